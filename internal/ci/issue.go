@@ -65,14 +65,10 @@ type Issue struct {
 	Created, Updated, Closed time.Time
 	// URL is its web page. It is http or https.
 	URL string
-}
-
-// MirrorMark is how far a repository's issues have been mirrored.
-type MirrorMark struct {
-	// Through is GitHub's time of the last update up to which nothing is missing.
-	Through time.Time
-	// ETag vouches for the listing that starts from Through. It may be empty.
-	ETag string
-	// Complete means that the last pass reached the end of the listing.
-	Complete bool
+	// Association is GitHub's word for the author's standing, such as MEMBER or NONE.
+	Association string
+	// CommentCount is as GitHub counts them.
+	CommentCount int
+	// DuplicateOf is the number of the issue, in the same repository, that this one was closed in favour of.
+	DuplicateOf int
 }

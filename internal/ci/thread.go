@@ -39,6 +39,7 @@ type Pull struct {
 	// Merged is zero unless it was merged.
 	Merged      time.Time
 	MergeCommit string
+	Updated     time.Time
 }
 
 // Release is a release on GitHub.
@@ -50,4 +51,25 @@ type Release struct {
 	Prerelease bool
 	Published  time.Time
 	URL        string
+}
+
+// Label is a label that a repository offers.
+type Label struct{ Name, Color, Description string }
+
+// Milestone is a milestone of a repository. An issue names it by Title.
+type Milestone struct {
+	Number             int
+	Title, Description string
+	State              IssueState
+	Due                time.Time
+}
+
+// Commit is a commit between two refs.
+type Commit struct {
+	SHA, Message string
+	// Author is zero where GitHub knows no account for the commit's address.
+	Author    Account
+	Parents   []string
+	Committed time.Time
+	URL       string
 }

@@ -31,7 +31,8 @@ type IssueFilter struct {
 const issueColumns = `
 	i.id, r.name, coalesce(i.github_id, 0), i.number, i.pull_request, i.title, i.body, coalesce(i.state, ''),
 	coalesce(i.state_reason, ''), coalesce(i.author_id, 0), coalesce(i.author, ''), nullif(i.labels, '{}'), nullif(i.assignees, '{}'),
-	coalesce(i.milestone, ''), i.created, i.updated, i.closed, coalesce(i.url, '')`
+	coalesce(i.milestone, ''), i.created, i.updated, i.closed, coalesce(i.url, ''),
+	coalesce(i.association, ''), coalesce(i.comment_count, 0), coalesce(i.duplicate_of, 0)`
 
 // scanIssue reads issueColumns, and any that follow into more.
 func scanIssue(row pgx.CollectableRow, more ...any) (Issue, error) {
@@ -39,7 +40,7 @@ func scanIssue(row pgx.CollectableRow, more ...any) (Issue, error) {
 	var created, updated, closed *time.Time
 	err := row.Scan(append([]any{&i.Cursor, &i.Repo, &i.ID, &i.Number, &i.PullRequest, &i.Title, &i.Body, &i.State,
 		&i.StateReason, &i.Author.ID, &i.Author.Login, &i.Labels, &i.Assignees,
-		&i.Milestone, &created, &updated, &closed, &i.URL}, more...)...)
+		&i.Milestone, &created, &updated, &closed, &i.URL, &i.Association, &i.CommentCount, &i.DuplicateOf}, more...)...)
 	i.Created, i.Updated, i.Closed = utcOrZero(created), utcOrZero(updated), utcOrZero(closed)
 	return i, err
 }

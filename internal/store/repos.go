@@ -13,15 +13,18 @@ import (
 type Repo struct {
 	ID     int32
 	GitHub ci.Repo
-	Mark   ci.MirrorMark
+	// Mark is how far the issues have been read. Its Complete covers their comments too.
+	Mark ci.MirrorMark
+	// State is how far the other lists have been read.
+	State ci.MirrorState
 }
 
-const repoColumns = `id, coalesce(github_id, 0), name, url, mirrored_through, mirror_etag, mirror_complete`
+const repoColumns = `id, coalesce(github_id, 0), name, url, mirrored_through, mirror_etag, mirror_complete, mirror_state`
 
 func scanRepo(row pgx.CollectableRow) (Repo, error) {
 	var r Repo
 	var through *time.Time
-	err := row.Scan(&r.ID, &r.GitHub.ID, &r.GitHub.Name, &r.GitHub.URL, &through, &r.Mark.ETag, &r.Mark.Complete)
+	err := row.Scan(&r.ID, &r.GitHub.ID, &r.GitHub.Name, &r.GitHub.URL, &through, &r.Mark.ETag, &r.Mark.Complete, &r.State)
 	r.Mark.Through = utcOrZero(through)
 	return r, err
 }
@@ -53,11 +56,13 @@ func (s *Store) EnsureRepo(ctx context.Context, projectID int32, repo ci.Repo) (
 			return err
 		}
 		// A rename updates no issue, so the mirror would never bring their new addresses.
-		if _, err := tx.Exec(ctx, `
-			UPDATE issues i SET url = $3 || substr(i.url, length(r.url) + 1) FROM repos r
-			WHERE r.project_id = $1 AND r.github_id = $2 AND r.url <> $3 AND $3 <> ''
-			  AND i.repo_id = r.id AND starts_with(i.url, r.url || '/')`, projectID, repo.ID, storable(repo.URL)); err != nil {
-			return err
+		for _, table := range []string{"issues", "comments"} {
+			if _, err := tx.Exec(ctx, `
+				UPDATE `+table+` i SET url = $3 || substr(i.url, length(r.url) + 1)
+				FROM (SELECT id, url FROM repos WHERE project_id = $1 AND github_id = $2 AND url <> $3 AND $3 <> '' FOR NO KEY UPDATE) r
+				WHERE i.repo_id = r.id AND starts_with(i.url, r.url || '/')`, projectID, repo.ID, storable(repo.URL)); err != nil {
+				return err
+			}
 		}
 		rows, _ := tx.Query(ctx, `
 			INSERT INTO repos (project_id, github_id, name, url) VALUES ($1, $2, $3, $4)
