@@ -30,8 +30,8 @@ type Event struct {
 	Created time.Time
 }
 
-// Pull is what only a pull request has, beside its Issue.
-type Pull struct {
+// PullRequest is what only a pull request has, beside its Issue.
+type PullRequest struct {
 	Number int
 	Draft  bool
 	// Base is the branch that it targets, and Head its newest commit.

@@ -21,8 +21,8 @@ func (s *Store) SaveEvents(ctx context.Context, repoID int32, events []ci.Event)
 }
 
 // SavePulls stores what only pull requests have. An older version never replaces a newer one.
-func (s *Store) SavePulls(ctx context.Context, repoID int32, pulls []ci.Pull) error {
-	return saveEach(ctx, s, repoID, pulls, func(statements *pgx.Batch, repoID int32, pull ci.Pull) {
+func (s *Store) SavePulls(ctx context.Context, repoID int32, pulls []ci.PullRequest) error {
+	return saveEach(ctx, s, repoID, pulls, func(statements *pgx.Batch, repoID int32, pull ci.PullRequest) {
 		queuePull(statements, repoID, pull, replaceStored)
 	})
 }
@@ -63,7 +63,7 @@ func queueEvent(statements *pgx.Batch, repoID int32, e ci.Event) {
 		repoID, e.ID, e.Number, storable(e.Kind), orNull(e.Actor.ID), knownText(e.Actor.Login), knownText(e.Subject), knownText(e.Commit), e.Created)
 }
 
-func queuePull(statements *pgx.Batch, repoID int32, p ci.Pull, tie onTie) *pgx.QueuedQuery {
+func queuePull(statements *pgx.Batch, repoID int32, p ci.PullRequest, tie onTie) *pgx.QueuedQuery {
 	return statements.Queue(`
 		INSERT INTO pulls AS p (repo_id, number, draft, base, head, merged, merge_commit, updated) VALUES ($1, $2, $3, $4, $5, $6, $7, $8)
 		ON CONFLICT (repo_id, number) DO UPDATE SET (draft, base, head, merged, merge_commit, updated) = ($3, $4, $5, $6, $7, $8)
