@@ -16,10 +16,18 @@ const (
 	Infrastructure Finding = 5
 	// Folded is a failure that only repeats another in its run.
 	Folded Finding = 6
+	// ProvenOutage is a failure in an outage whose test passed in another run of the same code.
+	ProvenOutage Finding = 7
 )
 
 // Counts reports whether the failure counts against its test.
 func (f Finding) Counts() bool { return f <= ProvenFlake }
+
+// InOutage reports whether the failure is put down to an outage.
+func (f Finding) InOutage() bool { return f == InOutage || f == ProvenOutage }
+
+// PassedAgain reports whether the same code also passed.
+func (f Finding) PassedAgain() bool { return f == ProvenFlake || f == ProvenOutage }
 
 // Blame says whose fault a failure is.
 type Blame string

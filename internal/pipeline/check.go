@@ -59,8 +59,9 @@ func (r *Runner) Check(ctx context.Context, project store.Project, request Check
 		if folded[run.Failures[i].Test] {
 			continue
 		}
-		suspect := store.Suspect{ClusterID: clusters[i], Signature: signatures[i], Suspect: verdict.Suspect{Generic: signatures[i].Generic, Occasion: verdict.Occasion{
-			Started: request.Run.Started, Presubmit: request.Run.Kind.TestsUnmergedCode(), Branch: request.Run.Branch, Commit: request.Run.Commit, Test: ids[i]}}}
+		suspect := store.Suspect{ClusterID: clusters[i], Suspect: verdict.Suspect{Generic: signatures[i].Generic, Occasion: verdict.Occasion{
+			Started: request.Run.Started, Presubmit: request.Run.Kind.TestsUnmergedCode(), Branch: request.Run.Branch, Commit: request.Run.Commit, Test: ids[i],
+			Outage: outage && !failure.Flaked, Wording: verdict.WordingOf(signatures[i].Pattern)}}}
 		for _, pull := range request.Run.Pulls {
 			suspect.Pulls = append(suspect.Pulls, pull.Number)
 		}

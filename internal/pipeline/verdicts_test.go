@@ -3,6 +3,7 @@ package pipeline_test
 import (
 	"flag"
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -13,7 +14,11 @@ import (
 	"github.com/flakeline/flakeline/internal/store/storetest"
 )
 
-var trialSeeds = flag.Int("trial-seeds", 30, "how many simulated histories BenchmarkVerdicts judges")
+var (
+	trialSeeds     = flag.Int("trial-seeds", 30, "how many simulated histories BenchmarkVerdicts judges")
+	firstTrialSeed = flag.Uint64("trial-first-seed", 0, "the seed of the first")
+	trialMistakes  = flag.Bool("trial-mistakes", false, "print each failure that is wrongly excused, or wrongly not")
+)
 
 // share counts how often something held.
 type share struct{ held, of int }
@@ -33,8 +38,26 @@ func (s share) String() string {
 	return fmt.Sprintf("%.2f%% (%d/%d)", s.percent(), s.held, s.of)
 }
 
-// scores are one method's. The last row leaves out outages, which alone are most failures.
-type scores struct{ breakages, flakes, falseAlarms, ownExcused, othersExcused, outsideOutages share }
+var (
+	ownCauses   = []simulate.Cause{simulate.NewFault, simulate.NearFlake, simulate.GenericFault, simulate.Mistake, simulate.Relapse, simulate.MergedFault}
+	testCauses  = []simulate.Cause{simulate.Flake, simulate.VaryingFlake, simulate.GenericFlake, simulate.Breakage}
+	otherCauses = append([]simulate.Cause{simulate.Outage, simulate.LoneOutage}, testCauses...)
+)
+
+// scores are one method's.
+type scores struct {
+	breakages, flakes, falseAlarms share
+	// calledBroken is of the excused failures of breakages.
+	calledBroken share
+	excused      map[simulate.Cause]share
+}
+
+func (s *scores) excusedOf(causes ...simulate.Cause) (sum share) {
+	for _, cause := range causes {
+		sum.held, sum.of = sum.held+s.excused[cause].held, sum.of+s.excused[cause].of
+	}
+	return sum
+}
 
 // call is a method's word on a test. Its onset lies after lastGood, up to and with firstBad.
 type call struct {
@@ -53,13 +76,14 @@ func (s *scores) addState(trial simulate.Trial, test string, got call) {
 	}
 }
 
-func (s *scores) addBlame(build simulate.Build, failure store.Failure, excused bool) {
-	if failure.Name == build.OwnFault {
-		s.ownExcused.add(excused)
-		return
+func (s *scores) addBlame(cause simulate.Cause, blame ci.Blame) {
+	if s.excused == nil {
+		s.excused = map[simulate.Cause]share{}
 	}
-	if s.othersExcused.add(excused); !strings.Contains(failure.Text, "connection refused") {
-		s.outsideOutages.add(excused)
+	excused := s.excused[cause]
+	excused.add(blame.Excused())
+	if s.excused[cause] = excused; cause == simulate.Breakage && blame.Excused() {
+		s.calledBroken.add(blame == ci.BlameAlreadyBroken)
 	}
 }
 
@@ -108,64 +132,104 @@ func (g grid) call(test string, at time.Time) call {
 	return got
 }
 
-// runTrials judges simulated histories through the store, beside TestGrid's rule. That rule excuses
-// a failure of any test that it calls flaky or broken at the time.
-func runTrials(t testing.TB, seeds int) (ours, baseline scores) {
-	st, _ := storetest.New(t)
-	ctx, end := t.Context(), time.Date(2025, 3, 20, 12, 0, 0, 0, time.UTC)
-	for seed := range uint64(seeds) {
-		trial := simulate.NewTrial(seed, end)
-		builds, project := trial.Builds(), storetest.Must(st.EnsureProject(ctx, fmt.Sprint(seed)))
-		storetest.Load(t, st, project, builds)
-		if err := st.RefreshStatistics(ctx); err != nil {
-			t.Fatal(err)
-		}
-		testGrid := gridOf(builds[:simulate.TrialRuns])
-		branch := storetest.Must(st.Scope(ctx, project.ID, simulate.TrialJob, time.Time{}, end))
-		for _, test := range storetest.Must(st.Tests(ctx, branch, store.TestFilter{Limit: 1000})) {
-			ours.addState(trial, test.Name, call{test.State, test.LastGood.Started, test.FirstBad.Started})
-			baseline.addState(trial, test.Name, testGrid.call(test.Name, end))
-		}
-		for _, build := range builds[simulate.TrialRuns:] {
-			run := storetest.Must(st.Run(ctx, project.ID, storetest.Must(st.FindRun(ctx, project.ID, build.Run.Job, build.Run.Build))))
-			failures := storetest.Must(st.Failures(ctx, store.ScopeOf(project.ID, run), store.FailureFilter{RunID: run.ID, Limit: 1000}))
-			for i, accusation := range storetest.Must(st.BlameFailures(ctx, project.ID, failures)) {
-				ours.addBlame(build, failures[i], accusation.Blame.Excused())
-				baseline.addBlame(build, failures[i], testGrid.call(failures[i].Name, run.Started).state != "")
+// blame excuses a failure of any test that the rule calls flaky or broken at the time.
+func (g grid) blame(test string, at time.Time) ci.Blame {
+	return map[ci.State]ci.Blame{ci.Broken: ci.BlameAlreadyBroken, ci.Flaky: ci.BlameKnownFlake}[g.call(test, at).state]
+}
+
+var trialEnd = time.Date(2025, 3, 20, 12, 0, 0, 0, time.UTC)
+
+// judgeTrial stores a trial's pull requests with some runs of the branch, and scores one job's states and all blame.
+func (s *scores) judgeTrial(t testing.TB, st *store.Store, name string, trial simulate.Trial, branch []simulate.Build, job string) {
+	ctx, builds := t.Context(), slices.Clone(branch)
+	for _, build := range trial.Pulls {
+		builds = append(builds, build.Build)
+	}
+	project := storetest.Must(st.EnsureProject(ctx, name))
+	storetest.Load(t, st, project, builds)
+	if err := st.RefreshStatistics(ctx); err != nil {
+		t.Fatal(err)
+	}
+	scope := storetest.Must(st.Scope(ctx, project.ID, job, time.Time{}, trialEnd))
+	for _, test := range storetest.Must(st.Tests(ctx, scope, store.TestFilter{Limit: 1000})) {
+		s.addState(trial, test.Name, call{test.State, test.LastGood.Started, test.FirstBad.Started})
+	}
+	for _, build := range trial.Pulls {
+		run := storetest.Must(st.Run(ctx, project.ID, storetest.Must(st.FindRun(ctx, project.ID, build.Run.Job, build.Run.Build))))
+		failures := storetest.Must(st.Failures(ctx, store.ScopeOf(project.ID, run), store.FailureFilter{RunID: run.ID, Limit: 1000}))
+		for i, accusation := range storetest.Must(st.BlameFailures(ctx, project.ID, failures)) {
+			cause := build.Causes[failures[i].Name]
+			s.addBlame(cause, accusation.Blame)
+			if *trialMistakes && accusation.Blame.Excused() != slices.Contains(otherCauses, cause) {
+				fmt.Printf("%s, build %s, %s, %s: %s\n", name, run.Build, failures[i].Name, cause, accusation.Reason)
 			}
 		}
 	}
-	return ours, baseline
 }
 
-func table(ours, baseline scores) string {
-	var out strings.Builder
-	for _, row := range []struct {
-		name           string
-		ours, baseline any
-	}{
-		{"", "Flakeline", "TestGrid's rule"},
-		{"Breakages found, with their onset", ours.breakages, baseline.breakages},
-		{"Flakes found", ours.flakes, baseline.flakes},
-		{"Healthy tests called flaky or broken", ours.falseAlarms, baseline.falseAlarms},
-		{"A pull request's own faults excused", ours.ownExcused, baseline.ownExcused},
-		{"Other failures on pull requests excused", ours.othersExcused, baseline.othersExcused},
-		{"  of those, outside outages", ours.outsideOutages, baseline.outsideOutages},
-	} {
-		fmt.Fprintf(&out, "%-42s %-24v %v\n", row.name, row.ours, row.baseline)
+func (s *scores) judgeByTestGrid(trial simulate.Trial) {
+	testGrid := gridOf(trial.Branch)
+	for _, attempt := range slices.CompactFunc(slices.Clone(trial.Branch[0].Attempts), func(a, b ci.Attempt) bool { return a.Test == b.Test }) {
+		s.addState(trial, attempt.Test, testGrid.call(attempt.Test, trialEnd))
 	}
+	for _, build := range trial.Pulls {
+		for test, cause := range build.Causes {
+			s.addBlame(cause, testGrid.blame(test, build.Run.Started))
+		}
+	}
+}
+
+func table(heads []string, methods ...*scores) string {
+	var out strings.Builder
+	line := func(name string, cell func(i int) any) {
+		fmt.Fprintf(&out, "%-42s", name)
+		for i := range methods {
+			fmt.Fprintf(&out, " %-24v", cell(i))
+		}
+		out.WriteString("\n")
+	}
+	excused := func(name string, causes ...simulate.Cause) {
+		line(name, func(i int) any { return methods[i].excusedOf(causes...) })
+		for _, cause := range causes {
+			line("  "+string(cause), func(i int) any { return methods[i].excused[cause] })
+		}
+	}
+	line("", func(i int) any { return heads[i] })
+	line("Breakages found, with their onset", func(i int) any { return methods[i].breakages })
+	line("Flakes found", func(i int) any { return methods[i].flakes })
+	line("Healthy tests called flaky or broken", func(i int) any { return methods[i].falseAlarms })
+	excused("A pull request's own faults excused", ownCauses...)
+	// In the sum, its hundreds of failures would hide the others.
+	line("  besides: "+string(simulate.MassFault), func(i int) any { return methods[i].excused[simulate.MassFault] })
+	excused("Other failures on pull requests excused", otherCauses...)
+	line("The same, outside outages", func(i int) any { return methods[i].excusedOf(testCauses...) })
+	line("Excused breakages called already_broken", func(i int) any { return methods[i].calledBroken })
 	return out.String()
 }
 
+// BenchmarkVerdicts judges simulated histories through the store, whole and with their pull requests
+// alone, beside TestGrid's rule.
 func BenchmarkVerdicts(b *testing.B) {
 	for b.Loop() {
-		fmt.Print(table(runTrials(b, *trialSeeds)))
+		st, _ := storetest.New(b)
+		var ours, pullsAlone, baseline scores
+		for seed := range uint64(*trialSeeds) {
+			trial := simulate.NewTrial(*firstTrialSeed+seed, trialEnd)
+			ours.judgeTrial(b, st, fmt.Sprint("whole ", seed), trial, trial.Branch, simulate.TrialJob)
+			baseline.judgeByTestGrid(trial)
+			pullsAlone.judgeTrial(b, st, fmt.Sprint("pulls alone ", seed), trial, nil, simulate.TrialPullJob)
+		}
+		fmt.Print(table([]string{"Flakeline", "TestGrid's rule", "Pull requests alone"}, &ours, &baseline, &pullsAlone))
 	}
 }
 
 func TestVerdictsOnASimulatedHistory(t *testing.T) {
-	ours, baseline := runTrials(t, 1)
-	if ours.breakages.percent() < 100 || ours.flakes.percent() < 95 || ours.falseAlarms.held > 0 || ours.ownExcused.percent() > 1 || ours.othersExcused.percent() < 95 {
-		t.Errorf("short of a target:\n%s", table(ours, baseline))
+	st, _ := storetest.New(t)
+	trial := simulate.NewTrial(0, trialEnd)
+	var ours scores
+	ours.judgeTrial(t, st, "whole", trial, trial.Branch, simulate.TrialJob)
+	if ours.breakages.percent() < 100 || ours.flakes.percent() < 95 || ours.falseAlarms.held > 0 ||
+		ours.excusedOf(ownCauses...).percent() > 1 || ours.excusedOf(testCauses...).percent() < 95 || ours.excusedOf(simulate.Outage).percent() < 99 {
+		t.Errorf("short of a target:\n%s", table([]string{"Flakeline"}, &ours))
 	}
 }

@@ -23,8 +23,6 @@ type Scenario struct {
 	Faults []Fault
 	// PullFaults is the share of pull requests whose first push breaks a test.
 	PullFaults float64
-	// PullFaultsFavour are tests that take half of those faults.
-	PullFaultsFavour []string
 }
 
 // Job runs the same tests at a steady interval.
@@ -56,8 +54,6 @@ type Build struct {
 	Run      ci.Run
 	Attempts []ci.Attempt
 	Log      string
-	// OwnFault is the test that its pull request broke, if any.
-	OwnFault string
 }
 
 // Delivery is the build as a source would deliver it.
@@ -93,9 +89,6 @@ func (s Scenario) Builds() []Build {
 				faults = slices.Concat(pull.faults, faults)
 			}
 			build := play(run, job, faults, random)
-			if pull.faults != nil {
-				build.OwnFault = pull.faults[0].Tests[0]
-			}
 			pull.merged = build.Run.Result == ci.Success || pull.builds >= mostBuildsOfAPull
 			builds = append(builds, build)
 		}
@@ -133,11 +126,7 @@ func (s Scenario) nextPush(pull pullRequest, job Job, base string, random *rand.
 	if pull.merged {
 		pull = pullRequest{number: pull.number + 1, base: base}
 		if random.Float64() < s.PullFaults {
-			tests := job.Tests
-			if len(s.PullFaultsFavour) > 0 && random.IntN(2) == 0 {
-				tests = s.PullFaultsFavour
-			}
-			pull.faults = []Fault{{Tests: []string{tests[random.IntN(len(tests))]}, Rate: 1, Text: distinctFailure(random.Uint64())}}
+			pull.faults = []Fault{{Tests: []string{job.Tests[random.IntN(len(job.Tests))]}, Rate: 1, Text: distinctFailure(random.Uint64())}}
 		}
 	}
 	if pull.builds++; pull.builds == mostBuildsOfAPull && pull.faults != nil {

@@ -1,7 +1,6 @@
 package simulate
 
 import (
-	"fmt"
 	"math/rand/v2"
 	"strings"
 	"time"
@@ -9,95 +8,135 @@ import (
 	"github.com/flakeline/flakeline/internal/ci"
 )
 
-// A trial has two jobs that run the same tests every hour.
+// A trial has two jobs that run the same tests: one every hour, and one on pull requests.
 const (
 	TrialJob, TrialPullJob = "ci-suite", "pull-suite"
 	TrialTests, TrialRuns  = 300, 300
 )
 
-// Trial is a scenario for measuring verdicts, with what is true at its end.
+// Cause is what really made a test fail in a trial.
+type Cause string
+
+// These are no fault of the pull request.
+const (
+	Flake        Cause = "a flake"
+	VaryingFlake Cause = "a flake whose words vary"
+	GenericFlake Cause = "a flake with generic text"
+	Breakage     Cause = "a breakage"
+	Outage       Cause = "an outage"
+	LoneOutage   Cause = "an outage of one run"
+)
+
+// These are its own.
+const (
+	NewFault     Cause = "a text of its own"
+	NearFlake    Cause = "one word off the test's flake"
+	GenericFault Cause = "generic text"
+	Mistake      Cause = "a mistake that others make too"
+	Relapse      Cause = "a fixed fault brought back"
+	MergedFault  Cause = "merged, and broke the branch"
+	MassFault    Cause = "fails every test"
+)
+
+// Trial is a history for measuring verdicts, with what is true at its end.
 type Trial struct {
-	Scenario
+	// Branch and Pulls are the runs of its two jobs, oldest first.
+	Branch []Build
+	Pulls  []PullBuild
 	// Truth has the flaky and broken tests. All others are healthy, the cured and mended ones too.
 	Truth map[string]ci.State
 	// BrokenFrom is the start of each broken test's first bad run in TrialJob.
 	BrokenFrom map[string]time.Time
 }
 
+// PullBuild is a run on a pull request, with the cause of each failed test.
+type PullBuild struct {
+	Build
+	Causes map[string]Cause
+}
+
+type plantedFault struct {
+	Fault
+	cause Cause
+}
+
+// trialPlan is a trial in the making.
+type trialPlan struct {
+	Scenario
+	random *rand.Rand
+	tests  []string
+	// planted are the faults of the branch, and the others are among them.
+	planted, outages, breakages, mended, flakes []plantedFault
+}
+
 // NewTrial plants 24 flakes of 4% to 30%, 6 cured ones of 10% to 30%, 8 breakages of which 3 are in
-// flaky tests, 4 mended ones, and 3 outages. A fifth of the pull requests have a fault of their own,
-// half of those in a flaky test.
+// flaky tests, 4 mended ones, and 3 outages. Of the flakes, one or two have generic text, 4 vary in
+// a word, and 3 pass on retry.
 func NewTrial(seed uint64, end time.Time) Trial {
-	random := rand.New(rand.NewPCG(seed, 1<<32))
-	names := make([]string, TrialTests)
-	for i := range names {
-		names[i] = "Test_" + strings.ReplaceAll(phrase(i, 2), " ", "_")
-	}
 	const span = (TrialRuns - 1) * time.Hour
-	t := Trial{Truth: map[string]ci.State{}, BrokenFrom: map[string]time.Time{}, Scenario: Scenario{
-		Seed: seed, Repo: DemoRepo, End: end, Span: span, PullFaults: 0.2,
-		Jobs: []Job{{TrialJob, ci.Periodic, time.Hour, "suite", names}, {TrialPullJob, ci.Presubmit, time.Hour, "suite", names}},
-	}}
-	hours := func(least, most int) time.Duration { return time.Duration(least+random.IntN(most-least+1)) * time.Hour }
-	plant := func(test string, began, ended time.Duration, rate float64) {
-		t.Faults = append(t.Faults, Fault{Tests: []string{test}, Began: began, Ended: ended, Rate: rate, Text: distinctFailure(random.Uint64())})
+	random := rand.New(rand.NewPCG(seed, 1<<32))
+	p := trialPlan{Scenario: Scenario{Seed: seed, Repo: DemoRepo, End: end, Span: span}, random: random}
+	for i := range TrialTests {
+		p.tests = append(p.tests, "Test_"+strings.ReplaceAll(phrase(i, 2), " ", "_"))
 	}
-	for range 3 {
-		began := hours(5, TrialRuns-10)
-		t.Faults = append(t.Faults, Fault{Began: began, Ended: began - hours(0, 2), Rate: 0.9, Text: unreachableAPI})
-	}
+	p.Jobs = []Job{{TrialJob, ci.Periodic, time.Hour, "suite", p.tests}}
 	order := random.Perm(TrialTests)
 	take := func(n int) (tests []string) {
 		for _, i := range order[:n] {
-			tests = append(tests, names[i])
+			tests = append(tests, p.tests[i])
 		}
 		order = order[n:]
 		return tests
 	}
+	t := Trial{Truth: map[string]ci.State{}, BrokenFrom: map[string]time.Time{}}
+	for range 3 {
+		began := p.hours(5, TrialRuns-10)
+		p.outages = append(p.outages, p.plant(Outage, Fault{Began: began + 30*time.Minute, Ended: began - p.hours(0, 2) - 30*time.Minute, Rate: 0.9, Text: unreachableAPI}))
+	}
 	flaky := take(24)
 	for _, test := range append(take(5), flaky[:3]...) {
-		age := hours(5, 80)
+		age := p.hours(5, 80)
 		t.Truth[test], t.BrokenFrom[test] = ci.Broken, end.Add(-age)
-		plant(test, age, 0, 1)
+		// Pull requests can meet it before the branch's next run does.
+		p.breakages = append(p.breakages, p.plant(Breakage, Fault{Tests: []string{test}, Began: age + p.partOf(time.Hour), Rate: 1}))
 	}
 	for _, test := range take(4) {
-		ended := hours(10, 200)
-		plant(test, ended+hours(3, 40), ended, 1)
+		ended := p.hours(10, 200)
+		p.mended = append(p.mended, p.plant(Breakage, Fault{Tests: []string{test}, Began: ended + p.hours(1, 40), Ended: ended, Rate: 1}))
 	}
 	for _, test := range take(6) {
-		plant(test, span, hours(100, 200), 0.1+0.2*random.Float64())
+		p.plant(Flake, Fault{Tests: []string{test}, Began: span, Ended: p.hours(100, 200), Rate: 0.1 + 0.2*random.Float64()})
 	}
-	for _, test := range flaky {
+	for i, test := range flaky {
 		if t.Truth[test] == "" {
 			t.Truth[test] = ci.Flaky
 		}
-		plant(test, span, 0, 0.04+0.26*random.Float64())
+		cause, fault := Flake, Fault{Tests: []string{test}, Began: span, Rate: 0.04 + 0.26*random.Float64(), Retried: i >= 21}
+		switch {
+		case i == 3 || i == 4 && random.IntN(2) == 0:
+			cause, fault.Text = GenericFlake, genericFailure
+		case i >= 5 && i < 9:
+			cause, fault.Text = VaryingFlake, onRandomNode(distinctFailure(random.Uint64()))
+		}
+		p.flakes = append(p.flakes, p.plant(cause, fault))
 	}
-	t.PullFaultsFavour = flaky
+	t.Branch, t.Pulls = p.Builds(), p.playPulls()
 	return t
 }
 
-var vocabulary = strings.Fields(`volume lease journal quota watcher cache replica zone owner ledger segment header token route socket
-	schema cursor shard bucket policy queue index batch frame mount claim export digest window signal worker`)
-
-// phrase gives each number its own words.
-func phrase(n, words int) string {
-	var parts []string
-	for range words {
-		parts, n = append(parts, vocabulary[n%len(vocabulary)]), n/len(vocabulary)
+// plant gives a fault with no text one of its own.
+func (p *trialPlan) plant(cause Cause, fault Fault) plantedFault {
+	if fault.Text == nil {
+		fault.Text = distinctFailure(p.random.Uint64())
 	}
-	return strings.Join(parts, " ")
+	p.Faults, p.planted = append(p.Faults, fault), append(p.planted, plantedFault{fault, cause})
+	return plantedFault{fault, cause}
 }
 
-// distinctFailure words a cause at random, with a duration and an address that vary each time.
-func distinctFailure(seed uint64) func(*rand.Rand) string {
-	random := rand.New(rand.NewPCG(seed, 0))
-	pick := func(choices ...string) string { return choices[random.IntN(len(choices))] }
-	place := fmt.Sprintf("%s_test.go:%d", pick(vocabulary...), 20+random.IntN(400))
-	message := fmt.Sprintf("cannot %s the %s: the %s %s", pick("open", "renew", "compact", "publish", "drain", "resolve", "seal", "rotate"),
-		phrase(random.IntN(1<<20), 2), phrase(random.IntN(1<<20), 2),
-		pick("is stale", "was revoked", "has no parent", "is out of order", "does not decode", "is still locked", "was left unset", "exceeds its limit"))
-	return func(random *rand.Rand) string {
-		return fmt.Sprintf("%s: %s (after %d.%03ds, at %s)", place, message, random.IntN(90), random.IntN(1000), pointer(random))
-	}
+func (p *trialPlan) hours(least, most int) time.Duration {
+	return time.Duration(least+p.random.IntN(most-least+1)) * time.Hour
+}
+
+func (p *trialPlan) partOf(whole time.Duration) time.Duration {
+	return time.Duration(p.random.Int64N(int64(whole))).Truncate(time.Second)
 }

@@ -2,7 +2,6 @@ package store
 
 import (
 	"context"
-	"slices"
 	"time"
 
 	"github.com/jackc/pgx/v5"
@@ -13,21 +12,16 @@ import (
 	"github.com/flakeline/flakeline/internal/verdict"
 )
 
-// Blame looks at this many of a cluster's failures, and at this many more of the same test in each
-// job. That bounds the cost of a very common one.
-const nearestSightings, nearestSightingsOfTest = 100, 20
-
 // Suspect is a failure to be blamed, with its cluster or 0.
 type Suspect struct {
 	verdict.Suspect
 	ClusterID int64
-	Signature cluster.Signature
 }
 
-func suspectOf(f Failure) Suspect {
+func suspectOf(f Failure, outage bool) Suspect {
 	return Suspect{verdict.Suspect{Generic: f.Generic, Occasion: verdict.Occasion{
-		Started: f.Run.Started, Presubmit: f.Run.Kind.TestsUnmergedCode(), Pulls: f.Run.Pulls, Branch: f.Run.Branch, Commit: f.Run.Commit,
-		Test: f.TestID, JobLevel: f.JobLevel, Finding: f.Finding}}, f.ClusterID, cluster.Sign(ci.TestKey(f.Suite, f.Name), f.Text)}
+		Started: f.Run.Started, Presubmit: f.Run.Kind.TestsUnmergedCode(), Pulls: f.Run.Pulls, Branch: f.Run.Branch, Commit: f.Run.Commit, Outage: outage,
+		Test: f.TestID, JobLevel: f.JobLevel, Finding: f.Finding, Wording: verdict.WordingOf(cluster.Sign(ci.TestKey(f.Suite, f.Name), f.Text).Pattern)}}, f.ClusterID}
 }
 
 // BlameFailures is Blame for stored failures of one run.
@@ -35,9 +29,13 @@ func (s *Store) BlameFailures(ctx context.Context, projectID int32, failures []F
 	if len(failures) == 0 {
 		return nil, nil
 	}
+	var outage bool
+	if err := s.pool.QueryRow(ctx, `SELECT EXISTS (SELECT FROM runs WHERE id = $1 AND outage)`, failures[0].RunID).Scan(&outage); err != nil {
+		return nil, err
+	}
 	suspects := make([]Suspect, len(failures))
 	for i, failure := range failures {
-		suspects[i] = suspectOf(failure)
+		suspects[i] = suspectOf(failure, outage && !failure.Flaked)
 	}
 	return s.Blame(ctx, projectID, failures[0].RunID, suspects)
 }
@@ -50,124 +48,49 @@ func (s *Store) Blame(ctx context.Context, projectID int32, runID int64, suspect
 	}
 	var clusters []int64
 	var tests []int32
+	var generic []bool
 	for _, suspect := range suspects {
-		clusters, tests = append(clusters, suspect.ClusterID), append(tests, suspect.Test)
+		clusters, tests, generic = append(clusters, suspect.ClusterID), append(tests, suspect.Test), append(generic, suspect.Generic)
 	}
 	at := suspects[0].Occasion
-	args := pgx.NamedArgs{"project": projectID, "run": runID, "clusters": clusters, "tests": tests, "at": at.Started,
-		"nearest": nearestSightings, "nearest_of_test": nearestSightingsOfTest,
-		"pulls": append([]int{}, at.Pulls...), "from": at.Started.Add(-verdict.BlameLookBack), "to": at.Started.Add(verdict.BlameLookAhead)}
+	args := pgx.NamedArgs{"project": projectID, "run": runID, "clusters": clusters, "tests": tests, "generic": generic, "at": at.Started, "branch": storable(at.Branch),
+		"pulls": append([]int{}, at.Pulls...), "from": at.Started.Add(-verdict.BlameLookBack), "to": at.Started.Add(verdict.BlameLookAhead),
+		"lately": at.Started.Add(-verdict.SporadicReach), "watchful": verdict.WatchfulRuns}
 	sightings, err := s.sightings(ctx, args)
 	if err != nil {
 		return nil, err
 	}
-	signatures, err := s.signaturesOf(ctx, sightings)
+	records, err := queryAll[struct {
+		FailsElsewhere bool
+		BranchRuns     int
+	}](ctx, s.pool, `
+		SELECT w.generic AND EXISTS (
+			SELECT FROM history_tests t, LATERAL (
+				SELECT FROM attempts a WHERE a.history_id = t.history_id AND a.test_id = t.test_id AND a.status = 2 AND a.counted
+				AND a.started BETWEEN @from AND @at AND a.run_id <> @run AND NOT (SELECT pulls && @pulls FROM runs WHERE id = a.run_id) LIMIT 1) a
+			WHERE t.test_id = w.test_id LIMIT 1),
+		       (SELECT count(*) FROM (
+			SELECT FROM history_tests t, LATERAL (
+				SELECT FROM runs r WHERE r.history_id = t.history_id AND r.started BETWEEN @lately AND @at
+				AND r.result IN ('success', 'failure') AND NOT r.job_failure AND NOT r.outage LIMIT @watchful) r
+			WHERE t.test_id = w.test_id AND (
+				SELECT project_id = @project AND NOT presubmit AND (branch IN ('', @branch) OR @branch = '') FROM histories WHERE id = t.history_id)
+			LIMIT @watchful) r)
+		FROM unnest(@tests::int[], @generic::boolean[]) WITH ORDINALITY AS w (test_id, generic, place) ORDER BY place`, args)
 	if err != nil {
 		return nil, err
 	}
-	for _, some := range sightings {
-		joinSameWords(some, signatures)
-	}
-	failing, err := queryColumn[int32](ctx, s.pool, `
-		SELECT id FROM tests t WHERE id = ANY(@tests) AND EXISTS (
-			SELECT FROM history_tests h JOIN attempts a USING (history_id, test_id) JOIN runs r ON r.id = a.run_id
-			WHERE h.test_id = t.id AND a.status = 2 AND a.counted AND a.started BETWEEN @from AND @at AND r.id <> @run AND NOT r.pulls && @pulls)
-		ORDER BY id`, args)
 	accusations := make([]verdict.Accusation, len(suspects))
+	var seen []verdict.Sighting
 	for i, suspect := range suspects {
-		suspect.TestFailsElsewhere = has(failing, suspect.Test)
-		var seen []verdict.Sighting
-		likeness := map[int64]int{0: 100}
-		for j := range sightings[suspect.ClusterID] {
-			other := &sightings[suspect.ClusterID][j]
-			if j >= nearestSightings && other.Test != suspect.Test {
-				continue
-			}
-			if _, known := likeness[other.Signature]; !known {
-				likeness[other.Signature] = cluster.Likeness(suspect.Signature, signatures[other.Signature])
-			}
-			other.Likeness = likeness[other.Signature]
-			seen = append(seen, *other)
+		suspect.TestFailsElsewhere, suspect.BranchRuns = records[i].FailsElsewhere, records[i].BranchRuns
+		seen = append(seen[:0], sightings[sightingKey{cluster: suspect.ClusterID}]...)
+		if suspect.Test != 0 {
+			seen = append(seen, sightings[sightingKey{suspect.ClusterID, suspect.Test}]...)
 		}
 		accusations[i] = verdict.Blame(suspect.Suspect, seen)
 	}
-	return accusations, err
-}
-
-// joinSameWords gives one signature to sightings that differ in no word, as on worker1 and worker2.
-func joinSameWords(sightings []verdict.Sighting, signatures map[int64]cluster.Signature) {
-	var distinct []int64
-	joined := map[int64]int64{0: 0}
-	for i := range sightings {
-		id := sightings[i].Signature
-		if _, known := joined[id]; !known {
-			at := slices.IndexFunc(distinct, func(other int64) bool {
-				return cluster.Likeness(signatures[id], signatures[other]) >= verdict.SameWords
-			})
-			if at < 0 {
-				at, distinct = len(distinct), append(distinct, id)
-			}
-			joined[id] = distinct[at]
-		}
-		sightings[i].Signature = joined[id]
-	}
-}
-
-func (s *Store) signaturesOf(ctx context.Context, sightings map[int64][]verdict.Sighting) (map[int64]cluster.Signature, error) {
-	var ids []int64
-	for _, some := range sightings {
-		for _, seen := range some {
-			ids = append(ids, seen.Signature)
-		}
-	}
-	examples, err := queryAll[SignatureExample](ctx, s.pool, `SELECT id, test, example, 0, leader, first_seen FROM signatures WHERE id = ANY($1)`, ids)
-	signatures := make(map[int64]cluster.Signature, len(examples))
-	for _, example := range examples {
-		signatures[example.ID] = cluster.Sign(example.Test, example.Text)
-	}
-	return signatures, err
-}
-
-// sightings returns, by cluster, its failures off the pull requests, nearest in time first. Their
-// signature is 0 where a person has said what belongs in the cluster, so that likeness does not matter.
-func (s *Store) sightings(ctx context.Context, args pgx.NamedArgs) (map[int64][]verdict.Sighting, error) {
-	rows, _ := s.pool.Query(ctx, `
-		WITH near AS (
-			SELECT f.cluster_id, f.run_id, f.history_id, f.test_id, f.started, f.finding, f.signature_id, f.rule_id,
-			       row_number() OVER (PARTITION BY f.cluster_id, f.history_id, f.test_id ORDER BY abs(extract(epoch FROM f.started - @at)), f.id) AS of_test,
-			       row_number() OVER (PARTITION BY f.cluster_id ORDER BY abs(extract(epoch FROM f.started - @at)), f.id) AS of_cluster
-			FROM failures f JOIN runs r ON r.id = f.run_id
-			WHERE f.signature_id IN (SELECT signature_id FROM cluster_signatures WHERE cluster_id = ANY(@clusters)) AND f.cluster_id = ANY(@clusters)
-			  AND f.project_id = @project AND f.started BETWEEN @from AND @to AND f.run_id <> @run AND NOT r.pulls && @pulls)
-		SELECT n.cluster_id, n.started, h.presubmit, r.pulls, h.branch, r.commit, n.test_id, t.job_level, n.finding,
-		       r.id, j.name, r.build, r.repo, r.url, coalesce(was.state, 'passing'), coalesce(present.state, 'passing'),
-		       coalesce(onset.started, CASE WHEN present.state <> 'passing' THEN present.since END, '0001-01-01'),
-		       CASE WHEN c.curated OR n.rule_id IS NOT NULL THEN 0 ELSE n.signature_id END
-		FROM near n
-		JOIN clusters c ON c.id = n.cluster_id
-		JOIN runs r ON r.id = n.run_id
-		JOIN histories h ON h.id = n.history_id
-		JOIN jobs j ON j.id = h.job_id
-		JOIN tests t ON t.id = n.test_id
-		LEFT JOIN states was ON (was.history_id, was.test_id) = (n.history_id, n.test_id) AND was.since <= n.started AND was.until > n.started
-		LEFT JOIN states present ON (present.history_id, present.test_id) = (n.history_id, n.test_id) AND present.since <= @at AND present.until > @at
-		LEFT JOIN runs onset ON onset.id = present.first_bad_run
-		WHERE n.of_cluster <= @nearest OR n.of_test <= @nearest_of_test AND n.test_id = ANY(@tests)
-		ORDER BY n.of_cluster`, args)
-	defer rows.Close()
-	sightings := map[int64][]verdict.Sighting{}
-	for rows.Next() {
-		var clusterID int64
-		var seen verdict.Sighting
-		err := rows.Scan(&clusterID, &seen.Started, &seen.Presubmit, &seen.Pulls, &seen.Branch, &seen.Commit, &seen.Test, &seen.JobLevel, &seen.Finding,
-			&seen.Run.RunID, &seen.Run.Job, &seen.Run.Build, &seen.Run.Repo, &seen.Run.URL, &seen.Then, &seen.Now, &seen.Onset, &seen.Signature)
-		if err != nil {
-			return nil, err
-		}
-		seen.Run.Started, seen.Run.Commit = seen.Started, seen.Commit
-		sightings[clusterID] = append(sightings[clusterID], seen)
-	}
-	return sightings, rows.Err()
+	return accusations, nil
 }
 
 // FindTests returns the id of the test that each attempt names, or 0 where none is stored.

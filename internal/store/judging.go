@@ -30,7 +30,7 @@ func (s *Store) JudgeHistory(ctx context.Context, projectID, historyID int32, ju
 			return err
 		}
 		runs, err := queryAll[judgedRun](ctx, tx, `
-			SELECT id, started, result, job_failure, passes_unlisted, ran_set, code, pulls FROM runs
+			SELECT id, started, result, job_failure, passes_unlisted, ran_set, code, pulls, outage FROM runs
 			WHERE history_id = $1 ORDER BY `+runOrder, historyID)
 		if err != nil {
 			return err
@@ -62,7 +62,15 @@ func (s *Store) JudgeHistory(ctx context.Context, projectID, historyID int32, ju
 		if err != nil {
 			return err
 		}
-		_, err = tx.Exec(ctx, `UPDATE histories SET judge_from = NULL, verdict_version = $2 WHERE id = $1`, historyID, verdict.Version)
+		var turned []int64
+		for i, run := range runs {
+			if run.Outage != (i < len(judgement.Outages) && judgement.Outages[i]) {
+				turned = append(turned, run.ID)
+			}
+		}
+		_, err = tx.Exec(ctx, `
+			WITH turned AS (UPDATE runs SET outage = NOT outage WHERE id = ANY($3))
+			UPDATE histories SET judge_from = NULL, verdict_version = $2 WHERE id = $1`, historyID, verdict.Version, turned)
 		return err
 	})
 }
@@ -77,6 +85,7 @@ type judgedRun struct {
 	RanSet *int64
 	Code   string
 	Pulls  []int
+	Outage bool
 }
 
 type judgedFailure struct {
@@ -108,7 +117,7 @@ func fillHistory(ctx context.Context, db querier, h *verdict.History, runs []jud
 	places := make(map[int64]int, len(runs))
 	setIDs := make([]*int64, len(runs))
 	for i, run := range runs {
-		h.Runs[i] = verdict.Run{Coverage: run.Coverage, Pulls: run.Pulls, Code: run.Code}
+		h.Runs[i] = verdict.Run{Coverage: run.Coverage, Started: run.Started, Pulls: run.Pulls, Code: run.Code}
 		places[run.ID], setIDs[i] = i, run.RanSet
 	}
 	var failedTests []int32

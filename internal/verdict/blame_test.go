@@ -11,24 +11,42 @@ import (
 )
 
 func TestBlame(t *testing.T) {
-	const day = 24 * time.Hour
+	const day, usual = 24 * time.Hour, "cannot mount the basket on node amber after <duration>"
 	now := time.Date(2025, 3, 20, 12, 0, 0, 0, time.UTC)
-	onPull := Suspect{Occasion: Occasion{Started: now, Presubmit: true, Pulls: []int{7}, Branch: "main", Commit: "base", Test: subject, Finding: ci.Unexplained}}
+	onPull := Suspect{Occasion: Occasion{Started: now, Presubmit: true, Pulls: []int{7}, Branch: "main", Commit: "base", Test: subject, Finding: ci.Unexplained,
+		Wording: WordingOf(usual)}}
 	suspect := func(change func(*Suspect)) Suspect { s := onPull; change(&s); return s }
 	seen := func(ago time.Duration, then, present ci.State, changes ...func(*Sighting)) Sighting {
-		s := Sighting{Occasion: Occasion{Started: now.Add(-ago), Branch: "main", Test: subject}, Run: ci.BuildLink{RunID: int64(ago)}, Then: then, Now: present, Likeness: 100}
+		s := Sighting{Occasion: Occasion{Started: now.Add(-ago), Branch: "main", Test: subject, Wording: onPull.Wording},
+			Run: ci.BuildLink{RunID: int64(ago)}, NextRun: 1, NextStarted: now.Add(time.Minute - ago), Then: then, Now: present}
 		for _, change := range changes {
 			change(&s)
 		}
 		return s
 	}
-	in := func(finding ci.Finding) func(*Sighting) { return func(s *Sighting) { s.Finding = finding } }
+	in := func(finding ci.Finding) func(*Sighting) {
+		return func(s *Sighting) { s.Finding, s.Outage = finding, s.Outage || finding.InOutage() }
+	}
 	pull := func(numbers ...int) func(*Sighting) {
 		return func(s *Sighting) { s.Presubmit, s.Pulls, s.Finding = true, numbers, ci.Unexplained }
 	}
 	ofTest := func(id int32) func(*Sighting) { return func(s *Sighting) { s.Test = id } }
-	worded := func(signature int64, likeness int) func(*Sighting) {
-		return func(s *Sighting) { s.Signature, s.Likeness = signature, likeness }
+	worded := func(word, other string) func(*Sighting) {
+		return func(s *Sighting) { s.Wording = WordingOf(strings.Replace(usual, word, other, 1)) }
+	}
+	// before links a sighting to the one in its history's next run, or with 0 makes it the latest.
+	before := func(ago time.Duration) func(*Sighting) { return func(s *Sighting) { s.NextRun = int64(ago) } }
+	byPulls := func(numbers ...int) (all []Sighting) {
+		for i, number := range numbers {
+			all = append(all, seen(time.Duration(i+1)*time.Hour, ci.Passing, ci.Passing, pull(number)))
+		}
+		return all
+	}
+	watched := suspect(func(s *Suspect) { s.BranchRuns = WatchfulRuns })
+	generic := func(finding ci.Finding) Suspect {
+		return suspect(func(s *Suspect) {
+			s.Generic, s.TestFailsElsewhere, s.Finding, s.Outage = true, true, finding, finding.InOutage()
+		})
 	}
 	flakeOf := func(ago time.Duration, changes ...func(*Sighting)) Sighting {
 		return seen(ago, ci.Flaky, ci.Flaky, changes...)
@@ -39,7 +57,7 @@ func TestBlame(t *testing.T) {
 		}
 		return all
 	}
-	failsAll := suspect(func(s *Suspect) { s.Finding = ci.InOutage })
+	failsAll := suspect(func(s *Suspect) { s.Finding, s.Outage = ci.InOutage, true })
 	flake, broken := seen(3*day, ci.Flaky, ci.Flaky), seen(time.Hour, ci.Broken, ci.Broken)
 	for _, test := range []struct {
 		why       string
@@ -54,7 +72,7 @@ func TestBlame(t *testing.T) {
 		{"a rare flake", onPull, []Sighting{seen(2*day, ci.Unknown, ci.Passing)}, ci.BlameKnownFlake},
 		{"a rare flake long ago", onPull, []Sighting{seen(20*day, ci.Unknown, ci.Passing)}, ci.BlameUnknown},
 		{"generic text", suspect(func(s *Suspect) { s.Generic, s.TestFailsElsewhere = true, true }), []Sighting{flake, broken}, ci.BlameUnknown},
-		{"a loose match", onPull, []Sighting{seen(day, ci.Flaky, ci.Flaky, func(s *Sighting) { s.Likeness = 67 })}, ci.BlameUnknown},
+		{"a loose match", onPull, []Sighting{seen(day, ci.Flaky, ci.Flaky, worded("mount the basket", "weigh"))}, ci.BlameUnknown},
 		{"the branch broke after the merge", onPull, []Sighting{seen(-3*time.Hour, ci.Broken, ci.Passing)}, ci.BlameNew},
 		{"the branch ran the same base later", onPull, []Sighting{seen(-time.Hour, ci.Unknown, ci.Passing, func(s *Sighting) { s.Commit = "base" })}, ci.BlameAlreadyBroken},
 		{"a fixed fault is back", onPull, []Sighting{seen(4*day, ci.Broken, ci.Passing), seen(5*day, ci.Unknown, ci.Passing)}, ci.BlameNew},
@@ -68,7 +86,9 @@ func TestBlame(t *testing.T) {
 		{"another's retest passed", onPull, []Sighting{seen(day, ci.Flaky, ci.Flaky, pull(3), in(ci.ProvenFlake))}, ci.BlameKnownFlake},
 		{"a flake that it may have brought", suspect(func(s *Suspect) { s.Finding = ci.ProvenFlake }), nil, ci.BlameUnknown},
 		{"an outage nearby", onPull, outage(-time.Hour, 5), ci.BlameInfrastructure},
-		{"an outage whose words vary", onPull, slices.Repeat([]Sighting{seen(time.Hour, ci.Passing, ci.Passing, in(ci.InOutage), worded(1, 90))}, 5), ci.BlameInfrastructure},
+		{"an outage whose words vary", onPull, slices.Repeat([]Sighting{seen(time.Hour, ci.Passing, ci.Passing, in(ci.InOutage), worded("amber", "jade")),
+			seen(time.Hour, ci.Passing, ci.Passing, in(ci.InOutage), worded("amber", "onyx")), seen(time.Hour, ci.Passing, ci.Passing, in(ci.InOutage), worded("amber", "ruby"))}, 2), ci.BlameInfrastructure},
+		{"one word off an outage", onPull, slices.Repeat([]Sighting{seen(time.Hour, ci.Passing, ci.Passing, in(ci.InOutage), worded("mount", "fill"))}, 5), ci.BlameUnknown},
 		{"another pull request failed everything", onPull, slices.Repeat([]Sighting{seen(time.Hour, "", "", pull(3), in(ci.InOutage))}, 5), ci.BlameUnknown},
 		{"two others did", onPull, slices.Repeat([]Sighting{seen(time.Hour, "", "", pull(3), in(ci.InOutage)), seen(2*time.Hour, "", "", pull(4), in(ci.InOutage))}, 5), ci.BlameInfrastructure},
 		{"one other and this one did", failsAll, slices.Repeat([]Sighting{seen(time.Hour, "", "", pull(3), in(ci.InOutage))}, 5), ci.BlameInfrastructure},
@@ -78,14 +98,34 @@ func TestBlame(t *testing.T) {
 		{"it was merged just before an outage", onPull, []Sighting{seen(-time.Hour, ci.Passing, ci.Passing, in(ci.InOutage))}, ci.BlameNew},
 		{"an outage that each test words in its own way", failsAll, []Sighting{seen(-time.Hour, ci.Passing, ci.Passing, in(ci.InOutage))}, ci.BlameInfrastructure},
 		{"a flake that also struck during an outage", onPull, []Sighting{flake, flakeOf(time.Hour, in(ci.InOutage))}, ci.BlameKnownFlake},
-		{"one word off a flake that always reads the same", onPull, []Sighting{flakeOf(day, worded(1, 90)), flakeOf(2*day, worded(1, 90))}, ci.BlameUnknown},
-		{"a flake whose words vary", onPull, []Sighting{flakeOf(day, worded(1, 90)), flakeOf(2*day, worded(2, 90))}, ci.BlameKnownFlake},
-		{"like words in other tests", onPull, []Sighting{flakeOf(day, ofTest(2), worded(1, 90)), flakeOf(2*day, ofTest(3), worded(2, 90))}, ci.BlameUnknown},
+		{"one word off a flake that always reads the same", onPull, []Sighting{flakeOf(day, worded("mount", "fill")), flakeOf(2*day, worded("mount", "fill"))}, ci.BlameUnknown},
+		{"a flake whose words vary", onPull, []Sighting{flakeOf(day, worded("amber", "jade")), flakeOf(2*day, worded("amber", "onyx"))}, ci.BlameKnownFlake},
+		{"like words in other tests", onPull, []Sighting{flakeOf(day, ofTest(2), worded("amber", "jade")), flakeOf(2*day, ofTest(3), worded("amber", "onyx"))}, ci.BlameUnknown},
 		{"a text that keeps to two other tests", onPull, []Sighting{flakeOf(day, ofTest(2)), flakeOf(2*day, ofTest(2)), flakeOf(day, ofTest(3)), flakeOf(3*day, ofTest(3))}, ci.BlameUnknown},
 		{"a cause that broke two other tests", onPull, slices.Repeat([]Sighting{seen(day, ci.Broken, ci.Broken, ofTest(2)), seen(day, ci.Broken, ci.Broken, ofTest(3))}, 3), ci.BlameAlreadyBroken},
 		{"an outage long ago", onPull, []Sighting{seen(5*day, ci.Passing, ci.Passing, in(ci.InOutage))}, ci.BlameUnknown},
-		{"it alone fails everything", suspect(func(s *Suspect) { s.Finding = ci.InOutage }), nil, ci.BlameUnknown},
+		{"it alone fails everything", failsAll, nil, ci.BlameUnknown},
 		{"an outage of the branch", suspect(func(s *Suspect) { s.Presubmit, s.Pulls, s.Finding = false, nil, ci.InOutage }), nil, ci.BlameInfrastructure},
+		{"its outage passed on a retest", generic(ci.ProvenOutage), nil, ci.BlameInfrastructure},
+		{"an outage of pull requests that lasted", failsAll, slices.Repeat([]Sighting{seen(time.Hour, ci.Broken, ci.Broken, pull(3), in(ci.InOutage), in(ci.Counted))}, 5), ci.BlameInfrastructure},
+		{"a breakage of most tests", failsAll, slices.Repeat([]Sighting{seen(time.Hour, ci.Broken, ci.Broken, in(ci.InOutage), in(ci.Counted))}, 5), ci.BlameAlreadyBroken},
+		{"most tests broke after its merge", failsAll, slices.Repeat([]Sighting{seen(-time.Hour, ci.Passing, ci.Passing, in(ci.InOutage), in(ci.Counted))}, 5), ci.BlameUnknown},
+		{"generic text that passed on a retest", generic(ci.ProvenFlake), []Sighting{flake}, ci.BlameKnownFlake},
+		{"generic text that only it has had", generic(ci.ProvenFlake), nil, ci.BlameUnknown},
+		{"generic text while the branch was down too", generic(ci.InOutage), []Sighting{seen(time.Hour, "", "", in(ci.InOutage))}, ci.BlameInfrastructure},
+		{"generic text of an old outage", generic(ci.InOutage), []Sighting{seen(2*day, "", "", in(ci.InOutage))}, ci.BlameUnknown},
+		{"generic text with which another failed everything", generic(ci.InOutage), []Sighting{seen(time.Hour, "", "", pull(3), in(ci.InOutage))}, ci.BlameUnknown},
+		{"other faults teach no variety", onPull, []Sighting{flakeOf(day, worded("mount", "fill")), flakeOf(2*day, pull(3), worded("mount", "lift")), flakeOf(3*day, pull(4), worded("mount", "drop"))}, ci.BlameUnknown},
+		{"a mistake that failed others again and again", onPull, byPulls(3, 3, 4, 4, 5), ci.BlameUnknown},
+		{"a flake that struck one of them twice", onPull, byPulls(3, 3, 4, 5, 6), ci.BlameKnownFlake},
+		{"a mistake that the branch never shows", watched, byPulls(3, 4, 5), ci.BlameUnknown},
+		{"a flake of presubmits alone", watched, byPulls(1, 2, 3, 4, 5), ci.BlameKnownFlake},
+		{"no pull request has passed since", watched, []Sighting{seen(time.Hour, "", "", pull(3), before(0)), seen(2*time.Hour, "", "", pull(4), before(time.Hour))}, ci.BlameAlreadyBroken},
+		{"a flaky test has just broken", onPull, []Sighting{flakeOf(time.Hour, before(0)), flakeOf(2*time.Hour, before(time.Hour))}, ci.BlameAlreadyBroken},
+		{"a flake in the branch's latest run", onPull, []Sighting{flakeOf(time.Hour, before(0)), flake}, ci.BlameKnownFlake},
+		{"a fault that was reverted at once is back", onPull, []Sighting{flakeOf(2 * day), flakeOf(3*day, before(2*day))}, ci.BlameNew},
+		{"a base from before the fix", onPull, []Sighting{seen(5*time.Hour, ci.Broken, ci.Passing, func(s *Sighting) { s.Commit = "base" })}, ci.BlameAlreadyBroken},
+		{"a cured flake is back on the branch", onPull, []Sighting{seen(day, ci.Unknown, ci.Passing), seen(20*day, ci.Flaky, ci.Passing)}, ci.BlameKnownFlake},
 		{"a rule", suspect(func(s *Suspect) { s.Finding = ci.Infrastructure }), nil, ci.BlameInfrastructure},
 	} {
 		got := Blame(test.suspect, test.sightings)
@@ -94,6 +134,37 @@ func TestBlame(t *testing.T) {
 		}
 		if test.want.Excused() && len(test.sightings) > 0 && len(got.Evidence) == 0 {
 			t.Errorf("%s: no evidence", test.why)
+		}
+	}
+}
+
+func TestWordsMayDifferOnlyWhereTheyAreKnownToVary(t *testing.T) {
+	const long = "the cart was not loaded before the gate closed, and the driver left with pears, plums, quinces, figs and no papers at all"
+	onNodes := []string{"cannot mount the basket on amber-east", "cannot mount the basket on jade-west", "cannot mount the basket on onyx-north"}
+	for _, test := range []struct {
+		suspect string
+		seen    []string
+		want    bool
+	}{
+		{"lost worker2 at <time>, pod web-7d9x2k", []string{"lost worker1 at <n>, pod web-b4qq8z"}, true},
+		{"lost master1", []string{"lost worker1"}, false},
+		{strings.Replace(long, "not ", "", 1), []string{long}, false},
+		{"nil map\n  at cart.Load\n  at cart.Run", []string{"nil map\n  at cart.Load\n  at cart.Retry"}, true},
+		{"nil map\n  at cart.Weigh", []string{"nil map\n  at cart.Load"}, false},
+		{"cannot mount the basket on ruby-south", onNodes, true},
+		{"cannot fill the basket on ruby-south", onNodes, false},
+		{"cannot fill the basket on jade-west", onNodes, false},
+		{"cannot mount the spare basket on jade-west", onNodes, false},
+		{"cannot mount the spare basket on ruby-south", onNodes, false},
+		{"cannot drop it", []string{"cannot lift it", "cannot fill it", "cannot lift it"}, false},
+	} {
+		var sightings []*Sighting
+		for _, text := range test.seen {
+			sightings = append(sightings, &Sighting{Occasion: Occasion{Wording: WordingOf(text)}})
+		}
+		known := varietyOf(sightings)
+		if got := slices.ContainsFunc(sightings, func(s *Sighting) bool { return known.allows(WordingOf(test.suspect), s.Wording) }); got != test.want {
+			t.Errorf("%q: got %t", test.suspect, got)
 		}
 	}
 }

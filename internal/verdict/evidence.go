@@ -2,6 +2,7 @@ package verdict
 
 import (
 	"slices"
+	"time"
 
 	"github.com/flakeline/flakeline/internal/ci"
 )
@@ -9,6 +10,8 @@ import (
 const (
 	// A test that fails in this many outages running is not waiting for the infrastructure any more.
 	outagesToBreak = 5
+	// Pull requests can start that many runs in a minute, so theirs must also last this long.
+	longestOutageOfPulls = 12 * time.Hour
 	// After this many failures running that are another's, what was known of a test is out of date.
 	silentRunsToForget = 3
 )
@@ -65,9 +68,9 @@ type observation struct {
 // failure, and tells it again if later runs explain one. Silences are the runs from which nothing is
 // known of the test until its next evidence.
 func weigh(h History, results []seen, find func(run int, finding ci.Finding)) (evidence []observation, silences []int) {
-	r := record{history: h, find: find, passedCode: map[string]bool{}, failedCode: map[string][]seen{}, clusters: map[int64]*clusterRecord{}}
+	r := record{history: h, find: find, passedCode: map[string]bool{}, failedCode: map[string][]seen{}, downCode: map[string][]int{}, clusters: map[int64]*clusterRecord{}}
 	var inOutage []seen
-	silentRuns := 0
+	silentRuns, breakage := 0, false
 	for _, result := range results {
 		ready := []seen{result}
 		switch finding := result.setAside(h.Runs[result.run]); {
@@ -81,15 +84,16 @@ func weigh(h History, results []seen, find func(run int, finding ci.Finding)) (e
 			}
 			continue
 		case result.outcome() == failed && result.outage:
-			find(result.run, ci.InOutage)
-			if inOutage = append(inOutage, result); len(inOutage) < outagesToBreak {
-				continue
-			}
-			if len(inOutage) == outagesToBreak {
+			r.noteOutage(result)
+			if !breakage {
+				inOutage = append(inOutage, result)
+				if breakage = h.outlastsAnOutage(inOutage); !breakage {
+					continue
+				}
 				ready = inOutage
 			}
 		default:
-			inOutage = nil
+			inOutage, breakage = nil, false
 		}
 		for _, s := range ready {
 			if said, matters := r.weigh(s); matters {
@@ -104,13 +108,31 @@ func weigh(h History, results []seen, find func(run int, finding ci.Finding)) (e
 	return evidence, silences
 }
 
+func (h History) outlastsAnOutage(streak []seen) bool {
+	lasted := h.Runs[streak[len(streak)-1].run].Started.Sub(h.Runs[streak[0].run].Started)
+	return len(streak) >= outagesToBreak && (!h.Presubmit || lasted >= longestOutageOfPulls)
+}
+
 // record is what one test has done so far.
 type record struct {
 	history    History
 	find       func(run int, finding ci.Finding)
 	passedCode map[string]bool
 	failedCode map[string][]seen
-	clusters   map[int64]*clusterRecord
+	// downCode holds the outages in which it failed, by their code, until that passes.
+	downCode map[string][]int
+	clusters map[int64]*clusterRecord
+}
+
+func (r record) noteOutage(s seen) {
+	code := r.history.Runs[s.run].Code
+	if r.passedCode[code] {
+		r.find(s.run, ci.ProvenOutage)
+		return
+	}
+	if r.find(s.run, ci.InOutage); code != "" {
+		r.downCode[code] = append(r.downCode[code], s.run)
+	}
 }
 
 type clusterRecord struct {
@@ -129,12 +151,13 @@ func (s seen) said(result outcome) observation {
 
 func (r record) weigh(s seen) (_ observation, matters bool) {
 	code, result := r.history.Runs[s.run].Code, s.outcome()
-	if result == flaked || result == failed && r.passedCode[code] {
+	if result == flaked || result == failed && !s.outage && r.passedCode[code] {
 		r.find(s.run, ci.ProvenFlake)
 		result = flaked
 	}
 	if result == failed {
-		if code != "" {
+		// A pass once a long outage is over proves no flake.
+		if code != "" && !s.outage {
 			r.failedCode[code] = append(r.failedCode[code], s)
 		}
 		if r.history.Presubmit {
@@ -143,6 +166,10 @@ func (r record) weigh(s seen) (_ observation, matters bool) {
 		r.find(s.run, ci.Counted)
 		return s.said(failed), true
 	}
+	for _, run := range r.downCode[code] {
+		r.find(run, ci.ProvenOutage)
+	}
+	delete(r.downCode, code)
 	earlier := r.failedCode[code]
 	delete(r.failedCode, code)
 	r.passedCode[code] = code != ""

@@ -5,13 +5,14 @@ package verdict
 import (
 	"maps"
 	"slices"
+	"time"
 
 	"github.com/flakeline/flakeline/internal/ci"
 )
 
 // Version is raised whenever Judge gives another answer for some history, so that stored states
 // are made again.
-const Version = 1
+const Version = 2
 
 // History is the runs of one job on one branch, oldest first.
 type History struct {
@@ -45,6 +46,7 @@ func (c Coverage) Implies(test Test) bool {
 // Run is what judging needs of a run.
 type Run struct {
 	Coverage
+	Started time.Time
 	// Size is how many tests it executed. Ran is sorted, and holds at least those of them that
 	// fail anywhere in the history.
 	Size int
@@ -92,6 +94,8 @@ type Judgement struct {
 	Changes map[int32][]Change
 	// Findings holds each test that failed in a run.
 	Findings map[Result]ci.Finding
+	// Outages holds, for each run, whether most of its tests failed.
+	Outages []bool
 }
 
 // Judge gives each test's state after each run, from the runs up to that one alone.
@@ -107,6 +111,7 @@ func Judge(h History) Judgement {
 			failures[result], failed[failure.Test] = append(failures[result], failure), true
 		}
 	}
+	judgement.Outages = outages
 	odds := newOdds(len(h.Runs))
 	for _, test := range slices.Sorted(maps.Keys(failed)) {
 		var results []seen

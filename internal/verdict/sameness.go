@@ -1,49 +1,120 @@
 package verdict
 
-import "github.com/flakeline/flakeline/internal/ci"
+import (
+	"regexp"
+	"slices"
+	"strings"
+	"unicode"
+)
 
-// SameWords is the least likeness of texts with the same words. Rounding can cost them a point.
-const SameWords = 99
-
-func (s Suspect) sharesTest(seen Sighting) bool {
-	return seen.Test == s.Test || seen.JobLevel && s.JobLevel
+// Wording is the words of a failure, without what is masked. A cluster also holds near matches,
+// and one other word can be another fault, so blame compares these.
+type Wording struct {
+	// message is the message's words, joined. words are those and the innermost frame's, sorted.
+	message, key string
+	words        []string
 }
 
-// likenessNeeded allows other words only where the failure is known to vary in its words. If over
-// two thirds of its sightings in the test read the same, one other word points to another fault.
-func likenessNeeded(s Suspect, sightings []Sighting) int {
-	bySignature, commonest, all := map[int64]int{}, 0, 0
-	for _, seen := range sightings {
-		if s.sharesTest(seen) && seen.Likeness >= leastLikeness {
-			bySignature[seen.Signature]++
-			commonest, all = max(commonest, bySignature[seen.Signature]), all+1
-		}
-	}
-	if 3*commonest > 2*all {
-		return SameWords
-	}
-	return leastLikeness
+var (
+	// A mask's placeholder, or a part of a name with a letter after a digit, which is most likely random.
+	unworded = regexp.MustCompile(`<[a-z-]+>|[0-9A-Za-z]*[0-9][A-Za-z][0-9A-Za-z]*`)
+	// A name or a path is one word.
+	wordPattern = regexp.MustCompile(`[\pL\pM\pN_./-]+`)
+)
+
+// WordingOf reads a signature's pattern.
+func WordingOf(pattern string) *Wording {
+	message, frames, _ := strings.Cut("\n"+pattern, "\n  at ")
+	innermost, _, _ := strings.Cut(frames, "\n")
+	words := wordsOf(message + "\n" + innermost)
+	return &Wording{strings.Join(wordsOf(message), " "), strings.Join(words, " "), words}
 }
 
-// roams reports whether a cause is likely to strike a test that it has not struck before: it has
-// broken two others, or a third of its strikes were the only one on their test. A text that keeps
-// to the same few flaky tests is theirs, and says nothing of another.
-func roams(s Suspect, sightings []Sighting) bool {
-	strikes, broken, all := map[int32]int{}, map[int32]bool{}, 0
+func wordsOf(text string) (words []string) {
+	for _, word := range wordPattern.FindAllString(unworded.ReplaceAllString(text, ""), -1) {
+		letters := strings.Map(func(r rune) rune {
+			if !unicode.IsLetter(r) {
+				return -1
+			}
+			return unicode.ToLower(r)
+		}, word)
+		if letters != "" {
+			words = append(words, letters)
+		}
+	}
+	slices.Sort(words)
+	return slices.Compact(words)
+}
+
+func (w *Wording) has(word string) bool {
+	_, found := slices.BinarySearch(w.words, word)
+	return found
+}
+
+// sameMessage is for failures of different tests, whose frames differ anyway.
+func sameMessage(a, b *Wording) bool { return a == nil || b == nil || a.message == b.message }
+
+// variety is how the words of one cause are known to vary, as with the name of a random node.
+type variety struct {
+	// wordings counts the distinct ones, and uses those that have each word.
+	wordings int
+	uses     map[string]int
+	// mostNovel is the most words that any wording has to itself.
+	mostNovel int
+}
+
+// varietyOf learns from what was nobody's own fault, where there is any. Otherwise faults that are
+// each one word off a flake would teach that the word varies.
+func varietyOf(sightings []*Sighting) variety {
+	if sure := those(sightings, (*Sighting).isNobodysFault); len(sure) > 0 {
+		sightings = sure
+	}
+	distinct, runs := map[string]*Wording{}, 0
 	for _, seen := range sightings {
-		if !seen.Finding.Counts() || seen.Test == s.Test || seen.Started.After(s.Started) || seen.Likeness < SameWords {
-			continue
-		}
-		strikes[seen.Test]++
-		if all++; seen.Now == ci.Broken && !seen.Started.Before(seen.Onset) {
-			broken[seen.Test] = true
+		if seen.Wording != nil {
+			distinct[seen.Wording.key] = seen.Wording
+			runs++
 		}
 	}
-	once := 0
-	for _, count := range strikes {
-		if count == 1 {
-			once++
+	// Two wordings that recur are two causes, and no sign of a third.
+	if len(distinct) < 2 || len(distinct) == 2 && runs > 2 {
+		return variety{}
+	}
+	v := variety{wordings: len(distinct), uses: map[string]int{}}
+	for _, wording := range distinct {
+		for _, word := range wording.words {
+			v.uses[word]++
 		}
 	}
-	return len(broken) >= 2 || once >= 2 && 3*once >= all
+	for _, wording := range distinct {
+		v.mostNovel = max(v.mostNovel, v.count(wording, 1))
+	}
+	return v
+}
+
+// count is how many of a wording's words have a number of uses.
+func (v variety) count(w *Wording, uses int) (n int) {
+	for _, word := range w.words {
+		if v.uses[word] == uses {
+			n++
+		}
+	}
+	return n
+}
+
+// allows reports whether a suspect differs from a sighting only where the cause is known to vary.
+func (v variety) allows(suspect, seen *Wording) bool {
+	if suspect == nil || seen == nil || suspect.key == seen.key {
+		return true
+	}
+	if v.wordings == 0 || v.count(suspect, 0) > v.mostNovel || v.count(seen, 0) > v.mostNovel {
+		return false
+	}
+	for _, word := range seen.words {
+		if 2*v.uses[word] > v.wordings && !suspect.has(word) {
+			return false
+		}
+	}
+	// A word never seen may only take the place of one that varies.
+	return v.count(suspect, 0) == 0 || len(suspect.words) <= len(seen.words)
 }

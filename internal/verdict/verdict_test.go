@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/google/go-cmp/cmp"
 
@@ -134,6 +135,27 @@ func TestPullRequests(t *testing.T) {
 		}
 		if state := latest(h).State; state != test.state || counted != test.counted {
 			t.Errorf("%s: %s with %d counted, want %s with %d", test.why, state, counted, test.state, test.counted)
+		}
+	}
+}
+
+func TestAnOutageOfManyPullRequests(t *testing.T) {
+	for apart, want := range map[time.Duration]ci.State{time.Minute: ci.Passing, 4 * time.Hour: ci.Broken} {
+		h := historyOf(greens(20) + "OOOOOOOO")
+		h.Presubmit = true
+		for i := range h.Runs {
+			h.Runs[i].Started, h.Runs[i].Pulls, h.Runs[i].Code = time.Time{}.Add(time.Duration(i)*apart), []int{i}, string(rune('a'+i))
+		}
+		if got := latest(h).State; got != want || !Judge(h).Outages[27] {
+			t.Errorf("runs %s apart: got %s, want %s", apart, got, want)
+		}
+		retests := historyOf("...").Runs
+		for i := range retests {
+			retests[i].Code = h.Runs[25+i].Code
+		}
+		h.Runs = append(h.Runs, retests...)
+		if got, finding := latest(h).State, Judge(h).Findings[Result{27, subject}]; got != ci.Passing || finding != ci.ProvenOutage {
+			t.Errorf("runs %s apart, then retests: got %s and finding %d", apart, got, finding)
 		}
 	}
 }
