@@ -23,6 +23,8 @@ projects:
         prow_url: https://prow.example.com  # for links to builds that state none
         # gcs_key_file: reader.json         # for a private bucket
         # gcs_default_credentials: true     # or Google's default credentials
+      # - location: old-issues.csv          # a file of issues
+      #   repo: example/orchard             # where the file does not say
       # - location: nightly-reports
       #   job_name: nightly
       #   layout: runs                      # or shards; the default is to guess

@@ -28,7 +28,7 @@ func run(ctx context.Context, f flags) (err error) {
 		return err
 	}
 	if len(settings.Projects) == 0 {
-		return app.Usage(errors.New("give a source: a folder, gs://BUCKET/PREFIX or github:OWNER/REPO (see ingest --help)"))
+		return app.Usage(errors.New("give a source: a folder, gs://BUCKET/PREFIX, github:OWNER/REPO or a file of issues (see ingest --help)"))
 	}
 	progress := newProgress(os.Stderr)
 	a, err := f.Open(ctx, settings, progress)
@@ -58,7 +58,7 @@ func passOver(ctx context.Context, runner *pipeline.Runner, projects []pipeline.
 		unreadable += result.Read.Unreadable
 		faults = append(faults, fault)
 		// A pass that got nothing has only its fault to tell.
-		if fault == nil || result.Read.New+result.Read.Updated+len(result.Mirrors)+len(result.Bot.Filed) > 0 {
+		if fault == nil || result.Read.New+result.Read.Updated+len(result.Mirrors)+len(result.Files)+len(result.Bot.Filed) > 0 {
 			faults = append(faults, summarise(ctx, os.Stdout, runner.Store, project, result, time.Since(began)))
 		}
 	}

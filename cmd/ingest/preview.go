@@ -30,6 +30,9 @@ func preview(ctx context.Context, out io.Writer, runner *pipeline.Runner, projec
 			fmt.Fprintf(out, "%s: would read %s of %s, and look for late files in %s.\n",
 				app.Printable(source.Location), words.Count(fresh, "new build"), words.Count(len(jobs), "job"), words.Count(len(builds)-fresh, "stored build"))
 		}
+		for _, file := range project.Files {
+			fmt.Fprintf(out, "%s: would read it as %s.\n", app.Printable(file.Location), file.Kind.Name)
+		}
 		for _, repo := range project.Repos {
 			fmt.Fprintf(out, "github:%s: would mirror its issues.\n", repo)
 			if _, read := project.Actions[repo]; read {

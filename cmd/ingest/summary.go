@@ -33,6 +33,9 @@ func summarise(ctx context.Context, out io.Writer, st *store.Store, project pipe
 	} else if len(project.Sources)+len(project.Actions) > 0 {
 		say("  No new runs.")
 	}
+	for _, sentence := range result.Files {
+		say("  %s", sentence)
+	}
 	for _, mirror := range result.Mirrors {
 		say("  Mirrored %s: %s, %s new or changed.", mirror.Repo.GitHub.Name, words.Count(mirror.Total, "issue"), words.Number(mirror.Changed))
 	}

@@ -15,6 +15,7 @@ type Flags struct {
 	Since                 config.Since `group:"Sources" placeholder:"WHEN" help:"Leave out builds older than this: 30d, 2025-03-20 or all. The first pass over a bucket or over Actions defaults to 14d."`
 	Layout                string       `group:"Sources" placeholder:"auto|runs|shards" help:"Whether the loose files of a plain folder are separate runs or shards of one. The default is to guess."`
 	JobName               string       `group:"Sources" placeholder:"NAME" help:"The job of a plain folder. The default is the folder's name."`
+	Repo                  string       `group:"Sources" placeholder:"OWNER/REPO" help:"Whose issues a file holds, where the file does not say."`
 	ProwURL               string       `group:"Sources" name:"prow-url" placeholder:"URL" help:"Prow's Deck, for links to builds that state none."`
 	GCSKeyFile            string       `group:"Sources" name:"gcs-key-file" placeholder:"FILE" help:"A service account's key, for a private bucket."`
 	GCSDefaultCredentials bool         `group:"Sources" name:"gcs-default-credentials" help:"Read a private bucket with Google's default credentials."`
@@ -30,7 +31,7 @@ type Flags struct {
 	BotRepo   string `group:"GitHub" placeholder:"OWNER/REPO" help:"Where the bot files. Its issues are mirrored first."`
 	PublicURL string `group:"GitHub" name:"public-url" placeholder:"URL" help:"Where readers of an issue can reach the dashboard."`
 
-	Sources []string `arg:"" optional:"" name:"source" help:"A folder (a Prow bucket, part of one, or test reports), gs://BUCKET/PREFIX or github:OWNER/REPO."`
+	Sources []string `arg:"" optional:"" name:"source" help:"A folder (a Prow bucket, part of one, or test reports), gs://BUCKET/PREFIX, github:OWNER/REPO or a file of issues."`
 }
 
 // DefaultProject is where sources go unless told otherwise.

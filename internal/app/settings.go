@@ -58,6 +58,8 @@ func (f Flags) check() error {
 	switch {
 	case !slices.Contains([]string{"", "off", "plan", "live"}, f.Bot):
 		return fmt.Errorf("--bot %s: use off, plan or live", f.Bot)
+	case f.Repo != "" && !ci.IsRepoName(f.Repo):
+		return fmt.Errorf("--repo %s: write it as OWNER/REPO", f.Repo)
 	case f.BotRepo != "" && !ci.IsRepoName(f.BotRepo):
 		return fmt.Errorf("--bot-repo %s: write it as OWNER/REPO", f.BotRepo)
 	}
@@ -94,6 +96,7 @@ func (f Flags) over(s config.Source) config.Source {
 	}
 	s.ExcludeJobs = slices.Concat(s.ExcludeJobs, f.ExcludeJob)
 	s.Since, s.Layout, s.JobName = cmp.Or(f.Since, s.Since), cmp.Or(f.Layout, s.Layout), cmp.Or(f.JobName, s.JobName)
+	s.FileRepo = cmp.Or(s.FileRepo, f.Repo) // A source that says whose it is keeps that.
 	s.ProwURL, s.GCSKeyFile = cmp.Or(f.ProwURL, s.ProwURL), cmp.Or(f.GCSKeyFile, s.GCSKeyFile)
 	s.GCSDefaultCredentials = s.GCSDefaultCredentials || f.GCSDefaultCredentials
 	if len(f.Workflow) > 0 {
@@ -119,6 +122,12 @@ func resolve(from config.Project, publicURL string, now time.Time) (pipeline.Pro
 	for _, s := range from.Sources {
 		if repo, isRepo := s.Repo(); isRepo {
 			if err := addRepo(&project, repo, s, now); err != nil {
+				return project, err
+			}
+			continue
+		}
+		if kind := pipeline.KindOfFile(s.Location); kind != nil {
+			if err := addFile(&project, kind, s); err != nil {
 				return project, err
 			}
 			continue

@@ -49,6 +49,8 @@ type Source struct {
 	ProwURL               string   `yaml:"prow_url"`
 	GCSKeyFile            string   `yaml:"gcs_key_file"`
 	GCSDefaultCredentials bool     `yaml:"gcs_default_credentials"`
+	// FileRepo is OWNER/REPO, for a file that does not say whose it is.
+	FileRepo string `yaml:"repo"`
 	// Actions is true unless it is set. It and the rest are for a repository.
 	Actions          *bool    `yaml:"actions"`
 	Workflows        []string `yaml:"workflows"`

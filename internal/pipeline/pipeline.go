@@ -22,6 +22,7 @@ import (
 type Project struct {
 	store.Project
 	Sources []Source
+	Files   []FileSource
 	// Repos are the GitHub repositories whose issues are mirrored.
 	Repos []string
 	// Actions has those of Repos whose GitHub Actions are read.
@@ -60,12 +61,16 @@ type Runner struct {
 
 	// placers holds a *placer by project id.
 	placers sync.Map
+	// fileVersions has the version of each FileSource that was last read, by source id.
+	fileVersions sync.Map
 }
 
 // PassResult is what a pass over a project did, also one that ended in an error.
 type PassResult struct {
 	Read    ReadResult
 	Mirrors []MirrorResult
+	// Files has a sentence on each FileSource that was read.
+	Files []string
 	// Left is what has been put off, by the location of its source.
 	Left map[string]store.Backlog
 	Bot  BotResult
@@ -75,7 +80,7 @@ type PassResult struct {
 // not keep the others from being read.
 func (r *Runner) Pass(ctx context.Context, project Project) (PassResult, error) {
 	result := PassResult{Left: map[string]store.Backlog{}}
-	var faults []error
+	faults := []error{r.readFiles(ctx, project, &result)}
 	for _, source := range project.Sources {
 		read, err := r.ReadSource(ctx, project.Project, source, nil)
 		result.Read.add(read)

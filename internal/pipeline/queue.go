@@ -56,6 +56,7 @@ func StartQueue(ctx context.Context, runner *Runner, projects []Project, interva
 	}
 	workers := river.NewWorkers()
 	river.AddWorker(workers, river.WorkFunc(q.readSource))
+	river.AddWorker(workers, river.WorkFunc(q.readFile))
 	river.AddWorker(workers, river.WorkFunc(q.mirrorRepo))
 	river.AddWorker(workers, river.WorkFunc(q.analyse))
 	river.AddWorker(workers, river.WorkFunc(q.tend))
@@ -137,6 +138,9 @@ func roundOf(project Project) []queuedJob {
 	var jobs []queuedJob
 	for _, source := range project.Sources {
 		jobs = append(jobs, readJob{project.Name, source.Location})
+	}
+	for _, file := range project.Files {
+		jobs = append(jobs, fileJob{project.Name, file.Location})
 	}
 	for _, repo := range project.Repos {
 		jobs = append(jobs, mirrorJob{project.Name, repo})

@@ -1,0 +1,15 @@
+package ci
+
+// IssueRecord is an issue as a file holds it. What the file does not say is zero, and Labels and
+// Assignees are then nil rather than empty.
+type IssueRecord struct {
+	// Repo is OWNER/REPO.
+	Repo string
+	Issue
+	// NoBody and NoMilestone mean that the file says there is none.
+	NoBody, NoMilestone bool
+	Comments            []Comment
+	Events              []Event
+	// ThreadOnly means that the record has only a number, and comments or events.
+	ThreadOnly bool
+}

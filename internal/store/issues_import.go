@@ -1,0 +1,88 @@
+package store
+
+import (
+	"context"
+
+	"github.com/jackc/pgx/v5"
+
+	"github.com/flakeline/flakeline/internal/ci"
+)
+
+// RepoNamed returns the id of the project's repository of that name, which need not be known to GitHub.
+func (s *Store) RepoNamed(ctx context.Context, projectID int32, name string) (id int32, err error) {
+	err = pgx.BeginFunc(ctx, s.pool, func(tx pgx.Tx) error {
+		if _, err := tx.Exec(ctx, `SELECT pg_advisory_xact_lock(hashtext('flakeline repos'), $1)`, projectID); err != nil {
+			return err
+		}
+		return tx.QueryRow(ctx, `
+			WITH known AS (SELECT id FROM repos WHERE project_id = $1 AND lower(name) = lower($2) AND NOT superseded),
+			added AS (INSERT INTO repos (project_id, name) SELECT $1, $2 WHERE NOT EXISTS (SELECT FROM known) RETURNING id)
+			TABLE known UNION ALL TABLE added`, projectID, storable(name)).Scan(&id)
+	})
+	return id, err
+}
+
+// ImportIssues stores the records of a file, and returns how many of their issues and pull requests were new or had changed.
+func (s *Store) ImportIssues(ctx context.Context, repoID int32, records []ci.IssueRecord) (changed int, err error) {
+	err = s.writeRepo(ctx, repoID, func(statements *pgx.Batch) {
+		// The statement takes longer to plan than to run, and has one good plan.
+		statements.Queue(`SET LOCAL plan_cache_mode = auto`)
+		for _, record := range records {
+			if !record.ThreadOnly {
+				countRows(queueImported(statements, repoID, record), &changed)
+			}
+			for _, comment := range record.Comments {
+				queueComment(statements, repoID, comment, keepStored)
+			}
+			for _, event := range record.Events {
+				queueEvent(statements, repoID, event)
+			}
+		}
+	})
+	return changed, err
+}
+
+const importedColumns = `github_id, pull_request, title, body, state, state_reason, author_id, author, labels, assignees,
+	milestone, created, updated, closed, url, association, duplicate_of`
+
+// mergedImport is the stored issue i, with what the file's row says of it. Whichever is preferred,
+// the other fills its gaps. The file is preferred unless it is older, or no newer than what GitHub
+// itself said. Only a newer row can say that a body or a milestone has gone.
+const mergedImport = `(
+	SELECT coalesce(i.github_id, excluded.github_id), i.pull_request OR excluded.pull_request,
+	       coalesce(nullif(a.title, ''), b.title), CASE WHEN newer AND $20 THEN '' ELSE coalesce(nullif(a.body, ''), b.body) END,
+	       coalesce(a.state, b.state), coalesce(a.state_reason, CASE WHEN alike THEN b.state_reason END),
+	       coalesce(a.author_id, b.author_id), coalesce(a.author, b.author), coalesce(a.labels, b.labels), coalesce(a.assignees, b.assignees),
+	       CASE WHEN newer AND $21 THEN NULL WHEN a.swept IS NOT NULL THEN a.milestone ELSE coalesce(a.milestone, b.milestone) END,
+	       coalesce(a.created, b.created), CASE WHEN i.swept IS NULL THEN greatest(i.updated, excluded.updated) ELSE i.updated END,
+	       coalesce(a.closed, CASE WHEN alike THEN b.closed END), coalesce(i.url, excluded.url),
+	       coalesce(a.association, b.association), coalesce(a.duplicate_of, CASE WHEN alike THEN b.duplicate_of END)
+	FROM (SELECT coalesce(excluded.updated > i.updated, false) AS newer, coalesce(excluded.updated < i.updated, false) AS older,
+	             coalesce(excluded.state = i.state, true) AS alike) facts,
+	     LATERAL (SELECT newer OR NOT older AND i.swept IS NULL AS preferred) choice,
+	     LATERAL (SELECT excluded.* WHERE preferred UNION ALL SELECT i.* WHERE NOT preferred) a,
+	     LATERAL (SELECT i.* WHERE preferred UNION ALL SELECT excluded.* WHERE NOT preferred) b)`
+
+func queueImported(statements *pgx.Batch, repoID int32, r ci.IssueRecord) *pgx.QueuedQuery {
+	knownList := func(texts []string) []string {
+		if texts == nil {
+			return nil
+		}
+		return storableList(texts)
+	}
+	return statements.Queue(`
+		INSERT INTO issues AS i (repo_id, number, `+importedColumns+`)
+		SELECT $1::int, $2::int, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16, $17, $18, $19
+		WHERE NOT EXISTS (SELECT FROM tombstones WHERE repo_id = $1 AND kind = 'issue' AND key = $2::int)
+		ON CONFLICT (repo_id, number) DO UPDATE SET (`+importedColumns+`) = `+mergedImport+`
+		WHERE NOT EXISTS (`+mergedImport+` INTERSECT SELECT `+importedColumns+` FROM (SELECT i.*) stored)`,
+		repoID, r.Number, orNull(r.ID), r.PullRequest, storable(r.Title), storable(r.Body), knownText(string(r.State)), knownText(r.StateReason),
+		orNull(r.Author.ID), knownText(r.Author.Login), knownList(r.Labels), knownList(r.Assignees), knownText(r.Milestone),
+		orNull(r.Created), orNull(r.Updated), orNull(r.Closed), knownText(r.URL), knownText(r.Association), orNull(r.DuplicateOf), r.NoBody, r.NoMilestone)
+}
+
+// RefreshIssueStatistics tells the planner of a large import, without waiting for autovacuum.
+func (s *Store) RefreshIssueStatistics(ctx context.Context) error {
+	_, err := s.pool.Exec(ctx, `ANALYZE (SKIP_LOCKED) repos, issues, comments, issue_events`)
+	return err
+}
