@@ -16,13 +16,13 @@ import (
 // sightingSide is the time before or after the suspect. Blame looks at a cluster's nearest failures
 // on each side, and at the same test's, on the branch and on pull requests. That bounds the cost of a common one.
 type sightingSide struct {
-	window, order     string
-	ofCluster, ofTest int
+	window, order                  string
+	ofCluster, ofTest, ofTestInJob int
 }
 
 var selectSightings = `
-	WITH near AS (` + sightingSide{"a.started BETWEEN @from AND @at", "DESC", 100, 30}.query() + `
-	    UNION ALL ` + sightingSide{"a.started > @at AND a.started <= @to", "ASC", 30, 3}.query() + `)
+	WITH near AS (` + sightingSide{"a.started BETWEEN @from AND @at", "DESC", 50, 16, 8}.query() + `
+	    UNION ALL ` + sightingSide{"a.started > @at AND a.started <= @to", "ASC", 15, 2, 2}.query() + `)
 	SELECT n.cluster_id, n.of_cluster, n.run_id, n.test_id, n.finding, (SELECT job_level FROM tests WHERE id = n.test_id),
 	       CASE WHEN n.rule_id IS NULL AND NOT (SELECT curated FROM clusters WHERE id = n.cluster_id) THEN n.signature_id ELSE 0 END,
 	       coalesce(was.state, 'passing'), coalesce(present.state, 'passing'),
@@ -54,7 +54,7 @@ func (s sightingSide) query() string {
 			SELECT a.* FROM history_tests t, %[4]s
 			WHERE t.test_id = w.test_id AND (SELECT presubmit FROM histories WHERE id = t.history_id) = kind.presubmit
 			ORDER BY a.started %[5]s, a.id LIMIT %[7]d) a`,
-		s.nearest(ofSignature, 1), s.nearest(ofSignature, s.ofCluster), s.nearest(`a.rule_id = u.id`, s.ofCluster), s.nearest(ofTest, s.ofTest),
+		s.nearest(ofSignature, 1), s.nearest(ofSignature, s.ofCluster), s.nearest(`a.rule_id = u.id`, s.ofCluster), s.nearest(ofTest, s.ofTestInJob),
 		s.order, s.ofCluster, s.ofTest)
 }
 

@@ -18,7 +18,7 @@ var firstStart = time.Date(2025, 3, 1, 0, 0, 0, 0, time.UTC)
 
 // results is a project in a database of its own.
 type results struct {
-	t       *testing.T
+	t       testing.TB
 	st      *store.Store
 	project store.Project
 }
@@ -102,7 +102,7 @@ func (r results) wantTests(want ...string) {
 	wantEqual(r.t, r.tests(time.Time{}, store.TestFilter{}), want)
 }
 
-func wantEqual[T any](t *testing.T, got, want T) {
+func wantEqual[T any](t testing.TB, got, want T) {
 	t.Helper()
 	if diff := cmp.Diff(want, got); diff != "" {
 		t.Errorf("(-want +got):\n%s", diff)

@@ -147,6 +147,7 @@ func TestWordsMayDifferOnlyWhereTheyAreKnownToVary(t *testing.T) {
 		want    bool
 	}{
 		{"lost worker2 at <time>, pod web-7d9x2k", []string{"lost worker1 at <n>, pod web-b4qq8z"}, true},
+		{"did not load, and did not leave", []string{"did not load, and did leave"}, false},
 		{"lost master1", []string{"lost worker1"}, false},
 		{strings.Replace(long, "not ", "", 1), []string{long}, false},
 		{"nil map\n  at cart.Load\n  at cart.Run", []string{"nil map\n  at cart.Load\n  at cart.Retry"}, true},

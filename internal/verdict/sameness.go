@@ -3,6 +3,7 @@ package verdict
 import (
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 	"unicode"
 )
@@ -31,6 +32,7 @@ func WordingOf(pattern string) *Wording {
 }
 
 func wordsOf(text string) (words []string) {
+	repeats := map[string]int{}
 	for _, word := range wordPattern.FindAllString(unworded.ReplaceAllString(text, ""), -1) {
 		letters := strings.Map(func(r rune) rune {
 			if !unicode.IsLetter(r) {
@@ -39,11 +41,13 @@ func wordsOf(text string) (words []string) {
 			return unicode.ToLower(r)
 		}, word)
 		if letters != "" {
-			words = append(words, letters)
+			// A second "not" is a word of its own.
+			words = append(words, letters+strconv.Itoa(repeats[letters]))
+			repeats[letters]++
 		}
 	}
 	slices.Sort(words)
-	return slices.Compact(words)
+	return words
 }
 
 func (w *Wording) has(word string) bool {

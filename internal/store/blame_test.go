@@ -1,0 +1,113 @@
+package store_test
+
+import (
+	"fmt"
+	"math/rand/v2"
+	"testing"
+	"time"
+
+	"github.com/flakeline/flakeline/internal/ci"
+	"github.com/flakeline/flakeline/internal/store"
+	"github.com/flakeline/flakeline/internal/store/storetest"
+)
+
+func (r results) failuresOf(job string, build int) []store.Failure {
+	ctx := r.t.Context()
+	run := storetest.Must(r.st.Run(ctx, r.project.ID, storetest.Must(r.st.FindRun(ctx, r.project.ID, job, fmt.Sprint(build)))))
+	return storetest.Must(r.st.Failures(ctx, store.ScopeOf(r.project.ID, run), store.FailureFilter{RunID: run.ID, Limit: 1000}))
+}
+
+// wantBlame checks the first failure of each of some runs of onPull.
+func (r results) wantBlame(want map[int]ci.Blame) {
+	r.t.Helper()
+	got := map[int]ci.Blame{}
+	for build := range want {
+		got[build] = storetest.Must(r.st.BlameFailures(r.t.Context(), r.project.ID, r.failuresOf("pull-unit", build)))[0].Blame
+	}
+	wantEqual(r.t, got, want)
+}
+
+func everyTest(text string) (attempts []string) {
+	for _, name := range []string{"Open", "Close", "Seek", "Read", "Write", "Sync"} {
+		attempts = append(attempts, name+text)
+	}
+	return attempts
+}
+
+func TestALongOutageOfPullRequestsIsExcusedFromItsFirstRun(t *testing.T) {
+	r := newResults(t)
+	want := map[int]ci.Blame{}
+	for n := range 8 {
+		r.deliver(onPull(n, n+1, "a", everyTest(": "+quota)...))
+		want[n] = ci.BlameInfrastructure
+	}
+	r.wantBlame(want)
+}
+
+func TestARetestSettlesALoneOutageAndGenericText(t *testing.T) {
+	r := newResults(t)
+	const generic = "Open: timed out waiting for the condition"
+	r.deliver(build(0, reportOf("a", generic)), build(1, reportOf("a", "Open")), onPull(2, 1, "a", generic), onPull(3, 2, "b", everyTest(": "+quota)...))
+	r.wantBlame(map[int]ci.Blame{2: ci.BlameUnknown, 3: ci.BlameUnknown})
+	r.deliver(onPull(4, 1, "a", "Open"), onPull(5, 2, "b", everyTest("")...))
+	r.wantBlame(map[int]ci.Blame{2: ci.BlameKnownFlake, 3: ci.BlameInfrastructure})
+}
+
+func TestAMistakeThatOthersMadeIsNoExcuse(t *testing.T) {
+	r := newResults(t)
+	r.deliver(strip("............")...)
+	for pull := 1; pull <= 3; pull++ {
+		r.deliver(onPull(20+2*pull, pull, "a", "Open: "+checksum), onPull(21+2*pull, pull, "b", "Open"))
+	}
+	r.wantBlame(map[int]ci.Blame{22: ci.BlameNew, 24: ci.BlameUnknown, 26: ci.BlameUnknown})
+}
+
+func TestAFlakyTestThatHasJustBrokenIsAlreadyBroken(t *testing.T) {
+	r := newResults(t)
+	r.deliver(strip("..F..F...F..F...")...)
+	r.deliver(build(16, reportOf("a", "Open: "+checksum)), onPull(17, 1, "a", "Open: "+checksum), onPull(18, 2, "a", "Open: the journal is corrupt"))
+	r.wantBlame(map[int]ci.Blame{17: ci.BlameAlreadyBroken, 18: ci.BlameKnownFlake})
+}
+
+// BenchmarkBlame stores half a million failures of 30 days in ten jobs, half of them in one cluster.
+// Its baseline is reading the run's failures.
+func BenchmarkBlame(b *testing.B) {
+	st, project := storetest.New(b)
+	r, random := results{b, st, project}, rand.New(rand.NewPCG(1, 1))
+	const runs, tests = 10_000, 150
+	deliveries := make([]*ci.Delivery, runs)
+	for n := range deliveries {
+		attempts := make([]string, tests)
+		for i := range attempts {
+			switch attempts[i] = fmt.Sprint("Test", i); random.IntN(6) {
+			case 0:
+				attempts[i] += ": " + quota
+			case 1:
+				attempts[i] += fmt.Sprintf(": the %[1]c%[2]cledger of %[2]c%[1]cshard is stale", 'a'+i%26, 'a'+i/26)
+			}
+		}
+		d := onPull(n, n, "a", attempts...)
+		if d.Run.Job = fmt.Sprint("job-", n%10); n%10 < 5 {
+			d.Run.Kind, d.Run.Pulls = ci.Periodic, nil
+		}
+		d.Run.Started, d.Run.Finished = firstStart.Add(time.Duration(n)*30*24*time.Hour/runs), time.Time{}
+		deliveries[n] = d
+	}
+	r.deliver(deliveries...)
+	if err := st.RefreshStatistics(b.Context()); err != nil {
+		b.Fatal(err)
+	}
+	failures := r.failuresOf("job-9", runs-101)
+	b.Run("baseline", func(b *testing.B) {
+		for b.Loop() {
+			r.failuresOf("job-9", runs-101)
+		}
+	})
+	for _, some := range [][]store.Failure{failures[:1], failures[:5], failures} {
+		b.Run(fmt.Sprint(len(some), " failures"), func(b *testing.B) {
+			for b.Loop() {
+				storetest.Must(st.BlameFailures(b.Context(), project.ID, some))
+			}
+		})
+	}
+}
