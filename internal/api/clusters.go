@@ -18,7 +18,7 @@ type Cluster struct {
 	ID             int64       `json:"id"`
 	Title          string      `json:"title"`
 	Generic        bool        `json:"generic" doc:"Its text says little by itself, so it holds one test's failures only."`
-	State          ci.State    `json:"state" enum:"passing,flaky,broken,unknown" doc:"The worst that it keeps any test in at to."`
+	State          ci.State    `json:"state" enum:"passing,flaky,broken,unknown" doc:"The worst that it keeps any test in at to; unknown if none of its failures is counted."`
 	Failures       int         `json:"failures" doc:"Failed attempts, job-level failures too."`
 	Counted        int         `json:"counted" doc:"Those of failures that are not an outage's, an aborted run's or a pull request's own."`
 	Infrastructure bool        `json:"infrastructure" doc:"Rules have marked all of its failures as such."`

@@ -17,15 +17,22 @@ func (r *Runner) Adopt(ctx context.Context, project Project) error {
 	if err := r.Store.SetJobRules(ctx, project.ID, c.JobRules); err != nil {
 		return fmt.Errorf("cannot apply the job rules: %w", err)
 	}
-	apart, err := r.Store.SetTestAliases(ctx, project.ID, c.TestAliases)
+	aliased, err := r.Store.SetTestAliases(ctx, project.ID, c.TestAliases)
 	if err != nil {
 		return fmt.Errorf("cannot apply the test aliases: %w", err)
 	}
-	if len(apart) > 0 {
+	if joined := aliased.StillJoined; len(joined) > 0 {
+		r.Observer.Note("config file", fmt.Sprintf("Removing a test alias of project %s does not part what it joined: %s, such as %q, will go on sharing a history with the new name. To part them, read the runs into a new project.",
+			project.Name, words.Count(len(joined), "old name"), joined[0]))
+	}
+	if apart := aliased.LeftApart; len(apart) > 0 {
 		r.Observer.Note("config file", fmt.Sprintf("The test aliases of project %s leave %s apart, such as %q: the old name and the new one were in one run together.",
 			project.Name, words.Count(len(apart), "test"), apart[0]))
 	}
 	if err := r.Store.SetSignal(ctx, project.ID, c.Signal, c.Listings); err != nil {
+		return err
+	}
+	if err := r.Store.SetTriage(ctx, project.ID, c.Triage); err != nil {
 		return err
 	}
 	return r.Store.SetOwners(ctx, project.ID, c.Owners)

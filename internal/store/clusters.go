@@ -28,7 +28,7 @@ type ClusterCounts struct {
 	ID      int64
 	Title   string
 	Generic bool
-	// State is the worst that it keeps any test in at the end of the scope.
+	// State is the worst that it keeps any test in at the end of the scope, or unknown if no failure counts.
 	State ci.State
 	// Failures counts failed attempts, and Counted those that count against their test.
 	Failures, Counted int
@@ -85,7 +85,7 @@ func (s *Store) Clusters(ctx context.Context, scope Scope, filter ClusterFilter)
 			ORDER BY array_position(@ranking::bigint[], cluster_id), failures DESC, cluster_id LIMIT @limit OFFSET @offset)
 		SELECT c.id, coalesce(c.name, c.title), c.generic,
 		       CASE WHEN bool_or(s.state = 'broken') THEN 'broken' WHEN bool_or(s.state = 'flaky') THEN 'flaky'
-		            WHEN bool_or(s.state = 'unknown') THEN 'unknown' ELSE 'passing' END,
+		            WHEN bool_or(s.state = 'unknown') OR NOT bool_or(f.counted) THEN 'unknown' ELSE 'passing' END,
 		       count(*), count(*) FILTER (WHERE f.counted), bool_and(f.infrastructure),
 		       count(DISTINCT f.run_id), count(DISTINCT f.test_id), count(DISTINCT h.job_id), min(f.started), max(f.started)
 		FROM page

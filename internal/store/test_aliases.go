@@ -2,9 +2,7 @@ package store
 
 import (
 	"bytes"
-	"cmp"
 	"context"
-	"maps"
 	"slices"
 
 	"github.com/jackc/pgx/v5"
@@ -12,16 +10,22 @@ import (
 
 	"github.com/flakeline/flakeline/internal/ci"
 	"github.com/flakeline/flakeline/internal/identity"
-	"github.com/flakeline/flakeline/internal/packed"
 )
 
+// AliasOutcome names the tests that a change of aliases could not bring into line.
+type AliasOutcome struct {
+	// LeftApart were in one run with the test that they should have become, and so are different tests.
+	LeftApart []string
+	// StillJoined were joined by an alias that is gone. Runs record tests and not spellings, so that lasts.
+	StillJoined []string
+}
+
 // SetTestAliases replaces the project's test aliases, and joins each stored test to the one that it
-// became. Two that were in one run together are different tests: those are left apart, and named.
-// Analysis must follow.
-func (s *Store) SetTestAliases(ctx context.Context, projectID int32, aliases []identity.TestAlias) (leftApart []string, err error) {
+// became. Analysis must follow.
+func (s *Store) SetTestAliases(ctx context.Context, projectID int32, aliases []identity.TestAlias) (outcome AliasOutcome, err error) {
 	compiled, err := identity.CompileTests(aliases)
 	if err != nil {
-		return nil, err
+		return outcome, err
 	}
 	err = s.changeResults(ctx, projectID, func(tx pgx.Tx) error {
 		stored, err := readSetting[[]identity.TestAlias](ctx, tx, projectID, testAliasesSetting)
@@ -31,7 +35,19 @@ func (s *Store) SetTestAliases(ctx context.Context, projectID int32, aliases []i
 		if err := writeSetting(ctx, tx, projectID, testAliasesSetting, aliases); err != nil {
 			return err
 		}
-		into, names, err := rekeyTests(ctx, tx, projectID, compiled)
+		before, err := identity.CompileTests(stored)
+		if err != nil {
+			return err
+		}
+		spellings, err := queryAll[storedSpelling](ctx, tx, `
+			SELECT t.id, t.key, n.suite, n.name FROM test_names n JOIN tests t ON t.id = n.test_id
+			WHERE n.project_id = $1 ORDER BY t.id, n.suite, n.name`, projectID)
+		if err != nil {
+			return err
+		}
+		var keys map[int32]string
+		keys, outcome.StillJoined = newKeys(spellings, before, compiled)
+		into, names, err := rekeyTests(ctx, tx, spellings, keys)
 		if err != nil {
 			return err
 		}
@@ -40,27 +56,46 @@ func (s *Store) SetTestAliases(ctx context.Context, projectID int32, aliases []i
 			return err
 		}
 		for _, id := range refused {
-			leftApart = append(leftApart, names[id])
+			outcome.LeftApart = append(outcome.LeftApart, names[id])
 		}
 		return voidRememberedIDs(ctx, tx, projectID)
 	})
-	return leftApart, err
+	return outcome, err
 }
 
-// rekeyTests gives each renamed test its new key where that is free. It returns, for the others,
-// the test that has it, and their names.
-func rekeyTests(ctx context.Context, tx pgx.Tx, projectID int32, aliases identity.Tests) (into map[int32]int32, names map[int32]string, err error) {
-	type spelt struct {
-		ID          int32
-		Key         []byte
-		Suite, Name string
+type storedSpelling struct {
+	ID          int32
+	Key         []byte
+	Suite, Name string
+}
+
+// newKeys returns the key of each test that is renamed, or no longer is, and the old names that an
+// alias joined to another and no longer does.
+func newKeys(spellings []storedSpelling, before, after identity.Tests) (keys map[int32]string, stillJoined []string) {
+	byTest := map[int32][]storedSpelling{}
+	for _, s := range spellings {
+		byTest[s.ID] = append(byTest[s.ID], s)
 	}
-	spellings, err := queryAll[spelt](ctx, tx, `
-		SELECT t.id, t.key, n.suite, n.name FROM test_names n JOIN tests t ON t.id = n.test_id
-		WHERE n.project_id = $1 ORDER BY t.id, n.suite, n.name`, projectID)
-	if err != nil {
-		return nil, nil, err
+	keys = map[int32]string{}
+	for _, s := range spellings {
+		own, was, now := ci.TestKey(s.Suite, s.Name), before.Key(s.Suite, s.Name), after.Key(s.Suite, s.Name)
+		if own == was && own == now {
+			continue
+		}
+		parts := slices.ContainsFunc(byTest[s.ID], func(other storedSpelling) bool { return after.Key(other.Suite, other.Name) != now })
+		switch {
+		case parts && own != was && was != now:
+			stillJoined = append(stillJoined, s.Name)
+		case keys[s.ID] == "":
+			keys[s.ID] = now
+		}
 	}
+	return keys, stillJoined
+}
+
+// rekeyTests gives each test its new key where that is free. It returns, for the others, the test
+// that has it, and their names.
+func rekeyTests(ctx context.Context, tx pgx.Tx, spellings []storedSpelling, keys map[int32]string) (into map[int32]int32, names map[int32]string, err error) {
 	holders := map[string]int32{}
 	for _, s := range spellings {
 		holders[string(s.Key)] = s.ID
@@ -68,9 +103,9 @@ func rekeyTests(ctx context.Context, tx pgx.Tx, projectID int32, aliases identit
 	into, names = map[int32]int32{}, map[int32]string{}
 	var statements pgx.Batch
 	for _, s := range spellings {
-		key := aliases.Key(s.Suite, s.Name)
+		key := keys[s.ID]
 		hash := hashBytes(xxh3.HashString128(key))
-		if _, done := names[s.ID]; done || key == ci.TestKey(s.Suite, s.Name) || bytes.Equal(hash, s.Key) {
+		if _, done := names[s.ID]; done || key == "" || bytes.Equal(hash, s.Key) {
 			continue
 		}
 		names[s.ID] = s.Name
@@ -79,6 +114,7 @@ func rekeyTests(ctx context.Context, tx pgx.Tx, projectID int32, aliases identit
 			continue
 		}
 		holders[string(hash)] = s.ID
+		delete(holders, string(s.Key))
 		statements.Queue(`UPDATE tests SET key = $2 WHERE id = $1`, s.ID, hash)
 	}
 	// A holder may itself be on its way into another.
@@ -92,122 +128,4 @@ func rekeyTests(ctx context.Context, tx pgx.Tx, projectID int32, aliases identit
 		}
 	}
 	return into, names, tx.SendBatch(ctx, &statements).Close()
-}
-
-// mergeTests puts each test of into in the place of its key everywhere, and returns those that it refused.
-func mergeTests(ctx context.Context, tx pgx.Tx, projectID int32, into map[int32]int32) (refused []int32, err error) {
-	if len(into) == 0 {
-		return nil, nil
-	}
-	setIDs, err := queryColumn[*int64](ctx, tx, `SELECT id FROM test_sets WHERE project_id = $1`, projectID)
-	if err != nil {
-		return nil, err
-	}
-	merged := slices.Sorted(maps.Keys(into))
-	var holding []int64
-	err = forEachSet(ctx, tx, setIDs, func(id int64, members []int32) {
-		taken := map[int32]bool{}
-		for _, old := range among(merged, members) {
-			if taken[into[old]] || has(members, into[old]) {
-				refused = append(refused, old)
-			}
-			taken[into[old]] = true
-		}
-		if len(taken) > 0 {
-			holding = append(holding, id)
-		}
-	})
-	if err != nil {
-		return nil, err
-	}
-	refused = sortedSet(refused)
-	olds, news := without(merged, refused), []int32{}
-	maps.DeleteFunc(into, func(old, _ int32) bool { return has(refused, old) })
-	for _, old := range olds {
-		news = append(news, into[old])
-	}
-	if err := rewriteSets(ctx, tx, projectID, holding, into); err != nil {
-		return nil, err
-	}
-	_, err = tx.Exec(ctx, `
-		WITH m AS (SELECT * FROM unnest($2::int[], $3::int[]) AS m (old, new)),
-		     attempted AS (UPDATE attempts SET test_id = m.new FROM m WHERE project_id = $1 AND test_id = m.old),
-		     renamed AS (UPDATE test_names SET test_id = m.new FROM m WHERE test_id = m.old),
-		     unlisted AS (DELETE FROM history_tests USING m WHERE test_id = m.old RETURNING history_id, m.new),
-		     listed AS (INSERT INTO history_tests SELECT * FROM unlisted ON CONFLICT DO NOTHING),
-		     marked AS (UPDATE histories SET judge_from = '0001-01-01' WHERE id IN (SELECT history_id FROM unlisted)),
-		     unjudged AS (DELETE FROM states USING m WHERE test_id = m.old)
-		DELETE FROM tests USING m WHERE id = m.old`, projectID, olds, news)
-	return refused, err
-}
-
-// rewriteSets points runs and reports at sets that have the new ids.
-func rewriteSets(ctx context.Context, tx pgx.Tx, projectID int32, setIDs []int64, into map[int32]int32) error {
-	sets := newSetIDs(projectID)
-	var olds, news []int64
-	for _, id := range setIDs {
-		read, err := readSets(ctx, tx, []*int64{&id})
-		if err != nil {
-			return err
-		}
-		members := read[id]
-		for i, test := range members {
-			members[i] = cmp.Or(into[test], test)
-		}
-		sorted := slices.Sorted(slices.Values(members))
-		newID, err := sets.of(ctx, tx, sorted)
-		if err != nil {
-			return err
-		}
-		if *newID == id {
-			continue
-		}
-		olds, news = append(olds, id), append(news, *newID)
-		if err := reorderDurations(ctx, tx, projectID, id, members, sorted); err != nil {
-			return err
-		}
-	}
-	const replaced = `SET ran_set = coalesce(($3::bigint[])[array_position($2::bigint[], ran_set)], ran_set),
-		skipped_set = coalesce(($3::bigint[])[array_position($2::bigint[], skipped_set)], skipped_set)
-		WHERE (ran_set = ANY($2) OR skipped_set = ANY($2))`
-	_, err := tx.Exec(ctx, `
-		WITH of_runs AS (UPDATE runs `+replaced+` AND project_id = $1), of_reports AS (UPDATE reports `+replaced+`)
-		DELETE FROM test_sets WHERE id = ANY($2)`, projectID, olds, news)
-	return err
-}
-
-// reorderDurations keeps the durations of a set's runs parallel to its members, which change places.
-func reorderDurations(ctx context.Context, tx pgx.Tx, projectID int32, setID int64, members, sorted []int32) error {
-	if slices.Equal(members, sorted) {
-		return nil
-	}
-	runIDs, err := queryColumn[int64](ctx, tx, `SELECT id FROM runs WHERE project_id = $1 AND ran_set = $2`, projectID, setID)
-	if err != nil {
-		return err
-	}
-	// A few megabytes at a time.
-	const runsAtOnce = 200
-	for chunk := range slices.Chunk(runIDs, runsAtOnce) {
-		rows, _ := tx.Query(ctx, `SELECT run_id, milliseconds FROM run_durations WHERE run_id = ANY($1)`, chunk)
-		var statements pgx.Batch
-		var runID int64
-		var data []byte
-		_, err := pgx.ForEachRow(rows, []any{&runID, &data}, func() error {
-			millis, err := packed.ReadDurations(data, len(members))
-			moved := make([]int32, len(millis))
-			for i, value := range millis {
-				at, _ := slices.BinarySearch(sorted, members[i])
-				moved[at] = value
-			}
-			statements.Queue(`UPDATE run_durations SET milliseconds = $2 WHERE run_id = $1`, runID, packed.Durations(moved))
-			return err
-		})
-		if err != nil {
-			return err
-		}
-		if err := tx.SendBatch(ctx, &statements).Close(); err != nil {
-			return err
-		}
-	}
-	return nil
 }

@@ -68,9 +68,14 @@ func (s *Store) jobTests(ctx context.Context, scope Scope, sql string, args pgx.
 		onsets = append(onsets, test.lastGoodRun, test.firstBadRun)
 	}
 	slices.Sort(onsets)
+	server, err := s.gitHubServer(ctx, scope.ProjectID)
+	if err != nil {
+		return nil, err
+	}
 	runs, err := s.runsByID(ctx, slices.Compact(onsets))
 	for i, test := range tests {
 		tests[i].LastGood, tests[i].FirstBad = runs[test.lastGoodRun].Link(), runs[test.firstBadRun].Link()
+		tests[i].FirstBad.Server = server
 	}
 	return tests, err
 }
