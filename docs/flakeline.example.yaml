@@ -64,6 +64,13 @@ projects:
       rules:
         - test: "*Volume*"
           owners: [storage-team]
+    triage:
+      maintainers: [a-login]                # beside the members that GitHub names
+      stale_after: 90d
+      forms:                                # beside Kubernetes' and Karmada's
+        - {kind: flake, jobs: [Affected jobs], tests: [Affected tests], since: [First seen], reason: [Error], sig: [Team]}
+      queues:
+        - {name: old-flakes, title: Old flakes, labels: [kind/flake], unassigned: true, older_than: 30d}
     bot:
       mode: plan                            # off, plan or live
       repo: example/orchard

@@ -57,6 +57,8 @@ func Mount(router chi.Router, st *store.Store, options Options) {
 	s.addSignal()
 	s.addAdvice()
 	s.addIssues()
+	s.addLinks()
+	s.addQueues()
 	router.HandleFunc("/api/*", func(w http.ResponseWriter, r *http.Request) {
 		writeProblem(w, http.StatusNotFound, fmt.Sprintf("there is no route %s %s; %s/openapi.json lists them", r.Method, r.URL.Path, prefix))
 	})

@@ -22,10 +22,11 @@ type Issue struct {
 	IssueLink
 	Body    string     `json:"body"`
 	Author  *string    `json:"author"`
-	Labels  []string   `json:"labels" nullable:"false"`
+	Labels  []string   `json:"labels" nullable:"false" doc:"Where an export has none, those that Prow commands ask for."`
 	Created *time.Time `json:"created"`
 	Updated *time.Time `json:"updated"`
 	Closed  *time.Time `json:"closed"`
+	IssueFacts
 }
 
 // Draft is an issue that the bot would file.
@@ -57,7 +58,7 @@ func (s *server) issues(ctx context.Context, project store.Project, in issuesReq
 		return List[Issue]{}, err
 	}
 	issues, err := s.store.Issues(ctx, project.ID, store.IssueFilter{Repo: in.Repo, Query: in.Query, After: c.ID, Limit: in.Limit + 1})
-	return pageOf(issues, in.Paged, issueOf, func(last store.Issue) cursor { return cursor{ID: last.Cursor} }), err
+	return s.issuePage(ctx, project, issues, in.Paged, err)
 }
 
 func (s *server) drafts(ctx context.Context, project store.Project, _ InProject) (List[Draft], error) {
@@ -72,5 +73,5 @@ func issueLinkOf(i store.Issue) IssueLink {
 }
 
 func issueOf(i store.Issue) Issue {
-	return Issue{issueLinkOf(i), i.Body, orNull(i.Author.Login), append([]string{}, i.Labels...), orNull(i.Created), orNull(i.Updated), orNull(i.Closed)}
+	return Issue{issueLinkOf(i), i.Body, orNull(i.Author.Login), append([]string{}, i.Labels...), orNull(i.Created), orNull(i.Updated), orNull(i.Closed), IssueFacts{}}
 }

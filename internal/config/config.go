@@ -35,6 +35,7 @@ type Project struct {
 	JobRules    []identity.JobRule   `yaml:"job_rules"`
 	TestAliases []identity.TestAlias `yaml:"test_aliases"`
 	Owners      Owners               `yaml:"owners"`
+	Triage      Triage               `yaml:"triage"`
 }
 
 // Source is a folder, a bucket or a repository. In the file it may be just its location.

@@ -10,6 +10,7 @@ import (
 	"github.com/flakeline/flakeline/internal/identity"
 	"github.com/flakeline/flakeline/internal/owners"
 	"github.com/flakeline/flakeline/internal/signal"
+	"github.com/flakeline/flakeline/internal/triage"
 )
 
 // Signal describes the release signal.
@@ -74,7 +75,7 @@ func (p Project) checkConventions() error {
 	}
 	_, jobFault := identity.CompileJobs(p.JobRules)
 	_, testFault := identity.CompileTests(p.TestAliases)
-	return cmp.Or(p.Signal.Limits.check(), jobFault, testFault)
+	return cmp.Or(p.Signal.Limits.check(), jobFault, testFault, p.Triage.check())
 }
 
 // Conventions are how a project names, groups and owns its jobs and tests.
@@ -84,12 +85,13 @@ type Conventions struct {
 	JobRules    []identity.JobRule
 	TestAliases []identity.TestAlias
 	Owners      owners.Book
+	Triage      triage.Settings
 }
 
 // ReadConventions reads the files that the project names beside the config file at path, and adds
 // to each of its sources the jobs of the sets that the source selects.
 func (p Project) ReadConventions(path string) (*Conventions, error) {
-	c := &Conventions{Signal: signal.Settings{Limits: p.Signal.Limits.limits()}, JobRules: p.JobRules, TestAliases: p.TestAliases}
+	c := &Conventions{Signal: signal.Settings{Limits: p.Signal.Limits.limits()}, JobRules: p.JobRules, TestAliases: p.TestAliases, Triage: p.Triage.settings()}
 	for _, set := range p.Signal.Sets {
 		c.Signal.Sets = append(c.Signal.Sets, signal.Set{Name: set.Name, Blocking: set.Blocking, Informing: set.Informing,
 			BlockingDashboards: set.BlockingDashboards, InformingDashboards: set.InformingDashboards, Branch: set.Branch, Limits: set.Limits.limits()})

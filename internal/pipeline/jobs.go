@@ -100,6 +100,9 @@ func (q *Queue) analyse(ctx context.Context, job *river.Job[analyseJob]) error {
 	if err == nil {
 		err = q.runner.Analyse(ctx, project)
 	}
+	if err == nil {
+		err = q.runner.triageAtLeisure(ctx, project)
+	}
 	if settings := q.projects[project.Name].Bot; err == nil && job.Args.Redraft && !q.runner.BotOff && settings.Mode != bot.ModeOff {
 		// Only from what is stored: filing, and asking GitHub, stay with the rounds.
 		settings.Mode = bot.ModePlan
@@ -110,7 +113,7 @@ func (q *Queue) analyse(ctx context.Context, job *river.Job[analyseJob]) error {
 
 func (q *Queue) tend(ctx context.Context, job *river.Job[tendJob]) error {
 	project := q.projects[job.Args.Project]
-	if err := q.runner.Analyse(ctx, project.Project); err != nil {
+	if err := q.runner.analyseAndTriage(ctx, project.Project); err != nil {
 		return q.logged(ctx, err, "cannot analyse", "project", project.Name)
 	}
 	result, err := q.runner.Tend(ctx, project)
@@ -118,6 +121,7 @@ func (q *Queue) tend(ctx context.Context, job *river.Job[tendJob]) error {
 		q.log.Info("filed an issue", "project", project.Name, "repo", result.Repo, "number", issue.Number, "title", issue.Title)
 	}
 	return errors.Join(q.logged(ctx, err, "the bot could not finish", "project", project.Name),
+		q.logged(ctx, q.runner.Triage(ctx, project.Project), "cannot analyse", "project", project.Name),
 		q.logged(ctx, q.runner.ReadRanges(ctx, project), "cannot store a commit range", "project", project.Name))
 }
 

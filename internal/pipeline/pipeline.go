@@ -61,6 +61,8 @@ type Runner struct {
 
 	// placers holds a *placer by project id.
 	placers sync.Map
+	// triageRests holds, by project id, the time until which uploads lead to no triage.
+	triageRests sync.Map
 	// fileVersions has the version of each FileSource that was last read, by source id.
 	fileVersions sync.Map
 }
@@ -91,6 +93,7 @@ func (r *Runner) Pass(ctx context.Context, project Project) (PassResult, error) 
 		read, err := r.ReadRepo(ctx, project, repo, Pace{})
 		result.Read.add(read.Read)
 		result.Left[ActionsLocation(repo)] = read.Left
+		result.Left[IssuesLocation(repo)] = read.MirrorLeft
 		if read.Mirror != nil {
 			result.Mirrors = append(result.Mirrors, *read.Mirror)
 		}
@@ -101,31 +104,16 @@ func (r *Runner) Pass(ctx context.Context, project Project) (PassResult, error) 
 		faults = append(faults, r.Store.RefreshStatistics(ctx))
 	}
 	// After a fault in its own repository, the bot would only meet that again.
-	if err := r.Analyse(ctx, project.Project); err != nil || botRepoFailed {
+	if err := r.analyseAndTriage(ctx, project.Project); err != nil || botRepoFailed {
 		return result, errors.Join(append(faults, err)...)
 	}
 	var err error
 	result.Bot, err = r.Tend(ctx, project)
-	return result, errors.Join(append(faults, err, r.ReadRanges(ctx, project))...)
+	return result, errors.Join(append(faults, err, r.Triage(ctx, project.Project), r.ReadRanges(ctx, project))...)
 }
 
 // Fewer new runs than this leave the planner's picture of the tables good enough.
 const runsWorthNewStatistics = 200
-
-// MirrorRepo brings a repository's issues up to date, and records how that went.
-func (r *Runner) MirrorRepo(ctx context.Context, project store.Project, repo string) (result MirrorResult, err error) {
-	source, err := r.Store.EnsureSource(ctx, project.ID, "github:"+repo, time.Time{}, time.Time{})
-	if err != nil {
-		return result, err
-	}
-	err = r.recorded(ctx, source, func() error {
-		result, err = MirrorIssues(ctx, r.Store, r.GitHub, project, repo, func(issues int) {
-			r.Observer.Progress(source.Location, "issues", issues, 0)
-		})
-		return err
-	})
-	return result, err
-}
 
 // recorded runs a pass over a source between a note of its start and one of its end.
 func (r *Runner) recorded(ctx context.Context, source store.Source, pass func() error) error {

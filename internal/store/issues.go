@@ -74,7 +74,7 @@ func (s *Store) CountRepoIssues(ctx context.Context, repoID int32) (count int, e
 	return count, err
 }
 
-// ClusterIssues returns the issues that the bot filed for each of the clusters, or that a rule ties
+// ClusterIssues returns the issues that the bot filed for each of the clusters, or that a rule or a link ties
 // to it, open ones first. Of one that is not mirrored only the repository and number are known.
 func (s *Store) ClusterIssues(ctx context.Context, projectID int32, clusterIDs []int64) (map[int64][]Issue, error) {
 	rows, _ := s.pool.Query(ctx, `
@@ -85,14 +85,18 @@ func (s *Store) ClusterIssues(ctx context.Context, projectID int32, clusterIDs [
 			UNION
 			SELECT u.cluster_id, r.id, coalesce(r.name, u.issue_repo), u.issue_number
 			FROM rules u LEFT JOIN repos r ON r.project_id = u.project_id AND lower(r.name) = lower(u.issue_repo) AND NOT r.superseded
-			WHERE u.project_id = $1 AND u.issue_number > 0 AND u.cluster_id = ANY($2))
+			WHERE u.project_id = $1 AND u.issue_number > 0 AND u.cluster_id = ANY($2)
+			UNION
+			SELECT k.cluster_id, r.id, r.name, i.number
+			FROM issue_links k JOIN issues i ON i.id = k.issue_id JOIN repos r ON r.id = i.repo_id AND NOT r.superseded
+			WHERE k.covers AND k.cluster_id = ANY($2))
 		SELECT `+issueColumns+`, t.cluster_id
 		FROM ties t
 		CROSS JOIN LATERAL (SELECT t.repo AS name) r
 		LEFT JOIN issues mirrored ON mirrored.repo_id = t.repo_id AND mirrored.number = t.number
 		CROSS JOIN LATERAL jsonb_populate_record(mirrored, CASE WHEN mirrored.id IS NOT NULL THEN '{}' ELSE
 			jsonb_build_object('id', 0, 'number', t.number, 'pull_request', false, 'title', '', 'body', '') END) i
-		ORDER BY i.state IS DISTINCT FROM 'open', i.id`, projectID, clusterIDs)
+		ORDER BY i.state IS DISTINCT FROM 'open', i.state IS NOT NULL, i.id`, projectID, clusterIDs)
 	defer rows.Close()
 	issues := map[int64][]Issue{}
 	for rows.Next() {

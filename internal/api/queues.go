@@ -1,0 +1,142 @@
+package api
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/danielgtaylor/huma/v2"
+
+	"github.com/flakeline/flakeline/internal/store"
+	"github.com/flakeline/flakeline/internal/triage"
+)
+
+// Queue is a named choice of issues, with its size and age.
+type Queue struct {
+	Name   string     `json:"name"`
+	Title  string     `json:"title"`
+	About  string     `json:"about"`
+	Holds  string     `json:"holds" enum:"issues,clusters" doc:"Which of the routes below the queue lists it."`
+	Size   int        `json:"size"`
+	Oldest *time.Time `json:"oldest" doc:"When its oldest issue was opened, or its oldest failure began."`
+	Median *time.Time `json:"median"`
+	Trend  []QueueDay `json:"trend" nullable:"false" doc:"Its size on each of the last 30 days on which it was counted. Empty for one owner."`
+}
+
+// QueueDay is a queue's size on one day.
+type QueueDay struct {
+	Day  string `json:"day" format:"date"`
+	Size int    `json:"size"`
+}
+
+// Unreported is a cause that no open issue covers.
+type Unreported struct {
+	ID       int64     `json:"id"`
+	Title    string    `json:"title"`
+	State    string    `json:"state" enum:"broken,flaky"`
+	Failures int       `json:"failures"`
+	Tests    int       `json:"tests"`
+	Since    time.Time `json:"since"`
+	LastSeen time.Time `json:"last_seen"`
+}
+
+// IssueFlow is how issues moved in the last weeks.
+type IssueFlow struct {
+	Weeks  []IssueWeek `json:"weeks" nullable:"false"`
+	Owners []OwnerFlow `json:"owners" nullable:"false"`
+}
+
+// IssueWeek counts one week's issues.
+type IssueWeek struct {
+	Week   string `json:"week" format:"date" doc:"Its Monday."`
+	Opened int    `json:"opened"`
+	Closed int    `json:"closed"`
+}
+
+// OwnerFlow is how one owner's issues moved.
+type OwnerFlow struct {
+	Owner            string   `json:"owner" doc:"Empty for the issues with none, and * for all."`
+	Opened           int      `json:"opened"`
+	Closed           int      `json:"closed"`
+	Answered         int      `json:"answered" doc:"Those of opened that a maintainer has replied to."`
+	SecondsToRespond *float64 `json:"seconds_to_respond" doc:"The median, over answered."`
+	SecondsToClose   *float64 `json:"seconds_to_close" doc:"The median, over closed."`
+}
+
+// ForOwner is the part of a request that narrows it to one owner's issues.
+type ForOwner struct {
+	InProject
+	Owner string `query:"owner" doc:"Such as sig-node or @login."`
+}
+
+type queueRequest struct {
+	ForOwner
+	Paged
+	Name string `path:"name"`
+}
+
+type flowRequest struct {
+	ForOwner
+	Weeks int `query:"weeks" minimum:"1" maximum:"520" default:"12" doc:"Up to that of the newest issue."`
+}
+
+func (s *server) addQueues() {
+	handle(s, get("queues", "list-queues", "List the queues with their sizes, ages and trends"), s.queues)
+	handle(s, get("queues/{name}/issues", "list-queue-issues", "List a queue's issues, oldest first"), s.queueIssues)
+	handle(s, get("queues/"+triage.Unreported+"/clusters", "list-unreported", "List the causes that no open issue covers"), s.unreported)
+	handle(s, get("issues/flow", "get-issue-flow", "Count issues opened and closed, and the time to reply and to close, by owner"), s.issueFlow)
+}
+
+func (s *server) queues(ctx context.Context, project store.Project, in ForOwner) (List[Queue], error) {
+	queues, err := s.store.Queues(ctx, project.ID, in.Owner, time.Now())
+	return List[Queue]{Items: convert(queues, func(q store.QueueSummary) Queue {
+		holds := "issues"
+		if q.Name == triage.Unreported {
+			holds = "clusters"
+		}
+		return Queue{q.Name, q.Title, q.About, holds, q.Size, utcOrNull(q.Oldest), utcOrNull(q.Median),
+			convert(q.Days, func(d store.QueueDay) QueueDay { return QueueDay{d.Day.UTC().Format(time.DateOnly), d.Size} })}
+	})}, err
+}
+
+func (s *server) queueIssues(ctx context.Context, project store.Project, in queueRequest) (List[Issue], error) {
+	c, err := in.cursor()
+	if err != nil {
+		return List[Issue]{}, err
+	}
+	settings, err := s.store.TriageSettings(ctx, project.ID)
+	if err != nil {
+		return List[Issue]{}, err
+	}
+	queues := settings.AllQueues()
+	at := slices.IndexFunc(queues, func(q triage.Queue) bool { return q.Name == in.Name && q.Name != triage.Unreported })
+	if at < 0 {
+		return List[Issue]{}, huma.Error404NotFound(fmt.Sprintf("there is no queue of issues named %q; the queues route lists them", in.Name))
+	}
+	issues, err := s.store.QueueIssues(ctx, project.ID, queues[at], in.Owner, store.IssueFilter{After: c.ID, Limit: in.Limit + 1}, time.Now())
+	return s.issuePage(ctx, project, issues, in.Paged, err)
+}
+
+func (s *server) unreported(ctx context.Context, project store.Project, _ InProject) (List[Unreported], error) {
+	scope, err := s.scope(ctx, project, Windowed{})
+	if err != nil {
+		return List[Unreported]{}, err
+	}
+	clusters, err := s.store.UnreportedClusters(ctx, scope)
+	return List[Unreported]{Items: convert(clusters, func(c store.Unreported) Unreported {
+		return Unreported{c.ID, c.Title, string(c.State), c.Failures, c.Tests, c.Since.UTC(), c.LastSeen.UTC()}
+	})}, err
+}
+
+func (s *server) issueFlow(ctx context.Context, project store.Project, in flowRequest) (IssueFlow, error) {
+	flow, err := s.store.IssueFlow(ctx, project.ID, in.Owner, in.Weeks)
+	return IssueFlow{
+		convert(flow.Weeks, func(w store.IssueWeek) IssueWeek {
+			return IssueWeek{w.Week.UTC().Format(time.DateOnly), w.Opened, w.Closed}
+		}),
+		convert(flow.Owners, func(o store.OwnerFlow) OwnerFlow {
+			return OwnerFlow{o.Owner, o.Opened, o.Closed, o.Answered, o.ToRespond, o.ToClose}
+		}),
+	}, err
+}

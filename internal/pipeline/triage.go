@@ -1,0 +1,150 @@
+package pipeline
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/flakeline/flakeline/internal/cluster"
+	"github.com/flakeline/flakeline/internal/store"
+	"github.com/flakeline/flakeline/internal/triage"
+)
+
+// Threads are loaded with all of their comments.
+const threadBatch = 500
+
+// Triage reads the issues that have changed, links issues to the failures known now, and counts the queues.
+func (r *Runner) Triage(ctx context.Context, project store.Project) error {
+	repos, err := r.Store.Repos(ctx, project.ID)
+	if err != nil || len(repos) == 0 {
+		return err
+	}
+	err = r.Store.WithLock(ctx, fmt.Sprint("triage ", project.ID), func() error {
+		read, err := r.readThreads(ctx, project)
+		if err != nil {
+			return err
+		}
+		linked, err := r.linkIssues(ctx, project)
+		if err != nil {
+			return err
+		}
+		now := time.Now
+		if r.Now != nil {
+			now = r.Now
+		}
+		if recorded, err := r.Store.QueuesRecorded(ctx, project.ID, now()); err != nil || recorded && read+linked == 0 {
+			return err
+		}
+		return r.Store.RecordQueues(ctx, project.ID, now())
+	})
+	if err != nil {
+		return fmt.Errorf("cannot triage the issues: %w", err)
+	}
+	return nil
+}
+
+func (r *Runner) readThreads(ctx context.Context, project store.Project) (read int, err error) {
+	settings, err := r.Store.TriageSettings(ctx, project.ID)
+	if err != nil {
+		return 0, err
+	}
+	if err := r.Store.NoteReading(ctx, project.ID, settings); err != nil {
+		return 0, err
+	}
+	for reader := triage.NewReader(settings); ; {
+		threads, err := r.Store.UnreadThreads(ctx, project.ID, threadBatch)
+		if err != nil || len(threads) == 0 {
+			return read, err
+		}
+		facts := make([]triage.Facts, len(threads))
+		for i, thread := range threads {
+			facts[i] = reader.Read(thread.Thread)
+		}
+		if read += len(threads); len(threads) < threadBatch {
+			return read, r.Store.SaveFacts(ctx, threads, facts)
+		}
+		if err := r.Store.SaveFacts(ctx, threads, facts); err != nil {
+			return read, err
+		}
+	}
+}
+
+func (r *Runner) linkIssues(ctx context.Context, project store.Project) (linked int, err error) {
+	if err := r.Store.NoteFailures(ctx, project.ID); err != nil {
+		return 0, err
+	}
+	var linker *triage.Linker
+	for {
+		issues, err := r.Store.Unlinked(ctx, project.ID, threadBatch)
+		if err != nil || len(issues) == 0 {
+			return linked, err
+		}
+		if linker == nil {
+			catalog, err := r.Store.Catalog(ctx, project.ID)
+			if err != nil {
+				return linked, err
+			}
+			linker = triage.NewLinker(catalog)
+		}
+		links, err := r.link(ctx, project, linker, issues)
+		if err == nil {
+			err = r.Store.SaveLinks(ctx, project.ID, issues, links)
+		}
+		if linked += len(issues); err != nil {
+			return linked, err
+		}
+	}
+}
+
+func (r *Runner) link(ctx context.Context, project store.Project, linker *triage.Linker, issues []store.Linkable) ([]triage.Links, error) {
+	cases, links := make([]*triage.Case, len(issues)), make([]triage.Links, len(issues))
+	var signatures []cluster.Signature
+	var builds []triage.Build
+	for i, issue := range issues {
+		cases[i] = linker.Begin(issue.Issue, issue.Clues)
+		signatures = append(signatures, cases[i].Signatures...)
+		for _, build := range issue.Clues.Builds {
+			if !slices.Contains(builds, build) {
+				builds = append(builds, build)
+			}
+		}
+	}
+	placed, err := r.placerOf(project).peek(ctx, signatures)
+	if err != nil {
+		return nil, err
+	}
+	failures, err := r.Store.BuildFailures(ctx, project.ID, builds)
+	if err != nil {
+		return nil, err
+	}
+	for i, c := range cases {
+		c.Placed, placed = placed[:len(c.Signatures)], placed[len(c.Signatures):]
+		for _, build := range issues[i].Clues.Builds {
+			c.BuildFailures = append(c.BuildFailures, failures[build]...)
+		}
+		links[i] = linker.Finish(c)
+	}
+	return links, nil
+}
+
+// triageAtLeisure is Triage for a stream of uploads. It rests ten times as long as it worked, and the next round catches up.
+func (r *Runner) triageAtLeisure(ctx context.Context, project store.Project) error {
+	const rests, worthResting = 10, 200 * time.Millisecond
+	began := time.Now()
+	if until, resting := r.triageRests.Load(project.ID); resting && began.Before(until.(time.Time)) {
+		return nil
+	}
+	err := r.Triage(ctx, project)
+	if took := time.Since(began); took > worthResting {
+		r.triageRests.Store(project.ID, time.Now().Add(rests*took))
+	}
+	return err
+}
+
+func (r *Runner) analyseAndTriage(ctx context.Context, project store.Project) error {
+	if err := r.Analyse(ctx, project); err != nil {
+		return err
+	}
+	return r.Triage(ctx, project)
+}

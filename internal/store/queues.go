@@ -1,0 +1,166 @@
+package store
+
+import (
+	"context"
+	"strings"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+
+	"github.com/flakeline/flakeline/internal/ci"
+	"github.com/flakeline/flakeline/internal/triage"
+)
+
+// inQueue selects a queue's issues as i, with their repository as r and their facts as f.
+const inQueue = `
+	FROM issues i JOIN repos r ON r.id = i.repo_id JOIN issue_facts f ON f.issue_id = i.id
+	WHERE r.project_id = @project AND NOT r.superseded AND NOT i.pull_request
+	  AND CASE WHEN @closed::bool THEN i.state = 'closed' ELSE i.state IS DISTINCT FROM 'closed' END
+	  AND (@repo::text = '' OR lower(r.name) = lower(@repo)) AND (@owner::text = '' OR @owner = ANY(f.owners))
+	  AND (@labels::text[] = '{}' OR NOT EXISTS (SELECT FROM unnest(@labels) wanted WHERE NOT EXISTS (SELECT FROM unnest(f.labels) l WHERE l ILIKE wanted)))
+	  AND (@without::text[] = '{}' OR NOT EXISTS (SELECT FROM unnest(f.labels) l WHERE l ILIKE ANY(@without)))
+	  AND (NOT @untriaged::bool OR NOT f.triaged) AND (NOT @unowned::bool OR f.owners = '{}') AND (NOT @unassigned::bool OR f.assignees = '{}')
+	  AND (NOT @duplicate::bool OR ` + hasLikelyDuplicate + `)
+	  AND (@waiting::text = '' OR f.waiting = @waiting)
+	  AND CASE @failure::text WHEN '' THEN true WHEN 'not_happening' THEN f.course NOT IN ('happening', 'returned')
+	                          WHEN 'happening' THEN f.course IN ('happening', 'returned') ELSE f.course = @failure END
+	  AND (@failure <> 'returned' OR coalesce(i.state_reason, '') NOT IN ('not_planned', 'duplicate') AND NOT EXISTS (
+		SELECT FROM issue_links own JOIN issue_links other USING (cluster_id) JOIN issues o ON o.id = other.issue_id
+		WHERE own.issue_id = i.id AND own.covers AND other.covers AND o.state = 'open' AND o.created > i.created))
+	  AND (@idle_since::timestamptz IS NULL OR f.active < @idle_since) AND (@created_before::timestamptz IS NULL OR i.created < @created_before)`
+
+const hasLikelyDuplicate = `false`
+
+func queueArgs(projectID int32, q triage.Queue, owner string, now time.Time) pgx.NamedArgs {
+	patterns := func(globs []string) []string {
+		like := make([]string, len(globs))
+		for i, glob := range globs {
+			whole := containing(glob)
+			like[i] = strings.ReplaceAll(whole[1:len(whole)-1], "*", "%")
+		}
+		return like
+	}
+	ago := func(length time.Duration) *time.Time {
+		if length == 0 {
+			return nil
+		}
+		return orNull(now.Add(-length))
+	}
+	return pgx.NamedArgs{"project": projectID, "closed": q.Closed, "repo": storable(q.Repo), "owner": storable(owner),
+		"labels": patterns(q.Labels), "without": patterns(q.WithoutLabels), "untriaged": q.Untriaged, "unowned": q.Unowned, "unassigned": q.Unassigned,
+		"duplicate": q.Duplicate, "waiting": q.WaitingFor, "failure": string(q.Failure), "idle_since": ago(q.IdleFor), "created_before": ago(q.OlderThan)}
+}
+
+// QueueIssues lists a queue's issues, oldest first. Of the filter it takes After and Limit. Owner may be empty.
+func (s *Store) QueueIssues(ctx context.Context, projectID int32, queue triage.Queue, owner string, filter IssueFilter, now time.Time) ([]Issue, error) {
+	args := queueArgs(projectID, queue, owner, now)
+	args["after"], args["limit"] = filter.After, orNull(filter.Limit)
+	rows, _ := s.pool.Query(ctx, `
+		SELECT `+issueColumns+inQueue+`
+		  AND (@after::bigint = 0 OR (coalesce(i.created, '-infinity'), i.number, i.id) > (SELECT coalesce(created, '-infinity'), number, id FROM issues WHERE id = @after))
+		ORDER BY coalesce(i.created, '-infinity'), i.number, i.id LIMIT @limit`, args)
+	return pgx.CollectRows(rows, func(row pgx.CollectableRow) (Issue, error) { return scanIssue(row) })
+}
+
+// Unreported is a cluster that keeps a test broken or flaky, and that no open issue covers.
+type Unreported struct {
+	ID              int64
+	Title           string
+	State           ci.State
+	Failures, Tests int
+	Since, LastSeen time.Time
+}
+
+const selectUnreported = `
+	SELECT c.id, coalesce(c.name, c.title), min(s.state), count(*), count(DISTINCT f.test_id), min(s.onset) AS since, max(f.started)
+	FROM failures f ` + joinBlamedState + ` JOIN clusters c ON c.id = f.cluster_id
+	WHERE f.project_id = @project AND f.started BETWEEN @from AND @to AND s.state <> 'unknown'
+	  AND f.cluster_id NOT IN (
+		SELECT l.cluster_id FROM issue_links l JOIN issues i ON i.id = l.issue_id WHERE l.covers AND i.state IS DISTINCT FROM 'closed'
+		UNION ALL SELECT u.cluster_id FROM rules u WHERE u.project_id = @project AND u.issue_number > 0 AND NOT EXISTS (
+			SELECT FROM issue_links l WHERE l.cluster_id = u.cluster_id AND l.covers))
+	GROUP BY c.id`
+
+// UnreportedClusters lists the queue of failures with no issue: broken ones first, then by failures.
+func (s *Store) UnreportedClusters(ctx context.Context, scope Scope) ([]Unreported, error) {
+	return queryAll[Unreported](ctx, s.pool, selectUnreported+` ORDER BY 3, 4 DESC, 1`, scope.args(nil))
+}
+
+// QueueSummary is a queue with its size and age.
+type QueueSummary struct {
+	triage.Queue
+	queueCount
+	// Days are its sizes on those of the last 30 days on which it was counted, oldest first.
+	Days []QueueDay
+}
+
+type queueCount struct {
+	Size int
+	// Oldest and Median are when its issues were opened, or its failures began. They are nil if none says.
+	Oldest, Median *time.Time
+}
+
+// QueueDay is a queue's size on one day.
+type QueueDay struct {
+	Day  time.Time
+	Size int
+}
+
+// Queues counts each of the project's queues, for one owner's issues or, with "", for all.
+func (s *Store) Queues(ctx context.Context, projectID int32, owner string, now time.Time) ([]QueueSummary, error) {
+	settings, err := s.TriageSettings(ctx, projectID)
+	if err != nil {
+		return nil, err
+	}
+	var summaries []QueueSummary
+	for _, queue := range settings.AllQueues() {
+		if queue.Name == triage.Unreported && owner != "" {
+			continue
+		}
+		summary := QueueSummary{Queue: queue}
+		summary.queueCount, err = s.countQueue(ctx, projectID, queue, owner, now)
+		if err == nil && owner == "" {
+			summary.Days, err = queryAll[QueueDay](ctx, s.pool, `
+				SELECT day::timestamptz, size FROM queue_days WHERE project_id = $1 AND queue = $2 AND day BETWEEN $3::timestamptz::date - 30 AND $3::timestamptz::date - 1
+				UNION ALL SELECT $3::timestamptz::date::timestamptz, $4::int ORDER BY 1`, projectID, queue.Name, now, summary.Size)
+		}
+		if err != nil {
+			return nil, err
+		}
+		summaries = append(summaries, summary)
+	}
+	return summaries, nil
+}
+
+func (s *Store) countQueue(ctx context.Context, projectID int32, queue triage.Queue, owner string, now time.Time) (queueCount, error) {
+	const count = `SELECT count(*), min(since), percentile_disc(0.5) WITHIN GROUP (ORDER BY since) FROM `
+	if queue.Name != triage.Unreported {
+		return queryOne[queueCount](ctx, s.pool, count+`(SELECT i.created AS since `+inQueue+`) q`, queueArgs(projectID, queue, owner, now))
+	}
+	scope, err := s.Scope(ctx, projectID, "", time.Time{}, time.Time{})
+	if err != nil {
+		return queueCount{}, err
+	}
+	return queryOne[queueCount](ctx, s.pool, count+`(`+selectUnreported+`) q`, scope.args(nil))
+}
+
+// RecordQueues notes today's size of each queue, for its trend.
+func (s *Store) RecordQueues(ctx context.Context, projectID int32, now time.Time) error {
+	queues, err := s.Queues(ctx, projectID, "", now)
+	if err != nil {
+		return err
+	}
+	var statements pgx.Batch
+	for _, queue := range queues {
+		statements.Queue(`
+			INSERT INTO queue_days VALUES ($1, $2, $3::timestamptz::date, $4)
+			ON CONFLICT (project_id, queue, day) DO UPDATE SET size = $4 WHERE queue_days.size <> $4`, projectID, queue.Name, now, queue.Size)
+	}
+	return s.pool.SendBatch(ctx, &statements).Close()
+}
+
+// QueuesRecorded reports whether RecordQueues has run on the day of now.
+func (s *Store) QueuesRecorded(ctx context.Context, projectID int32, now time.Time) (recorded bool, err error) {
+	err = s.pool.QueryRow(ctx, `SELECT EXISTS (SELECT FROM queue_days WHERE project_id = $1 AND day = $2::timestamptz::date)`, projectID, now).Scan(&recorded)
+	return recorded, err
+}

@@ -1,0 +1,150 @@
+package triage
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/flakeline/flakeline/internal/ci"
+	"github.com/flakeline/flakeline/internal/report"
+)
+
+// Clues are what a thread says of a failure. They are stored as JSON.
+type Clues struct {
+	Jobs  []string `json:"jobs,omitempty"`
+	Tests []string `json:"tests,omitempty"`
+	// Phrases may be the names of tests that are written in prose, or of jobs: the title, and what is quoted.
+	Phrases []string  `json:"phrases,omitempty"`
+	Builds  []Build   `json:"builds,omitempty"`
+	Pastes  []Paste   `json:"pastes,omitempty"`
+	Since   time.Time `json:"since,omitzero"`
+	// Reports means that it speaks of a failure, and does not merely mention a test.
+	Reports bool `json:"reports,omitempty"`
+	// Gathers means that its title calls it an umbrella.
+	Gathers bool `json:"gathers,omitempty"`
+}
+
+// Paste is an error in an issue. Test is empty unless the output names it.
+type Paste struct {
+	Test string `json:"test,omitempty"`
+	Text string `json:"text"`
+	// Prose marks a sentence that may only describe the error, so that a difference proves nothing.
+	Prose bool `json:"prose,omitempty"`
+}
+
+const mostPastes, longestPaste, mostPhrases = 20, 8000, 20
+
+var (
+	speaksOfFailure = regexp.MustCompile(`(?i)\bfail|\bflak[eyi]|\bbroke|\bred\b|\btim(?:ed|es|ing) ?out|\btimeout|\bpanic|\bcrash|\bintermittent|\bhang|\bdata race|\bunstable`)
+	umbrellaTitle   = regexp.MustCompile(`(?i)\bumbrella\b|\btracking issue\b|\btracker\b|\[meta\]|\bmeta[ -]issue\b`)
+	quotedPhrase    = regexp.MustCompile("`([^`\n]{4,300})`|\"([^\"\n]{12,300})\"|“([^”\n]{12,300})”")
+	errorWords      = []string{"fail", "error", "panic", "exception", "timed out", "timeout", "expected", "assert", "fatal", "refused", "denied",
+		"want", "cannot", "could not", "couldn't", "unable to", "not found", "no such", "exceeded", "data race", "sigsegv", "_test.go:"}
+)
+
+func looksLikeError(text string) bool {
+	lower := strings.ToLower(text)
+	return slices.ContainsFunc(errorWords, func(word string) bool { return strings.Contains(lower, word) })
+}
+
+// IsOurs reports whether a text carries the marker of Flakeline's bot. Its words are no new evidence.
+func IsOurs(text string) bool { return strings.Contains(text, "<!-- flakeline:") }
+
+func cluesOf(issue ci.Issue, form *Form, comments []ci.Comment) Clues {
+	clues := Clues{Phrases: []string{clip(issue.Title, longestName)}, Tests: testsIn(issue.Title), Gathers: umbrellaTitle.MatchString(issue.Title),
+		Reports: form != nil || speaksOfFailure.MatchString(issue.Title) || slices.ContainsFunc(issue.Labels, speaksOfFailure.MatchString)}
+	if form != nil {
+		clues.Jobs, clues.Tests, clues.Since = slices.Clone(form.Jobs), appendNew(slices.Clone(form.Tests), clues.Tests...), sinceDay(form.Since, issue.Created)
+	}
+	clues.read(issue.Body, true)
+	for _, comment := range comments {
+		if !IsOurs(comment.Body) && !isBot(comment.Author) {
+			clues.read(comment.Body, false)
+		}
+	}
+	clues.Jobs, clues.Tests = clues.Jobs[:min(len(clues.Jobs), mostNames)], clues.Tests[:min(len(clues.Tests), mostNames)]
+	clues.Builds, clues.Pastes = clues.Builds[:min(len(clues.Builds), mostNames)], clues.Pastes[:min(len(clues.Pastes), mostPastes)]
+	return clues
+}
+
+// IsEmpty reports whether nothing could tie the issue to a failure.
+func (c Clues) IsEmpty() bool {
+	return !c.Reports && len(c.Tests)+len(c.Builds)+len(c.Pastes) == 0
+}
+
+func (c *Clues) read(markdown string, isBody bool) {
+	lines := Lines(markdown)
+	text := joinLines(lines)
+	linked := readLinks(text)
+	c.Jobs, c.Builds = appendNew(c.Jobs, linked.Jobs...), appendNew(c.Builds, linked.Builds...)
+	tests := slices.Concat(linked.Tests, testsIn(text))
+	c.Tests = appendNew(c.Tests, tests...)
+	c.Reports = c.Reports || (isBody || len(tests) > 0) && len(tests)+len(linked.Jobs)+len(linked.Builds) > 0 && speaksOfFailure.MatchString(text)
+	for _, pattern := range linked.Errors {
+		c.Pastes = appendNew(c.Pastes, Paste{Text: pattern, Prose: true})
+	}
+	for _, block := range blocksOf(lines) {
+		text := joinLines(block)
+		if block[0].IsProse() {
+			for _, match := range quotedPhrase.FindAllStringSubmatch(text, max(0, mostPhrases-len(c.Phrases))) {
+				c.Phrases = appendNew(c.Phrases, match[1]+match[2]+match[3])
+			}
+		}
+		if len(c.Pastes) < mostPastes && looksLikeError(text) {
+			c.Pastes = appendNew(c.Pastes, pastesOf(text, block[0].IsProse())...)
+		}
+	}
+}
+
+// blocksOf groups lines into blocks of code, quotes and paragraphs, and leaves out headings.
+func blocksOf(lines []Line) (blocks [][]Line) {
+	start := 0
+	for i := 0; i <= len(lines); i++ {
+		divides := i == len(lines) || lines[i].Fence || lines[i].IsProse() && (strings.TrimSpace(lines[i].Text) == "" || strings.HasPrefix(lines[i].Text, "#"))
+		if !divides && lines[i].Code == lines[start].Code && lines[i].Quote == lines[start].Quote {
+			continue
+		}
+		if i > start {
+			blocks = append(blocks, lines[start:i])
+		}
+		if start = i; divides {
+			start++
+		}
+	}
+	return blocks
+}
+
+var (
+	pytestSummary = regexp.MustCompile(`(?m)\bFAILED (\S+::\S+) - (.+)$`)
+	// Output that was pasted without a fence is still unlike a sentence.
+	machineText = regexp.MustCompile("--- FAIL|\\.\\w{1,4}:\\d+|\\w(?:Error|Exception)\\b|\\w: [^:\n]+: \\w|\\[FAIL|panic:|`[^`]+ [^`]+ [^`]+`")
+)
+
+// pastesOf splits a test runner's output into its failures, and takes anything else whole.
+func pastesOf(text string, isProse bool) (pastes []Paste) {
+	if isProse && !machineText.MatchString(text) {
+		return nil
+	}
+	if strings.Contains(text, "FAIL") {
+		file, _ := report.Read(strings.NewReader(text + "\n")) // What precedes a cut is enough.
+		for _, attempt := range file.Attempts {
+			if attempt.Status == ci.Failed && strings.TrimSpace(attempt.Text) != "" {
+				pastes = append(pastes, Paste{Test: strings.Clone(attempt.Test), Text: clip(attempt.Text, longestPaste)})
+			}
+		}
+	}
+	if len(pastes) == 0 {
+		for _, match := range pytestSummary.FindAllStringSubmatch(text, mostPastes) {
+			pastes = append(pastes, Paste{Test: match[1], Text: clip(match[2], longestPaste)})
+		}
+	}
+	if len(pastes) == 0 {
+		// A long log ends with its error as often as it begins with it.
+		if len(text) > longestPaste {
+			text = clip(text, longestPaste/2) + "\n" + strings.ToValidUTF8(text[len(text)-longestPaste/2:], "")
+		}
+		pastes = []Paste{{Text: text, Prose: isProse && !consoleOutput.MatchString(text)}}
+	}
+	return pastes
+}

@@ -1,0 +1,193 @@
+package triage
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+	"unicode"
+
+	"github.com/flakeline/flakeline/internal/ci"
+)
+
+// Test is a test that has failed at some time.
+type Test struct {
+	ID          int32
+	Suite, Name string
+	JobLevel    bool
+}
+
+// namedTest is a test that an issue names. It is not exact if only its function, parent or file is named.
+type namedTest struct {
+	id    int32
+	exact bool
+}
+
+// testFinder finds tests from the ways in which people write their names.
+type testFinder struct {
+	tests map[int32]indexedTest
+	// byFunction has the tests that are named by an identifier, and byTriple those named in prose, by each three words.
+	byFunction, byModule, byWhole, byTriple map[string][]int32
+}
+
+type indexedTest struct {
+	Test
+	// words is the name from its function on, or else all of it, without tags and punctuation.
+	words string
+}
+
+var (
+	// go test -cpu adds it to a test's name.
+	cpuSuffix    = regexp.MustCompile(`(\bTest\w+)-\d+$`)
+	bracketed    = regexp.MustCompile(`(?:^|\s)\[[^\[\]]*\]`)
+	functionName = regexp.MustCompile(`^(?:(?:Test|Fuzz|Example|Benchmark)[A-Z\d_]\w*|[a-z]\w*[_A-Z]\w{3,})$`)
+)
+
+func tokens(text string) []string {
+	return strings.FieldsFunc(text, func(r rune) bool { return r != '_' && !unicode.IsLetter(r) && !unicode.IsDigit(r) })
+}
+
+func untagged(name string) string {
+	return strings.Join(tokens(strings.ToLower(bracketed.ReplaceAllString(strings.ReplaceAll(name, "][", "] ["), " "))), " ")
+}
+
+// functionAt returns the place of the identifier in a name's tokens, or -1 for a name in prose.
+func functionAt(name string, parts []string) int {
+	if head, _, _ := strings.Cut(strings.ReplaceAll(name, "(", "["), "["); strings.Count(strings.TrimSpace(head), " ") > 1 || head == "" {
+		return -1
+	}
+	// A pytest node id begins with its file and class, which look like functions too.
+	if at := slices.IndexFunc(parts, func(p string) bool {
+		return strings.HasPrefix(p, "test") && functionName.MatchString(p) && !strings.Contains(name, p+".py")
+	}); at >= 0 && !strings.HasPrefix(name, "Test") {
+		return at
+	}
+	return slices.IndexFunc(parts, functionName.MatchString)
+}
+
+func newTestFinder(tests []Test) *testFinder {
+	f := &testFinder{map[int32]indexedTest{}, map[string][]int32{}, map[string][]int32{}, map[string][]int32{}, map[string][]int32{}}
+	for _, test := range tests {
+		indexed, parts := indexedTest{test, untagged(test.Name)}, tokens(cpuSuffix.ReplaceAllString(test.Name, "$1"))
+		if at := functionAt(test.Name, parts); at >= 0 {
+			indexed.words = strings.ToLower(strings.Join(parts[at:], " "))
+			f.byFunction[parts[at]] = append(f.byFunction[parts[at]], test.ID)
+			for _, part := range slices.Concat(tokens(test.Suite), parts[:at]) {
+				if strings.HasPrefix(part, "test_") {
+					f.byModule[part] = append(f.byModule[part], test.ID)
+				}
+			}
+		} else if !test.JobLevel {
+			for _, triple := range triples(indexed.words) {
+				f.byTriple[triple] = append(f.byTriple[triple], test.ID)
+			}
+			// Hooks are all tags.
+			for _, whole := range appendNew(nil, plainWords(test.Name), plainWords(test.Suite+" "+test.Name)) {
+				f.byWhole[whole] = append(f.byWhole[whole], test.ID)
+			}
+		}
+		f.tests[test.ID] = indexed
+	}
+	return f
+}
+
+func triples(words string) (all []string) {
+	parts := strings.Fields(words)
+	for i := 0; i+3 <= len(parts); i++ {
+		all = appendNew(all, strings.Join(parts[i:i+3], " "))
+	}
+	return all
+}
+
+func holds(words, part string) bool { return strings.Contains(" "+words+" ", " "+part+" ") }
+
+// find returns the tests that a mention names. Context is the rest of the issue, in plain words.
+func (f *testFinder) find(mention, context string) []namedTest {
+	if whole := f.byWhole[plainWords(mention)]; len(whole) > 0 {
+		return f.inNamedSuite(whole, true, context)
+	}
+	found := f.findSpecs(mention)
+	if len(found) > 0 {
+		return found
+	}
+	parts := tokens(cpuSuffix.ReplaceAllString(mention, "$1"))
+	for at, part := range parts {
+		found = append(found, f.findCases(f.byFunction[part], strings.ToLower(strings.Join(parts[at:], " ")), context)...)
+	}
+	if len(found) == 0 && !strings.Contains(mention, "::") {
+		for _, part := range parts {
+			found = append(found, f.inNamedSuite(f.byModule[part], false, "")...)
+		}
+	}
+	return found
+}
+
+// findCases chooses among the subtests or parameters of one function.
+func (f *testFinder) findCases(cases []int32, words, context string) []namedTest {
+	choose := func(fits func(name string) bool) []int32 {
+		return slices.DeleteFunc(slices.Clone(cases), func(id int32) bool { return !fits(f.tests[id].words + " ") })
+	}
+	if within := choose(func(name string) bool { return strings.HasPrefix(name, words+" ") }); len(within) > 0 {
+		return f.inNamedSuite(within, true, context)
+	}
+	if named := choose(func(name string) bool { return strings.HasPrefix(words+" ", name) && strings.Count(name, " ") > 1 }); len(named) > 0 {
+		return f.inNamedSuite(named, true, context)
+	}
+	return f.inNamedSuite(cases, len(choose(func(name string) bool { return strings.HasPrefix(words+" ", name) })) > 0, context)
+}
+
+// findSpecs finds the names in prose that a mention holds or, if it is cut short, those that hold it.
+func (f *testFinder) findSpecs(mention string) []namedTest {
+	const fewestWords, mostCompletions = 5, 3
+	mention, cutShort := strings.CutSuffix(mention, "...")
+	words := untagged(mention)
+	if cutShort {
+		words = words[:max(0, strings.LastIndexByte(words, ' '))]
+	}
+	shared := map[int32]int{}
+	for _, triple := range triples(words) {
+		for _, id := range f.byTriple[triple] {
+			shared[id]++
+		}
+	}
+	var held, holding []int32
+	for id, count := range shared {
+		name := f.tests[id].words
+		if holds(words, name) {
+			held = append(held, id)
+		} else if count+2 >= fewestWords && holds(untagged(f.tests[id].Suite)+" "+name, words) || count+2 >= fewestWords && holds(name, tailOf(words, count+2)) && count+2 > strings.Count(words, " ")/2 {
+			holding = append(holding, id)
+		}
+	}
+	// Of two names where one begins the other, the longer was meant.
+	held = slices.DeleteFunc(slices.Clone(held), func(id int32) bool {
+		return slices.ContainsFunc(held, func(other int32) bool {
+			return f.tests[other].words != f.tests[id].words && holds(f.tests[other].words, f.tests[id].words)
+		})
+	})
+	if len(held) == 0 && len(holding) <= mostCompletions {
+		return f.inNamedSuite(holding, len(holding) == 1, "")
+	}
+	return f.inNamedSuite(held, true, "")
+}
+
+func tailOf(words string, count int) string {
+	parts := strings.Fields(words)
+	return strings.Join(parts[max(0, len(parts)-count):], " ")
+}
+
+// inNamedSuite keeps, of namesakes, those whose package or class the issue names, if it names any.
+func (f *testFinder) inNamedSuite(ids []int32, exact bool, context string) (found []namedTest) {
+	isNamed := func(id int32) bool { return holds(context, tailOf(plainWords(f.tests[id].Suite), 1)) }
+	anyNamed := context != "" && slices.ContainsFunc(ids, isNamed)
+	for _, id := range slices.Sorted(slices.Values(ids)) {
+		if !anyNamed || isNamed(id) {
+			found = append(found, namedTest{id, exact})
+		}
+	}
+	return found
+}
+
+// jobOfOverall returns JOB for the test JOB.Overall, as TestGrid names a job's own result.
+func jobOfOverall(mention string) (string, bool) {
+	return strings.CutSuffix(mention, "."+ci.JobLevelTest)
+}

@@ -1,0 +1,81 @@
+package triage
+
+import (
+	"math"
+	"regexp"
+	"slices"
+	"strings"
+)
+
+// errorFinder compares pasted text with the patterns of clusters by their words. People paste a whole
+// log or a single line where a signature has the telling part, so it asks how much of one is in the other.
+type errorFinder struct {
+	words    map[int64][]string
+	clusters map[string][]int64
+}
+
+var placeholder = regexp.MustCompile(`<[a-z-]{1,12}>`)
+
+// wordsOf returns the distinct words of a text, sorted, without numbers and placeholders.
+func wordsOf(text string) []string {
+	words := slices.DeleteFunc(tokens(strings.ToLower(placeholder.ReplaceAllString(text, " "))), func(word string) bool {
+		return len(word) < 2 || word[0] <= '9'
+	})
+	slices.Sort(words)
+	return slices.Compact(words)
+}
+
+func newErrorFinder(clusters []Cluster) *errorFinder {
+	f := &errorFinder{words: map[int64][]string{}, clusters: map[string][]int64{}}
+	for _, cluster := range clusters {
+		f.words[cluster.ID] = wordsOf(cluster.Pattern)
+		for _, word := range f.words[cluster.ID] {
+			f.clusters[word] = append(f.clusters[word], cluster.ID)
+		}
+	}
+	return f
+}
+
+// weight is 1 for a word that one cluster has at most, and falls as more share it.
+func (f *errorFinder) weight(word string) float64 {
+	return 1 / (1 + math.Log(float64(max(1, len(f.clusters[word])))))
+}
+
+// share is how much of some words, by weight, is among others; both are sorted.
+func (f *errorFinder) share(words, among []string) (fraction, weight float64) {
+	var total float64
+	for _, word := range words {
+		total += f.weight(word)
+		if _, found := slices.BinarySearch(among, word); found {
+			weight += f.weight(word)
+		}
+	}
+	if total == 0 {
+		return 0, 0
+	}
+	return weight / total, weight
+}
+
+// likeness is the larger of the cluster's share in the paste and, if it says enough, the share of
+// the paste's own message in the cluster. Weight is that of the words that they share.
+func (f *errorFinder) likeness(cluster int64, paste readPaste) (fraction, weight float64) {
+	const enoughToTell = 2
+	fraction, weight = f.share(f.words[cluster], paste.words)
+	if reverse, shared := f.share(paste.message, f.words[cluster]); reverse > fraction && shared >= enoughToTell {
+		return reverse, shared
+	}
+	return fraction, weight
+}
+
+// candidates returns the clusters that share an uncommon word with a paste.
+func (f *errorFinder) candidates(paste readPaste) []int64 {
+	const uncommon = 10
+	var found []int64
+	for _, word := range paste.words {
+		if len(f.clusters[word]) <= uncommon {
+			found = append(found, f.clusters[word]...)
+		}
+	}
+	slices.Sort(found)
+	return slices.Compact(found)
+}
