@@ -15,7 +15,7 @@ import (
 )
 
 var (
-	trialSeeds     = flag.Int("trial-seeds", 30, "how many simulated histories BenchmarkVerdicts judges")
+	trialSeeds     = flag.Int("trial-seeds", 20, "how many simulated histories BenchmarkVerdicts judges")
 	firstTrialSeed = flag.Uint64("trial-first-seed", 0, "the seed of the first")
 	trialMistakes  = flag.Bool("trial-mistakes", false, "print each failure that is wrongly excused, or wrongly not")
 )

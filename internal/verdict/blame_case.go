@@ -55,6 +55,10 @@ func (c *blameCase) sharesTest(seen *Sighting) bool {
 	return seen.Test == c.Test || seen.JobLevel && c.JobLevel
 }
 
+func (c *blameCase) sharesBranch(seen *Sighting) bool {
+	return seen.Branch == c.Branch || seen.Branch == "" || c.Branch == ""
+}
+
 func (c *blameCase) distance(seen *Sighting) time.Duration { return seen.Started.Sub(c.Started).Abs() }
 
 func (c *blameCase) isLater(seen *Sighting) bool { return seen.Started.After(c.Started) }
@@ -69,8 +73,7 @@ func (c *blameCase) onBase(seen *Sighting) bool { return !seen.Presubmit && c.sh
 // alike selects the sightings, from before the suspect's code, that meet a condition.
 func (c *blameCase) alike(meets func(*Sighting) bool) []*Sighting {
 	return those(c.same, func(seen *Sighting) bool {
-		sameBranch := seen.Branch == c.Branch || seen.Branch == "" || c.Branch == ""
-		return (c.sharesTest(seen) || c.roams) && sameBranch && (!c.isLater(seen) || c.onBase(seen)) && meets(seen)
+		return (c.sharesTest(seen) || c.roams) && c.sharesBranch(seen) && (!c.isLater(seen) || c.onBase(seen)) && meets(seen)
 	})
 }
 
@@ -140,7 +143,22 @@ func (c *blameCase) doubt() Accusation {
 	case len(earlier) == 0:
 		return accuse(ci.BlameUnknown, those(c.all, isEarlier), "A failure somewhat like it was seen in %s, but the texts differ too much to call the cause the same.")
 	}
-	return accuse(ci.BlameUnknown, earlier, "The same failure was seen in %s, but in another test, on another branch, too long ago or on one other pull request only.")
+	return accuse(ci.BlameUnknown, earlier, "The same failure was seen in %s, but "+c.weakness(earlier[0])+".")
+}
+
+// weakness says why a sighting is no excuse.
+func (c *blameCase) weakness(seen *Sighting) string {
+	switch {
+	case !c.sharesBranch(seen):
+		return "on another branch"
+	case !c.sharesTest(seen) && !c.roams:
+		return "in another test"
+	case seen.Finding == ci.InAborted:
+		return "that run was aborted"
+	case seen.Presubmit && c.distance(seen) <= SporadicReach:
+		return "on one other pull request only, whose own fault it may have been"
+	}
+	return "too long ago"
 }
 
 func (c *blameCase) genericDoubt() Accusation {

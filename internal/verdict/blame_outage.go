@@ -12,8 +12,6 @@ const (
 	outageReach = 12 * time.Hour
 	// What fewer tests of an outage had may be their own flake or breakage.
 	fewestTestsOfAnOutagesCause = 5
-
-	inOutageElsewhere = "The same failure was part of an outage elsewhere: %s."
 )
 
 // outage excuses what many tests of an outage had.
@@ -67,8 +65,15 @@ func (c *blameCase) isTellingOutage(seen *Sighting) bool {
 	case c.isLater(seen) && (seen.Finding.Counts() || seen.Then == ci.Broken) && !c.sharesBase(seen):
 		return false
 	}
-	recurs := c.Outage && seen.Finding.InOutage() && seen.isNobodysFault() && !c.isLater(seen)
-	return recurs || c.distance(seen) <= outageReach
+	recurs := c.Outage && seen.Finding.InOutage() && !c.isLater(seen)
+	return c.distance(seen) <= outageReach || recurs && (seen.isNobodysFault() || c.wasShared(seen))
+}
+
+// wasShared reports whether an outage on a pull request hit an unrelated one too.
+func (c *blameCase) wasShared(seen *Sighting) bool {
+	return slices.ContainsFunc(c.all, func(other *Sighting) bool {
+		return other.Outage && other.Run.RunID != seen.Run.RunID && other.Started.Sub(seen.Started).Abs() <= outageReach && !overlap(other.Pulls, seen.Pulls)
+	})
 }
 
 // blameOutages minds that one other pull request may have failed everything by its own fault.
@@ -76,5 +81,5 @@ func (c *blameCase) blameOutages(found []*Sighting, onePullWillDo bool) Accusati
 	if !onePullWillDo && !slices.ContainsFunc(found, (*Sighting).isNobodysFault) && len(unrelated(found)) < 2 {
 		return Accusation{}
 	}
-	return accuse(ci.BlameInfrastructure, found, inOutageElsewhere)
+	return accuse(ci.BlameInfrastructure, found, "The same failure was part of an outage elsewhere: %s.")
 }

@@ -92,6 +92,8 @@ func TestBlame(t *testing.T) {
 		{"another pull request failed everything", onPull, slices.Repeat([]Sighting{seen(time.Hour, "", "", pull(3), in(ci.InOutage))}, 5), ci.BlameUnknown},
 		{"two others did", onPull, slices.Repeat([]Sighting{seen(time.Hour, "", "", pull(3), in(ci.InOutage)), seen(2*time.Hour, "", "", pull(4), in(ci.InOutage))}, 5), ci.BlameInfrastructure},
 		{"one other and this one did", failsAll, slices.Repeat([]Sighting{seen(time.Hour, "", "", pull(3), in(ci.InOutage))}, 5), ci.BlameInfrastructure},
+		{"an old outage of two others recurs", failsAll, slices.Repeat([]Sighting{seen(9*day, "", "", pull(3), in(ci.InOutage)), seen(9*day+time.Hour, "", "", pull(4), in(ci.InOutage))}, 5), ci.BlameInfrastructure},
+		{"one other failed everything long ago", failsAll, slices.Repeat([]Sighting{seen(9*day, "", "", pull(3), in(ci.InOutage))}, 5), ci.BlameUnknown},
 		{"an outage that recurs", failsAll, outage(5*day, 5), ci.BlameInfrastructure},
 		{"another test's own failure during an outage", onPull, outage(time.Hour, 1), ci.BlameUnknown},
 		{"it fails everything as one test did during an outage", failsAll, outage(5*day, 1), ci.BlameUnknown},

@@ -139,6 +139,17 @@ func TestPullRequests(t *testing.T) {
 	}
 }
 
+func TestABreakageOnPullRequestsBeginsWithTheFirstThatItHit(t *testing.T) {
+	h := historyOf(greens(20) + "FFFFF")
+	h.Presubmit = true
+	for i := range h.Runs {
+		h.Runs[i].Pulls = []int{i / 2}
+	}
+	if got, want := latest(h), (Change{24, ci.Broken, 19, 20}); got != want {
+		t.Errorf("got %+v, want %+v", got, want)
+	}
+}
+
 func TestAnOutageOfManyPullRequests(t *testing.T) {
 	for apart, want := range map[time.Duration]ci.State{time.Minute: ci.Passing, 4 * time.Hour: ci.Broken} {
 		h := historyOf(greens(20) + "OOOOOOOO")
