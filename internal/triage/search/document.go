@@ -1,0 +1,124 @@
+// Package search turns issues into Postgres's tsvectors, and GitHub-like queries into tsqueries over them.
+// Words, parts of titles and filters are all lexemes, so that one index answers a whole query.
+package search
+
+import (
+	"strconv"
+	"strings"
+
+	"github.com/flakeline/flakeline/internal/triage/terms"
+)
+
+// Postgres's limits are 2 KB a lexeme, 1 MB a vector, 256 positions a lexeme and 16,383 positions.
+const (
+	wordBytes, valueBytes, vectorBytes = 64, 400, 700_000
+	mostPositions, lastPosition        = 255, 16_383
+	// TitleBytes is as much of a title as a part of it is looked for in.
+	TitleBytes = 2000
+)
+
+// Document is an issue or a pull request. Labels and Assignees are nil where unknown.
+type Document struct {
+	Number                int
+	Title, Body           string
+	State, Reason, Author string
+	Labels, Assignees     []string
+	Milestone             string
+	Comments, Commenters  []string
+}
+
+// Vector is the document as the text of a tsvector.
+func (d Document) Vector() string {
+	v := vector{positions: map[string][]int{}}
+	v.mark(numberLexeme(d.Number))
+	for _, trigram := range trigrams(FoldTitle(d.Title)) {
+		v.mark(trigram)
+	}
+	for name, values := range map[string][]string{
+		"state": {d.State}, "reason": {d.Reason}, "author": {d.Author}, "milestone": {d.Milestone},
+		"label": d.Labels, "assignee": d.Assignees, "commenter": d.Commenters,
+	} {
+		for _, value := range values {
+			if value != "" {
+				v.mark(valueLexeme(name, value))
+				v.mark(valueLexeme("has", name))
+			}
+		}
+		if values != nil && (len(values) == 0 || values[0] == "") {
+			v.mark(valueLexeme("no", name))
+		}
+	}
+	for _, text := range append([]string{d.Title, d.Body}, d.Comments...) {
+		v.read(text)
+	}
+	return v.String()
+}
+
+// FoldTitle is a title as Query.TitlePart is looked for in it.
+func FoldTitle(title string) string {
+	return terms.Clip(strings.ToLower(strings.Join(strings.Fields(title), " ")), TitleBytes)
+}
+
+type vector struct {
+	positions      map[string][]int
+	position, size int
+}
+
+func (v *vector) mark(lexeme string) {
+	if _, known := v.positions[lexeme]; !known && v.size < vectorBytes {
+		v.positions[lexeme], v.size = nil, v.size+len(lexeme)+8
+	}
+}
+
+func (v *vector) read(text string) {
+	place := func(word string) {
+		lexeme := wordLexeme(word)
+		if v.mark(lexeme); v.size >= vectorBytes {
+			return
+		}
+		// Past the last position a word still needs one, or Postgres could not tell whether a phrase has it.
+		if known := v.positions[lexeme]; len(known) == 0 || len(known) < mostPositions && v.position < lastPosition {
+			v.positions[lexeme], v.size = append(known, min(v.position, lastPosition)), v.size+2
+		}
+	}
+	for _, word := range terms.Words(text) {
+		v.position++
+		place(word)
+		for _, part := range terms.Parts(word) {
+			place(part)
+		}
+	}
+	v.position++ // No phrase runs from one text into the next.
+}
+
+func (v *vector) String() string {
+	text := make([]byte, 0, 2*v.size)
+	for lexeme, positions := range v.positions {
+		text = append(text, quote(lexeme)...)
+		separator := byte(':')
+		for _, position := range positions {
+			text, separator = strconv.AppendInt(append(text, separator), int64(position), 10), ','
+		}
+		text = append(text, ' ')
+	}
+	return string(text)
+}
+
+// No word holds #, : or ~, so the kinds of lexeme cannot be mistaken for each other.
+func wordLexeme(word string) string  { return terms.Clip(terms.Stem(word), wordBytes) }
+func numberLexeme(number int) string { return "#" + strconv.Itoa(number) }
+func valueLexeme(name, value string) string {
+	return name + ":" + terms.Clip(strings.ToLower(value), valueBytes)
+}
+
+func trigrams(text string) (lexemes []string) {
+	runes := []rune(text)
+	for at := 0; at+3 <= len(runes); at++ {
+		lexemes = append(lexemes, "~"+string(runes[at:at+3]))
+	}
+	return lexemes
+}
+
+var escaper = strings.NewReplacer(`\`, `\\`, `'`, `''`)
+
+func quote(lexeme string) string { return "'" + escaper.Replace(lexeme) + "'" }

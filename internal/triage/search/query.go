@@ -1,0 +1,119 @@
+package search
+
+import (
+	"cmp"
+	"fmt"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/flakeline/flakeline/internal/triage/terms"
+)
+
+const (
+	mostQueryBytes = 2000
+	// So many of a title part's trigrams narrow the search. The title itself has the last word.
+	mostTrigrams = 12
+)
+
+// Error says what is wrong with a query, in words for the person who typed it.
+type Error struct{ Problem string }
+
+func (e *Error) Error() string { return e.Problem }
+
+func errorf(format string, args ...any) error { return &Error{fmt.Sprintf(format, args...)} }
+
+// Query is a search. An issue must pass its filters, and either match Words or have TitlePart in its title.
+type Query struct {
+	// Match is a tsquery that every result matches. Words is one too. Either is empty where there is none.
+	Match, Words string
+	// TitlePart is all of the text that is no filter, folded as a title is.
+	TitlePart string
+	// PullRequests are searched in the place of issues.
+	PullRequests bool
+	// Repos and NotRepos are in lower case.
+	Repos, NotRepos          []string
+	Created, Updated, Closed Span
+	// Doubt is an *Error about text that looks like a mistyped filter. It is worth telling if nothing is found.
+	Doubt error
+
+	filters []string
+}
+
+var (
+	// token is a word, in which quotes may hold spaces.
+	token     = regexp.MustCompile(`(?:"[^"]*"|\S)+`)
+	qualified = regexp.MustCompile(`^(-?)([A-Za-z][A-Za-z-]+):([^:/].*)$`)
+	curly     = strings.NewReplacer("“", `"`, "”", `"`)
+)
+
+// Parse reads a query. Its errors are *Error.
+func Parse(text string) (Query, error) {
+	if len(text) > mostQueryBytes {
+		return Query{}, errorf("the search is longer than %d bytes", mostQueryBytes)
+	}
+	var q Query
+	var free, wanted, unwanted []string
+	for _, typed := range token.FindAllString(curly.Replace(text), -1) {
+		if parts := qualified.FindStringSubmatch(typed); parts != nil {
+			if isFilter, err := q.filter(strings.ToLower(parts[2]), parts[3], parts[1] == "-"); err != nil {
+				return Query{}, errorf("%s: %s", typed, err)
+			} else if isFilter {
+				continue
+			}
+			q.Doubt = cmp.Or(q.Doubt, errorf("%s: is no filter, and no issue has the text %s; the filters are %s", parts[2], typed, filterNames))
+		} else if name, isBare := strings.CutSuffix(strings.TrimPrefix(typed, "-"), ":"); isBare && slices.Contains(filterList, name) {
+			q.Doubt = cmp.Or(q.Doubt, errorf("%s needs a value, with no space before it", typed))
+		}
+		free = append(free, typed)
+		switch words := phrase(typed); {
+		case words == "":
+		case typed[0] == '-' && typed[1] != '-':
+			unwanted = append(unwanted, "!"+words)
+		default:
+			wanted = append(wanted, words)
+		}
+	}
+	q.TitlePart, q.Words = FoldTitle(strings.Join(free, " ")), allOf(append(wanted, unwanted...))
+	if number, err := strconv.ParseInt(strings.TrimPrefix(q.TitlePart, "#"), 10, 32); err == nil && number > 0 {
+		if q.TitlePart[0] == '#' {
+			q.Words = ""
+		}
+		q.Words = anyOf(quote(numberLexeme(int(number))), q.Words)
+	}
+	if narrowing := titleTrigrams(q.TitlePart); narrowing != "" {
+		q.filters = append(q.filters, anyOf(q.Words, narrowing))
+	}
+	q.Match = allOf(q.filters)
+	return q, nil
+}
+
+// phrase matches a token's words in a row, so that a path or a quoted sentence is found whole.
+func phrase(typed string) string {
+	var lexemes []string
+	for _, word := range terms.Words(typed) {
+		lexemes = append(lexemes, quote(wordLexeme(word)))
+	}
+	return joined(lexemes, " <-> ")
+}
+
+func titleTrigrams(part string) string {
+	var spread []string
+	all := trigrams(part)
+	for at := 0; at < len(all); at += (len(all)-1)/mostTrigrams + 1 {
+		spread = append(spread, quote(all[at]))
+	}
+	return allOf(spread)
+}
+
+func allOf(queries []string) string  { return joined(queries, " & ") }
+func anyOf(queries ...string) string { return joined(queries, " | ") }
+
+func joined(queries []string, operator string) string {
+	queries = slices.DeleteFunc(slices.Clone(queries), func(query string) bool { return query == "" })
+	if len(queries) == 0 {
+		return ""
+	}
+	return "(" + strings.Join(queries, operator) + ")"
+}

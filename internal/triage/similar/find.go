@@ -1,0 +1,121 @@
+package similar
+
+import (
+	"cmp"
+	"math"
+	"slices"
+	"time"
+)
+
+// Likely is the score from which a match is a likely duplicate.
+const Likely = 0.5
+
+// Shared is a cluster, a test or a job that an issue has in common with another.
+type Shared struct {
+	// Number is the other issue's.
+	Number int
+	// Kind is cluster, test or job.
+	Kind, Name string
+	// Ours and Theirs count all that each issue has of the kind. Uses counts the other issues that have this one.
+	Ours, Theirs, Uses int
+}
+
+// sharedWeights is the likeness of two issues that share all they have of a kind, and no word.
+var sharedWeights = map[string]float64{"cluster": 0.75, "test": 0.45, "job": 0.1}
+
+// Match is an earlier issue.
+type Match struct {
+	Number int
+	// Score is from 0 to 1, and means the same from one issue to the next.
+	Score float64
+	// Text is the cosine of the two texts.
+	Text   float64
+	Shared []Shared
+}
+
+// Find ranks the issues that came before issue, likeliest first.
+func (x *Index) Find(issue Issue, shared []Shared, limit int) []Match {
+	x.mutex.RLock()
+	defer x.mutex.RUnlock()
+	weighed := new(weigher).weigh(x, issue)
+	products := make([]float32, len(x.entries))
+	for _, term := range weighed {
+		list := x.postings[term.key]
+		weight := float32(term.weight() * square(x.rarity(len(list))))
+		for _, p := range list {
+			products[p.entry] += weight * p.weight
+		}
+	}
+	sharedWith := map[int][]Shared{}
+	for _, s := range shared {
+		sharedWith[s.Number] = append(sharedWith[s.Number], s)
+	}
+	length := x.length(weighed)
+	earlier, _ := slices.BinarySearchFunc(x.order, issue, func(at int32, issue Issue) int { return x.compare(at, issue.Created, issue.Number) })
+	var best []Match
+	for between := range earlier {
+		at := x.order[earlier-1-between]
+		e := &x.entries[at]
+		m := Match{Number: e.number, Shared: sharedWith[e.number]}
+		if products[at] > 0 {
+			m.Text = min(float64(products[at])/(length*e.length), 1)
+		}
+		m.Score = likeness(m.Text, m.Shared, nearness[min(between, len(nearness)-1)]) * liveness(issue.Created, e.closed)
+		if m.Score > 0 && e.number != issue.Number && (len(best) < limit || m.Score > best[limit-1].Score) {
+			place, _ := slices.BinarySearchFunc(best, m.Score, func(b Match, score float64) int { return cmp.Or(cmp.Compare(score, b.Score), -1) })
+			best = slices.Insert(best, place, m)[:min(len(best)+1, limit)]
+		}
+	}
+	for i := range best {
+		best[i].Score = calibrated(best[i].Score)
+	}
+	return best
+}
+
+// likeness lets each kind of evidence close a part of the distance that the others leave. All
+// of it fades with nearness, except a shared failure and a text that is all but a copy.
+func likeness(text float64, shared []Shared, nearness float64) float64 {
+	text *= max(nearness, square(square(text)))
+	if len(shared) == 0 {
+		return text
+	}
+	distance := 1 - text
+	for _, kind := range []string{"cluster", "test", "job"} {
+		overlap := 0.0
+		for _, s := range shared {
+			if s.Kind == kind {
+				// What dozens of issues name, such as a set-up step, says less.
+				overlap += min(1, math.Sqrt(4/float64(s.Uses))) / math.Sqrt(float64(s.Ours*s.Theirs))
+			}
+		}
+		if overlap = min(overlap, 1); kind != "cluster" {
+			overlap *= nearness
+		}
+		distance *= 1 - sharedWeights[kind]*overlap
+	}
+	return 1 - distance
+}
+
+// nearness falls with the number of issues filed between two, which suits busy and quiet trackers alike.
+var nearness = func() (weights [2000]float64) {
+	for between := range weights {
+		weights[between] = math.Pow(1+float64(between)/6, -0.15)
+	}
+	return weights
+}()
+
+// liveness discounts an issue that had long been closed: what looks like it is more often a new fault.
+func liveness(created, otherClosed time.Time) float64 {
+	const longClosed, discount = 30 * 24 * 60 * 60, 0.8
+	if !otherClosed.IsZero() && created.Unix()-otherClosed.Unix() > longClosed {
+		return discount
+	}
+	return 1
+}
+
+// calibrated spreads weighed likeness over 0 to 1, with Likely at the midpoint.
+func calibrated(weighed float64) float64 {
+	const midpoint, steepness = 0.5, 3
+	odds := math.Pow(weighed/midpoint, steepness)
+	return odds / (1 + odds)
+}
