@@ -53,4 +53,16 @@ type Sweep struct {
 	Began    time.Time
 	UnderWay bool
 	Mark     MirrorMark
+	// SawIssue means that the list held more than pull requests.
+	SawIssue bool
+}
+
+// TrackerChange is what a webhook tells of a repository. It may be late, or a repeat. Any field may be zero.
+type TrackerChange struct {
+	Issue   *Issue
+	Pull    *PullRequest
+	Comment *Comment
+	// RemovedIssue is the number of one that was deleted or transferred, and RemovedComment an id.
+	RemovedIssue   int
+	RemovedComment int64
 }

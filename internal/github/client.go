@@ -35,6 +35,8 @@ type Options struct {
 	// BaseURL is the root of the REST API, used as given.
 	BaseURL string
 	Token   string
+	// App, if not nil, is used in place of Token.
+	App *App
 	// Timeout bounds one request. The default is a minute.
 	Timeout time.Duration
 	// MaxWait is the longest that a rate limit is waited out. A longer one is a *RateLimitError.
@@ -42,6 +44,8 @@ type Options struct {
 	MaxWait time.Duration
 	// Announce is told, in a sentence, of each wait for a rate limit.
 	Announce func(message string)
+	// EventListCap replaces GitHub's own, in tests.
+	EventListCap int
 	// Sleep replaces real waiting, in tests.
 	Sleep func(ctx context.Context, d time.Duration) error
 }
@@ -55,10 +59,18 @@ type Client struct {
 	// blobs never sends the token.
 	blobs *http.Client
 	quota atomic.Pointer[Quota]
+	// app is nil unless we act as an App's installations. isApp is set in the client that signs as the App itself.
+	app   *appAuth
+	isApp bool
+	// repos has the last answer about each repository.
+	repos sync.Map
 }
 
 // Quota is the hourly allowance of requests. It is zero where GitHub states none.
-type Quota struct{ Remaining, Limit int }
+type Quota struct {
+	Remaining, Limit int
+	Reset            time.Time
+}
 
 // IsDownTo reports whether no more than reserve requests are left.
 func (q Quota) IsDownTo(reserve int) bool { return q.Limit > 0 && q.Remaining <= reserve }
@@ -73,6 +85,20 @@ func (c *Client) Quota() Quota {
 
 // New checks the options and sends nothing.
 func New(options Options) (*Client, error) {
+	if options.App != nil {
+		options.Token = ""
+	}
+	c, err := newClient(options, nil)
+	if err == nil && options.App != nil {
+		c.app, err = newAppAuth(options)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return c, nil
+}
+
+func newClient(options Options, transport http.RoundTripper) (*Client, error) {
 	base, err := url.Parse(strings.TrimRight(strings.TrimSpace(options.BaseURL), "/") + "/")
 	if (err == nil && base.User != nil) || (err != nil && strings.Contains(options.BaseURL, "@")) {
 		return nil, errors.New("the GitHub URL must not hold a user or password: put the token in GITHUB_TOKEN")
@@ -92,7 +118,7 @@ func New(options Options) (*Client, error) {
 	}
 	c := &Client{base: base, options: options, blobs: &http.Client{}}
 	settings := []gh.ClientOptionsFunc{
-		gh.WithHTTPClient(&http.Client{Timeout: options.Timeout, CheckRedirect: c.checkRedirect}),
+		gh.WithHTTPClient(&http.Client{Transport: transport, Timeout: options.Timeout, CheckRedirect: c.checkRedirect}),
 		// go-github would also trust github.com's upload host with the token.
 		gh.WithURLs(new(base.String()), new(base.String())),
 		gh.WithUserAgent("flakeline"),
@@ -108,8 +134,8 @@ func New(options Options) (*Client, error) {
 	return c, nil
 }
 
-// HasToken reports whether requests are authenticated.
-func (c *Client) HasToken() bool { return c.options.Token != "" }
+// HasToken reports whether requests are authenticated, with a token or as an App.
+func (c *Client) HasToken() bool { return c.options.Token != "" || c.app != nil || c.isApp }
 
 // Pause waits for d, or until ctx ends.
 func (c *Client) Pause(ctx context.Context, d time.Duration) error {

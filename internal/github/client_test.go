@@ -232,7 +232,7 @@ func TestMistakesAreNamed(t *testing.T) {
 		client := newClient(t, github.Options{BaseURL: c.url, Token: c.token})
 		_, err := client.Repo(t.Context(), c.repo)
 		wantOneLine(t, err, c.want)
-		_, err = client.Issues(t.Context(), c.repo, time.Time{}, "")
+		_, err = client.Issues(c.repo, time.Time{}).First(t.Context(), "")
 		wantOneLine(t, err, c.want)
 	}
 }
@@ -253,11 +253,12 @@ func TestNoRequestGoesToAnotherHost(t *testing.T) {
 	_, err := client.Repo(t.Context(), repo)
 	wantOneLine(t, err, "redirects")
 
-	page, err := client.Issues(t.Context(), repo, time.Time{}, "")
+	list := client.Issues(repo, time.Time{})
+	page, err := list.First(t.Context(), "")
 	if err == nil {
-		page, err = client.NextIssues(t.Context(), page)
+		page, err = list.Next(t.Context(), page)
 	}
-	if diff := cmp.Diff([]ci.Issue{{Number: 2, Updated: time.Date(2025, 1, 1, 0, 0, 0, 0, time.UTC)}}, page.Issues); diff != "" || err != nil {
+	if diff := cmp.Diff([]ci.Issue{{Number: 2, Updated: time.Date(2025, 1, 1, 0, 0, 0, 0, time.UTC)}}, page.Items); diff != "" || err != nil {
 		t.Error(diff, err)
 	}
 }

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"net/http"
 	"net/url"
+	"regexp"
 	"strings"
 	"time"
 	"unicode"
@@ -90,6 +91,10 @@ func (c *Client) explain(response *gh.Response, err error) *Error {
 	switch {
 	case status < http.StatusBadRequest:
 		advice = "; it redirects to where we do not follow, so check --github-url"
+	case status == http.StatusUnauthorized && (c.app != nil || c.isApp):
+		advice = "; check the GitHub App's id and key, and this machine's clock"
+	case (status == http.StatusForbidden || status == http.StatusNotFound) && c.app != nil:
+		advice = "; check the name, and the GitHub App's permissions and repositories"
 	case status == http.StatusUnauthorized && c.HasToken():
 		advice = "; GITHUB_TOKEN is wrong or has expired"
 	case status == http.StatusUnauthorized:
@@ -136,12 +141,15 @@ func refusalMessage(err error) string {
 	return message
 }
 
+var installationToken = regexp.MustCompile(`ghs_[\w.-]+`)
+
 // oneLine makes a server's words fit for a terminal and a log.
 func (c *Client) oneLine(text string) string {
 	const longest = 400 // GitHub's wordiest messages have about 300 characters.
-	if c.HasToken() {
+	if c.options.Token != "" {
 		text = strings.ReplaceAll(text, c.options.Token, "[token]")
 	}
+	text = installationToken.ReplaceAllString(text, "[token]")
 	words := strings.FieldsFunc(text, func(r rune) bool { return unicode.IsSpace(r) || unicode.IsControl(r) })
 	line := []rune(strings.Join(words, " "))
 	return string(line[:min(len(line), longest)])

@@ -2,11 +2,10 @@ package github
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"net/http"
 	"net/url"
-	"regexp"
-	"strconv"
 	"strings"
 	"time"
 
@@ -15,136 +14,94 @@ import (
 	"github.com/flakeline/flakeline/internal/ci"
 )
 
-// PageSize is the most that GitHub puts on a page.
-const PageSize = 100
-
-// IssuePage is one page of a repository's issues and pull requests.
-type IssuePage struct {
-	Issues []ci.Issue
-	// Unchanged means that the page still has the ETag that was asked about. Nothing else is set then.
-	Unchanged bool
-	ETag      string
-
-	repo string
-	next *url.URL
+// Issues lists the issues and pull requests that were updated at or after since, least recently
+// updated first. since may be zero.
+func (c *Client) Issues(repo string, since time.Time) List[ci.Issue] {
+	query := updatedSince(since)
+	query.Set("state", "all")
+	return newList(c, "issues", repo, "issues", query, issueOf)
 }
 
-// HasNext reports whether more pages follow.
-func (p IssuePage) HasNext() bool { return p.next != nil }
+// OpenIssues lists the open issues and pull requests, most recently updated first.
+func (c *Client) OpenIssues(repo string) List[ci.Issue] {
+	return newList(c, "issues", repo, "issues", url.Values{"state": {"open"}, "sort": {"updated"}, "direction": {"desc"}}, issueOf)
+}
 
-// NextIsNumbered reports whether the next page is found by counting and not by a cursor.
-// An update to an issue on this page then makes another one slip past unseen.
-func (p IssuePage) NextIsNumbered() bool { return p.next != nil && !p.next.Query().Has("after") }
-
-// Issues returns the first page of what was updated at or after since, least recently updated first.
-// since may be zero, as may etag.
-func (c *Client) Issues(ctx context.Context, repo string, since time.Time, etag string) (IssuePage, error) {
-	if err := CheckRepoName(repo); err != nil {
-		return IssuePage{}, err
-	}
-	query := url.Values{"state": {"all"}, "sort": {"updated"}, "direction": {"asc"}, "per_page": {strconv.Itoa(PageSize)}}
+func updatedSince(since time.Time) url.Values {
+	query := url.Values{"sort": {"updated"}, "direction": {"asc"}}
 	if !since.IsZero() {
 		query.Set("since", since.UTC().Format(time.RFC3339))
 	}
-	first := c.base.JoinPath("repos", repo, "issues")
-	first.RawQuery = query.Encode()
-	return c.issuePage(ctx, repo, first, etag)
+	return query
 }
 
-// OpenIssues returns the first page of the open issues and pull requests, most recently updated first.
-func (c *Client) OpenIssues(ctx context.Context, repo string) (IssuePage, error) {
-	query := url.Values{"state": {"open"}, "sort": {"updated"}, "direction": {"desc"}}
-	return c.issuePage(ctx, repo, c.listAddress(query, "repos", repo, "issues"), "")
+// ErrTransferred means that the issue is now in another repository.
+var ErrTransferred = errors.New("it was transferred to another repository")
+
+// IsRemoved reports whether an issue is known to have been deleted or transferred. A 404 proves neither.
+func IsRemoved(err error) bool {
+	// A repository whose issues are switched off answers 410 for each of them.
+	return errors.Is(err, ErrTransferred) || statusOf(err) == http.StatusGone && !strings.Contains(err.Error(), "disabled")
 }
 
-// NextIssues returns the page after one that HasNext.
-func (c *Client) NextIssues(ctx context.Context, page IssuePage) (IssuePage, error) {
-	return c.issuePage(ctx, page.repo, page.next, "")
-}
-
-func (c *Client) issuePage(ctx context.Context, repo string, address *url.URL, etag string) (IssuePage, error) {
-	var listed []*gh.Issue
-	response, err := c.read(ctx, address.String(), etag, &listed)
-	if isUnchanged(response) {
-		return IssuePage{Unchanged: true}, nil
+// Issue reads an issue or a pull request. See IsRemoved and IsMissing for one that is not there.
+func (c *Client) Issue(ctx context.Context, repo string, number int) (ci.Issue, error) {
+	if err := CheckRepoName(repo); err != nil {
+		return ci.Issue{}, err
 	}
-	page := IssuePage{repo: repo}
-	for _, issue := range listed {
-		if err == nil && (issue.GetNumber() <= 0 || issue.GetUpdatedAt().IsZero()) {
-			err = c.notGitHub()
-		} else if err == nil {
-			page.Issues = append(page.Issues, issueOf(issue))
+	var sent gh.Issue
+	response, err := c.read(ctx, issuePath(repo, number), "", &sent)
+	if redirected := response != nil && response.Request.Response != nil; err == nil && redirected {
+		// A renamed repository redirects too, and then has the issue under the name that it gives itself.
+		var current ci.Repo
+		if current, err = c.Repo(ctx, repo); err == nil && !strings.HasSuffix(strings.ToLower(sent.GetRepositoryURL()), strings.ToLower("/repos/"+current.Name)) {
+			err = ErrTransferred
 		}
 	}
-	if err == nil && listed == nil { // An empty reply must not pass for an empty list.
-		err = c.notGitHub()
-	}
-	if err == nil {
-		page.next, err = c.nextPage(address, response.Header)
-	}
+	issue, err := checked(c, &sent, issueOf, err)
 	if err != nil {
-		return IssuePage{}, fmt.Errorf("cannot list the issues of %s: %w", repo, err)
+		return ci.Issue{}, fmt.Errorf("cannot read %s#%d: %w", repo, number, err)
 	}
-	page.ETag = response.Header.Get("ETag")
-	return page, nil
+	return issue, nil
 }
 
-var nextLink = regexp.MustCompile(`<([^>]*)>[^<]*\brel="?next\b`)
-
-// nextPage is the Link header's next address, unchanged, or nil. go-github keeps only parts of it.
-func (c *Client) nextPage(current *url.URL, header http.Header) (*url.URL, error) {
-	match := nextLink.FindStringSubmatch(strings.Join(header.Values("Link"), ", "))
-	if match == nil {
-		return nil, nil
-	}
-	next, err := current.Parse(match[1])
-	if err != nil {
-		return nil, c.notGitHub()
-	}
-	if !c.isOwn(next) {
-		// A caching proxy passes on links to the host behind it. We stay with the one we were given.
-		own := *current
-		own.RawQuery = next.RawQuery
-		next = &own
-	}
-	if next.String() == current.String() {
-		return nil, c.notGitHub()
-	}
-	return next, nil
+func issuePath(repo string, number int) string {
+	return fmt.Sprintf("repos/%s/issues/%d", repo, number)
 }
 
-// CreateIssue files an issue. Unless HadNoEffect says otherwise, it may exist after an error.
-// Labels that the token may not set are missing from the result.
-func (c *Client) CreateIssue(ctx context.Context, repo, title, body string, labels []string) (ci.Issue, error) {
-	if err := CheckRepoName(repo); err != nil {
-		return ci.Issue{}, unsentError{err}
-	}
-	var created gh.Issue
-	request := gh.CreateIssueRequest{Title: title, Body: &body, Labels: labels}
-	err := c.write(ctx, http.MethodPost, "repos/"+repo+"/issues", request, &created)
-	if err == nil && created.GetNumber() <= 0 {
-		err = c.notGitHub()
-	}
+// checked converts the reply of a request that ended in err.
+func checked[Sent, T any](c *Client, sent *Sent, convert func(*Sent) (T, error), err error) (item T, _ error) {
 	if err != nil {
-		return ci.Issue{}, fmt.Errorf("cannot file an issue in %s: %w", repo, err)
+		return item, err
 	}
-	return issueOf(&created), nil
+	if item, err = convert(sent); err != nil {
+		return item, c.notGitHub()
+	}
+	return item, nil
 }
 
-func issueOf(from *gh.Issue) ci.Issue {
+func issueOf(from *gh.Issue) (ci.Issue, error) {
+	if from.GetNumber() <= 0 || from.GetUpdatedAt().IsZero() {
+		return ci.Issue{}, errMalformed
+	}
 	issue := ci.Issue{
 		ID: from.GetID(), Number: from.GetNumber(), PullRequest: from.IsPullRequest(),
 		Title: from.GetTitle(), Body: from.GetBody(),
 		State: ci.IssueState(from.GetState()), StateReason: from.GetStateReason(),
 		Author: accountOf(from.User), Milestone: from.GetMilestone().GetTitle(),
 		Created: from.GetCreatedAt().UTC(), Updated: from.GetUpdatedAt().UTC(), Closed: from.GetClosedAt().UTC(),
-		URL: webURL(from.GetHTMLURL()),
-	}
-	for _, label := range from.Labels {
-		issue.Labels = append(issue.Labels, label.GetName())
+		URL: webURL(from.GetHTMLURL()), Association: from.GetAuthorAssociation(), CommentCount: from.GetComments(),
+		Labels: labelNames(from.Labels),
 	}
 	for _, assignee := range from.Assignees {
 		issue.Assignees = append(issue.Assignees, assignee.GetLogin())
 	}
-	return issue
+	return issue, nil
+}
+
+func labelNames(labels []*gh.Label) (names []string) {
+	for _, label := range labels {
+		names = append(names, label.GetName())
+	}
+	return names
 }

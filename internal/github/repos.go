@@ -22,25 +22,56 @@ func CheckRepoName(name string) error {
 
 // Repo looks up a repository, also by a former name.
 func (c *Client) Repo(ctx context.Context, name string) (ci.Repo, error) {
+	status, err := c.RepoStatus(ctx, name)
+	return status.Repo, err
+}
+
+// RepoStatus is a repository as it is now.
+type RepoStatus struct {
+	ci.Repo
+	// Open counts its open issues and pull requests. It is nil where GitHub does not say.
+	Open *int
+}
+
+// RepoStatus is Repo with more to tell. Asking again is conditional.
+func (c *Client) RepoStatus(ctx context.Context, name string) (RepoStatus, error) {
 	if err := CheckRepoName(name); err != nil {
-		return ci.Repo{}, err
+		return RepoStatus{}, err
 	}
+	type answer struct {
+		status RepoStatus
+		etag   string
+	}
+	known, _ := c.repos.LoadOrStore(name, answer{})
+	last := known.(answer)
 	var repo gh.Repository
-	_, err := c.read(ctx, "repos/"+name, "", &repo)
+	response, err := c.read(ctx, "repos/"+name, last.etag, &repo)
+	if isUnchanged(response) {
+		return last.status, nil
+	}
 	if err == nil && (repo.GetID() == 0 || !ci.IsRepoName(repo.GetFullName())) {
 		err = c.notGitHub()
 	}
 	if err != nil {
-		return ci.Repo{}, fmt.Errorf("cannot read the repository %s: %w", name, err)
+		return RepoStatus{}, fmt.Errorf("cannot read the repository %s: %w", name, err)
 	}
-	return ci.Repo{ID: repo.GetID(), Name: repo.GetFullName(), URL: webURL(repo.GetHTMLURL())}, nil
+	if c.app != nil {
+		c.app.learnID(repo.GetFullName(), fmt.Sprint("/repositories/", repo.GetID()))
+	}
+	status := RepoStatus{ci.Repo{ID: repo.GetID(), Name: repo.GetFullName(), URL: webURL(repo.GetHTMLURL())}, repo.OpenIssuesCount}
+	c.repos.Store(name, answer{status, response.Header.Get("ETag")})
+	return status, nil
 }
 
 // Self returns the token's account. It is zero without a token, and where GitHub will not
-// say, as for the tokens of apps and of Actions. App reports that it is one of those.
+// say, as for Actions' token or an app's without its key. App reports that it is an app's.
 func (c *Client) Self(ctx context.Context) (account ci.Account, app bool, err error) {
 	if !c.HasToken() {
 		return ci.Account{}, false, nil
+	}
+	if c.app != nil {
+		account, err = c.app.account(ctx)
+		return account, true, err
 	}
 	var user gh.User
 	_, err = c.read(ctx, "user", "", &user)

@@ -23,8 +23,13 @@ const (
 
 // read fetches address into reply, unless it still has the given ETag.
 func (c *Client) read(ctx context.Context, address, etag string, reply any) (*gh.Response, error) {
+	return c.ask(ctx, http.MethodGet, address, etag, nil, reply)
+}
+
+// ask makes a request that changes nothing, and so may be tried again.
+func (c *Client) ask(ctx context.Context, method, address, etag string, body, reply any) (*gh.Response, error) {
 	for try := 1; ; try++ {
-		response, err := c.send(ctx, http.MethodGet, address, etag, nil, reply)
+		response, err := c.send(ctx, method, address, etag, body, reply)
 		if fault, ok := errors.AsType[*Error](err); !ok || !fault.passing || try == mostTries {
 			return response, err
 		}
@@ -56,9 +61,18 @@ func (c *Client) send(ctx context.Context, method, address, etag string, body, r
 		if etag != "" {
 			request.Header.Set("If-None-Match", etag)
 		}
-		response, err := c.api.Do(request, reply)
-		if response != nil && response.Rate.Limit > 0 {
-			c.quota.Store(&Quota{response.Rate.Remaining, response.Rate.Limit})
+		response, err := c.do(request, reply)
+		if _, unsent := errors.AsType[unsentError](err); unsent {
+			return nil, err
+		}
+		if c.app != nil && try == 1 && response != nil && response.StatusCode == http.StatusUnauthorized {
+			// The installation's token was revoked, or our clock is slow.
+			c.app.forget(c.app.repoOf(ctx, request.URL))
+			continue
+		}
+		// GraphQL has a quota of its own.
+		if response != nil && response.Rate.Limit > 0 && response.Rate.Resource != "graphql" {
+			c.quota.Store(&Quota{response.Rate.Remaining, response.Rate.Limit, response.Rate.Reset.UTC()})
 		}
 		located := response != nil && response.StatusCode == http.StatusFound && ctx.Value(wantsLocation{}) != nil
 		if err == nil || located || (etag != "" && isUnchanged(response)) {
@@ -82,6 +96,24 @@ func (c *Client) send(ctx context.Context, method, address, etag string, body, r
 			return nil, unsentError{err}
 		}
 	}
+}
+
+// do sends a request, as the App's installation on its repository if there is an App.
+func (c *Client) do(request *http.Request, reply any) (*gh.Response, error) {
+	if c.app == nil {
+		return c.api.Do(request, reply)
+	}
+	repo := c.app.repoOf(request.Context(), request.URL)
+	token, err := c.app.token(request.Context(), repo)
+	if err != nil {
+		return nil, unsentError{err}
+	}
+	request.Header.Set("Authorization", "Bearer "+token)
+	response, err := c.api.Do(request, reply)
+	if response != nil {
+		c.app.learnID(repo, response.Header.Get("Link"))
+	}
+	return response, err
 }
 
 func isUnchanged(response *gh.Response) bool {

@@ -34,6 +34,8 @@ type Job struct {
 	FailingStep string
 	// Log is missing if it is empty, as when it has expired.
 	Log, Runner string
+	// Annotations are the messages on its check run.
+	Annotations []string
 	// Delay is from the start of the attempt.
 	Delay, Takes time.Duration
 	// Artifacts are uploaded in the job's last seconds.
@@ -58,14 +60,6 @@ type Artifact struct {
 	created time.Time
 }
 
-// PullRequest is what the list of pull requests tells of one.
-type PullRequest struct {
-	Number int
-	// Fork is empty for a branch of the repository itself.
-	Fork, Branch, Commit, Base string
-	Created, Closed            time.Time
-}
-
 // Zip packs files, given by name.
 func Zip(files map[string]string) []byte {
 	var packed bytes.Buffer
@@ -76,15 +70,6 @@ func Zip(files map[string]string) []byte {
 	}
 	archive.Close()
 	return packed.Bytes()
-}
-
-// AddPull makes a pull request known to Actions and to the list of pull requests.
-func (s *Server) AddPull(repoName string, pull PullRequest) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	r := s.mustRepo(repoName)
-	pull.Base = cmp.Or(pull.Base, "main")
-	r.pulls = append(r.pulls, pull)
 }
 
 // AddRun stores a workflow run, and returns its id.

@@ -85,22 +85,24 @@ func (s *Server) listArtifacts(c call) {
 		return
 	}
 	sendCountedPage(s, c, "artifacts", run.artifacts, len(run.artifacts), func(a Artifact) object {
-		return object{"id": a.id, "name": a.Name, "size_in_bytes": cmp.Or(a.Size, int64(len(a.Content))), "expired": a.Expired, "created_at": a.created}
+		return linked(object{"id": a.id, "name": a.Name, "size_in_bytes": cmp.Or(a.Size, int64(len(a.Content))), "expired": a.Expired,
+			"created_at": a.created, "updated_at": a.created, "expires_at": nil}, c.repo.address("/actions/artifacts/", a.id), "archive_download")
 	})
 }
 
-func (s *Server) listPulls(c call) {
-	head, state := c.r.URL.Query().Get("head"), c.r.URL.Query().Get("state")
-	pulls := slices.DeleteFunc(slices.Clone(c.repo.pulls), func(pull PullRequest) bool {
-		owner, _, _ := strings.Cut(cmp.Or(pull.Fork, c.repo.name), "/")
-		return head != "" && head != owner+":"+pull.Branch || state != "all" && pull.Closed.IsZero() == (state == "closed")
-	})
-	slices.Reverse(pulls)
-	sendNumberedPage(s, c, pulls, func(pull PullRequest) object {
-		fields := c.repo.pullJSON(pull)
-		fields["created_at"], fields["closed_at"] = pull.Created, orNull(pull.Closed)
-		return fields
-	})
+func (s *Server) listAnnotations(c call) {
+	for _, run := range c.repo.runs {
+		for _, job := range slices.Concat(run.attempts...) {
+			if job.id == c.number("job") {
+				sendNumberedPage(s, c, job.Annotations, func(message string) object {
+					fields := object{"path": ".github", "start_line": 1, "end_line": 1, "annotation_level": "failure", "message": message, "blob_href": WebURL}
+					return with(fields, nil, "start_column end_column title raw_details")
+				})
+				return
+			}
+		}
+	}
+	refuse(c.w, http.StatusNotFound, "Not Found")
 }
 
 func (s *Server) redirectToLog(c call) {

@@ -1,10 +1,12 @@
 package githubtest
 
 import (
+	"cmp"
 	"fmt"
 	"net/http"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/flakeline/flakeline/internal/ci"
 )
@@ -16,6 +18,9 @@ type Commit struct {
 	Pull ci.MergedPull
 	// Brought are the commits of that request's own branch, which make this one a merge commit.
 	Brought []string
+	// Message is, if empty, what GitHub writes when it merges Pull.
+	Message   string
+	Committed time.Time
 }
 
 // A comparison without pages has no more commits than this.
@@ -29,7 +34,18 @@ func (s *Server) AddCommits(repoName string, commits ...Commit) {
 	r.commits = append(r.commits, commits...)
 }
 
+// Tag names a commit, a tag's commit, or the tip of main.
+func (s *Server) Tag(repoName, tag, ref string) {
+	s.in(repoName, func(r *repo) { r.tags[tag] = r.placeOf(ref) })
+}
+
+// placeOf finds a commit, a tag or main. It is -1 for none.
 func (r *repo) placeOf(sha string) int {
+	if place, tagged := r.tags[sha]; tagged {
+		return place
+	} else if sha == "main" || sha == "HEAD" {
+		return len(r.commits) - 1
+	}
 	return slices.IndexFunc(r.commits, func(c Commit) bool { return sha != "" && strings.HasPrefix(c.SHA, sha) })
 }
 
@@ -42,14 +58,37 @@ func (s *Server) compareCommits(c call) {
 	}
 	commits := []object{}
 	for i := from + 1; i <= to; i++ {
-		parents := []object{{"sha": c.repo.commits[i-1].SHA}}
+		parents := []string{c.repo.commits[i-1].SHA}
 		for _, sha := range c.repo.commits[i].Brought {
-			commits = append(commits, object{"sha": sha, "parents": parents[len(parents)-1:]})
-			parents = []object{parents[0], {"sha": sha}}
+			commits = append(commits, c.repo.commitJSON(Commit{SHA: sha}, parents[len(parents)-1]))
+			parents = []string{parents[0], sha}
 		}
-		commits = append(commits, object{"sha": c.repo.commits[i].SHA, "parents": parents})
+		commits = append(commits, c.repo.commitJSON(c.repo.commits[i], parents...))
 	}
-	send(c.w, http.StatusOK, object{"total_commits": len(commits), "commits": commits[max(0, len(commits)-mostCompared):]})
+	listed := commits[max(0, len(commits)-mostCompared):]
+	if query := c.r.URL.Query(); query.Has("page") || query.Has("per_page") {
+		number, size := c.paging()
+		listed = cutPage(s, c, commits[min(len(commits), (number-1)*size):], "")
+	}
+	send(c.w, http.StatusOK, linked(object{"status": []string{"behind", "identical", "ahead"}[1+cmp.Compare(to, from)],
+		"ahead_by": len(commits), "behind_by": max(from-to, 0), "total_commits": len(commits), "commits": listed,
+		"base_commit": c.repo.commitJSON(c.repo.commits[from]), "merge_base_commit": c.repo.commitJSON(c.repo.commits[min(from, to)]),
+	}, WebURL, "html permalink diff patch"))
+}
+
+func (r *repo) commitJSON(c Commit, parents ...string) object {
+	message := "Change"
+	if c.Pull.Number != 0 && len(c.Brought) > 0 {
+		message = fmt.Sprintf("Merge pull request #%d from %s/change\n\n%s", c.Pull.Number, c.Pull.Author, c.Pull.Title)
+	} else if c.Pull.Number != 0 {
+		message = fmt.Sprintf("%s (#%d)", c.Pull.Title, c.Pull.Number)
+	}
+	pointer := func(sha string) object { return object{"sha": sha, "url": r.address("/commits/", sha)} }
+	signature := object{"name": c.Pull.Author, "date": cmp.Or(c.Committed, founded)}
+	return linked(object{"sha": c.SHA, "html_url": r.webURL() + "/commit/" + c.SHA, "parents": renderAll(parents, pointer),
+		"author": accountJSON(AccountOf(c.Pull.Author)), "committer": nil,
+		"commit": object{"message": cmp.Or(c.Message, message), "author": signature, "committer": signature, "comment_count": 0, "tree": pointer(c.SHA), "url": WebURL},
+	}, r.address("/commits/", c.SHA), "comments")
 }
 
 // mergeOf is the last commit that a pull request put on the main line.
@@ -79,5 +118,7 @@ func (s *Server) listPullFiles(c call) {
 		refuse(c.w, http.StatusNotFound, "Not Found")
 		return
 	}
-	sendNumberedPage(s, c, merge.Pull.Files, func(name string) object { return object{"filename": name, "status": "modified"} })
+	sendNumberedPage(s, c, merge.Pull.Files, func(name string) object {
+		return with(linked(object{"filename": name, "status": "modified", "sha": nil}, WebURL, "blob raw contents"), 1, "additions deletions changes")
+	})
 }

@@ -85,6 +85,9 @@ func (s *Server) SetQuota(token string, remaining int, reset time.Time) {
 }
 
 func (s *Server) quotaOf(token string) *quota {
+	if owner := s.tokens[token].owner; owner != "" { // An installation's tokens share one.
+		token = "installation " + owner
+	}
 	if q := s.quotas[token]; q != nil && s.now().Before(q.reset) {
 		return q
 	}

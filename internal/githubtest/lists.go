@@ -75,10 +75,25 @@ func (s *Server) listIssues(c call) {
 }
 
 func (s *Server) listComments(c call) {
-	sendNumberedPage(s, c, c.repo.commentsOn(c.issue.Number), func(comment Comment) object { return s.commentJSON(c.repo, comment) })
+	sendNumberedPage(s, c, c.repo.commentsOn(c.issue.Number), c.repo.commentJSON)
 }
 
-func (s *Server) listLabels(c call) { sendNumberedPage(s, c, c.repo.labels, labelJSON) }
+func (s *Server) listAllComments(c call) {
+	query := c.r.URL.Query()
+	since, err := time.Parse(time.RFC3339, query.Get("since"))
+	if err != nil && query.Has("since") {
+		refuseField(c.w, "since", "invalid")
+		return
+	}
+	comments := slices.DeleteFunc(slices.Clone(c.repo.comments), func(c *Comment) bool { return c.Updated.Before(since) })
+	if query.Get("sort") == "updated" {
+		slices.SortStableFunc(comments, func(a, b *Comment) int { return a.Updated.Compare(b.Updated) })
+	}
+	if query.Has("sort") && query.Get("direction") != "asc" {
+		slices.Reverse(comments)
+	}
+	sendNumberedPage(s, c, comments[:min(len(comments), s.options.ListCap)], func(comment *Comment) object { return c.repo.commentJSON(*comment) })
+}
 
 func (c call) paging() (number, size int) {
 	number, _ = strconv.Atoi(c.r.URL.Query().Get("page"))

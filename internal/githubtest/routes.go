@@ -25,14 +25,21 @@ func (s *Server) newRoutes() *http.ServeMux {
 	routes := http.NewServeMux()
 	routes.HandleFunc("/", func(w http.ResponseWriter, _ *http.Request) { refuse(w, http.StatusNotFound, "Not Found") })
 	routes.HandleFunc("GET /user", s.getUser)
+	routes.HandleFunc("GET /app", s.getApp)
+	routes.HandleFunc("POST /app/installations/{installation}/access_tokens", s.createInstallationToken)
 	for route, handler := range map[string]func(call){
 		"GET ":                                   s.getRepo,
+		"GET /installation":                      s.getInstallation,
+		"GET /milestones":                        s.listMilestones,
+		"GET /releases":                          s.listReleases,
 		"GET /labels":                            s.listLabels,
 		"GET /issues":                            s.listIssues,
 		"POST /issues":                           s.createIssue,
 		"GET /issues/{number}":                   s.getIssue,
 		"PATCH /issues/{number}":                 s.updateIssue,
-		"GET /issues/{number}/comments":          s.listComments,
+		"GET /issues/{first}/{second}":           s.getPartOfIssues,
+		"GET /issues/comments":                   s.listAllComments,
+		"GET /issues/events":                     s.listEvents,
 		"POST /issues/{number}/comments":         s.createComment,
 		"PATCH /issues/comments/{comment}":       s.updateComment,
 		"POST /issues/{number}/labels":           s.addLabels,
@@ -47,6 +54,7 @@ func (s *Server) newRoutes() *http.ServeMux {
 		"GET /actions/runs":      inActions(s.listRuns),
 		"GET /actions/runs/{run}/attempts/{attempt}/jobs": inActions(s.listJobs),
 		"GET /actions/runs/{run}/artifacts":               inActions(s.listArtifacts),
+		"GET /check-runs/{job}/annotations":               s.listAnnotations,
 		"GET /actions/jobs/{job}/logs":                    inActions(s.redirectToLog),
 		"GET /actions/artifacts/{artifact}/zip":           inActions(s.redirectToArtifact),
 	} {
@@ -70,17 +78,44 @@ func (s *Server) inRepo(handler func(call)) http.HandlerFunc {
 			s.redirect(c, name)
 			return
 		}
-		if text := r.PathValue("number"); text != "" {
-			number, _ := strconv.Atoi(text)
-			if c.issue = c.repo.issues[number]; c.issue == nil && number > 0 && number <= c.repo.lastNumber {
-				refuse(w, http.StatusGone, "This issue was deleted")
-				return
-			} else if c.issue == nil {
-				refuse(w, http.StatusNotFound, "Not Found")
-				return
-			}
+		if c.token.owner != "" && !strings.EqualFold(c.token.owner, c.repo.owner()) {
+			refuse(w, http.StatusNotFound, "Not Found")
+		} else if text := r.PathValue("number"); text != "" {
+			s.inIssue(c, text, handler)
+		} else {
+			handler(c)
 		}
+	}
+}
+
+func (s *Server) inIssue(c call, text string, handler func(call)) {
+	number, _ := strconv.Atoi(text)
+	moved, transferred := c.repo.transfers[number]
+	switch c.issue = c.repo.issues[number]; {
+	case c.issue != nil:
 		handler(c)
+	case transferred:
+		_, rest, _ := strings.Cut(c.r.URL.RequestURI(), "/issues/"+text)
+		c.w.Header().Set("Location", moved.to.address("/issues/", moved.number, rest))
+		refuse(c.w, http.StatusMovedPermanently, "Moved Permanently")
+	case number > 0 && number <= c.repo.lastNumber:
+		refuse(c.w, http.StatusGone, "This issue was deleted")
+	default:
+		refuse(c.w, http.StatusNotFound, "Not Found")
+	}
+}
+
+// getPartOfIssues tells apart the routes that overlap for a ServeMux.
+func (s *Server) getPartOfIssues(c call) {
+	switch first, second := c.r.PathValue("first"), c.r.PathValue("second"); {
+	case first == "comments" && c.repo.comment(c.number("second")) != nil:
+		send(c.w, http.StatusOK, c.repo.commentJSON(*c.repo.comment(c.number("second"))))
+	case second == "comments":
+		s.inIssue(c, first, s.listComments)
+	case second == "events":
+		s.inIssue(c, first, s.listIssueEvents)
+	default:
+		refuse(c.w, http.StatusNotFound, "Not Found")
 	}
 }
 
@@ -125,14 +160,10 @@ func (s *Server) getUser(w http.ResponseWriter, r *http.Request) {
 	case account.IsApp():
 		refuse(w, http.StatusForbidden, "Resource not accessible by integration")
 	default:
-		send(w, http.StatusOK, accountJSON(account))
+		fields := with(accountJSON(account), nil, "bio blog company email hireable location name")
+		with(with(fields, 0, "followers following public_gists public_repos"), founded, "created_at updated_at")
+		send(w, http.StatusOK, with(fields, "public", "user_view_type"))
 	}
 }
 
-func (s *Server) getRepo(c call) {
-	owner, name, _ := strings.Cut(c.repo.name, "/")
-	send(c.w, http.StatusOK, object{
-		"id": c.repo.id, "name": name, "full_name": c.repo.name, "owner": accountJSON(AccountOf(owner)),
-		"html_url": c.repo.webURL(), "has_issues": true, "private": false,
-	})
-}
+func (s *Server) getRepo(c call) { send(c.w, http.StatusOK, c.repo.repoJSON()) }

@@ -74,7 +74,7 @@ func (s *Server) answer(r *http.Request, request Request) (*reply, Fault) {
 		}
 	}
 	answer.header.Set("Date", s.now().Format(http.TimeFormat))
-	if !s.options.NoRateLimit {
+	if !s.options.NoRateLimit && request.Path != graphQLPath {
 		s.quotaOf(request.Token).describe(answer.header)
 	}
 	request.Status = answer.status
@@ -94,8 +94,14 @@ func (s *Server) admit(answer *reply, r *http.Request) {
 		refuse(answer, http.StatusForbidden, "A User-Agent header is required")
 	case !slices.Contains([]string{"", "2022-11-28", "2026-03-10"}, r.Header.Get("X-GitHub-Api-Version")):
 		refuse(answer, http.StatusBadRequest, "Unsupported API version")
-	case secret != "" && !known:
+	case isAppPath(r.URL.Path) && s.isAppJWT(secret):
+		s.routes.ServeHTTP(answer, r)
+	case isAppPath(r.URL.Path):
+		refuse(answer, http.StatusUnauthorized, "A JSON web token could not be decoded")
+	case secret != "" && !known, !token.expires.IsZero() && !s.now().Before(token.expires):
 		refuse(answer, http.StatusUnauthorized, "Bad credentials")
+	case known && r.URL.Path == graphQLPath: // It has a quota of its own.
+		s.answerGraphQL(answer, r)
 	case quota.remaining <= 0 && !s.options.NoRateLimit:
 		refuse(answer, http.StatusForbidden, "API rate limit exceeded")
 	case !reading && !known:

@@ -3,8 +3,10 @@
 package githubtest
 
 import (
+	"cmp"
 	"net"
 	"net/http"
+	"strings"
 	"sync"
 	"time"
 
@@ -21,6 +23,10 @@ type Options struct {
 	NumberedPages bool
 	// NoRateLimit turns the quota and its headers off, as Enterprise Server can.
 	NoRateLimit bool
+	// ListCap is where the lists of all comments and events end. The default is 30,000.
+	ListCap int
+	// Hooks keeps a Delivery for each change.
+	Hooks bool
 	// BeforeRequest runs before each request is served, and may call the server's methods.
 	BeforeRequest func(Request)
 }
@@ -45,7 +51,9 @@ type Server struct {
 	requests []Request
 	lastID   int64
 	// blobs are by the path that a redirect gave.
-	blobs map[string]blob
+	blobs      map[string]blob
+	app        *app
+	deliveries []Delivery
 }
 
 // Token is what the holder of a token may do.
@@ -56,6 +64,10 @@ type Token struct {
 	NoPush, ReadOnly bool
 	// NoActions refuses all that it asks about Actions.
 	NoActions bool
+
+	// These are set for an installation's.
+	owner   string
+	expires time.Time
 }
 
 // Request is an entry of the server's log.
@@ -76,13 +88,20 @@ func Start(options Options) (*Server, error) {
 	if options.Now == nil {
 		options.Now = time.Now
 	}
+	options.ListCap = cmp.Or(options.ListCap, 30_000)
 	s := &Server{
 		URL: "http://" + listener.Addr().String() + options.Prefix, options: options,
 		tokens: map[string]Token{}, quotas: map[string]*quota{}, blobs: map[string]blob{},
 		lastID: 1 << 32, // Real ids no longer fit in 32 bits.
 	}
 	s.routes = s.newRoutes()
-	s.http = &http.Server{Handler: http.StripPrefix(options.Prefix, http.HandlerFunc(s.serve))}
+	s.http = &http.Server{Handler: http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		prefix := options.Prefix
+		if strings.HasSuffix(r.URL.Path, graphQLPath) {
+			prefix = strings.TrimSuffix(prefix, "/v3")
+		}
+		http.StripPrefix(prefix, http.HandlerFunc(s.serve)).ServeHTTP(w, r)
+	})}
 	go func() { _ = s.http.Serve(listener) }() // It returns only when closed.
 	return s, nil
 }
@@ -105,10 +124,10 @@ func (s *Server) Requests() []Request {
 	return append([]Request(nil), s.requests...)
 }
 
-// Writes returns the Requests that are not reads.
+// Writes returns the Requests that change a repository.
 func (s *Server) Writes() (writes []Request) {
 	for _, request := range s.Requests() {
-		if request.Method != http.MethodGet {
+		if request.Method != http.MethodGet && request.Path != graphQLPath && !isAppPath(request.Path) {
 			writes = append(writes, request)
 		}
 	}

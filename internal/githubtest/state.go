@@ -22,6 +22,30 @@ type repo struct {
 	commits     []Commit
 	runs        []*WorkflowRun
 	pulls       []PullRequest
+	// api is the root of the API.
+	api string
+	// events are oldest first, and releases newest first.
+	events     []ci.Event
+	lastEvent  int64
+	milestones []ci.Milestone
+	releases   []ci.Release
+	// tags are places among the commits.
+	tags         map[string]int
+	associations map[string]string
+	transfers    map[int]transfer
+}
+
+// transfer is where an issue went.
+type transfer struct {
+	to     *repo
+	number int
+}
+
+// in runs work on a repository, under the lock.
+func (s *Server) in(repoName string, work func(*repo)) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	work(s.mustRepo(repoName))
 }
 
 // Comment is a comment on an issue.
@@ -52,7 +76,8 @@ func AccountOf(login string) ci.Account {
 func (s *Server) AddRepo(name string) ci.Repo {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	r := &repo{id: idOf(name), name: name, issues: map[int]*ci.Issue{}}
+	r := &repo{id: idOf(name), name: name, issues: map[int]*ci.Issue{}, api: s.URL,
+		tags: map[string]int{}, associations: map[string]string{}, transfers: map[int]transfer{}}
 	if s.repoByID(r.id) != nil {
 		r.id = s.newID()
 	}
@@ -86,22 +111,11 @@ func (s *Server) add(r *repo, issue ci.Issue) *ci.Issue {
 	issue.Updated = cmp.Or(issue.Updated, issue.Closed, issue.Created).UTC().Truncate(time.Second)
 	r.lastNumber = max(r.lastNumber, issue.Number)
 	r.issues[issue.Number] = &issue
+	issue.Labels, issue.Assignees, issue.CommentCount = slices.Clone(issue.Labels), slices.Clone(issue.Assignees), 0
 	r.settle(&issue)
+	r.recordChanges(ci.Issue{State: ci.IssueOpen}, issue, ci.Event{Actor: issue.Author, Created: issue.Created})
+	s.hook(r, "opened", &issue, nil)
 	return &issue
-}
-
-// EditIssue changes an issue as a person would, now.
-func (s *Server) EditIssue(repoName string, number int, edit func(*ci.Issue)) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	r := s.mustRepo(repoName)
-	edit(r.issues[number])
-	s.touch(r, r.issues[number])
-}
-
-func (s *Server) touch(r *repo, issue *ci.Issue) {
-	issue.Updated = s.now()
-	r.settle(issue)
 }
 
 // settle sets what follows from an issue's other fields.
@@ -109,9 +123,12 @@ func (r *repo) settle(issue *ci.Issue) {
 	if issue.State == ci.IssueClosed {
 		issue.Closed = cmp.Or(issue.Closed, issue.Updated).UTC().Truncate(time.Second)
 	} else {
-		issue.Closed = time.Time{}
+		issue.Closed, issue.DuplicateOf = time.Time{}, 0
 	}
 	r.labels = withLabels(r.labels, issue.Labels)
+	if issue.Milestone != "" {
+		r.milestone(issue.Milestone)
+	}
 }
 
 func withLabels(labels, more []string) []string {
@@ -127,13 +144,6 @@ func sameName(name string) func(string) bool {
 	return func(other string) bool { return strings.EqualFold(name, other) }
 }
 
-// DeleteIssue removes an issue, leaving no trace in lists.
-func (s *Server) DeleteIssue(repoName string, number int) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	delete(s.mustRepo(repoName).issues, number)
-}
-
 // Issues returns a repository's issues and pull requests by number.
 func (s *Server) Issues(repoName string) (issues []ci.Issue) {
 	s.mu.Lock()
@@ -146,19 +156,11 @@ func (s *Server) Issues(repoName string) (issues []ci.Issue) {
 	return issues
 }
 
-// AddComment comments on an issue as a person would, now.
-func (s *Server) AddComment(repoName string, number int, login, body string) Comment {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	r := s.mustRepo(repoName)
-	return *s.comment(r, r.issues[number], login, body)
-}
-
-func (s *Server) comment(r *repo, issue *ci.Issue, login, body string) *Comment {
-	s.touch(r, issue)
-	c := &Comment{ID: s.newID(), Issue: issue.Number, Author: AccountOf(login), Body: body, Created: issue.Updated, Updated: issue.Updated}
-	r.comments = append(r.comments, c)
-	return c
+func (r *repo) comment(id int64) *Comment {
+	if i := slices.IndexFunc(r.comments, func(c *Comment) bool { return c.ID == id }); i >= 0 {
+		return r.comments[i]
+	}
+	return nil
 }
 
 // Comments returns an issue's comments, oldest first.
@@ -181,6 +183,7 @@ func (r *repo) commentsOn(number int) (comments []Comment) {
 func (r *repo) view(issue *ci.Issue) ci.Issue {
 	view := *issue
 	view.Labels, view.Assignees = slices.Clone(issue.Labels), slices.Clone(issue.Assignees)
+	view.Association = cmp.Or(issue.Association, r.association(issue.Author))
 	kind := "issues"
 	if issue.PullRequest {
 		kind = "pull"

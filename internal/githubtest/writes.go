@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"net/http"
 	"slices"
-	"strconv"
 	"strings"
 	"unicode/utf8"
 
@@ -25,6 +24,7 @@ type fields struct {
 	Labels      []string       `json:"labels"`
 	State       *ci.IssueState `json:"state"`
 	StateReason string         `json:"state_reason"`
+	DuplicateID int64          `json:"duplicate_issue_id"`
 }
 
 // fields reads and checks the body of a write, or refuses it.
@@ -41,10 +41,23 @@ func (c call) fields() (f fields, ok bool) {
 		refuseField(c.w, "labels", "invalid")
 	case f.State != nil && *f.State != ci.IssueOpen && *f.State != ci.IssueClosed:
 		refuseField(c.w, "state", "invalid")
+	case !slices.Contains([]string{"", "completed", "not_planned", "duplicate", "reopened"}, f.StateReason):
+		refuseField(c.w, "state_reason", "invalid")
+	case f.DuplicateID != 0 && c.repo.numberOf(f.DuplicateID) == 0:
+		refuseField(c.w, "duplicate_issue_id", "invalid")
 	default:
 		return f, true
 	}
 	return f, false
+}
+
+func (r *repo) numberOf(id int64) int {
+	for _, issue := range r.issues {
+		if issue.ID == id {
+			return issue.Number
+		}
+	}
+	return 0
 }
 
 func (f fields) applyText(issue *ci.Issue, by Token) {
@@ -75,14 +88,18 @@ func (s *Server) updateIssue(c call) {
 	if !ok {
 		return
 	}
-	f.applyText(c.issue, c.token)
-	if f.State != nil && *f.State != c.issue.State {
-		c.issue.State, c.issue.StateReason = *f.State, "reopened"
-		if *f.State == ci.IssueClosed {
-			c.issue.StateReason = cmp.Or(f.StateReason, "completed")
+	s.change(c.repo, c.issue, c.token.Login, func(issue *ci.Issue) {
+		f.applyText(issue, c.token)
+		if f.State == nil || *f.State == issue.State {
+			return
 		}
-	}
-	s.touch(c.repo, c.issue)
+		if issue.State, issue.StateReason = *f.State, "reopened"; issue.State == ci.IssueClosed {
+			issue.StateReason = cmp.Or(f.StateReason, "completed")
+		}
+		if issue.StateReason == "duplicate" {
+			issue.DuplicateOf = c.repo.numberOf(f.DuplicateID)
+		}
+	})
 	s.getIssue(c)
 }
 
@@ -98,19 +115,16 @@ func (c call) commentBody() (string, bool) {
 
 func (s *Server) createComment(c call) {
 	if body, ok := c.commentBody(); ok {
-		send(c.w, http.StatusCreated, s.commentJSON(c.repo, *s.comment(c.repo, c.issue, c.token.Login, body)))
+		send(c.w, http.StatusCreated, c.repo.commentJSON(*s.comment(c.repo, c.issue, c.token.Login, body)))
 	}
 }
 
 func (s *Server) updateComment(c call) {
-	id, _ := strconv.ParseInt(c.r.PathValue("comment"), 10, 64)
-	i := slices.IndexFunc(c.repo.comments, func(comment *Comment) bool { return comment.ID == id })
-	if i < 0 {
+	if comment := c.repo.comment(c.number("comment")); comment == nil {
 		refuse(c.w, http.StatusNotFound, "Not Found")
 	} else if body, ok := c.commentBody(); ok {
-		comment := c.repo.comments[i]
-		comment.Body, comment.Updated = body, s.now()
-		send(c.w, http.StatusOK, s.commentJSON(c.repo, *comment))
+		s.editComment(c.repo, comment, body)
+		send(c.w, http.StatusOK, c.repo.commentJSON(*comment))
 	}
 }
 
@@ -134,7 +148,6 @@ func (s *Server) setLabels(c call, labels []string) {
 		refuse(c.w, http.StatusForbidden, "Must have push access")
 		return
 	}
-	c.issue.Labels = labels
-	s.touch(c.repo, c.issue)
+	s.change(c.repo, c.issue, c.token.Login, func(issue *ci.Issue) { issue.Labels = labels })
 	send(c.w, http.StatusOK, renderAll(labels, labelJSON))
 }

@@ -2,8 +2,10 @@ package pipeline
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"strings"
+	"time"
 
 	"github.com/flakeline/flakeline/internal/ci"
 	"github.com/flakeline/flakeline/internal/github"
@@ -15,40 +17,110 @@ import (
 type MirrorResult struct {
 	// Repo has the name that GitHub now gives it. It is zero if GitHub did not say.
 	Repo store.Repo
-	// Changed issues were new or updated, of Total that are now stored.
+	// Changed issues were new, updated or removed, and Total are now stored.
 	Changed, Total int
 }
 
-// MirrorIssues brings the project's copy of a repository's issues up to date. After an error, what
-// was read is kept and the next call resumes. Progress, if not nil, is told how many have changed so far.
+// errSpared ends a long reading while new runs and the bot still have some quota.
+var errSpared = errors.New("the rest of this hour's quota on GitHub is kept for what is new")
+
+// isOutOfQuota reports whether a pass has only put its work off.
+func isOutOfQuota(err error) bool { return github.IsRateLimit(err) || errors.Is(err, errSpared) }
+
+// mirrorPass is one pass over a repository's tracker.
+type mirrorPass struct {
+	MirrorResult
+	st       *store.Store
+	client   *github.Client
+	progress func(issues int)
+	// open is GitHub's count of open issues and pull requests when the pass began, or nil.
+	open *int
+}
+
+// MirrorIssues brings the project's copy of a repository's issues and comments up to date. After an error,
+// what was read is kept and the next call resumes. Progress, if not nil, is told how many have changed so far.
 func MirrorIssues(ctx context.Context, st *store.Store, client *github.Client, project store.Project, repo string, progress func(issues int)) (MirrorResult, error) {
-	var result MirrorResult
-	// A second pass would spend quota on the same pages.
-	err := st.WithLock(ctx, fmt.Sprintf("mirror %d %s", project.ID, strings.ToLower(repo)), func() error {
-		found, err := client.Repo(ctx, repo)
-		if err != nil {
+	found, err := client.RepoStatus(ctx, repo)
+	if err != nil {
+		return MirrorResult{}, err
+	}
+	p := &mirrorPass{st: st, client: client, progress: progress, open: found.Open}
+	err = p.inTurn(ctx, project, found.Repo, p.readThreads)
+	return p.MirrorResult, err
+}
+
+// inTurn runs work on the repository as it is stored. A second pass would spend quota on the same pages.
+func (p *mirrorPass) inTurn(ctx context.Context, project store.Project, repo ci.Repo, work func(context.Context) error) error {
+	return p.st.WithLock(ctx, fmt.Sprintf("mirror %d %s", project.ID, strings.ToLower(repo.Name)), func() (err error) {
+		if p.Repo, err = p.st.EnsureRepo(ctx, project.ID, repo); err != nil {
 			return err
 		}
-		if result.Repo, err = st.EnsureRepo(ctx, project.ID, found); err != nil {
-			return err
+		fault := work(ctx)
+		if p.Total, err = p.st.CountRepoIssues(ctx, p.Repo.ID); fault != nil {
+			return fault
 		}
-		err = tracker.Sync(ctx, client, found.Name, result.Repo.Mark, func(issues []ci.Issue, mark ci.MirrorMark) error {
-			changed, err := st.SaveMirrored(ctx, result.Repo.ID, issues, mark)
-			if err != nil {
-				return err
-			}
-			result.Repo.Mark = mark
-			result.Changed += changed
-			if progress != nil {
-				progress(result.Changed)
-			}
-			return nil
-		})
-		if err != nil {
-			return err
-		}
-		result.Total, err = st.CountRepoIssues(ctx, result.Repo.ID)
 		return err
 	})
-	return result, err
+}
+
+func (p *mirrorPass) name() string { return p.Repo.GitHub.Name }
+
+// readThreads reads all that Mark.Complete stands for.
+func (p *mirrorPass) readThreads(ctx context.Context) error {
+	fault := inOrder(ctx, p.readIssues, p.readComments, p.checkOpenCount, p.checkCommentCounts)
+	p.Repo.Mark.Complete = fault == nil
+	if _, err := p.st.SaveMirrored(ctx, p.Repo.ID, nil, p.Repo.Mark); fault == nil {
+		return err
+	}
+	return fault
+}
+
+func inOrder(ctx context.Context, steps ...func(context.Context) error) error {
+	for _, step := range steps {
+		if err := step(ctx); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (p *mirrorPass) readIssues(ctx context.Context) error {
+	return tracker.Issues(ctx, p.client, p.name(), p.Repo.Mark, func(issues []ci.Issue, mark ci.MirrorMark) error {
+		// The comments of what is new are still to be read.
+		mark.Complete = mark.Complete && p.Repo.Mark.Complete && mark.Through.Equal(p.Repo.Mark.Through)
+		changed, err := p.st.SaveMirrored(ctx, p.Repo.ID, issues, mark)
+		if err != nil {
+			return err
+		}
+		p.Repo.Mark = mark
+		if p.Changed += changed; p.progress != nil {
+			p.progress(p.Changed)
+		}
+		return nil
+	})
+}
+
+func (p *mirrorPass) readComments(ctx context.Context) error {
+	return tracker.Comments(ctx, p.client, p.name(), p.Repo.State.Comments, func(comments []ci.Comment, mark ci.MirrorMark) error {
+		if err := p.st.SaveComments(ctx, p.Repo.ID, comments); err != nil {
+			return err
+		}
+		p.Repo.State.Comments = mark
+		return p.checkpoint(ctx, !mark.Complete)
+	})
+}
+
+// checkpoint stores the marks. If there is more to read, that must leave a tenth of the hourly quota.
+func (p *mirrorPass) checkpoint(ctx context.Context, more bool) error {
+	if err := p.st.SaveMirrorState(ctx, p.Repo.ID, p.Repo.State); err != nil || !more {
+		return err
+	}
+	return p.spare()
+}
+
+func (p *mirrorPass) spare() error {
+	if quota := p.client.Quota(); quota.IsDownTo(quota.Limit / 10) {
+		return fmt.Errorf("%w, until %s", errSpared, quota.Reset.Format(time.TimeOnly+" MST"))
+	}
+	return nil
 }

@@ -1,4 +1,5 @@
-// Package tracker reads what has changed among a GitHub repository's issues.
+// Package tracker reads what has changed in a GitHub repository's lists, so that nothing is missed
+// when they change meanwhile or the reading is interrupted.
 package tracker
 
 import (
@@ -13,47 +14,68 @@ import (
 // Replicas lag by seconds.
 const overlap = 5 * time.Minute
 
-// Save stores a page of issues together with the mark to resume from. An issue may come more than once.
-type Save func(issues []ci.Issue, mark ci.MirrorMark) error
+// Save stores a page of items together with the mark to resume from. An item may come more than once.
+// An error ends the reading.
+type Save[T, Mark any] func(items []T, mark Mark) error
 
-// Sync passes to save every issue and pull request that was updated since the mark. If it is
+// Issues passes to save every issue and pull request that was updated since the mark. If it is
 // interrupted, a call with the last mark saved misses nothing.
-func Sync(ctx context.Context, client *github.Client, repo string, from ci.MirrorMark, save Save) error {
-	w := walk{client: client, repo: repo, save: save, through: from.Through}
+func Issues(ctx context.Context, client *github.Client, repo string, from ci.MirrorMark, save Save[ci.Issue, ci.MirrorMark]) error {
+	w := walk[ci.Issue]{save: save,
+		since:   func(since time.Time) github.List[ci.Issue] { return client.Issues(repo, since) },
+		version: func(issue ci.Issue) (int64, time.Time) { return int64(issue.Number), issue.Updated }}
+	return w.from(ctx, from)
+}
+
+// Comments is Issues for comments.
+func Comments(ctx context.Context, client *github.Client, repo string, from ci.MirrorMark, save Save[ci.Comment, ci.MirrorMark]) error {
+	w := walk[ci.Comment]{save: save,
+		since:   func(since time.Time) github.List[ci.Comment] { return client.Comments(repo, since) },
+		version: func(comment ci.Comment) (int64, time.Time) { return comment.ID, comment.Updated }}
+	return w.from(ctx, from)
+}
+
+// walk reads a list that is sorted by update, oldest first, and can begin at any time.
+type walk[T any] struct {
+	since   func(time.Time) github.List[T]
+	version func(T) (key int64, updated time.Time)
+	save    Save[T, ci.MirrorMark]
+	through time.Time
+}
+
+func (w *walk[T]) from(ctx context.Context, from ci.MirrorMark) error {
+	w.through = from.Through
 	var since time.Time
 	if !from.Through.IsZero() {
 		since = from.Through.Add(-overlap)
 	}
-	page, err := client.Issues(ctx, repo, since, from.ETag)
-	if err != nil {
-		return err
-	}
-	// An ETag vouches for one page, and after a full one there could be another.
-	alone := !page.HasNext() && len(page.Issues) < github.PageSize
+	page, err := w.since(since).First(ctx, from.ETag)
 	switch {
+	case err != nil:
+		return err
 	case page.Unchanged:
 		from.Complete = true
-		return save(nil, from)
-	case alone && !lastUpdate(page).After(from.Through):
-		return save(page.Issues, ci.MirrorMark{Through: from.Through, ETag: page.ETag, Complete: true})
+		return w.save(nil, from)
+	case page.IsOpenEnded() && !w.lastUpdate(page).After(from.Through):
+		return w.save(page.Items, ci.MirrorMark{Through: from.Through, ETag: page.ETag, Complete: true})
 	}
 	for page.HasNext() {
-		switch last := lastUpdate(page); {
+		switch last := w.lastUpdate(page); {
 		case !page.NextIsNumbered() || last.Before(since):
 			// The second is a page that holds nothing we asked for, and so gives no place to list from.
 			if err = w.advance(page, false); err == nil {
-				page, err = client.NextIssues(ctx, page)
+				page, err = w.since(since).Next(ctx, page)
 			}
 		case last.After(since):
 			// Page numbers shift under us, and run out at 10,000 items. A new listing does neither.
 			if err = w.advance(page, false); err == nil {
 				since = last
-				page, err = client.Issues(ctx, repo, since, "")
+				page, err = w.since(since).First(ctx, "")
 			}
 		default:
 			if err = w.crossTies(ctx, page, since); err == nil {
 				since = since.Add(time.Second)
-				page, err = client.Issues(ctx, repo, since, "")
+				page, err = w.since(since).First(ctx, "")
 			}
 		}
 		if err != nil {
@@ -63,57 +85,50 @@ func Sync(ctx context.Context, client *github.Client, repo string, from ci.Mirro
 	return w.advance(page, true)
 }
 
-type walk struct {
-	client  *github.Client
-	repo    string
-	save    Save
-	through time.Time
-}
-
 // advance saves a page before which nothing is missing.
-func (w *walk) advance(page github.IssuePage, complete bool) error {
-	if last := lastUpdate(page); last.After(w.through) {
+func (w *walk[T]) advance(page github.Page[T], complete bool) error {
+	if last := w.lastUpdate(page); last.After(w.through) {
 		w.through = last
 	}
-	return w.save(page.Issues, ci.MirrorMark{Through: w.through, Complete: complete})
+	return w.save(page.Items, ci.MirrorMark{Through: w.through, Complete: complete})
 }
 
-// crossTies reads issues that share one second of update and fill more than a page. One of them can
+// crossTies reads items that share one second of update and fill more than a page. One of them can
 // slip past only when another that was already read leaves the tie, so they are read until none has left.
-func (w *walk) crossTies(ctx context.Context, first github.IssuePage, tie time.Time) error {
-	var before map[int]bool
+func (w *walk[T]) crossTies(ctx context.Context, first github.Page[T], tie time.Time) error {
+	var before map[int64]bool
 	for {
 		tied, err := w.readTies(ctx, first, tie)
 		if err != nil || (before != nil && containsAll(tied, before)) {
 			return err
 		}
 		before = tied
-		if first, err = w.client.Issues(ctx, w.repo, tie, ""); err != nil {
+		if first, err = w.since(tie).First(ctx, ""); err != nil {
 			return err
 		}
 	}
 }
 
-// readTies follows page numbers to the end of the tie, and returns the issues that were in it.
-func (w *walk) readTies(ctx context.Context, page github.IssuePage, tie time.Time) (map[int]bool, error) {
-	tied := map[int]bool{}
+// readTies follows page numbers to the end of the tie, and returns the items that were in it.
+func (w *walk[T]) readTies(ctx context.Context, page github.Page[T], tie time.Time) (map[int64]bool, error) {
+	tied := map[int64]bool{}
 	for {
-		for _, issue := range page.Issues {
-			if !issue.Updated.After(tie) {
-				tied[issue.Number] = true
+		for _, item := range page.Items {
+			if key, updated := w.version(item); !updated.After(tie) {
+				tied[key] = true
 			}
 		}
-		err := w.save(page.Issues, ci.MirrorMark{Through: w.through})
-		if err != nil || !page.HasNext() || lastUpdate(page).After(tie) {
+		err := w.save(page.Items, ci.MirrorMark{Through: w.through})
+		if err != nil || !page.HasNext() || w.lastUpdate(page).After(tie) {
 			return tied, err
 		}
-		if page, err = w.client.NextIssues(ctx, page); err != nil {
+		if page, err = w.since(tie).Next(ctx, page); err != nil {
 			return nil, err
 		}
 	}
 }
 
-func containsAll(set, members map[int]bool) bool {
+func containsAll(set, members map[int64]bool) bool {
 	for member := range members {
 		if !set[member] {
 			return false
@@ -122,10 +137,10 @@ func containsAll(set, members map[int]bool) bool {
 	return true
 }
 
-func lastUpdate(page github.IssuePage) (last time.Time) {
-	for _, issue := range page.Issues {
-		if issue.Updated.After(last) {
-			last = issue.Updated
+func (w *walk[T]) lastUpdate(page github.Page[T]) (last time.Time) {
+	for _, item := range page.Items {
+		if _, updated := w.version(item); updated.After(last) {
+			last = updated
 		}
 	}
 	return last

@@ -23,7 +23,7 @@ const repo = "o/r"
 
 var past = time.Date(2024, 1, 1, 0, 0, 0, 0, time.UTC)
 
-// mirror keeps in memory what Sync saves.
+// mirror keeps in memory what is saved.
 type mirror struct {
 	server *githubtest.Server
 	client *github.Client
@@ -58,7 +58,7 @@ var errInterrupted = errors.New("interrupted")
 // sync is interrupted after saving so many pages, or never for -1.
 func (m *mirror) sync(t *testing.T, pages int) {
 	t.Helper()
-	err := tracker.Sync(t.Context(), m.client, repo, m.mark, func(issues []ci.Issue, mark ci.MirrorMark) error {
+	err := tracker.Issues(t.Context(), m.client, repo, m.mark, func(issues []ci.Issue, mark ci.MirrorMark) error {
 		if pages == 0 {
 			return errInterrupted
 		}

@@ -1,0 +1,43 @@
+package githubtest
+
+import (
+	"net/http"
+	"regexp"
+	"strconv"
+)
+
+const graphQLPath = "/graphql"
+
+var (
+	askedRepo  = regexp.MustCompile(`repository\(owner: "([^"]+)", name: "([^"]+)"\)`)
+	askedIssue = regexp.MustCompile(`(\w+): issue\(number: (\d+)\) \{number duplicateOf \{number repository \{databaseId\}\}\}`)
+)
+
+// answerGraphQL knows one question: of which issues some others are duplicates.
+func (s *Server) answerGraphQL(w http.ResponseWriter, request *http.Request) {
+	var body struct{ Query string }
+	if !(call{w: w, r: request}).decode(&body) {
+		return
+	}
+	var r *repo
+	if named := askedRepo.FindStringSubmatch(body.Query); named != nil {
+		r = s.repoByName(named[1] + "/" + named[2])
+	}
+	if r == nil {
+		send(w, http.StatusOK, object{"errors": []object{{"type": "NOT_FOUND"}}})
+		return
+	}
+	answers := object{}
+	for _, asked := range askedIssue.FindAllStringSubmatch(body.Query, -1) {
+		number, _ := strconv.Atoi(asked[2])
+		switch issue := r.issues[number]; {
+		case issue == nil:
+			answers[asked[1]] = nil
+		case issue.DuplicateOf == 0:
+			answers[asked[1]] = object{"number": number, "duplicateOf": nil}
+		default:
+			answers[asked[1]] = object{"number": number, "duplicateOf": object{"number": issue.DuplicateOf, "repository": object{"databaseId": r.id}}}
+		}
+	}
+	send(w, http.StatusOK, object{"data": object{"repository": answers}})
+}

@@ -1,0 +1,156 @@
+package pipeline
+
+import (
+	"context"
+	"time"
+
+	"github.com/flakeline/flakeline/internal/ci"
+	"github.com/flakeline/flakeline/internal/github"
+	"github.com/flakeline/flakeline/internal/source/tracker"
+)
+
+// Without credentials even an answer of "unchanged" costs one of the hour's 60 requests.
+const anonymousInterval = time.Hour
+
+// historyPass reads what the bot need not wait for.
+type historyPass struct {
+	*mirrorPass
+	now  time.Time
+	note func(sentence string)
+}
+
+func (p historyPass) read(ctx context.Context) error {
+	state := &p.Repo.State
+	if !p.client.HasToken() && p.Changed == 0 && p.now.Sub(state.Looked) < anonymousInterval {
+		return nil
+	}
+	state.Looked = time.Time{}
+	for _, step := range []func(context.Context) error{p.readLabels, p.readMilestones, p.readReleases, p.readPulls, p.readEvents} {
+		if err := p.optional(step(ctx)); err != nil {
+			return err
+		}
+	}
+	if err := inOrder(ctx, p.readDuplicateTargets, p.sweep, p.readUnreadEvents); err != nil {
+		return err
+	}
+	state.Looked = p.now
+	return p.checkpoint(ctx, false)
+}
+
+// optional only notes a list that is refused, as a token may be allowed issues and nothing else.
+func (p historyPass) optional(err error) error {
+	if github.IsForbidden(err) || github.IsMissing(err) {
+		p.note("The mirror leaves this out: " + err.Error() + ".")
+		return nil
+	}
+	return err
+}
+
+func (p historyPass) readLabels(ctx context.Context) error {
+	return readWhole(ctx, p, p.client.Labels(p.name()), &p.Repo.State.Labels, p.st.ReplaceRepoLabels)
+}
+
+func (p historyPass) readMilestones(ctx context.Context) error {
+	return readWhole(ctx, p, p.client.Milestones(p.name()), &p.Repo.State.Milestones, p.st.ReplaceMilestones)
+}
+
+// readReleases asks only about the newest page, unless a full comparison is due.
+func (p historyPass) readReleases(ctx context.Context) error {
+	marks := &p.Repo.State.Releases
+	if len(*marks) > 1 {
+		if *marks = (*marks)[:1]; p.sweepIsDue() {
+			*marks = nil
+		}
+	}
+	return readWhole(ctx, p, p.client.Releases(p.name()), marks, p.st.ReplaceReleases)
+}
+
+func readWhole[T any](ctx context.Context, p historyPass, list github.List[T], marks *[]ci.PageMark, replace func(context.Context, int32, []T) error) error {
+	return tracker.Whole(ctx, list, *marks, func(all []T, read []ci.PageMark) error {
+		if err := replace(ctx, p.Repo.ID, all); err != nil {
+			return err
+		}
+		*marks = read
+		return p.checkpoint(ctx, false)
+	})
+}
+
+func (p historyPass) readPulls(ctx context.Context) error {
+	return tracker.Feed[ci.PullRequest]{
+		List: p.client.Pulls(p.name()), Time: func(pull ci.PullRequest) time.Time { return pull.Updated },
+		Save: func(pulls []ci.PullRequest, mark ci.FeedMark) error {
+			if err := p.st.SavePulls(ctx, p.Repo.ID, pulls); err != nil {
+				return err
+			}
+			p.Repo.State.Pulls = mark
+			return p.checkpoint(ctx, mark.Next != "")
+		},
+	}.Read(ctx, p.Repo.State.Pulls)
+}
+
+// readEvents walks again where an issue was removed after a walk over several pages. Its events may
+// have left the list during that walk, and pulled others back onto a page that was already read.
+func (p historyPass) readEvents(ctx context.Context) error {
+	state := &p.Repo.State
+	removals, err := p.st.Removals(ctx, p.Repo.ID)
+	if err != nil {
+		return err
+	}
+	if removals != state.Removals && !state.EventsPaged.IsZero() {
+		state.Events = ci.FeedMark{Through: state.EventsPagedFrom}
+	}
+	state.Removals = removals
+	return tracker.Feed[ci.Event]{
+		List: p.client.Events(p.name()), Time: func(event ci.Event) time.Time { return event.Created }, Cap: p.client.EventListCap(),
+		Gap: func(from, to time.Time) error { return p.st.NoteUnreadEvents(ctx, p.Repo.ID, from, to) },
+		Save: func(events []ci.Event, mark ci.FeedMark) error {
+			if err := p.st.SaveEvents(ctx, p.Repo.ID, events); err != nil {
+				return err
+			}
+			if mark.Next != "" && state.EventsPaged.IsZero() {
+				state.EventsPagedFrom = mark.Through
+			}
+			if mark.Next != "" || state.Events.Next != "" {
+				state.EventsPaged = p.now
+			}
+			state.Events = mark
+			return p.checkpoint(ctx, mark.Next != "")
+		},
+	}.Read(ctx, state.Events)
+}
+
+// readUnreadEvents takes a request an issue, and so stops at half of the hourly quota.
+func (p historyPass) readUnreadEvents(ctx context.Context) error {
+	// The server's next round soon looks for what is new.
+	const mostInAPass = 500
+	numbers, err := p.st.UnreadEvents(ctx, p.Repo.ID, mostInAPass)
+	for _, number := range numbers {
+		if quota := p.client.Quota(); err != nil || quota.IsDownTo(quota.Limit/2) {
+			break
+		}
+		var events []ci.Event
+		if events, err = p.client.IssueEvents(p.name(), number).All(ctx); err == nil || github.IsMissing(err) {
+			err = p.st.SaveIssueEvents(ctx, p.Repo.ID, number, events)
+		}
+	}
+	return err
+}
+
+func (p historyPass) readDuplicateTargets(ctx context.Context) error {
+	for p.client.HasToken() {
+		numbers, err := p.st.UnaskedDuplicates(ctx, p.Repo.ID, github.PageSize)
+		if err != nil {
+			return err
+		} else if len(numbers) == 0 {
+			break
+		}
+		targets, err := p.client.DuplicateTargets(ctx, p.Repo.GitHub, numbers)
+		if err == nil {
+			err = p.st.SaveDuplicateTargets(ctx, p.Repo.ID, numbers, targets)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return p.st.ReadDuplicateComments(ctx, p.Repo.ID)
+}

@@ -1,0 +1,101 @@
+package store
+
+import (
+	"context"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+
+	"github.com/flakeline/flakeline/internal/ci"
+)
+
+// GitHub redelivers for three days. After a week, what was only hidden for a time may come back.
+const tombstoneLife = 7 * 24 * time.Hour
+
+// RemoveIssue forgets an issue that was deleted or transferred, with all that belongs to it.
+func (s *Store) RemoveIssue(ctx context.Context, repoID int32, number int) error {
+	return s.writeRepo(ctx, repoID, func(statements *pgx.Batch) { queueIssueRemoval(statements, repoID, number) })
+}
+
+// RemoveComment forgets a comment that was deleted.
+func (s *Store) RemoveComment(ctx context.Context, repoID int32, id int64) error {
+	return s.writeRepo(ctx, repoID, func(statements *pgx.Batch) { queueCommentRemoval(statements, repoID, id) })
+}
+
+func queueIssueRemoval(statements *pgx.Batch, repoID int32, number int) *pgx.QueuedQuery {
+	for _, table := range []string{"issues", "comments", "issue_events", "unread_events", "pulls"} {
+		statements.Queue(`DELETE FROM `+table+` WHERE repo_id = $1 AND number = $2`, repoID, number)
+	}
+	return statements.Queue(`
+		WITH added AS (INSERT INTO tombstones (repo_id, kind, key) VALUES ($1, 'issue', $2) ON CONFLICT DO NOTHING RETURNING repo_id)
+		UPDATE repos SET removals = removals + 1 FROM added WHERE id = repo_id`, repoID, number)
+}
+
+func queueCommentRemoval(statements *pgx.Batch, repoID int32, id int64) *pgx.QueuedQuery {
+	statements.Queue(`INSERT INTO tombstones (repo_id, kind, key) VALUES ($1, 'comment', $2) ON CONFLICT DO NOTHING`, repoID, id)
+	return statements.Queue(`DELETE FROM comments WHERE repo_id = $1 AND github_id = $2`, repoID, id)
+}
+
+// Removals counts the issues that were ever removed from a repository.
+func (s *Store) Removals(ctx context.Context, repoID int32) (count int, err error) {
+	err = s.pool.QueryRow(ctx, `SELECT removals FROM repos WHERE id = $1`, repoID).Scan(&count)
+	return count, err
+}
+
+// MiscountedIssues lists the changed issues of which we hold another number of comments than
+// GitHub counts. The other changed ones are checked hereby.
+func (s *Store) MiscountedIssues(ctx context.Context, repoID int32) (numbers []int, err error) {
+	err = s.writeRepo(ctx, repoID, func(statements *pgx.Batch) {
+		statements.Queue(`
+			UPDATE issues i SET comments_checked = true WHERE repo_id = $1 AND NOT comments_checked
+			  AND comment_count = (SELECT count(*) FROM comments WHERE repo_id = $1 AND number = i.number)`, repoID)
+		statements.Queue(`SELECT number FROM issues WHERE repo_id = $1 AND NOT comments_checked ORDER BY updated DESC`, repoID).
+			Query(func(rows pgx.Rows) (err error) {
+				numbers, err = pgx.CollectRows(rows, pgx.RowTo[int])
+				return err
+			})
+	})
+	return numbers, err
+}
+
+// OtherComments lists the ids of an issue's stored comments that are not among those given.
+func (s *Store) OtherComments(ctx context.Context, repoID int32, number int, comments []ci.Comment) ([]int64, error) {
+	ids := make([]int64, len(comments))
+	for i, comment := range comments {
+		ids[i] = comment.ID
+	}
+	return queryColumn[int64](ctx, s.pool, `SELECT github_id FROM comments WHERE repo_id = $1 AND number = $2 AND github_id <> ALL($3)`, repoID, number, ids)
+}
+
+// SetCommentsChecked takes an issue off MiscountedIssues until it changes. GitHub also counts comments that it hides.
+func (s *Store) SetCommentsChecked(ctx context.Context, repoID int32, number int) error {
+	_, err := s.pool.Exec(ctx, `UPDATE issues SET comments_checked = true WHERE repo_id = $1 AND number = $2`, repoID, number)
+	return err
+}
+
+// OpenNumbers lists the open issues and pull requests that came from GitHub.
+func (s *Store) OpenNumbers(ctx context.Context, repoID int32) ([]int, error) {
+	return queryColumn[int](ctx, s.pool, `SELECT number FROM issues WHERE repo_id = $1 AND state = 'open' AND swept IS NOT NULL ORDER BY number`, repoID)
+}
+
+// BeginSweep lets a full comparison bring back what was removed long ago and is listed again.
+func (s *Store) BeginSweep(ctx context.Context, repoID int32) error {
+	_, err := s.pool.Exec(ctx, `DELETE FROM tombstones WHERE repo_id = $1 AND noticed < now() - $2::interval`, repoID, tombstoneLife)
+	return err
+}
+
+// SetSwept notes that a full comparison has met these issues, and has their comments counted again.
+func (s *Store) SetSwept(ctx context.Context, repoID int32, sweep int, numbers []int) error {
+	return s.writeRepo(ctx, repoID, func(statements *pgx.Batch) {
+		statements.Queue(`UPDATE issues SET swept = $2, comments_checked = false WHERE repo_id = $1 AND number = ANY($3)`, repoID, sweep, numbers)
+	})
+}
+
+// Unswept lists the numbers, known from GitHub, that a full comparison has not met.
+func (s *Store) Unswept(ctx context.Context, repoID int32, sweep int) ([]int, error) {
+	return queryColumn[int](ctx, s.pool, `
+		SELECT number FROM issues WHERE repo_id = $1 AND swept < $2
+		UNION (SELECT number FROM comments WHERE repo_id = $1 UNION SELECT number FROM issue_events WHERE repo_id = $1
+		       EXCEPT SELECT number FROM issues WHERE repo_id = $1)
+		ORDER BY number`, repoID, sweep)
+}
