@@ -40,6 +40,9 @@ func summarise(ctx context.Context, out io.Writer, st *store.Store, project pipe
 		say("  Mirrored %s: %s, %s new or changed.", mirror.Repo.GitHub.Name, words.Count(mirror.Total, "issue"), words.Number(mirror.Changed))
 	}
 	for _, repo := range project.Repos {
+		if left := result.Left[pipeline.IssuesLocation(repo)]; left.Notice != "" {
+			say("  Left to fetch from %s. %s", pipeline.IssuesLocation(repo), left.Notice)
+		}
 		if left := result.Left[pipeline.ActionsLocation(repo)]; left.Summary() != "" {
 			say("  %s", strings.TrimSpace(fmt.Sprintf("Left to fetch from %s: %s. %s", pipeline.ActionsLocation(repo), left.Summary(), left.Notice)))
 		}

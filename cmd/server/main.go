@@ -9,6 +9,7 @@ import (
 	"log/slog"
 	"net"
 	"os"
+	"strings"
 	"time"
 
 	"github.com/flakeline/flakeline/internal/api"
@@ -27,6 +28,8 @@ type flags struct {
 	Demo     bool            `help:"Load a simulated project, to look around."`
 	Token    string          `placeholder:"SECRET" help:"What a write through the API must carry. Without one, only this machine may write, and only to a server on loopback."`
 	Interval config.Duration `placeholder:"5m" help:"The time between passes over a source."`
+
+	WebhookSecret string `group:"GitHub" placeholder:"SECRET" help:"The secret of GitHub's webhook, which delivers to /api/v1/webhooks/github."`
 }
 
 func main() {
@@ -65,7 +68,8 @@ func run(ctx context.Context, f flags, log *slog.Logger) (err error) {
 		return err
 	}
 	fmt.Printf("Flakeline is ready at %s\n", addressOf(listener))
-	err = serve(ctx, listener, newRouter(a.Store, api.Options{Home: home, Log: log, Changed: queue.Changed},
+	err = serve(ctx, listener, newRouter(a.Store, api.Options{Home: home, Log: log, Changed: queue.Changed,
+		WebhookSecret: strings.TrimSpace(f.WebhookSecret), Wake: queue.Waker(ctx)},
 		api.GuardWrites(f.Token, listener.Addr().(*net.TCPAddr).IP.IsLoopback())))
 	stop()
 	queue.Wait()

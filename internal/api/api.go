@@ -28,6 +28,10 @@ type Options struct {
 	Log  *slog.Logger
 	// Changed has a project analysed soon, after a write.
 	Changed func(context.Context, store.Project)
+	// WebhookSecret signs GitHub's deliveries. Without one they are refused.
+	WebhookSecret string
+	// Wake, if not nil, has a project's repository read soon.
+	Wake func(project store.Project, repo string)
 }
 
 type server struct {
@@ -59,6 +63,7 @@ func Mount(router chi.Router, st *store.Store, options Options) {
 	s.addIssues()
 	s.addLinks()
 	s.addQueues()
+	router.Post(webhookPath, s.receiveDelivery)
 	router.HandleFunc("/api/*", func(w http.ResponseWriter, r *http.Request) {
 		writeProblem(w, http.StatusNotFound, fmt.Sprintf("there is no route %s %s; %s/openapi.json lists them", r.Method, r.URL.Path, prefix))
 	})

@@ -17,7 +17,7 @@ func GuardWrites(token string, loopback bool) func(http.Handler) http.Handler {
 	return func(next http.Handler) http.Handler {
 		return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 			switch {
-			case r.Method == http.MethodGet || r.Method == http.MethodHead || isQuestion(r):
+			case r.Method == http.MethodGet || r.Method == http.MethodHead || isQuestion(r) || isDelivery(r):
 			case token != "" && !carries(r, token):
 				w.Header().Set("WWW-Authenticate", "Bearer")
 				writeProblem(w, http.StatusUnauthorized, "a write needs the server's token, as Authorization: Bearer TOKEN")

@@ -31,6 +31,10 @@ type Flags struct {
 	BotRepo   string `group:"GitHub" placeholder:"OWNER/REPO" help:"Where the bot files. Its issues are mirrored first."`
 	PublicURL string `group:"GitHub" name:"public-url" placeholder:"URL" help:"Where readers of an issue can reach the dashboard."`
 
+	GitHubAppID           int64  `group:"GitHub" name:"github-app-id" env:"FLAKELINE_GITHUB_APP_ID" placeholder:"ID" help:"Act as this GitHub App, in place of GITHUB_TOKEN."`
+	GitHubAppKeyFile      string `group:"GitHub" name:"github-app-key-file" env:"FLAKELINE_GITHUB_APP_KEY_FILE" placeholder:"FILE" help:"The App's private key. FLAKELINE_GITHUB_APP_KEY may hold the key itself."`
+	GitHubAppInstallation int64  `group:"GitHub" name:"github-app-installation" env:"FLAKELINE_GITHUB_APP_INSTALLATION" placeholder:"ID" help:"The one installation to use. The default is each repository's own."`
+
 	Sources []string `arg:"" optional:"" name:"source" help:"A folder (a Prow bucket, part of one, or test reports), gs://BUCKET/PREFIX, github:OWNER/REPO or a file of issues."`
 }
 

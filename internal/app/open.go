@@ -27,15 +27,19 @@ type App struct {
 
 // Open checks what is left to check, then connects to the database, starting the private one if need be.
 func (f Flags) Open(ctx context.Context, settings Settings, observer pipeline.Observer) (*App, error) {
+	githubApp, err := f.githubApp()
+	if err != nil {
+		return nil, Usage(err)
+	}
 	client, err := github.New(github.Options{
-		BaseURL: cmp.Or(f.GitHubURL, github.DefaultURL), Token: strings.TrimSpace(os.Getenv("GITHUB_TOKEN")),
+		BaseURL: cmp.Or(f.GitHubURL, github.DefaultURL), Token: strings.TrimSpace(os.Getenv("GITHUB_TOKEN")), App: githubApp,
 		Announce: func(message string) { observer.Note("GitHub", message) },
 	})
 	if err != nil {
 		return nil, Usage(err)
 	}
 	if !client.HasToken() && slices.ContainsFunc(settings.Projects, func(p pipeline.Project) bool { return p.Bot.Mode == bot.ModeLive }) {
-		return nil, Usage(errors.New("a live bot needs a token: set GITHUB_TOKEN"))
+		return nil, Usage(errors.New("a live bot needs a token: set GITHUB_TOKEN, or give --github-app-id"))
 	}
 	app := &App{Runner: &pipeline.Runner{GitHub: client, Observer: observer, Now: time.Now, BotOff: f.Bot == string(bot.ModeOff)}}
 	url := f.DatabaseURL

@@ -1,0 +1,91 @@
+package api
+
+import (
+	"context"
+	"errors"
+	"io"
+	"net/http"
+	"net/url"
+	"strings"
+	"time"
+
+	"github.com/flakeline/flakeline/internal/github"
+)
+
+const (
+	webhookPath = prefix + "/webhooks/github"
+	// GitHub sends no larger payload, and waits no longer.
+	largestDelivery = 25 << 20
+	deliveryTimeout = 10 * time.Second
+)
+
+// isDelivery spots the write that proves itself by its signature.
+func isDelivery(r *http.Request) bool {
+	return r.Method == http.MethodPost && r.URL.EscapedPath() == webhookPath
+}
+
+// receiveDelivery is no operation of the API's description, as the signature is of the raw body.
+// Storing a delivery twice changes nothing, so their ids are not kept.
+func (s *server) receiveDelivery(w http.ResponseWriter, r *http.Request) {
+	if s.options.WebhookSecret == "" {
+		writeProblem(w, http.StatusForbidden, "this server takes no webhooks; start it with FLAKELINE_WEBHOOK_SECRET")
+		return
+	}
+	// Anyone may send here, and must not hold the connection for long. Not every writer can set a deadline.
+	_ = http.NewResponseController(w).SetReadDeadline(time.Now().Add(deliveryTimeout))
+	body, err := io.ReadAll(http.MaxBytesReader(w, r.Body, largestDelivery))
+	if _, tooLarge := errors.AsType[*http.MaxBytesError](err); tooLarge {
+		writeProblem(w, http.StatusRequestEntityTooLarge, "a delivery has 25 MB at most")
+		return
+	}
+	if err != nil || !github.IsSigned(body, r.Header.Get("X-Hub-Signature-256"), s.options.WebhookSecret) {
+		writeProblem(w, http.StatusUnauthorized, "X-Hub-Signature-256 is not the body's signature; the webhook's secret must be the server's")
+		return
+	}
+	hook, err := github.ParseHook(r.Header.Get("X-GitHub-Event"), payloadOf(body, r.Header.Get("Content-Type")))
+	if err != nil {
+		writeProblem(w, http.StatusBadRequest, err.Error())
+		return
+	}
+	// What has arrived is stored even if GitHub hangs up.
+	if err := s.applyHook(context.WithoutCancel(r.Context()), hook); err != nil {
+		s.options.Log.Error("cannot store a webhook's delivery", "error", err)
+		writeProblem(w, http.StatusInternalServerError, "the server's log has the cause")
+		return
+	}
+	w.WriteHeader(http.StatusNoContent)
+}
+
+// payloadOf unwraps a form, which is what a webhook sends unless it is told otherwise.
+func payloadOf(body []byte, contentType string) []byte {
+	if strings.HasPrefix(contentType, "application/x-www-form-urlencoded") {
+		if form, err := url.ParseQuery(string(body)); err == nil && form.Has("payload") {
+			return []byte(form.Get("payload"))
+		}
+	}
+	return body
+}
+
+// applyHook serves every project that mirrors the repository.
+func (s *server) applyHook(ctx context.Context, hook github.Hook) error {
+	copies, err := s.store.RepoCopies(ctx, hook.RepoID)
+	if err != nil {
+		return err
+	}
+	for _, repo := range copies {
+		project, err := s.store.Project(ctx, repo.Project)
+		if err != nil {
+			return err
+		}
+		if hook.Wake {
+			if s.options.Wake != nil {
+				s.options.Wake(project, repo.Name)
+			}
+		} else if changed, err := s.store.ApplyChange(ctx, repo.ID, hook.TrackerChange); err != nil {
+			return err
+		} else if changed {
+			s.options.Changed(ctx, project)
+		}
+	}
+	return nil
+}
