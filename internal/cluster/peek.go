@@ -11,11 +11,3 @@ func (x *Index) Peek(s Signature) Hash {
 	}
 	return s.Hash
 }
-
-// Likeness is how alike the messages of two signatures are, from 0 to 100.
-func Likeness(a, b Signature) int {
-	if a.Hash == b.Hash {
-		return 100
-	}
-	return messageOverlap(&a.traits, &b.traits)
-}

@@ -51,7 +51,24 @@ func BenchmarkBacktest(b *testing.B) {
 		for _, state := range ci.States() {
 			fmt.Printf("%-22s %-26v %v\n", state, ours[state], baseline[state])
 		}
+		fmt.Println("Blame of the specific failures with no retry that passed:", blameCounts(b, st, scope))
 	}
+}
+
+// blameCounts shows how often real texts are alike enough to excuse one another.
+func blameCounts(b *testing.B, st *store.Store, scope store.Scope) map[ci.Blame]int {
+	byRun, counts := map[int64][]store.Failure{}, map[ci.Blame]int{}
+	for _, failure := range storetest.Must(st.Failures(b.Context(), scope, store.FailureFilter{Limit: 1 << 20})) {
+		if failure.Finding == ci.Counted && !failure.Generic {
+			byRun[failure.RunID] = append(byRun[failure.RunID], failure)
+		}
+	}
+	for _, failures := range byRun {
+		for _, accusation := range storetest.Must(st.BlameFailures(b.Context(), scope.ProjectID, failures)) {
+			counts[accusation.Blame]++
+		}
+	}
+	return counts
 }
 
 func statesAfter(b *testing.B, st *store.Store, ref store.TestRef, cells []store.Cell) (states []ci.State) {

@@ -42,6 +42,8 @@ func TestALongOutageOfPullRequestsIsExcusedFromItsFirstRun(t *testing.T) {
 		want[n] = ci.BlameInfrastructure
 	}
 	r.wantBlame(want)
+	harm := storetest.Must(r.st.Clusters(t.Context(), r.scope(time.Time{}), store.ClusterFilter{Limit: 1}))[0].Harm
+	wantEqual(t, harm.PullsBlocked, 8)
 }
 
 func TestARetestSettlesALoneOutageAndGenericText(t *testing.T) {

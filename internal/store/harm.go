@@ -21,13 +21,17 @@ type Harm struct {
 }
 
 // harms returns the harm of each cluster that did any. A failure on a pull request is that
-// request's own unless judging explained it, or its cause has also struck the branch.
+// request's own unless judging explained it, or its cause has also struck the branch, or was
+// another's outage too.
 func (s *Store) harms(ctx context.Context, scope Scope) (map[int64]Harm, error) {
 	rows, _ := s.pool.Query(ctx, `
 		WITH standing AS (SELECT f.cluster_id, f.run_id, f.finding, h.presubmit FROM failures f JOIN histories h ON h.id = f.history_id
-		                  WHERE `+inScope("f")+` AND NOT f.flaked AND f.finding <> 4 AND f.cluster_id IS NOT NULL),
+		                  WHERE `+failedInScope("f")+` AND NOT f.flaked AND f.finding <> 4 AND f.cluster_id IS NOT NULL),
 		     struck AS (SELECT DISTINCT cluster_id, run_id FROM standing
-		                WHERE NOT presubmit OR finding NOT IN (2, 3) OR cluster_id IN (SELECT cluster_id FROM standing WHERE NOT presubmit)),
+		                WHERE NOT presubmit OR finding NOT IN (2, 3) OR cluster_id IN (SELECT cluster_id FROM standing WHERE NOT presubmit)
+		                   OR finding = 2 AND cluster_id IN (
+			SELECT cluster_id FROM (SELECT DISTINCT cluster_id, run_id FROM standing WHERE presubmit AND finding IN (2, 7)) down
+			JOIN runs r ON r.id = down.run_id GROUP BY 1 HAVING count(DISTINCT r.pulls[1]) > 1)),
 		     runs_struck AS (
 			SELECT r.id, CASE WHEN r.kind = 'presubmit' THEN r.pulls[1] END AS pull,
 			       coalesce(greatest(extract(epoch FROM r.finished - r.started), 0), 0) / 3600 / causes.count AS hours,
