@@ -16,6 +16,7 @@ import (
 	"github.com/flakeline/flakeline/internal/curation"
 	"github.com/flakeline/flakeline/internal/pipeline"
 	"github.com/flakeline/flakeline/internal/store"
+	"github.com/flakeline/flakeline/internal/triage/search"
 )
 
 const prefix = "/api/v1"
@@ -61,8 +62,15 @@ func Mount(router chi.Router, st *store.Store, options Options) {
 	s.addSignal()
 	s.addAdvice()
 	s.addIssues()
+	s.addIssueExport()
+	s.addSuggestions()
 	s.addLinks()
 	s.addQueues()
+	s.addOverview()
+	s.addJobs()
+	s.addTestHistory()
+	s.addPullRuns()
+	s.addFind()
 	router.Post(webhookPath, s.receiveDelivery)
 	router.HandleFunc("/api/*", func(w http.ResponseWriter, r *http.Request) {
 		writeProblem(w, http.StatusNotFound, fmt.Sprintf("there is no route %s %s; %s/openapi.json lists them", r.Method, r.URL.Path, prefix))
@@ -136,6 +144,10 @@ func (s *server) problem(ctx context.Context, operation string, err error) error
 		return err
 	case errors.As(err, &field):
 		return invalid("body."+field.Field, nil, field.Problem)
+	case errors.As(err, new(*search.Error)):
+		return huma.Error422UnprocessableEntity(err.Error(), &huma.ErrorDetail{Location: "query.q", Message: err.Error()})
+	case errors.Is(err, pipeline.ErrNotReady):
+		return huma.ErrorWithHeaders(huma.Error503ServiceUnavailable(err.Error()), http.Header{"Retry-After": {"5"}})
 	case errors.Is(err, store.ErrConfigRule):
 		return huma.Error409Conflict(err.Error())
 	case errors.Is(err, store.ErrNotFound):

@@ -30,6 +30,7 @@ type Cluster struct {
 	PullsBlocked   int         `json:"pulls_blocked" doc:"Pull requests with a run that it failed through no fault of theirs."`
 	Reruns         int         `json:"reruns" doc:"Runs that it failed whose code was run again."`
 	HoursLost      float64     `json:"hours_lost" doc:"The length of the runs that it failed, each shared among its causes."`
+	MutedUntil     *time.Time  `json:"muted_until"`
 	Issues         []IssueLink `json:"issues" nullable:"false"`
 }
 
@@ -55,8 +56,10 @@ type clustersRequest struct {
 	InProject
 	Windowed
 	Paged
-	Query string `query:"q" doc:"Part of the title or of a failure's text, in any letter case."`
-	Sort  string `query:"sort" enum:"failures,harm" default:"failures" doc:"Harm ranks by pulls_blocked, then reruns, then hours_lost."`
+	Narrowed
+	NotQuery string `query:"not_q" doc:"Leave out the clusters that q would find with this."`
+	Query    string `query:"q" doc:"Part of the title or of a failure's text, in any letter case."`
+	Sort     string `query:"sort" enum:"failures,harm" default:"failures" doc:"Harm ranks by pulls_blocked, then reruns, then hours_lost."`
 }
 
 type clusterRequest struct {
@@ -74,9 +77,15 @@ func (s *server) clusters(ctx context.Context, project store.Project, in cluster
 	if err != nil {
 		return List[Cluster]{}, err
 	}
-	filter := store.ClusterFilter{Query: in.Query, AfterFailures: int(c.Rank), AfterID: c.ID, Limit: in.Limit + 1}
+	if scope, c.Through, err = s.store.Freeze(ctx, scope, c.Through); err == nil {
+		scope, err = s.store.Narrow(ctx, scope, in.narrowing())
+	}
+	if err != nil {
+		return List[Cluster]{}, err
+	}
+	filter := store.ClusterFilter{Query: in.Query, NotQuery: in.NotQuery, AfterFailures: int(c.Rank), AfterID: c.ID, Limit: in.Limit + 1}
 	if in.Sort == "harm" {
-		filter = store.ClusterFilter{Query: in.Query, ByHarm: true, Offset: max(0, int(c.Rank)), Limit: in.Limit + 1}
+		filter = store.ClusterFilter{Query: in.Query, NotQuery: in.NotQuery, ByHarm: true, Offset: max(0, int(c.Rank)), Limit: in.Limit + 1}
 	}
 	clusters, err := s.store.Clusters(ctx, scope, filter)
 	if err != nil {
@@ -110,7 +119,7 @@ func (s *server) cluster(ctx context.Context, project store.Project, in clusterR
 		return detail, err
 	}
 	spread, spreadErr := s.store.ClusterSpread(ctx, scope, cluster.ID)
-	counts = append(counts, store.ClusterCounts{ID: cluster.ID, Title: cluster.Title, Generic: cluster.Generic, State: ci.Passing})
+	counts = append(counts, store.ClusterCounts{ID: cluster.ID, Title: cluster.Title, Generic: cluster.Generic, MutedUntil: cluster.MutedUntil, State: ci.Passing})
 	return ClusterDetail{clusterOf(counts[0], issues[cluster.ID]), cluster.Pattern, convert(tests, described), convert(examples, failureOf),
 			convert(spread, func(s verdict.Spread) Spread { return Spread(s) }), orNull(verdict.Confinement(spread))},
 		cmp.Or(countsErr, issuesErr, examplesErr, spreadErr)
@@ -119,5 +128,5 @@ func (s *server) cluster(ctx context.Context, project store.Project, in clusterR
 func clusterOf(c store.ClusterCounts, issues []store.Issue) Cluster {
 	return Cluster{ID: c.ID, Title: c.Title, Generic: c.Generic, State: c.State, Failures: c.Failures, Counted: c.Counted, Runs: c.Runs,
 		Infrastructure: c.Infrastructure, Tests: c.Tests, Jobs: c.Jobs, FirstSeen: utcOrNull(&c.FirstSeen), LastSeen: utcOrNull(&c.LastSeen), Issues: convert(issues, issueLinkOf),
-		PullsBlocked: c.Harm.PullsBlocked, Reruns: c.Harm.Reruns, HoursLost: c.Harm.Hours}
+		PullsBlocked: c.Harm.PullsBlocked, Reruns: c.Harm.Reruns, HoursLost: c.Harm.Hours, MutedUntil: utcOrNull(c.MutedUntil)}
 }

@@ -1,8 +1,10 @@
 package api
 
 import (
+	"cmp"
 	"context"
 	"net/http"
+	"time"
 
 	"github.com/flakeline/flakeline/internal/cluster"
 	"github.com/flakeline/flakeline/internal/store"
@@ -45,6 +47,16 @@ type Split struct {
 	Signatures []string `json:"signatures" minItems:"1" maxItems:"1000" nullable:"false" doc:"Their hashes."`
 }
 
+// Mute is how long the bot and the queues leave a cluster alone.
+type Mute struct {
+	Until *time.Time `json:"until" doc:"Null to end it."`
+}
+
+type muteRequest struct {
+	OfCluster
+	Body Mute
+}
+
 type renameRequest struct {
 	OfCluster
 	Body Rename
@@ -65,6 +77,10 @@ func (s *server) addCuration() {
 	handle(s, route{http.MethodPatch, "clusters/{id}", "rename-cluster", "Rename a cluster"},
 		func(ctx context.Context, project store.Project, in renameRequest) (ClusterDetail, error) {
 			return s.edited(ctx, project, in.ID, s.store.RenameCluster(ctx, project.ID, in.ID, in.Body.Title))
+		})
+	handle(s, route{http.MethodPut, "clusters/{id}/mute", "mute-cluster", "Mute a cluster until a time"},
+		func(ctx context.Context, project store.Project, in muteRequest) (ClusterDetail, error) {
+			return s.edited(ctx, project, in.ID, s.store.MuteCluster(ctx, project.ID, in.ID, *cmp.Or(in.Body.Until, &time.Time{})))
 		})
 	handle(s, route{http.MethodPost, "clusters/{id}/merge", "merge-clusters", "Merge other clusters into this one"},
 		func(ctx context.Context, project store.Project, in mergeRequest) (ClusterDetail, error) {

@@ -35,6 +35,8 @@ type cursor struct {
 	Started time.Time `json:"s,omitzero"`
 	Rank    int32     `json:"r,omitzero"`
 	ID      int64     `json:"i,omitzero"`
+	// Through is the last attempt that the first page saw.
+	Through int64 `json:"a,omitzero"`
 }
 
 func (p Paged) cursor() (cursor, error) {

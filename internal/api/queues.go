@@ -96,7 +96,7 @@ func (s *server) queues(ctx context.Context, project store.Project, in ForOwner)
 			holds = "clusters"
 		}
 		return Queue{q.Name, q.Title, q.About, holds, q.Size, utcOrNull(q.Oldest), utcOrNull(q.Median),
-			convert(q.Days, func(d store.QueueDay) QueueDay { return QueueDay{d.Day.UTC().Format(time.DateOnly), d.Size} })}
+			convert(q.Days, func(d store.QueueDay) QueueDay { return QueueDay{dateOf(d.Day), d.Size} })}
 	})}, err
 }
 
@@ -118,8 +118,8 @@ func (s *server) queueIssues(ctx context.Context, project store.Project, in queu
 	return s.issuePage(ctx, project, issues, in.Paged, err)
 }
 
-func (s *server) unreported(ctx context.Context, project store.Project, _ InProject) (List[Unreported], error) {
-	scope, err := s.scope(ctx, project, Windowed{})
+func (s *server) unreported(ctx context.Context, project store.Project, in narrowedRequest) (List[Unreported], error) {
+	scope, err := s.narrowedScope(ctx, project, in)
 	if err != nil {
 		return List[Unreported]{}, err
 	}
@@ -133,7 +133,7 @@ func (s *server) issueFlow(ctx context.Context, project store.Project, in flowRe
 	flow, err := s.store.IssueFlow(ctx, project.ID, in.Owner, in.Weeks)
 	return IssueFlow{
 		convert(flow.Weeks, func(w store.IssueWeek) IssueWeek {
-			return IssueWeek{w.Week.UTC().Format(time.DateOnly), w.Opened, w.Closed}
+			return IssueWeek{dateOf(w.Week), w.Opened, w.Closed}
 		}),
 		convert(flow.Owners, func(o store.OwnerFlow) OwnerFlow {
 			return OwnerFlow{o.Owner, o.Opened, o.Closed, o.Answered, o.ToRespond, o.ToClose}

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"time"
 
 	"github.com/jackc/pgx/v5"
 
@@ -43,6 +44,15 @@ func (s *Store) RenameCluster(ctx context.Context, projectID int32, id int64, ti
 		_, err = tx.Exec(ctx, `UPDATE clusters SET name = nullif(btrim($2), '') WHERE id = $1`, id, storable(title))
 		return err
 	})
+}
+
+// MuteCluster keeps the bot and the queues from a cluster until a time. The zero time ends that.
+func (s *Store) MuteCluster(ctx context.Context, projectID int32, id int64, until time.Time) error {
+	id, err := currentCluster(ctx, s.pool, projectID, id)
+	if err == nil {
+		_, err = s.pool.Exec(ctx, `UPDATE clusters SET muted_until = $2 WHERE id = $1`, id, orNull(until))
+	}
+	return err
 }
 
 // MergeClusters moves everything in others to a cluster, to which their ids lead from then on.

@@ -14,12 +14,17 @@ type Cluster struct {
 	ID             int64
 	Title, Pattern string
 	Generic        bool
+	// MutedUntil is nil unless it is muted now.
+	MutedUntil *time.Time
 }
+
+// mutedUntil is a cluster's MutedUntil.
+const mutedUntil = `CASE WHEN muted_until > now() THEN muted_until END`
 
 // Cluster returns the cluster that an id leads to, or ErrNotFound.
 func (s *Store) Cluster(ctx context.Context, projectID int32, id int64) (Cluster, error) {
 	return queryOne[Cluster](ctx, s.pool, `
-		SELECT id, coalesce(name, title), pattern, generic FROM clusters
+		SELECT id, coalesce(name, title), pattern, generic, `+mutedUntil+` FROM clusters
 		WHERE id = (SELECT coalesce(successor_id, id) FROM clusters WHERE project_id = $1 AND id = $2)`, projectID, id)
 }
 
@@ -36,13 +41,14 @@ type ClusterCounts struct {
 	Infrastructure      bool
 	Runs, Tests, Jobs   int
 	FirstSeen, LastSeen time.Time
+	MutedUntil          *time.Time
 	Harm                Harm `db:"-"`
 }
 
 // ClusterFilter selects a page of clusters.
 type ClusterFilter struct {
-	// Query is part of the title or of an example text, in any letter case.
-	Query string
+	// Query is part of the title or of an example text, in any letter case. NotQuery is part of neither.
+	Query, NotQuery string
 	// ClusterID and TestID keep only their own failures, unless 0.
 	ClusterID int64
 	TestID    int32
@@ -61,9 +67,15 @@ const joinBlamedState = `
 	      WHERE s.since <= @to AND s.until > @to AND s.state <> 'passing') s
 	ON (s.history_id, s.test_id) = (f.history_id, f.test_id) AND f.counted AND f.started >= s.onset `
 
+func clustersHolding(pattern string) string {
+	return `SELECT id FROM clusters WHERE project_id = @project AND coalesce(name, title) ILIKE ` + pattern + `
+		UNION ALL SELECT cluster_id FROM cluster_signatures WHERE project_id = @project AND cluster_id IS NOT NULL
+			AND signature_id IN (SELECT id FROM signatures WHERE project_id = @project AND example ILIKE ` + pattern + `)`
+}
+
 // Clusters lists the clusters that have failures in a scope, the most first.
 func (s *Store) Clusters(ctx context.Context, scope Scope, filter ClusterFilter) ([]ClusterCounts, error) {
-	selected := inScope("f") + ` AND (@test::int = 0 OR f.test_id = @test)`
+	selected := failedInScope("f") + ` AND (@test::int = 0 OR f.test_id = @test)`
 	harms, err := s.harms(ctx, scope)
 	if err != nil {
 		return nil, err
@@ -76,10 +88,8 @@ func (s *Store) Clusters(ctx context.Context, scope Scope, filter ClusterFilter)
 		WITH page AS (
 			SELECT cluster_id, count(*) AS failures FROM failures f
 			WHERE `+selected+` AND cluster_id IS NOT NULL AND (@cluster::bigint = 0 OR cluster_id = @cluster)
-			  AND (@query::text IS NULL OR cluster_id IN (
-				SELECT id FROM clusters WHERE project_id = @project AND coalesce(name, title) ILIKE @query
-				UNION ALL SELECT cluster_id FROM cluster_signatures WHERE project_id = @project
-					AND signature_id IN (SELECT id FROM signatures WHERE project_id = @project AND example ILIKE @query)))
+			  AND (@query::text IS NULL OR cluster_id IN (`+clustersHolding("@query")+`))
+			  AND (@not_query::text IS NULL OR cluster_id NOT IN (`+clustersHolding("@not_query")+`))
 			GROUP BY cluster_id
 			HAVING @after_id::bigint = 0 OR (-count(*), cluster_id) > (-@after_failures::bigint, @after_id)
 			ORDER BY array_position(@ranking::bigint[], cluster_id), failures DESC, cluster_id LIMIT @limit OFFSET @offset)
@@ -87,14 +97,14 @@ func (s *Store) Clusters(ctx context.Context, scope Scope, filter ClusterFilter)
 		       CASE WHEN bool_or(s.state = 'broken') THEN 'broken' WHEN bool_or(s.state = 'flaky') THEN 'flaky'
 		            WHEN bool_or(s.state = 'unknown') OR NOT bool_or(f.counted) THEN 'unknown' ELSE 'passing' END,
 		       count(*), count(*) FILTER (WHERE f.counted), bool_and(f.infrastructure),
-		       count(DISTINCT f.run_id), count(DISTINCT f.test_id), count(DISTINCT h.job_id), min(f.started), max(f.started)
+		       count(DISTINCT f.run_id), count(DISTINCT f.test_id), count(DISTINCT h.job_id), min(f.started), max(f.started), `+mutedUntil+`
 		FROM page
 		JOIN clusters c ON c.id = page.cluster_id
 		JOIN failures f ON f.cluster_id = page.cluster_id AND `+selected+`
 		JOIN histories h ON h.id = f.history_id
 		LEFT `+joinBlamedState+`
 		GROUP BY c.id ORDER BY array_position(@ranking, c.id), count(*) DESC, c.id`,
-		scope.args(pgx.NamedArgs{"query": likeOrNull(filter.Query), "cluster": filter.ClusterID, "test": filter.TestID,
+		scope.args(pgx.NamedArgs{"query": likeOrNull(filter.Query), "not_query": likeOrNull(filter.NotQuery), "cluster": filter.ClusterID, "test": filter.TestID,
 			"after_failures": filter.AfterFailures, "after_id": filter.AfterID, "limit": filter.Limit, "offset": filter.Offset, "ranking": ranking}))
 	for i := range clusters {
 		clusters[i].Harm = harms[clusters[i].ID]
@@ -106,7 +116,7 @@ func (s *Store) Clusters(ctx context.Context, scope Scope, filter ClusterFilter)
 func (s *Store) ClusterTests(ctx context.Context, scope Scope, clusterID int64, limit int) ([]JobTest, error) {
 	return s.jobTests(ctx, scope, `
 		WITH page AS (
-			SELECT history_id, test_id, count(*) AS hits FROM failures f WHERE `+inScope("f")+` AND cluster_id = @cluster
+			SELECT history_id, test_id, count(*) AS hits FROM failures f WHERE `+failedInScope("f")+` AND cluster_id = @cluster
 			GROUP BY 1, 2 ORDER BY hits DESC, 1, 2 LIMIT @limit)`+
 		selectJobTests+`ORDER BY page.hits DESC, page.history_id, page.test_id`,
 		pgx.NamedArgs{"cluster": clusterID, "limit": limit})

@@ -43,7 +43,7 @@ type FailureFilter struct {
 func (s *Store) Failures(ctx context.Context, scope Scope, filter FailureFilter) ([]Failure, error) {
 	ids, err := queryColumn[int64](ctx, s.pool, `
 		SELECT id FROM failures f
-		WHERE `+inScope("f")+` AND (@cluster::bigint = 0 OR cluster_id = @cluster) AND (@test::int = 0 OR test_id = @test)
+		WHERE `+failedInScope("f")+` AND (@cluster::bigint = 0 OR cluster_id = @cluster) AND (@test::int = 0 OR test_id = @test)
 		  AND (@run::bigint = 0 OR run_id = @run) AND id > @after
 		ORDER BY started DESC, id LIMIT @limit`,
 		scope.args(pgx.NamedArgs{"cluster": filter.ClusterID, "test": filter.TestID, "run": filter.RunID, "after": filter.AfterID, "limit": filter.Limit}))
@@ -97,17 +97,17 @@ func (s *Store) failuresByID(ctx context.Context, ids []int64) ([]Failure, error
 // Day counts the failed attempts of one UTC day.
 type Day struct {
 	Day time.Time
-	// Flaked are those of Failures whose test also passed in the same run.
-	Failures, Flaked int
+	// Flaked are those of Failures whose test also passed in the same run, and Excused the others that do not count against it.
+	Failures, Flaked, Excused int
 }
 
-const countDays = `date_trunc('day', started), count(*), count(*) FILTER (WHERE flaked)`
+const countDays = `date_trunc('day', started), count(*), count(*) FILTER (WHERE flaked), count(*) FILTER (WHERE NOT flaked AND NOT counted)`
 
 // FailuresByDay counts a scope's failures, for one test or, with 0, for all. Days without any are left out.
 func (s *Store) FailuresByDay(ctx context.Context, scope Scope, testID int32) ([]Day, error) {
 	return queryAll[Day](ctx, s.pool, `
 		SELECT `+countDays+` FROM attempts a
-		WHERE status = 2 AND `+unfolded("a")+` AND `+inScope("a")+` AND (@test::int = 0 OR test_id = @test) GROUP BY 1 ORDER BY 1`,
+		WHERE status = 2 AND `+unfolded("a")+` AND `+failedInScope("a")+` AND (@test::int = 0 OR test_id = @test) GROUP BY 1 ORDER BY 1`,
 		scope.args(pgx.NamedArgs{"test": testID}))
 }
 
@@ -119,7 +119,7 @@ func (s *Store) ClusterDays(ctx context.Context, scope Scope, clusterIDs []int64
 	}
 	rows, err := queryAll[clusterDay](ctx, s.pool, `
 		SELECT cluster_id, `+countDays+` FROM failures f
-		WHERE `+inScope("f")+` AND cluster_id = ANY(@clusters) GROUP BY 1, 2 ORDER BY 2`,
+		WHERE `+failedInScope("f")+` AND cluster_id = ANY(@clusters) GROUP BY 1, 2 ORDER BY 2`,
 		scope.args(pgx.NamedArgs{"clusters": clusterIDs}))
 	days := map[int64][]Day{}
 	for _, row := range rows {

@@ -35,8 +35,7 @@ func (s *Store) Catalog(ctx context.Context, projectID int32) (c triage.Catalog,
 	}
 	c.Tests, faults[1] = queryAll[triage.Test](ctx, s.pool, `
 		SELECT id, suite, name, job_level FROM tests WHERE id = ANY($1) AND NOT job_level ORDER BY id`, sortedSet(tests))
-	c.Clusters, faults[2] = queryAll[triage.Cluster](ctx, s.pool, `
-		SELECT id, pattern, generic FROM clusters WHERE project_id = $1 AND successor_id IS NULL ORDER BY id`, projectID)
+	c.Clusters, faults[2] = s.Patterns(ctx, projectID)
 	type onset struct {
 		Job     string
 		Cluster int64

@@ -13,7 +13,7 @@ func (s *Store) Quarantine(ctx context.Context, scope Scope) (advice.Quarantine,
 	flaky, err := queryAll[TestRef](ctx, s.pool, `
 		SELECT DISTINCT s.history_id, s.test_id FROM states s JOIN histories h ON h.id = s.history_id
 		WHERE h.project_id = @project AND (@histories::int[] IS NULL OR h.id = ANY(@histories))
-		  AND s.state = 'flaky' AND s.since <= @to AND s.until > @remembered`, scope.args(pgx.NamedArgs{"remembered": scope.To.Add(-advice.FlakeMemory)}))
+		  AND s.state = 'flaky' AND s.since <= @to AND s.until > @remembered AND (@scope_tests::int[] IS NULL OR s.test_id = ANY(@scope_tests))`, scope.args(pgx.NamedArgs{"remembered": scope.To.Add(-advice.FlakeMemory)}))
 	if err != nil {
 		return advice.Quarantine{}, err
 	}
@@ -25,6 +25,7 @@ func (s *Store) Quarantine(ctx context.Context, scope Scope) (advice.Quarantine,
 		WITH page AS (
 			SELECT d.history_id, d.test_id FROM history_tests d JOIN tests t ON t.id = d.test_id
 			WHERE t.project_id = @project AND NOT t.job_level AND NOT t.setup AND (t.id = ANY(@tests) OR t.name ~ @tag)
+			  AND (@scope_tests::int[] IS NULL OR t.id = ANY(@scope_tests))
 			  AND (@histories::int[] IS NULL OR d.history_id = ANY(@histories)))`+selectJobTests,
 		pgx.NamedArgs{"tests": sortedSet(ids), "tag": advice.QuarantineTag})
 	if err != nil {

@@ -16,7 +16,7 @@ const inQueue = `
 	FROM issues i JOIN repos r ON r.id = i.repo_id JOIN issue_facts f ON f.issue_id = i.id
 	WHERE r.project_id = @project AND NOT r.superseded AND NOT i.pull_request
 	  AND CASE WHEN @closed::bool THEN i.state = 'closed' ELSE i.state IS DISTINCT FROM 'closed' END
-	  AND (@repo::text = '' OR lower(r.name) = lower(@repo)) AND (@owner::text = '' OR @owner = ANY(f.owners))
+	  AND (@repo::text = '' OR lower(r.name) = lower(@repo)) AND (@owner::text = '' OR @owner = ANY(f.owners) OR @owner = '` + Unowned + `' AND f.owners = '{}')
 	  AND (@labels::text[] = '{}' OR NOT EXISTS (SELECT FROM unnest(@labels) wanted WHERE NOT EXISTS (SELECT FROM unnest(f.labels) l WHERE l ILIKE wanted)))
 	  AND (@without::text[] = '{}' OR NOT EXISTS (SELECT FROM unnest(f.labels) l WHERE l ILIKE ANY(@without)))
 	  AND (NOT @untriaged::bool OR NOT f.triaged) AND (NOT @unowned::bool OR f.owners = '{}') AND (NOT @unassigned::bool OR f.assignees = '{}')
@@ -28,8 +28,6 @@ const inQueue = `
 		SELECT FROM issue_links own JOIN issue_links other USING (cluster_id) JOIN issues o ON o.id = other.issue_id
 		WHERE own.issue_id = i.id AND own.covers AND other.covers AND o.state = 'open' AND o.created > i.created))
 	  AND (@idle_since::timestamptz IS NULL OR f.active < @idle_since) AND (@created_before::timestamptz IS NULL OR i.created < @created_before)`
-
-const hasLikelyDuplicate = `false`
 
 func queueArgs(projectID int32, q triage.Queue, owner string, now time.Time) pgx.NamedArgs {
 	patterns := func(globs []string) []string {
@@ -74,7 +72,8 @@ type Unreported struct {
 const selectUnreported = `
 	SELECT c.id, coalesce(c.name, c.title), min(s.state), count(*), count(DISTINCT f.test_id), min(s.onset) AS since, max(f.started)
 	FROM failures f ` + joinBlamedState + ` JOIN clusters c ON c.id = f.cluster_id
-	WHERE f.project_id = @project AND f.started BETWEEN @from AND @to AND s.state <> 'unknown'
+	WHERE f.project_id = @project AND f.started BETWEEN @from AND @to AND s.state <> 'unknown' AND (c.muted_until > now()) IS NOT TRUE
+	  AND (@histories::int[] IS NULL OR f.history_id = ANY(@histories)) AND (@scope_tests::int[] IS NULL OR f.test_id = ANY(@scope_tests))
 	  AND f.cluster_id NOT IN (
 		SELECT l.cluster_id FROM issue_links l JOIN issues i ON i.id = l.issue_id WHERE l.covers AND i.state IS DISTINCT FROM 'closed'
 		UNION ALL SELECT u.cluster_id FROM rules u WHERE u.project_id = @project AND u.issue_number > 0 AND NOT EXISTS (

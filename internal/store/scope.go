@@ -18,8 +18,10 @@ const DefaultWindow = 14 * 24 * time.Hour
 type Scope struct {
 	ProjectID int32
 	From, To  time.Time
-	// histories is nil for all.
-	histories []int32
+	// histories and tests are nil for all.
+	histories, tests []int32
+	// through is the last attempt that it holds; 0 for all.
+	through int64
 }
 
 // Scope fills in what is zero. To is then the start of the newest run, so that an archive looks as
@@ -52,9 +54,15 @@ func inScope(alias string) string {
 		AND (@histories::int[] IS NULL OR ` + alias + `.history_id = ANY(@histories))`
 }
 
-// args adds those of inScope to a query's own.
+// failedInScope is inScope for a row of attempts or failures, which a scope can narrow further.
+func failedInScope(alias string) string {
+	return inScope(alias) + ` AND (@scope_tests::int[] IS NULL OR ` + alias + `.test_id = ANY(@scope_tests))
+		AND (@through::bigint = 0 OR ` + alias + `.id <= @through)`
+}
+
+// args adds those of failedInScope to a query's own.
 func (s Scope) args(own pgx.NamedArgs) pgx.NamedArgs {
-	args := pgx.NamedArgs{"project": s.ProjectID, "from": s.From, "to": s.To, "histories": s.histories}
+	args := pgx.NamedArgs{"project": s.ProjectID, "from": s.From, "to": s.To, "histories": s.histories, "scope_tests": s.tests, "through": s.through}
 	for name, value := range own {
 		args[name] = value
 	}

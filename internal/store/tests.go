@@ -142,7 +142,7 @@ func (s *Store) directoryPage(ctx context.Context, scope Scope, filter TestFilte
 		WITH page AS (
 			SELECT history_id, test_id FROM `+directory+`
 			WHERE history_id = ANY(@histories) AND (history_id, test_id) > (@after_history, @after_test)
-			  AND (@test::int = 0 OR test_id = @test) AND `+namedLike+`
+			  AND (@test::int = 0 OR test_id = @test) AND (@scope_tests::int[] IS NULL OR test_id = ANY(@scope_tests)) AND `+namedLike+`
 			ORDER BY history_id, test_id LIMIT @limit)`+
 		selectJobTests+`ORDER BY page.history_id, page.test_id`, filter.args())
 }
@@ -157,7 +157,7 @@ func (s *Store) WorstTests(ctx context.Context, scope Scope, filter TestFilter, 
 			SELECT history_id, test_id, count(DISTINCT run_id) AS runs, count(*) FILTER (WHERE counted AND NOT flaked) AS stood,
 			       bool_or(counted) AS counted
 			FROM attempts a
-			WHERE a.status = 2 AND `+unfolded("a")+` AND `+inScope("a")+` AND `+namedLike+` GROUP BY 1, 2
+			WHERE a.status = 2 AND `+unfolded("a")+` AND `+failedInScope("a")+` AND `+namedLike+` GROUP BY 1, 2
 		), page AS (
 			SELECT f.history_id, f.test_id,
 			       row_number() OVER (ORDER BY array_position('{broken,flaky,unknown}', s.state), f.stood DESC, f.runs DESC, f.history_id, f.test_id) AS place
@@ -173,7 +173,7 @@ func (s *Store) CountStates(ctx context.Context, scope Scope) (map[ci.State]int,
 	rows, _ := s.pool.Query(ctx, `
 		SELECT s.state, count(*) FROM states s
 		WHERE s.since <= @to AND s.until > @to AND s.state <> 'passing'
-		  AND (s.history_id, s.test_id) IN (SELECT history_id, test_id FROM attempts a WHERE a.status = 2 AND a.counted AND `+inScope("a")+`)
+		  AND (s.history_id, s.test_id) IN (SELECT history_id, test_id FROM attempts a WHERE a.status = 2 AND a.counted AND `+failedInScope("a")+`)
 		GROUP BY 1`, scope.args(nil))
 	counts := map[ci.State]int{}
 	var state ci.State

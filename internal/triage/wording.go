@@ -1,10 +1,14 @@
 package triage
 
 import (
+	"cmp"
+	"maps"
 	"math"
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/flakeline/flakeline/internal/cluster"
 )
 
 // errorFinder compares pasted text with the patterns of clusters by their words. People paste a whole
@@ -78,4 +82,19 @@ func (f *errorFinder) candidates(paste readPaste) []int64 {
 	}
 	slices.Sort(found)
 	return slices.Compact(found)
+}
+
+// ClustersLike returns the clusters that most of a pasted text's error could be, the likeliest first.
+func ClustersLike(clusters []Cluster, text string) []int64 {
+	const leastShare, leastWeight, nearlyAsGood = 0.6, 1.5, 0.2
+	f := newErrorFinder(clusters)
+	paste := readPaste{words: wordsOf(text), message: wordsOf(cluster.Sign("", text).Pattern)}
+	shares, best := map[int64]float64{}, leastShare
+	for _, c := range clusters {
+		if share, weight := f.likeness(c.ID, paste); share >= leastShare && weight >= leastWeight {
+			shares[c.ID], best = share, max(best, share)
+		}
+	}
+	maps.DeleteFunc(shares, func(_ int64, share float64) bool { return share < best-nearlyAsGood })
+	return slices.SortedFunc(maps.Keys(shares), func(a, b int64) int { return cmp.Or(cmp.Compare(shares[b], shares[a]), cmp.Compare(b, a)) })
 }

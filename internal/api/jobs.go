@@ -1,0 +1,116 @@
+package api
+
+import (
+	"context"
+	"time"
+
+	"github.com/flakeline/flakeline/internal/ci"
+	"github.com/flakeline/flakeline/internal/store"
+)
+
+// Job is a job on a branch, with pull requests apart, counted within a window.
+type Job struct {
+	ID            int32     `json:"id"`
+	Name          string    `json:"name"`
+	Branch        *string   `json:"branch"`
+	Presubmit     bool      `json:"presubmit"`
+	Runs          int       `json:"runs" doc:"Those that succeeded or failed."`
+	Passed        int       `json:"passed"`
+	MedianSeconds *float64  `json:"median_seconds"`
+	LastStarted   time.Time `json:"last_started"`
+	Broken        int       `json:"broken" doc:"Tests."`
+	Flaky         int       `json:"flaky"`
+}
+
+// JobDay is how a job's runs of one UTC day ended.
+type JobDay struct {
+	Day           string   `json:"day" format:"date"`
+	Passed        int      `json:"passed"`
+	Failed        int      `json:"failed"`
+	MedianSeconds *float64 `json:"median_seconds"`
+}
+
+// Grid is a window on a job's tests by its runs.
+type Grid struct {
+	Runs   []Run     `json:"runs" nullable:"false" doc:"Newest first."`
+	Rows   []GridRow `json:"rows" nullable:"false" doc:"The tests that failed in these runs come first."`
+	Tests  int       `json:"tests" doc:"The rows of all windows over these runs."`
+	Before *int64    `json:"before" doc:"The before of the window of older runs; null if there is none."`
+}
+
+// GridRow is one test's results.
+type GridRow struct {
+	NamedTest
+	State   ci.State `json:"state" enum:"passing,flaky,broken,unknown"`
+	Results string   `json:"results" doc:"A letter for each run: . passed, F failed, R passed on retry, x failed but not counted, s skipped, - absent."`
+}
+
+// OfJob is the part of a request that names a job and a window.
+type OfJob struct {
+	InProject
+	ID   int32     `path:"id"`
+	From time.Time `query:"from" doc:"The default is 14 days before to. The grid ignores it."`
+	To   time.Time `query:"to" doc:"The default is the start of the job's newest run."`
+}
+
+type gridRequest struct {
+	OfJob
+	Query  string `query:"q" doc:"Part of a test's name."`
+	Before int64  `query:"before" doc:"Show only the runs older than this one."`
+	Runs   int    `query:"runs" minimum:"1" maximum:"500" default:"60"`
+	Skip   int    `query:"skip" minimum:"0" doc:"The rows to leave out."`
+	Rows   int    `query:"rows" minimum:"1" maximum:"1000" default:"50"`
+}
+
+func (s *server) addJobs() {
+	handle(s, get("jobs", "list-jobs", "List the jobs that ran in a window, the most troubled first"), s.jobs)
+	handle(s, get("jobs/{id}/days", "list-job-days", "Count a job's passed and failed runs, and their length, by day"), s.jobDays)
+	handle(s, get("jobs/{id}/grid", "get-grid", "Show a window on a job's tests by its runs"), s.grid)
+}
+
+func (s *server) jobs(ctx context.Context, project store.Project, in narrowedRequest) (List[Job], error) {
+	scope, err := s.narrowedScope(ctx, project, in)
+	if err != nil {
+		return List[Job]{}, err
+	}
+	jobs, err := s.store.Jobs(ctx, scope)
+	return List[Job]{Items: convert(jobs, func(j store.JobCounts) Job {
+		return Job{j.ID, j.Name, orNull(j.Branch), j.Presubmit, j.Runs, j.Passed, j.MedianSeconds, j.LastStarted.UTC(), j.Broken, j.Flaky}
+	})}, err
+}
+
+func (s *server) jobScope(ctx context.Context, project store.Project, in OfJob) (store.Job, store.Scope, error) {
+	job, err := s.store.Job(ctx, project.ID, in.ID)
+	if err == nil && in.To.IsZero() {
+		in.To, err = s.store.LastRun(ctx, job)
+	}
+	if err != nil {
+		return job, store.Scope{}, err
+	}
+	scope, err := s.scope(ctx, project, Windowed{From: in.From, To: in.To})
+	return job, scope.OfJob(job.ID), err
+}
+
+func (s *server) jobDays(ctx context.Context, project store.Project, in OfJob) (List[JobDay], error) {
+	_, scope, err := s.jobScope(ctx, project, in)
+	if err != nil {
+		return List[JobDay]{}, err
+	}
+	days, err := s.store.RunsByDay(ctx, scope)
+	return List[JobDay]{Items: convert(days, func(d store.RunDay) JobDay { return JobDay{dateOf(d.Day), d.Passed, d.Failed, orNull(d.MedianSeconds)} })}, err
+}
+
+func (s *server) grid(ctx context.Context, project store.Project, in gridRequest) (Grid, error) {
+	job, scope, err := s.jobScope(ctx, project, in.OfJob)
+	if err != nil {
+		return Grid{}, err
+	}
+	stored, err := s.store.Grid(ctx, scope, job, store.GridWindow{Query: in.Query, BeforeRun: in.Before, Runs: in.Runs, Skip: in.Skip, Rows: in.Rows})
+	grid := Grid{Runs: convert(stored.Runs, runOf), Tests: stored.Tests, Rows: convert(stored.Rows, func(r store.GridRow) GridRow {
+		return GridRow{NamedTest{r.TestID, r.Suite, r.Name}, r.State, string(convert(r.Outcomes, func(o store.Outcome) byte { return byte(o) }))}
+	})}
+	if stored.OlderRuns && err == nil {
+		grid.Before = &stored.Runs[len(stored.Runs)-1].ID
+	}
+	return grid, err
+}

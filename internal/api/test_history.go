@@ -1,0 +1,110 @@
+package api
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"github.com/flakeline/flakeline/internal/store"
+)
+
+// TestDetail is a test in all of its jobs.
+type TestDetail struct {
+	NamedTest
+	OtherNames []string `json:"other_names" nullable:"false"`
+	Jobs       []Test   `json:"jobs" nullable:"false" doc:"Those in which it ran within the window."`
+	Quarantine *string  `json:"quarantine" doc:"Why it should be quarantined, or let out again."`
+}
+
+// Result is a test's result in one run.
+type Result struct {
+	Job        string    `json:"job"`
+	Branch     *string   `json:"branch"`
+	Run        int64     `json:"run"`
+	Build      string    `json:"build"`
+	Started    time.Time `json:"started"`
+	Failed     bool      `json:"failed"`
+	Flaked     bool      `json:"flaked" doc:"It failed, and also passed."`
+	Counted    bool      `json:"counted" doc:"Its failure counts against it."`
+	Inferred   bool      `json:"inferred"`
+	DurationMS *int64    `json:"duration_ms"`
+}
+
+type testRequest struct {
+	InProject
+	Windowed
+	ID int32 `path:"id"`
+}
+
+type resultsRequest struct {
+	InProject
+	Windowed
+	ID   int32 `path:"id"`
+	Last int   `query:"last" minimum:"1" maximum:"1000" default:"100" doc:"The most runs of each job."`
+}
+
+// More jobs than any project runs one test in.
+const mostJobsOfTest = 2000
+
+func (s *server) addTestHistory() {
+	handle(s, get("tests/{id}", "get-test", "Describe a test in each of its jobs"), s.test)
+	handle(s, get("tests/{id}/results", "list-test-results", "List a test's latest results and durations, job by job and oldest first"), s.results)
+}
+
+func (s *server) testInJobs(ctx context.Context, project store.Project, id int32, w Windowed) (store.Test, store.Scope, []store.JobTest, error) {
+	test, err := s.store.Test(ctx, project.ID, id)
+	if err != nil {
+		return test, store.Scope{}, nil, err
+	}
+	scope, err := s.scope(ctx, project, w)
+	if err != nil {
+		return test, scope, nil, err
+	}
+	jobs, err := s.store.Tests(ctx, scope, store.TestFilter{TestID: id, Limit: mostJobsOfTest})
+	return test, scope, jobs, err
+}
+
+func (s *server) test(ctx context.Context, project store.Project, in testRequest) (TestDetail, error) {
+	test, scope, jobs, err := s.testInJobs(ctx, project, in.ID, in.Windowed)
+	if err != nil {
+		return TestDetail{}, err
+	}
+	described, describing := s.testDescriber(ctx, project, jobs)
+	quarantine, err := s.store.Quarantine(ctx, scope.OfTest(test.ID))
+	if err := errors.Join(describing, err); err != nil {
+		return TestDetail{}, err
+	}
+	detail := TestDetail{NamedTest{test.ID, test.Suite, test.Name}, listOrEmpty(test.OtherNames), convert(jobs, described), nil}
+	for _, entry := range append(quarantine.Qualify, quarantine.Recovered...) {
+		detail.Quarantine = &entry.Reason
+	}
+	return detail, nil
+}
+
+func (s *server) results(ctx context.Context, project store.Project, in resultsRequest) (List[Result], error) {
+	list := List[Result]{Items: []Result{}}
+	test, scope, jobs, err := s.testInJobs(ctx, project, in.ID, in.Windowed)
+	if err != nil || len(jobs) == 0 {
+		return list, err
+	}
+	strips, err := s.store.Strips(ctx, scope, jobs)
+	if err != nil {
+		return list, err
+	}
+	for _, job := range jobs {
+		cells := strips[job.TestRef]
+		cells = cells[max(0, len(cells)-in.Last):]
+		durations, err := s.store.Durations(ctx, test.ID, convert(cells, func(c store.Cell) int64 { return c.RunID }))
+		if err != nil {
+			return list, err
+		}
+		for _, cell := range cells {
+			result := Result{job.Job, orNull(job.Branch), cell.RunID, cell.Build, cell.Started.UTC(), cell.Failed, cell.Flaked, cell.Counted, cell.Inferred, nil}
+			if took, known := durations[cell.RunID]; known {
+				result.DurationMS = new(took.Milliseconds())
+			}
+			list.Items = append(list.Items, result)
+		}
+	}
+	return list, nil
+}

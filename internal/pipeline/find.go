@@ -1,0 +1,105 @@
+package pipeline
+
+import (
+	"context"
+	"errors"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/flakeline/flakeline/internal/cluster"
+	"github.com/flakeline/flakeline/internal/store"
+	"github.com/flakeline/flakeline/internal/triage"
+)
+
+// Found is what a search leads to, the likeliest first in each list.
+type Found struct {
+	Runs []store.Run
+	// Issues may be pull requests too. Pull is the number of one that only its runs know of.
+	Issues   []store.Issue
+	Pull     int
+	Clusters []store.Cluster
+	Tests    []triage.Test
+	Jobs     []store.Job
+}
+
+const mostFound = 10
+
+var issueReference = regexp.MustCompile(`^(?:#|([\w.-]+/[\w.-]+)#|https?://[^/]+/([\w.-]+/[\w.-]+)/(?:issues|pull)/)?(\d{1,9})(?:[/#?].*)?$`)
+
+// Find takes the name of a test or a job, an error, the address or id of a build, or the number or address of an issue.
+func (r *Runner) Find(ctx context.Context, project store.Project, text string) (found Found, err error) {
+	text = strings.TrimSpace(text)
+	switch reference, isWord := issueReference.FindStringSubmatch(text), !strings.ContainsAny(text, " \t\n"); {
+	case text == "":
+		return found, nil
+	case reference != nil:
+		return r.findNumber(ctx, project, reference[1]+reference[2], reference[3], text == reference[3])
+	case isWord && strings.Contains(text, "://"):
+		return r.findAddress(ctx, project, text)
+	case isWord:
+		if found.Runs, err = r.Store.RunsOfBuild(ctx, project.ID, triage.Build{ID: text}, "", mostFound); err != nil {
+			return found, err
+		}
+	}
+	var faults [4]error
+	found.Clusters, faults[0] = r.findClusters(ctx, project, text)
+	// No name is longer, and what is was pasted.
+	if len(text) < 500 {
+		found.Tests, faults[1] = r.Store.TestsNamed(ctx, project.ID, text, mostFound)
+		found.Jobs, faults[2] = r.Store.JobsNamed(ctx, project.ID, text, mostFound)
+		found.Issues, faults[3] = r.Store.Issues(ctx, project.ID, store.IssueFilter{Query: `"` + strings.ReplaceAll(text, `"`, " ") + `"`, Limit: mostFound})
+	}
+	return found, errors.Join(faults[:]...)
+}
+
+func (r *Runner) findNumber(ctx context.Context, project store.Project, repo, digits string, mayBeBuild bool) (found Found, err error) {
+	number, _ := strconv.Atoi(digits) // Nine digits always fit.
+	if found.Issues, err = r.Store.IssuesNumbered(ctx, project.ID, repo, number); err != nil {
+		return found, err
+	}
+	runs, err := r.Store.PullRuns(ctx, project.ID, repo, number, 1)
+	if len(runs) > 0 && !slices.ContainsFunc(found.Issues, func(i store.Issue) bool { return i.PullRequest }) {
+		found.Pull = number
+	}
+	if err == nil && mayBeBuild {
+		found.Runs, err = r.Store.RunsOfBuild(ctx, project.ID, triage.Build{ID: digits}, "", mostFound)
+	}
+	return found, err
+}
+
+func (r *Runner) findAddress(ctx context.Context, project store.Project, address string) (found Found, err error) {
+	linked := triage.ReadLink(address)
+	if len(linked.Builds) == 0 && len(linked.Jobs) > 0 {
+		for _, name := range []string{linked.Jobs[0], triage.ResolveJobs(linked.Jobs, nil)[0]} {
+			if found.Jobs, err = r.Store.JobsNamed(ctx, project.ID, name, mostFound); err != nil || len(found.Jobs) > 0 {
+				break
+			}
+		}
+		return found, err
+	}
+	found.Runs, err = r.Store.RunsOfBuild(ctx, project.ID, append(linked.Builds, triage.Build{})[0], address, mostFound)
+	return found, err
+}
+
+// findClusters tries the text as a whole failure, as a part of one, and as a log that holds one.
+func (r *Runner) findClusters(ctx context.Context, project store.Project, text string) ([]store.Cluster, error) {
+	ids, err := r.Store.ClustersHolding(ctx, project.ID, text, mostFound)
+	if err == nil && len(ids) == 0 && len(strings.Fields(text)) > 2 {
+		if ids, err = r.placerOf(project).peek(ctx, []cluster.Signature{cluster.Sign("", text)}); err == nil && ids[0] == 0 {
+			var patterns []triage.Cluster
+			patterns, err = r.Store.Patterns(ctx, project.ID)
+			ids = triage.ClustersLike(patterns, text)
+		}
+	}
+	var clusters []store.Cluster
+	for _, id := range ids[:min(len(ids), mostFound)] {
+		found, err := r.Store.Cluster(ctx, project.ID, id)
+		if err != nil {
+			return nil, err
+		}
+		clusters = append(clusters, found)
+	}
+	return clusters, err
+}

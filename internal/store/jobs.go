@@ -1,0 +1,92 @@
+package store
+
+import (
+	"context"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+)
+
+// Job is a job on a branch, with pull requests apart.
+type Job struct {
+	ID           int32
+	Name, Branch string
+	Presubmit    bool
+}
+
+// Job returns one job, or ErrNotFound.
+func (s *Store) Job(ctx context.Context, projectID, id int32) (Job, error) {
+	return queryOne[Job](ctx, s.pool, `
+		SELECT h.id, j.name, h.branch, h.presubmit FROM histories h JOIN jobs j ON j.id = h.job_id WHERE h.project_id = $1 AND h.id = $2`, projectID, id)
+}
+
+// OfJob returns the part of a scope that holds one job's runs.
+func (s Scope) OfJob(id int32) Scope {
+	s.histories = []int32{id}
+	return s
+}
+
+// LastRun is the start of a job's newest run, or zero.
+func (s *Store) LastRun(ctx context.Context, job Job) (time.Time, error) {
+	var last *time.Time
+	err := s.pool.QueryRow(ctx, `SELECT max(started) FROM runs WHERE history_id = $1`, job.ID).Scan(&last)
+	return utcOrZero(last), err
+}
+
+// JobCounts is how a job did within a scope.
+type JobCounts struct {
+	Job
+	// Runs went on until they succeeded or failed.
+	Runs, Passed int
+	// MedianSeconds is nil if no run has a length.
+	MedianSeconds *float64
+	LastStarted   time.Time
+	Broken, Flaky int
+}
+
+// Jobs lists the jobs that ran in a scope: those with broken tests first, then by pass rate.
+func (s *Store) Jobs(ctx context.Context, scope Scope) ([]JobCounts, error) {
+	return queryAll[JobCounts](ctx, s.pool, `
+		SELECT h.id, j.name, h.branch, h.presubmit, n.runs, n.passed, n.median, n.last, t.broken, t.flaky
+		FROM (SELECT history_id, count(*) FILTER (WHERE result IN ('success', 'failure')) AS runs, count(*) FILTER (WHERE result = 'success') AS passed,
+		             percentile_cont(0.5) WITHIN GROUP (ORDER BY date_part('epoch', finished - started)) FILTER (WHERE finished > started) AS median, max(started) AS last
+		      FROM runs r WHERE `+inScope("r")+` GROUP BY 1) n
+		JOIN histories h ON h.id = n.history_id JOIN jobs j ON j.id = h.job_id
+		CROSS JOIN LATERAL (
+			SELECT count(*) FILTER (WHERE state = 'broken') AS broken, count(*) FILTER (WHERE state = 'flaky') AS flaky FROM states s
+			WHERE s.history_id = h.id AND s.since <= @to AND s.until > @to AND s.state IN ('broken', 'flaky') AND EXISTS (
+				SELECT FROM attempts a WHERE (a.history_id, a.test_id) = (s.history_id, s.test_id) AND a.status = 2 AND a.started BETWEEN @from AND @to)) t
+		ORDER BY t.broken = 0, n.passed::float / nullif(n.runs, 0), j.name, h.id`, scope.args(nil))
+}
+
+// LatestResults returns the last runs in a scope of each of some jobs, oldest first.
+func (s *Store) LatestResults(ctx context.Context, scope Scope, jobIDs []int32, limit int) (map[int32][]Cell, error) {
+	rows, _ := s.pool.Query(ctx, `
+		SELECT job, r.id, r.build, r.started, r.result = 'failure' FROM unnest(@jobs::int[]) job CROSS JOIN LATERAL (
+			SELECT * FROM runs WHERE history_id = job AND started BETWEEN @from AND @to AND result IN ('success', 'failure') ORDER BY started DESC LIMIT @limit) r
+		ORDER BY r.started`, scope.args(pgx.NamedArgs{"jobs": jobIDs, "limit": limit}))
+	results := map[int32][]Cell{}
+	var job int32
+	cell := Cell{Counted: true}
+	_, err := pgx.ForEachRow(rows, []any{&job, &cell.RunID, &cell.Build, &cell.Started, &cell.Failed}, func() error {
+		results[job] = append(results[job], cell)
+		return nil
+	})
+	return results, err
+}
+
+// RunDay is how the runs of one UTC day ended.
+type RunDay struct {
+	Day            time.Time
+	Passed, Failed int
+	// MedianSeconds is 0 if no run has a length.
+	MedianSeconds float64
+}
+
+// RunsByDay counts a scope's runs that succeeded or failed. Days without any are left out.
+func (s *Store) RunsByDay(ctx context.Context, scope Scope) ([]RunDay, error) {
+	return queryAll[RunDay](ctx, s.pool, `
+		SELECT date_trunc('day', started), count(*) FILTER (WHERE result = 'success'), count(*) FILTER (WHERE result = 'failure'),
+		       coalesce(percentile_cont(0.5) WITHIN GROUP (ORDER BY date_part('epoch', finished - started)) FILTER (WHERE finished > started), 0)
+		FROM runs r WHERE `+inScope("r")+` AND result IN ('success', 'failure') GROUP BY 1 ORDER BY 1`, scope.args(nil))
+}

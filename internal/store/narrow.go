@@ -1,0 +1,116 @@
+package store
+
+import (
+	"context"
+	"slices"
+	"strings"
+
+	"github.com/flakeline/flakeline/internal/curation"
+	"github.com/flakeline/flakeline/internal/owners"
+)
+
+// Choice keeps what matches With and drops what matches Without. Each is a list of patterns with commas
+// between. A pattern with * or ? must match the whole name, and any other a part of it, in any letter case.
+type Choice struct{ With, Without string }
+
+// Narrowing chooses among the failures of a scope. An owner or a branch is always matched whole.
+type Narrowing struct{ Jobs, Branches, Tests, Owners Choice }
+
+// Unowned stands for the owner of tests that have none.
+const Unowned = "none"
+
+func (c Choice) matcher(whole bool) func(names ...string) bool {
+	compile := func(list string) (patterns []func(string) bool) {
+		for pattern := range strings.SplitSeq(strings.ToLower(storable(list)), ",") {
+			if pattern = strings.TrimSpace(pattern); pattern == "" {
+				continue
+			} else if !whole && !strings.ContainsAny(pattern, "*?") {
+				pattern = "*" + pattern + "*"
+			}
+			patterns = append(patterns, curation.Glob(pattern).MatchString)
+		}
+		return patterns
+	}
+	with, without := compile(c.With), compile(c.Without)
+	return func(names ...string) bool {
+		fits := func(matches func(string) bool) bool {
+			return slices.ContainsFunc(names, func(name string) bool { return matches(strings.ToLower(name)) })
+		}
+		return (with == nil || slices.ContainsFunc(with, fits)) && !slices.ContainsFunc(without, fits)
+	}
+}
+
+// Narrow returns the part of a scope that a narrowing chooses. Tests and owners narrow only what is made of failures.
+func (s *Store) Narrow(ctx context.Context, scope Scope, n Narrowing) (Scope, error) {
+	if n.Jobs != (Choice{}) || n.Branches != (Choice{}) {
+		histories, err := queryAll[driftHistory](ctx, s.pool, `
+			SELECT h.id, j.name, h.branch FROM histories h JOIN jobs j ON j.id = h.job_id
+			WHERE h.project_id = @project AND (@histories::int[] IS NULL OR h.id = ANY(@histories))`, scope.args(nil))
+		if err != nil {
+			return scope, err
+		}
+		job, branch := n.Jobs.matcher(false), n.Branches.matcher(true)
+		scope.histories = []int32{}
+		for _, h := range histories {
+			if job(h.Job) && branch(h.Branch) {
+				scope.histories = append(scope.histories, h.ID)
+			}
+		}
+	}
+	if n.Tests == (Choice{}) && n.Owners == (Choice{}) {
+		return scope, nil
+	}
+	tests, finder, err := s.failedTests(ctx, scope)
+	if err != nil {
+		return scope, err
+	}
+	test, owner := n.Tests.matcher(false), n.Owners.matcher(true)
+	scope.tests = []int32{}
+	for _, t := range tests {
+		if test(t.Name, t.Suite+" "+t.Name) && owner(ownersOrNone(finder, t.Suite, t.Name)...) {
+			scope.tests = append(scope.tests, t.ID)
+		}
+	}
+	return scope, nil
+}
+
+func ownersOrNone(finder *owners.Finder, suite, name string) []string {
+	if found := finder.Of(suite, name).Owners; len(found) > 0 {
+		return found
+	}
+	return []string{Unowned}
+}
+
+type namedTest struct {
+	ID          int32
+	Suite, Name string
+}
+
+// failedTests lists the tests that failed in a scope or in the day before it, whose recovery it may show.
+func (s *Store) failedTests(ctx context.Context, scope Scope) ([]namedTest, *owners.Finder, error) {
+	scope.From = scope.From.AddDate(0, 0, -1)
+	tests, err := queryAll[namedTest](ctx, s.pool, `
+		SELECT id, suite, name FROM tests WHERE id IN (SELECT test_id FROM attempts a WHERE status = 2 AND `+failedInScope("a")+`)`, scope.args(nil))
+	if err != nil {
+		return nil, nil, err
+	}
+	finder, err := s.Owners(ctx, scope.ProjectID)
+	return tests, finder, err
+}
+
+// OfTest returns the part of a scope that holds one test's failures.
+func (s Scope) OfTest(id int32) Scope {
+	s.tests = []int32{id}
+	return s
+}
+
+// Freeze keeps the failures that are stored later out of a scope, so that ranks hold from page to page.
+// With a through of 0 it freezes the scope as it is now, and returns the value to pass for the next page.
+func (s *Store) Freeze(ctx context.Context, scope Scope, through int64) (Scope, int64, error) {
+	var err error
+	if through == 0 {
+		err = s.pool.QueryRow(ctx, `SELECT coalesce(max(id), 0) FROM attempts`).Scan(&through)
+	}
+	scope.through = through
+	return scope, through, err
+}
