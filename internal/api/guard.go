@@ -56,8 +56,9 @@ func isForwarded(r *http.Request) bool {
 	return r.Header.Get("Forwarded")+r.Header.Get("X-Forwarded-For")+r.Header.Get("X-Real-Ip") != ""
 }
 
-// isQuestion spots the POST that stores nothing. A pull request from a fork has no token to ask with.
+// isQuestion spots the POSTs that store nothing. A pull request from a fork has no token to ask with.
 func isQuestion(r *http.Request) bool {
-	matched, _ := path.Match(prefix+"/projects/*/check", r.URL.EscapedPath())
-	return matched && r.Method == http.MethodPost
+	checks, _ := path.Match(prefix+"/projects/*/check", r.URL.EscapedPath())
+	suggests, _ := path.Match(prefix+"/projects/*/suggestions", r.URL.EscapedPath())
+	return (checks || suggests) && r.Method == http.MethodPost
 }

@@ -44,7 +44,7 @@ type issuesRequest struct {
 	InProject
 	Paged
 	Repo  string `query:"repo" doc:"OWNER/REPO."`
-	Query string `query:"q" doc:"Part of the title or body, or a number."`
+	Query string `query:"q" doc:"Words of the title, body or comments, with filters such as label:bug, is:open and author:LOGIN; part of a title; or a number."`
 }
 
 func (s *server) addIssues() {

@@ -114,7 +114,7 @@ func (q *Queue) queueRound(ctx context.Context) error {
 	stored, err := q.runner.Store.Projects(ctx)
 	faults := []error{err}
 	for _, project := range stored {
-		faults = append(faults, q.insert(ctx, analyseJob{Project: project.Name}))
+		faults = append(faults, q.insert(ctx, analyseJob{Project: project.Name}), q.runner.WarmUp(ctx, project))
 		for _, job := range roundOf(q.projects[project.Name]) {
 			faults = append(faults, q.insert(ctx, job))
 		}
@@ -143,7 +143,7 @@ func roundOf(project Project) []queuedJob {
 		jobs = append(jobs, fileJob{project.Name, file.Location})
 	}
 	for _, repo := range project.Repos {
-		jobs = append(jobs, mirrorJob{project.Name, repo})
+		jobs = append(jobs, mirrorJob{Project: project.Name, Repo: repo})
 	}
 	if len(jobs) == 0 && project.Bot.Repo != "" && project.Bot.Mode != bot.ModeOff {
 		jobs = append(jobs, tendJob{project.Name})

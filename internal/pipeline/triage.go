@@ -14,7 +14,8 @@ import (
 // Threads are loaded with all of their comments.
 const threadBatch = 500
 
-// Triage reads the issues that have changed, links issues to the failures known now, and counts the queues.
+// Triage reads the issues that have changed, links issues to the failures known now, indexes
+// them, finds their likely duplicates and counts the queues.
 func (r *Runner) Triage(ctx context.Context, project store.Project) error {
 	repos, err := r.Store.Repos(ctx, project.ID)
 	if err != nil || len(repos) == 0 {
@@ -29,11 +30,18 @@ func (r *Runner) Triage(ctx context.Context, project store.Project) error {
 		if err != nil {
 			return err
 		}
+		if err := r.Store.IndexIssues(ctx, project.ID); err != nil {
+			return err
+		}
+		compared, err := r.markDuplicates(ctx, project)
+		if err != nil {
+			return err
+		}
 		now := time.Now
 		if r.Now != nil {
 			now = r.Now
 		}
-		if recorded, err := r.Store.QueuesRecorded(ctx, project.ID, now()); err != nil || recorded && read+linked == 0 {
+		if recorded, err := r.Store.QueuesRecorded(ctx, project.ID, now()); err != nil || recorded && read+linked+compared == 0 {
 			return err
 		}
 		return r.Store.RecordQueues(ctx, project.ID, now())

@@ -22,7 +22,7 @@ type Issue struct {
 // IssueFilter narrows a list of issues. Zero fields do not.
 type IssueFilter struct {
 	Repo string
-	// Query is part of the title or body, in any letter case, or a number such as 12 or #12.
+	// Query is a search: words, filters, part of a title, or a number. A bad one gives a *search.Error.
 	Query string
 	After int64
 	Limit int
@@ -45,18 +45,19 @@ func scanIssue(row pgx.CollectableRow, more ...any) (Issue, error) {
 	return i, err
 }
 
-// Issues lists the project's issues, newest first, without pull requests.
+// Issues lists the project's issues, newest first. Only a query can ask for pull requests.
 func (s *Store) Issues(ctx context.Context, projectID int32, filter IssueFilter) ([]Issue, error) {
-	query := strings.TrimSpace(storable(filter.Query))
+	if strings.TrimSpace(filter.Query) != "" {
+		return s.searchIssues(ctx, projectID, filter)
+	}
 	rows, _ := s.pool.Query(ctx, `
 		SELECT `+issueColumns+` FROM issues i JOIN repos r ON r.id = i.repo_id
 		WHERE r.project_id = $1 AND NOT r.superseded AND NOT i.pull_request
 		  AND ($2 = '' OR lower(r.name) = lower($2))
-		  AND ($3::text IS NULL OR i.number::text = $4 OR i.title ILIKE $3 OR i.body ILIKE $3)
-		  AND ($5::bigint = 0 OR (coalesce(i.created, '-infinity'), i.number, i.id)
-		                       < (SELECT coalesce(created, '-infinity'), number, id FROM issues WHERE id = $5))
-		ORDER BY coalesce(i.created, '-infinity') DESC, i.number DESC, i.id DESC LIMIT $6`,
-		projectID, storable(filter.Repo), likeOrNull(query), strings.TrimPrefix(query, "#"), filter.After, orNull(filter.Limit))
+		  AND ($3::bigint = 0 OR (coalesce(i.created, '-infinity'), i.number, i.id)
+		                       < (SELECT coalesce(created, '-infinity'), number, id FROM issues WHERE id = $3))
+		ORDER BY coalesce(i.created, '-infinity') DESC, i.number DESC, i.id DESC LIMIT $4`,
+		projectID, storable(filter.Repo), filter.After, orNull(filter.Limit))
 	return pgx.CollectRows(rows, func(row pgx.CollectableRow) (Issue, error) { return scanIssue(row) })
 }
 

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/jackc/pgx/v5"
@@ -30,6 +31,8 @@ const (
 // Store is a migrated database. It is safe for concurrent use.
 type Store struct {
 	pool *pgxpool.Pool
+	// shared holds what is derived from the database and kept in memory.
+	shared sync.Map
 }
 
 // Open connects to the database at url and brings its schema up to date.

@@ -81,9 +81,12 @@ func (v *vector) read(text string) {
 			v.positions[lexeme], v.size = append(known, min(v.position, lastPosition)), v.size+2
 		}
 	}
-	for _, word := range terms.Words(text) {
+	for at, word := range terms.Words(text) {
 		v.position++
 		place(word)
+		if signed := withSign(text, at, word); signed != word {
+			place(signed)
+		}
 		for _, part := range terms.Parts(word) {
 			place(part)
 		}
@@ -104,7 +107,12 @@ func (v *vector) String() string {
 	return string(text)
 }
 
-// No word holds #, : or ~, so the kinds of lexeme cannot be mistaken for each other.
+// withSign adds the signs that make the word at an offset another: 100%, C++ and C#.
+func withSign(text string, at int, word string) string {
+	return text[at : len(text)-len(strings.TrimLeft(text[at+len(word):], "%+#"))]
+}
+
+// No word begins with # or ~ or holds a colon, so the kinds of lexeme cannot be mistaken for each other.
 func wordLexeme(word string) string  { return terms.Clip(terms.Stem(word), wordBytes) }
 func numberLexeme(number int) string { return "#" + strconv.Itoa(number) }
 func valueLexeme(name, value string) string {

@@ -92,8 +92,8 @@ func Parse(text string) (Query, error) {
 // phrase matches a token's words in a row, so that a path or a quoted sentence is found whole.
 func phrase(typed string) string {
 	var lexemes []string
-	for _, word := range terms.Words(typed) {
-		lexemes = append(lexemes, quote(wordLexeme(word)))
+	for at, word := range terms.Words(typed) {
+		lexemes = append(lexemes, quote(wordLexeme(withSign(typed, at, word))))
 	}
 	return joined(lexemes, " <-> ")
 }
