@@ -29,6 +29,7 @@ services:
       PGPASSWORD: ${POSTGRES_PASSWORD:-flakeline}
       # Without it the API takes no writes.
       FLAKELINE_TOKEN: ${FLAKELINE_TOKEN:-}
+      FLAKELINE_WEBHOOK_SECRET: ${FLAKELINE_WEBHOOK_SECRET:-}
       GITHUB_TOKEN: ${GITHUB_TOKEN:-}
     ports:
       - 127.0.0.1:8080:8080

@@ -60,7 +60,7 @@ func (r *repo) namedJSON(id int64, fullName string) object {
 		 git_commits git_refs git_tags hooks issue_comment issue_events issues keys labels languages merges milestones notifications pulls
 		 releases stargazers statuses subscribers subscription tags teams trees clone git ssh svn`)
 	with(fields, false, "private fork has_downloads has_projects has_wiki has_pages has_discussions archived disabled")
-	with(fields, 0, "forks forks_count size stargazers_count watchers watchers_count network_count subscribers_count open_issues open_issues_count")
+	with(fields, 0, "forks forks_count size stargazers_count watchers watchers_count open_issues open_issues_count")
 	return with(with(fields, nil, "description homepage language mirror_url license"), founded, "created_at updated_at pushed_at")
 }
 

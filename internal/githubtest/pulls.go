@@ -126,8 +126,9 @@ func (r *repo) wholePullJSON(pull PullRequest) object {
 		}
 	}
 	fields := merged(r.issueJSON(issue), r.pullJSON(pull))
-	delete(fields, "pull_request")
-	delete(fields, "state_reason")
+	for _, ofIssues := range []string{"pull_request", "state_reason", "events_url", "labels_url", "repository_url"} {
+		delete(fields, ofIssues)
+	}
 	// An open one names the commit of a trial merge.
 	return merged(fields, object{"draft": pull.Draft, "merged_at": orNull(pull.Merged), "merge_commit_sha": cmp.Or(pull.MergeCommit, commitOf(int64(pull.Number))),
 		"auto_merge": nil, "_links": with(object{}, object{"href": WebURL}, "comments commits statuses html issue review_comments review_comment self")})

@@ -166,4 +166,6 @@ func (s *Server) getUser(w http.ResponseWriter, r *http.Request) {
 	}
 }
 
-func (s *Server) getRepo(c call) { send(c.w, http.StatusOK, c.repo.repoJSON()) }
+func (s *Server) getRepo(c call) {
+	send(c.w, http.StatusOK, with(c.repo.repoJSON(), 0, "network_count subscribers_count"))
+}

@@ -21,6 +21,8 @@ type (
 	mirrorJob struct {
 		Project string `json:"project"`
 		Repo    string `json:"repo"`
+		// Woken is set by a webhook, whose news a pass under way may already have missed.
+		Woken bool `json:"woken"`
 	}
 	analyseJob struct {
 		Project string `json:"project"`
@@ -69,6 +71,9 @@ func (q *Queue) logRead(project Project, source string, result ReadResult, more 
 
 func (q *Queue) mirrorRepo(ctx context.Context, job *river.Job[mirrorJob]) error {
 	project := q.projects[job.Args.Project]
+	if job.Args.Woken && errors.Is(q.runner.Store.TryLock(ctx, "queue "+job.Queue, func() error { return nil }), store.ErrLocked) {
+		return river.JobSnooze(wakeRetry)
+	}
 	return q.passThenTend(ctx, job.Queue, project, "github:"+job.Args.Repo, func() error {
 		result, err := q.runner.ReadRepo(ctx, project, job.Args.Repo, Pace{
 			Stored:      q.analyseNowAndThen(ctx, project, time.Time{}),

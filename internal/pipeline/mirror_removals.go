@@ -34,6 +34,10 @@ func (p *mirrorPass) checkOpenCount(ctx context.Context) error {
 	if err != nil || found.Open == nil || len(stored)-*found.Open <= state.OpenSurplus {
 		return err
 	}
+	// This reading cannot resume, so it waits for a quota that it fits in.
+	if p.client.Quota().IsDownTo(len(stored) / github.PageSize * 2) {
+		return nil
+	}
 	listed, err := p.client.OpenIssues(p.name()).All(ctx)
 	if github.IsInvalid(err) { // There are more than page numbers reach, so it is left to the full comparison.
 		state.OpenSurplus = len(stored) - *found.Open

@@ -13,8 +13,11 @@ import (
 // A busy repository ends workflow runs every few seconds, and each pass costs requests.
 const wakeInterval = 30 * time.Second
 
+// A woken job that finds a pass under way looks again after this.
+const wakeRetry = 2 * time.Second
+
 // Waker returns a function that has a project's repository read soon, if this process reads it.
-// The calls of one wakeInterval share a pass at its end. What a pass under way misses is left to the next round.
+// The calls of one wakeInterval share a pass at its end.
 func (q *Queue) Waker(ctx context.Context) func(project store.Project, repo string) {
 	var mu sync.Mutex
 	// due is when each job was last queued, or next will be.
@@ -28,7 +31,7 @@ func (q *Queue) Waker(ctx context.Context) func(project store.Project, repo stri
 		mu.Lock()
 		defer mu.Unlock()
 		for _, name := range repos {
-			job, now := mirrorJob{project.Name, name}, time.Now()
+			job, now := mirrorJob{Project: project.Name, Repo: name, Woken: true}, time.Now()
 			if due[job].After(now) {
 				continue
 			}
