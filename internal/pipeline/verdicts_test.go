@@ -217,6 +217,14 @@ func BenchmarkVerdicts(b *testing.B) {
 			trial := simulate.NewTrial(*firstTrialSeed+seed, trialEnd)
 			ours.judgeTrial(b, st, fmt.Sprint("whole ", seed), trial, trial.Branch, simulate.TrialJob)
 			baseline.judgeByTestGrid(trial)
+			// With no branch to show it, a breakage begins with the first pull request that it hits.
+			for _, build := range slices.Backward(trial.Pulls) {
+				for test, cause := range build.Causes {
+					if cause == simulate.Breakage {
+						trial.BrokenFrom[test] = build.Run.Started
+					}
+				}
+			}
 			pullsAlone.judgeTrial(b, st, fmt.Sprint("pulls alone ", seed), trial, nil, simulate.TrialPullJob)
 		}
 		fmt.Print(table([]string{"Flakeline", "TestGrid's rule", "Pull requests alone"}, &ours, &baseline, &pullsAlone))
