@@ -127,7 +127,7 @@ func splitRecord(line string, more func() (string, bool), separator byte) (cells
 			if end < 0 {
 				end = len(line)
 			}
-			cell, line = strings.Trim(line[:end], " "), line[end:]
+			cell, line = strings.TrimLeft(line[:end], " "), line[end:]
 		}
 		cells = append(cells, cell)
 		switch line = strings.TrimLeft(line, " "); {

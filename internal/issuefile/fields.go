@@ -95,7 +95,8 @@ func (f fields) text(keys ...string) string {
 // word is text without the spaces around it, for a field that cannot hold a word such as NULL.
 func (f fields) word(keys ...string) string {
 	for _, key := range keys {
-		if text := strings.TrimSpace(plain(f[key])); !isMissing(text) {
+		// Somebody's login is nan.
+		if text := strings.TrimSpace(plain(f[key])); !isMissing(text) || text != "" && strings.HasSuffix(key, "login") {
 			return text
 		}
 	}

@@ -45,7 +45,8 @@ func (e *FormatError) Error() string { return e.Problem }
 // Read hands each row of a file to good or to bad, in order. Repo is for rows that name no
 // repository. An error of good ends the reading.
 func Read(path, repo string, good func(ci.IssueRecord) error, bad func(*BadRow)) error {
-	decoder := decoder{repo: repo, order: sync.OnceValue(func() dateOrder { return orderOfDates(path) })}
+	decoder := decoder{repo: repo, order: sync.OnceValue(func() dateOrder { return orderOfDates(path) }),
+		titled: sync.OnceValue(func() bool { return hasTitles(path) })}
 	return eachRow(path, 0, func(r row) error {
 		var record ci.IssueRecord
 		if r.problem == nil {
@@ -59,6 +60,16 @@ func Read(path, repo string, good func(ci.IssueRecord) error, bad func(*BadRow))
 	})
 }
 
+func hasTitles(path string) bool {
+	found := errors.New("a title")
+	return errors.Is(eachRow(path, 0, func(r row) error {
+		if r.fields.has(titleKeys...) {
+			return found
+		}
+		return nil
+	}), found)
+}
+
 // Detect reports whether path is meant as a file of issues, and not as a test report or a log.
 // A broken one counts, so that Read can say what is wrong with it.
 func Detect(path string) bool {
@@ -69,14 +80,15 @@ func Detect(path string) bool {
 	if slices.Contains([]string{".csv", ".tsv", ".parquet", ".xlsx"}, extension) {
 		return true
 	}
-	rows, found := 0, false
+	// Under another name only the first row counts, as a log may have a line that looks like an issue.
+	isJSON, rows, found := slices.Contains([]string{".json", ".jsonl", ".ndjson"}, extension), 0, false
 	err := eachRow(path, detectBytes, func(r row) error {
-		if rows, found = rows+1, r.fields.recognised(); found || rows == detectRows {
+		if rows, found = rows+1, r.fields.recognised(); found || rows == detectRows || !isJSON {
 			return io.EOF
 		}
 		return nil
 	})
-	isEmptyExport := err == nil && rows == 0 && slices.Contains([]string{".json", ".jsonl", ".ndjson"}, extension)
+	isEmptyExport := err == nil && rows == 0 && isJSON
 	return found || isEmptyExport
 }
 

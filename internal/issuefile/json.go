@@ -5,12 +5,15 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 )
 
 // wrapperKeys hold the rows in the replies of search and list routes.
 var wrapperKeys = []string{"items", "issues", "data", "rows", "records", "nodes"}
+
+var opensWrapper = regexp.MustCompile(`"(?:` + strings.Join(wrapperKeys, "|") + `)": *\[`)
 
 var errCutOff = errors.New("the JSON object is cut off, or has a stray quote")
 
@@ -112,9 +115,10 @@ func (s *splitter) beginsAnother(text string, indent int) bool {
 	if !strings.HasPrefix(text, "{") || indent > s.indent {
 		return false
 	}
+	// Rows may stand in an object's array with no indentation.
 	before := strings.TrimSpace(s.object.String())
-	continuesArray := strings.Count(before, "[") > strings.Count(before, "]") && (strings.HasSuffix(before, "[") || strings.HasSuffix(before, "},"))
-	return !continuesArray
+	inArray := strings.HasSuffix(before, "[") || strings.HasSuffix(before, "},")
+	return !inArray || !s.spread && !opensWrapper.MatchString(before[:min(len(before), 500)])
 }
 
 // closingQuote is -1 if the string that opens at open does not end on its line.
@@ -133,7 +137,7 @@ func closingQuote(text string, open int) int {
 func (s *splitter) emit(object string) error {
 	s.object.Reset()
 	var decoded map[string]any
-	if err := decodeJSON(object, &decoded); err != nil {
+	if err := decodeJSON(object, &decoded); err != nil && decodeJSON(withoutNaN(object), &decoded) != nil {
 		return s.visit(row{place: s.place(), problem: fmt.Errorf("not valid JSON: %w", err)})
 	}
 	fields := flatten(decoded)
@@ -143,6 +147,18 @@ func (s *splitter) emit(object string) error {
 		}
 	}
 	return s.visit(row{place: s.place(), fields: fields})
+}
+
+var stringOrNaN = regexp.MustCompile(`"(?:[^"\\]|\\.)*"|NaN`)
+
+// withoutNaN mends what Python writes for a data frame's missing values.
+func withoutNaN(object string) string {
+	return stringOrNaN.ReplaceAllStringFunc(object, func(token string) string {
+		if token == "NaN" {
+			return "null"
+		}
+		return token
+	})
 }
 
 // wrappedRows returns the array of rows that an object holds, if any, and where it begins.

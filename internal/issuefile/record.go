@@ -17,8 +17,8 @@ import (
 type decoder struct {
 	repo  string
 	order func() dateOrder
-	// titled is set once a row has had a title. Only a file without titles may lack one.
-	titled bool
+	// titled reports whether the file has titles. Only in one without may a row lack its own.
+	titled func() bool
 	// problem is the first of the row at hand.
 	problem error
 }
@@ -46,7 +46,7 @@ func (d *decoder) record(f fields) (ci.IssueRecord, error) {
 
 func (d *decoder) issue(f fields, r *ci.IssueRecord) {
 	r.ID, r.Title, r.Body = f.id(idKeys...), strings.TrimSpace(f.text(titleKeys...)), f.text(bodyKeys...)
-	if d.titled = d.titled || r.Title != ""; r.Title == "" && (d.titled || !f.recognised()) {
+	if r.Title == "" && (!f.recognised() || d.titled()) {
 		d.fail(errors.New("it has no title"))
 	}
 	r.State, r.StateReason = d.state(f), strings.ReplaceAll(strings.ToLower(f.word(stateReasonKeys...)), " ", "_")

@@ -9,6 +9,7 @@ import (
 var (
 	groupedNumber = regexp.MustCompile(`^\d{1,3}(?:[,.'’_ \x{a0}\x{202f}]\d{3})+$`)
 	zeroFraction  = regexp.MustCompile(`[.,]0{1,2}$`)
+	exponent      = regexp.MustCompile(`^(\d)[.,](\d+)[eE]\+?(\d+)$`)
 	nonDigit      = regexp.MustCompile(`\D`)
 )
 
@@ -17,7 +18,12 @@ func wholeNumber(text string) (int64, bool) {
 	n, err := strconv.ParseInt(text, 10, 64)
 	if err != nil {
 		text = zeroFraction.ReplaceAllString(strings.TrimLeft(text, "#'"), "")
-		if groupedNumber.MatchString(text) {
+		if parts := exponent.FindStringSubmatch(text); parts != nil {
+			// With fewer digits than its exponent, it has been rounded.
+			if places, _ := strconv.Atoi(parts[3]); places <= len(parts[2]) && strings.Trim(parts[2][places:], "0") == "" {
+				text = parts[1] + parts[2][:places]
+			}
+		} else if groupedNumber.MatchString(text) {
 			text = nonDigit.ReplaceAllString(text, "")
 		}
 		n, err = strconv.ParseInt(text, 10, 64)

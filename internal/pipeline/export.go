@@ -13,7 +13,11 @@ const exportBatch = 500
 
 // ExportIssues returns what writes the issues of a list as a file. A bad filter is found before anything is written.
 func (r *Runner) ExportIssues(ctx context.Context, project store.Project, filter store.IssueFilter, format issuefile.Format) (func(io.Writer) error, error) {
-	filter.Limit = exportBatch
+	if filter.Limit = exportBatch; filter.Query != "" { // A search may show a part for a while, but a file must be whole.
+		if err := r.Store.IndexIssues(ctx, project.ID); err != nil {
+			return nil, err
+		}
+	}
 	issues, err := r.Store.Issues(ctx, project.ID, filter)
 	if err != nil {
 		return nil, err

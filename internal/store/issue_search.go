@@ -67,10 +67,8 @@ func (s *Store) IndexIssues(ctx context.Context, projectID int32) error {
 		return nil
 	}
 	// Until autovacuum came by, searches would be planned blind and read the index's pending entries one by one.
-	if _, err := s.pool.Exec(ctx, `VACUUM (ANALYZE, SKIP_LOCKED) issue_search, unindexed_issues`); err != nil {
-		return err
-	}
-	return nil
+	_, err := s.pool.Exec(ctx, `VACUUM (ANALYZE, SKIP_LOCKED) issue_search, unindexed_issues`)
+	return err
 }
 
 // indexSomeIssues passes over the issues that are being changed or indexed, and so never waits.
@@ -79,8 +77,8 @@ func (s *Store) indexSomeIssues(ctx context.Context, projectID int32) (indexed i
 		ids, err := queryColumn[int64](ctx, tx, `
 			DELETE FROM unindexed_issues WHERE issue_id = ANY(ARRAY(
 				SELECT u.issue_id FROM unindexed_issues u, LATERAL (
-					SELECT repo_id FROM issues WHERE id = u.issue_id FOR KEY SHARE SKIP LOCKED) i
-				WHERE i.repo_id IN (SELECT id FROM repos WHERE project_id = $1)
+					SELECT FROM issues WHERE id = u.issue_id AND repo_id = ANY(ARRAY(SELECT id FROM repos WHERE project_id = $1))
+					FOR KEY SHARE SKIP LOCKED) i
 				ORDER BY u.issue_id LIMIT $2 FOR UPDATE OF u SKIP LOCKED))
 			RETURNING issue_id`, projectID, indexBatch)
 		if indexed = len(ids); err != nil || indexed == 0 {
