@@ -16,6 +16,12 @@ build:
 	@echo "Building into bin/. The first time takes a few minutes."
 	@go build -o bin/ ./cmd/...
 
-test:
+test: node_modules
 	@scripts/install-missing.sh postgres chromium
 	go test ./...
+
+# The browser tests use axe-core, and .ci/run the rest.
+node_modules: package-lock.json
+	@scripts/install-missing.sh npm
+	npm ci
+	@touch $@

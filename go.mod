@@ -2,6 +2,8 @@ module github.com/flakeline/flakeline
 
 go 1.26.0
 
+ignore ./node_modules
+
 require (
 	cloud.google.com/go/storage v1.71.1
 	github.com/alecthomas/kong v1.17.0

@@ -1,5 +1,5 @@
 #!/bin/sh
-# Installs those of its arguments (postgres, chromium) that this machine lacks, through the system's
+# Installs those of its arguments (postgres, chromium, npm) that this machine lacks, through the system's
 # package manager. Where it may not, it prints the command to run.
 set -eu
 
@@ -24,19 +24,26 @@ has_chromium() {
 		[ -d "/Applications/Google Chrome.app" ] || [ -d /Applications/Chromium.app ]
 }
 
+has_npm() { has npm; }
+
+# pick prints the second, third or fourth argument, as the first is postgres, chromium or npm.
+pick() {
+	case $1 in postgres) echo "$2" ;; chromium) echo "$3" ;; *) echo "$4" ;; esac
+}
+
 # install_command prints the command that installs $1 here, or nothing if there is no known way.
 install_command() {
 	if has apt-get; then
-		[ "$1" = postgres ] && package=postgresql || package=chromium
+		package=$(pick "$1" postgresql chromium npm)
 		echo "apt-get update && DEBIAN_FRONTEND=noninteractive apt-get install -y $package"
 	elif has dnf; then
-		[ "$1" = postgres ] && package=postgresql-server || package=chromium
+		package=$(pick "$1" postgresql-server chromium npm)
 		echo "dnf install -y $package"
 	elif has pacman; then
-		[ "$1" = postgres ] && package=postgresql || package=chromium
+		package=$(pick "$1" postgresql chromium npm)
 		echo "pacman -S --needed --noconfirm $package"
 	elif has brew; then
-		[ "$1" = postgres ] && package=postgresql@17 || package="--cask google-chrome"
+		package=$(pick "$1" postgresql@17 "--cask google-chrome" node)
 		echo "brew install $package"
 	fi
 }
@@ -46,7 +53,7 @@ can_sudo() { has sudo && { sudo -n true 2>/dev/null || { [ -t 0 ] && sudo -v; };
 
 for program in "$@"; do
 	! "has_$program" || continue
-	[ "$program" = postgres ] && name="Postgres 15 or later" || name="Chromium, for the browser tests,"
+	name=$(pick "$program" "Postgres 15 or later" "Chromium, for the browser tests," "npm, for the browser tests,")
 	command=$(install_command "$program")
 	if [ -z "$command" ]; then
 		echo "$name is missing, and no known package manager is here. Install it, then try again." >&2

@@ -9,17 +9,6 @@ import (
 	"github.com/flakeline/flakeline/internal/store"
 )
 
-// firstOf is the start of a list that may be long.
-type firstOf[T any] struct {
-	Rows []T
-	More int
-}
-
-func first[T any](items []T) firstOf[T] {
-	rows, _ := trim(items)
-	return firstOf[T]{rows, len(items) - len(rows)}
-}
-
 type adviceData struct {
 	Qualify, Recovered firstOf[advice.Entry]
 	Skips              []advice.Skip
@@ -29,7 +18,7 @@ type adviceData struct {
 }
 
 func (s *site) advice(r *http.Request, p *page) (any, error) {
-	p.Title, p.Section = "Advice", "advice"
+	p.Title, p.Section = "Advice", "tests"
 	quarantine, err := s.store.Quarantine(r.Context(), p.Scope)
 	if err != nil {
 		return nil, err
@@ -39,7 +28,8 @@ func (s *site) advice(r *http.Request, p *page) (any, error) {
 		return nil, err
 	}
 	stopped, err := s.store.StoppedTests(r.Context(), p.Scope)
-	return adviceData{first(quarantine.Qualify), first(quarantine.Recovered), quarantine.Skips, first(slower.Tests), first(stopped.Tests), stopped.JobsLeftOut}, err
+	return adviceData{first(quarantine.Qualify, pageSize), first(quarantine.Recovered, pageSize), quarantine.Skips,
+		first(slower.Tests, pageSize), first(stopped.Tests, pageSize), stopped.JobsLeftOut}, err
 }
 
 // testContext is whom to ask about a test.

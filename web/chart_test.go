@@ -1,6 +1,7 @@
 package web
 
 import (
+	"strings"
 	"testing"
 	"time"
 
@@ -9,14 +10,22 @@ import (
 	"github.com/flakeline/flakeline/internal/store"
 )
 
+var march = time.Date(2025, 3, 1, 0, 0, 0, 0, time.UTC)
+
 func TestBarsStandOnTheirDay(t *testing.T) {
-	first := time.Date(2025, 3, 1, 0, 0, 0, 0, time.UTC)
-	scope := store.Scope{From: first.Add(9 * time.Hour), To: first.Add(3*day + time.Hour)}
-	got := newChart(scope, []store.Day{{Day: first.Add(2 * day), Failures: 30, Flaked: 10}})
-	want := []bar{{Label: "Mon 3 Mar: 30 failures, of which 10 passed on retry", X: "53.00%", Width: "19.00%",
-		FailedY: "50.00%", FailedH: "50.00%", FlakedY: "25.00%", FlakedH: "25.00%", HasFailed: true, HasFlaked: true}}
-	if diff := cmp.Diff(want, got.Bars); diff != "" || got.YTicks[2].Label != "40" {
-		t.Errorf("top %s\n%s", got.YTicks[2].Label, diff)
+	scope := store.Scope{From: march.Add(9 * time.Hour), To: march.Add(3*day + time.Hour)}
+	got := failureChart(scope, []store.Day{{Day: march.Add(2 * day), Failures: 30, Flaked: 10}}, chartColumns, march.Add(2*day+time.Hour))
+	want := []drawnColumn{{Label: "Mon 3 Mar: 30 failures, 10 passed on retry", X: "50%", Width: "25%",
+		Bars: []bar{{"failed", "53%", "50%", "19%", "50%"}, {"flaked", "53%", "25%", "19%", "25%"}}}}
+	if diff := cmp.Diff(want, got.Columns); diff != "" || got.YTicks[2].Label != "40" || *got.Onset != (tick{"50%", "began 3 Mar 01:00"}) {
+		t.Errorf("top %s, onset %v\n%s", got.YTicks[2].Label, got.Onset, diff)
+	}
+}
+
+func TestALongWindowPutsSeveralDaysInAColumn(t *testing.T) {
+	got := failureChart(store.Scope{From: march, To: march.Add(31 * day)}, []store.Day{{Day: march, Failures: 1}, {Day: march.Add(day), Failures: 2}}, sparkColumns, time.Time{})
+	if len(got.Columns) != 1 || got.Columns[0].Label != "2 days from 1 Mar 2025: 3 failures" || got.Onset != nil {
+		t.Errorf("%+v", got)
 	}
 }
 
@@ -24,6 +33,20 @@ func TestPercentNeverRoundsToAllOrNothing(t *testing.T) {
 	for pair, want := range map[[2]int]string{{0, 0}: "0%", {1, 1000}: "<1%", {1, 3}: "33%", {999, 1000}: ">99%", {5, 5}: "100%"} {
 		if got := percent(pair[0], pair[1]); got != want {
 			t.Errorf("%v: got %s, want %s", pair, got, want)
+		}
+	}
+}
+
+func TestMarkdownKeepsHTMLAsTextAndLoadsNothing(t *testing.T) {
+	for text, want := range map[string]string{
+		"## Why\n<script>alert(1)</script>":                     "<p class=\"title\">Why</p><p>&lt;script&gt;alert(1)&lt;/script&gt;</p>",
+		"a <b onclick=x> <!-- hint --> b":                       "<p>a &lt;b onclick=x&gt;  b</p>",
+		"![shot](https://example.com/a.png)":                    `<p><a rel="nofollow" href="https://example.com/a.png">image shot</a></p>`,
+		"[x](javascript:alert(1)) [y](/p/default/clusters/1/x)": "<p>x y</p>",
+		"<javascript:alert(1)>":                                 `<p><a href="">javascript:alert(1)</a></p>`,
+	} {
+		if got := strings.TrimSpace(string(markdown(text, 1000))); got != want {
+			t.Errorf("%q gives\n%s, want\n%s", text, got, want)
 		}
 	}
 }

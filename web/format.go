@@ -3,26 +3,35 @@ package web
 import (
 	"fmt"
 	"html/template"
+	"math"
 	"strconv"
 	"strings"
 	"time"
 
-	"github.com/flakeline/flakeline/internal/ci"
 	"github.com/flakeline/flakeline/internal/words"
 )
 
 func templateFuncs() template.FuncMap {
 	return template.FuncMap{
-		"number":  words.Number[int],
-		"count":   words.Count,
-		"percent": percent,
-		"when":    func(t time.Time) string { return t.UTC().Format("2 Jan 2006 15:04") },
-		"date":    func(t time.Time) string { return t.UTC().Format("2 Jan 2006") },
-		"took":    func(from time.Time, to *time.Time) string { return took(to.Sub(from)) },
-		"short":   func(commit string) string { return commit[:min(len(commit), 8)] },
-		"spaced":  func(blame ci.Blame) string { return strings.ReplaceAll(string(blame), "_", " ") },
-		"span":    words.Span,
-		"excerpt": excerpt,
+		"number":   words.Number[int],
+		"count":    words.Count,
+		"percent":  percent,
+		"when":     func(t time.Time) string { return t.UTC().Format("2 Jan 2006 15:04") },
+		"date":     func(t time.Time) string { return t.UTC().Format("2 Jan 2006") },
+		"took":     func(from time.Time, to *time.Time) string { return words.Span(max(0, to.Sub(from))) },
+		"ago":      func(t time.Time) string { return ago(time.Since(t)) },
+		"seconds":  spanOf,
+		"millis":   func(millis int32) string { return words.Span(time.Duration(millis) * time.Millisecond) },
+		"share":    func(share float64) string { return percent(int(math.Round(share*1e6)), 1e6) },
+		"markdown": markdown,
+		"remedy":   words.Remedy,
+		"add":      func(a, b int) int { return a + b },
+		"join":     func(items []string) string { return strings.Join(items, ", ") },
+		"short":    func(commit string) string { return commit[:min(len(commit), 8)] },
+		"tail":     func(build string) string { return strings.ToValidUTF8(build[max(0, len(build)-8):], "") },
+		"spaced":   func(word any) string { return strings.ReplaceAll(fmt.Sprint(word), "_", " ") },
+		"span":     words.Span,
+		"excerpt":  excerpt,
 	}
 }
 
@@ -38,21 +47,23 @@ func percent(part, whole int) string {
 	}
 }
 
-func took(d time.Duration) string {
+func ago(d time.Duration) string {
 	switch {
-	case d <= 0:
-		return ""
 	case d < time.Minute:
-		return fmt.Sprintf("%d s", d/time.Second)
-	case d < time.Hour:
-		return fmt.Sprintf("%d min", d/time.Minute)
+		return "just now"
+	case d < 2*time.Hour:
+		return words.Count(int(d/time.Minute), "minute") + " ago"
+	case d < 2*day:
+		return words.Count(int(d/time.Hour), "hour") + " ago"
+	case d < 730*day:
+		return words.Count(int(d/day), "day") + " ago"
 	}
-	return fmt.Sprintf("%d h %02d min", d/time.Hour, d%time.Hour/time.Minute)
+	return words.Count(int(d/(365*day)), "year") + " ago"
 }
 
 // excerpt keeps the head and tail of a text, so that a page of many stays small.
 func excerpt(text string) string {
-	const head, tail = 4000, 2000
+	const head, tail = 3000, 1500
 	if len(text) <= head+tail {
 		return text
 	}

@@ -1,57 +1,143 @@
 package web
 
 import (
-	"math"
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
 	"net/http"
+	"slices"
+	"time"
 
-	"github.com/flakeline/flakeline/internal/bot"
+	"github.com/flakeline/flakeline/internal/pipeline"
 	"github.com/flakeline/flakeline/internal/store"
+	"github.com/flakeline/flakeline/internal/triage"
+	"github.com/flakeline/flakeline/internal/triage/search"
+	"github.com/flakeline/flakeline/internal/triage/suggest"
 )
 
+type issueRow struct {
+	store.Issue
+	Facts store.IssueFacts
+	// Duplicate is nil unless an earlier issue likely says the same.
+	Duplicate *store.Duplicate
+}
+
+func (s *site) issueRows(ctx context.Context, p *page, issues []store.Issue) ([]issueRow, error) {
+	facts, reading := s.store.IssueFacts(ctx, p.Project.ID, issues)
+	duplicates, err := s.store.LikelyDuplicates(ctx, issues)
+	return each(issues, func(issue store.Issue) issueRow {
+		row := issueRow{Issue: issue, Facts: facts[issue.Cursor]}
+		if duplicate, has := duplicates[issue.Cursor]; has {
+			row.Duplicate = &duplicate
+		}
+		return row
+	}), errors.Join(reading, err)
+}
+
+type queueRow struct {
+	store.QueueSummary
+	Trend chart
+	// Change is in its size since the first day of Trend.
+	Change int
+}
+
+func (s *site) queueRows(ctx context.Context, p *page) ([]queueRow, error) {
+	queues, err := s.store.Queues(ctx, p.Project.ID, p.Query.Get("owner"), time.Now())
+	return each(queues, func(q store.QueueSummary) queueRow {
+		row := queueRow{QueueSummary: q}
+		if len(q.Days) > 1 {
+			row.Trend, row.Change = queueChart(q.Days), q.Size-q.Days[0].Size
+		}
+		return row
+	}), err
+}
+
 type issuesData struct {
-	list[store.Issue]
-	Total int
+	list[issueRow]
+	Total  int
+	Queues []queueRow
+	// Queue is the one shown, if any. Unreported stands in for the rows of the one that holds clusters.
+	Queue      *queueRow
+	Unreported list[store.Unreported]
+	// Problem is what is wrong with the search.
+	Problem string
 }
 
 func (s *site) issues(r *http.Request, p *page) (any, error) {
+	ctx := r.Context()
 	p.Title, p.Section = "Issues", "issues"
-	after, err := p.number("after", 0, 0, math.MaxInt)
+	after, err := p.after()
 	if err != nil {
 		return nil, err
 	}
 	var d issuesData
-	if d.Total, err = s.store.CountIssues(r.Context(), p.Project.ID); err != nil {
+	if d.Total, err = s.store.CountIssues(ctx, p.Project.ID); err != nil {
 		return nil, err
 	}
-	issues, err := s.store.Issues(r.Context(), p.Project.ID, store.IssueFilter{Query: p.Query.Get("q"), After: int64(after), Limit: pageSize + 1})
-	var more bool
-	if d.Rows, more = trim(issues); more {
-		d.Next = p.With("after", d.Rows[pageSize-1].Cursor)
+	if d.Queues, err = s.queueRows(ctx, p); err != nil {
+		return nil, err
 	}
+	var issues []store.Issue
+	filter, name := store.IssueFilter{Query: p.Query.Get("q"), After: after, Limit: pageSize + 1}, p.Query.Get("queue")
+	switch at := slices.IndexFunc(d.Queues, func(q queueRow) bool { return q.Name == name }); {
+	case name == "":
+		if issues, err = s.store.Issues(ctx, p.Project.ID, filter); errors.As(err, new(*search.Error)) {
+			d.Problem, err = err.Error(), nil
+		}
+	case at < 0:
+		return nil, badRequest(fmt.Sprintf("queue=%s is none of the project's queues.", name))
+	case name == triage.Unreported:
+		d.Queue = &d.Queues[at]
+		d.Unreported, err = s.unreported(ctx, p)
+	default:
+		d.Queue = &d.Queues[at]
+		issues, err = s.store.QueueIssues(ctx, p.Project.ID, d.Queue.Queue, p.Query.Get("owner"), filter, time.Now())
+	}
+	if err != nil {
+		return nil, err
+	}
+	issues, more := trim(issues)
+	if more {
+		d.Next = p.With("after", issues[pageSize-1].Cursor)
+	}
+	d.Rows, err = s.issueRows(ctx, p, issues)
 	return d, err
 }
 
-type botData struct {
-	list[bot.Draft]
-	Total int
-	Log   []store.BotEntry
+func (s *site) unreported(ctx context.Context, p *page) (list[store.Unreported], error) {
+	skip, mistake := p.skip()
+	clusters, err := s.store.UnreportedClusters(ctx, p.Scope)
+	return skipping(p, clusters[min(skip, len(clusters)):], skip), cmp.Or(mistake, err)
 }
 
-func (s *site) bot(r *http.Request, p *page) (any, error) {
-	p.Title, p.Section = "Bot", "bot"
-	skip, err := p.number("skip", 0, 0, math.MaxInt32)
-	if err != nil {
+type flowData struct {
+	store.IssueFlow
+	Chart chart
+	Repos []store.Repo
+	// Labels are those of Repo, unless it is still Learning.
+	Repo     string
+	Labels   []suggest.Accuracy
+	Learning bool
+}
+
+func (s *site) flow(r *http.Request, p *page) (_ any, err error) {
+	const weeks = 12
+	p.Title, p.Section = "Issue flow", "issues"
+	var d flowData
+	if d.IssueFlow, err = s.store.IssueFlow(r.Context(), p.Project.ID, p.Query.Get("owner"), weeks); err != nil {
 		return nil, err
 	}
-	drafts, err := s.store.Drafts(r.Context(), p.Project.ID)
-	if err != nil {
-		return nil, err
+	d.Chart, d.Owners = flowChart(d.Weeks), first(d.Owners, 2*pageSize).Rows
+	if d.Repos, err = s.store.Repos(r.Context(), p.Project.ID); err != nil || len(d.Repos) == 0 {
+		return d, err
 	}
-	d := botData{Total: len(drafts)}
-	var more bool
-	if d.Rows, more = trim(drafts[min(skip, len(drafts)):]); more {
-		d.Next = p.With("skip", skip+pageSize)
+	d.Repo = cmp.Or(p.Query.Get("repo"), d.Repos[0].GitHub.Name)
+	model, err := s.runner.LabelModel(r.Context(), p.Project, d.Repo)
+	if d.Learning = errors.Is(err, pipeline.ErrNotReady); d.Learning {
+		return d, nil
+	} else if err == nil {
+		d.Labels = model.Accuracies()
 	}
-	d.Log, err = s.store.BotLog(r.Context(), p.Project.ID, pageSize)
 	return d, err
 }

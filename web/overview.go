@@ -1,7 +1,10 @@
 package web
 
 import (
+	"context"
 	"net/http"
+	"slices"
+	"time"
 
 	"github.com/flakeline/flakeline/internal/ci"
 	"github.com/flakeline/flakeline/internal/store"
@@ -10,12 +13,24 @@ import (
 const overviewRows = 8
 
 type overviewData struct {
-	Runs                    store.RunCounts
+	health
+	Runs    store.RunCounts
+	Sources []store.Source
+}
+
+// health is what the overview shows of a project, and an owner's page of its part.
+type health struct {
 	BrokenCount, FlakyCount int
-	Chart                   chart
-	Clusters                []clusterRow
-	Failing, Flaky          []testRow
-	Sources                 []store.Source
+	Broken                  firstOf[troubleRow]
+	Changed                 firstOf[troubleRow]
+	Failures, States        chart
+	Harmful                 []clusterRow
+	Unreported              firstOf[store.Unreported]
+}
+
+type troubleRow struct {
+	store.Trouble
+	Issues []store.Issue
 }
 
 func (s *site) overview(r *http.Request, p *page) (_ any, err error) {
@@ -28,27 +43,46 @@ func (s *site) overview(r *http.Request, p *page) (_ any, err error) {
 	if d.Runs, err = s.store.CountRuns(ctx, p.Scope); err != nil {
 		return nil, err
 	}
-	states, err := s.store.CountStates(ctx, p.Scope)
-	if err != nil {
-		return nil, err
-	}
-	d.BrokenCount, d.FlakyCount = states[ci.Broken], states[ci.Flaky]
-	days, err := s.store.FailuresByDay(ctx, p.Scope, 0)
-	if err != nil {
-		return nil, err
-	}
-	d.Chart = newChart(p.Scope, days)
-	if d.Clusters, err = s.clusterRows(ctx, p, store.ClusterFilter{Limit: overviewRows}); err != nil {
-		return nil, err
-	}
-	// Tests that have only just failed fill the room that broken ones leave.
-	for _, state := range []ci.State{ci.Broken, ci.Unknown} {
-		rows, err := s.worstTestRows(ctx, p, store.TestFilter{State: state, Limit: overviewRows - len(d.Failing)}, 0)
-		if err != nil {
-			return nil, err
-		}
-		d.Failing = append(d.Failing, rows...)
-	}
-	d.Flaky, err = s.worstTestRows(ctx, p, store.TestFilter{State: ci.Flaky, Limit: overviewRows}, 0)
+	d.health, err = s.health(ctx, p)
 	return d, err
+}
+
+func (s *site) health(ctx context.Context, p *page) (h health, err error) {
+	err = together(ctx,
+		func(ctx context.Context) (err error) {
+			h.Harmful, err = s.clusterRows(ctx, p, store.ClusterFilter{ByHarm: true, Limit: overviewRows})
+			return err
+		},
+		func(ctx context.Context) error {
+			troubles, err := s.store.Troubles(ctx, p.Scope)
+			if err != nil {
+				return err
+			}
+			issues, err := s.store.ClusterIssues(ctx, p.Project.ID, each(troubles, func(t store.Trouble) int64 { return t.ClusterID }))
+			rows := each(troubles, func(t store.Trouble) troubleRow { return troubleRow{t, issues[t.ClusterID]} })
+			others := slices.IndexFunc(append(rows, troubleRow{}), func(t troubleRow) bool { return t.Kind != store.Broke && t.Kind != store.StillBroken })
+			h.Broken, h.Changed = first(rows[:others], overviewRows), first(rows[others:], overviewRows)
+			return err
+		},
+		func(ctx context.Context) error {
+			states, err := s.store.CountStates(ctx, p.Scope)
+			h.BrokenCount, h.FlakyCount = states[ci.Broken], states[ci.Flaky]
+			return err
+		},
+		func(ctx context.Context) error {
+			days, err := s.store.FailuresByDay(ctx, p.Scope, 0)
+			h.Failures = failureChart(p.Scope, days, chartColumns, time.Time{})
+			return err
+		},
+		func(ctx context.Context) error {
+			days, err := s.store.StatesByDay(ctx, p.Scope)
+			h.States = stateChart(p.Scope, days)
+			return err
+		},
+		func(ctx context.Context) error {
+			unreported, err := s.store.UnreportedClusters(ctx, p.Scope)
+			h.Unreported = first(unreported, overviewRows)
+			return err
+		})
+	return h, err
 }

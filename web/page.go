@@ -2,6 +2,7 @@ package web
 
 import (
 	"fmt"
+	"math"
 	"net/http"
 	"net/url"
 	"slices"
@@ -10,7 +11,6 @@ import (
 
 	"github.com/go-chi/chi/v5"
 
-	"github.com/flakeline/flakeline/internal/ci"
 	"github.com/flakeline/flakeline/internal/store"
 )
 
@@ -34,7 +34,9 @@ type page struct {
 	Days  int
 	Jobs  []string
 	Data  any
-	path  string
+	// Done says what the form that led here did.
+	Done string
+	path string
 }
 
 func projectPath(name string) string { return "/p/" + url.PathEscape(name) }
@@ -42,6 +44,8 @@ func projectPath(name string) string { return "/p/" + url.PathEscape(name) }
 func (s *site) openProject(r *http.Request, p *page) (err error) {
 	ctx := r.Context()
 	p.Query, p.path = r.URL.Query(), r.URL.EscapedPath()
+	p.Done = outcomes[p.Query.Get("done")]
+	p.Query.Del("done")
 	if p.Projects, err = s.store.Projects(ctx); err != nil {
 		return err
 	}
@@ -81,59 +85,21 @@ func (p *page) number(name string, missing, least, most int) (int, error) {
 	return n, nil
 }
 
+// skip is how many rows the pages before this one have shown.
+func (p *page) skip() (int, error) { return p.number("skip", 0, 0, math.MaxInt32) }
+
+// after is the id of the last row of the page before, or 0.
+func (p *page) after() (int64, error) {
+	id, err := p.number("after", 0, 0, math.MaxInt)
+	return int64(id), err
+}
+
 func idOf(r *http.Request, bits int) (int64, error) {
 	id, err := strconv.ParseInt(chi.URLParam(r, "id"), 10, bits)
 	if err != nil {
 		return 0, store.ErrNotFound
 	}
 	return id, nil
-}
-
-// Link is the address of another page of the project, with the same job and window.
-// After the path come further parameters, as pairs of name and value.
-func (p *page) Link(path string, pairs ...any) string {
-	query := url.Values{"job": p.Query["job"], "days": p.Query["days"], "to": p.Query["to"]}
-	return withQuery(projectPath(p.Project.Name)+path, query, pairs)
-}
-
-// With is this page's address with some parameters changed.
-func (p *page) With(pairs ...any) string {
-	query, _ := url.ParseQuery(p.Query.Encode())
-	return withQuery(p.path, query, pairs)
-}
-
-func withQuery(path string, query url.Values, pairs []any) string {
-	for pair := range slices.Chunk(pairs, 2) {
-		query.Set(fmt.Sprint(pair[0]), fmt.Sprint(pair[1]))
-	}
-	for name := range query {
-		if query.Get(name) == "" {
-			delete(query, name)
-		}
-	}
-	if len(query) == 0 {
-		return path
-	}
-	return path + "?" + query.Encode()
-}
-
-// LinkAt is Link with a window that holds the given time.
-func (p *page) LinkAt(path string, t time.Time) string {
-	if t.Before(p.Scope.From) || t.After(p.Scope.To) {
-		return p.Link(path, "to", t.UTC().Format(time.DateOnly))
-	}
-	return p.Link(path)
-}
-
-// RunLink is the address of a run's page.
-func (p *page) RunLink(id int64) string { return p.Link(fmt.Sprint("/runs/", id)) }
-
-// CompareLink is the address of the commits between two builds, or empty. The demo's do not exist.
-func (p *page) CompareLink(good, bad ci.BuildLink) string {
-	if p.Project.Simulated {
-		return ""
-	}
-	return ci.CompareURL(good, bad)
 }
 
 // DayChoices are the windows on offer, the present one among them.
@@ -155,7 +121,18 @@ type part struct {
 // Part wraps a piece of the page for a shared template.
 func (p *page) Part(it any) part { return part{p, it} }
 
-// trim cuts a list that was fetched one longer than a page, and reports whether there is more.
-func trim[T any](items []T) ([]T, bool) {
-	return items[:min(len(items), pageSize)], len(items) > pageSize
+// narrow applies the filters in the address to the page's scope.
+func (s *site) narrow(r *http.Request, p *page) (err error) {
+	choice := func(name string) store.Choice {
+		return store.Choice{With: p.Query.Get(name), Without: p.Query.Get("not_" + name)}
+	}
+	p.Scope, err = s.store.Narrow(r.Context(), p.Scope, store.Narrowing{Jobs: choice("jobs"), Branches: choice("branch"), Tests: choice("test"), Owners: choice("owner")})
+	return err
+}
+
+// Narrowed reports whether the address has any of narrow's filters, or leaves out some text.
+func (p *page) Narrowed() bool {
+	return p.Query.Get("not_q") != "" || slices.ContainsFunc([]string{"jobs", "branch", "test", "owner"}, func(name string) bool {
+		return p.Query.Get(name)+p.Query.Get("not_"+name) != ""
+	})
 }

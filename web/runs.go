@@ -1,22 +1,24 @@
 package web
 
 import (
+	"context"
 	"math"
 	"net/http"
+	"slices"
 
 	"github.com/flakeline/flakeline/internal/store"
 	"github.com/flakeline/flakeline/internal/verdict"
 )
 
 func (s *site) runs(r *http.Request, p *page) (any, error) {
-	p.Title, p.Section = "Runs", "runs"
+	p.Title, p.Section = "Runs", "jobs"
 	filter := store.RunFilter{Incomplete: p.Query.Get("incomplete") != "", Limit: pageSize + 1}
-	after, err := p.number("after", 0, 0, math.MaxInt)
+	after, err := p.after()
 	if err != nil {
 		return nil, err
 	}
 	if after != 0 {
-		last, err := s.store.Run(r.Context(), p.Project.ID, int64(after))
+		last, err := s.store.Run(r.Context(), p.Project.ID, after)
 		if err != nil {
 			return nil, err
 		}
@@ -34,14 +36,54 @@ func (s *site) runs(r *http.Request, p *page) (any, error) {
 type blamedFailure struct {
 	store.Failure
 	Accusation verdict.Accusation
+	Tries      []store.Try
+	Issues     []store.Issue
+}
+
+// blamedFailures returns a run's failures, up to filter.Limit, and whether it has more.
+func (s *site) blamedFailures(ctx context.Context, p *page, run store.Run, filter store.FailureFilter) (_ []blamedFailure, more bool, err error) {
+	filter.RunID, filter.Limit = run.ID, filter.Limit+1
+	failures, err := s.store.Failures(ctx, store.ScopeOf(p.Project.ID, run), filter)
+	if err != nil || len(failures) == 0 {
+		return nil, false, err
+	}
+	if more = len(failures) == filter.Limit; more {
+		failures = failures[:filter.Limit-1]
+	}
+	tries, err := s.store.Tries(ctx, run.ID, each(failures, func(f store.Failure) int32 { return f.TestID }))
+	if err != nil {
+		return nil, false, err
+	}
+	issues, err := s.store.ClusterIssues(ctx, p.Project.ID, each(failures, func(f store.Failure) int64 { return f.ClusterID }))
+	if err != nil {
+		return nil, false, err
+	}
+	accusations, err := s.store.BlameFailures(ctx, p.Project.ID, failures)
+	blamed := make([]blamedFailure, len(accusations))
+	for i, accusation := range accusations {
+		blamed[i] = blamedFailure{failures[i], accusation, first(tries[failures[i].TestID], shownFailures).Rows, issues[failures[i].ClusterID]}
+	}
+	return blamed, more, err
+}
+
+// unexcusedFirst puts what the author must look at before what is known.
+func unexcusedFirst(failures []blamedFailure) {
+	rank := func(f blamedFailure) int {
+		if f.Accusation.Blame.Excused() {
+			return 1
+		}
+		return 0
+	}
+	slices.SortStableFunc(failures, func(a, b blamedFailure) int { return rank(a) - rank(b) })
 }
 
 type runData struct {
 	list[blamedFailure]
 	SameCode []store.Run
-	Folded   []string
+	Folded   firstOf[string]
 	Run      store.Run
-	Files    []store.ReportFile
+	Files    firstOf[store.ReportFile]
+	JobID    int32
 }
 
 func (s *site) run(r *http.Request, p *page) (any, error) {
@@ -50,7 +92,11 @@ func (s *site) run(r *http.Request, p *page) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	after, err := p.number("after", 0, 0, math.MaxInt)
+	after, err := p.after()
+	if err != nil {
+		return nil, err
+	}
+	test, err := p.number("test", 0, 0, math.MaxInt32)
 	if err != nil {
 		return nil, err
 	}
@@ -58,27 +104,31 @@ func (s *site) run(r *http.Request, p *page) (any, error) {
 	if d.Run, err = s.store.Run(ctx, p.Project.ID, id); err != nil {
 		return nil, err
 	}
-	p.Title, p.Section = d.Run.Job+" "+d.Run.Build, "runs"
-	if d.Files, err = s.store.ReportFiles(ctx, id); err != nil {
-		return nil, err
-	}
-	if d.SameCode, err = s.store.SameCode(ctx, id); err != nil {
-		return nil, err
-	}
-	if d.Folded, err = s.store.FoldedTests(ctx, id); err != nil {
-		return nil, err
-	}
-	failures, err := s.store.Failures(ctx, store.ScopeOf(p.Project.ID, d.Run), store.FailureFilter{RunID: id, AfterID: int64(after), Limit: pageSize + 1})
-	if err != nil {
-		return nil, err
-	}
-	failures, more := trim(failures)
-	if more {
-		d.Next = p.With("after", failures[pageSize-1].ID)
-	}
-	accusations, err := s.store.BlameFailures(ctx, p.Project.ID, failures)
-	for i, accusation := range accusations {
-		d.Rows = append(d.Rows, blamedFailure{failures[i], accusation})
-	}
+	p.Title, p.Section = d.Run.Job+" "+d.Run.Build, "jobs"
+	err = together(ctx,
+		func(ctx context.Context) error {
+			rows, more, err := s.blamedFailures(ctx, p, d.Run, store.FailureFilter{TestID: int32(test), AfterID: after, Limit: shownRows})
+			if d.Rows = rows; more && err == nil {
+				d.Next = p.With("after", rows[shownRows-1].ID)
+			}
+			unexcusedFirst(d.Rows)
+			return err
+		},
+		func(ctx context.Context) error {
+			files, err := s.store.ReportFiles(ctx, id)
+			d.Files = first(files, pageSize)
+			return err
+		},
+		func(ctx context.Context) (err error) {
+			if d.JobID, err = s.store.JobOfRun(ctx, id); err == nil {
+				d.SameCode, err = s.store.SameCode(ctx, id)
+			}
+			return err
+		},
+		func(ctx context.Context) error {
+			folded, err := s.store.FoldedTests(ctx, id)
+			d.Folded = first(folded, pageSize)
+			return err
+		})
 	return d, err
 }

@@ -10,11 +10,16 @@ import (
 type signalData struct {
 	signal.Report
 	Sets []signal.Set
+	// Site is this server, as the reader reached it.
+	Site string
 }
 
 func (s *site) signal(r *http.Request, p *page) (_ any, err error) {
 	p.Title, p.Section = "Release signal", "signal"
-	var d signalData
+	d := signalData{Site: "http://" + r.Host}
+	if r.TLS != nil || r.Header.Get("X-Forwarded-Proto") == "https" {
+		d.Site = "https://" + r.Host
+	}
 	if d.Sets, err = s.store.Sets(r.Context(), p.Project.ID); err != nil {
 		return nil, err
 	}

@@ -4,6 +4,7 @@ package web
 
 import (
 	"bytes"
+	"context"
 	"embed"
 	"errors"
 	"html/template"
@@ -15,39 +16,67 @@ import (
 
 	"github.com/go-chi/chi/v5"
 
+	"github.com/flakeline/flakeline/internal/curation"
+	"github.com/flakeline/flakeline/internal/pipeline"
 	"github.com/flakeline/flakeline/internal/store"
 )
 
 //go:embed templates static
 var files embed.FS
 
-const contentSecurityPolicy = "default-src 'none'; style-src 'self'; img-src 'self'; form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
+const contentSecurityPolicy = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
+
+// Options are what the dashboard needs besides the store.
+type Options struct {
+	// Home is the project that the root leads to. Without it that is the only project, or a list of them.
+	Home string
+	Log  *slog.Logger
+	// Changed has a project analysed soon, after a form was sent.
+	Changed func(context.Context, store.Project)
+}
 
 type site struct {
-	store     *store.Store
-	log       *slog.Logger
-	home      string
+	Options
+	store *store.Store
+	// runner only analyses and searches, so it needs nothing but the store.
+	runner    *pipeline.Runner
 	templates map[string]*template.Template
 }
 
-// Mount adds the dashboard to a router. The root leads to the project named home, if that is not
-// empty, and else to the only project or a list of them.
-func Mount(router chi.Router, st *store.Store, home string, log *slog.Logger) {
-	s := &site{store: st, log: log, home: home, templates: parseTemplates()}
+// Mount adds the dashboard to a router.
+func Mount(router chi.Router, st *store.Store, options Options) {
+	s := &site{Options: options, store: st, runner: &pipeline.Runner{Store: st}, templates: parseTemplates()}
 	router.Handle("/static/*", http.FileServerFS(files))
 	router.Get("/", s.serveHome)
 	router.Route("/p/{project}", func(r chi.Router) {
 		r.Get("/", s.projectPage("overview", s.overview))
+		r.Get("/search", s.projectPage("search", s.search))
+		r.Get("/signal", s.projectPage("signal", s.signal))
+		r.Get("/badge.svg", s.serveBadge)
 		r.Get("/clusters", s.projectPage("clusters", s.clusters))
+		r.Post("/clusters/merge", s.action(s.mergeClusters))
 		r.Get("/clusters/{id}", s.projectPage("cluster", s.cluster))
+		r.Post("/clusters/{id}/{edit}", s.action(s.editCluster))
+		r.Get("/rules", s.projectPage("rules", s.rules))
+		r.Post("/rules", s.action(s.putRule))
+		r.Post("/rules/delete", s.action(s.deleteRule))
 		r.Get("/tests", s.projectPage("tests", s.tests))
 		r.Get("/tests/{id}", s.projectPage("test", s.test))
+		r.Get("/advice", s.projectPage("advice", s.advice))
+		r.Get("/jobs", s.projectPage("jobs", s.jobs))
+		r.Get("/jobs/{id}", s.projectPage("job", s.job))
 		r.Get("/runs", s.projectPage("runs", s.runs))
 		r.Get("/runs/{id}", s.projectPage("run", s.run))
-		r.Get("/signal", s.projectPage("signal", s.signal))
-		r.Get("/advice", s.projectPage("advice", s.advice))
+		r.Get("/pulls", s.projectPage("pulls", s.pulls))
+		r.Get("/pulls/{id}", s.projectPage("pull", s.pull))
 		r.Get("/issues", s.projectPage("issues", s.issues))
+		r.Get("/issues/flow", s.projectPage("flow", s.flow))
+		r.Get("/issues/{owner}/{repo}/{id}", s.projectPage("issue", s.issue))
+		r.Post("/issues/{owner}/{repo}/{id}/link", s.action(s.decideLink))
+		r.Get("/owners", s.projectPage("owners", s.owners))
+		r.Get("/owner", s.projectPage("owner", s.owner))
 		r.Get("/bot", s.projectPage("bot", s.bot))
+		r.Get("/sources", s.projectPage("sources", s.sources))
 		r.NotFound(s.projectPage("error", func(*http.Request, *page) (any, error) { return nil, store.ErrNotFound }))
 	})
 	router.NotFound(func(w http.ResponseWriter, r *http.Request) { s.fail(w, r, &page{}, store.ErrNotFound) })
@@ -69,8 +98,8 @@ func (s *site) serveHome(w http.ResponseWriter, r *http.Request) {
 	switch {
 	case err != nil:
 		s.fail(w, r, &page{}, err)
-	case s.home != "":
-		http.Redirect(w, r, projectPath(s.home), http.StatusFound)
+	case s.Home != "":
+		http.Redirect(w, r, projectPath(s.Home), http.StatusFound)
 	case len(projects) == 1:
 		http.Redirect(w, r, projectPath(projects[0].Name), http.StatusFound)
 	default:
@@ -107,6 +136,8 @@ func (m moved) Error() string { return "moved to " + string(m) }
 func (s *site) fail(w http.ResponseWriter, r *http.Request, p *page, err error) {
 	var bad badRequest
 	var elsewhere moved
+	var field *curation.FieldError
+	var wrong refusal
 	status := http.StatusInternalServerError
 	p.Title, p.Data = "Something went wrong", "The server's log has the cause. Reload the page to try again."
 	switch {
@@ -116,11 +147,13 @@ func (s *site) fail(w http.ResponseWriter, r *http.Request, p *page, err error) 
 		http.Redirect(w, r, string(elsewhere), http.StatusFound)
 		return
 	case errors.Is(err, store.ErrNotFound):
-		status, p.Title, p.Data = http.StatusNotFound, "Not found", "There is nothing at "+r.URL.Path+"."
+		status, p.Title, p.Data = http.StatusNotFound, "Not found", "There is nothing at "+r.URL.Path+". It may have been deleted; try the search above."
 	case errors.As(err, &bad):
 		status, p.Title, p.Data = http.StatusBadRequest, "The address has a mistake", bad.Error()
+	case errors.As(err, &wrong), errors.As(err, &field), errors.Is(err, store.ErrConfigRule):
+		status, p.Title, p.Data = http.StatusUnprocessableEntity, "Nothing was changed", err.Error()+". Go back to correct it."
 	default:
-		s.log.Error("cannot serve a page", "path", r.URL.Path, "error", err)
+		s.Log.Error("cannot serve a page", "path", r.URL.Path, "error", err)
 	}
 	s.render(w, status, "error", p)
 }
@@ -129,7 +162,7 @@ func (s *site) fail(w http.ResponseWriter, r *http.Request, p *page, err error) 
 func (s *site) render(w http.ResponseWriter, status int, name string, p *page) {
 	var out bytes.Buffer
 	if err := s.templates[name].ExecuteTemplate(&out, "layout", p); err != nil {
-		s.log.Error("cannot render a page", "template", name, "error", err)
+		s.Log.Error("cannot render a page", "template", name, "error", err)
 		http.Error(w, "The page could not be rendered. The server's log has the cause.", http.StatusInternalServerError)
 		return
 	}

@@ -1,6 +1,8 @@
 package web_test
 
 import (
+	"context"
+	"errors"
 	"html"
 	"io"
 	"log/slog"
@@ -16,6 +18,7 @@ import (
 	"github.com/flakeline/flakeline/internal/browsertest"
 	"github.com/flakeline/flakeline/internal/ci"
 	"github.com/flakeline/flakeline/internal/demo"
+	"github.com/flakeline/flakeline/internal/pipeline"
 	"github.com/flakeline/flakeline/internal/simulate"
 	"github.com/flakeline/flakeline/internal/store"
 	"github.com/flakeline/flakeline/internal/store/storetest"
@@ -33,7 +36,13 @@ func (silent) Progress(string, string, int, int) {}
 func newSite(t *testing.T) (string, *store.Store, store.Project) {
 	st, project := storetest.New(t)
 	router := chi.NewRouter()
-	web.Mount(router, st, "", slog.New(slog.NewTextHandler(t.Output(), nil)))
+	web.Mount(router, st, web.Options{Log: slog.New(slog.NewTextHandler(t.Output(), nil)),
+		Changed: func(ctx context.Context, project store.Project) {
+			runner := pipeline.Runner{Store: st}
+			if err := errors.Join(runner.Analyse(ctx, project), runner.Triage(ctx, project)); err != nil {
+				t.Error(err)
+			}
+		}})
 	server := httptest.NewServer(router)
 	t.Cleanup(server.Close)
 	return server.URL, st, project

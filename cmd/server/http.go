@@ -48,7 +48,7 @@ func newRouter(st *store.Store, options api.Options, guard func(http.Handler) ht
 	})
 	router.Handle("/metrics", promhttp.HandlerFor(metrics, promhttp.HandlerOpts{}))
 	api.Mount(router, st, options)
-	web.Mount(router, st, options.Home, options.Log)
+	web.Mount(router, st, web.Options{Home: options.Home, Log: options.Log, Changed: options.Changed})
 	return router
 }
 

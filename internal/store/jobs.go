@@ -90,3 +90,9 @@ func (s *Store) RunsByDay(ctx context.Context, scope Scope) ([]RunDay, error) {
 		       coalesce(percentile_cont(0.5) WITHIN GROUP (ORDER BY date_part('epoch', finished - started)) FILTER (WHERE finished > started), 0)
 		FROM runs r WHERE `+inScope("r")+` AND result IN ('success', 'failure') GROUP BY 1 ORDER BY 1`, scope.args(nil))
 }
+
+// JobOfRun returns the id of a run's job.
+func (s *Store) JobOfRun(ctx context.Context, runID int64) (id int32, err error) {
+	err = s.pool.QueryRow(ctx, `SELECT history_id FROM runs WHERE id = $1`, runID).Scan(&id)
+	return id, err
+}

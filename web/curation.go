@@ -1,0 +1,122 @@
+package web
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"maps"
+	"net/http"
+	"slices"
+	"time"
+
+	"github.com/go-chi/chi/v5"
+
+	"github.com/flakeline/flakeline/internal/curation"
+	"github.com/flakeline/flakeline/internal/store"
+)
+
+// mergeClusters merges the ticked clusters into the first, which the list ranked highest.
+func (s *site) mergeClusters(r *http.Request, p *page) (string, error) {
+	ids, err := clusterIDs(r.PostForm["cluster"]...)
+	if err == nil && len(ids) < 2 {
+		err = refusal("A merge needs two clusters or more")
+	}
+	if err != nil {
+		return "", err
+	}
+	return p.Link(fmt.Sprint("/clusters/", ids[0]), "done", "merged"), s.store.MergeClusters(r.Context(), p.Project.ID, ids[0], ids[1:])
+}
+
+func (s *site) editCluster(r *http.Request, p *page) (string, error) {
+	ctx := r.Context()
+	id, err := idOf(r, 64)
+	if err != nil {
+		return "", err
+	}
+	var done string
+	switch chi.URLParam(r, "edit") {
+	case "rename":
+		done, err = "renamed", s.store.RenameCluster(ctx, p.Project.ID, id, r.PostFormValue("title"))
+	case "unmute":
+		done, err = "unmuted", s.store.MuteCluster(ctx, p.Project.ID, id, time.Time{})
+	case "mute":
+		until, malformed := time.Parse(time.DateOnly, r.PostFormValue("until"))
+		if malformed != nil || until.Before(time.Now()) {
+			return "", refusal("Muting needs a date in the future")
+		}
+		done, err = "muted", s.store.MuteCluster(ctx, p.Project.ID, id, until)
+	case "split":
+		if len(r.PostForm["signature"]) == 0 {
+			return "", refusal("No variant is ticked")
+		}
+		done = "split"
+		id, err = s.store.SplitCluster(ctx, p.Project.ID, id, r.PostForm["signature"])
+	default:
+		err = store.ErrNotFound
+	}
+	return p.Link(fmt.Sprint("/clusters/", id), "done", done), err
+}
+
+type rulesData struct {
+	Rules   []store.Rule
+	Pending bool
+	// Problem is why the conditions in the address have no Preview.
+	Problem string
+	Preview *store.Preview
+	Takes   []takenFrom
+}
+
+type takenFrom struct {
+	store.Cluster
+	Failures int
+}
+
+// The window has a job too, so the rule's goes by another name.
+func conditionOf(r *http.Request) curation.Condition {
+	return curation.Condition{Text: r.FormValue("text"), Test: r.FormValue("test"), Job: r.FormValue("jobs")}
+}
+
+func (s *site) rules(r *http.Request, p *page) (_ any, err error) {
+	ctx := r.Context()
+	p.Title, p.Section = "Rules", "clusters"
+	var d rulesData
+	if d.Rules, err = s.store.Rules(ctx, p.Project.ID); err != nil {
+		return nil, err
+	}
+	if d.Pending, err = s.store.RulesPending(ctx, p.Project.ID); err != nil || !p.Query.Has("text") {
+		return d, err
+	}
+	matcher, err := conditionOf(r).Compile()
+	if errors.As(err, new(*curation.FieldError)) {
+		d.Problem = err.Error()
+		return d, nil
+	}
+	preview, err := s.store.PreviewRule(ctx, p.Scope, matcher, shownFailures)
+	if err != nil {
+		return nil, err
+	}
+	d.Preview = &preview
+	delete(preview.Clusters, 0)
+	ids := slices.SortedFunc(maps.Keys(preview.Clusters), func(a, b int64) int { return cmp.Or(preview.Clusters[b]-preview.Clusters[a], cmp.Compare(a, b)) })
+	for _, id := range ids[:min(len(ids), shownFailures)] {
+		cluster, err := s.store.Cluster(ctx, p.Project.ID, id)
+		if err != nil {
+			return nil, err
+		}
+		d.Takes = append(d.Takes, takenFrom{cluster, preview.Clusters[id]})
+	}
+	return d, nil
+}
+
+func (s *site) putRule(r *http.Request, p *page) (string, error) {
+	ids, err := clusterIDs(r.PostFormValue("cluster"))
+	if err != nil {
+		return "", err
+	}
+	return p.Link("/rules", "done", "ruled"), s.store.PutRule(r.Context(), p.Project.ID, curation.Rule{Name: r.PostFormValue("name"), Condition: conditionOf(r),
+		Cluster: append(ids, 0)[0], Title: r.PostFormValue("title"), Issue: r.PostFormValue("issue"), Infrastructure: r.PostFormValue("infrastructure") != ""})
+}
+
+func (s *site) deleteRule(r *http.Request, p *page) (string, error) {
+	return p.Link("/rules", "done", "unruled"), s.store.DeleteRule(r.Context(), p.Project.ID, r.PostFormValue("name"))
+}

@@ -1,0 +1,74 @@
+package web
+
+import (
+	"net/http"
+	"net/url"
+	"strconv"
+	"strings"
+)
+
+// outcomes word what a form did. An address carries only the key, so nobody can make the page say other things.
+var outcomes = map[string]string{
+	"merged":   "The clusters are merged.",
+	"split":    "These variants are now a cluster of their own.",
+	"renamed":  "The cluster is renamed.",
+	"muted":    "The cluster is muted.",
+	"unmuted":  "The cluster is no longer muted.",
+	"ruled":    "The rule is saved. It is being applied to the stored failures.",
+	"unruled":  "The rule is deleted.",
+	"confirm":  "The link is confirmed.",
+	"reject":   "The link is rejected.",
+	"withdraw": "The decision is withdrawn.",
+}
+
+// refusal is a fault in a form, worded for the reader.
+type refusal string
+
+func (r refusal) Error() string { return string(r) }
+
+// No form of ours comes near it.
+const largestForm = 1 << 20
+
+// action serves a form: it does what act does, and leads to the address that act returns, so that a reload sends nothing again.
+func (s *site) action(act func(*http.Request, *page) (next string, err error)) http.HandlerFunc {
+	sameOrigin := http.NewCrossOriginProtection()
+	return func(w http.ResponseWriter, r *http.Request) {
+		p := &page{}
+		if sameOrigin.Check(r) != nil {
+			p.Title, p.Data = "Nothing was changed", "The form was sent by a page of another site."
+			s.render(w, http.StatusForbidden, "error", p)
+			return
+		}
+		r.Body = http.MaxBytesReader(w, r.Body, largestForm)
+		next, err := "", s.openProject(r, p)
+		if err == nil && r.ParseForm() != nil {
+			err = refusal("The form is too large or malformed")
+		}
+		if err == nil {
+			next, err = act(r, p)
+		}
+		if err != nil {
+			s.fail(w, r, p, err)
+			return
+		}
+		s.Changed(r.Context(), p.Project)
+		http.Redirect(w, r, next, http.StatusSeeOther)
+	}
+}
+
+// clusterIDs reads ids, or the addresses of clusters' pages, with commas or spaces between.
+func clusterIDs(values ...string) ([]int64, error) {
+	var ids []int64
+	for _, value := range strings.Fields(strings.ReplaceAll(strings.Join(values, " "), ",", " ")) {
+		digits := value
+		if address, err := url.Parse(value); err == nil {
+			digits = address.Path[strings.LastIndexByte(address.Path, '/')+1:]
+		}
+		id, err := strconv.ParseInt(digits, 10, 64)
+		if err != nil {
+			return nil, refusal(strconv.Quote(value) + " is neither the number of a cluster nor the address of its page")
+		}
+		ids = append(ids, id)
+	}
+	return ids, nil
+}

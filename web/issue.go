@@ -1,0 +1,152 @@
+package web
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"slices"
+	"time"
+
+	"github.com/go-chi/chi/v5"
+
+	"github.com/flakeline/flakeline/internal/ci"
+	"github.com/flakeline/flakeline/internal/pipeline"
+	"github.com/flakeline/flakeline/internal/store"
+	"github.com/flakeline/flakeline/internal/triage"
+	"github.com/flakeline/flakeline/internal/triage/suggest"
+)
+
+type issueData struct {
+	issueRow
+	Links      []linkRow
+	Tests      firstOf[triage.Test]
+	Duplicates []store.Duplicate
+	Labels     []suggest.Suggestion
+	// Comments are the latest, and Earlier counts the others.
+	Comments []ci.Comment
+	Earlier  int
+	// Comparing and Learning mean that the repository's issues are still being read for that.
+	Comparing, Learning bool
+	// NextInQueue follows it in the queue that the reader came from.
+	NextInQueue *store.Issue
+}
+
+type linkRow struct {
+	store.Link
+	Trend chart
+}
+
+func (s *site) namedIssue(r *http.Request, p *page) (store.Issue, error) {
+	number, err := idOf(r, 32)
+	if err != nil {
+		return store.Issue{}, err
+	}
+	return s.store.IssueByNumber(r.Context(), p.Project.ID, chi.URLParam(r, "owner")+"/"+chi.URLParam(r, "repo"), int(number))
+}
+
+func (s *site) issue(r *http.Request, p *page) (any, error) {
+	issue, err := s.namedIssue(r, p)
+	if err != nil {
+		return nil, err
+	}
+	if issue.PullRequest {
+		return nil, moved(p.IssueLink(issue))
+	}
+	p.Title, p.Section = fmt.Sprintf("#%d %s", issue.Number, issue.Title), "issues"
+	rows, err := s.issueRows(r.Context(), p, []store.Issue{issue})
+	if err != nil {
+		return nil, err
+	}
+	d := issueData{issueRow: rows[0]}
+	err = together(r.Context(),
+		func(ctx context.Context) (err error) {
+			const shown, leastScore = 5, 0.2
+			d.Duplicates, err = s.runner.Duplicates(ctx, p.Project, issue, shown)
+			d.Duplicates = slices.DeleteFunc(d.Duplicates, func(other store.Duplicate) bool { return other.Score < leastScore })
+			return unlessNotReady(err, &d.Comparing)
+		},
+		func(ctx context.Context) error {
+			const shown, leastConfidence = 4, 0.2
+			model, err := s.runner.LabelModel(ctx, p.Project, issue.Repo)
+			if err == nil {
+				d.Labels = first(slices.DeleteFunc(model.Suggest(issue.Title, issue.Body), func(l suggest.Suggestion) bool {
+					return l.Confidence < leastConfidence || slices.Contains(d.Facts.Labels, l.Name)
+				}), shown).Rows
+			}
+			return unlessNotReady(err, &d.Learning)
+		},
+		func(ctx context.Context) error { return s.issueLinks(ctx, p, &d) },
+		func(ctx context.Context) error {
+			comments, err := s.store.Comments(ctx, []int64{issue.Cursor})
+			d.Earlier = max(0, len(comments[issue.Cursor])-shownRows)
+			d.Comments = comments[issue.Cursor][d.Earlier:]
+			return err
+		},
+		func(ctx context.Context) error { return s.nextInQueue(ctx, p, &d) })
+	return d, err
+}
+
+func unlessNotReady(err error, waiting *bool) error {
+	if *waiting = errors.Is(err, pipeline.ErrNotReady); *waiting {
+		return nil
+	}
+	return err
+}
+
+func (s *site) issueLinks(ctx context.Context, p *page, d *issueData) error {
+	links, err := s.store.Links(ctx, p.Project.ID, store.LinkFilter{IssueIDs: []int64{d.Cursor}})
+	if err != nil {
+		return err
+	}
+	links = first(links, pageSize).Rows
+	days, err := s.store.ClusterDays(ctx, p.Scope, each(links, func(l store.Link) int64 { return l.ClusterID }))
+	if err != nil {
+		return err
+	}
+	d.Links = each(links, func(l store.Link) linkRow {
+		return linkRow{l, failureChart(p.Scope, days[l.ClusterID], sparkColumns, time.Time{})}
+	})
+	tests, err := s.store.IssueTests(ctx, d.Issue)
+	d.Tests = first(tests, shownFailures)
+	return err
+}
+
+func (s *site) nextInQueue(ctx context.Context, p *page, d *issueData) error {
+	settings, err := s.store.TriageSettings(ctx, p.Project.ID)
+	queues := settings.AllQueues()
+	at := slices.IndexFunc(queues, func(q triage.Queue) bool { return q.Name == p.Query.Get("queue") })
+	if err != nil || at < 0 {
+		return err
+	}
+	next, err := s.store.QueueIssues(ctx, p.Project.ID, queues[at], p.Query.Get("owner"), store.IssueFilter{After: d.Cursor, Limit: 1}, time.Now())
+	if len(next) > 0 {
+		d.NextInQueue = &next[0]
+	}
+	return err
+}
+
+func (s *site) decideLink(r *http.Request, p *page) (string, error) {
+	issue, err := s.namedIssue(r, p)
+	if err != nil {
+		return "", err
+	}
+	decision := r.PostFormValue("decision")
+	confirmed, known := map[string]*bool{"confirm": new(true), "reject": new(false), "withdraw": nil}[decision]
+	ids, err := clusterIDs(r.PostFormValue("cluster"))
+	if err == nil && (len(ids) != 1 || !known) {
+		err = refusal("A decision needs one cluster, and is to confirm, reject or withdraw")
+	}
+	if err != nil {
+		return "", err
+	}
+	if err = s.store.DecideLink(r.Context(), p.Project.ID, issue, ids[0], confirmed); errors.Is(err, store.ErrNotFound) {
+		err = refusal(fmt.Sprint("There is no cluster ", ids[0]))
+	}
+	return p.InQueue(issue, "done", decision), err
+}
+
+// InQueue is IssueLink that remembers the queue being worked on. Further parameters follow as pairs.
+func (p *page) InQueue(issue store.Issue, pairs ...any) string {
+	return p.Link(fmt.Sprintf("/issues/%s/%d", issue.Repo, issue.Number), append(pairs, "queue", p.Query.Get("queue"), "owner", p.Query.Get("owner"))...)
+}

@@ -1,0 +1,48 @@
+package web
+
+import (
+	"context"
+
+	"golang.org/x/sync/errgroup"
+)
+
+// list is a page of rows, with the address of the next if there is one.
+type list[T any] struct {
+	Rows []T
+	Next string
+}
+
+// trim cuts a list that was fetched one longer than a page, and reports whether there is more.
+func trim[T any](items []T) ([]T, bool) {
+	return items[:min(len(items), pageSize)], len(items) > pageSize
+}
+
+// skipping makes a page of rows that were fetched one longer than a page, after skip others.
+func skipping[T any](p *page, rows []T, skip int) list[T] {
+	rows, more := trim(rows)
+	if more {
+		return list[T]{rows, p.With("skip", skip+pageSize)}
+	}
+	return list[T]{Rows: rows}
+}
+
+// firstOf is the start of a list that may be long.
+type firstOf[T any] struct {
+	Rows        []T
+	More, Total int
+}
+
+func first[T any](items []T, most int) firstOf[T] {
+	most = min(most, len(items))
+	return firstOf[T]{items[:most], len(items) - most, len(items)}
+}
+
+// together loads the parts of a page, a few at a time, so that one page never takes all connections.
+func together(ctx context.Context, parts ...func(context.Context) error) error {
+	group, ctx := errgroup.WithContext(ctx)
+	group.SetLimit(3)
+	for _, load := range parts {
+		group.Go(func() error { return load(ctx) })
+	}
+	return group.Wait()
+}

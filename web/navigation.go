@@ -1,0 +1,27 @@
+package web
+
+// tab is a link to a section, or to a page within one.
+type tab struct{ Path, Label, Section string }
+
+// Sections are the navigation, in groups.
+func (p *page) Sections() [][]tab {
+	return [][]tab{
+		{{"", "Overview", "overview"}, {"/signal", "Release signal", "signal"}},
+		{{"/clusters", "Clusters", "clusters"}, {"/tests", "Tests", "tests"}, {"/jobs", "Jobs", "jobs"}, {"/pulls", "Pull requests", "pulls"}},
+		{{"/issues", "Issues", "issues"}, {"/bot", "Bot", "bot"}, {"/owners", "Owners", "owners"}},
+		{{"/sources", "Sources", "sources"}},
+	}
+}
+
+// Tabs are the lists of the page's section, if it has several.
+func (p *page) Tabs() []tab {
+	return map[string][]tab{
+		"clusters": {{Path: "/clusters", Label: "Clusters"}, {Path: "/rules", Label: "Rules"}},
+		"tests":    {{Path: "/tests", Label: "Failing tests"}, {Path: "/advice", Label: "Advice"}},
+		"jobs":     {{Path: "/jobs", Label: "Jobs"}, {Path: "/runs", Label: "Runs"}},
+		"issues":   {{Path: "/issues", Label: "Queues"}, {Path: "/issues/flow", Label: "Flow and labels"}},
+	}[p.Section]
+}
+
+// IsAt reports whether this is the page at a path of the project.
+func (p *page) IsAt(path string) bool { return p.path == p.Root()+path }

@@ -1,0 +1,93 @@
+package web
+
+import (
+	"cmp"
+	"fmt"
+	"net/http"
+	"slices"
+
+	"github.com/flakeline/flakeline/internal/ci"
+	"github.com/flakeline/flakeline/internal/store"
+)
+
+type pullsData struct {
+	list[store.TestedPull]
+}
+
+func (s *site) pulls(r *http.Request, p *page) (any, error) {
+	p.Title, p.Section = "Pull requests", "pulls"
+	skip, err := p.skip()
+	if err != nil {
+		return nil, err
+	}
+	pulls, err := s.store.TestedPulls(r.Context(), p.Scope, p.Query.Get("failing") != "", skip, pageSize+1)
+	return pullsData{list: skipping(p, pulls, skip)}, err
+}
+
+type pullData struct {
+	Repo   string
+	Number int
+	// Mirrored is nil unless the project has the pull request itself.
+	Mirrored *store.Issue
+	// Red and Others are the newest run of each job.
+	Red             []redRun
+	Others, Earlier []store.Run
+	// Own counts the failures shown that are not excused, and Excused the others. Partial means that some are not shown.
+	Own, Excused int
+	Partial      bool
+}
+
+type redRun struct {
+	store.Run
+	Failures []blamedFailure
+	More     bool
+}
+
+func (s *site) pull(r *http.Request, p *page) (any, error) {
+	const mostRuns, mostFailures = 200, 30
+	ctx := r.Context()
+	number, err := idOf(r, 32)
+	if err != nil {
+		return nil, err
+	}
+	d := pullData{Repo: p.Query.Get("repo"), Number: int(number)}
+	p.Title, p.Section = fmt.Sprint("Pull request ", number), "pulls"
+	runs, err := s.store.PullRuns(ctx, p.Project.ID, d.Repo, d.Number, mostRuns)
+	if err != nil {
+		return nil, err
+	}
+	if len(runs) > 0 {
+		d.Repo = cmp.Or(d.Repo, runs[0].Repo)
+		runs = slices.DeleteFunc(runs, func(run store.Run) bool { return run.Repo != "" && run.Repo != runs[0].Repo })
+	}
+	mirrored, err := s.store.IssuesNumbered(ctx, p.Project.ID, d.Repo, d.Number)
+	if at := slices.IndexFunc(mirrored, func(i store.Issue) bool { return i.PullRequest }); at >= 0 {
+		d.Mirrored, d.Repo = &mirrored[at], mirrored[at].Repo
+	} else if err != nil || len(runs) == 0 {
+		return nil, cmp.Or(err, store.ErrNotFound)
+	}
+	newest, earlier := store.NewestOfEachJob(runs)
+	d.Earlier = first(earlier, shownRows).Rows
+	for _, run := range newest {
+		if run.Result != ci.Failure {
+			d.Others = append(d.Others, run)
+			continue
+		}
+		red := redRun{Run: run, More: true}
+		if room := mostFailures - d.Own - d.Excused; room > 0 {
+			if red.Failures, red.More, err = s.blamedFailures(ctx, p, run, store.FailureFilter{Limit: min(room, shownFailures)}); err != nil {
+				return nil, err
+			}
+		}
+		unexcusedFirst(red.Failures)
+		for _, failure := range red.Failures {
+			if failure.Accusation.Blame.Excused() {
+				d.Excused++
+			} else {
+				d.Own++
+			}
+		}
+		d.Red, d.Partial = append(d.Red, red), d.Partial || red.More || len(red.Failures) == 0 || run.Unreadable > 0
+	}
+	return d, nil
+}

@@ -1,0 +1,26 @@
+package web
+
+import (
+	"net/http"
+
+	"github.com/flakeline/flakeline/internal/store"
+)
+
+type sourcesData struct {
+	Sources []store.Source
+	Quotas  map[string]store.Quota
+	Summary store.Summary
+}
+
+func (s *site) sources(r *http.Request, p *page) (_ any, err error) {
+	p.Title, p.Section = "Sources", "sources"
+	var d sourcesData
+	if d.Sources, err = s.store.Sources(r.Context(), p.Project.ID); err != nil {
+		return nil, err
+	}
+	if d.Quotas, err = s.store.Quotas(r.Context(), p.Project.ID); err != nil {
+		return nil, err
+	}
+	d.Summary, err = s.store.Summary(r.Context(), p.Project.ID)
+	return d, err
+}

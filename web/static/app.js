@@ -1,0 +1,45 @@
+// Conveniences only: every page works without this file.
+
+/**
+ * Puts a button after a block that copies its text.
+ * @param {HTMLElement} block
+ * @returns {void}
+ */
+function offerCopy(block) {
+  const button = document.createElement("button");
+  button.type = "button";
+  button.className = "copy";
+  button.textContent = "Copy";
+  button.addEventListener("click", async () => {
+    try {
+      await navigator.clipboard.writeText(block.textContent ?? "");
+      button.textContent = "Copied";
+    } catch {
+      // A page that is not served over HTTPS or from this machine has no clipboard.
+      getSelection()?.selectAllChildren(block);
+      button.textContent = "Selected";
+    }
+  });
+  block.after(button);
+}
+
+/**
+ * Leads to the search box on "/", unless the reader is typing.
+ * @param {KeyboardEvent} event
+ * @returns {void}
+ */
+function focusSearch(event) {
+  const box = document.querySelector("[role=search] input");
+  const typing = event.target instanceof Element && event.target.closest("input, select, textarea");
+  if (event.key === "/" && !typing && !event.ctrlKey && !event.metaKey && box instanceof HTMLInputElement) {
+    event.preventDefault();
+    box.select();
+  }
+}
+
+for (const block of document.querySelectorAll("[data-copy]")) {
+  if (block instanceof HTMLElement) {
+    offerCopy(block);
+  }
+}
+document.addEventListener("keydown", focusSearch);
