@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"reflect"
 	"sync"
 	"time"
 
@@ -45,11 +46,7 @@ type recipe[T any] struct {
 
 // keptIn shares a value among the API, the pages and the background work.
 func keptIn[T any](st *store.Store, repoID int32) *kept[T] {
-	type key struct {
-		kind   *T
-		repoID int32
-	}
-	return st.Shared(key{repoID: repoID}, func() any { return new(kept[T]) }).(*kept[T])
+	return st.Shared([2]any{reflect.TypeFor[T](), repoID}, func() any { return new(kept[T]) }).(*kept[T])
 }
 
 // refresh returns what there is, and the build that is on its way to something newer, if any.

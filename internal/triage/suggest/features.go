@@ -1,11 +1,8 @@
 package suggest
 
 import (
-	"cmp"
 	"fmt"
-	"math"
 	"math/bits"
-	"slices"
 	"strings"
 
 	"github.com/flakeline/flakeline/internal/triage/terms"
@@ -29,13 +26,15 @@ const (
 	bodyWords
 	// ownWords leaves out code and templates.
 	ownWords
+	// openings are the first words of the author's sentences, which tell a question from a wish or a complaint.
+	openings
 	// bodyLines tells which template was used, and how it was filled in.
 	bodyLines
 	shape
 	views
 )
 
-var viewWeights = [views]float64{titleWords: 0.6, titleLetters: 0.7, bodyWords: 1, ownWords: 1, bodyLines: 0.7, shape: 0.3}
+var viewWeights = [views]float64{titleWords: 0.6, titleLetters: 0.7, bodyWords: 1.2, ownWords: 1, openings: 0.5, bodyLines: 0.8, shape: 0.3}
 
 // visitor is given a feature, and the words to show for it, if any.
 type visitor func(view int, key terms.Key, shown string)
@@ -43,6 +42,7 @@ type visitor func(view int, key terms.Key, shown string)
 func eachFeature(title, body string, lineUses map[terms.Key]int32, visit visitor) {
 	title, body = terms.Clip(title, titleBytes), terms.Clip(body, BodyBytes)
 	(&grams{view: titleWords}).read(title, visit)
+	readOpenings(title, visit)
 	letters := " " + strings.ToLower(title) + " "
 	for size := 3; size <= 5; size++ {
 		for at := 0; at+size <= len(letters); at++ {
@@ -59,6 +59,7 @@ func eachFeature(title, body string, lineUses map[terms.Key]int32, visit visitor
 		visit(bodyLines, line.Key, "")
 		if line.Kind != terms.Code && line.Kind != terms.Hidden && lineUses[line.Key] < templateUses {
 			own.read(line.Text, visit)
+			readOpenings(line.Text, visit)
 			questions += strings.Count(line.Text, "?")
 		}
 	}
@@ -67,6 +68,22 @@ func eachFeature(title, body string, lineUses map[terms.Key]int32, visit visitor
 		fmt.Sprint("questions ", strings.Contains(title, "?"), min(questions, 2)),
 	} {
 		visit(shape, terms.KeyOf(shape, trait), "")
+	}
+}
+
+func readOpenings(text string, visit visitor) {
+	const length = 3
+	for sentence := range strings.SplitAfterSeq(text, ". ") {
+		var keys []terms.Key
+		for _, word := range terms.Words(sentence) {
+			if keys = append(keys, terms.KeyOf(openings, terms.Stem(word))); len(keys) == length {
+				mood := terms.KeyOf(openings, fmt.Sprint(strings.HasSuffix(sentence, "?")))
+				visit(openings, mood.Then(keys[0]), "")
+				visit(openings, mood.Then(keys[0]).Then(keys[1]), "")
+				visit(openings, keys[0].Then(keys[1]).Then(keys[2]), "")
+				break
+			}
+		}
 	}
 }
 
@@ -105,78 +122,4 @@ func (g *grams) read(text string, visit visitor) {
 	if strings.Contains(text[end:], "?") {
 		next("?", "?", "")
 	}
-}
-
-// vocabulary numbers the features that more than one example has.
-type vocabulary struct {
-	lineUses map[terms.Key]int32
-	ids      map[terms.Key]int32
-}
-
-// vector has unit length.
-type vector []component
-
-type component struct {
-	feature int32
-	value   float32
-}
-
-// featureSet has the keys of each view, once each.
-type featureSet [views][]terms.Key
-
-func (v *vocabulary) features(title, body string) (set featureSet) {
-	eachFeature(title, body, v.lineUses, func(view int, key terms.Key, _ string) { set[view] = append(set[view], key) })
-	for view, keys := range set {
-		slices.Sort(keys)
-		set[view] = slices.Clone(slices.Compact(keys))
-	}
-	return set
-}
-
-// learnVocabulary also returns the examples' vectors.
-func learnVocabulary(examples []Example) (*vocabulary, []vector) {
-	v := &vocabulary{ids: map[terms.Key]int32{}}
-	v.lineUses = terms.CountLines(func(yield func(string) bool) {
-		for i := 0; i < len(examples) && yield(terms.Clip(examples[i].Body, BodyBytes)); i++ {
-		}
-	})
-	sets, uses := make([]featureSet, len(examples)), map[terms.Key]int32{}
-	var repeated []terms.Key
-	for i, example := range examples {
-		sets[i] = v.features(example.Title, example.Body)
-		for _, key := range slices.Concat(sets[i][:]...) {
-			if uses[key]++; uses[key] == 2 {
-				repeated = append(repeated, key)
-			}
-		}
-	}
-	slices.SortFunc(repeated, func(a, b terms.Key) int { return cmp.Or(cmp.Compare(uses[b], uses[a]), cmp.Compare(a, b)) })
-	for id, key := range repeated[:min(len(repeated), mostFeatures)] {
-		v.ids[key] = int32(id)
-	}
-	vectors := make([]vector, len(examples))
-	for i, set := range sets {
-		vectors[i] = v.vector(set)
-	}
-	return v, vectors
-}
-
-func (v *vocabulary) vector(set featureSet) (x vector) {
-	whole := 0.0
-	for view, keys := range set {
-		whole += viewWeights[view] * viewWeights[view]
-		start := len(x)
-		for _, key := range keys {
-			if id, known := v.ids[key]; known {
-				x = append(x, component{feature: id})
-			}
-		}
-		for i := start; i < len(x); i++ {
-			x[i].value = float32(viewWeights[view] / math.Sqrt(float64(len(x)-start)))
-		}
-	}
-	for i := range x {
-		x[i].value /= float32(math.Sqrt(whole))
-	}
-	return x
 }
