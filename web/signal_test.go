@@ -65,6 +65,7 @@ func TestSignalAndAdvicePages(t *testing.T) {
 	shows("no-go", "Blocking job ci-unit on main is broken.", "80% of 40", "25 min")
 	browser.Follow(`//a[contains(., "breaks <b>")]`)
 	shows("Owned by sig-pick", "#7 Weave <i>baskets · touches pkg/pick/basket.go, named in the failure\n#8")
+	browser.Follow(`//nav//a[.="Tests"]`)
 	browser.Follow(`//nav/a[.="Advice"]`)
 	shows("-skip='^TestFlakes$'", "TestSlows", "1 min 24 s", "TestStops", "absent")
 }

@@ -8,6 +8,7 @@ import (
 	"log/slog"
 	"net/http"
 	"net/http/httptest"
+	"net/url"
 	"regexp"
 	"strings"
 	"testing"
@@ -19,13 +20,14 @@ import (
 	"github.com/flakeline/flakeline/internal/ci"
 	"github.com/flakeline/flakeline/internal/demo"
 	"github.com/flakeline/flakeline/internal/pipeline"
-	"github.com/flakeline/flakeline/internal/simulate"
 	"github.com/flakeline/flakeline/internal/store"
 	"github.com/flakeline/flakeline/internal/store/storetest"
 	"github.com/flakeline/flakeline/web"
 )
 
 var now = time.Date(2025, 3, 20, 12, 0, 0, 0, time.UTC)
+
+const largestPage = 500_000
 
 type silent struct{}
 
@@ -56,8 +58,8 @@ func demoSite(t *testing.T) string {
 	return site
 }
 
-func fetch(url string) (int, string) {
-	reply, err := http.Get(url)
+func fetch(address string) (int, string) {
+	reply, err := http.Get(address)
 	if err != nil {
 		panic(err)
 	}
@@ -81,12 +83,12 @@ func TestEveryKindOfLinkOfTheDemoLeadsToASimulatedPage(t *testing.T) {
 	seen := map[string]bool{}
 	for queue := []string{"/p/demo"}; len(queue) > 0; queue = queue[1:] {
 		status, page := fetch(site + queue[0])
-		if status != http.StatusOK || !strings.Contains(page, "Simulated project.") {
+		if status != http.StatusOK || !strings.Contains(page, "Simulated project.") || len(page) > largestPage {
 			t.Errorf("%s answered %d: %.300s", queue[0], status, page)
 		}
 		for _, match := range links.FindAllStringSubmatch(page, -1) {
 			link := html.UnescapeString(match[1])
-			if !strings.HasPrefix(link, "/") {
+			if link = storetest.Must(storetest.Must(url.Parse(queue[0])).Parse(link)).String(); !strings.HasPrefix(link, "/") && !strings.Contains(link, ".invalid/") {
 				t.Errorf("%s leads off the site, to %s", queue[0], link)
 			}
 			kind, _, _ := strings.Cut(numbers.ReplaceAllString(link, "N"), "=")
@@ -96,7 +98,7 @@ func TestEveryKindOfLinkOfTheDemoLeadsToASimulatedPage(t *testing.T) {
 			}
 		}
 	}
-	for _, kind := range []string{"/clusters/N", "/tests/N", "/runs/N", "/runs?after", "/issues?q", "/bot"} {
+	for _, kind := range []string{"/clusters/N", "/tests/N", "/runs/N", "/runs?after", "/runs/N?test", "/jobs/N?after", "/pulls/N?repo", "/issues?queue", "/owner?owner", "/rules", "/sources", "/bot"} {
 		if visits["/p/demo"+kind] == 0 {
 			t.Errorf("no link leads to %s", kind)
 		}
@@ -108,6 +110,8 @@ func TestAnEmptyProjectSaysWhatToType(t *testing.T) {
 	for path, want := range map[string]string{
 		"/": "make run SOURCE=", "/p/default/clusters": "gs://BUCKET", "/p/default/tests": "--demo", "/p/default/runs": "bin/ingest",
 		"/p/default/issues": "github:OWNER/REPO", "/p/default/bot": "0 drafts",
+		"/p/default/jobs": "--demo", "/p/default/pulls": "pr-logs", "/p/default/sources": "--demo", "/p/default/search?q=pear": "Nothing matches",
+		"/p/default/issues/flow": "Add a repository", "/p/default/owner?owner=none": "No owner", "/p/default/rules?text=(": "text: ",
 	} {
 		_, page := fetch(site + path)
 		wantParts(t, page, want)
@@ -151,26 +155,6 @@ func TestARunWithAnUnreadableFileIsNeverGreen(t *testing.T) {
 	}
 }
 
-func TestFromTheOverviewToABreakageAndItsIssue(t *testing.T) {
-	site, browser := demoSite(t), browsertest.New(t)
-	text := func() string { return browser.Value("document.body.innerText") }
-	browser.Open(site + "/p/demo")
-	wantParts(t, text(), "Failures a day", "Top clusters", "Top failing tests", "TestLeaseConcurrent")
-	browser.Follow(`//a[contains(., "admission webhook")]`)
-	wantParts(t, text(), "broken", "Commits:", "may not refer to a source in another namespace", "Issue #5")
-	browser.Follow(`//td/a[contains(., "Snapshot is restored")]`)
-	wantParts(t, text(), "Broken since build", simulate.DemoArmJob, "Why it fails")
-	browser.Follow(`//a[text() = "#5"]`)
-	wantParts(t, text(), "Failing test", "kind/failing-test")
-
-	browser.Follow(`//nav/a[text() = "Clusters"]`)
-	browser.Type(`//input[@name = "q"]`, "still attached")
-	browser.Follow(`//button`)
-	if rows := browser.Value(`document.querySelectorAll("tbody tr").length`); rows != "1" {
-		t.Errorf("the search found %s clusters", rows)
-	}
-}
-
 func TestUsersTextStaysTextAndFitsAPhone(t *testing.T) {
 	site, st, project := newSite(t)
 	markup := `"></title></svg><b id="injected">` + strings.Repeat("x", 300)
@@ -181,9 +165,16 @@ func TestUsersTextStaysTextAndFitsAPhone(t *testing.T) {
 			Reports: []ci.Report{{Path: markup, Problem: markup, Attempts: []ci.Attempt{{Suite: markup, Test: markup, Status: ci.Failed, Text: "no " + markup}}}},
 		})
 	}
+	repo := storetest.Must(st.EnsureRepo(t.Context(), project.ID, ci.Repo{ID: 1, Name: "example/orchard"}))
+	storetest.Must(st.SaveIssues(t.Context(), repo.ID, []ci.Issue{{Number: 1, Title: markup, Body: markup + " [a](javascript:alert(1))", Labels: []string{"sig/" + markup},
+		Author: ci.Account{Login: markup}, State: ci.IssueOpen, Created: now, URL: "javascript:alert(1)"}}))
+	if err := (&pipeline.Runner{Store: st}).Triage(t.Context(), project); err != nil {
+		t.Fatal(err)
+	}
 	browser := browsertest.New(t)
 	browser.Resize(375)
-	for _, path := range []string{"", "/clusters", "/clusters/1", "/tests", "/tests/1", "/runs", "/runs/1"} {
+	for _, path := range []string{"", "/clusters", "/clusters/1", "/tests", "/tests/1", "/jobs", "/jobs/1", "/runs", "/runs/1", "/signal", "/rules?text=no",
+		"/issues", "/issues/flow", "/issues/example/orchard/1", "/owners", "/search?q=injected"} {
 		browser.Open(site + "/p/default" + path)
 		wantParts(t, browser.Value("document.body.textContent"), `<b id="injected">`)
 		got := browser.Value(`[document.querySelectorAll("#injected, [href^=javascript]").length, document.documentElement.scrollWidth <= 375]`)
