@@ -46,6 +46,9 @@ func (c *Client) DuplicateTargets(ctx context.Context, repo ci.Repo, numbers []i
 		return nil, fmt.Errorf("cannot ask about the duplicates of %s: %w", repo.Name, err)
 	case slices.Contains(reply.Errors, problem{"RATE_LIMITED"}):
 		return nil, &RateLimitError{Reset: c.Quota().Reset}
+	case reply.Data.Repository == nil && slices.Contains(reply.Errors, problem{"NOT_FOUND"}):
+		// It may just have been renamed, so this must not pass for "no originals".
+		return nil, &Error{Status: http.StatusNotFound, message: "GraphQL does not find " + repo.Name + " to ask about its duplicates"}
 	}
 	targets := map[int]int{}
 	for _, issue := range reply.Data.Repository {

@@ -15,7 +15,7 @@ import (
 	"github.com/flakeline/flakeline/internal/pipeline"
 )
 
-var mirrorSchedules = flag.Int("mirror-schedules", 4, "how many seeds TestMirrorUnderSeededFaults tries")
+var mirrorSchedules = flag.Int("mirror-schedules", 5, "how many seeds TestMirrorUnderSeededFaults tries")
 
 const otherRepo = "o/other"
 

@@ -25,12 +25,12 @@ func (p historyPass) read(ctx context.Context) error {
 		return nil
 	}
 	state.Looked = time.Time{}
-	for _, step := range []func(context.Context) error{p.readLabels, p.readMilestones, p.readReleases, p.readPulls, p.readEvents} {
+	for _, step := range []func(context.Context) error{p.readLabels, p.readMilestones, p.readReleases, p.readPulls, p.readEvents, p.readDuplicateTargets} {
 		if err := p.optional(step(ctx)); err != nil {
 			return err
 		}
 	}
-	if err := inOrder(ctx, p.readDuplicateTargets, p.sweep, p.readUnreadEvents); err != nil {
+	if err := inOrder(ctx, p.sweep, p.readUnreadEvents); err != nil {
 		return err
 	}
 	state.Looked = p.now
