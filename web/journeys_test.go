@@ -114,6 +114,8 @@ func TestJourneys(t *testing.T) {
 				w.Open(site + "/p/demo" + path)
 				w.sees(part)
 			}
+			w.Follow(`//a[.="API reference"]`)
+			w.sees("runs/{id}/failures", "first_bad_build")
 		}},
 	} {
 		t.Run(journey.name, func(t *testing.T) {

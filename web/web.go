@@ -14,6 +14,7 @@ import (
 	"path"
 	"strings"
 
+	"github.com/danielgtaylor/huma/v2"
 	"github.com/go-chi/chi/v5"
 
 	"github.com/flakeline/flakeline/internal/curation"
@@ -31,6 +32,8 @@ type Options struct {
 	// Home is the project that the root leads to. Without it that is the only project, or a list of them.
 	Home string
 	Log  *slog.Logger
+	// API is the description that the reference page shows. Without it there is no such page.
+	API *huma.OpenAPI
 	// Changed has a project analysed soon, after a form was sent.
 	Changed func(context.Context, store.Project)
 }
@@ -48,6 +51,9 @@ func Mount(router chi.Router, st *store.Store, options Options) {
 	s := &site{Options: options, store: st, runner: &pipeline.Runner{Store: st}, templates: parseTemplates()}
 	router.Handle("/static/*", http.FileServerFS(files))
 	router.Get("/", s.serveHome)
+	if options.API != nil {
+		router.Get("/api/", s.serveReference)
+	}
 	router.Route("/p/{project}", func(r chi.Router) {
 		r.Get("/", s.projectPage("overview", s.overview))
 		r.Get("/search", s.projectPage("search", s.search))

@@ -16,6 +16,7 @@ import (
 
 	"github.com/go-chi/chi/v5"
 
+	"github.com/flakeline/flakeline/internal/api"
 	"github.com/flakeline/flakeline/internal/browsertest"
 	"github.com/flakeline/flakeline/internal/ci"
 	"github.com/flakeline/flakeline/internal/demo"
@@ -38,7 +39,7 @@ func (silent) Progress(string, string, int, int) {}
 func newSite(t *testing.T) (string, *store.Store, store.Project) {
 	st, project := storetest.New(t)
 	router := chi.NewRouter()
-	web.Mount(router, st, web.Options{Log: slog.New(slog.NewTextHandler(t.Output(), nil)),
+	web.Mount(router, st, web.Options{API: api.Mount(router, st, api.Options{}), Log: slog.New(slog.NewTextHandler(t.Output(), nil)),
 		Changed: func(ctx context.Context, project store.Project) {
 			runner := pipeline.Runner{Store: st}
 			if err := errors.Join(runner.Analyse(ctx, project), runner.Triage(ctx, project)); err != nil {

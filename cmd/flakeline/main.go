@@ -18,10 +18,13 @@ const (
 
 // cli has a field for each command, whose Run method may take a *streams.
 type cli struct {
-	Parse   parseCommand   `cmd:"" help:"List the attempts in test reports."`
-	Upload  uploadCommand  `cmd:"" help:"Send test reports to a server."`
-	Cluster clusterCommand `cmd:"" help:"Group failures by cause."`
-	Check   checkCommand   `cmd:"" help:"Ask a server whether every failure is a known one. Exits 0 only then."`
+	Parse    parseCommand    `cmd:"" help:"List the attempts in test reports."`
+	Upload   uploadCommand   `cmd:"" help:"Send test reports to a server."`
+	Cluster  clusterCommand  `cmd:"" help:"Group failures by cause."`
+	Check    checkCommand    `cmd:"" help:"Ask a server whether every failure is a known one. Exits 0 only then."`
+	Tests    testsCommand    `cmd:"" help:"List the broken and flaky tests, from a server or a folder."`
+	Clusters clustersCommand `cmd:"" help:"List the last 14 days' failures by cause, from a server or a folder."`
+	Export   exportCommand   `cmd:"" help:"Write a project's results and issues as Parquet files."`
 }
 
 // streams are a command's standard input and outputs.

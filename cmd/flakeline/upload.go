@@ -44,10 +44,10 @@ type uploadCommand struct {
 // Run sends what it finds, also if some path is bad.
 func (c *uploadCommand) Run(std *streams) error {
 	ctx := context.Background()
-	warn := func(message string) { fmt.Fprintln(std.err, "flakeline:", report.CleanName(message)) }
-	server, err := client.New(client.Options{Flags: c.Flags, Token: os.Getenv("FLAKELINE_TOKEN"), Announce: warn})
+	warn := std.warn
+	server, err := connect(c.Flags, std)
 	if err != nil {
-		return usageError{err}
+		return err
 	}
 	build, err := c.describe(cienv.Detect(ctx, os.Getenv, cienv.GitIn(ctx, "")))
 	if err != nil {

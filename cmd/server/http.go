@@ -47,8 +47,7 @@ func newRouter(st *store.Store, options api.Options, guard func(http.Handler) ht
 		fmt.Fprintln(w, "ok")
 	})
 	router.Handle("/metrics", promhttp.HandlerFor(metrics, promhttp.HandlerOpts{}))
-	api.Mount(router, st, options)
-	web.Mount(router, st, web.Options{Home: options.Home, Log: options.Log, Changed: options.Changed})
+	web.Mount(router, st, web.Options{API: api.Mount(router, st, options), Home: options.Home, Log: options.Log, Changed: options.Changed})
 	return router
 }
 

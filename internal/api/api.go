@@ -43,8 +43,8 @@ type server struct {
 	runner *pipeline.Runner
 }
 
-// Mount adds the API to a router.
-func Mount(router chi.Router, st *store.Store, options Options) {
+// Mount adds the API to a router, and returns its description.
+func Mount(router chi.Router, st *store.Store, options Options) *huma.OpenAPI {
 	config := huma.DefaultConfig("Flakeline", "1")
 	config.Info.Description = "Test results, their clusters and states, and the issues about them. Times are RFC 3339."
 	config.OpenAPIPath = prefix + "/openapi"
@@ -71,10 +71,12 @@ func Mount(router chi.Router, st *store.Store, options Options) {
 	s.addTestHistory()
 	s.addPullRuns()
 	s.addFind()
+	s.addResults()
 	router.Post(webhookPath, s.receiveDelivery)
 	router.HandleFunc("/api/*", func(w http.ResponseWriter, r *http.Request) {
 		writeProblem(w, http.StatusNotFound, fmt.Sprintf("there is no route %s %s; %s/openapi.json lists them", r.Method, r.URL.Path, prefix))
 	})
+	return s.api.OpenAPI()
 }
 
 // writeProblem answers outside an operation as one would.
@@ -111,12 +113,21 @@ func handle[In request, Out any](s *server, r route, handler func(context.Contex
 func handleWith[In request, Out any](s *server, r route, adjust func(*huma.Operation), handler func(context.Context, store.Project, In) (Out, error)) {
 	operation := huma.Operation{Method: r.method, Path: prefix + "/projects/{project}/" + r.path, OperationID: r.id, Summary: r.summary}
 	adjust(&operation)
+	_, isList := any(*new(Out)).(anyList)
+	if isList = isList && r.method == http.MethodGet; isList {
+		describeList(&operation, pagesItself[In]())
+	}
 	huma.Register(s.api, operation, func(ctx context.Context, in *In) (*reply[Out], error) {
 		project, err := s.project(ctx, (*in).projectName())
 		if err != nil {
 			return nil, s.problem(ctx, r.id, err)
 		}
-		out, err := handler(ctx, project, *in)
+		var out Out
+		if isList {
+			out, err = serveList(ctx, s, r.id, *in, func(in In) (Out, error) { return handler(ctx, project, in) })
+		} else {
+			out, err = handler(ctx, project, *in)
+		}
 		if err != nil {
 			return nil, s.problem(ctx, r.id, err)
 		}

@@ -39,6 +39,11 @@ type cursor struct {
 	Through int64 `json:"a,omitzero"`
 }
 
+func (c cursor) encoded() *string {
+	data, _ := json.Marshal(c) // Numbers and stored times always encode.
+	return orNull(base64.RawURLEncoding.EncodeToString(data))
+}
+
 func (p Paged) cursor() (cursor, error) {
 	var c cursor
 	if p.Cursor == "" {
@@ -76,8 +81,7 @@ func (s *server) pagedScope(ctx context.Context, project store.Project, w Window
 func pageOf[Row, Item any](rows []Row, p Paged, item func(Row) Item, after func(Row) cursor) List[Item] {
 	list := List[Item]{Items: convert(rows[:min(len(rows), p.Limit)], item)}
 	if len(rows) > p.Limit {
-		data, _ := json.Marshal(after(rows[p.Limit-1])) // Numbers and stored times always encode.
-		list.Next = orNull(base64.RawURLEncoding.EncodeToString(data))
+		list.Next = after(rows[p.Limit-1]).encoded()
 	}
 	return list
 }

@@ -1,8 +1,10 @@
 package api_test
 
 import (
+	"encoding/csv"
 	"fmt"
 	"net/http"
+	"net/http/httptest"
 	"net/url"
 	"slices"
 	"strings"
@@ -120,4 +122,26 @@ func TestAMutedClusterLeavesTheQueue(t *testing.T) {
 	wantEqual(t, []int{muted.MutedUntil.Year(), len(queued())}, []int{2999, 0})
 	call[api.ClusterDetail](c, http.MethodPut, path, `{"until": null}`)
 	wantEqual(t, len(queued()), 1)
+}
+
+func TestEveryListComesInPagesAndAsAFile(t *testing.T) {
+	c := newClient(t, slices.Concat(hourly("ci-unit", 0, "TestApple=.F.F", "TestPear=...."), hourly("ci-e2e", 0, "TestApple=..")))
+	c.track([]ci.Issue{{Title: "Red", Body: "### Which tests are failing?\nTestApple"}, {Title: "Other"}})
+	for list, rows := range map[string]int{"tests": 3, "clusters": 1, "runs": 6, "issues": 2, "jobs": 2, "queues": 9, "failures": 2, "attempts": 10, "rules": 0} {
+		wantEqual(t, len(all[struct{}](c, list+"?limit=1")), rows)
+		for format, mediaType := range map[string]string{"csv": "text/csv", "arrow": "arrow.stream", "parquet": "parquet"} {
+			reply := httptest.NewRecorder()
+			c.handler.ServeHTTP(reply, httptest.NewRequest(http.MethodGet, "/api/v1/projects/default/"+list+"?limit=1&format="+format, nil))
+			if reply.Code != http.StatusOK || !strings.Contains(reply.Header().Get("Content-Type"), mediaType) {
+				t.Errorf("%s as %s answered %d: %s", list, format, reply.Code, reply.Body)
+			} else if format == "csv" {
+				wantEqual(t, len(storetest.Must(csv.NewReader(reply.Body).ReadAll())), rows+1)
+			}
+		}
+	}
+	for _, query := range []string{"format=xlsx", "limit=0", "cursor=!"} {
+		if reply := c.send(http.MethodGet, "jobs?"+query, ""); reply.Code != http.StatusUnprocessableEntity || !strings.Contains(reply.Body.String(), "query."+query[:5]) {
+			t.Errorf("%s answered %d: %s", query, reply.Code, reply.Body)
+		}
+	}
 }

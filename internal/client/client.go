@@ -8,8 +8,10 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"net/http"
 	"net/url"
+	"os"
 	"strings"
 	"time"
 
@@ -85,7 +87,7 @@ func JSON(value any) Body {
 	return Body{Type: "application/json", Write: func(w io.Writer) error { return json.NewEncoder(w).Encode(value) }}
 }
 
-// Get reads a route under the project, such as runs/7/failures, into reply.
+// Get reads a route under the project, such as runs/7/failures, into reply: a value for JSON, or an *os.File.
 func (c *Client) Get(ctx context.Context, route string, query url.Values, reply any) error {
 	return c.do(ctx, http.MethodGet, route, query, Body{}, reply)
 }
@@ -140,6 +142,9 @@ func (c *Client) try(ctx context.Context, method, address string, body Body, rep
 	if response.StatusCode >= http.StatusMultipleChoices {
 		return c.refusal(response)
 	}
+	if file, is := reply.(*os.File); is {
+		return c.save(response.Body, file)
+	}
 	content, err := io.ReadAll(response.Body)
 	if err != nil {
 		return c.silence(err)
@@ -148,6 +153,18 @@ func (c *Client) try(ctx context.Context, method, address string, body Body, rep
 		return &Error{message: c.root.String() + " does not answer like a Flakeline server: check --server"}
 	}
 	return nil
+}
+
+// save replaces a file's content, which an earlier try may have begun.
+func (c *Client) save(body io.Reader, file *os.File) error {
+	_, err := file.Seek(0, io.SeekStart)
+	if err = cmp.Or(err, file.Truncate(0)); err == nil {
+		_, err = io.Copy(file, body)
+	}
+	if _, ofFile := errors.AsType[*fs.PathError](err); err != nil && !ofFile {
+		return c.silence(err)
+	}
+	return err
 }
 
 // attach streams the body. finish stops that, and returns the body's own error.

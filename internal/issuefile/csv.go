@@ -7,6 +7,8 @@ import (
 	"io"
 	"slices"
 	"strings"
+
+	"github.com/flakeline/flakeline/internal/tabular"
 )
 
 // A title, a date and blank rows may stand above the header, up to this many lines.
@@ -44,7 +46,7 @@ func rowOf(keys, cells []string) fields {
 	row := fields{}
 	for i, cell := range cells[:min(len(cells), len(keys))] {
 		if keys[i] != "" {
-			row[keys[i]] = unguarded(cell)
+			row[keys[i]] = tabular.Unguarded(cell)
 		}
 	}
 	return row
@@ -158,25 +160,4 @@ func quotedCell(line string, more func() (string, bool)) (cell, rest string, err
 			return text.String(), after, nil
 		}
 	}
-}
-
-// isFormula reports whether a spreadsheet would run the cell, were it not for any apostrophes at its start.
-func isFormula(cell string) bool {
-	cell = strings.TrimLeft(cell, "'")
-	return strings.IndexAny(cell, "\t\r\n") == 0 || strings.IndexAny(strings.TrimLeft(cell, " "), "=+-@＝＋－＠") == 0
-}
-
-// guarded keeps a cell text in a spreadsheet, and unguarded undoes that.
-func guarded(cell string) string {
-	if isFormula(cell) {
-		return "'" + cell
-	}
-	return cell
-}
-
-func unguarded(cell string) string {
-	if isFormula(cell) {
-		return strings.TrimPrefix(cell, "'")
-	}
-	return cell
 }

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/flakeline/flakeline/internal/ci"
+	"github.com/flakeline/flakeline/internal/tabular"
 )
 
 // Format is a kind of file, named by its extension.
@@ -96,7 +97,7 @@ type csvWriter struct{ out *csv.Writer }
 
 func (w csvWriter) Write(records []ci.IssueRecord) error {
 	for _, record := range records {
-		if err := w.out.Write(each(columnsOf(record), func(c column) string { return guarded(cellOf(c.value)) })); err != nil {
+		if err := w.out.Write(each(columnsOf(record), func(c column) string { return tabular.Guarded(cellOf(c.value)) })); err != nil {
 			return err
 		}
 	}

@@ -7,15 +7,12 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"os"
-	"path"
-	"path/filepath"
 	"time"
 
-	"github.com/flakeline/flakeline/internal/report"
 	"github.com/flakeline/flakeline/internal/source"
-	"github.com/flakeline/flakeline/internal/source/blob"
 	"github.com/flakeline/flakeline/internal/source/folder"
+	"github.com/flakeline/flakeline/internal/source/gcs"
+	"github.com/flakeline/flakeline/internal/source/local"
 	"github.com/flakeline/flakeline/internal/source/prow"
 )
 
@@ -60,15 +57,12 @@ func (o Options) forProw() prow.Options {
 	return prow.Options{Filter: o.filter(), Since: o.Since, Now: o.Now, ProwURL: o.ProwURL}
 }
 
-func (o Options) forFolder(dir string) folder.Options {
-	return folder.Options{
-		Job:    cmp.Or(report.CleanName(o.JobName), report.CleanName(path.Base(dir)), "reports"),
-		Filter: o.filter(), Since: o.Since, Layout: cmp.Or(folder.Layout(o.Layout), folder.Auto),
-	}
+func (o Options) forFolder() folder.Options {
+	return folder.Options{Job: o.JobName, Filter: o.filter(), Since: o.Since, Layout: folder.Layout(o.Layout)}
 }
 
 // ErrNothingToRead means that a location holds neither Prow builds nor reports.
-var ErrNothingToRead = errors.New("nothing to read")
+var ErrNothingToRead = local.ErrNothingToRead
 
 // Open finds the jobs at location, for one pass. The source of a bucket is also an io.Closer.
 func Open(ctx context.Context, location string, opts Options, memory source.Memory) (source.Source, error) {
@@ -78,46 +72,7 @@ func Open(ctx context.Context, location string, opts Options, memory source.Memo
 	if IsBucket(location) {
 		return openBucket(ctx, location, opts, memory)
 	}
-	info, err := os.Stat(location)
-	if err != nil {
-		return nil, err
-	}
-	if !info.IsDir() {
-		return openFile(ctx, location, blob.DiskObject(info), opts, memory)
-	}
-	disk, dir, err := blob.NewDisk(location)
-	if err != nil {
-		return nil, err
-	}
-	builds, err := prow.Open(ctx, disk, dir, opts.forProw(), memory)
-	if !errors.Is(err, prow.ErrNoBuilds) {
-		return orError(builds, err)
-	}
-	reports, err := folder.Open(ctx, disk, dir, opts.forFolder(dir), memory)
-	if errors.Is(err, folder.ErrNoReports) {
-		err = fmt.Errorf("%s: %w: no Prow builds and no test reports", location, ErrNothingToRead)
-	}
-	return orError(reports, err)
-}
-
-func openFile(ctx context.Context, location string, file blob.Object, opts Options, memory source.Memory) (source.Source, error) {
-	disk, dir, err := blob.NewDisk(filepath.Dir(location))
-	if err != nil {
-		return nil, err
-	}
-	one, err := folder.OpenFile(ctx, disk, dir, file, opts.forFolder(dir), memory)
-	if errors.Is(err, folder.ErrNoReports) {
-		err = fmt.Errorf("%s: %w: not a test report", location, ErrNothingToRead)
-	}
-	return orError(one, err)
-}
-
-// orError keeps a source that failed to open from escaping as an interface that is not nil.
-func orError(opened source.Source, err error) (source.Source, error) {
-	if err != nil {
-		return nil, err
-	}
-	return opened, nil
+	return local.Open(ctx, location, opts.forProw(), opts.forFolder(), memory)
 }
 
 type bucketSource struct {
@@ -130,7 +85,7 @@ func openBucket(ctx context.Context, location string, opts Options, memory sourc
 	if err != nil {
 		return nil, err
 	}
-	bucket, err := blob.NewGCS(ctx, name, blob.Credentials{KeyFile: opts.GCSKeyFile, Default: opts.GCSDefaultCredentials}, blob.DefaultPatience)
+	bucket, err := gcs.Open(ctx, name, gcs.Credentials{KeyFile: opts.GCSKeyFile, Default: opts.GCSDefaultCredentials}, gcs.DefaultPatience)
 	if err != nil {
 		return nil, err
 	}

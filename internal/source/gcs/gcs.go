@@ -1,4 +1,5 @@
-package blob
+// Package gcs reads a bucket of Google Cloud Storage.
+package gcs
 
 import (
 	"cmp"
@@ -16,10 +17,12 @@ import (
 	"cloud.google.com/go/storage"
 	"google.golang.org/api/googleapi"
 	"google.golang.org/api/iterator"
+
+	"github.com/flakeline/flakeline/internal/source/blob"
 )
 
-// GCS is a bucket of Google Cloud Storage, or of the emulator that STORAGE_EMULATOR_HOST names.
-type GCS struct {
+// Bucket is a bucket of Google Cloud Storage, or of the emulator that STORAGE_EMULATOR_HOST names.
+type Bucket struct {
 	client   *storage.Client
 	bucket   *storage.BucketHandle
 	patience time.Duration
@@ -32,8 +35,8 @@ const (
 	maxTries = 4
 )
 
-// NewGCS opens a bucket without yet contacting it. A request fails once it has made no progress for patience.
-func NewGCS(ctx context.Context, bucket string, credentials Credentials, patience time.Duration) (*GCS, error) {
+// Open opens a bucket without yet contacting it. A request fails once it has made no progress for patience.
+func Open(ctx context.Context, bucket string, credentials Credentials, patience time.Duration) (*Bucket, error) {
 	options, err := credentials.options()
 	if err != nil {
 		return nil, err
@@ -43,18 +46,18 @@ func NewGCS(ctx context.Context, bucket string, credentials Credentials, patienc
 		return nil, fmt.Errorf("gs://%s: %w", bucket, err)
 	}
 	handle := client.Bucket(bucket).Retryer(storage.WithMaxAttempts(maxTries))
-	return &GCS{client: client, bucket: handle, patience: patience}, nil
+	return &Bucket{client: client, bucket: handle, patience: patience}, nil
 }
 
-func (g *GCS) Close() error { return g.client.Close() }
+func (g *Bucket) Close() error { return g.client.Close() }
 
-func (g *GCS) Bucket() string { return g.bucket.BucketName() }
+func (g *Bucket) Bucket() string { return g.bucket.BucketName() }
 
-func (g *GCS) Address(path string) string {
+func (g *Bucket) Address(path string) string {
 	return strings.TrimSuffix("gs://"+g.Bucket()+"/"+path, "/")
 }
 
-func (g *GCS) List(ctx context.Context, dir, from string) (Entries, error) {
+func (g *Bucket) List(ctx context.Context, dir, from string) (blob.Entries, error) {
 	query := storage.Query{Prefix: prefixOf(dir), Delimiter: "/"}
 	if from != "" {
 		query.StartOffset = query.Prefix + from
@@ -62,20 +65,20 @@ func (g *GCS) List(ctx context.Context, dir, from string) (Entries, error) {
 	return g.list(ctx, dir, query)
 }
 
-func (g *GCS) Walk(ctx context.Context, dir string) ([]Object, error) {
+func (g *Bucket) Walk(ctx context.Context, dir string) ([]blob.Object, error) {
 	entries, err := g.list(ctx, dir, storage.Query{Prefix: prefixOf(dir)})
 	return entries.Files, err
 }
 
 func prefixOf(dir string) string { return strings.TrimPrefix(dir+"/", "/") }
 
-func (g *GCS) list(ctx context.Context, dir string, query storage.Query) (Entries, error) {
+func (g *Bucket) list(ctx context.Context, dir string, query storage.Query) (blob.Entries, error) {
 	if err := query.SetAttrSelection([]string{"Name", "Generation", "Size", "Updated", "Metadata"}); err != nil {
-		return Entries{}, err
+		return blob.Entries{}, err
 	}
 	watch := newWatchdog(ctx, g.patience)
 	defer watch.stop()
-	var entries Entries
+	var entries blob.Entries
 	for objects := g.bucket.Objects(watch.ctx, &query); ; watch.feed() {
 		attrs, err := objects.Next()
 		if errors.Is(err, iterator.Done) {
@@ -83,7 +86,7 @@ func (g *GCS) list(ctx context.Context, dir string, query storage.Query) (Entrie
 			return entries, nil
 		}
 		if err != nil {
-			return Entries{}, g.explain(dir, watch.blame(err))
+			return blob.Entries{}, g.explain(dir, watch.blame(err))
 		}
 		name := strings.TrimPrefix(cmp.Or(attrs.Prefix, attrs.Name), query.Prefix)
 		switch {
@@ -91,7 +94,7 @@ func (g *GCS) list(ctx context.Context, dir string, query storage.Query) (Entrie
 		case attrs.Prefix != "":
 			entries.Dirs = append(entries.Dirs, strings.TrimSuffix(name, "/"))
 		case !strings.HasSuffix(name, "/"): // Consoles make such objects to show an empty folder.
-			entries.Files = append(entries.Files, Object{
+			entries.Files = append(entries.Files, blob.Object{
 				Name:     name,
 				Version:  strconv.FormatInt(attrs.Size, 10) + "-" + strconv.FormatInt(attrs.Generation, 10),
 				Modified: attrs.Updated.UTC(),
@@ -101,7 +104,7 @@ func (g *GCS) list(ctx context.Context, dir string, query storage.Query) (Entrie
 	}
 }
 
-func (g *GCS) Open(ctx context.Context, path string) (io.ReadCloser, error) {
+func (g *Bucket) Open(ctx context.Context, path string) (io.ReadCloser, error) {
 	watch := newWatchdog(ctx, g.patience)
 	// Left compressed, a download is smaller, and damage to it is told from a dropped connection.
 	reader, err := g.bucket.Object(path).ReadCompressed(true).NewReader(watch.ctx)
@@ -112,7 +115,7 @@ func (g *GCS) Open(ctx context.Context, path string) (io.ReadCloser, error) {
 	return &download{reader: reader, watch: watch, address: g.Address(path)}, nil
 }
 
-func (g *GCS) explain(path string, err error) error {
+func (g *Bucket) explain(path string, err error) error {
 	var refusal *googleapi.Error
 	switch {
 	case errors.Is(err, storage.ErrObjectNotExist):

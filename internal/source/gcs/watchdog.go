@@ -1,4 +1,4 @@
-package blob
+package gcs
 
 import (
 	"context"

@@ -1,4 +1,4 @@
-package blob_test
+package gcs_test
 
 import (
 	"errors"
@@ -11,12 +11,13 @@ import (
 	"time"
 
 	"github.com/flakeline/flakeline/internal/source/blob"
+	"github.com/flakeline/flakeline/internal/source/gcs"
 	"github.com/flakeline/flakeline/internal/source/sourcetest"
 )
 
-func openBucket(t *testing.T, patience time.Duration) *blob.GCS {
+func openBucket(t *testing.T, patience time.Duration) *gcs.Bucket {
 	t.Helper()
-	bucket, err := blob.NewGCS(t.Context(), sourcetest.BucketName, blob.Credentials{}, patience)
+	bucket, err := gcs.Open(t.Context(), sourcetest.BucketName, gcs.Credentials{}, patience)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -91,7 +92,7 @@ func TestAWrongKeyFileIsNamed(t *testing.T) {
 	dir := t.TempDir()
 	sourcetest.Files{"user.json": `{"type": "authorized_user"}`}.Write(t, dir)
 	for _, name := range []string{"missing.json", "user.json"} {
-		_, err := blob.NewGCS(t.Context(), sourcetest.BucketName, blob.Credentials{KeyFile: filepath.Join(dir, name)}, time.Minute)
+		_, err := gcs.Open(t.Context(), sourcetest.BucketName, gcs.Credentials{KeyFile: filepath.Join(dir, name)}, time.Minute)
 		if err == nil || !strings.Contains(err.Error(), name) {
 			t.Errorf("%s: got %v", name, err)
 		}

@@ -1,0 +1,212 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"fmt"
+	"io"
+	"net/url"
+	"os"
+	"slices"
+	"strings"
+	"text/tabwriter"
+	"time"
+
+	"github.com/flakeline/flakeline/internal/ci"
+	"github.com/flakeline/flakeline/internal/client"
+	"github.com/flakeline/flakeline/internal/offline"
+	"github.com/flakeline/flakeline/internal/report"
+	"github.com/flakeline/flakeline/internal/source"
+	"github.com/flakeline/flakeline/internal/source/folder"
+	"github.com/flakeline/flakeline/internal/source/local"
+	"github.com/flakeline/flakeline/internal/source/prow"
+)
+
+// listFlags are those of the commands that list from a server or a folder.
+type listFlags struct {
+	client.Flags
+	Job    string `placeholder:"NAME" help:"Only this job."`
+	JSON   bool   `help:"Print a line of JSON for each."`
+	Layout string `enum:"auto,runs,shards" default:"auto" help:"Whether the loose files of a plain folder are separate runs or shards of one."`
+	Folder string `arg:"" optional:"" help:"Test reports or a copy of a Prow bucket, to read with no server or database."`
+}
+
+// As far back as the server's lists look.
+const listWindow = 14 * 24 * time.Hour
+
+type testsCommand struct {
+	State []ci.State `enum:"broken,flaky,unknown" default:"broken,flaky" help:"The states to list."`
+	listFlags
+}
+
+// listedTest has the API's names for its fields.
+type listedTest struct {
+	State         ci.State `json:"state"`
+	Job           string   `json:"job"`
+	Branch        string   `json:"branch"`
+	Suite         string   `json:"suite"`
+	Name          string   `json:"name"`
+	Runs          int      `json:"runs"`
+	Failures      int      `json:"failures"`
+	LastGoodBuild string   `json:"last_good_build"`
+	FirstBadBuild string   `json:"first_bad_build"`
+	Reason        string   `json:"reason"`
+}
+
+func (c *testsCommand) Run(std *streams) (err error) {
+	var tests []listedTest
+	var unreadable error
+	if c.Folder != "" {
+		project, err := c.read(std)
+		if err != nil {
+			return err
+		}
+		judged, _ := project.Judge(listWindow)
+		for _, t := range judged {
+			if slices.Contains(c.State, t.State) {
+				tests = append(tests, listedTest{t.State, t.Job, t.Branch, t.Suite, t.Name, t.Runs, t.Failures, t.LastGood.Build, t.FirstBad.Build, t.Reason()})
+			}
+		}
+		unreadable = nameUnreadable(project, std)
+	}
+	for _, state := range c.State {
+		if c.Folder == "" && err == nil {
+			tests, err = appendAll(tests, c.listFlags, "tests", url.Values{"state": {string(state)}}, std)
+		}
+	}
+	if err != nil {
+		return err
+	}
+	slices.SortFunc(tests, func(a, b listedTest) int {
+		return cmp.Or(ci.WorseFirst(a.State, b.State), b.Failures-a.Failures, cmp.Compare(a.Job, b.Job), cmp.Compare(a.Name, b.Name), cmp.Compare(a.Suite, b.Suite))
+	})
+	return cmp.Or(printList(std.out, c.JSON, tests, "No test is in those states.", "STATE\tFAILED\tSINCE BUILD\tJOB\tTEST", func(t listedTest) []any {
+		return []any{t.State, fmt.Sprint(t.Failures, " of ", t.Runs), cmp.Or(t.FirstBadBuild, "-"), t.Job, t.Name}
+	}), unreadable)
+}
+
+type clustersCommand struct {
+	Limit int `default:"50" help:"The most to list; 0 for all."`
+	listFlags
+}
+
+// listedCluster has the API's names for its fields.
+type listedCluster struct {
+	ID       int64     `json:"id"`
+	Title    string    `json:"title"`
+	State    ci.State  `json:"state"`
+	Failures int       `json:"failures"`
+	Tests    int       `json:"tests"`
+	Jobs     int       `json:"jobs"`
+	LastSeen time.Time `json:"last_seen"`
+}
+
+func (c *clustersCommand) Run(std *streams) (err error) {
+	var clusters []listedCluster
+	var unreadable error
+	if c.Folder != "" {
+		project, err := c.read(std)
+		if err != nil {
+			return err
+		}
+		_, judged := project.Judge(listWindow)
+		for _, cluster := range judged {
+			cluster.LastSeen = cluster.LastSeen.UTC()
+			clusters = append(clusters, listedCluster(cluster))
+		}
+		unreadable = nameUnreadable(project, std)
+	} else if clusters, err = appendAll(clusters, c.listFlags, "clusters", url.Values{}, std); err != nil {
+		return err
+	}
+	if c.Limit > 0 && len(clusters) > c.Limit {
+		fmt.Fprintf(std.err, "flakeline: these are the largest %d of %d; --limit 0 lists all\n", c.Limit, len(clusters))
+		clusters = clusters[:c.Limit]
+	}
+	return cmp.Or(printList(std.out, c.JSON, clusters, "Nothing failed.", "ID\tSTATE\tFAILURES\tTESTS\tJOBS\tLAST SEEN\tCAUSE", func(c listedCluster) []any {
+		return []any{c.ID, c.State, c.Failures, c.Tests, c.Jobs, c.LastSeen.Format("2006-01-02 15:04"), c.Title}
+	}), unreadable)
+}
+
+func (f listFlags) read(std *streams) (*offline.Project, error) {
+	var filter source.JobFilter
+	if f.Job != "" {
+		filter.Include = []string{f.Job}
+	}
+	if err := filter.Check(); err != nil {
+		return nil, usageError{err}
+	}
+	ctx := context.Background()
+	from, err := local.Open(ctx, f.Folder, prow.Options{Filter: filter}, folder.Options{Filter: filter, Layout: folder.Layout(f.Layout)}, offline.Forgetful{})
+	if err != nil {
+		return nil, err
+	}
+	return offline.Read(ctx, from, std.warn)
+}
+
+func nameUnreadable(project *offline.Project, std *streams) (err error) {
+	for _, problem := range project.Unreadable {
+		std.warn(problem)
+		err = errReported
+	}
+	return err
+}
+
+func (std *streams) warn(message string) {
+	fmt.Fprintln(std.err, "flakeline:", report.CleanName(message))
+}
+
+func connect(flags client.Flags, std *streams) (*client.Client, error) {
+	server, err := client.New(client.Options{Flags: flags, Token: os.Getenv("FLAKELINE_TOKEN"), Announce: std.warn})
+	if err != nil {
+		return nil, usageError{err}
+	}
+	return server, nil
+}
+
+// appendAll follows a list's cursors.
+func appendAll[T any](items []T, f listFlags, route string, query url.Values, std *streams) ([]T, error) {
+	server, err := connect(f.Flags, std)
+	if err != nil {
+		return nil, err
+	}
+	if query.Set("limit", "1000"); f.Job != "" {
+		query.Set("job", f.Job)
+	}
+	for {
+		var page struct {
+			Items []T
+			Next  string
+		}
+		err := server.Get(context.Background(), route, query, &page)
+		if items = append(items, page.Items...); err != nil || page.Next == "" {
+			return items, err
+		}
+		query.Set("cursor", page.Next)
+	}
+}
+
+func printList[T any](out io.Writer, asJSON bool, items []T, ifNone, header string, cells func(T) []any) error {
+	if asJSON {
+		for _, item := range items {
+			if err := json.NewEncoder(out).Encode(item); err != nil {
+				return err
+			}
+		}
+		return nil
+	}
+	if len(items) == 0 {
+		header = ifNone
+	}
+	table := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
+	fmt.Fprintln(table, header)
+	for _, item := range items {
+		var line []string
+		for _, cell := range cells(item) {
+			// A name must not move the terminal's cursor.
+			line = append(line, report.CleanName(fmt.Sprint(cell)))
+		}
+		fmt.Fprintln(table, strings.Join(line, "\t"))
+	}
+	return table.Flush()
+}

@@ -1,0 +1,143 @@
+// Package offline clusters and judges a folder of reports in memory, with no database. It knows of
+// no config file, and takes a report that a build cache copied whole for a new one.
+package offline
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/flakeline/flakeline/internal/ci"
+	"github.com/flakeline/flakeline/internal/cluster"
+	"github.com/flakeline/flakeline/internal/source"
+	"github.com/flakeline/flakeline/internal/verdict"
+)
+
+// Project is the runs that were read. Of a run it keeps only what judging needs.
+type Project struct {
+	// Unreadable has a sentence on each file that could not be read.
+	Unreadable []string
+
+	runs     []*run
+	testIDs  map[string]int32
+	tests    map[int32]verdict.Test
+	founders map[int64]cluster.Signature
+}
+
+type run struct {
+	ci.Run
+	judged verdict.Run
+	// signatures are parallel to judged.Failures.
+	signatures []cluster.Signature
+}
+
+// Forgetful is the memory of a source that is read once.
+type Forgetful struct{}
+
+func (Forgetful) Receipts(context.Context, string) (map[string]ci.Receipt, error) { return nil, nil }
+
+func (Forgetful) ReportVersions(context.Context, string, string) (map[string]string, error) {
+	return nil, nil
+}
+
+func (Forgetful) PassedOver(context.Context, string) (source.PassedOver, error) {
+	return source.PassedOver{}, nil
+}
+
+// Read reads all of a source. Note is told of the source's guesses.
+func Read(ctx context.Context, from source.Source, note func(sentence string)) (*Project, error) {
+	p := &Project{testIDs: map[string]int32{}, tests: map[int32]verdict.Test{}, founders: map[int64]cluster.Signature{}}
+	jobs, err := from.Jobs(ctx)
+	if err != nil {
+		return nil, err
+	}
+	for _, job := range jobs {
+		listing, err := from.Builds(ctx, job)
+		if err != nil {
+			return nil, err
+		}
+		for _, sentence := range listing.Notes {
+			note(sentence)
+		}
+		for _, build := range listing.Builds {
+			delivery, err := from.Read(ctx, build)
+			if err != nil {
+				return nil, fmt.Errorf("cannot read build %s of %s: %w", build.ID, job, err)
+			}
+			if delivery != nil {
+				p.add(delivery)
+			}
+		}
+	}
+	slices.SortStableFunc(p.runs, func(a, b *run) int { return a.Started.Compare(b.Started) })
+	p.place()
+	return p, nil
+}
+
+func (p *Project) idOf(test verdict.Test) int32 {
+	key := ci.TestKey(test.Suite, test.Name)
+	if p.testIDs[key] == 0 {
+		p.testIDs[key] = int32(len(p.testIDs) + 1)
+		test.Suite, test.Name = strings.Clone(test.Suite), strings.Clone(test.Name)
+		p.tests[p.testIDs[key]] = test
+	}
+	return p.testIDs[key]
+}
+
+func (p *Project) add(delivery *ci.Delivery) {
+	r := &run{Run: delivery.Run, judged: verdict.Run{Coverage: verdict.Coverage{Result: delivery.Run.Result}, Started: delivery.Run.Started, Code: delivery.Run.Code()}}
+	for _, pull := range r.Pulls {
+		r.judged.Pulls = append(r.judged.Pulls, pull.Number)
+	}
+	fail := func(test int32, attempt ci.Attempt) {
+		r.judged.Failures = append(r.judged.Failures, verdict.Failure{Test: test, CutOff: attempt.CutOff})
+		r.signatures = append(r.signatures, cluster.Sign(ci.TestKey(attempt.Suite, attempt.Test), attempt.Text))
+	}
+	passed, unreadable := map[int32]bool{}, false
+	for _, report := range delivery.Reports {
+		if report.Problem != "" {
+			unreadable, p.Unreadable = true, append(p.Unreadable, fmt.Sprintf("%s in %s: %s", report.Path, r.Location, report.Problem))
+		}
+		r.judged.PassesUnlisted = r.judged.PassesUnlisted || report.PassesUnlisted && report.Problem == ""
+		for _, attempt := range report.Attempts {
+			if attempt.Status == ci.Skipped || attempt.Cached {
+				continue
+			}
+			test := p.idOf(verdict.Test{Suite: attempt.Suite, Name: attempt.Test, Setup: attempt.Setup})
+			if r.judged.Ran = append(r.judged.Ran, test); attempt.Status == ci.Failed {
+				fail(test, attempt)
+			} else {
+				passed[test] = true
+			}
+		}
+	}
+	slices.Sort(r.judged.Ran)
+	r.judged.Ran = slices.Compact(r.judged.Ran)
+	r.judged.Size = len(r.judged.Ran)
+	stood := false
+	for i, failure := range r.judged.Failures {
+		r.judged.Failures[i].Flaked, stood = passed[failure.Test], stood || !passed[failure.Test]
+	}
+	if r.Result == ci.Failure && !stood && (delivery.LogExcerpt != "" || len(r.judged.Failures) == 0 && !unreadable) {
+		r.judged.JobFailure = true
+		fail(p.idOf(verdict.Test{Suite: r.Job, Name: ci.JobLevelTest, JobLevel: true}), ci.Attempt{Suite: r.Job, Test: ci.JobLevelTest, Text: delivery.LogExcerpt})
+	}
+	p.runs = append(p.runs, r)
+}
+
+// place numbers the clusters in the order of their first failures.
+func (p *Project) place() {
+	index, ids := cluster.NewIndex(), map[cluster.Hash]int64{}
+	for _, r := range p.runs {
+		for i, signature := range r.signatures {
+			leader := index.Place(signature).Leader
+			if ids[leader] == 0 {
+				ids[leader] = int64(len(ids) + 1)
+				p.founders[ids[leader]] = signature
+			}
+			r.judged.Failures[i].Cluster, r.judged.Failures[i].Generic = ids[leader], p.founders[ids[leader]].Generic
+		}
+		r.signatures = nil
+	}
+}
