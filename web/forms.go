@@ -19,6 +19,10 @@ var outcomes = map[string]string{
 	"confirm":  "The link is confirmed.",
 	"reject":   "The link is rejected.",
 	"withdraw": "The decision is withdrawn.",
+
+	"approved":  "The draft is approved. A live bot sends it on its next pass, unless it is held for another reason.",
+	"dismissed": "The draft is dismissed. The bot will not write about this cause.",
+	"withdrawn": "The decision is withdrawn.",
 }
 
 // refusal is a fault in a form, worded for the reader.

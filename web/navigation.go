@@ -20,6 +20,7 @@ func (p *page) Tabs() []tab {
 		"tests":    {{Path: "/tests", Label: "Failing tests"}, {Path: "/advice", Label: "Advice"}},
 		"jobs":     {{Path: "/jobs", Label: "Jobs"}, {Path: "/runs", Label: "Runs"}},
 		"issues":   {{Path: "/issues", Label: "Queues"}, {Path: "/issues/flow", Label: "Flow and labels"}},
+		"bot":      {{Path: "/bot", Label: "Drafts"}, {Path: "/bot/log", Label: "Log"}, {Path: "/bot/replay", Label: "Replay"}},
 	}[p.Section]
 }
 

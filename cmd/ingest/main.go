@@ -58,7 +58,7 @@ func passOver(ctx context.Context, runner *pipeline.Runner, projects []pipeline.
 		unreadable += result.Read.Unreadable
 		faults = append(faults, fault)
 		// A pass that got nothing has only its fault to tell.
-		if fault == nil || result.Read.New+result.Read.Updated+len(result.Mirrors)+len(result.Files)+len(result.Bot.Filed) > 0 {
+		if fault == nil || result.Read.New+result.Read.Updated+len(result.Mirrors)+len(result.Files)+len(result.Bot.Done) > 0 {
 			faults = append(faults, summarise(ctx, os.Stdout, runner.Store, project, result, time.Since(began)))
 		}
 	}

@@ -49,6 +49,7 @@ func summarise(ctx context.Context, out io.Writer, st *store.Store, project pipe
 	}
 	if total.Runs == 0 {
 		say("  It has no runs yet. Give it a folder of reports, a bucket or a repository that uses GitHub Actions.")
+		sayBot(say, project.Bot.Mode, result.Bot)
 		return nil
 	}
 	say("  It holds %s of %s, from %s to %s.", words.Count(total.Runs, "run"), words.Count(total.Jobs, "job"),
@@ -110,7 +111,22 @@ func sayBot(say sayFunc, mode bot.Mode, result pipeline.BotResult) {
 		say("Filed in %s: %s", result.Repo, words.Count(len(result.Filed), "issue"))
 	}
 	for _, issue := range result.Filed {
-		say("  #%d %s", issue.Number, issue.Title)
+		say("  #%d %s", issue.Issue, issue.Title)
+	}
+	if len(result.Done) > len(result.Filed) {
+		say("")
+		say("Also done:")
+	}
+	for _, entry := range result.Done {
+		if entry.Action == bot.Notify {
+			say("  Slack: %s", entry.Reason)
+		} else if entry.Action != bot.File {
+			say("  %s #%d: %s", entry.Action, entry.Issue, entry.Reason)
+		}
+	}
+	if len(result.Upkeep) > 0 {
+		say("")
+		say("Not sent: %s to issues that exist. The Bot page has them.", words.Count(len(result.Upkeep), "write"))
 	}
 	if len(result.Drafts) == 0 {
 		return

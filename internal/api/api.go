@@ -62,6 +62,7 @@ func Mount(router chi.Router, st *store.Store, options Options) *huma.OpenAPI {
 	s.addSignal()
 	s.addAdvice()
 	s.addIssues()
+	s.addBot()
 	s.addIssueExport()
 	s.addSuggestions()
 	s.addLinks()

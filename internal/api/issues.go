@@ -4,7 +4,6 @@ import (
 	"context"
 	"time"
 
-	"github.com/flakeline/flakeline/internal/bot"
 	"github.com/flakeline/flakeline/internal/store"
 )
 
@@ -29,17 +28,6 @@ type Issue struct {
 	IssueFacts
 }
 
-// Draft is an issue that the bot would file.
-type Draft struct {
-	Cluster int64    `json:"cluster"`
-	Repo    *string  `json:"repo"`
-	Title   string   `json:"title"`
-	Body    string   `json:"body" doc:"Markdown."`
-	Labels  []string `json:"labels" nullable:"false"`
-	Reason  string   `json:"reason" doc:"Why the cause deserves an issue."`
-	Held    *string  `json:"held" doc:"Why even a live bot would not file it now."`
-}
-
 type issuesRequest struct {
 	InProject
 	Paged
@@ -49,7 +37,6 @@ type issuesRequest struct {
 
 func (s *server) addIssues() {
 	handle(s, get("issues", "list-issues", "List the mirrored issues, newest first"), s.issues)
-	handle(s, get("bot/drafts", "list-drafts", "List the issues that the bot would file, in its order"), s.drafts)
 }
 
 func (s *server) issues(ctx context.Context, project store.Project, in issuesRequest) (List[Issue], error) {
@@ -59,13 +46,6 @@ func (s *server) issues(ctx context.Context, project store.Project, in issuesReq
 	}
 	issues, err := s.store.Issues(ctx, project.ID, store.IssueFilter{Repo: in.Repo, Query: in.Query, After: c.ID, Limit: in.Limit + 1})
 	return s.issuePage(ctx, project, issues, in.Paged, err)
-}
-
-func (s *server) drafts(ctx context.Context, project store.Project, _ InProject) (List[Draft], error) {
-	drafts, err := s.store.Drafts(ctx, project.ID)
-	return List[Draft]{Items: convert(drafts, func(d bot.Draft) Draft {
-		return Draft{d.ClusterID, orNull(d.Repo), d.Title, d.Body, append([]string{}, d.Labels...), d.Reason, orNull(d.Held)}
-	})}, err
 }
 
 func issueLinkOf(i store.Issue) IssueLink {

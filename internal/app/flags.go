@@ -27,7 +27,7 @@ type Flags struct {
 	NoActions       bool     `group:"GitHub Actions" help:"Read only the issues of a repository."`
 
 	GitHubURL string `group:"GitHub" name:"github-url" env:"FLAKELINE_GITHUB_URL" placeholder:"URL" help:"The root of GitHub's REST API, used as given. The token is GITHUB_TOKEN."`
-	Bot       string `group:"GitHub" placeholder:"off|plan|live" help:"plan, the default, drafts issues and writes nothing; live files them."`
+	Bot       string `group:"GitHub" placeholder:"off|plan|live" help:"plan, the default, drafts issues and writes nothing; live files them and looks after them."`
 	BotRepo   string `group:"GitHub" placeholder:"OWNER/REPO" help:"Where the bot files. Its issues are mirrored first."`
 	PublicURL string `group:"GitHub" name:"public-url" placeholder:"URL" help:"Where readers of an issue can reach the dashboard."`
 

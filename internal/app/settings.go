@@ -113,7 +113,11 @@ func (f Flags) over(s config.Source) config.Source {
 }
 
 func resolve(from config.Project, publicURL string, now time.Time) (pipeline.Project, error) {
-	project := pipeline.Project{Bot: botSettings(from.Bot, publicURL)}
+	settings, err := botSettings(from.Bot, publicURL)
+	if err != nil {
+		return pipeline.Project{}, fmt.Errorf("project %s: %w", from.Name, err)
+	}
+	project := pipeline.Project{Bot: settings}
 	project.Name = from.Name
 	if project.Bot.Mode == bot.ModeLive && project.Bot.Repo == "" {
 		// A repository that was named only to be read must never be written to.
@@ -151,17 +155,6 @@ func curationOf(project config.Project) *pipeline.Curation {
 		curation.Edits = append(curation.Edits, pipeline.ClusterEdit(edit))
 	}
 	return &curation
-}
-
-func botSettings(from config.Bot, publicURL string) pipeline.BotSettings {
-	policy := bot.Policy{StaleAfter: time.Duration(from.StaleAfter), BrokenLabels: from.BrokenLabels, FlakyLabels: from.FlakyLabels, Account: from.Account}
-	if from.MaxNewPerDay != nil {
-		policy.MaxNewPerDay = *from.MaxNewPerDay
-	}
-	if from.MaxOpen != nil {
-		policy.MaxOpen = *from.MaxOpen
-	}
-	return pipeline.BotSettings{Mode: cmp.Or(bot.Mode(from.Mode), bot.ModePlan), Repo: from.Repo, Policy: policy, PublicURL: publicURL}
 }
 
 func runSource(s config.Source, now time.Time) (source pipeline.Source, err error) {

@@ -1,9 +1,8 @@
-// Package bot decides which causes of failure deserve an issue, and words those issues.
-// It reads and writes nothing.
+// Package bot decides what to write to the tracker, words it, and orders the writes so that none is
+// made twice. It has no database, network or clock of its own.
 package bot
 
 import (
-	"cmp"
 	"time"
 
 	"github.com/flakeline/flakeline/internal/ci"
@@ -19,78 +18,60 @@ const (
 	ModeLive Mode = "live"
 )
 
-// Policy bounds what the bot files. A zero field takes its default.
-type Policy struct {
-	// MaxNewPerDay counts the last 24 hours. The default is 10.
-	MaxNewPerDay int
-	// MaxOpen counts the bot's own open issues. The default is 20.
-	MaxOpen int
-	// StaleAfter is how old the newest run may be. The default is three days, which spans a weekend.
-	StaleAfter time.Duration
-	// The defaults are Kubernetes' labels, kind/failing-test and kind/flake. An empty list means none.
-	BrokenLabels, FlakyLabels []string
-	// Account is the bot's login, for a token that cannot ask for it, such as github-actions[bot].
-	Account string
-}
-
-func (p Policy) withDefaults() Policy {
-	// As many as a rota can look at in a day, and keep in view at once.
-	p.MaxNewPerDay, p.MaxOpen = cmp.Or(p.MaxNewPerDay, 10), cmp.Or(p.MaxOpen, 20)
-	p.StaleAfter = cmp.Or(p.StaleAfter, 3*day)
-	if p.BrokenLabels == nil {
-		p.BrokenLabels = []string{"kind/failing-test"}
-	}
-	if p.FlakyLabels == nil {
-		p.FlakyLabels = []string{"kind/flake"}
-	}
-	return p
-}
-
 const day = 24 * time.Hour
-
-// Facts are all that a plan depends on.
-type Facts struct {
-	Project string
-	// PublicURL is where readers of an issue can reach the dashboard. It may be empty.
-	PublicURL string
-	Causes    []ci.Cause
-	NewestRun time.Time
-
-	// Repo is where to file. It is zero if there is none.
-	Repo           ci.Repo
-	MirrorComplete bool
-	// Issues are those of Repo that carry a marker or are in Log, by number.
-	Issues []ci.Issue
-	// Log holds the writes to Repo.
-	Log []Entry
-	// Self is the token's account, where GitHub says. Where it does not, it may still be known to be an app.
-	Self      ci.Account
-	SelfIsApp bool
-	// Obstacle is any other reason, as a sentence, that nothing can be filed now.
-	Obstacle string
-}
-
-// Draft is an issue that the bot would file.
-type Draft struct {
-	ClusterID  int64
-	Signatures []string
-	// Repo is empty if there is nowhere to file it.
-	Repo  string
-	Title string
-	// Body is Markdown, without the marker.
-	Body   string
-	Labels []string
-	// Reason says why the cause deserves an issue.
-	Reason string
-	// Held says why it may not be filed now. It is empty if it may.
-	Held string
-}
 
 // Action is a kind of thing that the bot does. The values are stored.
 type Action string
 
-// File opens an issue.
-const File Action = "file"
+const (
+	File Action = "file"
+	// Update rewrites the bot's section of its own issue.
+	Update      Action = "update"
+	Close       Action = "close"
+	Reopen      Action = "reopen"
+	Comment     Action = "comment"
+	EditComment Action = "edit_comment"
+	Label       Action = "label"
+	Unlabel     Action = "unlabel"
+	// Notify posts to the Slack webhook.
+	Notify Action = "notify"
+)
+
+// Draft is a write that the bot would make.
+type Draft struct {
+	Action Action
+	// ClusterID is 0 if it concerns no one cause.
+	ClusterID  int64
+	Signatures []string
+	// Repo is empty if there is nowhere to write. Issue is 0 for a new one.
+	Repo  string
+	Issue int
+	Title string
+	// Body is Markdown, without the marker. It is empty where no text changes.
+	Body   string
+	Labels []string
+	// Reason says why it was chosen.
+	Reason string
+	// Held says why it may not be made now. It is empty if it may.
+	Held string
+	// Review is Drafted, Waiting, Approved or Dismissed. It is empty for a write that is not put to the maintainers.
+	Review Outcome
+
+	// Topic tells it from other writes of its kind to the same issue. No topic is done twice.
+	Topic string
+	// CommentID is the comment to edit.
+	CommentID int64
+	// StateReason and DuplicateOfID go with Close.
+	StateReason   string
+	DuplicateOfID int64
+
+	// mark is what its marker is to say, and onto the issue's body that it changes.
+	mark marker
+	onto *string
+}
+
+// Waits reports whether approval is the next thing that it needs.
+func (d Draft) Waits() bool { return d.Held == HeldForApproval }
 
 // Outcome is what became of an action. The values are stored.
 type Outcome string
@@ -98,12 +79,17 @@ type Outcome string
 const (
 	Drafted Outcome = "drafted"
 	Held    Outcome = "held"
+	// Waiting is a draft that needs approval. The next three are a maintainer's decisions.
+	Waiting   Outcome = "waiting"
+	Approved  Outcome = "approved"
+	Dismissed Outcome = "dismissed"
+	Withdrawn Outcome = "withdrawn"
 	// Sending lasts from just before a write until it is known whether it took effect.
 	Sending Outcome = "sending"
 	Done    Outcome = "done"
 	// Lost is a write without an answer, whose marker did not turn up.
 	Lost Outcome = "lost"
-	// Refused is a write that GitHub would not take from us, or not now. Invalid is one whose content it objected to.
+	// Refused is a write that GitHub would not take from us, or not now. Invalid is one whose content or issue it objected to.
 	Refused Outcome = "refused"
 	Invalid Outcome = "invalid"
 )
@@ -114,12 +100,17 @@ type Entry struct {
 	Action  Action
 	Outcome Outcome
 	// Key names a write, and is repeated in its marker.
-	Key        string
+	Key, Topic string
 	Signatures []string
 	Title      string
 	// Reason says why the action was chosen, and Detail what else there is to say of its outcome.
 	Reason, Detail string
-	// Issue and Author are known once it is Done.
+	// Issue is known for a new one, as is Author, once it is Done.
 	Issue  int
 	Author ci.Account
+}
+
+// Entry is the line that records the draft as about to be sent.
+func (d Draft) Entry(key string, now time.Time) Entry {
+	return Entry{At: now, Action: d.Action, Outcome: Sending, Key: key, Topic: d.Topic, Signatures: d.Signatures, Title: d.Title, Reason: d.Reason, Issue: d.Issue}
 }

@@ -3,95 +3,178 @@ package bot
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/flakeline/flakeline/internal/ci"
 )
 
-// ledger is what the bot has filed, by its log and by the markers in the mirror.
+// ledger is what the bot has written, by its log and by the markers in the mirror.
 type ledger struct {
 	entries []Entry
 	// recovered are the entries that the markers added or corrected.
 	recovered []Entry
 	// doubtful are issues with a marker that may be ours, as entries.
 	doubtful []Entry
+	issues   map[int]ci.Issue
+	// notes are the bot's comments, and unsure those that may be.
+	notes, unsure map[topic]note
+	done          map[deed]bool
+
+	own               []ci.Account
+	identified, isApp bool
 }
 
-func newLedger(facts Facts, policy Policy) ledger {
-	l := ledger{entries: slices.Clone(facts.Log)}
-	own := []ci.Account{facts.Self, {Login: policy.Account}}
-	identified := facts.Self.Login != "" || policy.Account != ""
-	isOwn := func(author ci.Account) bool { return slices.ContainsFunc(own, author.Is) }
-	// An account that is unknown could be anyone's, unless it is known to be an app's.
-	mayBeOwn := func(author ci.Account) bool { return !identified && (author.IsApp() || !facts.SelfIsApp) }
+type topic struct {
+	issue int
+	name  string
+}
 
-	logged := map[int]bool{}
+type deed struct {
+	Action
+	topic
+}
+
+type note struct {
+	ci.Comment
+	marker
+}
+
+func newLedger(facts Facts, policy Policy) *ledger {
+	l := &ledger{
+		entries: slices.Clone(facts.Log), issues: map[int]ci.Issue{}, notes: map[topic]note{}, unsure: map[topic]note{}, done: map[deed]bool{},
+		own: []ci.Account{facts.Self, {Login: policy.Account}}, identified: facts.Self.Login != "" || policy.Account != "", isApp: facts.SelfIsApp,
+	}
+	filed := map[int]bool{}
 	for _, entry := range l.entries {
-		if entry.Outcome == Done {
-			own, logged[entry.Issue] = append(own, entry.Author), true
+		if entry.Outcome == Done && !l.isOwn(entry.Author) && entry.Author.Login != "" {
+			l.own = append(l.own, entry.Author)
 		}
+		filed[entry.Issue] = filed[entry.Issue] || entry.Outcome == Done && entry.Action == File
 	}
 	var unclaimed []Entry
 	for _, issue := range facts.Issues {
+		l.issues[issue.Number] = issue
 		found, ok := readMarker(issue.Body)
-		if !ok || issue.PullRequest || logged[issue.Number] {
+		if !ok || issue.PullRequest {
 			continue
 		}
-		// Nobody can know a write's key before it has taken effect, so the first issue that has the key is that write's.
-		i := slices.IndexFunc(l.entries, func(e Entry) bool { return e.Key == found.key })
-		if i >= 0 && l.entries[i].Outcome != Done && (isOwn(issue.Author) || mayBeOwn(issue.Author)) {
-			entry := &l.entries[i]
-			entry.Outcome, entry.Issue, entry.Author = Done, issue.Number, issue.Author
-			entry.Detail = "GitHub's answer was lost, and the issue was found by its marker."
-			l.recovered, own = append(l.recovered, *entry), append(own, issue.Author)
-			continue
+		l.claim(found.write, issue.Number, issue.Author)
+		if !filed[issue.Number] && !l.claim(found.key, issue.Number, issue.Author) {
+			unclaimed = append(unclaimed, Entry{
+				At: issue.Created, Action: File, Outcome: Done, Key: fmt.Sprintf("%s-%d", found.key, issue.Number),
+				Signatures: found.signatures, Title: issue.Title, Issue: issue.Number, Author: issue.Author,
+				Reason: "It was filed earlier by the bot's account.", Detail: "The log did not have it, and it was found by its marker.",
+			})
 		}
-		unclaimed = append(unclaimed, Entry{
-			At: issue.Created, Action: File, Outcome: Done, Key: fmt.Sprintf("%s-%d", found.key, issue.Number),
-			Signatures: found.signatures, Title: issue.Title, Issue: issue.Number, Author: issue.Author,
-			Reason: "It was filed earlier by the bot's account.", Detail: "The log did not have it, and it was found by its marker.",
-		})
 	}
+	l.readComments(facts.Comments)
 	for _, entry := range unclaimed {
-		if isOwn(entry.Author) {
+		if l.isOwn(entry.Author) {
 			l.entries, l.recovered = append(l.entries, entry), append(l.recovered, entry)
-		} else if mayBeOwn(entry.Author) {
+		} else if l.mayBeOwn(entry.Author) {
 			l.doubtful = append(l.doubtful, entry)
+		}
+	}
+	for i, entry := range l.entries {
+		if entry.Outcome == Sending && l.shows(entry) {
+			l.settle(i, "GitHub's answer was lost, and the issue shows the change.")
+		}
+		if l.entries[i].Outcome == Done {
+			l.done[deed{entry.Action, topic{entry.Issue, entry.Topic}}] = true
 		}
 	}
 	return l
 }
 
+func (l *ledger) isOwn(author ci.Account) bool { return slices.ContainsFunc(l.own, author.Is) }
+
+// An account that is unknown could be anyone's, unless it is known to be an app's.
+func (l *ledger) mayBeOwn(author ci.Account) bool {
+	return !l.identified && (author.IsApp() || !l.isApp)
+}
+
+// claim settles a write by its key. Nobody can know a key before its write has taken effect, so
+// the first text that has it is that write's.
+func (l *ledger) claim(key string, issue int, author ci.Account) bool {
+	i := slices.IndexFunc(l.entries, func(e Entry) bool { return e.Key == key && e.Outcome != Done && (e.Issue == 0 || e.Issue == issue) })
+	if key == "" || i < 0 || !l.isOwn(author) && !l.mayBeOwn(author) {
+		return false
+	}
+	l.entries[i].Issue, l.entries[i].Author, l.own = issue, author, append(l.own, author)
+	l.settle(i, "GitHub's answer was lost, and the write was found by its marker.")
+	return true
+}
+
+func (l *ledger) settle(i int, detail string) {
+	l.entries[i].Outcome, l.entries[i].Detail = Done, detail
+	l.recovered = append(l.recovered, l.entries[i])
+}
+
+func (l *ledger) readComments(comments []ci.Comment) {
+	var notes []note
+	for _, comment := range comments {
+		if found, ok := readCommentMarker(comment.Body); ok {
+			l.claim(found.key, comment.Number, comment.Author)
+			l.claim(found.write, comment.Number, comment.Author)
+			notes = append(notes, note{comment, found})
+		}
+	}
+	for _, n := range slices.Backward(notes) {
+		if l.isOwn(n.Author) {
+			l.notes[topic{n.Number, n.topic}] = n
+		} else if l.mayBeOwn(n.Author) {
+			l.unsure[topic{n.Number, n.topic}] = n
+		}
+	}
+}
+
+// shows reports whether a write that has no place for a marker is seen to have taken effect.
+func (l *ledger) shows(entry Entry) bool {
+	issue, known := l.issues[entry.Issue]
+	switch entry.Action {
+	case Close:
+		return issue.State == ci.IssueClosed && strings.HasPrefix(entry.Topic, staleTopic)
+	case Label:
+		return slices.Contains(issue.Labels, labelOf(entry.Topic))
+	case Unlabel:
+		return known && !slices.Contains(issue.Labels, labelOf(entry.Topic))
+	}
+	return false
+}
+
+// said reports whether the bot has made a comment, even one that a person has deleted since.
+func (l *ledger) said(issue int, name string) bool {
+	_, found := l.notes[topic{issue, name}]
+	return found || l.done[deed{Comment, topic{issue, name}}]
+}
+
 // NeedsSelf reports whether some marker can only be judged by knowing the token's account.
 func NeedsSelf(facts Facts) bool {
+	keys := map[string]bool{}
+	for _, entry := range facts.Log {
+		keys[entry.Key] = entry.Outcome == Done
+	}
 	return slices.ContainsFunc(facts.Issues, func(issue ci.Issue) bool {
-		if slices.ContainsFunc(facts.Log, func(e Entry) bool { return e.Issue == issue.Number }) {
-			return false
-		}
-		_, marked := readMarker(issue.Body)
-		return marked
+		found, marked := readMarker(issue.Body)
+		return marked && !keys[fmt.Sprintf("%s-%d", found.key, issue.Number)] &&
+			!slices.ContainsFunc(facts.Log, func(e Entry) bool { return e.Action == File && e.Issue == issue.Number })
+	}) || slices.ContainsFunc(facts.Comments, func(comment ci.Comment) bool {
+		found, marked := readCommentMarker(comment.Body)
+		return marked && !keys[found.key]
 	})
 }
 
-// bySignature indexes the entries that pass a test.
-type bySignature map[string]Entry
-
-func index(entries []Entry, keep func(Entry) bool) bySignature {
-	indexed := bySignature{}
-	for _, entry := range entries {
-		if keep(entry) {
-			for _, signature := range entry.Signatures {
-				indexed[signature] = entry
-			}
+// Signatures lists those that the bot's issues may be about.
+func Signatures(facts Facts) (signatures []string) {
+	for _, entry := range facts.Log {
+		if entry.Action == File {
+			signatures = append(signatures, entry.Signatures...)
 		}
 	}
-	return indexed
-}
-
-func (b bySignature) find(cause ci.Cause) (Entry, bool) {
-	for _, signature := range cause.Signatures {
-		if entry, ok := b[signature]; ok {
-			return entry, true
-		}
+	for _, issue := range facts.Issues {
+		found, _ := readMarker(issue.Body)
+		signatures = append(signatures, found.signatures...)
 	}
-	return Entry{}, false
+	slices.Sort(signatures)
+	return slices.Compact(signatures)
 }

@@ -1,39 +1,138 @@
 package bot
 
 import (
+	"crypto/sha256"
 	"fmt"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 )
 
 // A cluster can have thousands of signatures. This many take a tenth of the room in a body.
 const mostMarkedSignatures = 200
 
-// marker is the hidden line by which the bot knows its issues, even with no database.
+// marker is the hidden line by which the bot knows its issues and comments, even with no database.
 type marker struct {
-	key        string
+	// key is that of the write that made the text, and write that of the last one that changed it.
+	key, write string
 	signatures []string
+	topic      string
+	// The bot's section is the lines above the marker. While they have this sum, nobody has edited them.
+	lines int64
+	sum   string
+	// news stands for what the text tells, so that it is rewritten only when that changes. At is when it was.
+	news string
+	at   int64
+	// broken means that the issue has said so. Closed is the topic of the bot's last closing.
+	broken bool
+	closed string
 }
 
-// Later versions may add fields after these two.
-var markerLine = regexp.MustCompile(`(?m)^<!-- flakeline:issue key=(\w{1,64}) signatures=((?:[0-9a-f]{2})+(?:,(?:[0-9a-f]{2})+)*)(?: [^>\n]*)? -->`)
+// Later versions may add fields.
+var (
+	issueMarker   = regexp.MustCompile(`(?m)^<!-- flakeline:issue key=(\w{1,64}) signatures=((?:[0-9a-f]{2})+(?:,(?:[0-9a-f]{2})+)*)( [^>\n]*)? -->`)
+	commentMarker = regexp.MustCompile(`(?m)^<!-- flakeline:comment key=(\w{1,64}) topic=([\w-]+)( [^>\n]*)? -->`)
+)
 
-// MarkedBody is the body to send for the write that has this key.
-func (d Draft) MarkedBody(key string) string {
-	signatures := d.Signatures
-	if n, half := len(signatures), mostMarkedSignatures/2; n > mostMarkedSignatures {
-		// The first found the cluster, and the last are the likeliest to be seen again.
-		signatures = slices.Concat(signatures[:half], signatures[n-half:])
+func (m marker) String() string {
+	line := fmt.Sprintf("<!-- flakeline:comment key=%s topic=%s", m.key, m.topic)
+	if signatures := m.signatures; m.topic == "" {
+		if n, half := len(signatures), mostMarkedSignatures/2; n > mostMarkedSignatures {
+			// The first found the cluster, and the last are the likeliest to be seen again.
+			signatures = slices.Concat(signatures[:half], signatures[n-half:])
+		}
+		line = fmt.Sprintf("<!-- flakeline:issue key=%s signatures=%s", m.key, strings.Join(signatures, ","))
 	}
-	return fmt.Sprintf("%s\n<!-- flakeline:issue key=%s signatures=%s -->\n", d.Body, key, strings.Join(signatures, ","))
+	for _, field := range [][2]any{{"write", m.write}, {"lines", m.lines}, {"sum", m.sum}, {"news", m.news}, {"at", m.at}, {"broken", m.broken}, {"closed", m.closed}} {
+		if field[1] != "" && field[1] != int64(0) && field[1] != false {
+			line += fmt.Sprintf(" %s=%v", field[0], field[1])
+		}
+	}
+	return line + " -->"
 }
 
 func readMarker(body string) (marker, bool) {
-	matches := markerLine.FindAllStringSubmatch(body, -1)
+	m, at := find(issueMarker, body)
+	return m, at != nil
+}
+
+func readCommentMarker(body string) (marker, bool) {
+	m, at := find(commentMarker, body)
+	return m, at != nil
+}
+
+// find returns the last marker and its place, which is nil if there is none.
+func find(pattern *regexp.Regexp, body string) (m marker, at []int) {
+	matches := pattern.FindAllStringSubmatchIndex(body, -1)
 	if matches == nil {
-		return marker{}, false
+		return m, nil
 	}
-	last := matches[len(matches)-1]
-	return marker{key: last[1], signatures: strings.Split(last[2], ",")}, true
+	at = matches[len(matches)-1]
+	if m.key = body[at[2]:at[3]]; pattern == issueMarker {
+		m.signatures = strings.Split(body[at[4]:at[5]], ",")
+	} else {
+		m.topic = body[at[4]:at[5]]
+	}
+	fields := map[string]string{}
+	for _, field := range strings.Fields(body[at[5]:at[1]]) {
+		name, value, _ := strings.Cut(field, "=")
+		fields[name] = value
+	}
+	m.write, m.sum, m.news, m.closed, m.broken = fields["write"], fields["sum"], fields["news"], fields["closed"], fields["broken"] == "true"
+	m.lines, _ = strconv.ParseInt(fields["lines"], 10, 64)
+	m.at, _ = strconv.ParseInt(fields["at"], 10, 64)
+	return m, at
+}
+
+// sumOf ignores line ends, which a person's edit of any part turns into CRLF.
+func sumOf(text string) string {
+	sum := sha256.Sum256([]byte(strings.ReplaceAll(text, "\r\n", "\n")))
+	return fmt.Sprintf("%x", sum[:6])
+}
+
+// section returns where the bot's text begins in an issue's body, unless a person has changed it.
+func section(body string) (start int, intact bool) {
+	m, at := find(issueMarker, body)
+	if at == nil {
+		return 0, false
+	}
+	lines := strings.SplitAfter(body[:at[0]], "\n")
+	if m.lines <= 0 || m.lines >= int64(len(lines)) {
+		return 0, false
+	}
+	text := strings.Join(lines[len(lines)-1-int(m.lines):], "")
+	return at[0] - len(text), sumOf(text) == m.sum
+}
+
+// EditsBody reports whether the write changes the body of an issue that exists.
+func (d Draft) EditsBody() bool { return d.onto != nil }
+
+// MarkedBody is the whole text to send for the write that has this key.
+func (d Draft) MarkedBody(key string) string {
+	m, text := d.mark, d.Body+"\n"
+	if m.key == "" {
+		m.key = key
+	} else {
+		m.write = key
+	}
+	if m.topic != "" {
+		return text + m.String() + "\n"
+	}
+	if m.signatures = d.Signatures; d.Body != "" {
+		m.lines, m.sum = int64(strings.Count(text, "\n")), sumOf(text)
+	}
+	if d.onto == nil {
+		return text + m.String() + "\n"
+	}
+	body := *d.onto
+	_, at := find(issueMarker, body)
+	if at == nil {
+		return body + "\n\n" + m.String() + "\n"
+	}
+	start, _ := section(body)
+	if d.Body == "" {
+		start, text = at[0], ""
+	}
+	return body[:start] + text + m.String() + body[at[1]:]
 }

@@ -9,13 +9,12 @@ import (
 	"github.com/flakeline/flakeline/internal/ci"
 )
 
-// One run can fail for a reason that never returns.
-const fewestRuns = 2
-
 // Decision is the result of a plan.
 type Decision struct {
 	// Drafts are the causes that deserve an issue and have none, in the order to file them.
 	Drafts []Draft
+	// Upkeep has the next write to each issue and pull request that needs one.
+	Upkeep []Draft
 	// Covered counts the causes that deserve an issue and have one.
 	Covered int
 	// Recovered are writes whose markers show that they were done, though the log does not say so.
@@ -24,57 +23,160 @@ type Decision struct {
 	Unsettled []Entry
 }
 
-// Plan decides what to file.
-func Plan(facts Facts, policy Policy, now time.Time) Decision { return plan(facts, policy, now, false) }
+// First is the write to make now. Upkeep comes first, as a closing makes room.
+func (d Decision) First() (Draft, bool) {
+	for _, draft := range slices.Concat(d.Upkeep, d.Drafts) {
+		if draft.Held == "" {
+			return draft, true
+		}
+	}
+	return Draft{}, false
+}
 
-// Next is Plan with only the first draft that may be filed, if any. It spares wording the rest.
-func Next(facts Facts, policy Policy, now time.Time) Decision { return plan(facts, policy, now, true) }
+// Plan decides what to write.
+func Plan(facts Facts, policy Policy, now time.Time) Decision {
+	return newPlanner(facts, policy, now).plan(false)
+}
 
-func plan(facts Facts, policy Policy, now time.Time, onlyNext bool) Decision {
-	policy = policy.withDefaults()
-	l := newLedger(facts, policy)
-	decision := Decision{Recovered: l.recovered}
-	for _, entry := range l.entries {
+// Next is Plan with only the first issue that may be filed, if any. It spares wording the rest.
+func Next(facts Facts, policy Policy, now time.Time) Decision {
+	return newPlanner(facts, policy, now).plan(true)
+}
+
+type planner struct {
+	Facts
+	policy Policy
+	now    time.Time
+	*ledger
+	gate *gate
+	// reviews are maintainers' decisions, and filed the bot's issues.
+	reviews, filed bySignature
+	// causes deserve an issue, the worst first. Failing has every cluster that keeps a test broken or flaky.
+	causes  []ci.Cause
+	failing map[int64]bool
+	// filings are the bot's issues, oldest first.
+	filings  []*filing
+	links    map[int64][]Link
+	decision Decision
+}
+
+func newPlanner(facts Facts, policy Policy, now time.Time) *planner {
+	policy = policy.WithDefaults()
+	p := &planner{Facts: facts, policy: policy, now: now, ledger: newLedger(facts, policy), causes: deserving(facts.Causes), failing: map[int64]bool{}}
+	p.gate = newGate(facts, policy, p.ledger, now)
+	p.reviews = index(p.entries, func(e Entry) bool { return e.Key == "" })
+	p.filed = index(p.entries, func(e Entry) bool { return e.Outcome == Done })
+	for _, cause := range facts.Causes {
+		p.failing[cause.ClusterID] = cause.State == ci.Broken || cause.State == ci.Flaky
+	}
+	p.findFilings()
+	p.findLinks()
+	return p
+}
+
+func (p *planner) plan(onlyNext bool) Decision {
+	p.decision.Recovered = p.recovered
+	for _, entry := range p.entries {
 		if entry.Outcome == Sending {
-			decision.Unsettled = append(decision.Unsettled, entry)
+			p.decision.Unsettled = append(p.decision.Unsettled, entry)
 		}
 	}
-	filed := index(l.entries, func(e Entry) bool { return e.Outcome == Done })
-	gate := newGate(facts, policy, l, now)
-	for _, cause := range deserving(facts.Causes) {
-		if _, covered := filed.find(cause); covered || cause.Tied {
-			decision.Covered++
-			continue
+	p.tendOwnIssues()
+	for _, cause := range p.causes {
+		switch cover := p.coverOf(cause); {
+		case cover.reopen != nil:
+			p.decision.Covered++
+			p.reopen(cover.reopen, cause)
+		case cover.covered:
+			p.decision.Covered++
+		default:
+			p.file(cause, cover.after.Closed, onlyNext)
 		}
-		held := gate.pass(cause)
-		if onlyNext && (held != "" || len(decision.Drafts) > 0) {
-			continue
-		}
-		labels := policy.FlakyLabels
-		if cause.State == ci.Broken {
-			labels = policy.BrokenLabels
-		}
-		decision.Drafts = append(decision.Drafts, Draft{
-			ClusterID: cause.ClusterID, Signatures: cause.Signatures, Repo: facts.Repo.Name,
-			Title: title(cause), Body: body(cause, facts), Labels: labels,
-			Reason: reason(cause), Held: held,
-		})
 	}
-	return decision
+	p.giveEvidence()
+	p.blamePulls()
+	p.greetNewcomers()
+	p.tendIdle()
+	return p.decision
 }
 
-// deserving picks the causes that are worth an issue: broken before flaky, then by the runs they spoil.
-func deserving(causes []ci.Cause) []ci.Cause {
-	rank := map[ci.State]int{ci.Broken: 1, ci.Flaky: 2}
-	picked := slices.DeleteFunc(slices.Clone(causes), func(c ci.Cause) bool {
-		return rank[c.State] == 0 || c.Runs < fewestRuns || len(c.Signatures) == 0 || len(c.Tests) == 0
-	})
-	slices.SortFunc(picked, func(a, b ci.Cause) int {
-		return cmp.Or(rank[a.State]-rank[b.State], b.Runs-a.Runs, b.Failures-a.Failures, cmp.Compare(a.Signatures[0], b.Signatures[0]))
-	})
-	return picked
+// file drafts an issue. Since is when the issue that it succeeds was closed, or zero.
+func (p *planner) file(cause ci.Cause, since time.Time, onlyNext bool) {
+	d := Draft{Action: File, ClusterID: cause.ClusterID, Signatures: cause.Signatures, Repo: p.Repo.Name}
+	if earlier, found := p.filed.find(cause.Signatures); found {
+		d.Topic = fmt.Sprint("after-", earlier.Issue)
+	}
+	if d.Review, d.Held = p.review(cause, since); d.Review != Approved && d.Review != Dismissed {
+		d.Held = cmp.Or(p.tooFaint(cause), d.Held)
+	}
+	if d.Held = p.gate.pass(d, cmp.Or(p.muted(cause.ClusterID), d.Held)); onlyNext && (d.Held != "" || len(p.decision.Drafts) > 0) {
+		return
+	}
+	d.Reason = fmt.Sprintf("It keeps %s %s, failed in %d runs, and has no open issue.", spread(cause), stateWord(cause), cause.Runs)
+	d.Title, d.Labels = p.title(cause), p.labels(cause)
+	d.Body, d.mark = p.body(cause, 0), marker{news: newsOf(cause), at: p.now.Unix(), broken: cause.State == ci.Broken}
+	p.decision.Drafts = append(p.decision.Drafts, d)
 }
 
-func reason(cause ci.Cause) string {
-	return fmt.Sprintf("It keeps %s %s, failed in %d runs, and has no issue from the bot.", spread(cause), stateWord(cause), cause.Runs)
+// review returns how a cause stands with the maintainers, and what that holds it with. An approval from before since is spent.
+func (p *planner) review(cause ci.Cause, since time.Time) (Outcome, string) {
+	review, _ := p.reviews.find(cause.Signatures)
+	if review.Outcome == Approved && review.At.Before(since) {
+		review.Outcome = Withdrawn
+	}
+	return Reviewed(review.Outcome, p.policy)
 }
+
+// Reviewed is a draft's Review and Held after a maintainer's last decision, if any.
+func Reviewed(decision Outcome, policy Policy) (review Outcome, held string) {
+	switch {
+	case decision == Dismissed:
+		return Dismissed, HeldAsDismissed
+	case decision == Approved:
+		return Approved, ""
+	case policy.Approval:
+		return Waiting, HeldForApproval
+	}
+	return Drafted, ""
+}
+
+// keep adds a write to an issue that exists.
+func (p *planner) keep(issue ci.Issue, d Draft) {
+	if d.Topic != "" && p.done[deed{d.Action, topic{issue.Number, d.Topic}}] {
+		return
+	}
+	d.Repo, d.Issue, d.Title = p.Repo.Name, issue.Number, clip(issue.Title, longestTitle)
+	d.Held = p.gate.pass(d, cmp.Or(p.muted(d.ClusterID), d.Held))
+	p.decision.Upkeep = append(p.decision.Upkeep, d)
+}
+
+// say adds a comment, unless it has been made. It reports whether it has.
+func (p *planner) say(issue ci.Issue, d Draft) (said bool) {
+	if p.said(issue.Number, d.Topic) {
+		return true
+	}
+	d.Action, d.mark.topic = Comment, d.Topic
+	p.keep(issue, d)
+	return false
+}
+
+// keepSaying keeps one comment up to date. It is edited when its news changes, but no sooner than rest after the last time.
+func (p *planner) keepSaying(issue ci.Issue, d Draft, news string, rest time.Duration) {
+	d.mark = marker{topic: d.Topic, news: news, at: p.now.Unix()}
+	if n, found := p.notes[topic{issue.Number, d.Topic}]; !found {
+		p.say(issue, d)
+	} else if n.news != news && p.now.Sub(time.Unix(n.at, 0)) >= rest {
+		d.Action, d.CommentID, d.Topic, d.mark.key = EditComment, n.ID, "", n.key
+		p.keep(issue, d)
+	}
+}
+
+func (p *planner) muted(cluster int64) string {
+	if until := p.Muted[cluster]; until.After(p.now) {
+		return "Its cluster is muted until " + date(until) + "."
+	}
+	return ""
+}
+
+// newsOf changes when a cause fails again or its state changes, and not with each run that passes.
+func newsOf(cause ci.Cause) string { return sumOf(fmt.Sprint(cause.LastSeen.Unix(), cause.State)) }

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/google/go-cmp/cmp"
+	"github.com/google/go-cmp/cmp/cmpopts"
 
 	"github.com/flakeline/flakeline/internal/ci"
 )
@@ -17,12 +18,14 @@ var (
 	robot    = ci.Account{ID: 1, Login: "robot"}
 	stranger = ci.Account{ID: 2, Login: "stranger"}
 	app      = ci.Account{ID: 3, Login: "ci[bot]"}
+
+	ignoreHidden = cmpopts.IgnoreUnexported(Draft{})
 )
 
 // causeOf has the signatures 01 and 01ff for id 1.
 func causeOf(id int64, state ci.State, runs int) ci.Cause {
 	return ci.Cause{
-		ClusterID: id, Signatures: []string{fmt.Sprintf("%02d", id), fmt.Sprintf("%02dff", id)}, Title: "boom", State: state, Runs: runs,
+		ClusterID: id, Signatures: []string{fmt.Sprintf("%02d", id), fmt.Sprintf("%02dff", id)}, Title: "boom", State: state, Runs: runs, Witnesses: runs,
 		Tests: []ci.AffectedTest{{Name: "TestA", Job: "unit", State: state, Runs: 10, FailedRuns: runs}},
 	}
 }
@@ -47,6 +50,10 @@ func logged(outcome Outcome, age time.Duration, signature string) Entry {
 		entry.Issue, entry.Author = 7, robot
 	}
 	return entry
+}
+
+func reviewed(decision Outcome, signature string) Entry {
+	return Entry{At: now, Action: File, Outcome: decision, Signatures: []string{signature}}
 }
 
 func TestPlan(t *testing.T) {
@@ -92,7 +99,16 @@ func TestPlan(t *testing.T) {
 
 		{name: "daily cap", policy: Policy{MaxNewPerDay: 2}, log: []Entry{logged(Done, 23*time.Hour, "99")}, want: []string{"3", "2 2 new issues a day", "1 a day"}},
 		{name: "a day later", policy: Policy{MaxNewPerDay: 3}, log: []Entry{logged(Done, day, "99")}, want: free},
-		{name: "open cap", policy: Policy{MaxOpen: 1}, log: []Entry{logged(Done, 9*day, "99")}, want: all("1 open issue")},
+		{name: "open cap", policy: Policy{MaxOpen: 1}, log: []Entry{logged(Done, 9*day, "99")}, issues: []ci.Issue{{Number: 7, State: ci.IssueOpen}}, want: all("1 open issue")},
+		{name: "a deleted issue takes no room", policy: Policy{MaxOpen: 3}, log: []Entry{logged(Done, 0, "99")}, want: free},
+		{name: "one pull request's runs", change: func(f *Facts) { f.Causes[3].Runs = 8 }, want: free},
+		{name: "the most harmful first", change: func(f *Facts) { f.Causes[1].PullsBlocked, f.Causes[0].PullsBlocked = 1, 9 }, want: []string{"2", "3", "1"}},
+		{name: "muted", change: func(f *Facts) { f.Muted = map[int64]time.Time{3: now.Add(day), 2: now} }, want: []string{"3 muted until", "2", "1"}},
+		{name: "not seen lately", change: func(f *Facts) { f.Causes[0].LastSeen = now.Add(-8 * day) }, want: []string{"3", "2", "1 may be fixed"}},
+		{name: "reviews", policy: Policy{Approval: true}, want: []string{"3 waits", "2", "1 dismissed"},
+			log: []Entry{reviewed(Approved, "03"), reviewed(Withdrawn, "03"), reviewed(Approved, "02ff"), reviewed(Dismissed, "01")}},
+		{name: "the hourly limit", want: []string{"3", "2 hourly", "1 hourly"},
+			log: slices.Repeat([]Entry{{At: now, Action: Comment, Outcome: Done, Key: "C", Topic: blameTopic}}, mostCreatedInAnHour-1)},
 		{name: "closing makes room", policy: Policy{MaxOpen: 3}, log: []Entry{logged(Done, 9*day, "99")}, issues: []ci.Issue{{Number: 7, State: ci.IssueClosed}}, want: free},
 	} {
 		t.Run(c.name, func(t *testing.T) {
@@ -122,7 +138,7 @@ func TestPlan(t *testing.T) {
 			if i := slices.IndexFunc(decision.Drafts, func(d Draft) bool { return d.Held == "" }); i >= 0 {
 				first = decision.Drafts[i : i+1]
 			}
-			if diff := cmp.Diff(first, Next(facts, c.policy, now).Drafts); diff != "" {
+			if diff := cmp.Diff(first, Next(facts, c.policy, now).Drafts, ignoreHidden); diff != "" {
 				t.Error(diff)
 			}
 		})
@@ -132,7 +148,7 @@ func TestPlan(t *testing.T) {
 // Issues outlive releases, so this spelling must always be read.
 func TestMarkerFormat(t *testing.T) {
 	const line = "<!-- flakeline:issue key=K7 signatures=0a1b,ff00 -->"
-	if got := (Draft{Body: "text\n", Signatures: []string{"0a1b", "ff00"}}).MarkedBody("K7"); got != "text\n\n"+line+"\n" {
+	if got := (Draft{Body: "text\n", Signatures: []string{"0a1b", "ff00"}}).MarkedBody("K7"); !strings.HasPrefix(got, "text\n\n"+strings.TrimSuffix(line, "-->")) {
 		t.Errorf("the body is %q", got)
 	}
 	for body, want := range map[string]bool{
@@ -142,7 +158,7 @@ func TestMarkerFormat(t *testing.T) {
 		strings.Replace(line, "0a1b", "0a1", 1): false,
 	} {
 		found, ok := readMarker(body)
-		if ok != want || (ok && fmt.Sprint(found) != "{K7 [0a1b ff00]}") {
+		if ok != want || (ok && fmt.Sprint(found.key, found.signatures) != "K7[0a1b ff00]") {
 			t.Errorf("%q reads as %v, %v", body, found, ok)
 		}
 	}

@@ -59,40 +59,6 @@ func withoutName(title, name string) string {
 	return title
 }
 
-func body(cause ci.Cause, facts Facts) string {
-	var b strings.Builder
-	fmt.Fprintf(&b, "This failure keeps %s **%s**. It was seen in %s between %s and %s.\n",
-		spread(cause), stateWord(cause), words.Count(cause.Runs, "run"), minute(cause.FirstSeen), minute(cause.LastSeen))
-
-	b.WriteString("\n### Error\n\n")
-	if strings.TrimSpace(cause.Example) == "" {
-		b.WriteString("The report gives no text for it.\n")
-	} else {
-		b.WriteString(fenced(cause.Example, longestError))
-	}
-
-	b.WriteString("\n### Where it fails\n\n")
-	for _, test := range cause.Tests[:min(len(cause.Tests), mostTests)] {
-		b.WriteString(testItem(test, facts.Repo))
-	}
-	if more := len(cause.Tests) - mostTests; more > 0 {
-		fmt.Fprintf(&b, "- and %d more\n", more)
-	}
-
-	if len(cause.Builds) > 0 {
-		b.WriteString("\n### Recent builds with this failure\n\n")
-	}
-	for _, build := range cause.Builds[:min(len(cause.Builds), mostBuilds)] {
-		fmt.Fprintf(&b, "- %s of %s, %s\n", buildLink(build), code(build.Job, longestJob), minute(build.Started))
-	}
-
-	b.WriteString("\n---\n\nFiled by Flakeline, which opens one issue for each cause of failure.")
-	if facts.PublicURL != "" {
-		fmt.Fprintf(&b, " See %s.", link("its history and every failure", clusterPage(facts, cause.ClusterID)))
-	}
-	return b.String() + "\n"
-}
-
 func testItem(test ci.AffectedTest, filedIn ci.Repo) string {
 	item := "- The build itself"
 	if !test.JobLevel {

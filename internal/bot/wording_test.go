@@ -37,9 +37,9 @@ func TestWording(t *testing.T) {
 		{JobLevel: true, Job: "smoke", State: ci.Flaky, Runs: 200, FailedRuns: 1},
 	}
 	want := Draft{
-		ClusterID: 3, Signatures: cause.Signatures, Repo: "o/r", Labels: []string{"kind/failing-test"},
+		Action: File, Review: Drafted, ClusterID: 3, Signatures: cause.Signatures, Repo: "o/r", Labels: []string{"kind/failing-test"},
 		Title:  "Failing tests: TestDial and 1 more: dial <ip>: refused",
-		Reason: "It keeps 1 test in 2 jobs broken or flaky, failed in 4 runs, and has no issue from the bot.",
+		Reason: "It keeps 1 test in 2 jobs broken or flaky, failed in 4 runs, and has no open issue.",
 		Body: strings.ReplaceAll(`This failure keeps 1 test in 2 jobs **broken or flaky**. It was seen in 4 runs between 2025-03-08 12:00 UTC and 2025-03-10 12:00 UTC.
 
 ### Error
@@ -63,13 +63,13 @@ see pkg@v1.2
 
 ---
 
-Filed by Flakeline, which opens one issue for each cause of failure. See [its history and every failure](https://flakes.example/p/my%20app/clusters/3).
+Filed by Flakeline, which keeps this text up to date and closes the issue once the failure has stopped. See [its history and every failure](https://flakes.example/p/my%20app/clusters/3).
 `, "'", "`"),
 	}
-	if diff := cmp.Diff(want, draftOf(cause)); diff != "" {
+	if diff := cmp.Diff(want, draftOf(cause), ignoreHidden); diff != "" {
 		t.Error(diff)
 	}
-	if got := body(cause, usualFacts()); strings.Contains(got, "/clusters/") {
+	if got := newPlanner(usualFacts(), Policy{}, now).body(cause, 0); strings.Contains(got, "/clusters/") {
 		t.Errorf("without a public URL the body links to our page:\n%s", got)
 	}
 }

@@ -22,12 +22,32 @@ type Cause struct {
 	// State is Broken if any of Tests is, and else Flaky.
 	State State
 	// Failures and Runs count failed attempts and the runs that hold them, in the window judged.
-	Failures, Runs      int
+	Failures, Runs int
+	// Witnesses are its runs on a branch, and the unrelated pull requests that it hit.
+	Witnesses           int
 	FirstSeen, LastSeen time.Time
 	// Tests are the broken and flaky tests that it hits, worst first.
 	Tests []AffectedTest
 	// Builds are a few recent runs that show it, newest first.
 	Builds []BuildLink
+	// NewestCode is when CI first ran the newest commit that it failed on.
+	NewestCode time.Time
+	// Owners are those of its tests, the worst test's first.
+	Owners []string
+	// These are its harm in the window judged.
+	PullsBlocked, Reruns int
+	Hours                float64
+}
+
+// Onset is its first failure in the window judged, or the start of a breakage that it has kept up since before that.
+func (c Cause) Onset() time.Time {
+	onset := c.FirstSeen
+	for _, test := range c.Tests {
+		if began := test.FirstBad.Started; test.State == Broken && test.FailedRuns >= test.Runs && !began.IsZero() && began.Before(onset) {
+			onset = began
+		}
+	}
+	return onset
 }
 
 // AffectedTest is one test in one job that a cause hits.

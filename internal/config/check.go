@@ -6,9 +6,6 @@ import (
 	"fmt"
 	"net/url"
 	"regexp"
-	"slices"
-
-	"github.com/flakeline/flakeline/internal/ci"
 )
 
 // A project's name stands in addresses and commands, where it should need no quoting.
@@ -58,18 +55,5 @@ func (p Project) check() error {
 			return errors.New("a source has no location")
 		}
 	}
-	if !slices.Contains([]string{"", "off", "plan", "live"}, p.Bot.Mode) {
-		return fmt.Errorf("the bot's mode %q is none of off, plan and live", p.Bot.Mode)
-	}
-	if p.Bot.Repo != "" && !ci.IsRepoName(p.Bot.Repo) {
-		return fmt.Errorf("the bot's repo %q is not OWNER/REPO", p.Bot.Repo)
-	}
-	return cmp.Or(checkCap("max_new_per_day", p.Bot.MaxNewPerDay), checkCap("max_open", p.Bot.MaxOpen), p.checkCuration(), p.checkConventions())
-}
-
-func checkCap(key string, limit *int) error {
-	if limit != nil && *limit < 1 {
-		return fmt.Errorf("%s must be 1 or more; to file nothing, set the bot's mode to plan", key)
-	}
-	return nil
+	return cmp.Or(p.Bot.check(), p.checkCuration(), p.checkConventions())
 }

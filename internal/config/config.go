@@ -72,18 +72,6 @@ func (s *Source) UnmarshalYAML(node *yaml.Node) error {
 	return node.Decode((*fields)(s))
 }
 
-// Bot is the bot's policy for a project.
-type Bot struct {
-	Mode         string   `yaml:"mode"`
-	Repo         string   `yaml:"repo"`
-	Account      string   `yaml:"account"`
-	MaxNewPerDay *int     `yaml:"max_new_per_day"`
-	MaxOpen      *int     `yaml:"max_open"`
-	StaleAfter   Duration `yaml:"stale_after"`
-	BrokenLabels []string `yaml:"broken_labels"`
-	FlakyLabels  []string `yaml:"flaky_labels"`
-}
-
 // Load reads a config file. Relative paths in it are taken from its own folder.
 func Load(path string) (File, error) {
 	data, err := os.ReadFile(path)
@@ -98,7 +86,10 @@ func Load(path string) (File, error) {
 	if err != nil {
 		return File{}, fmt.Errorf("config file %s: %w", path, err)
 	}
-	for _, project := range file.Projects {
+	for at, project := range file.Projects {
+		if err := file.Projects[at].Bot.readTemplate(path); err != nil {
+			return File{}, fmt.Errorf("config file %s: project %s: %w", path, project.Name, err)
+		}
 		for i := range project.Sources {
 			source := &project.Sources[i]
 			source.GCSKeyFile = beside(path, source.GCSKeyFile)

@@ -49,10 +49,16 @@ func Load(ctx context.Context, st *store.Store, name string, observer pipeline.O
 		if err != nil {
 			return err
 		}
-		_, err = runner.Pass(ctx, pipeline.Project{
+		demo := pipeline.Project{
 			Project: project, Sources: []pipeline.Source{{Location: bucket}}, Repos: []string{simulate.DemoRepo},
 			Bot: pipeline.BotSettings{Mode: bot.ModeLive, Repo: simulate.DemoRepo, Policy: bot.Policy{MaxNewPerDay: filedIssues}},
-		})
+		}
+		if _, err := runner.Pass(ctx, demo); err != nil {
+			return err
+		}
+		// The tracker ends with this call, so the other drafts are left for the visitor to review.
+		demo.Bot.Mode, demo.Bot.Policy = bot.ModePlan, bot.Policy{Approval: true}
+		_, err = runner.Tend(ctx, demo)
 		return err
 	})
 }

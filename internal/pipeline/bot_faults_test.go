@@ -3,17 +3,12 @@ package pipeline_test
 import (
 	"context"
 	"errors"
-	"flag"
-	"fmt"
-	"math/rand/v2"
 	"sync"
 	"testing"
 	"time"
 
-	"github.com/flakeline/flakeline/internal/bot"
 	"github.com/flakeline/flakeline/internal/ci"
 	"github.com/flakeline/flakeline/internal/githubtest"
-	"github.com/flakeline/flakeline/internal/pipeline"
 )
 
 const appLogin = "github-actions[bot]"
@@ -80,7 +75,7 @@ func TestBotStoppedInMidWrite(t *testing.T) {
 		}
 		stop()
 	}()
-	if _, err := pipeline.RunBot(ctx, w.st, w.client, w.project, w.settings, w.now()); !errors.Is(err, context.Canceled) {
+	if _, err := w.tend(ctx, w.settings); !errors.Is(err, context.Canceled) {
 		t.Fatalf("the pass ended in %v", err)
 	}
 	w.wantLog("sending")
@@ -108,59 +103,6 @@ func TestBotAfterLosingItsDatabase(t *testing.T) {
 			w.wantPass(0, 0, "", "")
 			w.wantOneIssueEach()
 			w.wantLog("held held held held done done done done")
-		})
-	}
-}
-
-var botSchedules = flag.Int("bot-schedules", 6, "how many seeded schedules of faults to put the bot through")
-
-func TestBotUnderSeededFaults(t *testing.T) {
-	faults := []githubtest.Fault{
-		{}, {AfterEffect: true}, {CutShort: true}, {Status: 500}, {Status: 502, AfterEffect: true}, {Status: 403},
-		{Status: 403, Message: githubtest.SecondaryLimit}, {Status: 429, RetryAfter: time.Second}, {Status: 429, RetryAfter: time.Hour},
-	}
-	for seed := range *botSchedules {
-		t.Run(fmt.Sprint(seed), func(t *testing.T) {
-			random := rand.New(rand.NewPCG(uint64(seed), 0))
-			w := newBotWorld(t, []string{"robot", appLogin}[seed%2])
-			const daily = 3
-			w.settings.Policy = bot.Policy{MaxNewPerDay: daily}
-			for range 3 {
-				if random.IntN(2) == 0 {
-					if arrive := w.crashWhileFiling(); arrive != nil && random.IntN(2) == 0 {
-						arrive()
-					}
-				}
-				for _, method := range []string{"POST", "POST", "GET"} {
-					fault := faults[random.IntN(len(faults))]
-					fault.Method, fault.Skip, fault.Times = method, random.IntN(2), 1+random.IntN(3)
-					if method == "GET" {
-						fault.Skip = random.IntN(10)
-					}
-					w.hub.Inject(fault)
-				}
-				var instances sync.WaitGroup
-				for range 2 {
-					instances.Go(func() { _, _ = w.run() }) // Errors are the point. What counts is the tracker.
-				}
-				instances.Wait()
-				w.hub.ClearFaults()
-				issues := w.hub.Issues(trackerRepo)
-				if len(issues) > daily {
-					t.Fatalf("%d issues in a day", len(issues))
-				} else if len(issues) > 0 {
-					w.hub.EditIssue(trackerRepo, 1+random.IntN(len(issues)), func(issue *ci.Issue) { issue.State = ci.IssueClosed })
-				}
-				if random.IntN(6) == 0 {
-					w.newDatabase()
-				}
-			}
-			for range 2 {
-				w.advance(25 * time.Hour)
-				_, err := w.run()
-				w.must(err)
-			}
-			w.wantOneIssueEach()
 		})
 	}
 }

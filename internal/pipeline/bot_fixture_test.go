@@ -1,7 +1,9 @@
 package pipeline_test
 
 import (
+	"cmp"
 	"context"
+	"crypto/rand"
 	"fmt"
 	"slices"
 	"strings"
@@ -41,21 +43,40 @@ type botWorld struct {
 	settings pipeline.BotSettings
 	// elapsed is in seconds since botEpoch. The client's pauses add to it.
 	elapsed atomic.Int64
-	// onPause may be nil.
-	onPause func(time.Duration)
+	// These two may be nil.
+	onPause   func(time.Duration)
+	onRequest func(githubtest.Request)
+
+	analyser  *pipeline.Runner
+	delivered []*ci.Delivery
+	// A pinnedCommit, if not 0, is what builds test. While skipping, they skip the breakages' tests that do not fail.
+	builds, pinnedCommit int
+	skipping             bool
 }
 
 func newBotWorld(t *testing.T, login string) *botWorld {
 	t.Helper()
-	w := &botWorld{t: t, settings: pipeline.BotSettings{Mode: bot.ModeLive, Repo: trackerRepo}}
+	st, _ := storetest.New(t)
+	return newBotWorldIn(t, st, login)
+}
+
+func newBotWorldIn(t *testing.T, st *store.Store, login string) *botWorld {
+	t.Helper()
+	w := &botWorld{t: t, st: st, settings: pipeline.BotSettings{Mode: bot.ModeLive, Repo: trackerRepo}}
 	var err error
-	w.hub, err = githubtest.Start(githubtest.Options{Now: w.now})
+	w.hub, err = githubtest.Start(githubtest.Options{Now: w.now, BeforeRequest: func(request githubtest.Request) {
+		if w.onRequest != nil {
+			w.onRequest(request)
+		}
+	}})
 	w.must(err)
 	t.Cleanup(w.hub.Close)
 	w.hub.AddRepo(trackerRepo)
 	w.account = w.hub.AddToken("token", githubtest.Token{Login: login})
 	w.useToken("token")
 	w.newDatabase()
+	w.build(6)
+	w.build(5, 0, 1, 2, 3)
 	return w
 }
 
@@ -84,32 +105,57 @@ func (w *botWorld) useToken(token string) {
 	w.must(err)
 }
 
-// newDatabase starts afresh from the CI's results, in which each breakage has a job to itself.
+// newDatabase starts afresh from the CI's results.
 func (w *botWorld) newDatabase() {
 	w.t.Helper()
-	w.st, w.project = storetest.New(w.t)
-	const builds, lastGood = 20, 11
+	var err error
+	w.project, err = w.st.EnsureProject(w.t.Context(), rand.Text())
+	w.must(err)
+	w.analyser = &pipeline.Runner{Store: w.st, Observer: unobserved{}, Now: w.now}
+	w.deliver(w.delivered)
+}
+
+func (w *botWorld) deliver(deliveries []*ci.Delivery) {
+	w.t.Helper()
+	_, err := w.st.NewWriter(w.project.ID).Save(w.t.Context(), deliveries)
+	w.must(err)
+	w.must(w.analyser.Analyse(w.t.Context(), w.project))
+}
+
+// build lets CI run once a minute up to now, each time on a new commit. Each breakage has a job to itself, and fails if it is named.
+func (w *botWorld) build(times int, failing ...int) {
+	w.t.Helper()
+	w.advance(time.Duration(times+1) * time.Minute)
 	var deliveries []*ci.Delivery
-	for i, text := range breakages {
-		for build := range builds {
-			started := botEpoch.Add(time.Duration(build-builds) * time.Hour)
-			run := ci.Run{Job: fmt.Sprint("job-", i), Build: fmt.Sprint(build), Kind: ci.Periodic, Repo: "o/code", Branch: "main",
-				Commit: fmt.Sprintf("%040x", build), Started: started, Finished: started.Add(time.Minute), Result: ci.Success}
+	for n := range times {
+		w.builds++
+		started := w.now().Add(time.Duration(n-times) * time.Minute)
+		for i, text := range breakages {
+			run := ci.Run{Job: fmt.Sprint("job-", i), Build: fmt.Sprint(w.builds), Kind: ci.Periodic, Repo: "o/code", Branch: "main",
+				Commit: fmt.Sprintf("%040x", cmp.Or(w.pinnedCommit, w.builds)), Started: started, Finished: started.Add(time.Second), Result: ci.Success}
 			attempts := []ci.Attempt{{Test: fmt.Sprint("TestBreaks", i), Status: ci.Passed}, {Test: "TestSound", Status: ci.Passed}}
-			if build > lastGood {
+			if slices.Contains(failing, i) {
 				run.Result, attempts[0].Status, attempts[0].Text = ci.Failure, ci.Failed, text
+			} else if w.skipping {
+				attempts[0].Status = ci.Skipped
 			}
 			deliveries = append(deliveries, &ci.Delivery{Run: run, Reports: []ci.Report{{Path: "junit.xml", Attempts: attempts}}, Settled: true})
 		}
 	}
-	_, err := w.st.NewWriter(w.project.ID).Save(w.t.Context(), deliveries)
-	w.must(err)
-	w.must((&pipeline.Runner{Store: w.st}).Analyse(w.t.Context(), w.project))
+	w.delivered = append(w.delivered, deliveries...)
+	w.deliver(deliveries)
 }
 
-func (w *botWorld) run() (pipeline.BotResult, error) {
-	return pipeline.RunBot(w.t.Context(), w.st, w.client, w.project, w.settings, w.now())
+func (w *botWorld) runner() *pipeline.Runner {
+	w.analyser.GitHub = w.client
+	return w.analyser
 }
+
+func (w *botWorld) tend(ctx context.Context, settings pipeline.BotSettings) (pipeline.BotResult, error) {
+	return w.runner().Tend(ctx, pipeline.Project{Project: w.project, Bot: settings})
+}
+
+func (w *botWorld) run() (pipeline.BotResult, error) { return w.tend(w.t.Context(), w.settings) }
 
 // wantPass runs the bot, and checks how many issues it filed and that each draft left is held in these words.
 func (w *botWorld) wantPass(filed, drafts int, held, fault string) {
@@ -144,7 +190,7 @@ func (w *botWorld) wantOneIssueEach() {
 
 // outcomes is the log, oldest first.
 func (w *botWorld) outcomes() string {
-	entries, err := w.st.BotLog(w.t.Context(), w.project.ID, 0)
+	entries, err := w.st.BotLog(w.t.Context(), w.project.ID, 0, 0)
 	w.must(err)
 	var words []string
 	for _, entry := range slices.Backward(entries) {
@@ -169,7 +215,7 @@ func (w *botWorld) crashWhileFiling() (arrive func()) {
 	w.t.Helper()
 	settings := w.settings
 	settings.Mode = bot.ModePlan
-	result, err := pipeline.RunBot(w.t.Context(), w.st, w.client, w.project, settings, w.now())
+	result, err := w.tend(w.t.Context(), settings)
 	i := slices.IndexFunc(result.Drafts, func(d bot.Draft) bool { return d.Held == "" })
 	if err != nil || i < 0 {
 		return nil

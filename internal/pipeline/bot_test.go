@@ -65,8 +65,9 @@ func TestBotWithoutANamedRepository(t *testing.T) {
 	}
 
 	mirror(trackerRepo)
-	if result, err := pipeline.RunBot(t.Context(), w.st, nil, w.project, w.settings, w.now()); err != nil || result.Drafts[0].Repo != trackerRepo {
-		t.Errorf("with one repository: %+v, %v", result, err)
+	w.must(w.runner().Redraft(t.Context(), w.project, pipeline.BotSettings{}))
+	if drafts, err := w.st.Drafts(t.Context(), w.project.ID); err != nil || drafts[0].Repo != trackerRepo {
+		t.Errorf("with one repository: %+v, %v", drafts, err)
 	}
 	_, err := w.st.EnsureSource(t.Context(), w.project.ID, "github:"+trackerRepo, time.Time{}, time.Time{})
 	w.must(err)
@@ -86,7 +87,7 @@ func TestBotHoldsBackAndSaysWhy(t *testing.T) {
 	w.wantPass(0, 4, "GITHUB_TOKEN", "GITHUB_TOKEN")
 	w.useToken("token")
 
-	w.settings.Policy = bot.Policy{StaleAfter: time.Minute}
+	w.settings.Policy = bot.Policy{StaleAfter: time.Second}
 	w.wantPass(0, 4, "newest run", "")
 	if writes := w.hub.Writes(); len(writes) > 0 {
 		t.Fatalf("the bot wrote: %+v", writes)
@@ -110,7 +111,7 @@ func TestBotWithWeakTokens(t *testing.T) {
 	w.hub.AddToken("token", githubtest.Token{Login: "robot", NoPush: true})
 	w.wantPass(4, 0, "", "")
 	w.wantLog("refused held held held held done done done done")
-	if last, err := w.st.BotLog(t.Context(), w.project.ID, 1); err != nil || len(last) != 1 || !strings.Contains(last[0].Detail, "dropped its labels") {
+	if last, err := w.st.BotLog(t.Context(), w.project.ID, 0, 1); err != nil || len(last) != 1 || !strings.Contains(last[0].Detail, "dropped its labels") {
 		t.Errorf("the last entry is %+v, %v", last, err)
 	}
 }

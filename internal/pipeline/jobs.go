@@ -8,7 +8,6 @@ import (
 
 	"github.com/riverqueue/river"
 
-	"github.com/flakeline/flakeline/internal/bot"
 	"github.com/flakeline/flakeline/internal/store"
 )
 
@@ -108,10 +107,8 @@ func (q *Queue) analyse(ctx context.Context, job *river.Job[analyseJob]) error {
 	if err == nil {
 		err = q.runner.triageAtLeisure(ctx, project)
 	}
-	if settings := q.projects[project.Name].Bot; err == nil && job.Args.Redraft && !q.runner.BotOff && settings.Mode != bot.ModeOff {
-		// Only from what is stored: filing, and asking GitHub, stay with the rounds.
-		settings.Mode = bot.ModePlan
-		_, err = RunBot(ctx, q.runner.Store, nil, project, settings, q.runner.Now())
+	if err == nil && job.Args.Redraft && !q.runner.BotOff {
+		err = q.runner.Redraft(ctx, project, q.projects[project.Name].Bot)
 	}
 	return q.logged(ctx, err, "cannot analyse", "project", job.Args.Project)
 }
@@ -122,8 +119,8 @@ func (q *Queue) tend(ctx context.Context, job *river.Job[tendJob]) error {
 		return q.logged(ctx, err, "cannot analyse", "project", project.Name)
 	}
 	result, err := q.runner.Tend(ctx, project)
-	for _, issue := range result.Filed {
-		q.log.Info("filed an issue", "project", project.Name, "repo", result.Repo, "number", issue.Number, "title", issue.Title)
+	for _, entry := range result.Done {
+		q.log.Info("the bot wrote", "project", project.Name, "action", entry.Action, "repo", result.Repo, "number", entry.Issue, "title", entry.Title)
 	}
 	return errors.Join(q.logged(ctx, err, "the bot could not finish", "project", project.Name),
 		q.logged(ctx, q.runner.Triage(ctx, project.Project), "cannot analyse", "project", project.Name),

@@ -5,12 +5,9 @@ package pipeline
 import (
 	"context"
 	"errors"
-	"fmt"
-	"slices"
 	"sync"
 	"time"
 
-	"github.com/flakeline/flakeline/internal/bot"
 	"github.com/flakeline/flakeline/internal/config"
 	"github.com/flakeline/flakeline/internal/github"
 	"github.com/flakeline/flakeline/internal/source/actions"
@@ -128,33 +125,4 @@ func (r *Runner) recorded(ctx context.Context, source store.Source, pass func() 
 		return err
 	}
 	return fault
-}
-
-// Tend runs the bot. While a source of runs is read only in part, a test that has been mended can
-// still look broken, so a live bot then only drafts.
-func (r *Runner) Tend(ctx context.Context, project Project) (BotResult, error) {
-	settings := project.Bot
-	if settings.Mode == bot.ModeLive {
-		sources, err := r.Store.Sources(ctx, project.ID)
-		if err != nil {
-			return BotResult{}, err
-		}
-		for _, stored := range sources {
-			if stored.Unfinished && slices.ContainsFunc(project.Sources, func(s Source) bool { return s.Location == stored.Location }) {
-				settings.Mode = bot.ModePlan
-				r.Observer.Note(stored.Location, "The bot files nothing until this source has been read to its end.")
-			}
-			for repo := range project.Actions {
-				if stored.Unfinished && stored.Location == ActionsLocation(repo) {
-					settings.Mode = bot.ModePlan
-					r.Observer.Note(stored.Location, "The bot files nothing until the recent runs have been read.")
-				}
-			}
-		}
-	}
-	result, err := RunBot(ctx, r.Store, r.GitHub, project.Project, settings, r.Now())
-	if err != nil {
-		err = fmt.Errorf("bot: %w", err)
-	}
-	return result, err
 }

@@ -26,7 +26,7 @@ func TestTheLogRefusesOverlappingWrites(t *testing.T) {
 	settle := func(entry bot.Entry, outcome bot.Outcome) bot.Entry {
 		t.Helper()
 		entry.Outcome = outcome
-		if err := st.SettleWrite(t.Context(), project.ID, repo.ID, entry, nil); err != nil {
+		if err := st.SettleWrite(t.Context(), project.ID, repo.ID, entry, ci.TrackerChange{}); err != nil {
 			t.Fatal(err)
 		}
 		return entry

@@ -19,21 +19,21 @@ const exampleBuilds = 5
 type causeHit struct {
 	ClusterID int64
 	TestRef
-	Failures      int
-	Runs          []int64
-	LastSeen      time.Time
-	LatestFailure int64
+	Failures            int
+	Runs                []int64
+	FirstSeen, LastSeen time.Time
+	LatestFailure       int64
 }
 
-// Causes lists the clusters that keep a test broken or flaky as of the project's newest run, from
-// their failures in the 14 days up to it. Broken ones come first, then by runs hit.
-func (s *Store) Causes(ctx context.Context, projectID int32) ([]ci.Cause, error) {
-	scope, err := s.Scope(ctx, projectID, "", time.Time{}, time.Time{})
+// Causes lists the clusters that kept a test broken or flaky at a time, from their failures in the 14 days
+// up to it. A zero time is that of the newest run. Broken ones come first, then by runs hit.
+func (s *Store) Causes(ctx context.Context, projectID int32, at time.Time) ([]ci.Cause, error) {
+	scope, err := s.Scope(ctx, projectID, "", time.Time{}, at)
 	if err != nil {
 		return nil, err
 	}
 	hits, err := queryAll[causeHit](ctx, s.pool, `
-		SELECT f.cluster_id, f.history_id, f.test_id, count(*), array_agg(DISTINCT f.run_id), max(f.started),
+		SELECT f.cluster_id, f.history_id, f.test_id, count(*), array_agg(DISTINCT f.run_id), min(f.started), max(f.started),
 		       (array_agg(f.id ORDER BY f.started DESC, f.id))[1]
 		FROM failures f `+joinBlamedState+`
 		WHERE `+inScope("f")+` AND s.state <> 'unknown' AND f.cluster_id IS NOT NULL
@@ -57,8 +57,15 @@ func (s *Store) Causes(ctx context.Context, projectID int32) ([]ci.Cause, error)
 		return nil, err
 	}
 	causes, err := s.namedCauses(ctx, byCluster)
+	if err != nil {
+		return nil, err
+	}
+	weigh, err := s.weigher(ctx, scope, runs)
+	if err != nil {
+		return nil, err
+	}
 	for i := range causes {
-		describeCause(&causes[i], byCluster[causes[i].ClusterID], tests, runs)
+		weigh(&causes[i], describeCause(&causes[i], byCluster[causes[i].ClusterID], tests, runs))
 	}
 	slices.SortFunc(causes, func(a, b ci.Cause) int {
 		return cmp.Or(ci.WorseFirst(a.State, b.State), cmp.Compare(b.Runs, a.Runs), cmp.Compare(a.ClusterID, b.ClusterID))
@@ -66,8 +73,27 @@ func (s *Store) Causes(ctx context.Context, projectID int32) ([]ci.Cause, error)
 	return causes, err
 }
 
-// affectedTests describes each test that was hit, counting its runs from its onset.
-func (s *Store) affectedTests(ctx context.Context, scope Scope, hits []causeHit) (map[TestRef]ci.AffectedTest, error) {
+// struckTest is a test with its runs from its onset on.
+type struckTest struct {
+	ci.AffectedTest
+	strip []Cell
+}
+
+// under is the test as one cause affects it. A test that is broken by something else is only flaky by this.
+func (t struckTest) under(hit causeHit) ci.AffectedTest {
+	test := t.AffectedTest
+	if test.Runs, test.FailedRuns = len(t.strip), len(hit.Runs); test.State != ci.Broken {
+		return test
+	}
+	before := max(0, slices.IndexFunc(t.strip, func(cell Cell) bool { return !cell.Started.Before(hit.FirstSeen) }))
+	if 2*test.FailedRuns < test.Runs-before {
+		test.State, test.LastGood, test.FirstBad = ci.Flaky, ci.BuildLink{}, ci.BuildLink{}
+	}
+	return test
+}
+
+// affectedTests describes each test that was hit.
+func (s *Store) affectedTests(ctx context.Context, scope Scope, hits []causeHit) (map[TestRef]struckTest, error) {
 	histories, ids := make([]int32, len(hits)), make([]int32, len(hits))
 	for i, hit := range hits {
 		histories[i], ids[i] = hit.HistoryID, hit.TestID
@@ -79,11 +105,11 @@ func (s *Store) affectedTests(ctx context.Context, scope Scope, hits []causeHit)
 		return nil, err
 	}
 	strips, err := s.Strips(ctx, scope, tests)
-	affected := make(map[TestRef]ci.AffectedTest, len(tests))
+	affected := make(map[TestRef]struckTest, len(tests))
 	for _, t := range tests {
 		sinceOnset := slices.DeleteFunc(strips[t.TestRef], func(cell Cell) bool { return cell.Started.Before(t.FirstBad.Started) })
-		affected[t.TestRef] = ci.AffectedTest{Suite: t.Suite, Name: t.Name, Job: t.Job, Branch: t.Branch, JobLevel: t.JobLevel,
-			State: t.State, Runs: len(sinceOnset), LastGood: t.LastGood, FirstBad: t.FirstBad}
+		affected[t.TestRef] = struckTest{ci.AffectedTest{Suite: t.Suite, Name: t.Name, Job: t.Job, Branch: t.Branch, JobLevel: t.JobLevel,
+			State: t.State, LastGood: t.LastGood, FirstBad: t.FirstBad}, sinceOnset}
 	}
 	return affected, err
 }
@@ -115,12 +141,10 @@ func (s *Store) namedCauses(ctx context.Context, byCluster map[int64][]causeHit)
 	})
 }
 
-func describeCause(cause *ci.Cause, hits []causeHit, tests map[TestRef]ci.AffectedTest, runs map[int64]Run) {
-	var runIDs []int64
+// describeCause returns the cause's runs, newest first.
+func describeCause(cause *ci.Cause, hits []causeHit, tests map[TestRef]struckTest, runs map[int64]Run) (runIDs []int64) {
 	for _, hit := range hits {
-		test := tests[hit.TestRef]
-		test.FailedRuns = len(hit.Runs)
-		cause.Tests = append(cause.Tests, test)
+		cause.Tests = append(cause.Tests, tests[hit.TestRef].under(hit))
 		cause.Failures += hit.Failures
 		runIDs = append(runIDs, hit.Runs...)
 	}
@@ -134,4 +158,5 @@ func describeCause(cause *ci.Cause, hits []causeHit, tests map[TestRef]ci.Affect
 	for _, id := range runIDs[:min(len(runIDs), exampleBuilds)] {
 		cause.Builds = append(cause.Builds, runs[id].Link())
 	}
+	return runIDs
 }

@@ -102,7 +102,7 @@ func TestRulesClaimPastAndFutureFailures(t *testing.T) {
 	wantEqual(t, r.groups(), []string{"2: B", "3: A D", "4: C"})
 	r.wantTests("unit A: unknown, 0/5/5", "unit B: broken, 0/5/5, ..0", "unit C: broken, 0/6/6, ..0", "unit D: unknown, 0/1/1")
 	var causes []string
-	for _, cause := range storetest.Must(r.st.Causes(t.Context(), r.project.ID)) {
+	for _, cause := range storetest.Must(r.st.Causes(t.Context(), r.project.ID, time.Time{})) {
 		causes = append(causes, fmt.Sprint(cause.ClusterID, cause.Tied, len(cause.Signatures)))
 	}
 	wantEqual(t, causes, []string{"4 true 2", "2 false 1"})
@@ -162,7 +162,7 @@ func TestOldLinksAndIssuesLeadToTheSuccessor(t *testing.T) {
 	r.deliver(build(5, reportOf("a", "A: "+onRestore, "E: "+onExported)))
 	wantEqual(t, r.groups(), []string{"1: A B B2 E", "2: D D2", "5: C"})
 	wantEqual(t, fmt.Sprint(r.leadsTo(4).ID, r.leadsTo(2).Title), "1"+checksum)
-	if cause := storetest.Must(r.st.Causes(t.Context(), r.project.ID))[0]; cause.ClusterID != 1 || !slices.Contains(cause.Signatures, marked) {
+	if cause := storetest.Must(r.st.Causes(t.Context(), r.project.ID, time.Time{}))[0]; cause.ClusterID != 1 || !slices.Contains(cause.Signatures, marked) {
 		t.Errorf("the hash in an old issue's marker is not among those of %+v", cause)
 	}
 }

@@ -2,6 +2,7 @@ package store
 
 import (
 	"context"
+	"errors"
 	"time"
 
 	"github.com/jackc/pgx/v5"
@@ -9,11 +10,46 @@ import (
 	"github.com/flakeline/flakeline/internal/bot"
 )
 
-// Drafts returns what the last plan would file and has not, in the order of filing.
+// BotSetup is how the bot last ran, for pages, replays and processes without the config file.
+type BotSetup struct {
+	Mode      bot.Mode   `json:"mode"`
+	Repo      string     `json:"repo"`
+	Policy    bot.Policy `json:"policy"`
+	PublicURL string     `json:"public_url"`
+}
+
+const botSetting = "bot"
+
+// SetBotSetup stores how the bot runs.
+func (s *Store) SetBotSetup(ctx context.Context, projectID int32, setup BotSetup) error {
+	return writeSetting(ctx, s.pool, projectID, botSetting, setup)
+}
+
+// BotSetup is zero if the bot has never run.
+func (s *Store) BotSetup(ctx context.Context, projectID int32) (BotSetup, error) {
+	return readSetting[BotSetup](ctx, s.pool, projectID, botSetting)
+}
+
+// Drafts returns the issues that the last plan would file and has not, in the order of filing.
 func (s *Store) Drafts(ctx context.Context, projectID int32) ([]bot.Draft, error) {
-	return queryAll[bot.Draft](ctx, s.pool, `
-		SELECT cluster_id, `+signaturesInHex+`, repo, title, body, labels, reason, held
-		FROM drafts WHERE project_id = $1 ORDER BY rank`, projectID)
+	return s.drafts(ctx, projectID, `action = 'file'`)
+}
+
+// Upkeep returns what the last plan would write to issues that exist, and has not.
+func (s *Store) Upkeep(ctx context.Context, projectID int32) ([]bot.Draft, error) {
+	return s.drafts(ctx, projectID, `action <> 'file'`)
+}
+
+func (s *Store) drafts(ctx context.Context, projectID int32, condition string) ([]bot.Draft, error) {
+	rows, _ := s.pool.Query(ctx, `SELECT `+draftColumns+` FROM drafts WHERE project_id = $1 AND `+condition+` ORDER BY rank`, projectID)
+	return pgx.CollectRows(rows, scanDraft)
+}
+
+const draftColumns = `action, coalesce(cluster_id, 0), ` + signaturesInHex + `, repo, issue_number, title, body, labels, reason, held, review`
+
+func scanDraft(row pgx.CollectableRow) (d bot.Draft, err error) {
+	err = row.Scan(&d.Action, &d.ClusterID, &d.Signatures, &d.Repo, &d.Issue, &d.Title, &d.Body, &d.Labels, &d.Reason, &d.Held, &d.Review)
+	return d, err
 }
 
 // ReplaceDrafts stores a plan's drafts. It logs those that are new, or are held for a new reason.
@@ -25,20 +61,46 @@ func (s *Store) ReplaceDrafts(ctx context.Context, projectID int32, drafts []bot
 			outcome = bot.Drafted
 		}
 		statements.Queue(`
-			INSERT INTO bot_log (project_id, at, action, outcome, signatures, title, reason, detail)
-			SELECT $1, $2, $3, $4, ARRAY[decode($5, 'hex')], $6, $7, $8
-			WHERE NOT EXISTS (SELECT FROM drafts WHERE project_id = $1 AND cluster_id = $9 AND held = $8)`,
-			projectID, now, bot.File, outcome, d.Signatures[0], storable(d.Title), storable(d.Reason), storable(d.Held), d.ClusterID)
+			INSERT INTO bot_log (project_id, at, action, outcome, signatures, title, reason, detail, issue_number, repo_id)
+			SELECT $1, $2, $3, $4, `+signaturesFromHex("$5")+`, $6, $7, $8, nullif($10::int, 0),
+			       (SELECT id FROM repos WHERE $10 > 0 AND project_id = $1 AND name = $11 AND NOT superseded)
+			WHERE NOT EXISTS (SELECT FROM drafts WHERE project_id = $1 AND (action, held, coalesce(cluster_id, 0), issue_number) = ($3, $8, $9::bigint, $10))`,
+			projectID, now, d.Action, outcome, d.Signatures[:min(len(d.Signatures), 1)], storable(d.Title), storable(d.Reason), storable(d.Held),
+			d.ClusterID, d.Issue, storable(d.Repo))
 	}
 	statements.Queue(`DELETE FROM drafts WHERE project_id = $1`, projectID)
 	for i, d := range drafts {
 		statements.Queue(`
-			INSERT INTO drafts (project_id, rank, cluster_id, signatures, repo, title, body, labels, reason, held)
-			SELECT $1, $2, id, `+signaturesFromHex("$4")+`, $5, $6, $7, $8, $9, $10 FROM clusters WHERE id = $3`,
+			INSERT INTO drafts (project_id, rank, cluster_id, signatures, repo, title, body, labels, reason, held, action, issue_number, review)
+			VALUES ($1, $2, (SELECT id FROM clusters WHERE id = $3), `+signaturesFromHex("$4")+`, $5, $6, $7, $8, $9, $10, $11, $12, $13)`,
 			projectID, i+1, d.ClusterID, d.Signatures, storable(d.Repo), storable(d.Title), storable(d.Body),
-			storableList(d.Labels), storable(d.Reason), storable(d.Held))
+			storableList(d.Labels), storable(d.Reason), storable(d.Held), d.Action, d.Issue, d.Review)
 	}
 	return s.pool.SendBatch(ctx, &statements).Close()
+}
+
+// ReviewDraft logs that a maintainer has approved or dismissed a cluster's draft, or withdrawn that, and shows it
+// on the draft until the next plan. It returns ErrNotFound if the cluster has no draft.
+func (s *Store) ReviewDraft(ctx context.Context, projectID int32, clusterID int64, decision bot.Outcome, now time.Time) (bot.Draft, error) {
+	setup, err := s.BotSetup(ctx, projectID)
+	if err != nil {
+		return bot.Draft{}, err
+	}
+	review, held := bot.Reviewed(decision, setup.Policy)
+	rows, _ := s.pool.Query(ctx, `
+		WITH reviewed AS (
+			UPDATE drafts SET review = $5, held = CASE WHEN $6 <> '' OR held = ANY($7) THEN $6 ELSE held END
+			WHERE project_id = $1 AND cluster_id = $2 AND review <> '' RETURNING *),
+		logged AS (
+			INSERT INTO bot_log (project_id, at, action, outcome, signatures, title, reason, detail)
+			SELECT $1, $4, 'file', $3, signatures, title, 'A maintainer decided.', '' FROM reviewed)
+		SELECT `+draftColumns+` FROM reviewed`,
+		projectID, clusterID, decision, now, review, held, []string{bot.HeldForApproval, bot.HeldAsDismissed})
+	draft, err := pgx.CollectOneRow(rows, scanDraft)
+	if errors.Is(err, pgx.ErrNoRows) {
+		err = ErrNotFound
+	}
+	return draft, err
 }
 
 const signaturesInHex = `ARRAY(SELECT encode(hash, 'hex') FROM unnest(signatures) AS hash)`

@@ -82,7 +82,9 @@ func (s *Store) ClusterIssues(ctx context.Context, projectID int32, clusterIDs [
 		WITH ties AS (
 			SELECT s.cluster_id, r.id AS repo_id, r.name AS repo, l.issue_number AS number
 			FROM bot_log l JOIN repos r ON r.id = l.repo_id AND NOT r.superseded JOIN cluster_signatures s ON s.hash = ANY(l.signatures)
-			WHERE l.project_id = $1 AND l.key IS NOT NULL AND l.outcome = 'done' AND s.cluster_id = ANY($2)
+			WHERE l.project_id = $1 AND l.key IS NOT NULL AND l.action = 'file' AND l.outcome = 'done' AND s.cluster_id = ANY($2) AND NOT EXISTS (
+				SELECT FROM issue_links k JOIN issues i ON i.id = k.issue_id
+				WHERE (i.repo_id, i.number, k.cluster_id, k.strength) = (l.repo_id, l.issue_number, s.cluster_id, 'rejected'))
 			UNION
 			SELECT u.cluster_id, r.id, coalesce(r.name, u.issue_repo), u.issue_number
 			FROM rules u LEFT JOIN repos r ON r.project_id = u.project_id AND lower(r.name) = lower(u.issue_repo) AND NOT r.superseded
@@ -109,18 +111,4 @@ func (s *Store) ClusterIssues(ctx context.Context, projectID int32, clusterIDs [
 		issues[clusterID] = append(issues[clusterID], issue)
 	}
 	return issues, rows.Err()
-}
-
-// MarkedIssues returns, by number, a repository's issues that may carry the bot's marker or are in its log.
-func (s *Store) MarkedIssues(ctx context.Context, repoID int32) ([]ci.Issue, error) {
-	rows, _ := s.pool.Query(ctx, `
-		SELECT `+issueColumns+` FROM issues i JOIN repos r ON r.id = i.repo_id
-		WHERE i.repo_id = $1 AND i.number IN (
-			SELECT number FROM issues WHERE repo_id = $1 AND body LIKE '%<!-- flakeline:%'
-			UNION SELECT issue_number FROM bot_log WHERE repo_id = $1)
-		ORDER BY i.number`, repoID)
-	return pgx.CollectRows(rows, func(row pgx.CollectableRow) (ci.Issue, error) {
-		issue, err := scanIssue(row)
-		return issue.Issue, err
-	})
 }

@@ -72,7 +72,7 @@ func TestTheDemosCausesAreItsPresentFaults(t *testing.T) {
 	r := newResults(t)
 	storetest.Load(t, r.st, r.project, simulate.Demo(firstStart).Builds())
 	var got []string
-	for _, cause := range storetest.Must(r.st.Causes(t.Context(), r.project.ID)) {
+	for _, cause := range storetest.Must(r.st.Causes(t.Context(), r.project.ID, time.Time{})) {
 		var names []string
 		for _, test := range cause.Tests {
 			names = append(names, test.Name)
@@ -92,7 +92,7 @@ func TestTheDemosCausesAreItsPresentFaults(t *testing.T) {
 func TestACauseCountsFromItsOnset(t *testing.T) {
 	r := newResults(t)
 	r.deliver(strip("F.........................FFFFFFF")...)
-	cause := storetest.Must(r.st.Causes(t.Context(), r.project.ID))[0]
+	cause := storetest.Must(r.st.Causes(t.Context(), r.project.ID, time.Time{}))[0]
 	test := cause.Tests[0]
 	wantEqual(t, fmt.Sprint(cause.Runs, test.FailedRuns, test.Runs, []string{test.FirstBad.Build, cause.Builds[0].Build, cause.Example}),
 		"7 7 7 [26 32 the journal is corrupt]")

@@ -27,7 +27,7 @@ func (s *Store) NoteFailures(ctx context.Context, projectID int32) error {
 			(SELECT count(*) FROM histories WHERE project_id = $1 AND judge_from IS NOT NULL),
 			(SELECT (count(*), count(successor_id)) FROM clusters WHERE project_id = $1), (SELECT count(*) FROM job_names WHERE project_id = $1),
 			(SELECT (count(*), max(id), sum(issue_number)) FROM rules WHERE project_id = $1),
-			(SELECT count(*) FROM bot_log WHERE project_id = $1 AND key IS NOT NULL AND outcome = 'done'))
+			(SELECT count(*) FROM bot_log WHERE project_id = $1 AND key IS NOT NULL AND action = 'file' AND outcome = 'done'))
 		FROM projects WHERE id = $1`, projectID)
 	if err != nil {
 		return err

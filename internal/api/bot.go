@@ -1,0 +1,108 @@
+package api
+
+import (
+	"context"
+	"net/http"
+	"time"
+
+	"github.com/flakeline/flakeline/internal/bot"
+	"github.com/flakeline/flakeline/internal/store"
+)
+
+// BotStatus is how the bot last ran.
+type BotStatus struct {
+	Mode              *string `json:"mode" doc:"off, plan or live; null if it has never run."`
+	Repo              *string `json:"repo"`
+	Approval          bool    `json:"approval" doc:"Each draft waits for a maintainer."`
+	MaxNewPerDay      int     `json:"max_new_per_day"`
+	MaxOpen           int     `json:"max_open"`
+	MaxCommentsPerDay int     `json:"max_comments_per_day"`
+}
+
+// Draft is a write that the bot would make.
+type Draft struct {
+	Action  string   `json:"action" enum:"file,update,close,reopen,comment,edit_comment,label,unlabel"`
+	Cluster *int64   `json:"cluster"`
+	Repo    *string  `json:"repo"`
+	Issue   *int     `json:"issue" doc:"Null for a new one."`
+	Title   string   `json:"title"`
+	Body    string   `json:"body" doc:"Markdown."`
+	Labels  []string `json:"labels" nullable:"false"`
+	Reason  string   `json:"reason" doc:"Why it was chosen."`
+	Held    *string  `json:"held" doc:"Why even a live bot would not make it now."`
+	Review  *string  `json:"review" doc:"drafted, waiting, approved or dismissed; null for a write that is not put to the maintainers."`
+}
+
+// DraftReview is a maintainer's decision on a draft.
+type DraftReview struct {
+	Decision string `json:"decision" enum:"approved,dismissed,withdrawn" doc:"withdrawn undoes the others."`
+}
+
+// LogEntry is something that the bot did or held back, or a decision on a draft.
+type LogEntry struct {
+	At      time.Time `json:"at"`
+	Action  string    `json:"action" doc:"A draft's, or notify for a message to Slack."`
+	Outcome string    `json:"outcome" enum:"drafted,held,approved,dismissed,withdrawn,sending,done,lost,refused,invalid"`
+	Cluster *int64    `json:"cluster"`
+	Repo    *string   `json:"repo"`
+	Issue   *int      `json:"issue"`
+	Title   string    `json:"title"`
+	Reason  string    `json:"reason" doc:"Why the action was chosen."`
+	Detail  *string   `json:"detail" doc:"What else there is to say of its outcome."`
+}
+
+type draftReviewRequest struct {
+	InProject
+	Cluster int64 `path:"cluster"`
+	Body    DraftReview
+}
+
+type botLogRequest struct {
+	InProject
+	Paged
+}
+
+func (s *server) addBot() {
+	handle(s, get("bot", "get-bot", "Say how the bot last ran"), func(ctx context.Context, project store.Project, _ InProject) (BotStatus, error) {
+		setup, err := s.store.BotSetup(ctx, project.ID)
+		policy := setup.Policy.WithDefaults()
+		return BotStatus{orNull(string(setup.Mode)), orNull(setup.Repo), policy.Approval, policy.MaxNewPerDay, policy.MaxOpen, policy.MaxCommentsPerDay}, err
+	})
+	handle(s, get("bot/drafts", "list-drafts", "List the issues that the bot would file, in its order"), listDrafts(s.store.Drafts))
+	handle(s, get("bot/upkeep", "list-upkeep", "List what the bot would write to issues that exist"), listDrafts(s.store.Upkeep))
+	handle(s, route{http.MethodPut, "bot/drafts/{cluster}/review", "review-draft", "Approve or dismiss a cluster's draft"}, s.reviewDraft)
+	handle(s, get("bot/log", "list-bot-log", "List what the bot did or held back, newest first"), s.botLog)
+	handle(s, get("bot/replay", "replay-bot", "Say what the bot would have done over the stored history, and write nothing"), s.replay)
+}
+
+func listDrafts(read func(context.Context, int32) ([]bot.Draft, error)) func(context.Context, store.Project, InProject) (List[Draft], error) {
+	return func(ctx context.Context, project store.Project, _ InProject) (List[Draft], error) {
+		drafts, err := read(ctx, project.ID)
+		return List[Draft]{Items: convert(drafts, draftOf)}, err
+	}
+}
+
+func draftOf(d bot.Draft) Draft {
+	return Draft{string(d.Action), orNull(d.ClusterID), orNull(d.Repo), orNull(d.Issue), d.Title, d.Body, append([]string{}, d.Labels...),
+		d.Reason, orNull(d.Held), orNull(string(d.Review))}
+}
+
+func (s *server) reviewDraft(ctx context.Context, project store.Project, in draftReviewRequest) (Draft, error) {
+	draft, err := s.store.ReviewDraft(ctx, project.ID, in.Cluster, bot.Outcome(in.Body.Decision), time.Now())
+	if err != nil {
+		return Draft{}, notFoundAs(err, "that cluster has no draft; bot/drafts lists those that do")
+	}
+	s.options.Changed(ctx, project)
+	return draftOf(draft), nil
+}
+
+func (s *server) botLog(ctx context.Context, project store.Project, in botLogRequest) (List[LogEntry], error) {
+	c, err := in.cursor()
+	if err != nil {
+		return List[LogEntry]{}, err
+	}
+	entries, err := s.store.BotLog(ctx, project.ID, c.ID, in.Limit+1)
+	return pageOf(entries, in.Paged, func(e store.BotEntry) LogEntry {
+		return LogEntry{e.At, string(e.Action), string(e.Outcome), orNull(e.ClusterID), orNull(e.Repo), orNull(e.Issue), e.Title, e.Reason, orNull(e.Detail)}
+	}, func(last store.BotEntry) cursor { return cursor{ID: last.ID} }), err
+}

@@ -1,0 +1,95 @@
+package bot
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"strings"
+	"time"
+)
+
+const (
+	// GitHub works on a request for ten seconds at most. As much again lets the write reach its lists.
+	settleTime = 20 * time.Second
+	// More writes than this without an answer mean an outage, which is left to the next pass.
+	mostUnansweredWrites = 3
+)
+
+// Desk is the tracker and the log, for a caller that holds the only right to write.
+type Desk interface {
+	Now() time.Time
+	// Next plans from what is stored, and records what that recovers.
+	Next(context.Context) (Decision, error)
+	// Mirror reads the tracker to its end.
+	Mirror(context.Context) error
+	Pause(context.Context, time.Duration) error
+	// Begin records a write. It fails if another is under way.
+	Begin(context.Context, Entry) error
+	// Send makes a write once, and records and returns its outcome, which is empty if that failed.
+	Send(context.Context, Draft, Entry) (Outcome, error)
+	Settle(context.Context, Entry) error
+}
+
+// Apply makes writes until none may be made. It plans anew after each, so that the caps and the
+// markers always count what has just happened.
+func Apply(ctx context.Context, desk Desk) error {
+	var rejected error
+	// made guards against a tracker that accepts a write and does not show it.
+	made := map[deed]bool{}
+	for unanswered, fresh := 0, false; ; {
+		decision, err := desk.Next(ctx)
+		if err != nil {
+			return err
+		}
+		switch draft, due := decision.First(); {
+		case !due && len(decision.Unsettled) == 0:
+			return rejected
+		case !fresh:
+			// A person or another bot may have written meanwhile, or a write that got no answer may have taken effect.
+			fresh, err = true, desk.Mirror(ctx)
+		case len(decision.Unsettled) > 0:
+			err = giveUp(ctx, desk)
+		default:
+			entry, what := draft.Entry(rand.Text(), desk.Now()), deed{draft.Action, topic{draft.Issue, draft.Topic + draft.mark.news}}
+			if draft.Action != File && made[what] {
+				return errors.New("GitHub took a write and does not show it, so the rest is left to the next pass")
+			}
+			if err := desk.Begin(ctx, entry); err != nil {
+				return err
+			}
+			var outcome Outcome
+			outcome, err = desk.Send(ctx, draft, entry)
+			fresh, made[what] = false, outcome == Done
+			if outcome == Invalid {
+				rejected, err = err, nil
+			} else if outcome == Sending && unanswered < mostUnansweredWrites {
+				unanswered, err = unanswered+1, nil
+			}
+		}
+		if err != nil {
+			return err
+		}
+	}
+}
+
+// giveUp settles the writes whose markers have not appeared after all the time they could need.
+// Their senders are done or dead, as we hold the lock, so no clock has to be trusted.
+func giveUp(ctx context.Context, desk Desk) error {
+	if err := desk.Pause(ctx, settleTime); err != nil {
+		return err
+	}
+	if err := desk.Mirror(ctx); err != nil {
+		return err
+	}
+	decision, err := desk.Next(ctx)
+	if err != nil {
+		return err
+	}
+	for _, entry := range decision.Unsettled {
+		entry.Outcome, entry.Detail = Lost, strings.TrimSpace("Its marker did not appear. "+entry.Detail)
+		if err := desk.Settle(ctx, entry); err != nil {
+			return err
+		}
+	}
+	return nil
+}

@@ -1,0 +1,148 @@
+package bot
+
+import (
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/flakeline/flakeline/internal/ci"
+	"github.com/flakeline/flakeline/internal/words"
+)
+
+const mostOwners, mostRelated = 3, 5
+
+// body words an issue. Number is 0 for a new one.
+func (p *planner) body(cause ci.Cause, number int) string {
+	var owners []string
+	for _, owner := range cause.Owners[:min(len(cause.Owners), mostOwners)] {
+		owners = append(owners, code(owner, longestBuild))
+	}
+	with := parts{
+		Broken: cause.State == ci.Broken, Summary: summary(cause), Error: errorOf(cause, longestError), Where: p.where(cause, mostTests),
+		Jobs:  bullets(cause.Tests, func(t ci.AffectedTest) string { return code(t.Job, longestJob) }),
+		Tests: bullets(cause.Tests, shownName), Since: minute(cause.Onset()), Builds: builds(cause), Reproduce: reproduce(cause.Tests[0]),
+		Related: p.related(cause, number), Owners: strings.Join(owners, ", "), PageLink: p.page(cause.ClusterID),
+	}
+	text, err := render(p.policy.Template, with)
+	if err != nil {
+		// A user's template that fails on this cause must not cost the issue.
+		text, _ = render("plain", with)
+	}
+	return text
+}
+
+func (p *planner) title(cause ci.Cause) string {
+	text := title(cause)
+	if kind, rest, _ := strings.Cut(text, ": "); p.policy.Template == "kubernetes" {
+		if strings.HasPrefix(kind, "Flaky") {
+			return "[Flaking Test] " + rest
+		}
+		return "[Failing Test] " + rest
+	}
+	return text
+}
+
+// GitHub takes labels of 50 characters.
+var sigOwner = regexp.MustCompile(`^sig-([a-z\d-]{1,40})$`)
+
+func (p *planner) labels(cause ci.Cause) []string {
+	labels := slices.Clone(p.policy.FlakyLabels)
+	if cause.State == ci.Broken {
+		labels = slices.Clone(p.policy.BrokenLabels)
+	}
+	for _, owner := range cause.Owners[:min(len(cause.Owners), mostOwners)] {
+		more := p.policy.OwnerLabels[owner]
+		if sig := sigOwner.FindStringSubmatch(owner); sig != nil && p.policy.OwnerLabels == nil {
+			more = []string{"sig/" + sig[1]}
+		}
+		for _, label := range more {
+			if !slices.Contains(labels, label) {
+				labels = append(labels, label)
+			}
+		}
+	}
+	return labels
+}
+
+func summary(cause ci.Cause) string {
+	text := fmt.Sprintf("This failure keeps %s **%s**. It was seen in %s between %s and %s.",
+		spread(cause), stateWord(cause), words.Count(cause.Runs, "run"), minute(cause.FirstSeen), minute(cause.LastSeen))
+	if cause.PullsBlocked > 0 {
+		text += " It held up " + words.Count(cause.PullsBlocked, "pull request") + "."
+	}
+	return text
+}
+
+func errorOf(cause ci.Cause, limit int) string {
+	if strings.TrimSpace(cause.Example) == "" {
+		return "The report gives no text for it.\n"
+	}
+	return fenced(cause.Example, limit)
+}
+
+func (p *planner) where(cause ci.Cause, most int) (text string) {
+	for _, test := range cause.Tests[:min(len(cause.Tests), most)] {
+		text += testItem(test, p.Repo)
+	}
+	if more := len(cause.Tests) - most; more > 0 {
+		text += fmt.Sprintf("- and %d more\n", more)
+	}
+	return text
+}
+
+func builds(cause ci.Cause) (text string) {
+	for _, build := range cause.Builds[:min(len(cause.Builds), mostBuilds)] {
+		text += fmt.Sprintf("- %s of %s, %s\n", buildLink(build), code(build.Job, longestJob), minute(build.Started))
+	}
+	return text
+}
+
+func shownName(test ci.AffectedTest) string {
+	if test.JobLevel {
+		return "The build itself"
+	}
+	return code(test.Name, longestName)
+}
+
+func bullets(tests []ci.AffectedTest, word func(ci.AffectedTest) string) (text string) {
+	var shown []string
+	for _, test := range tests {
+		if item := word(test); !slices.Contains(shown, item) {
+			if len(shown) == mostTests {
+				return text + "\nThere are more.\n"
+			}
+			shown, text = append(shown, item), text+"- "+item+"\n"
+		}
+	}
+	return text
+}
+
+func (p *planner) related(cause ci.Cause, number int) string {
+	var lines []string
+	for _, f := range slices.Backward(p.filings) {
+		if f.Number != number && f.State == ci.IssueClosed && f.isAbout(cause.ClusterID) {
+			lines = append(lines, fmt.Sprintf("- #%d was about this failure, and was closed on %s.\n", f.Number, date(f.Closed)))
+		}
+	}
+	for _, link := range p.links[cause.ClusterID] {
+		how := "may be related"
+		switch {
+		case link.Umbrella:
+			how = "is an umbrella issue that lists it"
+		case link.Covers && link.Issue.State == ci.IssueClosed:
+			how = "was about this failure, and is closed"
+		case link.Covers:
+			how = "is about this failure too"
+		}
+		lines = append(lines, fmt.Sprintf("- %s %s.\n", p.reference(link), how))
+	}
+	return strings.Join(lines[:min(len(lines), mostRelated)], "")
+}
+
+func (p *planner) page(cluster int64) string {
+	if p.PublicURL == "" || cluster == 0 {
+		return ""
+	}
+	return "See " + link("its history and every failure", clusterPage(p.Facts, cluster)) + "."
+}

@@ -1,0 +1,74 @@
+package bot
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/flakeline/flakeline/internal/ci"
+	"github.com/flakeline/flakeline/internal/words"
+)
+
+const (
+	mostTestsInAComment, mostCausesInAComment = 3, 3
+	longestCommentError                       = 1200
+)
+
+// giveEvidence keeps one comment on each person's open issue that is the first to cover some cause.
+func (p *planner) giveEvidence() {
+	issues, clusters := map[int]ci.Issue{}, map[int][]int64{}
+	for _, cluster := range slices.Sorted(maps.Keys(p.links)) {
+		open := slices.DeleteFunc(slices.Clone(p.links[cluster]), func(l Link) bool {
+			return !p.silences(l) || !p.isHere(l) || l.Issue.State != ci.IssueOpen
+		})
+		at := slices.IndexFunc(open, func(l Link) bool { return p.said(l.Issue.Number, evidenceTopic) })
+		if at < 0 && len(open) > 0 && !slices.ContainsFunc(p.filings, func(f *filing) bool { return f.State == ci.IssueOpen && f.isAbout(cluster) }) {
+			at = 0
+		}
+		if at >= 0 {
+			number := open[at].Issue.Number
+			issues[number], clusters[number] = open[at].Issue, append(clusters[number], cluster)
+		}
+	}
+	for _, number := range slices.Sorted(maps.Keys(issues)) {
+		p.evidenceOn(issues[number], clusters[number])
+	}
+}
+
+func (p *planner) evidenceOn(issue ci.Issue, clusters []int64) {
+	causes := slices.DeleteFunc(slices.Clone(p.causes), func(c ci.Cause) bool { return !slices.Contains(clusters, c.ClusterID) })
+	d := Draft{Topic: evidenceTopic}
+	said := p.said(issue.Number, evidenceTopic)
+	if len(causes) == 0 {
+		// An issue that is much younger than the failure's end is about something else.
+		if proof, stopped := p.stopped(clusters); stopped && issue.Created.Sub(proof.last) < longestUnseen {
+			if !said {
+				d.Signatures = p.Founders[clusters[0]]
+				d.Review, d.Held = p.review(ci.Cause{Signatures: d.Signatures}, time.Time{})
+			}
+			d.ClusterID, d.Reason = clusters[0], "The failure of a person's issue has stopped."
+			d.Body = "**This failure has stopped.** " + proof.String() + "\n\nFlakeline leaves it to you to close the issue.\n"
+			p.keepSaying(issue, d, fmt.Sprint(fixedTopic, proof.last.Unix()), day)
+		}
+		return
+	}
+	d.ClusterID, d.Signatures, d.Reason = causes[0].ClusterID, causes[0].Signatures[:1], "A person's issue covers the failure, so the evidence goes there."
+	if !said {
+		d.Review, d.Held = p.review(causes[0], time.Time{})
+	}
+	var news string
+	for _, cause := range causes[:min(len(causes), mostCausesInAComment)] {
+		news += newsOf(cause)
+		d.Body += summary(cause) + "\n\n" + errorOf(cause, longestCommentError) + "\n" + p.where(cause, mostTestsInAComment) + "\nRecent builds with it:\n\n" + builds(cause)
+		if page := p.page(cause.ClusterID); page != "" {
+			d.Body += "\n" + page + "\n"
+		}
+		d.Body += "\n---\n\n"
+	}
+	if more := len(causes) - mostCausesInAComment; more > 0 {
+		d.Body += "This issue also covers " + words.Count(more, "lesser failure") + ". "
+	}
+	d.Body += "Flakeline keeps this comment up to date, and files no issue of its own.\n"
+	p.keepSaying(issue, d, sumOf(news), day)
+}

@@ -1,0 +1,98 @@
+package bot
+
+import (
+	"time"
+
+	"github.com/flakeline/flakeline/internal/ci"
+)
+
+// Facts are all that a plan depends on.
+type Facts struct {
+	Project string
+	// PublicURL is where readers of an issue can reach the dashboard. It may be empty.
+	PublicURL string
+	Causes    []ci.Cause
+	NewestRun time.Time
+	// Clusters has the clusters that each signature in Log and in the markers is in now.
+	Clusters map[string][]int64
+	// Trails and Founders, which has a cluster's first signature, cover the clusters that Watched names.
+	Trails   map[int64][]Trail
+	Founders map[int64][]string
+	// Muted has the end of each cluster's mute.
+	Muted map[int64]time.Time
+
+	// Repo is where to write. It is zero if there is none.
+	Repo           ci.Repo
+	MirrorComplete bool
+	// Issues are those of Repo that carry a marker, are in Log, or that such a one duplicates.
+	Issues []ci.Issue
+	// Comments are those of Repo that carry a marker, oldest first.
+	Comments []ci.Comment
+	// Links are to the clusters of Causes and of open issues, the best first.
+	Links []Link
+	// Rejected has, by an issue's number, the clusters that a person has said it is not about.
+	Rejected map[int][]int64
+	// Log holds the writes to Repo and maintainers' decisions, oldest first.
+	Log []Entry
+	// Self is the token's account, where GitHub says. Where it does not, it may still be known to be an app.
+	Self      ci.Account
+	SelfIsApp bool
+	// Obstacle is any other reason, as a sentence, that nothing can be written now.
+	Obstacle string
+
+	// These are empty unless the policy asks for them.
+	Pulls     []Pull
+	Newcomers []Newcomer
+	Idle      []Idle
+}
+
+// Link ties an issue, perhaps of another repository, to a cluster.
+type Link struct {
+	ClusterID        int64
+	Repo             string
+	Issue            ci.Issue
+	Covers, Umbrella bool
+}
+
+// Trail is how a cluster last showed in one job.
+type Trail struct {
+	// Failed of Runs had it: in the 14 days up to its last failure anywhere, or in as much of them as it was a breakage.
+	Failed, Runs int
+	// Clean counts the later runs in which most of the tests that it hit ran and passed.
+	Clean int
+	// Last is its last failure, and JobLastRan the start of the job's newest run.
+	Last, JobLastRan time.Time
+}
+
+// Pull is an open pull request that ran lately, with the failures of each job's newest run.
+type Pull struct {
+	Issue    ci.Issue
+	Failures []PullFailure
+	// Green means that every job's newest run passed.
+	Green bool
+}
+
+// PullFailure is a failed test with its blame.
+type PullFailure struct {
+	// Test is empty for the build itself.
+	Test      string
+	Build     ci.BuildLink
+	ClusterID int64
+	Blame     ci.Blame
+}
+
+// Newcomer is an open issue that a person wrote lately.
+type Newcomer struct {
+	Issue ci.Issue
+	// Labels are confident suggestions, in groups where nobody has added or removed a label.
+	Labels []string
+	// Like is the number of an earlier issue that it likely duplicates, or 0.
+	Like int
+}
+
+// Idle is an issue of the stale queue.
+type Idle struct {
+	Issue ci.Issue
+	// Since is when a person last wrote.
+	Since time.Time
+}

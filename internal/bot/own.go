@@ -1,0 +1,97 @@
+package bot
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/flakeline/flakeline/internal/ci"
+)
+
+// The topics of comments. Those that end in a dash are followed by a time or a number.
+const (
+	brokenTopic    = "broken"
+	fixedTopic     = "fixed-"
+	mergedTopic    = "merged-"
+	returnTopic    = "back-"
+	evidenceTopic  = "evidence"
+	blameTopic     = "blame"
+	duplicateTopic = "duplicate"
+	staleTopic     = "stale-"
+)
+
+func isReturn(topic string) bool { return strings.HasPrefix(topic, returnTopic) }
+
+// isUnasked reports whether a comment is on a person's issue.
+func isUnasked(topic string) bool {
+	return topic == evidenceTopic || topic == duplicateTopic || strings.HasPrefix(topic, staleTopic)
+}
+
+func (p *planner) tendOwnIssues() {
+	for i, f := range p.filings {
+		if f.State != ci.IssueOpen || len(f.clusters) == 0 {
+			continue
+		}
+		kept := slices.IndexFunc(p.filings[:i], func(older *filing) bool {
+			return older.State == ci.IssueOpen && !slices.ContainsFunc(f.clusters, func(c int64) bool { return !slices.Contains(older.clusters, c) })
+		})
+		if kept >= 0 {
+			older := p.filings[kept]
+			p.close(f, Draft{Topic: fmt.Sprint(mergedTopic, older.Number), StateReason: "duplicate", DuplicateOfID: older.ID,
+				Body:   fmt.Sprintf("Duplicate of #%d\n\nThe two turned out to have one cause, so Flakeline keeps the older issue.\n", older.Number),
+				Reason: fmt.Sprintf("Its cluster was merged with that of issue %d.", older.Number)})
+		} else if at := slices.IndexFunc(p.causes, func(c ci.Cause) bool { return slices.Contains(f.clusters, c.ClusterID) }); at >= 0 {
+			p.refresh(f, p.causes[at])
+		} else if proof, stopped := p.stopped(slices.Concat(f.clusters, f.heirs)); stopped {
+			p.close(f, Draft{Topic: fmt.Sprint(fixedTopic, proof.last.Unix()), StateReason: "completed",
+				Body: "Closing, as this failure has stopped. " + proof.String() + "\n\nFlakeline goes on watching, and will say so if it comes back.\n", Reason: proof.String()})
+		}
+	}
+}
+
+// change is a write to the body of the bot's issue, which so far alters only the marker.
+func (f *filing) change(action Action, reason string) Draft {
+	return Draft{Action: action, ClusterID: slices.Concat(f.clusters, f.heirs)[0], Signatures: f.signatures, Reason: reason, mark: f.mark, onto: &f.Body}
+}
+
+// close says why, and then closes. A person who reopens the issue has the last word on that evidence.
+func (p *planner) close(f *filing, why Draft) {
+	d := f.change(Close, why.Reason)
+	why.ClusterID, why.Signatures = d.ClusterID, d.Signatures
+	if f.mark.closed != why.Topic && p.say(f.Issue, why) {
+		d.Topic, d.mark.closed, d.StateReason, d.DuplicateOfID = why.Topic, why.Topic, why.StateReason, why.DuplicateOfID
+		p.keep(f.Issue, d)
+	}
+}
+
+func (p *planner) refresh(f *filing, cause ci.Cause) {
+	// An issue from before markers had a time does not say what it was filed as.
+	if cause.State == ci.Broken && !f.mark.broken && f.mark.at != 0 && !p.say(f.Issue, Draft{
+		Topic: brokenTopic, ClusterID: cause.ClusterID, Signatures: f.signatures, Reason: "It was flaky, and is now broken.",
+		Body: "This was flaky, and is now **broken**.\n\n" + p.where(cause, mostTestsInAComment),
+	}) {
+		return
+	}
+	if _, intact := section(f.Body); !intact || f.mark.news == newsOf(cause) || p.now.Sub(time.Unix(f.mark.at, 0)) < day {
+		return
+	}
+	d := f.change(Update, "It has failed again, or changed its state, since its issue was last brought up to date.")
+	d.ClusterID, d.Body = cause.ClusterID, p.body(cause, f.Number)
+	d.mark.news, d.mark.at, d.mark.broken = newsOf(cause), p.now.Unix(), f.mark.broken || cause.State == ci.Broken
+	p.keep(f.Issue, d)
+}
+
+func (p *planner) reopen(f *filing, cause ci.Cause) {
+	// Several causes can share an issue.
+	if p.tooFaint(cause) != "" || slices.ContainsFunc(p.decision.Upkeep, func(d Draft) bool { return d.Issue == f.Number }) {
+		return
+	}
+	d := f.change(Reopen, "It has failed again since the fix, last on "+date(cause.LastSeen)+".")
+	d.ClusterID, d.Topic = cause.ClusterID, fmt.Sprint(returnTopic, f.Closed.Unix())
+	d.mark.closed, d.mark.broken = "", f.mark.broken || cause.State == ci.Broken
+	if p.say(f.Issue, Draft{Topic: d.Topic, ClusterID: cause.ClusterID, Signatures: f.signatures, Reason: d.Reason,
+		Body: "Reopening, as this failure has come back since the issue was closed.\n\n" + p.where(cause, mostTestsInAComment) + "\nRecent builds with it:\n\n" + builds(cause)}) {
+		p.keep(f.Issue, d)
+	}
+}

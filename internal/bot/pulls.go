@@ -1,0 +1,88 @@
+package bot
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/flakeline/flakeline/internal/ci"
+)
+
+var blameHeadings = []struct {
+	blame   ci.Blame
+	heading string
+}{
+	{ci.BlameNew, "**Likely caused by this pull request**, as they are not known from elsewhere:"},
+	{ci.BlameUnknown, "**Unclear**, so worth a look:"},
+	{ci.BlameAlreadyBroken, "**Already broken** without this pull request:"},
+	{ci.BlameKnownFlake, "**Known flakes**:"},
+	{ci.BlameInfrastructure, "**Infrastructure**:"},
+}
+
+// blamePulls keeps one comment on each red pull request. A green one gets none, but an old one is corrected.
+func (p *planner) blamePulls() {
+	for _, pull := range p.Pulls {
+		d := Draft{Topic: blameTopic, Reason: "The pull request has failures."}
+		switch {
+		case !p.policy.PullComments:
+			return
+		case len(pull.Failures) > 0:
+			d.Body = p.blame(pull.Failures)
+		case pull.Green && p.said(pull.Issue.Number, blameTopic):
+			d.Body, d.Reason = "The newest run of every job has passed.\n", "The pull request has turned green."
+		default:
+			continue
+		}
+		p.keepSaying(pull.Issue, d, sumOf(d.Body), 0)
+	}
+}
+
+func (p *planner) blame(failures []PullFailure) string {
+	const mostOfAKind = 6
+	var b strings.Builder
+	for _, kind := range blameHeadings {
+		own := slices.DeleteFunc(slices.Clone(failures), func(f PullFailure) bool { return f.Blame != kind.blame })
+		if len(own) == 0 {
+			continue
+		}
+		b.WriteString(kind.heading + "\n\n")
+		for _, f := range own[:min(len(own), mostOfAKind)] {
+			name := "The build itself"
+			if f.Test != "" {
+				name = code(f.Test, longestName)
+			}
+			line := fmt.Sprintf("- %s in %s, build %s.", name, code(f.Build.Job, longestJob), buildLink(f.Build))
+			if issue := p.openIssueOf(f.ClusterID); issue != "" && f.Blame.Excused() {
+				line += " Tracked in " + issue + "."
+			}
+			b.WriteString(strings.TrimSpace(line+" "+p.page(f.ClusterID)) + "\n")
+		}
+		if more := len(own) - mostOfAKind; more > 0 {
+			fmt.Fprintf(&b, "- and %d more\n", more)
+		}
+		b.WriteString("\n")
+	}
+	return b.String() + "Flakeline edits this comment as new runs finish.\n"
+}
+
+func (p *planner) openIssueOf(cluster int64) string {
+	for _, link := range p.links[cluster] {
+		if link.Covers && link.Issue.State == ci.IssueOpen {
+			return p.reference(link)
+		}
+	}
+	for _, f := range p.filings {
+		if f.State == ci.IssueOpen && f.isAbout(cluster) {
+			return fmt.Sprint("#", f.Number)
+		}
+	}
+	return ""
+}
+
+func (p *planner) reference(link Link) string {
+	if p.isHere(link) {
+		return fmt.Sprint("#", link.Issue.Number)
+	}
+	// As code, it leaves no note in a repository that was named only to be read.
+	return code(fmt.Sprint(link.Repo, "#", link.Issue.Number), longestJob)
+}

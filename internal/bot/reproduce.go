@@ -1,0 +1,50 @@
+package bot
+
+import (
+	"regexp"
+	"strings"
+
+	"github.com/flakeline/flakeline/internal/ci"
+)
+
+var (
+	goTest    = regexp.MustCompile(`^(?:Test|Example|Fuzz)\w*(?:/|$)`)
+	goPackage = regexp.MustCompile(`^[a-z\d][\w.-]*\.[a-z]+(?:/[\w.-]+)+$`)
+	// JUnit from pytest gives the module in dots, and then any classes.
+	pytestModule = regexp.MustCompile(`^((?:\w+\.)*?(?:test_\w*|\w+_test))((?:\.[A-Z]\w*)*)$`)
+	pytestFile   = regexp.MustCompile(`^\w[\w./-]*\.py(?:::|$)`)
+	// Ginkgo's reports add the kind of node before a spec's text, and labels after it.
+	ginkgoSpec = regexp.MustCompile(`\[It\] (.+?)(?: \[[^\[\]]*\])*$`)
+)
+
+// reproduce gives the command that runs a test, where its name shows its framework.
+func reproduce(test ci.AffectedTest) string {
+	var command string
+	module, spec := pytestModule.FindStringSubmatch(test.Suite), ginkgoSpec.FindStringSubmatch(test.Name)
+	switch flaky := test.State == ci.Flaky; {
+	case test.JobLevel:
+	case goTest.MatchString(test.Name) && goPackage.MatchString(test.Suite):
+		count := "-count=1"
+		if flaky {
+			count = "-race -count=100"
+		}
+		command = "go test " + test.Suite + " " + count + " -run " + quoted("^"+strings.ReplaceAll(regexp.QuoteMeta(test.Name), "/", "$/^")+"$")
+	case pytestFile.MatchString(test.Name):
+		command = "pytest " + quoted(test.Name)
+	case pytestFile.MatchString(test.Suite):
+		command = "pytest " + quoted(test.Suite+"::"+test.Name)
+	case module != nil && strings.HasPrefix(test.Name, "test"):
+		command = "pytest " + quoted(strings.ReplaceAll(module[1], ".", "/")+".py"+strings.ReplaceAll(module[2], ".", "::")+"::"+test.Name)
+	case spec != nil:
+		if command = "ginkgo -r --focus " + quoted(regexp.QuoteMeta(spec[1])); flaky {
+			command += " --repeat 20"
+		}
+	}
+	// A command that had to be changed to be safe would no longer work.
+	if command == "" || len(command) > 2*longestName || oneLine(command) != command {
+		return ""
+	}
+	return fenced(command, len(command))
+}
+
+func quoted(argument string) string { return "'" + strings.ReplaceAll(argument, "'", `'\''`) + "'" }

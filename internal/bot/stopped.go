@@ -1,0 +1,63 @@
+package bot
+
+import (
+	"fmt"
+	"time"
+
+	"github.com/flakeline/flakeline/internal/words"
+)
+
+const (
+	// The clean runs must be less likely than this, if the failure went on at its old rate.
+	mostChanceOfLuck = 0.01
+	// However high that rate, it takes this many clean runs, and some in each job that had it more than once.
+	fewestCleanRuns, fewestCleanRunsOfAJob = 5, 3
+	// A job that has not run for this long must not keep the others from deciding.
+	retiredAfter = 14 * day
+)
+
+// proof is the evidence that a failure has stopped.
+type proof struct {
+	failed, runs, clean int
+	last                time.Time
+}
+
+func (p proof) String() string {
+	return fmt.Sprintf("It was last seen on %s, and its tests have since passed in %s. Before, it struck %d of %s. At that rate, so many clean runs have a chance of under 1%%.",
+		date(p.last), words.Count(p.clean, "run"), p.failed, words.Count(p.runs, "run"))
+}
+
+// stopped reports whether clean runs have ruled out the old failure rate of the clusters.
+func (p *planner) stopped(clusters []int64) (whole proof, ruledOut bool) {
+	for _, cluster := range clusters {
+		if p.failing[cluster] {
+			return whole, false
+		}
+		var own proof
+		for _, trail := range p.Trails[cluster] {
+			if trail.Failed > 1 && trail.Clean < fewestCleanRunsOfAJob && p.NewestRun.Sub(trail.JobLastRan) < retiredAfter {
+				return whole, false
+			}
+			own.failed, own.runs, own.clean = own.failed+trail.Failed, own.runs+trail.Runs, own.clean+trail.Clean
+			if trail.Last.After(own.last) {
+				own.last = trail.Last
+			}
+		}
+		if own.failed > 0 && (own.luck() >= mostChanceOfLuck || own.clean < fewestCleanRuns) {
+			return whole, false
+		}
+		if own.last.After(whole.last) {
+			whole = own
+		}
+	}
+	return whole, whole.failed > 0
+}
+
+// luck is the chance of the clean runs, averaged over all the rates that the failures allow.
+func (p proof) luck() float64 {
+	chance := 1.0
+	for i := range p.clean {
+		chance *= float64(p.runs-p.failed+1+i) / float64(p.runs+2+i)
+	}
+	return chance
+}

@@ -1,0 +1,129 @@
+package pipeline
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/flakeline/flakeline/internal/bot"
+	"github.com/flakeline/flakeline/internal/ci"
+	"github.com/flakeline/flakeline/internal/github"
+)
+
+// An answer is recorded even while the program is stopping, but not at any cost.
+const recordTimeout = 10 * time.Second
+
+// rejection is a refusal of one write, which the others need not share.
+type rejection struct{ error }
+
+func (r rejection) Unwrap() error { return r.error }
+
+func (p *botPass) Now() time.Time { return p.Runner.Now() }
+
+func (p *botPass) Pause(ctx context.Context, d time.Duration) error { return p.client.Pause(ctx, d) }
+
+func (p *botPass) Next(ctx context.Context) (bot.Decision, error) { return p.plan(ctx, bot.Next) }
+
+// Mirror also links what it has read, so that an issue that a person has just written comes first.
+func (p *botPass) Mirror(ctx context.Context) error {
+	mirrored, err := MirrorIssues(ctx, p.Store, p.client, p.project, p.repo.GitHub.Name, nil)
+	if mirrored.Repo.ID != 0 {
+		p.repo = mirrored.Repo
+	}
+	if err == nil && p.readsHistory {
+		p.readsHistory, err = false, p.readHistory(ctx)
+	}
+	if err == nil && (!p.triaged || mirrored.Changed > 0) {
+		p.triaged, err = true, p.Triage(ctx, p.project)
+	}
+	p.repo.Mark.Complete = err == nil
+	return err
+}
+
+// readHistory reads the rest of the tracker, for its events and duplicates. The bot need not wait for the quota that this takes.
+func (p *botPass) readHistory(ctx context.Context) error {
+	mirror := &mirrorPass{st: p.Store, client: p.client}
+	history := historyPass{mirror, p.Now(), func(sentence string) { p.Observer.Note(IssuesLocation(p.repo.GitHub.Name), sentence) }}
+	if err := mirror.inTurn(ctx, p.project, p.repo.GitHub, history.read); !isOutOfQuota(err) {
+		return err
+	}
+	return nil
+}
+
+func (p *botPass) Begin(ctx context.Context, entry bot.Entry) error {
+	p.sent = append(p.sent, entry.Key)
+	return p.Store.BeginWrite(ctx, p.project.ID, p.repo.ID, entry)
+}
+
+func (p *botPass) Settle(ctx context.Context, entry bot.Entry) error {
+	return p.record(ctx, p.repo.ID, entry, ci.TrackerChange{})
+}
+
+func (p *botPass) record(ctx context.Context, repoID int32, entry bot.Entry, answer ci.TrackerChange) error {
+	if entry.Outcome == bot.Done && slices.Contains(p.sent, entry.Key) {
+		if p.result.Done = append(p.result.Done, entry); entry.Action == bot.File {
+			p.result.Filed = append(p.result.Filed, entry)
+		}
+	}
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), recordTimeout)
+	defer cancel()
+	return p.Store.SettleWrite(ctx, p.project.ID, repoID, entry, answer)
+}
+
+func (p *botPass) Send(ctx context.Context, draft bot.Draft, entry bot.Entry) (bot.Outcome, error) {
+	answer, fault := p.request(ctx, draft, &entry)
+	switch entry.At = p.Now(); {
+	case fault == nil:
+		entry.Outcome = bot.Done
+	// An issue can be locked or gone, and a token may be allowed issues but not labels or pull requests.
+	case github.IsInvalid(fault), draft.Action != bot.File && (github.IsForbidden(fault) || github.IsMissing(fault)):
+		entry.Outcome, entry.Detail, fault = bot.Invalid, fault.Error(), rejection{fault}
+	case github.HadNoEffect(fault):
+		entry.Outcome, entry.Detail = bot.Refused, fault.Error()
+	default:
+		entry.Outcome, entry.Detail = bot.Sending, fault.Error()
+	}
+	if fault != nil {
+		answer = ci.TrackerChange{}
+	}
+	if err := p.record(ctx, p.repo.ID, entry, answer); err != nil {
+		return "", errors.Join(fault, err)
+	}
+	return entry.Outcome, fault
+}
+
+// request makes a write, and adds to its entry what the answer tells.
+func (p *botPass) request(ctx context.Context, d bot.Draft, entry *bot.Entry) (answer ci.TrackerChange, err error) {
+	var issue ci.Issue
+	var comment ci.Comment
+	switch repo := p.repo.GitHub.Name; d.Action {
+	case bot.File:
+		issue, err = p.client.CreateIssue(ctx, repo, d.Title, d.MarkedBody(entry.Key), d.Labels)
+		if answer.Issue, entry.Issue, entry.Author = &issue, issue.Number, issue.Author; len(issue.Labels) < len(d.Labels) {
+			entry.Detail = "GitHub dropped its labels, as it does for a token without push access."
+		}
+	case bot.Update, bot.Close, bot.Reopen:
+		edit := github.IssueEdit{State: map[bot.Action]ci.IssueState{bot.Close: ci.IssueClosed, bot.Reopen: ci.IssueOpen}[d.Action],
+			StateReason: d.StateReason, DuplicateOfID: d.DuplicateOfID}
+		if d.EditsBody() {
+			edit.Body = new(d.MarkedBody(entry.Key))
+		}
+		issue, err = p.client.EditIssue(ctx, repo, d.Issue, edit)
+		answer.Issue = &issue
+	case bot.Comment:
+		comment, err = p.client.CreateComment(ctx, repo, d.Issue, d.MarkedBody(entry.Key))
+		answer.Comment, entry.Author = &comment, comment.Author
+	case bot.EditComment:
+		comment, err = p.client.EditComment(ctx, repo, d.CommentID, d.MarkedBody(entry.Key))
+		answer.Comment = &comment
+	case bot.Label:
+		_, err = p.client.AddLabels(ctx, repo, d.Issue, d.Labels...)
+	case bot.Unlabel:
+		err = p.client.RemoveLabel(ctx, repo, d.Issue, d.Labels[0])
+	default:
+		err = fmt.Errorf("the bot has no write %q", d.Action)
+	}
+	return answer, err
+}

@@ -1,0 +1,69 @@
+package pipeline
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"time"
+
+	"github.com/flakeline/flakeline/internal/bot"
+	"github.com/flakeline/flakeline/internal/ci"
+	"github.com/flakeline/flakeline/internal/signal"
+	"github.com/flakeline/flakeline/internal/slack"
+)
+
+// notify tells Slack of each set of jobs whose state has changed. Slack cannot be asked what it has, so a message without an answer is not repeated.
+func (p *botPass) notify(ctx context.Context) error {
+	if p.settings.Slack == nil {
+		return nil
+	}
+	states, err := p.setStates(ctx)
+	if err != nil {
+		return err
+	}
+	told, err := p.Store.ToldStates(ctx, p.project.ID)
+	if err != nil {
+		return err
+	}
+	for _, draft := range bot.Alerts(p.project.Name, states, told, p.settings.Policy, p.Now()) {
+		entry := draft.Entry(rand.Text(), p.Now())
+		if err := p.Store.BeginWrite(ctx, p.project.ID, 0, entry); err != nil {
+			return err
+		}
+		fault := p.settings.Slack(ctx, draft.Body)
+		switch p.sent = append(p.sent, entry.Key); {
+		case fault == nil:
+			entry.Outcome = bot.Done
+		case errors.Is(fault, slack.ErrUnanswered):
+			entry.Outcome, entry.Detail = bot.Lost, "No answer came. It may have arrived, and is not sent again."
+		default:
+			entry.Outcome, entry.Detail = bot.Refused, fault.Error()
+		}
+		if err := errors.Join(fault, p.record(ctx, 0, entry, ci.TrackerChange{})); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (p *botPass) setStates(ctx context.Context) (states []bot.SetState, err error) {
+	sets, err := p.Store.Sets(ctx, p.project.ID)
+	for _, set := range sets {
+		report, err := p.Store.Signal(ctx, p.project, set.Name, time.Time{}, p.Now())
+		if err != nil {
+			return nil, err
+		}
+		state := bot.SetState{Name: set.Name, State: bot.SetSound, Reasons: report.Reasons(), AsOf: report.AsOf}
+		for _, job := range report.Jobs {
+			if job.Blocking && job.State == ci.Broken {
+				state.State = bot.SetBroken
+			} else if job.Blocking && job.State == signal.Stale && state.State == bot.SetSound {
+				state.State = bot.SetStale
+			}
+		}
+		if len(report.Jobs) > 0 {
+			states = append(states, state)
+		}
+	}
+	return states, err
+}
