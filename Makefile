@@ -1,11 +1,12 @@
 # make run                            the demo's dashboard
 # make run SOURCE=... [FLAGS='...']   your own sources, with further flags of the server
 # make test                           every test
+# make bench [SIZE=0.05]              speed and size, each figure beside its baseline
 
 export CGO_ENABLED = 0
 export SOURCE
 
-.PHONY: run build test
+.PHONY: run build test bench
 
 run:
 	@scripts/install-missing.sh $(if $(FLAKELINE_DATABASE_URL)$(findstring --database-url,$(FLAGS)),,postgres)
@@ -19,6 +20,10 @@ build:
 test: node_modules
 	@scripts/install-missing.sh postgres chromium
 	go test ./...
+
+bench: build
+	@scripts/install-missing.sh postgres
+	go run ./internal/bench -size $(or $(SIZE),1) $(FLAGS)
 
 # The browser tests use axe-core, and .ci/run the rest.
 node_modules: package-lock.json
