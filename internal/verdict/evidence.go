@@ -43,7 +43,7 @@ func (s seen) outcome() outcome {
 }
 
 // setAside returns why a result says nothing of its test whatever came before it, or else Counted.
-func (s seen) setAside(run Run) ci.Finding {
+func (s seen) setAside(run *Run) ci.Finding {
 	switch {
 	case s.folded:
 		return ci.Folded
@@ -64,18 +64,23 @@ type observation struct {
 	cause int64
 }
 
-// weigh keeps the results that are evidence about the test. It tells find what it makes of each
+// weigh appends the results that are evidence about the test. It tells find what it makes of each
 // failure, and tells it again if later runs explain one. Silences are the runs from which nothing is
 // known of the test until its next evidence.
-func weigh(h History, results []seen, find func(run int, finding ci.Finding)) (evidence []observation, silences []int) {
+func weigh(h History, results []seen, evidence []observation, find func(run int, finding ci.Finding)) (_ []observation, silences []int) {
 	r := record{history: h, find: find, passedCode: map[string]bool{}, failedCode: map[string][]seen{}, downCode: map[string][]int{}, clusters: map[int64]*clusterRecord{}}
 	var inOutage []seen
 	// doubted are the failures since the last evidence that may be a pull request's own.
 	var doubted []observation
 	silentRuns, breakage := 0, false
 	for _, result := range results {
+		if len(result.failures) == 0 && h.Runs[result.run].Code == "" {
+			// Nearly every result is such a pass, which can explain no failure.
+			evidence, inOutage, breakage, doubted, silentRuns = append(evidence, observation{passed, result.run, result.run, 0}), nil, false, nil, 0
+			continue
+		}
 		ready := []seen{result}
-		switch finding := result.setAside(h.Runs[result.run]); {
+		switch finding := result.setAside(&h.Runs[result.run]); {
 		case finding != ci.Counted:
 			find(result.run, finding)
 			if finding == ci.InAborted {

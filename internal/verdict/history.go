@@ -100,27 +100,21 @@ type Judgement struct {
 
 // Judge gives each test's state after each run, from the runs up to that one alone.
 func Judge(h History) Judgement {
-	judgement := Judgement{Changes: map[int32][]Change{}, Findings: map[Result]ci.Finding{}}
-	failures := map[Result][]Failure{}
-	failed := map[int32]bool{}
-	outages, folded := make([]bool, len(h.Runs)), make([]map[int32]bool, len(h.Runs))
-	for i, run := range h.Runs {
-		outages[i], folded[i] = IsOutage(run), Fold(run.Failures, h.Tests)
-		for _, failure := range run.Failures {
-			result := Result{i, failure.Test}
-			failures[result], failed[failure.Test] = append(failures[result], failure), true
-		}
-	}
-	judgement.Outages = outages
+	j := newJudge(h)
+	judgement := Judgement{Changes: map[int32][]Change{}, Findings: make(map[Result]ci.Finding, j.failedResults), Outages: j.outages}
 	odds := newOdds(len(h.Runs))
-	for _, test := range slices.Sorted(maps.Keys(failed)) {
-		var results []seen
-		for i, run := range h.Runs {
-			if _, named := slices.BinarySearch(run.Ran, test); named || run.Implies(h.Tests[test]) || failures[Result{i, test}] != nil {
-				results = append(results, seen{run: i, failures: failures[Result{i, test}], outage: outages[i], folded: folded[i][test]})
-			}
+	var results []seen
+	var evidence []observation
+	for _, test := range slices.Sorted(maps.Keys(j.failures)) {
+		find := func(run int, finding ci.Finding) { judgement.Findings[Result{run, test}] = finding }
+		var silences []int
+		// Most tests have failed only through no fault of their own, and then most of their passes change nothing.
+		results = j.aroundFailures(test, results[:0])
+		evidence, silences = weigh(j.History, results, evidence[:0], find)
+		if slices.ContainsFunc(evidence, func(said observation) bool { return said.outcome != passed }) {
+			results = j.all(test, results[:0])
+			evidence, silences = weigh(j.History, results, evidence[:0], find)
 		}
-		evidence, silences := weigh(h, results, func(run int, finding ci.Finding) { judgement.Findings[Result{run, test}] = finding })
 		if changes := changesOf(evidence, silences, odds); len(changes) > 0 {
 			judgement.Changes[test] = changes
 		}

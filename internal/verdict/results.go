@@ -1,0 +1,101 @@
+package verdict
+
+import "slices"
+
+// judge finds each test's results in a history.
+type judge struct {
+	// History's runs have a code only if another run shares it.
+	History
+	outages []bool
+	// failures holds each test's failed results, oldest first.
+	failures      map[int32][]seen
+	failedResults int
+	byCode        map[string][]int
+}
+
+func newJudge(h History) *judge {
+	j := &judge{History: h, outages: make([]bool, len(h.Runs)), failures: map[int32][]seen{}, byCode: map[string][]int{}}
+	for i, run := range h.Runs {
+		if j.outages[i] = IsOutage(run); run.Code != "" {
+			j.byCode[run.Code] = append(j.byCode[run.Code], i)
+		}
+		folded := Fold(run.Failures, h.Tests)
+		for k, failure := range run.Failures {
+			if own := j.failures[failure.Test]; len(own) > 0 && own[len(own)-1].run == i {
+				own[len(own)-1].failures = append(own[len(own)-1].failures, failure)
+			} else {
+				j.failures[failure.Test] = append(own, seen{i, run.Failures[k : k+1 : k+1], j.outages[i], folded[failure.Test]})
+				j.failedResults++
+			}
+		}
+	}
+	j.Runs = slices.Clone(h.Runs)
+	for _, runs := range j.byCode {
+		if len(runs) == 1 {
+			j.Runs[runs[0]].Code = ""
+		}
+	}
+	return j
+}
+
+// executed returns what tells whether the run at a place executed a test.
+func (j *judge) executed(id int32) func(int) bool {
+	test, named := j.Tests[id], false
+	var last []int32
+	return func(place int) bool {
+		run := &j.Runs[place]
+		// Most runs share their set with the one before.
+		if len(run.Ran) != len(last) || len(last) > 0 && &run.Ran[0] != &last[0] {
+			last = run.Ran
+			_, named = slices.BinarySearch(last, id)
+		}
+		return named || run.Implies(test)
+	}
+}
+
+// all appends each result of a test.
+func (j *judge) all(test int32, results []seen) []seen {
+	failures, executed := j.failures[test], j.executed(test)
+	for i := range j.Runs {
+		if len(failures) > 0 && failures[0].run == i {
+			results, failures = append(results, failures[0]), failures[1:]
+		} else if executed(i) {
+			results = append(results, seen{run: i, outage: j.outages[i]})
+		}
+	}
+	return results
+}
+
+// aroundFailures appends the results that decide what is made of a test's failures: those, its first result,
+// the next after each failure, and the runs of the same code.
+func (j *judge) aroundFailures(test int32, results []seen) []seen {
+	failures, executed := j.failures[test], j.executed(test)
+	var places []int
+	from := 0
+	addNext := func(before int) {
+		for ; from < before; from++ {
+			if executed(from) {
+				places = append(places, from)
+				return
+			}
+		}
+	}
+	codes := map[string]bool{"": true}
+	for _, failure := range failures {
+		addNext(failure.run)
+		places, from = append(places, failure.run), failure.run+1
+		if code := j.Runs[failure.run].Code; !codes[code] {
+			codes[code], places = true, append(places, j.byCode[code]...)
+		}
+	}
+	addNext(len(j.Runs))
+	slices.Sort(places)
+	for _, i := range slices.Compact(places) {
+		if len(failures) > 0 && failures[0].run == i {
+			results, failures = append(results, failures[0]), failures[1:]
+		} else if executed(i) {
+			results = append(results, seen{run: i, outage: j.outages[i]})
+		}
+	}
+	return results
+}
