@@ -35,7 +35,7 @@ type Slowdown struct {
 // parts their ranks. Ranks make it deaf to the odd very slow run.
 func Slowed(millis []int32) (Slowdown, bool) {
 	n := len(millis)
-	if n < FewestRunsToCompare || lasting(slices.Max(millis)-slices.Min(millis)) < leastGrowth {
+	if n < FewestRunsToCompare || !wasEverQuick(millis) {
 		return Slowdown{}, false
 	}
 	var best Slowdown
@@ -57,6 +57,24 @@ func Slowed(millis []int32) (Slowdown, bool) {
 		return float64(d) >= leastRatio*float64(best.Before) && d-best.Before >= leastGrowth
 	}
 	return best, isSlow(best.After) && isSlow(quartile(millis[n-newestRuns:], 2)) && quartile(after, 1) > quartile(before, 3)
+}
+
+// wasEverQuick reports whether some early stretch has a median that the newest runs are slow against.
+// That is needed for a slowdown, and rules out nearly every test without sorting its runs.
+func wasEverQuick(millis []int32) bool {
+	newest := [newestRuns]int32(millis[len(millis)-newestRuns:])
+	slices.Sort(newest[:])
+	now := lasting(newest[newestRuns/2])
+	limit, quick := min(now-leastGrowth, time.Duration(float64(now)/leastRatio)+1), 0
+	for i, value := range millis[:len(millis)-fewestRunsASide] {
+		if lasting(value) <= limit {
+			quick++
+		}
+		if i+1 >= fewestRunsASide && quick > (i+1)/2 {
+			return true
+		}
+	}
+	return false
 }
 
 // ranks count from 1. Equal values share the mean of theirs.

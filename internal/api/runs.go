@@ -137,7 +137,7 @@ func (s *server) judgedFailures(ctx context.Context, project store.Project, runI
 	}
 	waiting, err := s.store.Unjudged(ctx, run.ID)
 	if err == nil && waiting {
-		err = s.runner.Analyse(ctx, project)
+		err = s.runner.AnalyseRun(ctx, project, run.ID)
 	}
 	if err != nil {
 		return run, nil, err

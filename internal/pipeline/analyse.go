@@ -10,6 +10,22 @@ import (
 
 // Analyse puts the project's new failures in clusters, then judges the histories that changed.
 func (r *Runner) Analyse(ctx context.Context, project store.Project) error {
+	return r.analyse(ctx, project, 0)
+}
+
+// AnalyseRun is Analyse for one who waits for a run's verdict. While an ingest leaves many histories to judge, it takes only the run's own.
+func (r *Runner) AnalyseRun(ctx context.Context, project store.Project, runID int64) error {
+	own, err := r.Store.JobOfRun(ctx, runID)
+	if err != nil {
+		return err
+	}
+	return r.analyse(ctx, project, own)
+}
+
+// So many histories are judged in a moment.
+const fewHistories = 4
+
+func (r *Runner) analyse(ctx context.Context, project store.Project, urgent int32) error {
 	err := r.placerOf(project).placeAll(ctx)
 	for more := true; more && err == nil; {
 		more, err = r.Store.ApplyRules(ctx, project.ID)
@@ -23,6 +39,9 @@ func (r *Runner) Analyse(ctx context.Context, project store.Project) error {
 	histories, err := r.Store.UnjudgedHistories(ctx, project.ID)
 	if err != nil {
 		return err
+	}
+	if urgent != 0 && len(histories) > fewHistories {
+		histories = []int32{urgent}
 	}
 	for _, id := range histories {
 		if err := r.Store.JudgeHistory(ctx, project.ID, id, verdict.Judge); err != nil {

@@ -56,8 +56,6 @@ type Runner struct {
 	// BotOff also covers the projects that this process was told nothing of.
 	BotOff bool
 
-	// placers holds a *placer by project id.
-	placers sync.Map
 	// triageRests holds, by project id, the time until which uploads lead to no triage.
 	triageRests sync.Map
 	// fileVersions has the version of each FileSource that was last read, by source id.

@@ -141,8 +141,18 @@ func (p *placer) recluster(ctx context.Context) (err error) {
 	return p.store.FinishReclustering(ctx, p.projectID, regrouped)
 }
 
+type placerKey int32
+
+// warm loads the index, so that the first new failure does not wait for that.
+func (p *placer) warm(ctx context.Context) error {
+	p.mutex.Lock()
+	defer p.mutex.Unlock()
+	return p.catchUp(ctx)
+}
+
+// placerOf is one for the whole process, as its index is large.
 func (r *Runner) placerOf(project store.Project) *placer {
-	held, _ := r.placers.LoadOrStore(project.ID, &placer{store: r.Store, projectID: project.ID})
+	held := r.Store.Shared(placerKey(project.ID), func() any { return &placer{store: r.Store, projectID: project.ID} })
 	return held.(*placer)
 }
 

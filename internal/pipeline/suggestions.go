@@ -2,6 +2,7 @@ package pipeline
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 
@@ -77,5 +78,5 @@ func (r *Runner) WarmUp(ctx context.Context, project store.Project) error {
 			keptIn[labelModel](r.Store, repo.ID).warm(ctx, r.labelModelRecipe(repos, repo.ID, true))
 		}
 	}
-	return err
+	return errors.Join(err, r.Store.Warm(ctx, project.ID), r.placerOf(project).warm(ctx))
 }

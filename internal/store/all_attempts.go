@@ -100,13 +100,11 @@ func attemptsOf(ctx context.Context, db querier, runID int64) (attempts []Attemp
 
 // FailuresAfter lists a scope's failures in the order in which they were stored, of one cluster or, with 0, of all.
 func (s *Store) FailuresAfter(ctx context.Context, scope Scope, clusterID, afterID int64, limit int) ([]Failure, error) {
-	ids, err := queryColumn[int64](ctx, s.pool, `
-		SELECT id FROM failures f WHERE `+failedInScope("f")+` AND (@cluster::bigint = 0 OR cluster_id = @cluster) AND id > @after ORDER BY id LIMIT @limit`,
-		scope.args(pgx.NamedArgs{"cluster": clusterID, "after": afterID, "limit": limit}))
+	selection, err := s.failureSelection(ctx, scope, clusterID)
 	if err != nil {
 		return nil, err
 	}
-	failures, err := s.failuresByID(ctx, ids)
+	failures, err := s.failuresByID(ctx, selection.FailuresAfter(afterID, limit))
 	slices.SortFunc(failures, func(a, b Failure) int { return cmp.Compare(a.ID, b.ID) })
 	return failures, err
 }

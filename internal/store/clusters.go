@@ -2,11 +2,11 @@ package store
 
 import (
 	"context"
+	"slices"
 	"time"
 
-	"github.com/jackc/pgx/v5"
-
 	"github.com/flakeline/flakeline/internal/ci"
+	"github.com/flakeline/flakeline/internal/tally"
 )
 
 // Cluster is a group of failures with one cause.
@@ -42,7 +42,7 @@ type ClusterCounts struct {
 	Runs, Tests, Jobs   int
 	FirstSeen, LastSeen time.Time
 	MutedUntil          *time.Time
-	Harm                Harm `db:"-"`
+	Harm                Harm
 }
 
 // ClusterFilter selects a page of clusters.
@@ -67,57 +67,81 @@ const joinBlamedState = `
 	      WHERE s.since <= @to AND s.until > @to AND s.state <> 'passing') s
 	ON (s.history_id, s.test_id) = (f.history_id, f.test_id) AND f.counted AND f.started >= s.onset `
 
-func clustersHolding(pattern string) string {
-	return `SELECT id FROM clusters WHERE project_id = @project AND coalesce(name, title) ILIKE ` + pattern + `
-		UNION ALL SELECT cluster_id FROM cluster_signatures WHERE project_id = @project AND cluster_id IS NOT NULL
-			AND signature_id IN (SELECT id FROM signatures WHERE project_id = @project AND example ILIKE ` + pattern + `)`
-}
+// Harm is what a cluster has cost within a scope.
+type Harm = tally.Harm
 
 // Clusters lists the clusters that have failures in a scope, the most first.
 func (s *Store) Clusters(ctx context.Context, scope Scope, filter ClusterFilter) ([]ClusterCounts, error) {
-	selected := failedInScope("f") + ` AND (@test::int = 0 OR f.test_id = @test)`
-	harms, err := s.harms(ctx, scope)
+	query, err := s.clusterQuery(ctx, scope.ProjectID, filter)
 	if err != nil {
 		return nil, err
 	}
-	var ranking []int64
-	if filter.ByHarm {
-		ranking = rankByHarm(harms)
+	selection, err := s.selection(ctx, scope)
+	if err != nil {
+		return nil, err
 	}
-	clusters, err := queryAll[ClusterCounts](ctx, s.pool, `
-		WITH page AS (
-			SELECT cluster_id, count(*) AS failures FROM failures f
-			WHERE `+selected+` AND cluster_id IS NOT NULL AND (@cluster::bigint = 0 OR cluster_id = @cluster)
-			  AND (@query::text IS NULL OR cluster_id IN (`+clustersHolding("@query")+`))
-			  AND (@not_query::text IS NULL OR cluster_id NOT IN (`+clustersHolding("@not_query")+`))
-			GROUP BY cluster_id
-			HAVING @after_id::bigint = 0 OR (-count(*), cluster_id) > (-@after_failures::bigint, @after_id)
-			ORDER BY array_position(@ranking::bigint[], cluster_id), failures DESC, cluster_id LIMIT @limit OFFSET @offset)
-		SELECT c.id, coalesce(c.name, c.title), c.generic,
-		       CASE WHEN bool_or(s.state = 'broken') THEN 'broken' WHEN bool_or(s.state = 'flaky') THEN 'flaky'
-		            WHEN bool_or(s.state = 'unknown') OR NOT bool_or(f.counted) THEN 'unknown' ELSE 'passing' END,
-		       count(*), count(*) FILTER (WHERE f.counted), bool_and(f.infrastructure),
-		       count(DISTINCT f.run_id), count(DISTINCT f.test_id), count(DISTINCT h.job_id), min(f.started), max(f.started), `+mutedUntil+`
-		FROM page
-		JOIN clusters c ON c.id = page.cluster_id
-		JOIN failures f ON f.cluster_id = page.cluster_id AND `+selected+`
-		JOIN histories h ON h.id = f.history_id
-		LEFT `+joinBlamedState+`
-		GROUP BY c.id ORDER BY array_position(@ranking, c.id), count(*) DESC, c.id`,
-		scope.args(pgx.NamedArgs{"query": likeOrNull(filter.Query), "not_query": likeOrNull(filter.NotQuery), "cluster": filter.ClusterID, "test": filter.TestID,
-			"after_failures": filter.AfterFailures, "after_id": filter.AfterID, "limit": filter.Limit, "offset": filter.Offset, "ranking": ranking}))
-	for i := range clusters {
-		clusters[i].Harm = harms[clusters[i].ID]
+	harms := selection.Harms()
+	if filter.ByHarm {
+		query.Harms = harms
+	}
+	if filter.TestID != 0 {
+		selection = selection.Select(scope.orTest(filter.TestID).window())
+	}
+	counts := selection.CountClusters(query)
+	described, err := s.clustersByID(ctx, counts)
+	clusters := make([]ClusterCounts, len(counts))
+	for i, n := range counts {
+		c := described[n.ID]
+		clusters[i] = ClusterCounts{n.ID, c.Title, c.Generic, n.Level.State(), n.Failures, n.Counted, n.Infrastructure,
+			n.Runs, n.Tests, n.Jobs, n.FirstSeen.UTC(), n.LastSeen.UTC(), c.MutedUntil, harms.Of(n.ID)}
 	}
 	return clusters, err
 }
 
+func (s *Store) clusterQuery(ctx context.Context, projectID int32, filter ClusterFilter) (query tally.ClusterQuery, err error) {
+	query = tally.ClusterQuery{AfterFailures: filter.AfterFailures, AfterID: filter.AfterID, Offset: filter.Offset, Limit: filter.Limit}
+	if filter.Query != "" {
+		query.Among, err = s.clustersHolding(ctx, projectID, filter.Query, true)
+	}
+	if filter.NotQuery != "" && err == nil {
+		query.Except, err = s.clustersHolding(ctx, projectID, filter.NotQuery, true)
+	}
+	if filter.ClusterID != 0 && query.Among == nil {
+		query.Among = []int64{filter.ClusterID}
+	} else if filter.ClusterID != 0 {
+		query.Among = slices.DeleteFunc(query.Among, func(id int64) bool { return id != filter.ClusterID })
+	}
+	return query, err
+}
+
+// clustersByID describes counted clusters, but for their patterns.
+func (s *Store) clustersByID(ctx context.Context, counts []tally.ClusterCounts) (map[int64]Cluster, error) {
+	ids := make([]int64, len(counts))
+	for i := range counts {
+		ids[i] = counts[i].ID
+	}
+	clusters, err := queryAll[Cluster](ctx, s.pool, `SELECT id, coalesce(name, title), '', generic, `+mutedUntil+` FROM clusters WHERE id = ANY($1)`, ids)
+	byID := make(map[int64]Cluster, len(clusters))
+	for _, cluster := range clusters {
+		byID[cluster.ID] = cluster
+	}
+	return byID, err
+}
+
 // ClusterTests lists the tests that a cluster hit in a scope, the most often hit first.
 func (s *Store) ClusterTests(ctx context.Context, scope Scope, clusterID int64, limit int) ([]JobTest, error) {
-	return s.jobTests(ctx, scope, `
-		WITH page AS (
-			SELECT history_id, test_id, count(*) AS hits FROM failures f WHERE `+failedInScope("f")+` AND cluster_id = @cluster
-			GROUP BY 1, 2 ORDER BY hits DESC, 1, 2 LIMIT @limit)`+
-		selectJobTests+`ORDER BY page.hits DESC, page.history_id, page.test_id`,
-		pgx.NamedArgs{"cluster": clusterID, "limit": limit})
+	selection, err := s.selection(ctx, scope)
+	if err != nil {
+		return nil, err
+	}
+	return s.describeJobTests(ctx, scope, selection.ClusterTests(clusterID, limit))
+}
+
+// harms returns the harm of each cluster that did any.
+func (s *Store) harms(ctx context.Context, scope Scope) (map[int64]Harm, error) {
+	selection, err := s.selection(ctx, scope)
+	if err != nil {
+		return nil, err
+	}
+	return selection.Harms().All(), nil
 }

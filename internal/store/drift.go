@@ -5,12 +5,10 @@ import (
 	"context"
 	"slices"
 
-	"github.com/jackc/pgx/v5"
-
 	"github.com/flakeline/flakeline/internal/advice"
 	"github.com/flakeline/flakeline/internal/ci"
 	"github.com/flakeline/flakeline/internal/owners"
-	"github.com/flakeline/flakeline/internal/packed"
+	"github.com/flakeline/flakeline/internal/tally"
 )
 
 // Each history costs a few queries, so one request looks at no more than this many.
@@ -46,149 +44,98 @@ type StoppedTest struct {
 	Skipped bool
 }
 
-type driftHistory struct {
-	ID          int32
-	Job, Branch string
+// driftMemo is what was last found in a history, and in which of its runs.
+type driftMemo[T any] struct {
+	firstRun, endRun int
+	found            []T
 }
 
-type driftRun struct {
-	ID         int64
-	Passed     bool
-	RanSet     *int64
-	SkippedSet *int64
-	// Complete means that its reports name every test that it executed.
-	Complete bool
+// driftRuns are the places of the runs that were read to their end, oldest first.
+func driftRuns(p *tally.Part) (places []int) {
+	for i := p.FirstRun; i < p.EndRun && !p.Presubmit; i++ {
+		if run := &p.Runs[i]; run.Result.Conclusive() && run.RanSet != 0 && !run.Inferred {
+			places = append(places, i)
+		}
+	}
+	return places
 }
 
-// drift calls find for each history in a scope that is not a presubmit's, with its runs oldest first.
+// drift calls find for each history in a scope that is not a presubmit's, unless its runs are those of the last call.
 // It then names and owns what was found, and drops set-up entries.
-func drift[T any](ctx context.Context, s *Store, scope Scope, base func(*T) *DriftingTest, find func([]driftRun) ([]T, error)) (d Drift[T], err error) {
-	const read = ` AND r.result IN ('success', 'failure') AND r.ran_set IS NOT NULL AND NOT r.inferred `
-	histories, err := queryAll[driftHistory](ctx, s.pool, `
-		SELECT h.id, j.name, h.branch FROM runs r JOIN histories h ON h.id = r.history_id JOIN jobs j ON j.id = h.job_id
-		WHERE `+inScope("r")+read+`AND NOT h.presubmit GROUP BY 1, 2, 3 ORDER BY count(*) DESC, 1`, scope.args(nil))
+func drift[T any](ctx context.Context, s *Store, scope Scope, base func(*T) *DriftingTest, find func(*tally.Part, []int) ([]T, error)) (d Drift[T], err error) {
+	selection, err := s.selection(ctx, scope)
 	if err != nil {
 		return d, err
 	}
-	d.JobsLeftOut = max(0, len(histories)-mostDriftHistories)
-	var all []T
-	var testIDs []int32
-	var runIDs []int64
-	for _, h := range histories[:len(histories)-d.JobsLeftOut] {
-		scope.histories = []int32{h.ID}
-		runs, err := queryAll[driftRun](ctx, s.pool, `
-			SELECT id, result = 'success', ran_set, skipped_set, NOT job_failure AND NOT passes_unlisted AND unreadable = 0
-			       AND NOT EXISTS (SELECT FROM reports WHERE run_id = r.id AND replayed IS NOT NULL)
-			FROM runs r WHERE `+inScope("r")+read+`ORDER BY `+runOrder, scope.args(nil))
-		if err != nil {
-			return d, err
+	var parts []*tally.Part
+	runs := map[int32][]int{}
+	for i := range selection.Parts {
+		p := &selection.Parts[i]
+		if runs[p.ID] = driftRuns(p); len(runs[p.ID]) > 0 {
+			parts = append(parts, p)
 		}
-		found, err := find(runs)
-		if err != nil {
-			return d, err
-		}
-		for i := range found {
-			test := base(&found[i])
-			test.Job, test.Branch = h.Job, h.Branch
-			testIDs, runIDs = append(testIDs, test.TestID), append(runIDs, test.Run.RunID)
-		}
-		slices.SortFunc(found, func(a, b T) int { return cmp.Compare(base(&a).TestID, base(&b).TestID) })
-		all = append(all, found...)
 	}
-	described, testsFault := describeTests(ctx, s.pool, testIDs)
-	runs, runsFault := s.runsByID(ctx, runIDs)
+	slices.SortStableFunc(parts, func(a, b *tally.Part) int { return len(runs[b.ID]) - len(runs[a.ID]) })
+	d.JobsLeftOut = max(0, len(parts)-mostDriftHistories)
+	var all []T
+	for _, p := range parts[:len(parts)-d.JobsLeftOut] {
+		kept, _ := p.Memo.Load((*T)(nil))
+		memo, known := kept.(driftMemo[T])
+		if !known || memo.firstRun != p.FirstRun || memo.endRun != p.EndRun {
+			memo = driftMemo[T]{firstRun: p.FirstRun, endRun: p.EndRun}
+			if memo.found, err = find(p, runs[p.ID]); err != nil {
+				return d, err
+			}
+			slices.SortFunc(memo.found, func(a, b T) int { return cmp.Compare(base(&a).TestID, base(&b).TestID) })
+			p.Memo.Store((*T)(nil), memo)
+		}
+		all = append(all, memo.found...)
+	}
+	testIDs := make([]int32, len(all))
+	for i := range all {
+		testIDs[i] = base(&all[i]).TestID
+	}
+	describe, testsFault := s.testDescriber(ctx, scope.ProjectID, testIDs)
 	finder, err := s.Owners(ctx, scope.ProjectID)
 	for _, found := range all {
 		test := base(&found)
-		if t := described[test.TestID]; !t.Setup {
-			test.Suite, test.Name, test.Owned, test.Run = t.Suite, t.Name, finder.Of(t.Suite, t.Name), runs[test.Run.RunID].Link()
+		if t := describe(test.TestID); !t.Setup {
+			test.Suite, test.Name, test.Owned = t.Suite, t.Name, finder.Of(t.Suite, t.Name)
 			d.Tests = append(d.Tests, found)
 		}
 	}
-	return d, cmp.Or(testsFault, runsFault, err)
+	return d, cmp.Or(testsFault, err)
 }
 
-func ranSetsOf(runs []driftRun) []*int64 {
-	ids := make([]*int64, len(runs))
-	for i, run := range runs {
-		ids[i] = run.RanSet
+func driftingIn(p *tally.Part, test int32, run int) DriftingTest {
+	return DriftingTest{TestID: test, Job: p.Name, Branch: p.Branch, Run: linkOf(p, &p.Runs[run])}
+}
+
+func (s *Store) ranSetsOf(ctx context.Context, p *tally.Part, runs []int) (tally.Sets, error) {
+	ids := make([]int64, len(runs))
+	for i, place := range runs {
+		ids[i] = p.Runs[place].RanSet
 	}
-	return ids
-}
-
-// SlowerTests lists the tests whose passes became slower within a scope, by the time that they add.
-func (s *Store) SlowerTests(ctx context.Context, scope Scope) (Drift[SlowerTest], error) {
-	d, err := drift(ctx, s, scope, func(t *SlowerTest) *DriftingTest { return &t.DriftingTest }, func(runs []driftRun) (found []SlowerTest, err error) {
-		if len(runs) < advice.FewestRunsToCompare {
-			return nil, nil
-		}
-		timings, err := s.timings(ctx, runs)
-		for test, t := range timings {
-			if slowdown, slower := advice.Slowed(t.millis); slower {
-				found = append(found, SlowerTest{DriftingTest{TestID: test, Run: ci.BuildLink{RunID: t.runs[slowdown.At]}}, slowdown})
-			}
-		}
-		return found, err
-	})
-	slices.SortStableFunc(d.Tests, func(a, b SlowerTest) int { return cmp.Compare(b.After-b.Before, a.After-a.Before) })
-	return d, err
-}
-
-type timing struct {
-	millis []int32
-	runs   []int64
-}
-
-// timings gathers each test's durations in a sample of runs. A failure's says nothing: it often ends in a time-out.
-func (s *Store) timings(ctx context.Context, runs []driftRun) (map[int32]*timing, error) {
-	var sample []driftRun
-	var ids []int64
-	for _, place := range advice.Sample(len(runs)) {
-		sample, ids = append(sample, runs[place]), append(ids, runs[place].ID)
-	}
-	sets, err := readSets(ctx, s.pool, ranSetsOf(sample))
-	if err != nil {
-		return nil, err
-	}
-	rows, _ := s.pool.Query(ctx, `
-		SELECT place - 1, milliseconds, ARRAY(SELECT test_id FROM attempts a WHERE a.run_id = d.run_id AND status = 2 ORDER BY 1)
-		FROM unnest($1::bigint[]) WITH ORDINALITY AS wanted (id, place) JOIN run_durations d ON d.run_id = wanted.id ORDER BY place`, ids)
-	timings := map[int32]*timing{}
-	var place int
-	var data []byte
-	var failed []int32
-	_, err = pgx.ForEachRow(rows, []any{&place, &data, &failed}, func() error {
-		tests := sets.members(sample[place].RanSet)
-		// A run that was rebuilt since its set was read no longer fits it, and is passed over.
-		millis, _ := packed.ReadDurations(data, len(tests))
-		for i, value := range millis {
-			if value == packed.UnknownMillis || has(failed, tests[i]) {
-				continue
-			}
-			t := timings[tests[i]]
-			if t == nil {
-				t = &timing{}
-				timings[tests[i]] = t
-			}
-			t.millis, t.runs = append(t.millis, value), append(t.runs, ids[place])
-		}
-		return nil
-	})
-	return timings, err
+	return s.testSets(ctx, ids)
 }
 
 // StoppedTests lists the tests that left a job within a scope, the latest first.
 func (s *Store) StoppedTests(ctx context.Context, scope Scope) (Drift[StoppedTest], error) {
-	d, err := drift(ctx, s, scope, func(t *StoppedTest) *DriftingTest { return &t.DriftingTest }, func(runs []driftRun) ([]StoppedTest, error) {
-		return s.stoppedIn(ctx, slices.DeleteFunc(runs, func(run driftRun) bool { return !run.Complete }))
+	d, err := drift(ctx, s, scope, func(t *StoppedTest) *DriftingTest { return &t.DriftingTest }, func(p *tally.Part, runs []int) ([]StoppedTest, error) {
+		// Only these name every test that they executed.
+		return s.stoppedIn(ctx, p, slices.DeleteFunc(runs, func(place int) bool {
+			run := &p.Runs[place]
+			return run.JobFailure || run.PassesUnlisted || run.Unreadable || run.Replayed
+		}))
 	})
 	slices.SortStableFunc(d.Tests, func(a, b StoppedTest) int { return b.Run.Started.Compare(a.Run.Started) })
 	return d, err
 }
 
-func (s *Store) stoppedIn(ctx context.Context, runs []driftRun) (found []StoppedTest, err error) {
-	if len(runs) == 0 {
-		return nil, nil
+func (s *Store) stoppedIn(ctx context.Context, p *tally.Part, runs []int) (found []StoppedTest, err error) {
+	sets, err := s.ranSetsOf(ctx, p, runs)
+	if err != nil || len(sets) < 2 {
+		return nil, err
 	}
 	join := func(a, b advice.Presence) advice.Presence {
 		if a.Runs == 0 {
@@ -197,25 +144,26 @@ func (s *Store) stoppedIn(ctx context.Context, runs []driftRun) (found []Stopped
 		return advice.Presence{First: min(a.First, b.First), Last: max(a.Last, b.Last), Runs: a.Runs + b.Runs}
 	}
 	bySet, byTest, lastGreen := map[int64]advice.Presence{}, map[int32]advice.Presence{}, -1
-	for i, run := range runs {
-		if bySet[*run.RanSet] = join(bySet[*run.RanSet], advice.Presence{First: i, Last: i, Runs: 1}); run.Passed {
+	for i, place := range runs {
+		run := &p.Runs[place]
+		if bySet[run.RanSet] = join(bySet[run.RanSet], advice.Presence{First: i, Last: i, Runs: 1}); run.Result == ci.Success {
 			lastGreen = i
 		}
 	}
-	err = forEachSet(ctx, s.pool, ranSetsOf(runs), func(id int64, members []int32) {
-		for _, test := range members {
-			byTest[test] = join(byTest[test], bySet[id])
+	newest := &p.Runs[runs[len(runs)-1]]
+	var members []int32
+	for id, presence := range bySet {
+		members = sets[id].AppendTo(members[:0])
+		for still := sets[newest.RanSet]; len(members) > 0; members = members[:len(members)-1] {
+			if test := members[len(members)-1]; !still.Has(test) {
+				byTest[test] = join(byTest[test], presence)
+			}
 		}
-	})
-	if err != nil {
-		return nil, err
 	}
-	newest := runs[len(runs)-1].SkippedSet
-	skipped, err := readSets(ctx, s.pool, []*int64{newest})
-	for test, p := range byTest {
-		if p.Stopped(len(runs), lastGreen) {
-			found = append(found, StoppedTest{DriftingTest{TestID: test, Run: ci.BuildLink{RunID: runs[p.Last].ID}},
-				p.Runs, len(runs) - 1 - p.Last, has(skipped.members(newest), test)})
+	skipped, err := s.testSets(ctx, []int64{newest.SkippedSet})
+	for test, presence := range byTest {
+		if presence.Stopped(len(runs), lastGreen) {
+			found = append(found, StoppedTest{driftingIn(p, test, runs[presence.Last]), presence.Runs, len(runs) - 1 - presence.Last, skipped[newest.SkippedSet].Has(test)})
 		}
 	}
 	return found, err

@@ -8,6 +8,7 @@ import (
 
 	"github.com/flakeline/flakeline/internal/ci"
 	"github.com/flakeline/flakeline/internal/packed"
+	"github.com/flakeline/flakeline/internal/tally"
 )
 
 // Failure is a failed attempt with its text.
@@ -41,16 +42,32 @@ type FailureFilter struct {
 
 // Failures lists failures, those of the newest run first.
 func (s *Store) Failures(ctx context.Context, scope Scope, filter FailureFilter) ([]Failure, error) {
+	if filter.RunID == 0 {
+		selection, err := s.failureSelection(ctx, scope.orTest(filter.TestID), filter.ClusterID)
+		if err != nil {
+			return nil, err
+		}
+		return s.failuresByID(ctx, selection.NewestFailures(filter.Limit))
+	}
 	ids, err := queryColumn[int64](ctx, s.pool, `
 		SELECT id FROM failures f
 		WHERE `+failedInScope("f")+` AND (@cluster::bigint = 0 OR cluster_id = @cluster) AND (@test::int = 0 OR test_id = @test)
-		  AND (@run::bigint = 0 OR run_id = @run) AND id > @after
+		  AND run_id = @run AND id > @after
 		ORDER BY started DESC, id LIMIT @limit`,
 		scope.args(pgx.NamedArgs{"cluster": filter.ClusterID, "test": filter.TestID, "run": filter.RunID, "after": filter.AfterID, "limit": filter.Limit}))
 	if err != nil {
 		return nil, err
 	}
 	return s.failuresByID(ctx, ids)
+}
+
+// failureSelection holds one cluster's failures or, with 0, all.
+func (s *Store) failureSelection(ctx context.Context, scope Scope, clusterID int64) (tally.Selection, error) {
+	selection, err := s.selection(ctx, scope)
+	if err == nil && clusterID != 0 {
+		selection = selection.OfCluster(clusterID)
+	}
+	return selection, err
 }
 
 // ScopeOf is the scope that just holds a run.
@@ -101,31 +118,31 @@ type Day struct {
 	Failures, Flaked, Excused int
 }
 
-const countDays = `date_trunc('day', started), count(*), count(*) FILTER (WHERE flaked), count(*) FILTER (WHERE NOT flaked AND NOT counted)`
+func daysOf(counted []tally.Day) []Day {
+	days := make([]Day, len(counted))
+	for i, d := range counted {
+		days[i] = Day{d.Day.UTC(), d.Failures, d.Flaked, d.Excused}
+	}
+	return days
+}
 
 // FailuresByDay counts a scope's failures, for one test or, with 0, for all. Days without any are left out.
 func (s *Store) FailuresByDay(ctx context.Context, scope Scope, testID int32) ([]Day, error) {
-	return queryAll[Day](ctx, s.pool, `
-		SELECT `+countDays+` FROM attempts a
-		WHERE status = 2 AND `+unfolded("a")+` AND `+failedInScope("a")+` AND (@test::int = 0 OR test_id = @test) GROUP BY 1 ORDER BY 1`,
-		scope.args(pgx.NamedArgs{"test": testID}))
+	selection, err := s.selection(ctx, scope.orTest(testID))
+	return daysOf(selection.FailuresByDay()), err
 }
 
 // ClusterDays is FailuresByDay for each of some clusters.
 func (s *Store) ClusterDays(ctx context.Context, scope Scope, clusterIDs []int64) (map[int64][]Day, error) {
-	type clusterDay struct {
-		ClusterID int64
-		Day
+	selection, err := s.selection(ctx, scope)
+	if err != nil {
+		return nil, err
 	}
-	rows, err := queryAll[clusterDay](ctx, s.pool, `
-		SELECT cluster_id, `+countDays+` FROM failures f
-		WHERE `+failedInScope("f")+` AND cluster_id = ANY(@clusters) GROUP BY 1, 2 ORDER BY 2`,
-		scope.args(pgx.NamedArgs{"clusters": clusterIDs}))
 	days := map[int64][]Day{}
-	for _, row := range rows {
-		days[row.ClusterID] = append(days[row.ClusterID], row.Day)
+	for id, counted := range selection.ClusterDays(clusterIDs) {
+		days[id] = daysOf(counted)
 	}
-	return days, err
+	return days, nil
 }
 
 // FoldedTests names the tests whose failures in a run only repeat another's.

@@ -2,9 +2,14 @@ package store
 
 import (
 	"context"
+	"slices"
+	"strings"
+	"time"
+	"unicode/utf8"
 
 	"github.com/jackc/pgx/v5"
 
+	"github.com/flakeline/flakeline/internal/tally"
 	"github.com/flakeline/flakeline/internal/triage"
 )
 
@@ -30,10 +35,33 @@ func (s *Store) IssuesNumbered(ctx context.Context, projectID int32, repo string
 
 // TestsNamed lists the tests with a spelling that holds part: an exact one first, then those that have failed.
 func (s *Store) TestsNamed(ctx context.Context, projectID int32, part string, limit int) ([]triage.Test, error) {
-	return queryAll[triage.Test](ctx, s.pool, `
-		SELECT id, suite, name, job_level FROM tests t, LATERAL (SELECT id AS test_id) named WHERE project_id = @project AND `+namedLike+`
-		ORDER BY lower(name) <> lower(@part), id NOT IN (SELECT test_id FROM states WHERE until = 'infinity' AND state <> 'passing'), length(name), id LIMIT @limit`,
-		pgx.NamedArgs{"project": projectID, "query": containing(part), "part": storable(part), "limit": limit})
+	book, err := s.testBook(ctx, projectID)
+	if err != nil {
+		return nil, err
+	}
+	scope, err := s.Scope(ctx, projectID, "", time.Time{}, time.Time{})
+	if err != nil {
+		return nil, err
+	}
+	scope.tests = book.named(part)
+	selection, err := s.selection(ctx, scope)
+	troubled := map[int32]int{}
+	selection.Spells(tally.Forever-1, tally.Forever-1, func(_ *tally.Part, state *tally.State) { troubled[state.Test] = 1 })
+	// Inexact, then untroubled, then the name's length and the id share one integer.
+	ranks := make([]uint64, len(scope.tests))
+	for i, id := range scope.tests {
+		name := book.test(id).Name
+		if ranks[i] = uint64(1-troubled[id])<<62 | uint64(utf8.RuneCountInString(name))<<32 | uint64(id); !strings.EqualFold(name, part) {
+			ranks[i] |= 1 << 63
+		}
+	}
+	slices.Sort(ranks)
+	tests := make([]triage.Test, min(len(ranks), limit))
+	for i := range tests {
+		test := book.test(int32(ranks[i]))
+		tests[i] = triage.Test{ID: int32(ranks[i]), Suite: test.Suite, Name: test.Name, JobLevel: test.JobLevel}
+	}
+	return tests, err
 }
 
 // JobsNamed lists the jobs with a name or a TestGrid tab that holds part.
@@ -46,10 +74,10 @@ func (s *Store) JobsNamed(ctx context.Context, projectID int32, part string, lim
 
 // ClustersHolding lists the ids of the clusters whose title or an example holds part, newest first.
 func (s *Store) ClustersHolding(ctx context.Context, projectID int32, part string, limit int) ([]int64, error) {
-	return queryColumn[int64](ctx, s.pool, `
-		SELECT id FROM clusters WHERE project_id = $1 AND successor_id IS NULL AND coalesce(name, title) ILIKE $2
-		UNION SELECT cluster_id FROM signatures WHERE project_id = $1 AND cluster_id IS NOT NULL AND example ILIKE $2 ORDER BY 1 DESC LIMIT $3`,
-		projectID, containing(part), limit)
+	ids, err := s.clustersHolding(ctx, projectID, part, false)
+	slices.Sort(ids)
+	slices.Reverse(ids)
+	return ids[:min(len(ids), limit)], err
 }
 
 // Patterns lists the project's clusters, as far as a comparison of words needs them.

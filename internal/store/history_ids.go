@@ -13,6 +13,7 @@ type historyIDs struct {
 	projectID   int32
 	byKey       map[historyKey]history
 	directories map[int32][]int32
+	listings    int
 	// version is the project's identity_version, and rules are nil until they are needed.
 	version int
 	rules   *identity.Jobs
@@ -32,8 +33,8 @@ type history struct {
 	JobName string
 }
 
-// A pass stores one job after another, so only the last few directories are used again.
-const mostRememberedDirectories = 64
+// At four bytes each, these are the directories of a thousand large jobs.
+const mostRememberedListings = 5_000_000
 
 func newHistoryIDs(projectID int32) historyIDs {
 	return historyIDs{projectID: projectID, byKey: map[historyKey]history{}, directories: map[int32][]int32{}, boards: map[string]seenBoards{}}
@@ -112,8 +113,8 @@ func (c *historyIDs) list(ctx context.Context, db querier, historyID int32, test
 		if err != nil {
 			return err
 		}
-		if len(c.directories) >= mostRememberedDirectories {
-			clear(c.directories)
+		if c.listings >= mostRememberedListings {
+			c.directories, c.listings = map[int32][]int32{}, 0
 		}
 	}
 	if missing := without(tests, listed); len(missing) > 0 {
@@ -123,7 +124,7 @@ func (c *historyIDs) list(ctx context.Context, db querier, historyID int32, test
 		}
 		listed = sortedSet(append(listed, missing...))
 	}
-	c.directories[historyID] = listed
+	c.directories[historyID], c.listings = listed, c.listings+len(listed)-len(c.directories[historyID])
 	return nil
 }
 

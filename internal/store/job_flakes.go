@@ -1,6 +1,13 @@
 package store
 
-import "context"
+import (
+	"cmp"
+	"context"
+	"slices"
+	"strings"
+
+	"github.com/flakeline/flakeline/internal/tally"
+)
 
 // JobFlakes is how often a job gave different results for one commit.
 type JobFlakes struct {
@@ -15,27 +22,59 @@ type JobFlakes struct {
 // JobFlakes follows Kubernetes' flakes metric. The commit of a presubmit is its pull request's head,
 // whatever the base. Batches, and runs of an unknown commit, are left out.
 func (s *Store) JobFlakes(ctx context.Context, scope Scope) ([]JobFlakes, error) {
-	return queryAll[JobFlakes](ctx, s.pool, `
-		WITH tested AS (
-			SELECT r.id, h.job_id, h.presubmit, r.result = 'success' AS passed, CASE WHEN h.presubmit THEN r.pull_heads[1] ELSE r.commit END AS commit
-			FROM runs r JOIN histories h ON h.id = r.history_id
-			WHERE `+inScope("r")+` AND r.result IN ('success', 'failure') AND r.kind <> 'batch'
-		), commits AS (
-			SELECT job_id, presubmit, commit, count(*) AS runs, bool_or(passed) AND NOT bool_and(passed) AS flaked
-			FROM tested WHERE commit <> '' GROUP BY 1, 2, 3
-		), failed AS (
-			SELECT r.job_id, r.presubmit, r.commit, a.test_id, count(DISTINCT a.run_id) AS runs
-			FROM attempts a JOIN tested r ON r.id = a.run_id
-			WHERE `+inScope("a")+` AND a.status = 2 AND a.report > 0 AND `+unfolded("a")+` GROUP BY 1, 2, 3, 4
-		), ranked AS (
-			SELECT job_id, presubmit, t.name, count(DISTINCT commit) AS flakes,
-			       row_number() OVER (PARTITION BY job_id, presubmit ORDER BY count(DISTINCT commit) DESC, t.name) AS place
-			FROM failed f JOIN commits c USING (job_id, presubmit, commit) JOIN tests t ON t.id = f.test_id
-			WHERE f.runs < c.runs GROUP BY 1, 2, 3
-		)
-		SELECT j.name, presubmit, commits, flakes, coalesce(tests, '{}')
-		FROM (SELECT job_id, presubmit, count(*) AS commits, count(*) FILTER (WHERE flaked) AS flakes FROM commits GROUP BY 1, 2) totals
-		LEFT JOIN (SELECT job_id, presubmit, jsonb_object_agg(name, flakes) AS tests FROM ranked WHERE place <= 10 GROUP BY 1, 2) top USING (job_id, presubmit)
-		JOIN jobs j ON j.id = job_id
-		ORDER BY flakes DESC, j.name, presubmit`, scope.args(nil))
+	selection, err := s.selection(ctx, scope)
+	if err != nil {
+		return nil, err
+	}
+	book, err := s.testBook(ctx, scope.ProjectID)
+	if err != nil {
+		return nil, err
+	}
+	byJob := map[tally.Job][]*tally.Part{}
+	for i, p := range selection.Parts {
+		job := tally.Job{Name: p.Name, Presubmit: p.Presubmit}
+		byJob[job] = append(byJob[job], &selection.Parts[i])
+	}
+	var jobs []JobFlakes
+	for job, parts := range byJob {
+		if counted := tally.FlakinessOf(parts); counted.Commits > 0 {
+			jobs = append(jobs, JobFlakes{job.Name, job.Presubmit, counted.Commits, counted.Flakes, flakiest(counted.Tests, book)})
+		}
+	}
+	slices.SortFunc(jobs, func(a, b JobFlakes) int {
+		if a.Job == b.Job && a.Flakes == b.Flakes && a.Presubmit {
+			return 1
+		}
+		return cmp.Or(b.Flakes-a.Flakes, cmp.Compare(a.Job, b.Job), -1)
+	})
+	return jobs, nil
+}
+
+// flakiest goes by name, which tests of several suites may share.
+func flakiest(commitsByTest map[int32][]int32, book testBook) map[string]int {
+	const most = 10
+	type flakyTest struct {
+		name    string
+		commits []int32
+	}
+	tests, places := make([]flakyTest, 0, len(commitsByTest)), make(map[string]int, len(commitsByTest))
+	for id, commits := range commitsByTest {
+		name := book.test(id).Name
+		if at, shared := places[name]; shared {
+			tests[at].commits = sortedSet(append(tests[at].commits, commits...))
+		} else {
+			places[name], tests = len(tests), append(tests, flakyTest{name, commits})
+		}
+	}
+	slices.SortFunc(tests, func(a, b flakyTest) int {
+		if more := len(b.commits) - len(a.commits); more != 0 {
+			return more
+		}
+		return strings.Compare(a.name, b.name)
+	})
+	counts := map[string]int{}
+	for _, test := range tests[:min(len(tests), most)] {
+		counts[test.name] = len(test.commits)
+	}
+	return counts
 }

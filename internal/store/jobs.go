@@ -1,7 +1,10 @@
 package store
 
 import (
+	"cmp"
 	"context"
+	"math"
+	"slices"
 	"time"
 
 	"github.com/jackc/pgx/v5"
@@ -46,17 +49,25 @@ type JobCounts struct {
 
 // Jobs lists the jobs that ran in a scope: those with broken tests first, then by pass rate.
 func (s *Store) Jobs(ctx context.Context, scope Scope) ([]JobCounts, error) {
-	return queryAll[JobCounts](ctx, s.pool, `
-		SELECT h.id, j.name, h.branch, h.presubmit, n.runs, n.passed, n.median, n.last, t.broken, t.flaky
-		FROM (SELECT history_id, count(*) FILTER (WHERE result IN ('success', 'failure')) AS runs, count(*) FILTER (WHERE result = 'success') AS passed,
-		             percentile_cont(0.5) WITHIN GROUP (ORDER BY date_part('epoch', finished - started)) FILTER (WHERE finished > started) AS median, max(started) AS last
-		      FROM runs r WHERE `+inScope("r")+` GROUP BY 1) n
-		JOIN histories h ON h.id = n.history_id JOIN jobs j ON j.id = h.job_id
-		CROSS JOIN LATERAL (
-			SELECT count(*) FILTER (WHERE state = 'broken') AS broken, count(*) FILTER (WHERE state = 'flaky') AS flaky FROM states s
-			WHERE s.history_id = h.id AND s.since <= @to AND s.until > @to AND s.state IN ('broken', 'flaky') AND EXISTS (
-				SELECT FROM attempts a WHERE (a.history_id, a.test_id) = (s.history_id, s.test_id) AND a.status = 2 AND a.started BETWEEN @from AND @to)) t
-		ORDER BY t.broken = 0, n.passed::float / nullif(n.runs, 0), j.name, h.id`, scope.args(nil))
+	scope.tests, scope.through = nil, 0
+	selection, err := s.selection(ctx, scope)
+	jobs := []JobCounts{}
+	for _, p := range selection.Parts {
+		if len(p.SelectedRuns()) > 0 {
+			n := p.Count(selection.To)
+			jobs = append(jobs, JobCounts{Job{p.ID, p.Name, p.Branch, p.Presubmit}, n.Runs, n.Passed, n.MedianSeconds, n.LastStarted.UTC(), n.Broken, n.Flaky})
+		}
+	}
+	rate := func(j JobCounts) float64 {
+		if j.Runs == 0 {
+			return math.Inf(1)
+		}
+		return float64(j.Passed) / float64(j.Runs)
+	}
+	slices.SortStableFunc(jobs, func(a, b JobCounts) int {
+		return cmp.Or(min(b.Broken, 1)-min(a.Broken, 1), cmp.Compare(rate(a), rate(b)), cmp.Compare(a.Name, b.Name))
+	})
+	return jobs, err
 }
 
 // LatestResults returns the last runs in a scope of each of some jobs, oldest first.

@@ -1,11 +1,12 @@
 package store
 
 import (
+	"cmp"
 	"context"
+	"slices"
 	"time"
 
 	"github.com/jackc/pgx/v5"
-	"github.com/jackc/pgx/v5/pgtype"
 
 	"github.com/flakeline/flakeline/internal/ci"
 	"github.com/flakeline/flakeline/internal/verdict"
@@ -35,10 +36,7 @@ func (s *Store) JudgeHistory(ctx context.Context, projectID, historyID int32, ju
 		if err != nil {
 			return err
 		}
-		failures, err := queryAll[judgedFailure](ctx, tx, `
-			SELECT f.id, f.run_id, f.finding, f.test_id, f.flaked, f.cut_off, coalesce(f.cluster_id, 0), coalesce(c.generic, true), f.infrastructure
-			FROM failed_attempts f LEFT JOIN clusters c ON c.id = f.cluster_id
-			WHERE f.history_id = $1 ORDER BY f.id`, historyID)
+		failures, err := judgedFailures(ctx, tx, historyID)
 		if err != nil {
 			return err
 		}
@@ -94,6 +92,19 @@ type judgedFailure struct {
 	verdict.Failure
 }
 
+func judgedFailures(ctx context.Context, db querier, historyID int32) (failures []judgedFailure, err error) {
+	rows, _ := db.Query(ctx, `
+		SELECT f.id, f.run_id, f.finding, f.test_id, f.flaked, f.cut_off, coalesce(f.cluster_id, 0), coalesce(c.generic, true), f.infrastructure
+		FROM failed_attempts f LEFT JOIN clusters c ON c.id = f.cluster_id WHERE f.history_id = $1`, historyID)
+	var f judgedFailure
+	_, err = pgx.ForEachRow(rows, []any{&f.ID, &f.RunID, (*int16)(&f.Finding), &f.Test, &f.Flaked, &f.CutOff, &f.Cluster, &f.Generic, &f.Infrastructure}, func() error {
+		failures = append(failures, f)
+		return nil
+	})
+	slices.SortFunc(failures, func(a, b judgedFailure) int { return cmp.Compare(a.ID, b.ID) })
+	return failures, err
+}
+
 // describeTests returns what judging needs of some tests.
 func describeTests(ctx context.Context, db querier, ids []int32) (map[int32]verdict.Test, error) {
 	type described struct {
@@ -144,36 +155,3 @@ func fillHistory(ctx context.Context, db querier, h *verdict.History, runs []jud
 
 // among returns the members that two sorted sets share.
 func among(set, other []int32) []int32 { return without(set, without(set, other)) }
-
-// replaceStates rewrites the states that lasted until from or longer. Earlier ones cannot differ.
-func replaceStates(ctx context.Context, tx pgx.Tx, historyID int32, from time.Time, runs []judgedRun, changes map[int32][]verdict.Change) error {
-	if _, err := tx.Exec(ctx, `DELETE FROM states WHERE history_id = $1 AND until >= $2`, historyID, from); err != nil {
-		return err
-	}
-	runID := func(place int) *int64 {
-		if place == verdict.NoRun {
-			return nil
-		}
-		return &runs[place].ID
-	}
-	var rows [][]any
-	for test, own := range changes {
-		for i, change := range own {
-			since, until := runs[change.At].Started, forever
-			if i+1 < len(own) {
-				until = timestamp(runs[own[i+1].At].Started)
-				if until.Time.Before(from) || until.Time.Equal(since) {
-					continue
-				}
-			}
-			rows = append(rows, []any{historyID, test, since, until, string(change.State), runID(change.LastGood), runID(change.FirstBad)})
-		}
-	}
-	_, err := tx.CopyFrom(ctx, pgx.Identifier{"states"},
-		[]string{"history_id", "test_id", "since", "until", "state", "last_good_run", "first_bad_run"}, pgx.CopyFromRows(rows))
-	return err
-}
-
-var forever = pgtype.Timestamptz{InfinityModifier: pgtype.Infinity, Valid: true}
-
-func timestamp(t time.Time) pgtype.Timestamptz { return pgtype.Timestamptz{Time: t, Valid: true} }

@@ -22,12 +22,15 @@ const Unowned = "none"
 func (c Choice) matcher(whole bool) func(names ...string) bool {
 	compile := func(list string) (patterns []func(string) bool) {
 		for pattern := range strings.SplitSeq(strings.ToLower(storable(list)), ",") {
-			if pattern = strings.TrimSpace(pattern); pattern == "" {
-				continue
-			} else if !whole && !strings.ContainsAny(pattern, "*?") {
-				pattern = "*" + pattern + "*"
+			switch pattern = strings.TrimSpace(pattern); {
+			case pattern == "":
+			case strings.ContainsAny(pattern, "*?"):
+				patterns = append(patterns, curation.Glob(pattern).MatchString)
+			case whole:
+				patterns = append(patterns, func(name string) bool { return name == pattern })
+			default:
+				patterns = append(patterns, func(name string) bool { return strings.Contains(name, pattern) })
 			}
-			patterns = append(patterns, curation.Glob(pattern).MatchString)
 		}
 		return patterns
 	}
@@ -43,8 +46,8 @@ func (c Choice) matcher(whole bool) func(names ...string) bool {
 // Narrow returns the part of a scope that a narrowing chooses. Tests and owners narrow only what is made of failures.
 func (s *Store) Narrow(ctx context.Context, scope Scope, n Narrowing) (Scope, error) {
 	if n.Jobs != (Choice{}) || n.Branches != (Choice{}) {
-		histories, err := queryAll[driftHistory](ctx, s.pool, `
-			SELECT h.id, j.name, h.branch FROM histories h JOIN jobs j ON j.id = h.job_id
+		histories, err := queryAll[Job](ctx, s.pool, `
+			SELECT h.id, j.name, h.branch, h.presubmit FROM histories h JOIN jobs j ON j.id = h.job_id
 			WHERE h.project_id = @project AND (@histories::int[] IS NULL OR h.id = ANY(@histories))`, scope.args(nil))
 		if err != nil {
 			return scope, err
@@ -52,7 +55,7 @@ func (s *Store) Narrow(ctx context.Context, scope Scope, n Narrowing) (Scope, er
 		job, branch := n.Jobs.matcher(false), n.Branches.matcher(true)
 		scope.histories = []int32{}
 		for _, h := range histories {
-			if job(h.Job) && branch(h.Branch) {
+			if job(h.Name) && branch(h.Branch) {
 				scope.histories = append(scope.histories, h.ID)
 			}
 		}
@@ -60,18 +63,27 @@ func (s *Store) Narrow(ctx context.Context, scope Scope, n Narrowing) (Scope, er
 	if n.Tests == (Choice{}) && n.Owners == (Choice{}) {
 		return scope, nil
 	}
-	tests, finder, err := s.failedTests(ctx, scope)
+	// A scope may also show the recovery of a test that failed in the day before it.
+	earlier := scope
+	earlier.From = scope.From.AddDate(0, 0, -1)
+	selection, err := s.selection(ctx, earlier)
 	if err != nil {
 		return scope, err
 	}
+	book, err := s.testBook(ctx, scope.ProjectID)
+	if err != nil {
+		return scope, err
+	}
+	ownersOf, err := s.testOwners(ctx, scope.ProjectID, book)
 	test, owner := n.Tests.matcher(false), n.Owners.matcher(true)
 	scope.tests = []int32{}
-	for _, t := range tests {
-		if test(t.Name, t.Suite+" "+t.Name) && owner(ownersOrNone(finder, t.Suite, t.Name)...) {
-			scope.tests = append(scope.tests, t.ID)
+	for _, id := range selection.FailedTests() {
+		t := book.test(id)
+		if (n.Tests == Choice{} || test(t.Name, t.Suite+" "+t.Name)) && (n.Owners == Choice{} || owner(ownersOf(id)...)) {
+			scope.tests = append(scope.tests, id)
 		}
 	}
-	return scope, nil
+	return scope, err
 }
 
 func ownersOrNone(finder *owners.Finder, suite, name string) []string {
@@ -86,22 +98,27 @@ type namedTest struct {
 	Suite, Name string
 }
 
-// failedTests lists the tests that failed in a scope or in the day before it, whose recovery it may show.
-func (s *Store) failedTests(ctx context.Context, scope Scope) ([]namedTest, *owners.Finder, error) {
-	scope.From = scope.From.AddDate(0, 0, -1)
-	tests, err := queryAll[namedTest](ctx, s.pool, `
-		SELECT id, suite, name FROM tests WHERE id IN (SELECT test_id FROM attempts a WHERE status = 2 AND `+failedInScope("a")+`)`, scope.args(nil))
-	if err != nil {
-		return nil, nil, err
-	}
-	finder, err := s.Owners(ctx, scope.ProjectID)
-	return tests, finder, err
-}
-
 // OfTest returns the part of a scope that holds one test's failures.
 func (s Scope) OfTest(id int32) Scope {
 	s.tests = []int32{id}
 	return s
+}
+
+// among keeps those of a scope's tests that are among some sorted ones.
+func (s Scope) among(tests []int32) Scope {
+	if s.tests != nil {
+		tests = among(s.tests, tests)
+	}
+	s.tests = append([]int32{}, tests...)
+	return s
+}
+
+// orTest is among for one test, or with 0 for all.
+func (s Scope) orTest(id int32) Scope {
+	if id == 0 {
+		return s
+	}
+	return s.among([]int32{id})
 }
 
 // Freeze keeps the failures that are stored later out of a scope, so that ranks hold from page to page.

@@ -6,7 +6,7 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/flakeline/flakeline/internal/ci"
+	"github.com/flakeline/flakeline/internal/tally"
 )
 
 // OwnerLoad is what is on one owner's plate. Tests are counted in each job.
@@ -17,15 +17,11 @@ type OwnerLoad struct {
 
 // OwnerLoads lists the owners of the tests that failed in a scope and of the open issues, the most troubled first.
 func (s *Store) OwnerLoads(ctx context.Context, scope Scope) ([]OwnerLoad, error) {
-	tests, err := queryAll[struct {
-		Suite, Name string
-		State       ci.State
-		Jobs        int
-	}](ctx, s.pool, `
-		SELECT t.suite, t.name, n.state, n.jobs FROM tests t JOIN (
-			SELECT test_id, coalesce(s.state, 'passing') AS state, count(*) AS jobs
-			FROM (SELECT DISTINCT history_id, test_id FROM attempts a WHERE a.status = 2 AND a.counted AND `+failedInScope("a")+`) failed
-			LEFT JOIN (SELECT * FROM states WHERE since <= @to AND until > @to) s USING (history_id, test_id) GROUP BY 1, 2) n ON n.test_id = t.id`, scope.args(nil))
+	selection, err := s.selection(ctx, scope)
+	if err != nil {
+		return nil, err
+	}
+	book, err := s.testBook(ctx, scope.ProjectID)
 	if err != nil {
 		return nil, err
 	}
@@ -43,17 +39,17 @@ func (s *Store) OwnerLoads(ctx context.Context, scope Scope) ([]OwnerLoad, error
 	for _, row := range issues {
 		loads[row.Owner] = OwnerLoad{Owner: row.Owner, OpenIssues: row.Open}
 	}
-	finder, err := s.Owners(ctx, scope.ProjectID)
-	for _, test := range tests {
-		for _, owner := range ownersOrNone(finder, test.Suite, test.Name) {
+	byTest := map[int32][tally.Passing + 1]int{}
+	selection.Standings(func(ref TestRef, level tally.Level) {
+		jobs := byTest[ref.TestID]
+		jobs[level]++
+		byTest[ref.TestID] = jobs
+	})
+	ownersOf, err := s.testOwners(ctx, scope.ProjectID, book)
+	for test, jobs := range byTest {
+		for _, owner := range ownersOf(test) {
 			load := loads[owner]
-			switch load.Owner = owner; test.State {
-			case ci.Broken:
-				load.Broken += test.Jobs
-			case ci.Flaky:
-				load.Flaky += test.Jobs
-			}
-			loads[owner] = load
+			loads[owner] = OwnerLoad{owner, load.Broken + jobs[tally.Broken], load.Flaky + jobs[tally.Flaky], load.OpenIssues}
 		}
 	}
 	return slices.SortedFunc(maps.Values(loads), func(a, b OwnerLoad) int {

@@ -20,15 +20,27 @@ type TestedPull struct {
 
 // TestedPulls lists the pull requests that ran in a scope, the latest first. With failing, only those with a red job.
 func (s *Store) TestedPulls(ctx context.Context, scope Scope, failing bool, offset, limit int) ([]TestedPull, error) {
-	return queryAll[TestedPull](ctx, s.pool, `
-		SELECT p.repo, p.number, coalesce(i.title, ''), coalesce(i.author, ''), p.jobs, p.failing, p.runs, p.last
-		FROM (SELECT repo, number, count(*) AS jobs, count(*) FILTER (WHERE result = 'failure') AS failing, sum(runs) AS runs, max(last) AS last
-		      FROM (SELECT repo, pulls[1] AS number, (array_agg(result ORDER BY started DESC, try DESC))[1] AS result, count(*) AS runs, max(started) AS last
-		            FROM runs r WHERE `+inScope("r")+` AND kind = 'presubmit' AND pulls <> '{}' GROUP BY 1, 2, history_id) newest
-		      GROUP BY 1, 2 HAVING NOT @failing OR bool_or(result = 'failure') ORDER BY last DESC, number LIMIT @limit OFFSET @offset) p
-		LEFT JOIN repos r ON r.project_id = @project AND lower(r.name) = lower(p.repo) AND NOT r.superseded
-		LEFT JOIN issues i ON (i.repo_id, i.number) = (r.id, p.number) ORDER BY p.last DESC, p.number`,
-		scope.args(pgx.NamedArgs{"failing": failing, "limit": limit, "offset": offset}))
+	selection, err := s.selection(ctx, scope)
+	if err != nil {
+		return nil, err
+	}
+	counted := selection.Pulls(failing, offset, limit)
+	pulls, repos, numbers := make([]TestedPull, len(counted)), make([]string, len(counted)), make([]int32, len(counted))
+	for i, p := range counted {
+		pulls[i] = TestedPull{Repo: p.Repo, Number: int(p.Number), Jobs: p.Jobs, Failing: p.Failing, Runs: p.Runs, LastStarted: p.LastStarted.UTC()}
+		repos[i], numbers[i] = p.Repo, p.Number
+	}
+	rows, _ := s.pool.Query(ctx, `
+		SELECT p.place - 1, coalesce(i.title, ''), coalesce(i.author, '') FROM unnest($2::text[], $3::int[]) WITH ORDINALITY p (repo, number, place)
+		JOIN repos r ON r.project_id = $1 AND lower(r.name) = lower(p.repo) AND NOT r.superseded
+		JOIN issues i ON (i.repo_id, i.number) = (r.id, p.number)`, scope.ProjectID, repos, numbers)
+	var place int
+	var title, author string
+	_, err = pgx.ForEachRow(rows, []any{&place, &title, &author}, func() error {
+		pulls[place].Title, pulls[place].Author = title, author
+		return nil
+	})
+	return pulls, err
 }
 
 // PullRuns lists the latest runs that tested a pull request, newest first. An empty repo stands for any.

@@ -2,39 +2,49 @@ package store
 
 import (
 	"context"
-
-	"github.com/jackc/pgx/v5"
+	"slices"
 
 	"github.com/flakeline/flakeline/internal/advice"
+	"github.com/flakeline/flakeline/internal/tally"
 )
 
 // Quarantine advises on the tests that are flaky at the end of a scope, were lately, or are marked so.
 func (s *Store) Quarantine(ctx context.Context, scope Scope) (advice.Quarantine, error) {
-	flaky, err := queryAll[TestRef](ctx, s.pool, `
-		SELECT DISTINCT s.history_id, s.test_id FROM states s JOIN histories h ON h.id = s.history_id
-		WHERE h.project_id = @project AND (@histories::int[] IS NULL OR h.id = ANY(@histories))
-		  AND s.state = 'flaky' AND s.since <= @to AND s.until > @remembered AND (@scope_tests::int[] IS NULL OR s.test_id = ANY(@scope_tests))`, scope.args(pgx.NamedArgs{"remembered": scope.To.Add(-advice.FlakeMemory)}))
+	selection, err := s.selection(ctx, scope)
 	if err != nil {
 		return advice.Quarantine{}, err
 	}
-	wasFlaky, ids := map[TestRef]bool{}, []int32{}
-	for _, ref := range flaky {
-		wasFlaky[ref], ids = true, append(ids, ref.TestID)
-	}
-	tests, err := s.jobTests(ctx, scope, `
-		WITH page AS (
-			SELECT d.history_id, d.test_id FROM history_tests d JOIN tests t ON t.id = d.test_id
-			WHERE t.project_id = @project AND NOT t.job_level AND NOT t.setup AND (t.id = ANY(@tests) OR t.name ~ @tag)
-			  AND (@scope_tests::int[] IS NULL OR t.id = ANY(@scope_tests))
-			  AND (@histories::int[] IS NULL OR d.history_id = ANY(@histories)))`+selectJobTests,
-		pgx.NamedArgs{"tests": sortedSet(ids), "tag": advice.QuarantineTag})
+	book, err := s.testBook(ctx, scope.ProjectID)
 	if err != nil {
 		return advice.Quarantine{}, err
 	}
-	records := make([]advice.Record, len(tests))
-	for i, t := range tests {
-		records[i] = advice.Record{TestID: t.TestID, Suite: t.Suite, Name: t.Name, Job: t.Job, State: t.State, WasFlaky: wasFlaky[t.TestRef],
-			Runs: t.Runs - t.Excused, Failures: t.Failures - t.Excused}
+	sets, err := s.testSets(ctx, selection.RanSets())
+	if err != nil {
+		return advice.Quarantine{}, err
+	}
+	wasFlaky, ids := map[TestRef]bool{}, scope.among(book.filter(func(t *bookedTest) bool { return t.quarantined })).tests
+	var last TestRef
+	selection.Spells(tally.At(scope.To.Add(-advice.FlakeMemory)), selection.To, func(p *tally.Part, state *tally.State) {
+		if ref := (TestRef{HistoryID: p.ID, TestID: state.Test}); state.Level == tally.Flaky && ref != last {
+			wasFlaky[ref], ids, last = true, append(ids, state.Test), ref
+		}
+	})
+	ids = slices.DeleteFunc(sortedSet(ids), func(id int32) bool { return book.test(id).JobLevel || book.test(id).Setup })
+	var records []advice.Record
+	for _, p := range selection.Parts {
+		counter := p.Counter(sets)
+		ran, unlisted := counter.Named(ids)
+		if unlisted {
+			if ran, err = queryColumn[int32](ctx, s.pool, `SELECT test_id FROM history_tests WHERE history_id = $1 AND test_id = ANY($2)`, p.ID, ids); err != nil {
+				return advice.Quarantine{}, err
+			}
+		}
+		for _, id := range ran {
+			test := book.test(id)
+			n := counter.Standing(id, test)
+			records = append(records, advice.Record{TestID: id, Suite: test.Suite, Name: test.Name, Job: p.Name, State: p.StateAt(id, selection.To).Level.State(),
+				WasFlaky: wasFlaky[TestRef{HistoryID: p.ID, TestID: id}], Runs: n.Runs - n.Excused, Failures: n.Failures - n.Excused})
+		}
 	}
 	finder, err := s.Owners(ctx, scope.ProjectID)
 	return advice.NewQuarantine(records, finder), err

@@ -1,13 +1,16 @@
 package store
 
 import (
+	"cmp"
 	"context"
+	"slices"
 	"strings"
 	"time"
 
 	"github.com/jackc/pgx/v5"
 
 	"github.com/flakeline/flakeline/internal/ci"
+	"github.com/flakeline/flakeline/internal/tally"
 	"github.com/flakeline/flakeline/internal/triage"
 )
 
@@ -69,20 +72,39 @@ type Unreported struct {
 	Since, LastSeen time.Time
 }
 
-const selectUnreported = `
-	SELECT c.id, coalesce(c.name, c.title), min(s.state), count(*), count(DISTINCT f.test_id), min(s.onset) AS since, max(f.started)
-	FROM failures f ` + joinBlamedState + ` JOIN clusters c ON c.id = f.cluster_id
-	WHERE f.project_id = @project AND f.started BETWEEN @from AND @to AND s.state <> 'unknown' AND (c.muted_until > now()) IS NOT TRUE
-	  AND (@histories::int[] IS NULL OR f.history_id = ANY(@histories)) AND (@scope_tests::int[] IS NULL OR f.test_id = ANY(@scope_tests))
-	  AND f.cluster_id NOT IN (
-		SELECT l.cluster_id FROM issue_links l JOIN issues i ON i.id = l.issue_id WHERE l.covers AND i.state IS DISTINCT FROM 'closed'
-		UNION ALL SELECT u.cluster_id FROM rules u WHERE u.project_id = @project AND u.issue_number > 0 AND NOT EXISTS (
-			SELECT FROM issue_links l WHERE l.cluster_id = u.cluster_id AND l.covers))
-	GROUP BY c.id`
+// unreported is UnreportedClusters without their titles.
+func (s *Store) unreported(ctx context.Context, scope Scope) ([]tally.ClusterCounts, error) {
+	reported, err := queryColumn[int64](ctx, s.pool, `
+		SELECT id FROM clusters WHERE project_id = $1 AND muted_until > now()
+		UNION ALL SELECT l.cluster_id FROM issue_links l JOIN issues i ON i.id = l.issue_id WHERE l.covers AND i.state IS DISTINCT FROM 'closed'
+		UNION ALL SELECT u.cluster_id FROM rules u WHERE u.project_id = $1 AND u.issue_number > 0 AND NOT EXISTS (
+			SELECT FROM issue_links l WHERE l.cluster_id = u.cluster_id AND l.covers)`, scope.ProjectID)
+	if err != nil {
+		return nil, err
+	}
+	selection, err := s.selection(ctx, scope)
+	if err != nil {
+		return nil, err
+	}
+	causes := selection.Causes(reported)
+	slices.SortFunc(causes, func(a, b tally.ClusterCounts) int {
+		return cmp.Or(cmp.Compare(a.Level, b.Level), b.Failures-a.Failures, cmp.Compare(a.ID, b.ID))
+	})
+	return causes, nil
+}
 
 // UnreportedClusters lists the queue of failures with no issue: broken ones first, then by failures.
 func (s *Store) UnreportedClusters(ctx context.Context, scope Scope) ([]Unreported, error) {
-	return queryAll[Unreported](ctx, s.pool, selectUnreported+` ORDER BY 3, 4 DESC, 1`, scope.args(nil))
+	causes, err := s.unreported(ctx, scope)
+	if err != nil {
+		return nil, err
+	}
+	described, err := s.clustersByID(ctx, causes)
+	clusters := make([]Unreported, len(causes))
+	for i, c := range causes {
+		clusters[i] = Unreported{c.ID, described[c.ID].Title, c.Level.State(), c.Failures, c.Tests, c.Onset.UTC(), c.LastSeen.UTC()}
+	}
+	return clusters, err
 }
 
 // QueueSummary is a queue with its size and age.
@@ -140,7 +162,12 @@ func (s *Store) countQueue(ctx context.Context, projectID int32, queue triage.Qu
 	if err != nil {
 		return queueCount{}, err
 	}
-	return queryOne[queueCount](ctx, s.pool, count+`(`+selectUnreported+`) q`, scope.args(nil))
+	causes, err := s.unreported(ctx, scope)
+	if len(causes) == 0 {
+		return queueCount{}, err
+	}
+	slices.SortFunc(causes, func(a, b tally.ClusterCounts) int { return cmp.Compare(a.Onset, b.Onset) })
+	return queueCount{len(causes), new(causes[0].Onset.UTC()), new(causes[(len(causes)-1)/2].Onset.UTC())}, err
 }
 
 // RecordQueues notes today's size of each queue, for its trend.

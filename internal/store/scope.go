@@ -18,7 +18,7 @@ const DefaultWindow = 14 * 24 * time.Hour
 type Scope struct {
 	ProjectID int32
 	From, To  time.Time
-	// histories and tests are nil for all.
+	// histories and tests are nil for all. The tests are sorted.
 	histories, tests []int32
 	// through is the last attempt that it holds; 0 for all.
 	through int64

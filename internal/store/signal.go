@@ -1,15 +1,14 @@
 package store
 
 import (
-	"cmp"
 	"context"
-	"slices"
 	"time"
 
 	"github.com/jackc/pgx/v5"
 
 	"github.com/flakeline/flakeline/internal/ci"
 	"github.com/flakeline/flakeline/internal/signal"
+	"github.com/flakeline/flakeline/internal/tally"
 )
 
 // Sets lists the project's sets of jobs.
@@ -72,32 +71,24 @@ func (s *Store) signalEvidence(ctx context.Context, week Scope, members []signal
 	for i, member := range members {
 		evidence[i].Member, byHistory[member.ID], week.histories = member, &evidence[i], append(week.histories, member.ID)
 	}
-	const finished = `r.history_id = h.id AND r.result IN ('success', 'failure') AND r.started <= @to`
-	rows, _ := s.pool.Query(ctx, `
-		SELECT h.id, r.started, greatest(r.finished, r.started), r.result = 'success', r.kind = 'periodic'
-		FROM unnest(@histories::int[]) h (id)
-		CROSS JOIN LATERAL (SELECT min(started) AS started FROM (SELECT started FROM runs r WHERE `+finished+` ORDER BY started DESC LIMIT @recent) r) recent
-		JOIN runs r ON `+finished+` AND r.started >= least(recent.started, @from)
-		ORDER BY r.started, r.id`, week.args(pgx.NamedArgs{"recent": signal.RunsForCadence}))
-	var historyID int32
-	var run signal.Run
-	var ended time.Time
-	_, err := pgx.ForEachRow(rows, []any{&historyID, &run.Started, &ended, &run.Passed, &run.Periodic}, func() error {
-		run.Took = ended.Sub(run.Started)
-		byHistory[historyID].Runs = append(byHistory[historyID].Runs, run)
-		return nil
+	selection, err := s.selection(ctx, week)
+	if err != nil {
+		return nil, err
+	}
+	if err := s.signalRuns(ctx, selection, byHistory); err != nil {
+		return nil, err
+	}
+	var refs []TestRef
+	selection.Spells(selection.To, selection.To, func(p *tally.Part, state *tally.State) {
+		if state.Level <= tally.Flaky {
+			refs = append(refs, TestRef{HistoryID: p.ID, TestID: state.Test})
+		}
 	})
+	tests, err := s.describeJobTests(ctx, week, refs)
 	if err != nil {
 		return nil, err
 	}
-	tests, err := s.jobTests(ctx, week, `
-		WITH page AS (
-			SELECT history_id, test_id FROM states
-			WHERE history_id = ANY(@histories) AND since <= @to AND until > @to AND state IN ('broken', 'flaky'))`+selectJobTests, nil)
-	if err != nil {
-		return nil, err
-	}
-	causes, err := s.recentCauses(ctx, week, tests)
+	causes, err := s.recentCauses(ctx, week.ProjectID, selection, tests)
 	for _, test := range tests {
 		e, recent := byHistory[test.HistoryID], causes[test.TestRef]
 		// A flake that has left the job keeps its state for good.
@@ -109,52 +100,36 @@ func (s *Store) signalEvidence(ctx context.Context, week Scope, members []signal
 	return evidence, err
 }
 
-type recentCause struct {
-	last   time.Time
-	issues []signal.Issue
-}
-
-// recentCauses finds when each test last failed, and the issues about its latest failures: for a
-// broken test, those since it broke.
-func (s *Store) recentCauses(ctx context.Context, scope Scope, tests []JobTest) (map[TestRef]recentCause, error) {
-	type failed struct {
-		TestRef
-		Last     time.Time
-		Clusters []int64
-	}
-	histories, ids := splitRefs(tests)
-	since := make([]time.Time, len(tests))
-	for i, test := range tests {
-		if test.State == ci.Broken {
-			since[i] = test.FirstBad.Started
-		}
-	}
-	rows, err := queryAll[failed](ctx, s.pool, `
-		SELECT t.history_id, t.test_id, max(f.started), coalesce(array_agg(DISTINCT f.cluster_id) FILTER (WHERE f.counted AND f.cluster_id IS NOT NULL), '{}')
-		FROM unnest($1::int[], $2::int[], $3::timestamptz[]) t (history_id, test_id, since)
-		CROSS JOIN LATERAL (
-			SELECT started, cluster_id, counted FROM failed_attempts f
-			WHERE (f.history_id, f.test_id) = (t.history_id, t.test_id) AND f.started BETWEEN t.since AND $4 ORDER BY f.started DESC LIMIT 10) f
-		GROUP BY 1, 2`, histories, ids, since, scope.To)
-	if err != nil {
-		return nil, err
-	}
-	var clusters []int64
-	for _, row := range rows {
-		clusters = append(clusters, row.Clusters...)
-	}
-	issues, err := s.ClusterIssues(ctx, scope.ProjectID, clusters)
-	causes := map[TestRef]recentCause{}
-	for _, row := range rows {
-		cause := recentCause{last: row.Last}
-		for _, cluster := range row.Clusters {
-			for _, issue := range issues[cluster] {
-				cause.issues = append(cause.issues, signal.Issue{Repo: issue.Repo, Number: issue.Number, URL: issue.URL, Closed: issue.State == ci.IssueClosed})
+// signalRuns gives each job its finished runs of the week, and earlier ones if those are too few to show its cadence.
+func (s *Store) signalRuns(ctx context.Context, week tally.Selection, byHistory map[int32]*signal.Evidence) error {
+	var sparse []int32
+	for _, p := range week.Parts {
+		runs := make([]signal.Run, 0, len(p.SelectedRuns()))
+		for i := p.FirstRun; i < p.EndRun; i++ {
+			if r := &p.Runs[i]; r.Result.Conclusive() {
+				runs = append(runs, signal.Run{Started: r.Started.UTC(), Took: time.Duration(r.Length) * time.Microsecond, Passed: r.Result == ci.Success, Periodic: r.Kind == ci.Periodic})
 			}
 		}
-		slices.SortFunc(cause.issues, func(a, b signal.Issue) int { return cmp.Or(cmp.Compare(a.Repo, b.Repo), a.Number-b.Number) })
-		cause.issues = slices.Compact(cause.issues)
-		causes[row.TestRef] = cause
+		if len(runs) < signal.RunsForCadence {
+			sparse = append(sparse, p.ID)
+		} else {
+			byHistory[p.ID].Runs = runs
+		}
 	}
-	return causes, err
+	const finished = `r.history_id = h.id AND r.result IN ('success', 'failure') AND r.started <= $2`
+	rows, _ := s.pool.Query(ctx, `
+		SELECT h.id, r.started, greatest(r.finished, r.started), r.result = 'success', r.kind = 'periodic'
+		FROM unnest($1::int[]) h (id)
+		CROSS JOIN LATERAL (SELECT min(started) AS started FROM (SELECT started FROM runs r WHERE `+finished+` ORDER BY started DESC LIMIT $3) r) recent
+		JOIN runs r ON `+finished+` AND r.started >= recent.started
+		ORDER BY r.started, r.id`, sparse, week.To.UTC(), signal.RunsForCadence)
+	var historyID int32
+	var run signal.Run
+	var ended time.Time
+	_, err := pgx.ForEachRow(rows, []any{&historyID, &run.Started, &ended, &run.Passed, &run.Periodic}, func() error {
+		run.Took = ended.Sub(run.Started)
+		byHistory[historyID].Runs = append(byHistory[historyID].Runs, run)
+		return nil
+	})
+	return err
 }

@@ -2,10 +2,10 @@ package store
 
 import (
 	"context"
-	"time"
 
 	"github.com/jackc/pgx/v5"
 
+	"github.com/flakeline/flakeline/internal/tally"
 	"github.com/flakeline/flakeline/internal/verdict"
 )
 
@@ -14,25 +14,22 @@ import (
 func (s *Store) ClusterSpread(ctx context.Context, scope Scope, clusterID int64) ([]verdict.Spread, error) {
 	// A cause that hits more tests than this is not told apart by which of them a job runs.
 	const mostTests = 20
-	type hit struct {
-		RunID   int64
-		Started time.Time
-		Tests   []int32
-	}
-	hits, err := queryAll[hit](ctx, s.pool, `
-		SELECT run_id, started, array_agg(DISTINCT test_id) FROM failures f
-		WHERE `+inScope("f")+` AND cluster_id = @cluster GROUP BY 1, 2 ORDER BY 2`, scope.args(pgx.NamedArgs{"cluster": clusterID}))
-	if err != nil || len(hits) == 0 {
+	scope.tests, scope.through = nil, 0
+	selection, err := s.failureSelection(ctx, scope, clusterID)
+	if err != nil || len(selection.Parts) == 0 {
 		return nil, err
 	}
-	struck := map[int64]bool{}
-	var ids []int32
-	for _, h := range hits {
-		struck[h.RunID], ids = true, append(ids, h.Tests...)
-	}
-	ids, scope.From = sortedSet(ids), hits[0].Started
+	struck, began, ids := map[int64]bool{}, tally.Forever, selection.FailedTests()
+	var last int64
+	selection.Each(func(_ *tally.Part, run *tally.Run, _ *tally.Failure) {
+		if run.ID != last {
+			struck[run.ID], began, last = true, min(began, run.Started), run.ID
+		}
+	})
+	scope.From = began.UTC()
 	tests, err := s.jobTests(ctx, scope, `
-		WITH page AS (SELECT history_id, test_id FROM history_tests WHERE test_id = ANY(@tests))`+selectJobTests+`ORDER BY j.name, h.branch`,
+		SELECT history_id, test_id FROM history_tests JOIN histories h ON h.id = history_id JOIN jobs j ON j.id = h.job_id
+		WHERE test_id = ANY(@tests) ORDER BY j.name, h.branch`,
 		pgx.NamedArgs{"tests": ids[:min(len(ids), mostTests)]})
 	if err != nil {
 		return nil, err

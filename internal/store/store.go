@@ -33,6 +33,8 @@ type Store struct {
 	pool *pgxpool.Pool
 	// shared holds what is derived from the database and kept in memory.
 	shared sync.Map
+	views  heldViews
+	sets   heldSets
 }
 
 // Open connects to the database at url and brings its schema up to date.

@@ -3,6 +3,8 @@ package store
 import (
 	"context"
 	"time"
+
+	"github.com/flakeline/flakeline/internal/ci"
 )
 
 // Summary is a project's totals, for all time.
@@ -33,8 +35,17 @@ type RunCounts struct {
 }
 
 // CountRuns counts the runs in a scope.
-func (s *Store) CountRuns(ctx context.Context, scope Scope) (RunCounts, error) {
-	return queryOne[RunCounts](ctx, s.pool, `
-		SELECT count(*), count(*) FILTER (WHERE result = 'failure'), count(*) FILTER (WHERE unreadable > 0)
-		FROM runs r WHERE `+inScope("r"), scope.args(nil))
+func (s *Store) CountRuns(ctx context.Context, scope Scope) (counts RunCounts, err error) {
+	selection, err := s.selection(ctx, scope)
+	for _, p := range selection.Parts {
+		for runs, i := p.SelectedRuns(), 0; i < len(runs); i++ {
+			if counts.Runs++; runs[i].Result == ci.Failure {
+				counts.Failed++
+			}
+			if runs[i].Unreadable {
+				counts.Incomplete++
+			}
+		}
+	}
+	return counts, err
 }

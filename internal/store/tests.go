@@ -2,26 +2,10 @@ package store
 
 import (
 	"context"
-	"slices"
-
-	"github.com/jackc/pgx/v5"
 
 	"github.com/flakeline/flakeline/internal/ci"
-	"github.com/flakeline/flakeline/internal/verdict"
+	"github.com/flakeline/flakeline/internal/tally"
 )
-
-// TestRef is a test in a history.
-type TestRef struct{ HistoryID, TestID int32 }
-
-// JobTest is a test in a job on a branch, as of the end of a scope.
-type JobTest struct {
-	TestRef
-	Job, Branch string
-	Presubmit   bool
-	verdict.Test
-	verdict.Standing
-	lastGoodRun, firstBadRun int64
-}
 
 // TestFilter selects a page of tests.
 type TestFilter struct {
@@ -34,62 +18,6 @@ type TestFilter struct {
 	Limit int
 }
 
-// selectJobTests completes the rows of a relation `page` that has history_id and test_id.
-const selectJobTests = `
-	SELECT page.history_id, page.test_id, j.name, h.branch, h.presubmit, t.suite, t.name, t.job_level, t.setup,
-	       coalesce(s.state, 'passing'), coalesce(s.last_good_run, 0), coalesce(s.first_bad_run, 0), n.failures, n.flakes, n.excused
-	FROM page
-	JOIN histories h ON h.id = page.history_id
-	JOIN jobs j ON j.id = h.job_id
-	JOIN tests t ON t.id = page.test_id
-	LEFT JOIN states s ON (s.history_id, s.test_id) = (page.history_id, page.test_id) AND s.since <= @to AND s.until > @to
-	CROSS JOIN LATERAL (
-		SELECT count(DISTINCT run_id) AS failures, count(DISTINCT run_id) FILTER (WHERE flaked) AS flakes,
-		       count(DISTINCT run_id) FILTER (WHERE NOT counted) AS excused
-		FROM attempts a
-		WHERE (a.history_id, a.test_id) = (page.history_id, page.test_id) AND a.status = 2 AND a.started BETWEEN @from AND @to) n `
-
-// jobTests runs a query that has selectJobTests' columns, and completes its rows.
-func (s *Store) jobTests(ctx context.Context, scope Scope, sql string, args pgx.NamedArgs) ([]JobTest, error) {
-	rows, _ := s.pool.Query(ctx, sql, scope.args(args))
-	tests, err := pgx.CollectRows(rows, func(row pgx.CollectableRow) (t JobTest, err error) {
-		err = row.Scan(&t.HistoryID, &t.TestID, &t.Job, &t.Branch, &t.Presubmit, &t.Suite, &t.Name, &t.JobLevel, &t.Setup,
-			&t.State, &t.lastGoodRun, &t.firstBadRun, &t.Failures, &t.Flakes, &t.Excused)
-		return t, err
-	})
-	if err != nil || len(tests) == 0 {
-		return nil, err
-	}
-	if err := s.countRuns(ctx, scope, tests); err != nil {
-		return nil, err
-	}
-	var onsets []int64
-	for _, test := range tests {
-		onsets = append(onsets, test.lastGoodRun, test.firstBadRun)
-	}
-	slices.Sort(onsets)
-	server, err := s.gitHubServer(ctx, scope.ProjectID)
-	if err != nil {
-		return nil, err
-	}
-	runs, err := s.runsByID(ctx, slices.Compact(onsets))
-	for i, test := range tests {
-		tests[i].LastGood, tests[i].FirstBad = runs[test.lastGoodRun].Link(), runs[test.firstBadRun].Link()
-		tests[i].FirstBad.Server = server
-	}
-	return tests, err
-}
-
-// namedLike holds for a test_id if @query is null, or is like one of the test's names.
-const namedLike = `(@query::text IS NULL OR test_id IN (
-	SELECT test_id FROM test_names WHERE project_id = @project AND (suite || '.' || name ILIKE @query OR suite || ' ' || name ILIKE @query)
-	UNION ALL SELECT id FROM tests WHERE project_id = @project AND job_level AND suite || '.' || name ILIKE @query))`
-
-func (f TestFilter) args() pgx.NamedArgs {
-	return pgx.NamedArgs{"query": likeOrNull(f.Query), "state": string(f.State), "test": f.TestID, "limit": f.Limit,
-		"after_history": f.After.HistoryID, "after_test": f.After.TestID}
-}
-
 func likeOrNull(part string) *string {
 	if part == "" {
 		return nil
@@ -97,12 +25,25 @@ func likeOrNull(part string) *string {
 	return orNull(containing(part))
 }
 
+// narrowTo keeps the tests of a scope that a filter names.
+func (s *Store) narrowTo(ctx context.Context, scope Scope, filter TestFilter) (Scope, error) {
+	if filter.Query != "" {
+		book, err := s.testBook(ctx, scope.ProjectID)
+		if err != nil {
+			return scope, err
+		}
+		scope = scope.among(book.named(filter.Query))
+	}
+	return scope.orTest(filter.TestID), nil
+}
+
 // Tests lists the tests that ran in a scope, in an order that new data does not disturb.
 func (s *Store) Tests(ctx context.Context, scope Scope, filter TestFilter) ([]JobTest, error) {
-	var err error
-	scope.histories, err = queryColumn[int32](ctx, s.pool, `
-		SELECT id FROM histories h WHERE project_id = @project AND EXISTS (SELECT FROM runs r WHERE r.history_id = h.id AND `+inScope("r")+`)`,
-		scope.args(nil))
+	scope, err := s.narrowTo(ctx, scope, filter)
+	if err != nil {
+		return nil, err
+	}
+	selection, err := s.selection(ctx, scope)
 	if err != nil {
 		return nil, err
 	}
@@ -110,77 +51,71 @@ func (s *Store) Tests(ctx context.Context, scope Scope, filter TestFilter) ([]Jo
 	// are read, each larger than the last, until enough are left.
 	var found []JobTest
 	for wanted := filter.Limit; len(found) < wanted; filter.Limit *= 2 {
-		page, err := s.directoryPage(ctx, scope, filter)
+		refs, err := s.directoryPage(ctx, selection, scope.tests, filter)
+		if err != nil {
+			return nil, err
+		}
+		page, err := s.describeJobTests(ctx, scope, refs)
 		if err != nil {
 			return nil, err
 		}
 		for _, test := range page {
-			if test.Runs > 0 && len(found) < wanted {
+			if test.Runs > 0 && len(found) < wanted && (filter.State == "" || test.State == filter.State) {
 				found = append(found, test)
 			}
-			filter.After = test.TestRef
 		}
-		if len(page) < filter.Limit {
+		if len(refs) < filter.Limit {
 			break
 		}
+		filter.After = refs[len(refs)-1]
 	}
 	return found, nil
 }
 
-func (s *Store) directoryPage(ctx context.Context, scope Scope, filter TestFilter) ([]JobTest, error) {
-	const present = `FROM states s WHERE s.history_id = ANY(@histories) AND s.since <= @to AND s.until > @to`
-	directory := `history_tests`
-	switch filter.State {
-	case "":
-	case ci.Passing:
-		directory = `(SELECT * FROM history_tests d WHERE NOT EXISTS (
-			SELECT ` + present + ` AND (s.history_id, s.test_id) = (d.history_id, d.test_id) AND s.state <> @state)) d`
-	default:
-		directory = `(SELECT history_id, test_id ` + present + ` AND s.state = @state) d`
+func (s *Store) directoryPage(ctx context.Context, selection tally.Selection, tests []int32, filter TestFilter) (refs []TestRef, err error) {
+	if filter.State != "" && filter.State != ci.Passing {
+		selection.Spells(selection.To, selection.To, func(p *tally.Part, state *tally.State) {
+			if ref := (TestRef{HistoryID: p.ID, TestID: state.Test}); len(refs) < filter.Limit && state.Level.State() == filter.State && ref.Compare(filter.After) > 0 {
+				refs = append(refs, ref)
+			}
+		})
+		return refs, nil
 	}
-	return s.jobTests(ctx, scope, `
-		WITH page AS (
-			SELECT history_id, test_id FROM `+directory+`
-			WHERE history_id = ANY(@histories) AND (history_id, test_id) > (@after_history, @after_test)
-			  AND (@test::int = 0 OR test_id = @test) AND (@scope_tests::int[] IS NULL OR test_id = ANY(@scope_tests)) AND `+namedLike+`
-			ORDER BY history_id, test_id LIMIT @limit)`+
-		selectJobTests+`ORDER BY page.history_id, page.test_id`, filter.args())
+	histories := []int32{}
+	for _, p := range selection.Parts {
+		if len(p.SelectedRuns()) > 0 && p.ID >= filter.After.HistoryID {
+			histories = append(histories, p.ID)
+		}
+	}
+	return queryAll[TestRef](ctx, s.pool, `
+		SELECT history_id, test_id FROM history_tests
+		WHERE history_id = ANY($1) AND (history_id, test_id) > ($2, $3) AND ($4::int[] IS NULL OR test_id = ANY($4))
+		ORDER BY history_id, test_id LIMIT $5`, histories, filter.After.HistoryID, filter.After.TestID, tests, filter.Limit)
 }
 
 // WorstTests lists the tests that failed in a scope: broken ones first, then by the failures that
 // no retry cleared. It ignores filter.After, and skips the first offset.
 func (s *Store) WorstTests(ctx context.Context, scope Scope, filter TestFilter, offset int) ([]JobTest, error) {
-	args := filter.args()
-	args["offset"] = offset
-	return s.jobTests(ctx, scope, `
-		WITH failed AS (
-			SELECT history_id, test_id, count(DISTINCT run_id) AS runs, count(*) FILTER (WHERE counted AND NOT flaked) AS stood,
-			       bool_or(counted) AS counted
-			FROM attempts a
-			WHERE a.status = 2 AND `+unfolded("a")+` AND `+failedInScope("a")+` AND `+namedLike+` GROUP BY 1, 2
-		), page AS (
-			SELECT f.history_id, f.test_id,
-			       row_number() OVER (ORDER BY array_position('{broken,flaky,unknown}', s.state), f.stood DESC, f.runs DESC, f.history_id, f.test_id) AS place
-			FROM failed f
-			LEFT JOIN states s ON (s.history_id, s.test_id) = (f.history_id, f.test_id) AND s.since <= @to AND s.until > @to
-			WHERE @state::text IN ('', coalesce(s.state, 'passing')) AND (f.counted OR s.state IS DISTINCT FROM 'unknown')
-			ORDER BY place LIMIT @limit OFFSET @offset)`+
-		selectJobTests+`ORDER BY page.place`, args)
+	scope, err := s.narrowTo(ctx, scope, filter)
+	if err != nil {
+		return nil, err
+	}
+	selection, err := s.selection(ctx, scope)
+	if err != nil {
+		return nil, err
+	}
+	keep := func(level tally.Level) bool { return filter.State == "" || level.State() == filter.State }
+	return s.describeJobTests(ctx, scope, selection.WorstTests(keep, offset, filter.Limit))
 }
 
 // CountStates counts, by state, the tests in each job that failed in a scope and are not passing at its end.
 func (s *Store) CountStates(ctx context.Context, scope Scope) (map[ci.State]int, error) {
-	rows, _ := s.pool.Query(ctx, `
-		SELECT s.state, count(*) FROM states s
-		WHERE s.since <= @to AND s.until > @to AND s.state <> 'passing'
-		  AND (s.history_id, s.test_id) IN (SELECT history_id, test_id FROM attempts a WHERE a.status = 2 AND a.counted AND `+failedInScope("a")+`)
-		GROUP BY 1`, scope.args(nil))
+	selection, err := s.selection(ctx, scope)
 	counts := map[ci.State]int{}
-	var state ci.State
-	var count int
-	_, err := pgx.ForEachRow(rows, []any{&state, &count}, func() error {
-		counts[state] = count
-		return nil
+	selection.Standings(func(_ TestRef, level tally.Level) {
+		if level != tally.Passing {
+			counts[level.State()]++
+		}
 	})
 	return counts, err
 }

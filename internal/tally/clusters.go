@@ -1,0 +1,184 @@
+package tally
+
+import (
+	"cmp"
+	"slices"
+)
+
+// mark tells, by their place in the view, which clusters are among some.
+func (v *View) mark(ids []int64) []bool {
+	wanted, marked := make(map[int64]bool, len(ids)), make([]bool, len(v.Clusters))
+	for _, id := range ids {
+		wanted[id] = true
+	}
+	for i, id := range v.Clusters {
+		marked[i] = id != 0 && wanted[id]
+	}
+	return marked
+}
+
+// OfCluster keeps a cluster's failures that are not folded, and the parts that have any.
+func (s Selection) OfCluster(id int64) Selection {
+	cluster, all := int32(slices.Index(s.Clusters, id)), s.Parts
+	s.Parts = nil
+	for _, p := range all {
+		var kept []Failure
+		for i := range p.selected {
+			if f := &p.selected[i]; f.Cluster == cluster && !f.folded() {
+				kept = append(kept, *f)
+			}
+		}
+		if p.selected = kept; kept != nil {
+			s.Parts = append(s.Parts, p)
+		}
+	}
+	return s
+}
+
+// ClusterQuery selects a page of clusters.
+type ClusterQuery struct {
+	// Among is nil for all.
+	Among, Except []int64
+	// AfterFailures and AfterID are the last cluster of the page before, if AfterID is not 0.
+	AfterFailures int
+	AfterID       int64
+	// Harms, unless nil, rank the clusters that did any before the others.
+	Harms         *Harms
+	Offset, Limit int
+}
+
+// ClusterCounts is a cluster's selected failures.
+type ClusterCounts struct {
+	ID int64
+	// Level is the worst that it keeps any test in at the end.
+	Level               Level
+	Failures, Counted   int
+	Infrastructure      bool
+	Runs, Tests, Jobs   int
+	FirstSeen, LastSeen Time
+	// Onset is the earliest of the states that it is part of the reason for.
+	Onset Time
+}
+
+// CountClusters lists the clusters that have failures, the most first.
+func (s Selection) CountClusters(q ClusterQuery) []ClusterCounts {
+	failures := make([]int32, len(s.Clusters))
+	for _, p := range s.Parts {
+		for i := range p.selected {
+			if f := &p.selected[i]; !f.folded() {
+				failures[f.Cluster]++
+			}
+		}
+	}
+	first := least[int32]{most: q.Offset + q.Limit, compare: func(a, b int32) int {
+		if q.Harms != nil {
+			if order := q.Harms.compare(a, b); order != 0 {
+				return order
+			}
+		}
+		return cmp.Or(int(failures[b]-failures[a]), cmp.Compare(s.Clusters[a], s.Clusters[b]))
+	}}
+	among, except := s.mark(q.Among), s.mark(q.Except)
+	for i, id := range s.Clusters {
+		isNext := q.AfterID == 0 || cmp.Or(q.AfterFailures-int(failures[i]), cmp.Compare(id, q.AfterID)) > 0
+		if id != 0 && failures[i] > 0 && (q.Among == nil || among[i]) && !except[i] && isNext {
+			first.add(int32(i))
+		}
+	}
+	return s.describe(first.page(q.Offset), false)
+}
+
+// Causes lists the clusters that keep a test broken or flaky, counting only the failures that are part of the reason.
+func (s Selection) Causes(except []int64) []ClusterCounts {
+	var clusters []int32
+	for i, left := range s.mark(except) {
+		if i > 0 && !left {
+			clusters = append(clusters, int32(i))
+		}
+	}
+	return slices.DeleteFunc(s.describe(clusters, true), func(c ClusterCounts) bool { return c.Failures == 0 })
+}
+
+// clusterCounter counts each run, test and job once.
+type clusterCounter struct {
+	ClusterCounts
+	lastRun     int64
+	lastHistory int32
+	tests, jobs []int32
+}
+
+func (s Selection) describe(clusters []int32, onlyReasons bool) []ClusterCounts {
+	counters, places := make([]clusterCounter, len(clusters)), make([]int32, len(s.Clusters))
+	for i, cluster := range clusters {
+		places[cluster] = int32(i + 1)
+		counters[i].ClusterCounts = ClusterCounts{ID: s.Clusters[cluster], Level: Passing, Infrastructure: true, FirstSeen: Forever, LastSeen: -Forever, Onset: Forever}
+	}
+	var states []*State
+	// noted is, for each slot, the place of the cluster that it was last noted in.
+	var noted []int32
+	for i := range s.Parts {
+		p := &s.Parts[i]
+		if len(p.selected) == 0 {
+			continue
+		}
+		states, noted = p.statesAt(s.To, states), cleared(noted, len(p.tests))
+		for j := range p.selected {
+			f := &p.selected[j]
+			place := places[f.Cluster]
+			if place == 0 || f.folded() {
+				continue
+			}
+			c, run, state := &counters[place-1], &p.Runs[f.Run], states[f.slot]
+			isReason := state != nil && f.Finding.Counts() && run.Started >= state.Onset
+			if onlyReasons && (!isReason || state.Level == Unknown) {
+				continue
+			}
+			if isReason {
+				c.Level, c.Onset = min(c.Level, state.Level), min(c.Onset, state.Onset)
+			}
+			if c.add(p, run, f); noted[f.slot] != place {
+				noted[f.slot], c.tests = place, append(c.tests, f.Test)
+			}
+		}
+	}
+	counts := make([]ClusterCounts, len(counters))
+	for i, c := range counters {
+		if c.Tests, c.Jobs = distinct(c.tests), distinct(c.jobs); c.Counted == 0 {
+			c.Level = Unknown
+		}
+		counts[i] = c.ClusterCounts
+	}
+	return counts
+}
+
+func (c *clusterCounter) add(p *Part, run *Run, f *Failure) {
+	if c.Failures++; f.Finding.Counts() {
+		c.Counted++
+	}
+	c.Infrastructure = c.Infrastructure && f.Infrastructure
+	if c.lastRun != run.ID {
+		c.lastRun, c.Runs, c.FirstSeen, c.LastSeen = run.ID, c.Runs+1, min(c.FirstSeen, run.Started), max(c.LastSeen, run.Started)
+	}
+	if c.lastHistory != p.ID {
+		c.lastHistory, c.jobs = p.ID, append(c.jobs, p.JobID)
+	}
+}
+
+// distinct counts the different ids, and reorders them. Many ids that lie close together are not worth sorting.
+func distinct(ids []int32) (count int) {
+	if len(ids) < 2 {
+		return len(ids)
+	}
+	lowest, highest := slices.Min(ids), slices.Max(ids)
+	if int(highest-lowest) > 64*len(ids) {
+		slices.Sort(ids)
+		return len(slices.Compact(ids))
+	}
+	seen := make([]bool, highest-lowest+1)
+	for _, id := range ids {
+		if !seen[id-lowest] {
+			seen[id-lowest], count = true, count+1
+		}
+	}
+	return count
+}

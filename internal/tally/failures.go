@@ -1,0 +1,119 @@
+package tally
+
+import (
+	"cmp"
+	"slices"
+)
+
+// Day counts the failed attempts of one UTC day.
+type Day struct {
+	Day Time
+	// Flaked are those of Failures whose test also passed in the same run, and Excused the others that do not count against it.
+	Failures, Flaked, Excused int
+}
+
+// calendar holds days in order. Failures come by their runs, so the next one is mostly of the same day.
+type calendar struct {
+	days []Day
+	last int
+}
+
+func (c *calendar) add(started Time, f *Failure) {
+	if len(c.days) == 0 || started < c.days[c.last].Day || started >= c.days[c.last].Day+OneDay {
+		var found bool
+		if c.last, found = slices.BinarySearchFunc(c.days, started.Day(), func(d Day, t Time) int { return cmp.Compare(d.Day, t) }); !found {
+			c.days = slices.Insert(c.days, c.last, Day{Day: started.Day()})
+		}
+	}
+	day := &c.days[c.last]
+	if day.Failures++; f.Flaked {
+		day.Flaked++
+	} else if !f.Finding.Counts() {
+		day.Excused++
+	}
+}
+
+// FailuresByDay leaves out folded failures, and the days without any.
+func (s Selection) FailuresByDay() []Day {
+	var c calendar
+	for _, p := range s.Parts {
+		for i := range p.selected {
+			if f := &p.selected[i]; !f.folded() {
+				c.add(p.Runs[f.Run].Started, f)
+			}
+		}
+	}
+	return c.days
+}
+
+// ClusterDays is FailuresByDay for each of some clusters.
+func (s Selection) ClusterDays(ids []int64) map[int64][]Day {
+	calendars := make([]*calendar, len(s.Clusters))
+	for i, wanted := range s.mark(ids) {
+		if wanted {
+			calendars[i] = &calendar{}
+		}
+	}
+	for _, p := range s.Parts {
+		for i := range p.selected {
+			if f := &p.selected[i]; calendars[f.Cluster] != nil && !f.folded() {
+				calendars[f.Cluster].add(p.Runs[f.Run].Started, f)
+			}
+		}
+	}
+	days := map[int64][]Day{}
+	for i, c := range calendars {
+		if c != nil && c.days != nil {
+			days[s.Clusters[i]] = c.days
+		}
+	}
+	return days
+}
+
+// Each visits the selected failures that are not folded, history by history and oldest first.
+func (s Selection) Each(visit func(*Part, *Run, *Failure)) {
+	for i := range s.Parts {
+		p := &s.Parts[i]
+		for j := range p.selected {
+			if f := &p.selected[j]; !f.folded() {
+				visit(p, &p.Runs[f.Run], f)
+			}
+		}
+	}
+}
+
+// NewestFailures lists the ids of failures, those of the newest run first.
+func (s Selection) NewestFailures(limit int) (ids []int64) {
+	type dated struct {
+		started Time
+		id      int64
+	}
+	newest := least[dated]{most: limit, compare: func(a, b dated) int { return cmp.Or(cmp.Compare(b.started, a.started), cmp.Compare(a.id, b.id)) }}
+	for _, p := range s.Parts {
+		for i := len(p.selected) - 1; i >= 0; i-- {
+			f := &p.selected[i]
+			if newest.full && p.Runs[f.Run].Started < newest.kept[limit-1].started {
+				break
+			} else if !f.folded() {
+				newest.add(dated{p.Runs[f.Run].Started, f.ID})
+			}
+		}
+	}
+	for _, f := range newest.sorted() {
+		ids = append(ids, f.id)
+	}
+	return ids
+}
+
+// FailuresAfter lists the lowest ids of failures above one.
+func (s Selection) FailuresAfter(after int64, limit int) []int64 {
+	lowest := least[int64]{most: limit, compare: cmp.Compare[int64]}
+	for _, p := range s.Parts {
+		for i := range p.selected {
+			if f := &p.selected[i]; f.ID > after && (!lowest.full || f.ID < lowest.kept[limit-1]) && !f.folded() {
+				lowest.add(f.ID)
+			}
+		}
+	}
+	return lowest.sorted()
+}

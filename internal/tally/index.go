@@ -1,0 +1,151 @@
+package tally
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"sort"
+)
+
+func (h *History) indexRuns() {
+	order, failure := make([]*Run, len(h.Runs)), 0
+	for i := range h.Runs {
+		order[i], h.Runs[i].firstFailure, h.Runs[i].repeated = &h.Runs[i], int32(failure), Forever
+		for ; failure < len(h.Failures) && int(h.Failures[failure].Run) == i; failure++ {
+			h.lastFailure = max(h.lastFailure, h.Failures[failure].ID)
+		}
+	}
+	slices.SortFunc(order, func(a, b *Run) int { return cmp.Or(cmp.Compare(a.Started, b.Started), cmp.Compare(a.ID, b.ID)) })
+	latest := make(map[int64]*Run, len(order))
+	for _, run := range order {
+		if earlier := latest[run.Code]; earlier != nil {
+			earlier.repeated = run.Started
+		}
+		latest[run.Code] = run
+	}
+}
+
+func (h *History) indexTests() {
+	slots := map[int32]int32{}
+	for i := range h.Failures {
+		slots[h.Failures[i].Test] = 0
+	}
+	for i := range h.states {
+		slots[h.states[i].Test] = 0
+	}
+	h.tests = slices.Sorted(maps.Keys(slots))
+	for slot, test := range h.tests {
+		slots[test] = int32(slot)
+	}
+	h.failuresFrom, h.statesFrom = make([]int32, len(h.tests)+1), make([]int32, len(h.tests)+1)
+	for i := range h.Failures {
+		f := &h.Failures[i]
+		f.slot = slots[f.Test]
+		h.failuresFrom[f.slot+1]++
+	}
+	slices.SortFunc(h.states, func(a, b State) int { return cmp.Or(cmp.Compare(a.Test, b.Test), cmp.Compare(a.Since, b.Since)) })
+	for i := range h.states {
+		s := &h.states[i]
+		s.slot = slots[s.Test]
+		h.statesFrom[s.slot+1]++
+	}
+	for slot := range h.tests {
+		h.failuresFrom[slot+1] += h.failuresFrom[slot]
+		h.statesFrom[slot+1] += h.statesFrom[slot]
+	}
+	h.byTest = make([]int32, len(h.Failures))
+	free := slices.Clone(h.failuresFrom)
+	for i := range h.Failures {
+		slot := h.Failures[i].slot
+		h.byTest[free[slot]] = int32(i)
+		free[slot]++
+	}
+}
+
+// placesOf returns where a test's failures are, oldest first.
+func (h *History) placesOf(test int32) []int32 {
+	slot, found := slices.BinarySearch(h.tests, test)
+	if !found {
+		return nil
+	}
+	return h.byTest[h.failuresFrom[slot]:h.failuresFrom[slot+1]]
+}
+
+// LatestFailures yields a test's failures up to a time with their starts, the newest first.
+func (h *History) LatestFailures(test int32, to Time) func(func(*Failure, Time) bool) {
+	return func(yield func(*Failure, Time) bool) {
+		for _, place := range slices.Backward(h.placesOf(test)) {
+			f := &h.Failures[place]
+			if started := h.Runs[f.Run].Started; started <= to && !yield(f, started) {
+				return
+			}
+		}
+	}
+}
+
+// StateAt is never nil.
+func (h *History) StateAt(test int32, t Time) *State {
+	slot, found := slices.BinarySearch(h.tests, test)
+	if !found {
+		return passing
+	}
+	return h.stateOfSlot(int32(slot), t)
+}
+
+func (h *History) stateOfSlot(slot int32, t Time) *State {
+	for i := h.statesFrom[slot+1] - 1; i >= h.statesFrom[slot] && h.states[i].Until > t; i-- {
+		if h.states[i].Since <= t {
+			return &h.states[i]
+		}
+	}
+	return passing
+}
+
+// Onset finds the run at which a state began, unless that is too old to be held.
+func (h *History) Onset(s *State) (run *Run, held bool) {
+	for i := h.runFrom(s.Onset); i < len(h.Runs) && h.Runs[i].Started == s.Onset; i++ {
+		if h.Runs[i].ID == s.FirstBad {
+			return &h.Runs[i], true
+		}
+	}
+	return nil, false
+}
+
+// BeforeOnset finds a state's last good run, if it is held and not far before its onset.
+func (h *History) BeforeOnset(s *State) (run *Run, held bool) {
+	const reach = 50
+	end := h.runFrom(s.Onset + 1)
+	for i := end - 1; i >= max(0, end-reach); i-- {
+		if h.Runs[i].ID == s.LastGood {
+			return &h.Runs[i], true
+		}
+	}
+	return nil, false
+}
+
+// View is some histories of a project. It never changes.
+type View struct {
+	// Began is the time from which it holds runs.
+	Began Time
+	// Histories are by id.
+	Histories []*History
+	// Clusters holds ids. The first is 0, for the failures that are not placed yet.
+	Clusters []int64
+}
+
+// History returns nil for one that the view lacks.
+func (v *View) History(id int32) *History {
+	at := sort.Search(len(v.Histories), func(i int) bool { return v.Histories[i].ID >= id })
+	if at == len(v.Histories) || v.Histories[at].ID != id {
+		return nil
+	}
+	return v.Histories[at]
+}
+
+// Size counts the view's runs, failures and states.
+func (v *View) Size() (rows int) {
+	for _, h := range v.Histories {
+		rows += len(h.Runs) + len(h.Failures) + len(h.states)
+	}
+	return rows
+}

@@ -1,0 +1,157 @@
+package tally
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/flakeline/flakeline/internal/ci"
+)
+
+// JobCounts is how a job did.
+type JobCounts struct {
+	// Runs went on until they succeeded or failed.
+	Runs, Passed int
+	// MedianSeconds is nil if no run has a length.
+	MedianSeconds *float64
+	LastStarted   Time
+	// Broken and Flaky are among the tests with a selected failure.
+	Broken, Flaky int
+}
+
+// Count needs a part that has a run.
+func (p *Part) Count(to Time) JobCounts {
+	runs := p.SelectedRuns()
+	c, lengths := JobCounts{LastStarted: runs[len(runs)-1].Started}, make([]Time, 0, len(runs))
+	for i := range runs {
+		if runs[i].Result.Conclusive() {
+			c.Runs++
+		}
+		if runs[i].Result == ci.Success {
+			c.Passed++
+		}
+		if runs[i].Length > 0 {
+			lengths = append(lengths, runs[i].Length)
+		}
+	}
+	if slices.Sort(lengths); len(lengths) > 0 {
+		c.MedianSeconds = new(float64(lengths[(len(lengths)-1)/2]+lengths[len(lengths)/2]) / 2e6)
+	}
+	failed := p.failedSlots(false, nil)
+	for i := range p.states {
+		if s := &p.states[i]; s.holdsAt(to) && failed[s.slot] && s.Level == Broken {
+			c.Broken++
+		} else if s.holdsAt(to) && failed[s.slot] && s.Level == Flaky {
+			c.Flaky++
+		}
+	}
+	return c
+}
+
+// Pull is a pull request, with the newest run of each job that tested it.
+type Pull struct {
+	Repo                string
+	Number              int32
+	Jobs, Failing, Runs int
+	LastStarted         Time
+}
+
+// Pulls lists the pull requests that ran, the latest first. With failing, only those with a red job.
+func (s Selection) Pulls(failing bool, offset, limit int) []Pull {
+	type key struct {
+		repo   string
+		number int32
+	}
+	var pulls []Pull
+	// counted holds the history that each was last counted in.
+	var counted []int32
+	places := map[key]int{}
+	for _, p := range s.Parts {
+		for i := p.EndRun - 1; i >= p.FirstRun && p.Presubmit; i-- {
+			run := &p.Runs[i]
+			if run.Kind != ci.Presubmit || run.Pull == 0 {
+				continue
+			}
+			at, known := places[key{run.Repo, run.Pull}]
+			if !known {
+				at, pulls, counted = len(pulls), append(pulls, Pull{Repo: run.Repo, Number: run.Pull, LastStarted: run.Started}), append(counted, 0)
+				places[key{run.Repo, run.Pull}] = at
+			}
+			pull := &pulls[at]
+			if pull.Runs++; counted[at] != p.ID {
+				if counted[at], pull.Jobs, pull.LastStarted = p.ID, pull.Jobs+1, max(pull.LastStarted, run.Started); run.Result == ci.Failure {
+					pull.Failing++
+				}
+			}
+		}
+	}
+	latest := least[Pull]{most: offset + limit, compare: func(a, b Pull) int {
+		return cmp.Or(cmp.Compare(b.LastStarted, a.LastStarted), cmp.Compare(a.Number, b.Number), cmp.Compare(a.Repo, b.Repo))
+	}}
+	for _, pull := range pulls {
+		if !failing || pull.Failing > 0 {
+			latest.add(pull)
+		}
+	}
+	return latest.page(offset)
+}
+
+// Flakiness is how often a job gave different results for one commit.
+type Flakiness struct {
+	// Flakes are those of Commits on which it both passed and failed.
+	Commits, Flakes int
+	// Tests holds, for each test, the numbers of the commits on which it failed in some runs but not in all.
+	Tests map[int32][]int32
+}
+
+// FlakinessOf takes the parts of one job. Batches, and runs of an unknown commit, are left out.
+func FlakinessOf(parts []*Part) Flakiness {
+	type commit struct{ runs, passed int }
+	var commits []commit
+	numbers := map[int64]int32{}
+	eachRun := func(visit func(p *Part, place int, run *Run)) {
+		for _, p := range parts {
+			for i := p.FirstRun; i < p.EndRun; i++ {
+				if run := &p.Runs[i]; run.Result.Conclusive() && run.Kind != ci.Batch && run.Tested != 0 {
+					visit(p, i, run)
+				}
+			}
+		}
+	}
+	eachRun(func(_ *Part, _ int, run *Run) {
+		if _, known := numbers[run.Tested]; !known {
+			numbers[run.Tested], commits = int32(len(commits)), append(commits, commit{})
+		}
+		c := &commits[numbers[run.Tested]]
+		if c.runs++; run.Result == ci.Success {
+			c.passed++
+		}
+	})
+	// A test and a commit share one integer, once for each run in which the test failed.
+	var failed []uint64
+	eachRun(func(p *Part, place int, run *Run) {
+		number, from := numbers[run.Tested], len(failed)
+		for _, f := range p.FailuresIn(place) {
+			if commits[number].runs > 1 && f.InReport && !f.folded() {
+				failed = append(failed, uint64(f.Test)<<32|uint64(number))
+			}
+		}
+		slices.Sort(failed[from:])
+		failed = failed[:from+len(slices.Compact(failed[from:]))]
+	})
+	slices.Sort(failed)
+	result := Flakiness{Commits: len(commits), Tests: map[int32][]int32{}}
+	for from, to := 0, 0; from < len(failed); from = to {
+		for to < len(failed) && failed[to] == failed[from] {
+			to++
+		}
+		if test, number := int32(failed[from]>>32), int32(failed[from]); to-from < commits[number].runs {
+			result.Tests[test] = append(result.Tests[test], number)
+		}
+	}
+	for _, c := range commits {
+		if c.passed > 0 && c.passed < c.runs {
+			result.Flakes++
+		}
+	}
+	return result
+}

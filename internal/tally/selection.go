@@ -1,0 +1,154 @@
+package tally
+
+import (
+	"cmp"
+	"slices"
+)
+
+// Window selects the runs that began between From and To, both inclusive.
+type Window struct {
+	From, To Time
+	// Histories and Tests are nil for all. Tests are sorted. They narrow only failures and states, and so does
+	// Through, which unless 0 is the id of the last failure to hold.
+	Histories, Tests []int32
+	Through          int64
+}
+
+// Selection is what a window holds of a view.
+type Selection struct {
+	*View
+	From, To Time
+	Parts    []Part
+}
+
+// Part is what a window holds of a history.
+type Part struct {
+	*History
+	// FirstRun and EndRun, which is exclusive, are places in the history's runs.
+	FirstRun, EndRun int
+	selected         []Failure
+	// wanted is by slot, and nil for all.
+	wanted []bool
+}
+
+// Select applies a window, which the view must cover.
+func (v *View) Select(w Window) Selection {
+	s, histories := Selection{View: v, From: w.From, To: w.To}, slices.Sorted(slices.Values(w.Histories))
+	tests := NewSet(w.Tests)
+	for _, h := range v.Histories {
+		if _, named := slices.BinarySearch(histories, h.ID); !named && w.Histories != nil {
+			continue
+		}
+		p := Part{History: h, FirstRun: h.runFrom(w.From)}
+		p.EndRun = max(p.FirstRun, h.runFrom(w.To+1))
+		p.selected = h.Failures[h.failureFrom(p.FirstRun):h.failureFrom(p.EndRun)]
+		if w.Tests != nil {
+			p.narrow(tests)
+		}
+		if w.Through != 0 && h.lastFailure > w.Through {
+			p.selected = slices.DeleteFunc(slices.Clone(p.selected), func(f Failure) bool { return f.ID > w.Through })
+		}
+		s.Parts = append(s.Parts, p)
+	}
+	return s
+}
+
+func (p *Part) narrow(tests Set) {
+	var most int32
+	p.wanted = make([]bool, len(p.tests))
+	for slot, test := range p.tests {
+		if tests.Has(test) {
+			p.wanted[slot], most = true, most+p.failuresFrom[slot+1]-p.failuresFrom[slot]
+		}
+	}
+	if int(most) == len(p.Failures) {
+		return
+	}
+	all := p.selected
+	p.selected = make([]Failure, 0, min(int(most), len(all)))
+	for i := 0; i < len(all) && most > 0; i++ {
+		if p.wanted[all[i].slot] {
+			p.selected = append(p.selected, all[i])
+		}
+	}
+}
+
+func (p *Part) wants(slot int32) bool { return p.wanted == nil || p.wanted[slot] }
+
+// SelectedRuns are oldest first.
+func (p *Part) SelectedRuns() []Run { return p.Runs[p.FirstRun:p.EndRun] }
+
+// Part returns nil for a history that the selection lacks.
+func (s Selection) Part(historyID int32) *Part {
+	at, found := slices.BinarySearchFunc(s.Parts, historyID, func(p Part, id int32) int { return cmp.Compare(p.ID, id) })
+	if !found {
+		return nil
+	}
+	return &s.Parts[at]
+}
+
+// Ref is a test in a history.
+type Ref struct{ HistoryID, TestID int32 }
+
+// Compare orders by history, then by test.
+func (r Ref) Compare(other Ref) int {
+	return cmp.Or(cmp.Compare(r.HistoryID, other.HistoryID), cmp.Compare(r.TestID, other.TestID))
+}
+
+// cleared returns a slice of zeros, in the memory of an earlier one.
+func cleared[T any](earlier []T, length int) []T {
+	earlier = slices.Grow(earlier[:0], length)[:length]
+	clear(earlier)
+	return earlier
+}
+
+// statesAt gives each slot its state, or nil if that is passing.
+func (p *Part) statesAt(t Time, earlier []*State) []*State {
+	bySlot := cleared(earlier, len(p.tests))
+	for i := range p.states {
+		if s := &p.states[i]; s.holdsAt(t) {
+			bySlot[s.slot] = s
+		}
+	}
+	return bySlot
+}
+
+// failedSlots marks the tests with a selected failure, or with one that counts.
+func (p *Part) failedSlots(counted bool, earlier []bool) []bool {
+	failed := cleared(earlier, len(p.tests))
+	for i := range p.selected {
+		if f := &p.selected[i]; !counted || f.Finding.Counts() {
+			failed[f.slot] = true
+		}
+	}
+	return failed
+}
+
+// least keeps the first few of many values without sorting them all.
+type least[T any] struct {
+	most    int
+	compare func(a, b T) int
+	kept    []T
+	// full means that kept begins with the most, in order.
+	full bool
+}
+
+func (l *least[T]) add(value T) {
+	if l.most <= 0 || l.full && l.compare(value, l.kept[l.most-1]) >= 0 {
+		return
+	}
+	if l.kept = append(l.kept, value); len(l.kept)/2 >= l.most {
+		l.kept, l.full = l.sorted(), true
+	}
+}
+
+func (l *least[T]) sorted() []T {
+	slices.SortFunc(l.kept, l.compare)
+	return l.kept[:min(len(l.kept), max(0, l.most))]
+}
+
+// page is what is left after an offset.
+func (l *least[T]) page(offset int) []T {
+	all := l.sorted()
+	return all[min(offset, len(all)):]
+}

@@ -1,0 +1,29 @@
+package tally_test
+
+import (
+	"math/rand/v2"
+	"slices"
+	"testing"
+
+	"github.com/flakeline/flakeline/internal/tally"
+)
+
+func TestSetHoldsItsIDsWhetherCloseOrScattered(t *testing.T) {
+	random := rand.New(rand.NewPCG(1, 1))
+	for range 200 {
+		var ids []int32
+		for id, gap, count := int32(0), 1+random.Int32N(130), random.IntN(40); len(ids) < count; ids = append(ids, id) {
+			id += 1 + random.Int32N(gap)
+		}
+		set := tally.NewSet(slices.Clone(ids))
+		from, to := set.Span()
+		for id := range int32(5300) {
+			if member := slices.Contains(ids, id); set.Has(id) != member || member && (id < from || id >= to) {
+				t.Fatalf("%d in %v, whose span is %d to %d: got %v", id, ids, from, to, set.Has(id))
+			}
+		}
+		if got := set.AppendTo(nil); !slices.Equal(got, ids) {
+			t.Fatalf("got %v, want %v", got, ids)
+		}
+	}
+}

@@ -1,0 +1,99 @@
+package tally
+
+import (
+	"maps"
+	"slices"
+)
+
+// Standings visits each test with a selected failure that counts, in each history, with its state at the end.
+func (s Selection) Standings(visit func(Ref, Level)) {
+	var failed []bool
+	for i := range s.Parts {
+		p := &s.Parts[i]
+		failed = p.failedSlots(true, failed)
+		for slot, did := range failed {
+			if did {
+				visit(Ref{p.ID, p.tests[slot]}, p.stateOfSlot(int32(slot), s.To).Level)
+			}
+		}
+	}
+}
+
+// FailedTests lists the tests with a selected failure, sorted.
+func (s Selection) FailedTests() []int32 {
+	var seen, failed []bool
+	for i := range s.Parts {
+		p := &s.Parts[i]
+		failed = p.failedSlots(false, failed)
+		for slot, did := range failed {
+			if test := int(p.tests[slot]); did {
+				seen = append(seen, make([]bool, max(0, test+1-len(seen)))...)
+				seen[test] = true
+			}
+		}
+	}
+	var tests []int32
+	for test, did := range seen {
+		if did {
+			tests = append(tests, int32(test))
+		}
+	}
+	return tests
+}
+
+// Spells visits the states that held at some time from one until another, by history, test and time.
+func (s Selection) Spells(from, to Time, visit func(*Part, *State)) {
+	for i := range s.Parts {
+		p := &s.Parts[i]
+		for j := range p.states {
+			if state := &p.states[j]; state.Since <= to && state.Until > from && p.wants(state.slot) {
+				visit(p, state)
+			}
+		}
+	}
+}
+
+// StateDay counts the tests, in each job, that were broken and flaky at the end of a UTC day.
+type StateDay struct {
+	Day           Time
+	Broken, Flaky int
+}
+
+// StatesByDay covers the tests with a selected failure that counts. Days without any are left out.
+func (s Selection) StatesByDay() []StateDay {
+	// Each spell adds one from its first day, and takes it away after its last.
+	steps := map[Time][2]int{}
+	step := func(day Time, level Level, by int) {
+		counts := steps[day]
+		counts[level] += by
+		steps[day] = counts
+	}
+	var failed []bool
+	for i := range s.Parts {
+		p := &s.Parts[i]
+		failed = p.failedSlots(true, failed)
+		for j := range p.states {
+			state := &p.states[j]
+			if state.Level > Flaky || !failed[state.slot] || state.Since > s.To || state.Until <= s.From {
+				continue
+			}
+			first, end := max(state.Since, s.From).Day(), s.To.Day()+OneDay
+			if state.Until <= s.To {
+				end = (state.Until - 1).Day()
+			}
+			if first < end {
+				step(first, state.Level, 1)
+				step(end, state.Level, -1)
+			}
+		}
+	}
+	var days []StateDay
+	var present StateDay
+	for _, next := range slices.Sorted(maps.Keys(steps)) {
+		for ; present.Broken+present.Flaky > 0 && present.Day < next; present.Day += OneDay {
+			days = append(days, present)
+		}
+		present = StateDay{next, present.Broken + steps[next][Broken], present.Flaky + steps[next][Flaky]}
+	}
+	return days
+}

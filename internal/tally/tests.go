@@ -1,0 +1,200 @@
+package tally
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/flakeline/flakeline/internal/verdict"
+)
+
+// Executions counts the selected runs by what decides their tests.
+func (p *Part) Executions() map[Execution]int {
+	counts, runs := map[Execution]int{}, p.SelectedRuns()
+	for i := range runs {
+		counts[runs[i].Execution]++
+	}
+	return counts
+}
+
+// RanSets lists the sets of the selected runs. They may repeat.
+func (s Selection) RanSets() (ids []int64) {
+	for i := range s.Parts {
+		for run := s.Parts[i].FirstRun; run < s.Parts[i].EndRun; run++ {
+			if id := s.Parts[i].Runs[run].RanSet; id != 0 && (len(ids) == 0 || ids[len(ids)-1] != id) {
+				ids = append(ids, id)
+			}
+		}
+	}
+	return ids
+}
+
+// Counter counts the runs of a part's tests.
+type Counter struct {
+	part  *Part
+	kinds []countedKind
+}
+
+type countedKind struct {
+	Execution
+	ran  Set
+	runs int
+}
+
+// Counter needs the sets of RanSets.
+func (p *Part) Counter(sets Sets) Counter {
+	c := Counter{part: p}
+	for execution, runs := range p.Executions() {
+		c.kinds = append(c.kinds, countedKind{execution, sets[execution.RanSet], runs})
+	}
+	return c
+}
+
+// Standing gives a test its counts, whichever tests the window narrows to. It leaves out the state.
+func (c Counter) Standing(id int32, test verdict.Test) (s verdict.Standing) {
+	for i := range c.kinds {
+		if kind := &c.kinds[i]; kind.ran.Has(id) || kind.Implies(test) {
+			if s.Runs += kind.runs; kind.Inferred && !test.JobLevel {
+				s.Inferred += kind.runs
+			}
+		}
+	}
+	failedIn, flakedIn, excusedIn := int32(-1), int32(-1), int32(-1)
+	for _, place := range c.part.placesOf(id) {
+		f := &c.part.Failures[place]
+		if int(f.Run) < c.part.FirstRun || int(f.Run) >= c.part.EndRun {
+			continue
+		}
+		if failedIn != f.Run {
+			failedIn, s.Failures = f.Run, s.Failures+1
+		}
+		if f.Flaked && flakedIn != f.Run {
+			flakedIn, s.Flakes = f.Run, s.Flakes+1
+		}
+		if !f.Finding.Counts() && excusedIn != f.Run {
+			excusedIn, s.Excused = f.Run, s.Excused+1
+		}
+	}
+	return s
+}
+
+// Named returns those of some sorted tests that a selected run names as executed. Unlisted means that a run implies others.
+func (c Counter) Named(tests []int32) (named []int32, unlisted bool) {
+	if len(c.kinds) == 0 {
+		return nil, false
+	}
+	from, to := int32(1<<31-1), int32(0)
+	for _, kind := range c.kinds {
+		if first, end := kind.ran.Span(); end > first {
+			from, to = min(from, first), max(to, end)
+		}
+		unlisted = unlisted || kind.PassesUnlisted
+	}
+	at, _ := slices.BinarySearch(tests, from)
+	for ; at < len(tests) && tests[at] < to; at++ {
+		for i := range c.kinds {
+			if c.kinds[i].ran.Has(tests[at]) {
+				named = append(named, tests[at])
+				break
+			}
+		}
+	}
+	return named, unlisted
+}
+
+// Strip yields the selected runs that executed a test, oldest first, each with its last failure there or nil.
+func (p *Part) Strip(id int32, test verdict.Test, sets Sets) func(func(*Run, *Failure) bool) {
+	return func(yield func(*Run, *Failure) bool) {
+		places, set, ran := p.placesOf(id), int64(0), false
+		for i := p.FirstRun; i < p.EndRun; i++ {
+			var failure *Failure
+			for ; len(places) > 0 && int(p.Failures[places[0]].Run) <= i; places = places[1:] {
+				if f := &p.Failures[places[0]]; int(f.Run) == i {
+					failure = f
+				}
+			}
+			run := &p.Runs[i]
+			if run.RanSet != set {
+				set, ran = run.RanSet, sets[run.RanSet].Has(id)
+			}
+			if (ran || run.Implies(test)) && !yield(run, failure) {
+				return
+			}
+		}
+	}
+}
+
+type rankedTest struct {
+	Ref
+	level Level
+	// stood counts the failures that no retry cleared.
+	stood, runs, lastRun int32
+	counted              bool
+}
+
+// WorstTests lists the tests that failed: broken ones first, then by the failures that no retry cleared.
+func (s Selection) WorstTests(keep func(Level) bool, offset, limit int) []Ref {
+	worst := least[rankedTest]{most: offset + limit, compare: func(a, b rankedTest) int {
+		if order := cmp.Or(int(a.level)-int(b.level), int(b.stood-a.stood), int(b.runs-a.runs)); order != 0 {
+			return order
+		}
+		return a.Compare(b.Ref)
+	}}
+	s.eachFailedTest(func(p *Part, slot int32, t rankedTest) {
+		if t.level = p.stateOfSlot(slot, s.To).Level; keep(t.level) && (t.counted || t.level != Unknown) {
+			worst.add(t)
+		}
+	})
+	return refsOf(worst.page(offset))
+}
+
+// ClusterTests lists the tests that a cluster hit, the most often hit first.
+func (s Selection) ClusterTests(clusterID int64, limit int) []Ref {
+	hit := least[rankedTest]{most: limit, compare: func(a, b rankedTest) int { return cmp.Or(int(b.stood-a.stood), a.Compare(b.Ref)) }}
+	var hits []int32
+	for _, p := range s.OfCluster(clusterID).Parts {
+		hits = cleared(hits, len(p.tests))
+		for _, f := range p.selected {
+			hits[f.slot]++
+		}
+		for slot, count := range hits {
+			if count > 0 {
+				hit.add(rankedTest{Ref: Ref{p.ID, p.tests[slot]}, stood: count})
+			}
+		}
+	}
+	return refsOf(hit.sorted())
+}
+
+func (s Selection) eachFailedTest(visit func(*Part, int32, rankedTest)) {
+	var bySlot []rankedTest
+	for i := range s.Parts {
+		p := &s.Parts[i]
+		bySlot = cleared(bySlot, len(p.tests))
+		for i := range p.selected {
+			f := &p.selected[i]
+			if f.folded() {
+				continue
+			}
+			t := &bySlot[f.slot]
+			if t.runs == 0 || t.lastRun != f.Run {
+				t.runs, t.lastRun = t.runs+1, f.Run
+			}
+			if t.counted = t.counted || f.Finding.Counts(); f.Finding.Counts() && !f.Flaked {
+				t.stood++
+			}
+		}
+		for slot, t := range bySlot {
+			if t.Ref = (Ref{p.ID, p.tests[slot]}); t.runs > 0 {
+				visit(p, int32(slot), t)
+			}
+		}
+	}
+}
+
+func refsOf(tests []rankedTest) []Ref {
+	refs := make([]Ref, len(tests))
+	for i, t := range tests {
+		refs[i] = t.Ref
+	}
+	return refs
+}
