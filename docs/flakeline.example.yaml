@@ -25,6 +25,8 @@ projects:
         # gcs_default_credentials: true     # or Google's default credentials
       # - location: old-issues.csv          # a file of issues
       #   repo: example/orchard             # where the file does not say
+      # - location: NOTES.md                # a changelog
+      #   version: v1.2.0                   # where neither it nor its name says
       # - location: nightly-reports
       #   job_name: nightly
       #   layout: runs                      # or shards; the default is to guess

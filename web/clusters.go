@@ -64,6 +64,7 @@ type clusterData struct {
 	testContext
 	Issues   []store.Issue
 	Links    []store.Link
+	Fixes    []store.Fix
 	Draft    *bot.Draft
 	Tests    []testRow
 	Failures []store.Failure
@@ -115,6 +116,7 @@ func (s *site) cluster(r *http.Request, p *page) (any, error) {
 			d.Failures, err = s.store.Failures(ctx, p.Scope, store.FailureFilter{ClusterID: d.ID, Limit: shownFailures})
 			return err
 		},
+		s.loadFixes(p, store.FixFilter{ClusterID: d.ID}, &d.Fixes),
 		func(ctx context.Context) error { return s.clusterIssues(ctx, p, &d) },
 		func(ctx context.Context) error { return s.clusterMembers(ctx, p, &d) })
 	return d, err

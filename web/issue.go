@@ -20,6 +20,7 @@ import (
 type issueData struct {
 	issueRow
 	Links      []linkRow
+	Fixes      []store.Fix
 	Tests      firstOf[triage.Test]
 	Duplicates []store.Duplicate
 	Labels     []suggest.Suggestion
@@ -76,6 +77,7 @@ func (s *site) issue(r *http.Request, p *page) (any, error) {
 			}
 			return unlessNotReady(err, &d.Learning)
 		},
+		s.loadFixes(p, store.FixFilter{Repo: issue.Repo, Issue: issue.Number}, &d.Fixes),
 		func(ctx context.Context) error { return s.issueLinks(ctx, p, &d) },
 		func(ctx context.Context) error {
 			comments, err := s.store.Comments(ctx, []int64{issue.Cursor})

@@ -6,7 +6,7 @@ type tab struct{ Path, Label, Section string }
 // Sections are the navigation, in groups.
 func (p *page) Sections() [][]tab {
 	return [][]tab{
-		{{"", "Overview", "overview"}, {"/signal", "Release signal", "signal"}},
+		{{"", "Overview", "overview"}, {"/signal", "Release signal", "signal"}, {"/releases", "Releases", "releases"}},
 		{{"/clusters", "Clusters", "clusters"}, {"/tests", "Tests", "tests"}, {"/jobs", "Jobs", "jobs"}, {"/pulls", "Pull requests", "pulls"}},
 		{{"/issues", "Issues", "issues"}, {"/bot", "Bot", "bot"}, {"/owners", "Owners", "owners"}},
 		{{"/sources", "Sources", "sources"}},
@@ -19,6 +19,7 @@ func (p *page) Tabs() []tab {
 		"clusters": {{Path: "/clusters", Label: "Clusters"}, {Path: "/rules", Label: "Rules"}},
 		"tests":    {{Path: "/tests", Label: "Failing tests"}, {Path: "/advice", Label: "Advice"}},
 		"jobs":     {{Path: "/jobs", Label: "Jobs"}, {Path: "/runs", Label: "Runs"}},
+		"releases": {{Path: "/releases", Label: "Fixes and entries"}, {Path: "/releases/backports", Label: "Missing backports"}},
 		"issues":   {{Path: "/issues", Label: "Queues"}, {Path: "/issues/flow", Label: "Flow and labels"}},
 		"bot":      {{Path: "/bot", Label: "Drafts"}, {Path: "/bot/log", Label: "Log"}, {Path: "/bot/replay", Label: "Replay"}},
 	}[p.Section]

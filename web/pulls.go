@@ -12,6 +12,7 @@ import (
 
 type pullsData struct {
 	list[store.TestedPull]
+	Queues pullQueues
 }
 
 func (s *site) pulls(r *http.Request, p *page) (any, error) {
@@ -20,15 +21,20 @@ func (s *site) pulls(r *http.Request, p *page) (any, error) {
 	if err != nil {
 		return nil, err
 	}
+	queues, err := s.pullQueues(r.Context(), p, skip)
+	if err != nil || queues.Chosen != nil {
+		return pullsData{Queues: queues}, err
+	}
 	pulls, err := s.store.TestedPulls(r.Context(), p.Scope, p.Query.Get("failing") != "", skip, pageSize+1)
-	return pullsData{list: skipping(p, pulls, skip)}, err
+	return pullsData{skipping(p, pulls, skip), queues}, err
 }
 
 type pullData struct {
 	Repo   string
 	Number int
-	// Mirrored is nil unless the project has the pull request itself.
+	// Mirrored and State are nil unless the project has the pull request itself.
 	Mirrored *store.Issue
+	State    *pullState
 	// Red and Others are the newest run of each job.
 	Red             []redRun
 	Others, Earlier []store.Run
@@ -63,6 +69,9 @@ func (s *site) pull(r *http.Request, p *page) (any, error) {
 	mirrored, err := s.store.IssuesNumbered(ctx, p.Project.ID, d.Repo, d.Number)
 	if at := slices.IndexFunc(mirrored, func(i store.Issue) bool { return i.PullRequest }); at >= 0 {
 		d.Mirrored, d.Repo = &mirrored[at], mirrored[at].Repo
+		if d.State, err = s.pullState(ctx, p, d.Repo, d.Number); err != nil {
+			return nil, err
+		}
 	} else if err != nil || len(runs) == 0 {
 		return nil, cmp.Or(err, store.ErrNotFound)
 	}

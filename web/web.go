@@ -75,6 +75,8 @@ func Mount(router chi.Router, st *store.Store, options Options) {
 		r.Get("/runs/{id}", s.projectPage("run", s.run))
 		r.Get("/pulls", s.projectPage("pulls", s.pulls))
 		r.Get("/pulls/{id}", s.projectPage("pull", s.pull))
+		r.Get("/releases", s.projectPage("releases", s.releases))
+		r.Get("/releases/backports", s.projectPage("backports", s.missingBackports))
 		r.Get("/issues", s.projectPage("issues", s.issues))
 		r.Get("/issues/flow", s.projectPage("flow", s.flow))
 		r.Get("/issues/{owner}/{repo}/{id}", s.projectPage("issue", s.issue))

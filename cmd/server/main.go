@@ -68,7 +68,7 @@ func run(ctx context.Context, f flags, log *slog.Logger) (err error) {
 		return err
 	}
 	fmt.Printf("Flakeline is ready at %s\n", addressOf(listener))
-	err = serve(ctx, listener, newRouter(a.Store, api.Options{Home: home, Log: log, Changed: queue.Changed,
+	err = serve(ctx, listener, newRouter(a.Store, api.Options{Home: home, Log: log, Changed: queue.Changed, GitHub: a.GitHub,
 		WebhookSecret: strings.TrimSpace(f.WebhookSecret), Wake: queue.Waker(ctx)},
 		api.GuardWrites(f.Token, listener.Addr().(*net.TCPAddr).IP.IsLoopback())))
 	stop()

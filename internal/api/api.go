@@ -14,6 +14,7 @@ import (
 	"github.com/go-chi/chi/v5"
 
 	"github.com/flakeline/flakeline/internal/curation"
+	"github.com/flakeline/flakeline/internal/github"
 	"github.com/flakeline/flakeline/internal/pipeline"
 	"github.com/flakeline/flakeline/internal/store"
 	"github.com/flakeline/flakeline/internal/triage/search"
@@ -29,6 +30,8 @@ type Options struct {
 	Log  *slog.Logger
 	// Changed has a project analysed soon, after a write.
 	Changed func(context.Context, store.Project)
+	// GitHub, if not nil, is asked for the commits between two tags.
+	GitHub *github.Client
 	// WebhookSecret signs GitHub's deliveries. Without one they are refused.
 	WebhookSecret string
 	// Wake, if not nil, has a project's repository read soon.
@@ -73,6 +76,7 @@ func Mount(router chi.Router, st *store.Store, options Options) *huma.OpenAPI {
 	s.addPullRuns()
 	s.addFind()
 	s.addResults()
+	s.addChanges()
 	router.Post(webhookPath, s.receiveDelivery)
 	router.HandleFunc("/api/*", func(w http.ResponseWriter, r *http.Request) {
 		writeProblem(w, http.StatusNotFound, fmt.Sprintf("there is no route %s %s; %s/openapi.json lists them", r.Method, r.URL.Path, prefix))

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/flakeline/flakeline/internal/ci"
 	"github.com/flakeline/flakeline/internal/config"
@@ -17,6 +18,6 @@ func addFile(project *pipeline.Project, kind *pipeline.FileKind, s config.Source
 	}
 	location, err := filepath.Abs(s.Location)
 	project.Files = append(slices.DeleteFunc(project.Files, func(f pipeline.FileSource) bool { return f.Location == location }),
-		pipeline.FileSource{Location: location, Repo: s.FileRepo, Kind: kind})
+		pipeline.FileSource{Location: location, Repo: s.FileRepo, Version: strings.TrimSpace(s.FileVersion), Kind: kind})
 	return err
 }

@@ -15,7 +15,8 @@ type Flags struct {
 	Since                 config.Since `group:"Sources" placeholder:"WHEN" help:"Leave out builds older than this: 30d, 2025-03-20 or all. The first pass over a bucket or over Actions defaults to 14d."`
 	Layout                string       `group:"Sources" placeholder:"auto|runs|shards" help:"Whether the loose files of a plain folder are separate runs or shards of one. The default is to guess."`
 	JobName               string       `group:"Sources" placeholder:"NAME" help:"The job of a plain folder. The default is the folder's name."`
-	Repo                  string       `group:"Sources" placeholder:"OWNER/REPO" help:"Whose issues a file holds, where the file does not say."`
+	Repo                  string       `group:"Sources" placeholder:"OWNER/REPO" help:"Whose issues or changelog a file holds, where the file does not say."`
+	ChangelogVersion      string       `group:"Sources" placeholder:"VERSION" help:"The version of a changelog that names none. The default is the one in its file's name."`
 	ProwURL               string       `group:"Sources" name:"prow-url" placeholder:"URL" help:"Prow's Deck, for links to builds that state none."`
 	GCSKeyFile            string       `group:"Sources" name:"gcs-key-file" placeholder:"FILE" help:"A service account's key, for a private bucket."`
 	GCSDefaultCredentials bool         `group:"Sources" name:"gcs-default-credentials" help:"Read a private bucket with Google's default credentials."`
@@ -35,7 +36,7 @@ type Flags struct {
 	GitHubAppKeyFile      string `group:"GitHub" name:"github-app-key-file" env:"FLAKELINE_GITHUB_APP_KEY_FILE" placeholder:"FILE" help:"The App's private key. FLAKELINE_GITHUB_APP_KEY may hold the key itself."`
 	GitHubAppInstallation int64  `group:"GitHub" name:"github-app-installation" env:"FLAKELINE_GITHUB_APP_INSTALLATION" placeholder:"ID" help:"The one installation to use. The default is each repository's own."`
 
-	Sources []string `arg:"" optional:"" name:"source" help:"A folder (a Prow bucket, part of one, or test reports), gs://BUCKET/PREFIX, github:OWNER/REPO or a file of issues."`
+	Sources []string `arg:"" optional:"" name:"source" help:"A folder (a Prow bucket, part of one, or test reports), gs://BUCKET/PREFIX, github:OWNER/REPO, a file of issues or a changelog."`
 }
 
 // DefaultProject is where sources go unless told otherwise.

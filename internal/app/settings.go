@@ -97,6 +97,7 @@ func (f Flags) over(s config.Source) config.Source {
 	s.ExcludeJobs = slices.Concat(s.ExcludeJobs, f.ExcludeJob)
 	s.Since, s.Layout, s.JobName = cmp.Or(f.Since, s.Since), cmp.Or(f.Layout, s.Layout), cmp.Or(f.JobName, s.JobName)
 	s.FileRepo = cmp.Or(s.FileRepo, f.Repo) // A source that says whose it is keeps that.
+	s.FileVersion = cmp.Or(s.FileVersion, f.ChangelogVersion)
 	s.ProwURL, s.GCSKeyFile = cmp.Or(f.ProwURL, s.ProwURL), cmp.Or(f.GCSKeyFile, s.GCSKeyFile)
 	s.GCSDefaultCredentials = s.GCSDefaultCredentials || f.GCSDefaultCredentials
 	if len(f.Workflow) > 0 {

@@ -52,6 +52,8 @@ type Source struct {
 	GCSDefaultCredentials bool     `yaml:"gcs_default_credentials"`
 	// FileRepo is OWNER/REPO, for a file that does not say whose it is.
 	FileRepo string `yaml:"repo"`
+	// FileVersion is that of a changelog that names none.
+	FileVersion string `yaml:"version"`
 	// Actions is true unless it is set. It and the rest are for a repository.
 	Actions          *bool    `yaml:"actions"`
 	Workflows        []string `yaml:"workflows"`

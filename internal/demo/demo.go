@@ -32,7 +32,8 @@ func Load(ctx context.Context, st *store.Store, name string, observer pipeline.O
 		return err
 	}
 	defer os.RemoveAll(bucket)
-	if err := simulate.WriteBucket(bucket, simulate.Demo(now.Add(-time.Hour)).Builds()); err != nil {
+	end := now.Add(-time.Hour)
+	if err := simulate.WriteBucket(bucket, append(simulate.Demo(end).Builds(), simulate.DemoReleaseBuilds(end)...)); err != nil {
 		return err
 	}
 	tracker, client, err := startTracker(now)
@@ -78,6 +79,7 @@ func startTracker(now time.Time) (*githubtest.Server, *github.Client, error) {
 		}
 		tracker.AddIssue(simulate.DemoRepo, issue)
 	}
+	addPulls(tracker, now)
 	// The stand-in needs no pause between writes.
 	client, err := github.New(github.Options{BaseURL: tracker.URL, Token: token, Sleep: func(context.Context, time.Duration) error { return nil }})
 	if err != nil {

@@ -20,7 +20,9 @@ type FileSource struct {
 	Location string
 	// Repo is OWNER/REPO, for a file that does not say whose it is. It may be empty.
 	Repo string
-	Kind *FileKind
+	// Version is that of a changelog that names none. It may be empty.
+	Version string
+	Kind    *FileKind
 }
 
 // FileKind is a kind of FileSource.
@@ -35,6 +37,7 @@ type FileKind struct {
 // fileKinds are tried in order. A file of none of them is read as a test report.
 var fileKinds = []*FileKind{
 	{"a file of issues", issuefile.Detect, (*Runner).importIssues},
+	{"a changelog", isChangelog, (*Runner).importChangelog},
 }
 
 // KindOfFile is nil for a folder, a bucket or a test report.
@@ -65,7 +68,7 @@ func (r *Runner) ReadFile(ctx context.Context, project store.Project, file FileS
 			if err != nil {
 				return err
 			}
-			version := fmt.Sprint(info.Size(), info.ModTime().UnixNano(), file.Repo)
+			version := fmt.Sprint(info.Size(), info.ModTime().UnixNano(), file.Repo, file.Version)
 			if last, _ := r.fileVersions.Load(source.ID); last == version {
 				return nil
 			}

@@ -124,7 +124,8 @@ func (q *Queue) tend(ctx context.Context, job *river.Job[tendJob]) error {
 	}
 	return errors.Join(q.logged(ctx, err, "the bot could not finish", "project", project.Name),
 		q.logged(ctx, q.runner.Triage(ctx, project.Project), "cannot analyse", "project", project.Name),
-		q.logged(ctx, q.runner.ReadRanges(ctx, project), "cannot store a commit range", "project", project.Name))
+		q.logged(ctx, q.runner.ReadRanges(ctx, project), "cannot store a commit range", "project", project.Name),
+		q.logged(ctx, q.runner.ReadReleaseCommits(ctx, project), "cannot store the commits of a release", "project", project.Name))
 }
 
 // logged logs a job's fault, unless that is only the server stopping, and returns it.

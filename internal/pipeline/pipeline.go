@@ -104,7 +104,7 @@ func (r *Runner) Pass(ctx context.Context, project Project) (PassResult, error) 
 	}
 	var err error
 	result.Bot, err = r.Tend(ctx, project)
-	return result, errors.Join(append(faults, err, r.Triage(ctx, project.Project), r.ReadRanges(ctx, project))...)
+	return result, errors.Join(append(faults, err, r.Triage(ctx, project.Project), r.ReadRanges(ctx, project), r.ReadReleaseCommits(ctx, project))...)
 }
 
 // Fewer new runs than this leave the planner's picture of the tables good enough.

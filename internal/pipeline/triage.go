@@ -15,7 +15,7 @@ import (
 const threadBatch = 500
 
 // Triage reads the issues that have changed, links issues to the failures known now, indexes
-// them, finds their likely duplicates and counts the queues.
+// them, finds their likely duplicates and counts the queues. It then does the same for pull requests and changelogs.
 func (r *Runner) Triage(ctx context.Context, project store.Project) error {
 	repos, err := r.Store.Repos(ctx, project.ID)
 	if err != nil || len(repos) == 0 {
@@ -48,6 +48,9 @@ func (r *Runner) Triage(ctx context.Context, project store.Project) error {
 	})
 	if err != nil {
 		return fmt.Errorf("cannot triage the issues: %w", err)
+	}
+	if err := r.followFixes(ctx, project, repos); err != nil {
+		return fmt.Errorf("cannot read the pull requests and changelogs: %w", err)
 	}
 	return nil
 }

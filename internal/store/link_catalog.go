@@ -89,7 +89,7 @@ func (s *Store) Traces(ctx context.Context, clusterIDs []int64) (map[int64][]tri
 	}
 	rows, err := queryAll[row](ctx, s.pool, `
 		SELECT f.history_id, f.test_id, t.job_level OR t.setup, f.cluster_id, f.last, coalesce(s.state, 'passing'), coalesce(onset.started, s.since, f.last),
-		       coalesce(was.state = 'broken', false), f.last
+		       coalesce(was.state = 'broken', false), f.last, f.history_id
 		FROM (SELECT cluster_id, history_id, test_id, max(started) AS last FROM failures
 		      WHERE cluster_id = ANY($1) AND finding <> $2 AND signature_id IN (SELECT signature_id FROM cluster_signatures WHERE cluster_id = ANY($1))
 		      GROUP BY 1, 2, 3) f

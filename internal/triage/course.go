@@ -30,6 +30,8 @@ type Trace struct {
 	Mended bool
 	// LastRun is the start of the newest run that executed the test.
 	LastRun time.Time
+	// History is the id of the job on its branch.
+	History int32
 }
 
 const (

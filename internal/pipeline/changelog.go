@@ -1,0 +1,106 @@
+package pipeline
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"strings"
+	"unicode/utf8"
+
+	"golang.org/x/text/encoding/charmap"
+
+	"github.com/flakeline/flakeline/internal/ci"
+	"github.com/flakeline/flakeline/internal/release"
+	"github.com/flakeline/flakeline/internal/report"
+	"github.com/flakeline/flakeline/internal/store"
+	"github.com/flakeline/flakeline/internal/words"
+)
+
+// Kubernetes' longest has under one.
+const largestChangelog = 16 << 20
+
+// readText returns the start of a file. Bytes that are no UTF-8 are taken as Windows' Western encoding.
+func readText(path string, limit int64) (string, error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return "", err
+	}
+	defer file.Close()
+	content, err := io.ReadAll(io.LimitReader(report.Unpack(file), limit))
+	if err == nil && !utf8.Valid(content) && int64(len(content)) < limit {
+		content, err = charmap.Windows1252.NewDecoder().Bytes(content)
+	}
+	return string(content), err
+}
+
+func isChangelog(path string) bool {
+	const head = 64 << 10
+	may, is := release.MayBeChangelog(filepath.Base(path))
+	if info, err := os.Stat(path); !may || err != nil || !info.Mode().IsRegular() {
+		return false
+	}
+	text, _ := readText(path, head) // Whoever reads it names the fault.
+	return is || release.IsChangelog(text)
+}
+
+func (r *Runner) importChangelog(ctx context.Context, project store.Project, file FileSource) (FileResult, error) {
+	unreadable := func(problem string) (FileResult, error) {
+		r.Observer.Unreadable(file.Location, problem)
+		return FileResult{Unreadable: 1}, nil
+	}
+	text, err := readText(file.Location, largestChangelog+1)
+	if damage, is := errors.AsType[*report.CorruptError](err); is {
+		return unreadable(damage.Cause)
+	} else if err != nil {
+		return FileResult{}, err
+	} else if len(text) > largestChangelog {
+		return unreadable(fmt.Sprintf("a changelog may have %d MiB at most: split it", largestChangelog>>20))
+	}
+	document := release.Document{Name: filepath.Base(file.Location), Version: file.Version, Repo: file.Repo, Text: text}
+	if said, sure := release.RepoOf(text); ci.IsRepoName(said) && (sure || file.Repo == "") {
+		if document.Repo = said; file.Repo != "" && !strings.EqualFold(said, file.Repo) {
+			r.Observer.Note(file.Location, fmt.Sprintf("Its pull requests are those of %s, so it is not stored under %s.", said, file.Repo))
+		}
+	}
+	read := release.Parse(document)
+	entries := 0
+	for _, one := range read.Releases {
+		entries += len(one.Entries)
+	}
+	switch {
+	case len(read.Releases) == 0 && len(read.Unplaced) == 0:
+		return unreadable("it has no version and no entry of a changelog")
+	case len(read.Releases) == 0:
+		return FileResult{}, fmt.Errorf("%s: neither it nor its name says which version it describes: add --changelog-version VERSION, or version in the config file", file.Location)
+	case document.Repo == "":
+		return FileResult{}, fmt.Errorf("%s: it does not say whose changelog it is: add --repo OWNER/REPO, or repo in the config file", file.Location)
+	}
+	for _, line := range read.Unplaced[:min(len(read.Unplaced), mostBadRowsNamed)] {
+		r.Observer.Unreadable(file.Location, fmt.Sprintf("line %d: the entry is under no version: add --changelog-version VERSION", line))
+	}
+	if read.Assumed != "" {
+		r.Observer.Note(file.Location, fmt.Sprintf("Its entries are under no version, and are taken for %s by the file's name. --changelog-version gives another.", read.Assumed))
+	}
+	if len(read.Doubts) > 0 {
+		r.Observer.Note(file.Location, "Both numbers are kept where a link differs from its text: "+strings.Join(read.Doubts, "; ")+".")
+	}
+	repoID, err := r.Store.RepoNamed(ctx, project.ID, document.Repo)
+	if err == nil {
+		err = r.Store.SaveChangelog(ctx, project.ID, repoID, file.Location, document)
+	}
+	if err != nil {
+		return FileResult{}, err
+	}
+	return FileResult{Summary: changelogSummary(document, read, entries), Unreadable: len(read.Unplaced)}, nil
+}
+
+func changelogSummary(d release.Document, read release.Changelog, entries int) string {
+	summary := fmt.Sprintf("Read %s: %s in %s of %s.", d.Name, words.Count(entries, "change"), words.Count(len(read.Releases), "release"), d.Repo)
+	if read.PassedOver > 0 {
+		summary += fmt.Sprintf(" Passed over %s with no change, such as contents, downloads, contributors and code.", words.Count(read.PassedOver, "block"))
+	}
+	return summary
+}

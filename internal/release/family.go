@@ -1,0 +1,71 @@
+package release
+
+import (
+	"cmp"
+	"slices"
+	"time"
+)
+
+// family is the entries that are taken for one fix so far.
+type family struct {
+	// fixes has those of each member. The key of a member is its first.
+	fixes [][]int
+	lines []string
+	// stated means that a title or a trailer has named its original.
+	stated bool
+}
+
+// similarBackports joins entries by their words, the likest first. A fix ships once in a line, so
+// two families with a line in common stay apart, however alike.
+func similarBackports(placed []Placed, releases []Release, pulls []Candidate) (backports []Backport) {
+	dates, bases := map[string]time.Time{}, map[int]string{}
+	for _, release := range releases {
+		dates[release.Version] = release.Date
+	}
+	for _, pull := range pulls {
+		bases[pull.Number] = pull.Base
+	}
+	var wordings []wording
+	families, lines := map[int]*family{}, map[int][]string{}
+	for i, p := range placed {
+		for _, fix := range p.Fixes {
+			lines[fix] = appendNew(lines[fix], ParseVersion(p.Version).Line())
+		}
+		if p.Kind != Prose && (p.Kind != Highlight || len(p.Pulls) > 0) && (p.Kind != Dependency || len(p.Pulls) > 0) && ParseVersion(p.Version).Numbered {
+			wordings = append(wordings, wordingOf(&placed[i], dates[p.Version]))
+		}
+	}
+	for _, w := range wordings {
+		f := cmp.Or(families[w.Fixes[0]], &family{fixes: [][]int{w.Fixes}})
+		for _, fix := range w.Fixes {
+			f.lines = appendNew(f.lines, lines[fix]...)
+		}
+		f.stated, families[w.Fixes[0]] = f.stated || w.By != SamePull, f
+	}
+	for _, pair := range likePairs(wordings, bases) {
+		a, b := families[wordings[pair.older].Fixes[0]], families[wordings[pair.newer].Fixes[0]]
+		if a == b || a.stated && b.stated || overlap(a.lines, b.lines) {
+			continue
+		}
+		a.fixes, a.lines, a.stated = append(a.fixes, b.fixes...), append(a.lines, b.lines...), a.stated || b.stated
+		for _, member := range b.fixes {
+			families[member[0]] = a
+		}
+	}
+	for key, f := range families {
+		// The lowest number came first. An entry with no pull request is nobody's original while another has one.
+		original := slices.MinFunc(f.fixes, func(a, b []int) int {
+			return cmp.Or(compareBools(a[0] < 0, b[0] < 0), slices.Min(a)-slices.Min(b), a[0]-b[0])
+		})
+		if original[0] == key {
+			continue
+		}
+		for _, pull := range f.fixes[slices.IndexFunc(f.fixes, func(member []int) bool { return member[0] == key })] {
+			for _, first := range original {
+				backports = append(backports, Backport{pull, first, ByText})
+			}
+		}
+	}
+	slices.SortFunc(backports, func(a, b Backport) int { return cmp.Or(a.Pull-b.Pull, a.Original-b.Original) })
+	return backports
+}

@@ -1,0 +1,182 @@
+package release
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/flakeline/flakeline/internal/ci"
+	"github.com/flakeline/flakeline/internal/triage"
+	"github.com/flakeline/flakeline/internal/triage/terms"
+)
+
+// Request asks for a backport.
+type Request struct {
+	// Branch is as it was written. It is empty if none was named.
+	Branch string
+	// How is command, label or sentence, and Words is that itself. By is empty for a label.
+	How, Words string
+	By         string `json:",omitempty"`
+}
+
+const pick = `(?:back[- ]?port|cherry[- ]?pick)`
+
+var (
+	pickLabel   = regexp.MustCompile(`(?i)^(?:(?:action|status|process)[/:] ?)?(needs?[-_/: ]+|to[- ])?` + pick + `(?:[-_ ](needed|required|requested|candidate|pending))?(?:[-_/: ]+(?:to[-_/: ]+)?(\S+))?$`)
+	pickCommand = regexp.MustCompile(`^(remove-)?` + pick + `$`)
+	pickBot     = regexp.MustCompile(`(?i)^@[\w-]+ ` + pick + `((?: +(?:to +)?[\w./-]*\d[\w./-]*)+)\s*$`)
+	picking     = regexp.MustCompile(`(?i)\b` + pick)
+	wanting     = regexp.MustCompile(`(?i)\b(?:needs?|needed|should|must|ha(?:ve|s) to|ought|please|pls|let'?s|let us|(?:can|could|would|will) you|I'?ll|we'?ll|will|going to|worth|requires?|required|want|remember|forget to)\b`)
+	refusing    = regexp.MustCompile(`(?i)(?:\b(?:no|not|never|without|unnecessary|cannot|dont)\b|n['’]t\b)`)
+	onlyWonders = regexp.MustCompile(`(?i)^\W*(?:@[\w-]+\W+)*(?:do|does|did|should|shall|is|are|was|why|how|which|what)\b.*\?|\b(?:if|whether|not sure|wonder)\b`)
+	reminder    = regexp.MustCompile(`(?i)\b(?:do not|don['’]?t) forget\b`)
+	sentenceEnd = regexp.MustCompile(`([.!?;])\s+|\n|,? but\b`)
+	branchWord  = regexp.MustCompile(`[\w./-]*\w`)
+	aboutOther  = regexp.MustCompile(`(?i)` + pick + `\w* (?:of )?#\d|#\d+ (?:\w+ ){0,4}` + pick)
+)
+
+func requestsOf(t Thread) (requests []Request) {
+	for i, c := range append([]ci.Comment{{Author: t.Author, Body: t.Body}}, t.Comments...) {
+		if !picking.MatchString(c.Body) {
+			continue
+		}
+		for _, command := range triage.Commands(c.Body) {
+			if m := pickCommand.FindStringSubmatch(command.Name); m != nil {
+				branches := slices.DeleteFunc(slices.Clone(command.Args), func(arg string) bool { return arg == "cancel" || arg == "to" })
+				requests = apply(requests, m[1] == "" && !slices.Contains(command.Args, "cancel"), branches,
+					Request{How: "command", Words: strings.Join(append([]string{"/" + command.Name}, command.Args...), " "), By: c.Author.Login})
+			}
+		}
+		// A robot's sentences, and a backport's own description, only explain.
+		if name := strings.ToLower(c.Author.Login); c.Author.IsApp() || strings.HasSuffix(name, "-bot") || strings.HasSuffix(name, "robot") || i == 0 && picking.MatchString(t.Title) {
+			continue
+		}
+		for sentence := range strings.Lines(sentenceEnd.ReplaceAllString(proseOf(triage.Lines(c.Body)), "$1\n")) {
+			requests = hearSentence(requests, strings.TrimSpace(sentence), c.Author.Login)
+		}
+	}
+	for _, label := range t.Labels {
+		if m := pickLabel.FindStringSubmatch(label); m != nil && (IsReleaseBranch(m[3]) || m[3] == "" && m[1]+m[2] != "") {
+			requests = apply(requests, true, strings.Fields(m[3]), Request{How: "label", Words: label})
+		}
+	}
+	if slices.ContainsFunc(requests, func(r Request) bool { return r.Branch != "" }) {
+		requests = slices.DeleteFunc(requests, func(r Request) bool { return r.Branch == "" })
+	}
+	return requests
+}
+
+func hearSentence(requests []Request, sentence, author string) []Request {
+	const longestQuote = 300
+	if m := pickBot.FindStringSubmatch(sentence); m != nil {
+		return apply(requests, true, strings.Fields(strings.ReplaceAll(m[1], " to ", " ")), Request{How: "command", Words: sentence, By: author})
+	}
+	verb := picking.FindStringIndex(sentence)
+	if verb == nil || sentence[0] == '/' || strings.Contains(sentence, "[ ]") || !wanting.MatchString(sentence) || onlyWonders.MatchString(sentence) || aboutOther.MatchString(sentence) {
+		return requests
+	}
+	branches := branchesIn(sentence[verb[0]:])
+	if len(branches) == 0 {
+		branches = branchesIn(sentence)
+	}
+	wanted := !refusing.MatchString(reminder.ReplaceAllString(sentence, ""))
+	return apply(requests, wanted, branches, Request{How: "sentence", Words: terms.Clip(plainText(sentence), longestQuote), By: author})
+}
+
+var releaseSaid = regexp.MustCompile(`(?i)\b(release) (v?\d+\.\d+)`)
+
+func branchesIn(text string) (branches []string) {
+	for _, word := range branchWord.FindAllString(releaseSaid.ReplaceAllString(plainText(text), "$1-$2"), -1) {
+		names := []string{word}
+		if !IsReleaseBranch(word) {
+			names = strings.Split(word, "/")
+		}
+		for _, name := range names {
+			if v := ParseVersion(name); LineOf(name) != "" || IsReleaseBranch(name) && digitRun.MatchString(name) {
+				branches = appendNew(branches, name)
+			} else if v.Numbered && v.Prefix == "" && v.Suffix == "" {
+				branches = appendNew(branches, v.Line())
+			}
+		}
+	}
+	return branches
+}
+
+// apply adds a request for each branch, or takes those back. Taking back none takes back all.
+func apply(requests []Request, wanted bool, branches []string, request Request) []Request {
+	if len(branches) == 0 {
+		branches = []string{""}
+	}
+	for _, branch := range branches {
+		request.Branch = strings.Trim(branch, "`,")
+		same := func(r Request) bool { return sameBranch(r.Branch, request.Branch) || !wanted && branch == "" }
+		if !wanted {
+			requests = slices.DeleteFunc(requests, same)
+		} else if !slices.ContainsFunc(requests, same) {
+			requests = append(requests, request)
+		}
+	}
+	return requests
+}
+
+var (
+	pickedInTitle = regexp.MustCompile(`(?i)\b` + pick + `(?:s|ed)?\b`)
+	pickedInBody  = regexp.MustCompile(`(?im)^\W*(?:(?:this|it)(?: PR| pull request)?(?: is)? )?(?:an? )?(?:(?:automated|automatic|manual|partial) )?` + pick + `(?:s|ed)?:?(?: [0-9a-f]{7,40})?(?: (?:of|from))?(?: PR| pull request)?:? ((?:#\d+(?:[, ]|and)*)+)`)
+	pickTrailer   = regexp.MustCompile(`(?i)cherry[- ]picked from (?:commit )?([0-9a-f]{7,40})\b`)
+	branchTag     = regexp.MustCompile(`^\s*[\[(]([^\])]+)[\])]:?\s*|\s*[\[(]([^\[(]+)[\])]\s*$`)
+	pickPrefix    = regexp.MustCompile(`(?i)^(?:automated |manual )?` + pick + `(?: of)?(?: #\d+)*:?\s+`)
+	pickedPart    = regexp.MustCompile(`#(\d{1,9}):`)
+	titleNumber   = regexp.MustCompile(`#(\d{1,9})\b`)
+)
+
+// pickedPulls lists the originals that a title or a description names.
+func pickedPulls(title, prose string) (numbers []int) {
+	collect := func(pattern *regexp.Regexp, text string) {
+		for _, m := range pattern.FindAllStringSubmatch(text, -1) {
+			numbers = appendNew(numbers, number(m[1]))
+		}
+	}
+	if picking.MatchString(prose) {
+		for line := range strings.Lines(prose) {
+			if m := pickedInBody.FindStringSubmatch(plainText(line)); m != nil {
+				collect(titleNumber, m[1])
+			}
+		}
+	}
+	if len(numbers) > 0 || strings.HasPrefix(strings.ToLower(title), "revert") {
+		return numbers
+	}
+	tag := branchTag.FindStringSubmatch(title)
+	if at := pickedInTitle.FindStringIndex(title); at != nil {
+		// In "Automated cherry pick of #1: Fix #2", only a number before a colon is an original.
+		if collect(pickedPart, title[at[1]:]); len(numbers) == 0 {
+			numbers = numbersIn(title[at[1]:])
+		}
+	} else if tag != nil && IsReleaseBranch(tag[1]) {
+		collect(titleNumber, titleNumbers.FindString(title))
+	}
+	return numbers
+}
+
+// PickedCommits lists the commits that the trailers of git cherry-pick -x name.
+func PickedCommits(message string) (commits []string) {
+	for _, m := range pickTrailer.FindAllStringSubmatch(message, -1) {
+		commits = appendNew(commits, strings.ToLower(m[1]))
+	}
+	return commits
+}
+
+// withoutPickMarks leaves of a backport's title what its original had.
+func withoutPickMarks(title string) string {
+	title = replace(branchTag, titleNumbers.ReplaceAllString(title, ""), func(m []string) string {
+		if tag := m[1] + m[2]; IsReleaseBranch(tag) || picking.MatchString(tag) {
+			return ""
+		}
+		return m[0]
+	})
+	return pickPrefix.ReplaceAllString(title, "")
+}
+
+func bareTitle(title string) string {
+	return strings.ToLower(strings.Join(strings.Fields(withoutPickMarks(title)), " "))
+}

@@ -1,0 +1,97 @@
+package store
+
+import (
+	"context"
+	"slices"
+
+	"github.com/flakeline/flakeline/internal/ci"
+	"github.com/flakeline/flakeline/internal/release"
+)
+
+// A run with more failures than this is not put down to flakes.
+const mostExcused = 100
+
+// PullBlockers lists what stands between a pull request and its merge.
+func (s *Store) PullBlockers(ctx context.Context, projectID int32, pull Pull) ([]release.Blocker, error) {
+	const mostRuns = 200
+	if pull.State != release.Open {
+		return nil, nil
+	}
+	runs, err := s.PullRuns(ctx, projectID, pull.Repo, pull.Number, mostRuns)
+	if err != nil {
+		return nil, err
+	}
+	// A batch tests other pull requests too, and does not block this one.
+	newest, _ := NewestOfEachJob(slices.DeleteFunc(runs, func(run Run) bool { return run.Kind != ci.Presubmit }))
+	var checks release.Checks
+	for _, run := range newest {
+		if run.Result == ci.Unfinished {
+			checks.Running++
+		} else if run.Result == ci.Failure {
+			if err := s.countRedRun(ctx, projectID, run, &checks); err != nil {
+				return nil, err
+			}
+		}
+	}
+	return release.Blockers(pull.Pull, checks, pull.Prow), nil
+}
+
+func (s *Store) countRedRun(ctx context.Context, projectID int32, run Run, checks *release.Checks) error {
+	failures, err := s.Failures(ctx, ScopeOf(projectID, run), FailureFilter{RunID: run.ID, Limit: mostExcused + 1})
+	if err != nil {
+		return err
+	}
+	accusations, err := s.BlameFailures(ctx, projectID, failures)
+	own, broken := len(failures) == 0 || len(failures) > mostExcused || run.Unreadable > 0, false
+	for _, accusation := range accusations {
+		own, broken = own || !accusation.Blame.Excused(), broken || accusation.Blame == ci.BlameAlreadyBroken
+	}
+	switch {
+	case own:
+		checks.Own++
+	case broken:
+		checks.Broken++
+	default:
+		checks.Flaked++
+	}
+	return err
+}
+
+// QueuedPull is an open pull request. Its Blockers cover its runs only if nothing else is in its way.
+type QueuedPull struct {
+	Pull
+	Blockers []release.Blocker
+}
+
+// PullQueues sorts the open pull requests into release.Queues, by the queue's name, oldest first. An empty repo stands for all.
+func (s *Store) PullQueues(ctx context.Context, projectID int32, repo string) (map[string][]QueuedPull, error) {
+	open, err := s.pulls(ctx, `r.project_id = $1 AND lower($2) IN ('', lower(r.name)) AND i.state IS DISTINCT FROM 'closed'`, projectID, storable(repo))
+	if err != nil || len(open) == 0 {
+		return nil, err
+	}
+	red, err := queryColumn[int](ctx, s.pool, `
+		SELECT DISTINCT number FROM (
+			SELECT DISTINCT ON (pulls[1], history_id) pulls[1] AS number, result FROM runs
+			WHERE project_id = $1 AND kind = 'presubmit' AND pulls <> '{}' AND pulls && $2 ORDER BY pulls[1], history_id, started DESC, try DESC) newest
+		WHERE result = 'failure'`, projectID, unblocked(open))
+	queues := map[string][]QueuedPull{}
+	for _, pull := range open {
+		blockers := release.Blockers(pull.Pull, release.Checks{}, pull.Prow)
+		if err == nil && len(blockers) == 0 && slices.Contains(red, pull.Number) {
+			blockers, err = s.PullBlockers(ctx, projectID, pull)
+		}
+		if name := release.QueueOf(blockers); name != "" {
+			queues[name] = append(queues[name], QueuedPull{pull, blockers})
+		}
+	}
+	return queues, err
+}
+
+func unblocked(pulls []Pull) (numbers []int) {
+	for _, pull := range pulls {
+		if len(release.Blockers(pull.Pull, release.Checks{}, pull.Prow)) == 0 {
+			numbers = append(numbers, pull.Number)
+		}
+	}
+	return numbers
+}
