@@ -2,11 +2,12 @@
 # make run SOURCE=... [FLAGS='...']   your own sources, with further flags of the server
 # make test                           every test
 # make bench [SIZE=0.05]              speed and size, each figure beside its baseline
+# make dist [PLATFORMS=linux/amd64]   archives of the commands, in dist/
 
 export CGO_ENABLED = 0
 export SOURCE
 
-.PHONY: run build test bench
+.PHONY: run build dist test bench
 
 run:
 	@scripts/install-missing.sh $(if $(FLAKELINE_DATABASE_URL)$(findstring --database-url,$(FLAGS)),,postgres)
@@ -16,6 +17,11 @@ run:
 build:
 	@echo "Building into bin/. The first time takes a few minutes."
 	@go build -o bin/ ./cmd/...
+
+PLATFORMS = linux/amd64 linux/arm64 darwin/amd64 darwin/arm64
+
+dist:
+	@scripts/dist.sh $(PLATFORMS)
 
 test: node_modules
 	@scripts/install-missing.sh postgres chromium

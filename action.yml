@@ -6,7 +6,7 @@ inputs:
     description: The server's address.
     required: true
   token:
-    description: The server's token, from a secret.
+    description: A token of the project with the scope upload, from a secret.
   path:
     description: Reports, archives, folders or globs, one to a line.
     required: true

@@ -1,5 +1,8 @@
 # docker compose up                                         the demo, at http://127.0.0.1:8080/
 # SOURCE='gs://BUCKET github:OWNER/REPO' docker compose up  your own sources, and any flags
+#
+# In a container the server is not on loopback, so every request needs a token, but to read a --public project:
+# docker compose exec server flakeline-admin token create --scope admin
 services:
   postgres:
     image: postgres:17
@@ -20,14 +23,15 @@ services:
   server:
     build: .
     restart: unless-stopped
-    command: ${SOURCE:---demo}
+    stop_grace_period: 30s
+    command: ${SOURCE:---demo --public demo}
     depends_on:
       postgres:
         condition: service_healthy
     environment:
       FLAKELINE_DATABASE_URL: postgres://flakeline@postgres/flakeline?sslmode=disable
       PGPASSWORD: ${POSTGRES_PASSWORD:-flakeline}
-      # Without it the API takes no writes.
+      # If it is set, it is admin of every project.
       FLAKELINE_TOKEN: ${FLAKELINE_TOKEN:-}
       FLAKELINE_WEBHOOK_SECRET: ${FLAKELINE_WEBHOOK_SECRET:-}
       GITHUB_TOKEN: ${GITHUB_TOKEN:-}

@@ -1,4 +1,5 @@
 # Give this file to server or ingest with --config. Every key is optional but a project's name.
+# flakeline-admin check --config FILE tries it out.
 # A flag overrides the key of the same name. Relative paths start from this file's folder.
 
 # Where readers of an issue can reach the dashboard.
@@ -9,6 +10,8 @@ interval: 5m
 
 projects:
   - name: orchard
+    # public: true                          # anyone may read it, without a token
+    # retention: 90d                        # older runs expire; trends and the evidence of open issues stay
     sources:
       - github:example/orchard              # its issues and its GitHub Actions
       # - location: github:example/pears

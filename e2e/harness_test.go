@@ -45,18 +45,18 @@ func noteSources() {
 
 // machine runs the binaries against a database and a GitHub of its own.
 type machine struct {
-	t      *testing.T
+	t      testing.TB
 	github *githubtest.Server
 	env    []string
 }
 
 const token = "token-of-the-test"
 
-func newMachine(t *testing.T) *machine {
+func newMachine(t testing.TB) *machine {
 	return machineWith(t, "FLAKELINE_DATABASE_URL="+pgtest.URL(t))
 }
 
-func machineWith(t *testing.T, database string) *machine {
+func machineWith(t testing.TB, database string) *machine {
 	noteSources()
 	github := storetest.Must(githubtest.Start(githubtest.Options{}))
 	t.Cleanup(github.Close)
@@ -92,7 +92,7 @@ func (m *machine) ingest(args ...string) string {
 }
 
 type server struct {
-	t       *testing.T
+	t       testing.TB
 	url     string
 	command *exec.Cmd
 	log     bytes.Buffer
@@ -155,7 +155,7 @@ func get[T any](s *server, path string) (value T) {
 	return value
 }
 
-func eventually(t *testing.T, what string, holds func() bool) {
+func eventually(t testing.TB, what string, holds func() bool) {
 	t.Helper()
 	for deadline := time.Now().Add(patience); !holds(); time.Sleep(50 * time.Millisecond) {
 		if time.Now().After(deadline) {
@@ -164,7 +164,7 @@ func eventually(t *testing.T, what string, holds func() bool) {
 	}
 }
 
-func wantParts(t *testing.T, text string, parts ...string) {
+func wantParts(t testing.TB, text string, parts ...string) {
 	t.Helper()
 	for _, part := range parts {
 		if !strings.Contains(text, part) {
@@ -173,7 +173,7 @@ func wantParts(t *testing.T, text string, parts ...string) {
 	}
 }
 
-func writeFile(t *testing.T, path, content string) {
+func writeFile(t testing.TB, path, content string) {
 	t.Helper()
 	if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
 		t.Fatal(err)

@@ -1,6 +1,7 @@
 package web
 
 import (
+	"errors"
 	"net/http"
 	"net/url"
 	"strconv"
@@ -45,8 +46,8 @@ func (s *site) action(act func(*http.Request, *page) (next string, err error)) h
 		}
 		r.Body = http.MaxBytesReader(w, r.Body, largestForm)
 		next, err := "", s.openProject(r, p)
-		if err == nil && r.ParseForm() != nil {
-			err = refusal("The form is too large or malformed")
+		if err == nil {
+			err = parseForm(r)
 		}
 		if err == nil {
 			next, err = act(r, p)
@@ -58,6 +59,14 @@ func (s *site) action(act func(*http.Request, *page) (next string, err error)) h
 		s.Changed(r.Context(), p.Project)
 		http.Redirect(w, r, next, http.StatusSeeOther)
 	}
+}
+
+func parseForm(r *http.Request) error {
+	err := r.ParseForm()
+	if err != nil && !errors.As(err, new(*http.MaxBytesError)) {
+		return refusal("The form is malformed")
+	}
+	return err
 }
 
 // clusterIDs reads ids, or the addresses of clusters' pages, with commas or spaces between.

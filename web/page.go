@@ -11,6 +11,7 @@ import (
 
 	"github.com/go-chi/chi/v5"
 
+	"github.com/flakeline/flakeline/internal/access"
 	"github.com/flakeline/flakeline/internal/store"
 )
 
@@ -28,6 +29,7 @@ type page struct {
 	Section  string
 	Project  store.Project
 	Projects []store.Project
+	Rights   access.Rights
 	// Query is the request's, and Scope the runs that its job, days and to select.
 	Query url.Values
 	Scope store.Scope
@@ -46,7 +48,8 @@ func (s *site) openProject(r *http.Request, p *page) (err error) {
 	p.Query, p.path = r.URL.Query(), r.URL.EscapedPath()
 	p.Done = outcomes[p.Query.Get("done")]
 	p.Query.Del("done")
-	if p.Projects, err = s.store.Projects(ctx); err != nil {
+	p.Rights = access.Of(ctx)
+	if p.Projects, err = s.store.ReadableProjects(ctx, p.Rights); err != nil {
 		return err
 	}
 	at := slices.IndexFunc(p.Projects, func(project store.Project) bool { return project.Name == chi.URLParam(r, "project") })

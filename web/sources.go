@@ -7,9 +7,10 @@ import (
 )
 
 type sourcesData struct {
-	Sources []store.Source
-	Quotas  map[string]store.Quota
-	Summary store.Summary
+	Sources  []store.Source
+	Quotas   map[string]store.Quota
+	Summary  store.Summary
+	SetAside []store.SetAside
 }
 
 func (s *site) sources(r *http.Request, p *page) (_ any, err error) {
@@ -19,6 +20,9 @@ func (s *site) sources(r *http.Request, p *page) (_ any, err error) {
 		return nil, err
 	}
 	if d.Quotas, err = s.store.Quotas(r.Context(), p.Project.ID); err != nil {
+		return nil, err
+	}
+	if d.SetAside, err = s.store.SetAsideWork(r.Context(), p.Project); err != nil {
 		return nil, err
 	}
 	d.Summary, err = s.store.Summary(r.Context(), p.Project.ID)

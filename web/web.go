@@ -12,11 +12,14 @@ import (
 	"log/slog"
 	"net/http"
 	"path"
+	"slices"
 	"strings"
+	"time"
 
 	"github.com/danielgtaylor/huma/v2"
 	"github.com/go-chi/chi/v5"
 
+	"github.com/flakeline/flakeline/internal/access"
 	"github.com/flakeline/flakeline/internal/curation"
 	"github.com/flakeline/flakeline/internal/pipeline"
 	"github.com/flakeline/flakeline/internal/store"
@@ -36,7 +39,14 @@ type Options struct {
 	API *huma.OpenAPI
 	// Changed has a project analysed soon, after a form was sent.
 	Changed func(context.Context, store.Project)
+	// Grants looks tokens up. Without it nobody can sign in.
+	Grants func(ctx context.Context, tokens ...string) ([]access.Grant, error)
+	// QueryTimeout bounds the work for a page. 0 is no bound.
+	QueryTimeout time.Duration
 }
+
+// Site is a mounted dashboard.
+type Site struct{ site *site }
 
 type site struct {
 	Options
@@ -47,14 +57,20 @@ type site struct {
 }
 
 // Mount adds the dashboard to a router.
-func Mount(router chi.Router, st *store.Store, options Options) {
+func Mount(router chi.Router, st *store.Store, options Options) *Site {
 	s := &site{Options: options, store: st, runner: &pipeline.Runner{Store: st}, templates: parseTemplates()}
 	router.Handle("/static/*", http.FileServerFS(files))
 	router.Get("/", s.serveHome)
 	if options.API != nil {
 		router.Get("/api/", s.serveReference)
 	}
+	if options.Grants != nil {
+		router.Get("/sign-in", s.serveSignIn)
+		router.Post("/sign-in", s.signIn)
+		router.Post("/sign-out", s.signOut)
+	}
 	router.Route("/p/{project}", func(r chi.Router) {
+		r.Use(s.timeLimited)
 		r.Get("/", s.projectPage("overview", s.overview))
 		r.Get("/search", s.projectPage("search", s.search))
 		r.Get("/signal", s.projectPage("signal", s.signal))
@@ -91,6 +107,18 @@ func Mount(router chi.Router, st *store.Store, options Options) {
 		r.NotFound(s.projectPage("error", func(*http.Request, *page) (any, error) { return nil, store.ErrNotFound }))
 	})
 	router.NotFound(func(w http.ResponseWriter, r *http.Request) { s.fail(w, r, &page{}, store.ErrNotFound) })
+	return &Site{s}
+}
+
+func (s *site) timeLimited(next http.Handler) http.Handler {
+	if s.QueryTimeout == 0 {
+		return next
+	}
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		ctx, cancel := context.WithTimeout(r.Context(), s.QueryTimeout)
+		defer cancel()
+		next.ServeHTTP(w, r.WithContext(ctx))
+	})
 }
 
 // parseTemplates pairs each page with the shared templates, whose names begin with "shared".
@@ -105,16 +133,19 @@ func parseTemplates() map[string]*template.Template {
 }
 
 func (s *site) serveHome(w http.ResponseWriter, r *http.Request) {
-	projects, err := s.store.Projects(r.Context())
+	rights := access.Of(r.Context())
+	projects, err := s.store.ReadableProjects(r.Context(), rights)
 	switch {
 	case err != nil:
 		s.fail(w, r, &page{}, err)
-	case s.Home != "":
+	case len(projects) == 0 && !rights.May(access.AnyProject, access.Read):
+		s.serveSignIn(w, r)
+	case slices.ContainsFunc(projects, func(p store.Project) bool { return p.Name == s.Home }):
 		http.Redirect(w, r, projectPath(s.Home), http.StatusFound)
 	case len(projects) == 1:
 		http.Redirect(w, r, projectPath(projects[0].Name), http.StatusFound)
 	default:
-		s.render(w, http.StatusOK, "projects", &page{Title: "Projects", Projects: projects})
+		s.render(w, http.StatusOK, "projects", &page{Title: "Projects", Projects: projects, Rights: rights})
 	}
 }
 
@@ -152,7 +183,7 @@ func (s *site) fail(w http.ResponseWriter, r *http.Request, p *page, err error) 
 	status := http.StatusInternalServerError
 	p.Title, p.Data = "Something went wrong", "The server's log has the cause. Reload the page to try again."
 	switch {
-	case r.Context().Err() != nil:
+	case errors.Is(r.Context().Err(), context.Canceled):
 		return
 	case errors.As(err, &elsewhere):
 		http.Redirect(w, r, string(elsewhere), http.StatusFound)
@@ -163,6 +194,11 @@ func (s *site) fail(w http.ResponseWriter, r *http.Request, p *page, err error) 
 		status, p.Title, p.Data = http.StatusBadRequest, "The address has a mistake", bad.Error()
 	case errors.As(err, &wrong), errors.As(err, &field), errors.Is(err, store.ErrConfigRule):
 		status, p.Title, p.Data = http.StatusUnprocessableEntity, "Nothing was changed", err.Error()+". Go back to correct it."
+	case errors.As(err, new(*http.MaxBytesError)):
+		status, p.Title, p.Data = http.StatusRequestEntityTooLarge, "Nothing was changed", "A form has 1 MB at most."
+	case store.Outage(err) != "":
+		status, p.Title, p.Data = http.StatusServiceUnavailable, "No answer just now", sentence(store.Outage(err))
+		fallthrough
 	default:
 		s.Log.Error("cannot serve a page", "path", r.URL.Path, "error", err)
 	}

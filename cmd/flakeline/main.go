@@ -8,6 +8,8 @@ import (
 	"os"
 
 	"github.com/alecthomas/kong"
+
+	"github.com/flakeline/flakeline/internal/version"
 )
 
 const (
@@ -18,6 +20,8 @@ const (
 
 // cli has a field for each command, whose Run method may take a *streams.
 type cli struct {
+	Version kong.VersionFlag `help:"Print the version."`
+
 	Parse    parseCommand    `cmd:"" help:"List the attempts in test reports."`
 	Upload   uploadCommand   `cmd:"" help:"Send test reports to a server."`
 	Cluster  clusterCommand  `cmd:"" help:"Group failures by cause."`
@@ -50,6 +54,7 @@ func run(args []string, std *streams) int {
 	parser := kong.Must(&cli{},
 		kong.Name("flakeline"),
 		kong.Description("Flakeline's client for CI and terminals."),
+		kong.Vars{"version": "flakeline " + version.String()},
 		kong.Writers(std.out, std.err),
 		kong.Exit(func(int) { helped = true }),
 	)

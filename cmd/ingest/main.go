@@ -12,6 +12,7 @@ import (
 )
 
 type flags struct {
+	app.Versioned
 	app.Flags
 	DryRun bool `help:"Print what would be read, and store nothing."`
 }

@@ -3,68 +3,66 @@ package main
 import (
 	"context"
 	"fmt"
+	"log/slog"
 	"net"
 	"net/http"
-	"strconv"
+	"strings"
 	"time"
 
 	"github.com/go-chi/chi/v5"
 	"github.com/go-chi/chi/v5/middleware"
-	"github.com/prometheus/client_golang/prometheus"
-	"github.com/prometheus/client_golang/prometheus/collectors"
-	"github.com/prometheus/client_golang/prometheus/promhttp"
 
 	"github.com/flakeline/flakeline/internal/api"
+	"github.com/flakeline/flakeline/internal/gate"
+	"github.com/flakeline/flakeline/internal/metrics"
 	"github.com/flakeline/flakeline/internal/store"
 	"github.com/flakeline/flakeline/web"
 )
 
 const (
 	headerTimeout = 10 * time.Second
-	idleTimeout   = 2 * time.Minute
+	// Time enough for the largest upload over a slow line. One that stalls gives up its place after this.
+	bodyTimeout = 15 * time.Minute
+	idleTimeout = 2 * time.Minute
 	// A probe that waits longer than this has its answer anyway.
 	readyTimeout = 2 * time.Second
-	// Requests under way get this long to finish when the server stops.
-	drainTimeout = 5 * time.Second
+	// Requests under way get this long to finish when the server stops. Kubernetes waits 30 seconds.
+	drainTimeout = 25 * time.Second
 )
 
-func newRouter(st *store.Store, options api.Options, guard func(http.Handler) http.Handler) http.Handler {
-	latency := prometheus.NewHistogramVec(prometheus.HistogramOpts{
-		Name: "flakeline_http_request_duration_seconds", Help: "The time taken to answer a request."}, []string{"route", "status"})
-	metrics := prometheus.NewRegistry()
-	metrics.MustRegister(latency, collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
-
+func newRouter(st *store.Store, options api.Options, admission gate.Options) chi.Router {
+	var site *web.Site
+	admission.Home = options.Home
+	admission.Refuse = func(w http.ResponseWriter, r *http.Request, status int, reason string) {
+		if strings.HasPrefix(r.URL.Path, "/api/v1/") || r.URL.Path == "/metrics" {
+			api.WriteProblem(w, status, reason)
+		} else {
+			site.Refuse(w, r, status, reason)
+		}
+	}
+	door, meters := gate.New(st, admission), metrics.New(st, options.Log)
 	router := chi.NewRouter()
-	router.Use(timed(latency), middleware.GetHead, guard)
+	router.Use(meters.Timed, middleware.GetHead, door.Guard)
 	router.Get("/healthz", func(w http.ResponseWriter, _ *http.Request) { fmt.Fprintln(w, "ok") })
 	router.Get("/readyz", func(w http.ResponseWriter, r *http.Request) {
 		ctx, cancel := context.WithTimeout(r.Context(), readyTimeout)
 		defer cancel()
-		if st.Ping(ctx) != nil {
-			http.Error(w, "the database does not answer", http.StatusServiceUnavailable)
+		if err := st.Ready(ctx); err != nil {
+			http.Error(w, err.Error(), http.StatusServiceUnavailable)
 			return
 		}
 		fmt.Fprintln(w, "ok")
 	})
-	router.Handle("/metrics", promhttp.HandlerFor(metrics, promhttp.HandlerOpts{}))
-	web.Mount(router, st, web.Options{API: api.Mount(router, st, options), Home: options.Home, Log: options.Log, Changed: options.Changed})
+	router.Method(http.MethodGet, "/metrics", meters)
+	site = web.Mount(router, st, web.Options{API: api.Mount(router, st, options), Home: options.Home, Log: options.Log, Changed: options.Changed,
+		Grants: door.Grants, QueryTimeout: options.QueryTimeout})
 	return router
 }
 
-func timed(latency *prometheus.HistogramVec) func(http.Handler) http.Handler {
-	return func(next http.Handler) http.Handler {
-		return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-			began, reply := time.Now(), middleware.NewWrapResponseWriter(w, r.ProtoMajor)
-			next.ServeHTTP(reply, r)
-			route := chi.RouteContext(r.Context()).RoutePattern()
-			latency.WithLabelValues(route, strconv.Itoa(reply.Status())).Observe(time.Since(began).Seconds())
-		})
-	}
-}
-
-// serve answers requests until ctx ends.
-func serve(ctx context.Context, listener net.Listener, handler http.Handler) error {
-	server := &http.Server{Handler: handler, ReadHeaderTimeout: headerTimeout, IdleTimeout: idleTimeout}
+// serve answers requests until ctx ends, and then finishes those under way.
+func serve(ctx context.Context, listener net.Listener, handler http.Handler, log *slog.Logger) error {
+	server := &http.Server{Handler: handler, ReadHeaderTimeout: headerTimeout, ReadTimeout: bodyTimeout, IdleTimeout: idleTimeout,
+		ErrorLog: slog.NewLogLogger(log.Handler(), slog.LevelError)}
 	failed := make(chan error, 1)
 	go func() { failed <- server.Serve(listener) }()
 	select {
@@ -72,6 +70,7 @@ func serve(ctx context.Context, listener net.Listener, handler http.Handler) err
 		return err
 	case <-ctx.Done():
 	}
+	log.Info("stopping: finishing what is under way")
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), drainTimeout)
 	defer cancel()
 	if server.Shutdown(ctx) != nil {

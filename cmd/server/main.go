@@ -23,11 +23,13 @@ import (
 const defaultInterval = 5 * time.Minute
 
 type flags struct {
+	app.Versioned
 	app.Flags
-	Listen   string          `default:"127.0.0.1:8080" placeholder:"ADDR" help:"The address to serve on. The default is 127.0.0.1:8080."`
-	Demo     bool            `help:"Load a simulated project, to look around."`
-	Token    string          `placeholder:"SECRET" help:"What a write through the API must carry. Without one, only this machine may write, and only to a server on loopback."`
-	Interval config.Duration `placeholder:"5m" help:"The time between passes over a source."`
+	accessFlags
+	Listen    string          `default:"127.0.0.1:8080" placeholder:"ADDR" help:"The address to serve on. The default is 127.0.0.1:8080."`
+	Demo      bool            `help:"Load a simulated project, to look around."`
+	LogFormat string          `enum:"text,json" default:"text" placeholder:"text|json" help:"How the log is written to standard error."`
+	Interval  config.Duration `placeholder:"5m" help:"The time between passes over a source."`
 
 	WebhookSecret string `group:"GitHub" placeholder:"SECRET" help:"The secret of GitHub's webhook, which delivers to /api/v1/webhooks/github."`
 }
@@ -35,7 +37,14 @@ type flags struct {
 func main() {
 	var f flags
 	os.Exit(app.Main("server", "Serves Flakeline's dashboard and API, and keeps its sources up to date.", &f,
-		func(ctx context.Context) error { return run(ctx, f, slog.New(slog.NewTextHandler(os.Stderr, nil))) }))
+		func(ctx context.Context) error { return run(ctx, f, newLog(f.LogFormat)) }))
+}
+
+func newLog(format string) *slog.Logger {
+	if format == "json" {
+		return slog.New(slog.NewJSONHandler(os.Stderr, nil))
+	}
+	return slog.New(slog.NewTextHandler(os.Stderr, nil))
 }
 
 func run(ctx context.Context, f flags, log *slog.Logger) (err error) {
@@ -52,6 +61,10 @@ func run(ctx context.Context, f flags, log *slog.Logger) (err error) {
 		return err
 	}
 	defer listener.Close()
+	admission, err := f.admission(settings, listener)
+	if err != nil {
+		return err
+	}
 	a, err := f.Open(ctx, settings, &logObserver{log: log})
 	if err != nil {
 		return err
@@ -67,10 +80,12 @@ func run(ctx context.Context, f flags, log *slog.Logger) (err error) {
 	if err != nil {
 		return err
 	}
+	if !admission.Loopback {
+		log.Info("requests need a token, which flakeline-admin token create makes", "public_projects", strings.Join(admission.Public, ","))
+	}
 	fmt.Printf("Flakeline is ready at %s\n", addressOf(listener))
 	err = serve(ctx, listener, newRouter(a.Store, api.Options{Home: home, Log: log, Changed: queue.Changed, GitHub: a.GitHub,
-		WebhookSecret: strings.TrimSpace(f.WebhookSecret), Wake: queue.Waker(ctx)},
-		api.GuardWrites(f.Token, listener.Addr().(*net.TCPAddr).IP.IsLoopback())))
+		WebhookSecret: strings.TrimSpace(f.WebhookSecret), Wake: queue.Waker(ctx), QueryTimeout: time.Duration(f.QueryTimeout)}, admission), log)
 	stop()
 	queue.Wait()
 	return err

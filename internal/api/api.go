@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"log/slog"
 	"net/http"
+	"time"
 
 	"github.com/danielgtaylor/huma/v2"
 	"github.com/danielgtaylor/huma/v2/adapters/humachi"
@@ -36,6 +37,8 @@ type Options struct {
 	WebhookSecret string
 	// Wake, if not nil, has a project's repository read soon.
 	Wake func(project store.Project, repo string)
+	// QueryTimeout bounds the work for an answer, or for each page of a file. 0 is no bound.
+	QueryTimeout time.Duration
 }
 
 type server struct {
@@ -44,6 +47,8 @@ type server struct {
 	api     huma.API
 	// runner only analyses, so it needs nothing but the store.
 	runner *pipeline.Runner
+	// uploads has an element for each that is under way.
+	uploads chan struct{}
 }
 
 // Mount adds the API to a router, and returns its description.
@@ -53,7 +58,10 @@ func Mount(router chi.Router, st *store.Store, options Options) *huma.OpenAPI {
 	config.OpenAPIPath = prefix + "/openapi"
 	// The library's reference page loads scripts from another host, and its hooks add a field to every reply.
 	config.DocsPath, config.SchemasPath, config.CreateHooks = "", "", nil
-	s := &server{store: st, options: options, api: humachi.New(router, config), runner: &pipeline.Runner{Store: st}}
+	config.Components.SecuritySchemes = map[string]*huma.SecurityScheme{"token": {Type: "http", Scheme: "bearer",
+		Description: "A project's token. A GET needs the scope read, an upload the scope upload, and a change the scope admin."}}
+	config.Security = []map[string][]string{{}, {"token": {}}}
+	s := &server{store: st, options: options, api: humachi.New(router, config), runner: &pipeline.Runner{Store: st}, uploads: make(chan struct{}, mostUploads)}
 	s.addProjects()
 	s.addTests()
 	s.addClusters()
@@ -77,15 +85,16 @@ func Mount(router chi.Router, st *store.Store, options Options) *huma.OpenAPI {
 	s.addFind()
 	s.addResults()
 	s.addChanges()
+	s.addDeletions()
 	router.Post(webhookPath, s.receiveDelivery)
 	router.HandleFunc("/api/*", func(w http.ResponseWriter, r *http.Request) {
-		writeProblem(w, http.StatusNotFound, fmt.Sprintf("there is no route %s %s; %s/openapi.json lists them", r.Method, r.URL.Path, prefix))
+		WriteProblem(w, http.StatusNotFound, fmt.Sprintf("there is no route %s %s; %s/openapi.json lists them", r.Method, r.URL.Path, prefix))
 	})
 	return s.api.OpenAPI()
 }
 
-// writeProblem answers outside an operation as one would.
-func writeProblem(w http.ResponseWriter, status int, detail string) {
+// WriteProblem answers outside an operation as one would.
+func WriteProblem(w http.ResponseWriter, status int, detail string) {
 	w.Header().Set("Content-Type", "application/problem+json")
 	w.WriteHeader(status)
 	_ = json.NewEncoder(w).Encode(huma.NewError(status, detail)) // A client that has left needs no message.
@@ -127,17 +136,29 @@ func handleWith[In request, Out any](s *server, r route, adjust func(*huma.Opera
 		if err != nil {
 			return nil, s.problem(ctx, r.id, err)
 		}
+		answer := func(in In) (Out, error) {
+			ctx, cancel := s.timeLimited(ctx)
+			defer cancel()
+			return handler(ctx, project, in)
+		}
 		var out Out
 		if isList {
-			out, err = serveList(ctx, s, r.id, *in, func(in In) (Out, error) { return handler(ctx, project, in) })
+			out, err = serveList(ctx, s, r.id, *in, answer)
 		} else {
-			out, err = handler(ctx, project, *in)
+			out, err = answer(*in)
 		}
 		if err != nil {
 			return nil, s.problem(ctx, r.id, err)
 		}
 		return &reply[Out]{out}, nil
 	})
+}
+
+func (s *server) timeLimited(ctx context.Context) (context.Context, context.CancelFunc) {
+	if s.options.QueryTimeout == 0 {
+		return ctx, func() {}
+	}
+	return context.WithTimeout(ctx, s.options.QueryTimeout)
 }
 
 func (s *server) project(ctx context.Context, name string) (store.Project, error) {
@@ -163,7 +184,7 @@ func (s *server) problem(ctx context.Context, operation string, err error) error
 	case errors.As(err, new(*search.Error)):
 		return huma.Error422UnprocessableEntity(err.Error(), &huma.ErrorDetail{Location: "query.q", Message: err.Error()})
 	case errors.Is(err, pipeline.ErrNotReady):
-		return huma.ErrorWithHeaders(huma.Error503ServiceUnavailable(err.Error()), http.Header{"Retry-After": {"5"}})
+		return unavailable(err.Error())
 	case errors.Is(err, store.ErrConfigRule):
 		return huma.Error409Conflict(err.Error())
 	case errors.Is(err, store.ErrNotFound):
@@ -171,7 +192,14 @@ func (s *server) problem(ctx context.Context, operation string, err error) error
 	case ctx.Err() == nil:
 		s.options.Log.Error("cannot answer a request", "operation", operation, "error", err)
 	}
+	if outage := store.Outage(err); outage != "" {
+		return unavailable(outage)
+	}
 	return huma.Error500InternalServerError("the server's log has the cause")
+}
+
+func unavailable(reason string) error {
+	return huma.ErrorWithHeaders(huma.Error503ServiceUnavailable(reason), http.Header{"Retry-After": {"2"}})
 }
 
 // notFoundAs says what was not found.

@@ -65,31 +65,3 @@ func TestWrongEditsNameTheirField(t *testing.T) {
 		}
 	}
 }
-
-func TestWhoMayWrite(t *testing.T) {
-	for _, test := range []struct {
-		why, token   string
-		loopback     bool
-		method, host string
-		header       http.Header
-		want         int
-	}{
-		{"a read", "secret", false, "GET", "flakeline.example", nil, 200},
-		{"this machine", "", true, "POST", "localhost:8080", nil, 200},
-		{"this machine over IPv6", "", true, "DELETE", "[::1]:8080", nil, 200},
-		{"a server open to others", "", false, "POST", "localhost:8080", nil, 403},
-		{"a foreign name for this machine", "", true, "POST", "other.example:8080", nil, 403},
-		{"a proxy", "", true, "PUT", "127.0.0.1:8080", http.Header{"X-Forwarded-For": {"192.0.2.1"}}, 403},
-		{"another site's page", "", true, "POST", "127.0.0.1:8080", http.Header{"Origin": {"https://other.example"}}, 403},
-		{"the token", "secret", false, "POST", "flakeline.example", http.Header{"Authorization": {"Bearer secret"}}, 200},
-		{"a wrong token", "secret", true, "POST", "localhost", http.Header{"Authorization": {"Bearer secre"}}, 401},
-		{"no token", "secret", true, "PATCH", "localhost", nil, 401},
-	} {
-		request, reply := httptest.NewRequest(test.method, "http://"+test.host+"/", nil), httptest.NewRecorder()
-		request.Header = test.header
-		api.GuardWrites(test.token, test.loopback)(http.HandlerFunc(func(http.ResponseWriter, *http.Request) {})).ServeHTTP(reply, request)
-		if reply.Code != test.want {
-			t.Errorf("%s: got %d, want %d", test.why, reply.Code, test.want)
-		}
-	}
-}

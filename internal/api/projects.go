@@ -2,12 +2,15 @@ package api
 
 import (
 	"context"
+	"errors"
 	"net/http"
 	"time"
 
 	"github.com/danielgtaylor/huma/v2"
 
+	"github.com/flakeline/flakeline/internal/access"
 	"github.com/flakeline/flakeline/internal/store"
+	"github.com/flakeline/flakeline/internal/words"
 )
 
 // Project is a set of sources that are analysed together.
@@ -39,12 +42,26 @@ type Source struct {
 	RunsLeft    int        `json:"runs_left" doc:"Workflow runs that are listed and not read yet."`
 	LogsLeft    int        `json:"logs_left" doc:"Green jobs whose passes are inferred until their logs are read."`
 	Notice      *string    `json:"notice" doc:"Why the last pass stopped early or read nothing, if that was no fault."`
+	Remedy      *string    `json:"remedy" doc:"What to do about the error."`
+	QuotaLeft   *int       `json:"quota_left" doc:"Of GitHub's hourly quota, when the source was last read."`
+	QuotaLimit  *int       `json:"quota_limit"`
+	QuotaReset  *time.Time `json:"quota_reset"`
+}
+
+// SetAsideWork is background work that keeps failing. It is tried again in each round, apart from the rest.
+type SetAsideWork struct {
+	Source *string   `json:"source" doc:"Null for work that is not the reading of a CI job."`
+	Job    string    `json:"job" doc:"The CI job, or else the kind of work."`
+	Faults int       `json:"faults"`
+	Since  time.Time `json:"since"`
+	Error  string    `json:"error"`
+	Remedy string    `json:"remedy"`
 }
 
 func (s *server) addProjects() {
-	huma.Register(s.api, huma.Operation{Method: http.MethodGet, Path: prefix + "/projects", OperationID: "list-projects", Summary: "List the projects"},
+	huma.Register(s.api, huma.Operation{Method: http.MethodGet, Path: prefix + "/projects", OperationID: "list-projects", Summary: "List the projects that the caller may read"},
 		func(ctx context.Context, _ *struct{}) (*reply[List[Project]], error) {
-			projects, err := s.store.Projects(ctx)
+			projects, err := s.store.ReadableProjects(ctx, access.Of(ctx))
 			if err != nil {
 				return nil, s.problem(ctx, "list-projects", err)
 			}
@@ -52,6 +69,13 @@ func (s *server) addProjects() {
 		})
 	handle(s, get("summary", "get-summary", "Count everything that is stored"), s.summary)
 	handle(s, get("sources", "list-sources", "List the sources and how their last pass went"), s.sources)
+	handle(s, get("sources/set-aside", "list-set-aside", "List the background work that keeps failing"),
+		func(ctx context.Context, project store.Project, _ InProject) (List[SetAsideWork], error) {
+			work, err := s.store.SetAsideWork(ctx, project)
+			return List[SetAsideWork]{Items: convert(work, func(w store.SetAside) SetAsideWork {
+				return SetAsideWork{orNull(w.Source), w.Job, w.Faults, w.Since.UTC(), w.Error, words.Remedy(w.Error)}
+			})}, err
+		})
 }
 
 func projectOf(p store.Project) Project { return Project{p.Name, p.Simulated} }
@@ -67,8 +91,17 @@ func (s *server) summary(ctx context.Context, project store.Project, _ InProject
 }
 
 func (s *server) sources(ctx context.Context, project store.Project, _ InProject) (List[Source], error) {
-	sources, err := s.store.Sources(ctx, project.ID)
+	sources, listing := s.store.Sources(ctx, project.ID)
+	quotas, err := s.store.Quotas(ctx, project.ID)
 	return List[Source]{Items: convert(sources, func(s store.Source) Source {
-		return Source{s.Location, utcOrNull(s.LastSuccess), orNull(s.LastError), s.Unfinished, s.RunsLeft, s.LogsLeft, orNull(s.Notice)}
-	})}, err
+		source := Source{Location: s.Location, LastSuccess: utcOrNull(s.LastSuccess), Error: orNull(s.LastError), Unfinished: s.Unfinished,
+			RunsLeft: s.RunsLeft, LogsLeft: s.LogsLeft, Notice: orNull(s.Notice)}
+		if s.LastError != "" {
+			source.Remedy = new(words.Remedy(s.LastError))
+		}
+		if quota, known := quotas[s.Location]; known {
+			source.QuotaLeft, source.QuotaLimit, source.QuotaReset = &quota.Remaining, &quota.Limit, &quota.Reset
+		}
+		return source
+	})}, errors.Join(listing, err)
 }

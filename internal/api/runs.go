@@ -78,6 +78,13 @@ type runsRequest struct {
 	Paged
 }
 
+type filteredRunsRequest struct {
+	InProject
+	Windowed
+	Paged
+	Incomplete bool `query:"incomplete" doc:"Only runs with a file that could not be read."`
+}
+
 // OfRun is the part of a request that names a run.
 type OfRun struct {
 	InProject
@@ -95,12 +102,12 @@ func (s *server) addRuns() {
 	handle(s, get("runs/{id}/failures", "list-run-failures", "List a run's failed attempts with their blame, without those that only repeat another"), s.failures)
 }
 
-func (s *server) runs(ctx context.Context, project store.Project, in runsRequest) (List[Run], error) {
+func (s *server) runs(ctx context.Context, project store.Project, in filteredRunsRequest) (List[Run], error) {
 	scope, c, err := s.pagedScope(ctx, project, in.Windowed, in.Paged)
 	if err != nil {
 		return List[Run]{}, err
 	}
-	runs, err := s.store.Runs(ctx, scope, store.RunFilter{AfterStarted: c.Started, AfterID: c.ID, Limit: in.Limit + 1})
+	runs, err := s.store.Runs(ctx, scope, store.RunFilter{Incomplete: in.Incomplete, AfterStarted: c.Started, AfterID: c.ID, Limit: in.Limit + 1})
 	return pageOf(runs, in.Paged, runOf, func(last store.Run) cursor {
 		c.Started, c.ID = last.Started, last.ID
 		return c

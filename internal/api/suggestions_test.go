@@ -32,9 +32,8 @@ func TestDuplicatesFollowTheIssues(t *testing.T) {
 	wantEqual(t, c.send(http.MethodGet, "issues/example/orchard/9/duplicates", "").Code, http.StatusNotFound)
 }
 
-func TestSuggestionsCatchUpAndNeedNoToken(t *testing.T) {
+func TestSuggestionsCatchUp(t *testing.T) {
 	c := newClient(t, nil)
-	c.handler = api.GuardWrites("secret", false)(c.handler)
 	var issues []ci.Issue
 	for i := range 40 {
 		issues = append(issues, ci.Issue{Title: fmt.Sprint([]string{"It crashes ", "Please add "}[i%2], i), Labels: []string{[]string{"bug", "feature"}[i%2]}})

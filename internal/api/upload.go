@@ -18,6 +18,12 @@ import (
 	"github.com/flakeline/flakeline/internal/store"
 )
 
+const (
+	// Each upload under way holds its parsed reports in memory, and a connection to the database.
+	mostUploads       = 16
+	longestUploadWait = 30 * time.Second
+)
+
 // Uploaded acknowledges an upload, once it is stored.
 type Uploaded struct {
 	Project string         `json:"project"`
@@ -95,6 +101,14 @@ func (s *server) upload(ctx context.Context, in *uploadRequest) (Uploaded, error
 	project, err := s.uploadProject(ctx, in.Project)
 	if err != nil {
 		return Uploaded{}, err
+	}
+	select {
+	case s.uploads <- struct{}{}:
+		defer func() { <-s.uploads }()
+	case <-time.After(longestUploadWait):
+		return Uploaded{}, unavailable("the server is busy with other uploads; try again soon")
+	case <-ctx.Done():
+		return Uploaded{}, ctx.Err()
 	}
 	reports, files, err := in.body.read(defaultUploadLimits)
 	if err != nil {

@@ -19,38 +19,33 @@ const (
 	deliveryTimeout = 10 * time.Second
 )
 
-// isDelivery spots the write that proves itself by its signature.
-func isDelivery(r *http.Request) bool {
-	return r.Method == http.MethodPost && r.URL.EscapedPath() == webhookPath
-}
-
 // receiveDelivery is no operation of the API's description, as the signature is of the raw body.
 // Storing a delivery twice changes nothing, so their ids are not kept.
 func (s *server) receiveDelivery(w http.ResponseWriter, r *http.Request) {
 	if s.options.WebhookSecret == "" {
-		writeProblem(w, http.StatusForbidden, "this server takes no webhooks; start it with FLAKELINE_WEBHOOK_SECRET")
+		WriteProblem(w, http.StatusForbidden, "this server takes no webhooks; start it with FLAKELINE_WEBHOOK_SECRET")
 		return
 	}
 	// Anyone may send here, and must not hold the connection for long. Not every writer can set a deadline.
 	_ = http.NewResponseController(w).SetReadDeadline(time.Now().Add(deliveryTimeout))
 	body, err := io.ReadAll(http.MaxBytesReader(w, r.Body, largestDelivery))
 	if _, tooLarge := errors.AsType[*http.MaxBytesError](err); tooLarge {
-		writeProblem(w, http.StatusRequestEntityTooLarge, "a delivery has 25 MB at most")
+		WriteProblem(w, http.StatusRequestEntityTooLarge, "a delivery has 25 MB at most")
 		return
 	}
 	if err != nil || !github.IsSigned(body, r.Header.Get("X-Hub-Signature-256"), s.options.WebhookSecret) {
-		writeProblem(w, http.StatusUnauthorized, "X-Hub-Signature-256 is not the body's signature; the webhook's secret must be the server's")
+		WriteProblem(w, http.StatusUnauthorized, "X-Hub-Signature-256 is not the body's signature; the webhook's secret must be the server's")
 		return
 	}
 	hook, err := github.ParseHook(r.Header.Get("X-GitHub-Event"), payloadOf(body, r.Header.Get("Content-Type")))
 	if err != nil {
-		writeProblem(w, http.StatusBadRequest, err.Error())
+		WriteProblem(w, http.StatusBadRequest, err.Error())
 		return
 	}
 	// What has arrived is stored even if GitHub hangs up.
 	if err := s.applyHook(context.WithoutCancel(r.Context()), hook); err != nil {
 		s.options.Log.Error("cannot store a webhook's delivery", "error", err)
-		writeProblem(w, http.StatusInternalServerError, "the server's log has the cause")
+		WriteProblem(w, http.StatusInternalServerError, "the server's log has the cause")
 		return
 	}
 	w.WriteHeader(http.StatusNoContent)

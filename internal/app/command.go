@@ -10,6 +10,8 @@ import (
 	"syscall"
 
 	"github.com/alecthomas/kong"
+
+	"github.com/flakeline/flakeline/internal/version"
 )
 
 // The exit statuses.
@@ -31,16 +33,26 @@ func Usage(err error) error {
 	return UsageError{err}
 }
 
+// Versioned gives a program the flag --version.
+type Versioned struct {
+	Version kong.VersionFlag `env:"-" help:"Print the version."`
+}
+
 // ErrUnreadable ends a command that finished, and has named files that it could not read.
 var ErrUnreadable = errors.New("some files were unreadable")
 
 // Main parses the command line into flags, calls run with a context that a signal ends, and returns
 // the exit status. Each fault is printed as one line.
 func Main(name, description string, flags any, run func(context.Context) error) int {
+	return MainOfCommands(name, description, flags, func(ctx context.Context, _ *kong.Context) error { return run(ctx) })
+}
+
+// MainOfCommands is Main for a program with several commands, of which run is given the chosen one.
+func MainOfCommands(name, description string, flags any, run func(context.Context, *kong.Context) error) int {
 	helped := false
 	parser := kong.Must(flags, kong.Name(name), kong.Description(description), kong.DefaultEnvars("FLAKELINE"),
-		kong.Exit(func(int) { helped = true }))
-	_, err := parser.Parse(os.Args[1:])
+		kong.Vars{"version": name + " " + version.String()}, kong.Exit(func(int) { helped = true }))
+	chosen, err := parser.Parse(os.Args[1:])
 	if helped {
 		return ExitDone
 	}
@@ -52,7 +64,7 @@ func Main(name, description string, flags any, run func(context.Context) error) 
 	defer stop()
 	// A second signal ends the process at once.
 	context.AfterFunc(ctx, stop)
-	err = run(ctx)
+	err = run(ctx, chosen)
 	switch {
 	case err == nil:
 		return ExitDone

@@ -3,12 +3,17 @@ package app
 
 import "github.com/flakeline/flakeline/internal/config"
 
-// Flags are the flags of both commands. Each is also an environment variable.
-type Flags struct {
+// Database says which Postgres to use.
+type Database struct {
 	DatabaseURL string `name:"database-url" placeholder:"URL" help:"The Postgres to use. Without it, a private one runs in the data folder."`
 	DataDir     string `placeholder:"DIR" help:"The data folder. The default is the platform's usual place."`
-	Config      string `placeholder:"FILE" help:"A YAML file of projects, sources and bot policy."`
-	Project     string `placeholder:"NAME" help:"The project that the command line's sources go to. The default is \"default\"."`
+}
+
+// Flags say what to read, and how. Each is also an environment variable.
+type Flags struct {
+	Database
+	Config  string `placeholder:"FILE" help:"A YAML file of projects, sources and bot policy."`
+	Project string `placeholder:"NAME" help:"The project that the command line's sources go to. The default is \"default\"."`
 
 	Job                   []string     `group:"Sources" placeholder:"GLOB" help:"Read only the jobs that match. May be repeated."`
 	ExcludeJob            []string     `group:"Sources" placeholder:"GLOB" help:"Leave out the jobs that match. May be repeated."`

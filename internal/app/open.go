@@ -27,6 +27,19 @@ type App struct {
 
 // Open checks what is left to check, then connects to the database, starting the private one if need be.
 func (f Flags) Open(ctx context.Context, settings Settings, observer pipeline.Observer) (*App, error) {
+	client, err := f.GitHub(settings, observer)
+	if err != nil {
+		return nil, err
+	}
+	app, err := f.Connect(ctx, store.Open)
+	if err == nil {
+		app.GitHub, app.Observer, app.BotOff = client, observer, f.Bot == string(bot.ModeOff)
+	}
+	return app, err
+}
+
+// GitHub returns the client that the flags describe. It sends nothing.
+func (f Flags) GitHub(settings Settings, observer pipeline.Observer) (*github.Client, error) {
 	githubApp, err := f.githubApp()
 	if err != nil {
 		return nil, Usage(err)
@@ -41,7 +54,12 @@ func (f Flags) Open(ctx context.Context, settings Settings, observer pipeline.Ob
 	if !client.HasToken() && slices.ContainsFunc(settings.Projects, func(p pipeline.Project) bool { return p.Bot.Mode == bot.ModeLive }) {
 		return nil, Usage(errors.New("a live bot needs a token: set GITHUB_TOKEN, or give --github-app-id"))
 	}
-	app := &App{Runner: &pipeline.Runner{GitHub: client, Observer: observer, Now: time.Now, BotOff: f.Bot == string(bot.ModeOff)}}
+	return client, nil
+}
+
+// Connect calls store.Open or store.Connect on the database that the flags name.
+func (f Database) Connect(ctx context.Context, open func(context.Context, string) (*store.Store, error)) (_ *App, err error) {
+	app := &App{Runner: &pipeline.Runner{Now: time.Now}}
 	url := f.DatabaseURL
 	if url == "" {
 		if app.private, err = startPrivate(ctx, f.DataDir); err != nil {
@@ -49,7 +67,7 @@ func (f Flags) Open(ctx context.Context, settings Settings, observer pipeline.Ob
 		}
 		url = app.private.URL()
 	}
-	if app.Store, err = store.Open(ctx, url); errors.Is(err, store.ErrMalformedURL) {
+	if app.Store, err = open(ctx, url); errors.Is(err, store.ErrMalformedURL) {
 		err = Usage(err)
 	}
 	if err != nil {

@@ -22,6 +22,9 @@ type Settings struct {
 	Projects []pipeline.Project
 	// Interval is zero unless the config file sets it.
 	Interval time.Duration
+	// Public are the projects that the config file lets anyone read.
+	Public    []string
+	PublicURL string
 }
 
 // Settings reads the config file and lays the flags over it. Its errors are UsageErrors.
@@ -40,15 +43,19 @@ func (f Flags) Settings(now time.Time) (Settings, error) {
 			return Settings{}, Usage(err)
 		}
 	}
-	settings := Settings{Interval: time.Duration(file.Interval)}
+	settings := Settings{Interval: time.Duration(file.Interval), PublicURL: cmp.Or(f.PublicURL, file.PublicURL)}
 	for i, project := range f.overlay(file.Projects) {
-		resolved, err := resolve(project, cmp.Or(f.PublicURL, file.PublicURL), now)
+		resolved, err := resolve(project, settings.PublicURL, now)
 		if err != nil {
 			return Settings{}, Usage(err)
 		}
 		if i < len(file.Projects) {
 			resolved.Curation, resolved.Conventions = curationOf(project), conventions[i]
 		}
+		if project.Public {
+			settings.Public = append(settings.Public, project.Name)
+		}
+		resolved.Retention = time.Duration(project.Retention)
 		settings.Projects = append(settings.Projects, resolved)
 	}
 	return settings, nil

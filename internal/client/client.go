@@ -30,7 +30,7 @@ const (
 
 // Flags are those of every command that talks to a server. The token is no flag, as a command line is public.
 type Flags struct {
-	Server  string `env:"FLAKELINE_SERVER" placeholder:"URL" help:"The server. The default is http://127.0.0.1:8080. Its token, if it has one, is FLAKELINE_TOKEN."`
+	Server  string `env:"FLAKELINE_SERVER" placeholder:"URL" help:"The server. The default is http://127.0.0.1:8080. The project's token, if it needs one, is FLAKELINE_TOKEN."`
 	Project string `env:"FLAKELINE_PROJECT" placeholder:"NAME" help:"The project. The default is \"default\"."`
 }
 

@@ -68,7 +68,7 @@ func TestRefusalsAreOneLine(t *testing.T) {
 		retries int
 	}{
 		{answer(422, `{"detail":"validation\nfailed","errors":[{"location":"query.job","message":"it is secret"}]}`), "validation failed (query.job: it is [token])", 0},
-		{answer(401, `{}`), "FLAKELINE_TOKEN is not that token", 0},
+		{answer(401, `{}`), "check FLAKELINE_TOKEN", 0},
 		{answer(404, "<html>"), "check --server", 0},
 		{answer(302, "", "Location", "/login"), `redirects to "/login"`, 0},
 		{answer(200, "<html>"), "does not answer like a Flakeline server", 0},

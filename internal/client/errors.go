@@ -50,7 +50,7 @@ func (c *Client) refusal(response *http.Response) *Error {
 	case status == http.StatusUnauthorized && c.options.Token == "":
 		message += "; set FLAKELINE_TOKEN"
 	case status == http.StatusUnauthorized:
-		message += "; FLAKELINE_TOKEN is not that token"
+		message += "; check FLAKELINE_TOKEN"
 	case status == http.StatusNotFound && detail == "":
 		message += "; check --server"
 	}

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"net/url"
 	"regexp"
+	"time"
 )
 
 // A project's name stands in addresses and commands, where it should need no quoting.
@@ -49,7 +50,13 @@ func (f File) check() error {
 	return CheckWebAddress("public_url", f.PublicURL)
 }
 
+// ShortestRetention is the window on which states and blame rest.
+const ShortestRetention = Duration(14 * 24 * time.Hour)
+
 func (p Project) check() error {
+	if p.Retention != 0 && p.Retention < ShortestRetention {
+		return errors.New("retention must be 14d or more, as verdicts rest on that much history")
+	}
 	for _, source := range p.Sources {
 		if source.Location == "" {
 			return errors.New("a source has no location")

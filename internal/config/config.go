@@ -30,6 +30,10 @@ type Project struct {
 	Bot      Bot       `yaml:"bot"`
 	Rules    []Rule    `yaml:"rules"`
 	Clusters []Cluster `yaml:"clusters"`
+	// Public lets anyone read it.
+	Public bool `yaml:"public"`
+	// Retention is the age at which runs expire. Without it none does.
+	Retention Duration `yaml:"retention"`
 
 	Signal      Signal               `yaml:"signal"`
 	JobRules    []identity.JobRule   `yaml:"job_rules"`

@@ -63,6 +63,15 @@ func (c *Client) RepoStatus(ctx context.Context, name string) (RepoStatus, error
 	return status, nil
 }
 
+// Probe asks for one item of a repository's list, such as issues, to learn whether the credentials may read it.
+func (c *Client) Probe(ctx context.Context, repo ci.Repo, list string) error {
+	var page any
+	if _, err := c.read(ctx, "repos/"+repo.Name+"/"+list+"?per_page=1", "", &page); err != nil {
+		return fmt.Errorf("cannot read %s of %s: %w", list, repo.Name, err)
+	}
+	return nil
+}
+
 // Self returns the token's account. It is zero without a token, and where GitHub will not
 // say, as for Actions' token or an app's without its key. App reports that it is an app's.
 func (c *Client) Self(ctx context.Context) (account ci.Account, app bool, err error) {

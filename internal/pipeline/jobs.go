@@ -3,7 +3,6 @@ package pipeline
 import (
 	"context"
 	"errors"
-	"slices"
 	"time"
 
 	"github.com/riverqueue/river"
@@ -13,10 +12,6 @@ import (
 
 // The kinds and fields of jobs are stored in the queue, so they never change.
 type (
-	readJob struct {
-		Project  string `json:"project"`
-		Location string `json:"location"`
-	}
 	mirrorJob struct {
 		Project string `json:"project"`
 		Repo    string `json:"repo"`
@@ -33,24 +28,12 @@ type (
 	}
 )
 
-func (readJob) Kind() string    { return "read_source" }
 func (mirrorJob) Kind() string  { return "mirror_repo" }
 func (analyseJob) Kind() string { return "analyse" }
 func (tendJob) Kind() string    { return "tend_issues" }
 
-func (j readJob) InsertOpts() river.InsertOpts   { return queueOf("read", j.Project, j.Location) }
 func (j mirrorJob) InsertOpts() river.InsertOpts { return queueOf("mirror", j.Project, j.Repo) }
 func (j tendJob) InsertOpts() river.InsertOpts   { return queueOf("bot", j.Project, "") }
-
-func (q *Queue) readSource(ctx context.Context, job *river.Job[readJob]) error {
-	project := q.projects[job.Args.Project]
-	source := project.Sources[slices.IndexFunc(project.Sources, func(s Source) bool { return s.Location == job.Args.Location })]
-	return q.passThenTend(ctx, job.Queue, project, source.Location, func() error {
-		result, err := q.runner.ReadSource(ctx, project.Project, source, q.analyseNowAndThen(ctx, project, time.Now()))
-		q.logRead(project, source.Location, result)
-		return err
-	})
-}
 
 // analyseNowAndThen returns what a pass calls when it has stored something.
 func (q *Queue) analyseNowAndThen(ctx context.Context, project Project, analysed time.Time) func() {
@@ -115,7 +98,7 @@ func (q *Queue) analyse(ctx context.Context, job *river.Job[analyseJob]) error {
 
 func (q *Queue) tend(ctx context.Context, job *river.Job[tendJob]) error {
 	project := q.projects[job.Args.Project]
-	if err := q.runner.analyseAndTriage(ctx, project.Project); err != nil {
+	if err := q.runner.Refresh(ctx, project.Project); err != nil {
 		return q.logged(ctx, err, "cannot analyse", "project", project.Name)
 	}
 	result, err := q.runner.Tend(ctx, project)
@@ -125,7 +108,8 @@ func (q *Queue) tend(ctx context.Context, job *river.Job[tendJob]) error {
 	return errors.Join(q.logged(ctx, err, "the bot could not finish", "project", project.Name),
 		q.logged(ctx, q.runner.Triage(ctx, project.Project), "cannot analyse", "project", project.Name),
 		q.logged(ctx, q.runner.ReadRanges(ctx, project), "cannot store a commit range", "project", project.Name),
-		q.logged(ctx, q.runner.ReadReleaseCommits(ctx, project), "cannot store the commits of a release", "project", project.Name))
+		q.logged(ctx, q.runner.ReadReleaseCommits(ctx, project), "cannot store the commits of a release", "project", project.Name),
+		q.logged(ctx, q.runner.Expire(ctx, project), "cannot apply the retention", "project", project.Name))
 }
 
 // logged logs a job's fault, unless that is only the server stopping, and returns it.

@@ -34,6 +34,18 @@ func (r *Runner) firstSince(s Source) time.Time {
 
 // withListing opens a source, lists its jobs and hands both to use.
 func (r *Runner) withListing(ctx context.Context, s Source, stored store.Source, use func(source.Source, []jobListing) error) error {
+	opened, jobs, err := r.openSource(ctx, s, stored)
+	if closer, ok := opened.(io.Closer); ok {
+		defer closer.Close()
+	}
+	if err != nil {
+		return err
+	}
+	return use(opened, r.listAndNote(ctx, s, opened, jobs))
+}
+
+// openSource returns a source and its jobs. The caller closes the source, also after an error.
+func (r *Runner) openSource(ctx context.Context, s Source, stored store.Source) (source.Source, []string, error) {
 	options := s.Options
 	options.Now = r.Now()
 	if location.IsBucket(s.Location) && stored.Since != nil {
@@ -49,25 +61,23 @@ func (r *Runner) withListing(ctx context.Context, s Source, stored store.Source,
 	}
 	opened, err := location.Open(ctx, s.Location, options, r.Store.Memory(stored))
 	if err != nil {
-		return err
-	}
-	if closer, ok := opened.(io.Closer); ok {
-		defer closer.Close()
+		return nil, nil, err
 	}
 	jobs, err := opened.Jobs(ctx)
-	if err != nil {
-		return err
-	}
-	if len(jobs) == 0 {
+	if err == nil && len(jobs) == 0 {
 		r.Observer.Note(s.Location, "No job is left after --job and --exclude-job.")
 	}
-	listings := listJobs(ctx, opened, jobs)
+	return opened, jobs, err
+}
+
+func (r *Runner) listAndNote(ctx context.Context, s Source, from source.Source, jobs []string) []jobListing {
+	listings := listJobs(ctx, from, jobs)
 	for _, listing := range listings {
 		for _, note := range listing.Notes {
 			r.Observer.Note(s.Location, note)
 		}
 	}
-	return use(opened, listings)
+	return listings
 }
 
 func listJobs(ctx context.Context, from source.Source, jobs []string) []jobListing {

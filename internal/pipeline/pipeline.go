@@ -25,6 +25,8 @@ type Project struct {
 	// Actions has those of Repos whose GitHub Actions are read.
 	Actions map[string]actions.Options
 	Bot     BotSettings
+	// Retention is the age at which runs expire; 0 for never.
+	Retention time.Duration
 	// Curation is nil unless a config file describes the project.
 	Curation *Curation
 	// Conventions is nil when Curation is.
@@ -99,12 +101,12 @@ func (r *Runner) Pass(ctx context.Context, project Project) (PassResult, error) 
 		faults = append(faults, r.Store.RefreshStatistics(ctx))
 	}
 	// After a fault in its own repository, the bot would only meet that again.
-	if err := r.analyseAndTriage(ctx, project.Project); err != nil || botRepoFailed {
+	if err := r.Refresh(ctx, project.Project); err != nil || botRepoFailed {
 		return result, errors.Join(append(faults, err)...)
 	}
 	var err error
 	result.Bot, err = r.Tend(ctx, project)
-	return result, errors.Join(append(faults, err, r.Triage(ctx, project.Project), r.ReadRanges(ctx, project), r.ReadReleaseCommits(ctx, project))...)
+	return result, errors.Join(append(faults, err, r.Triage(ctx, project.Project), r.ReadRanges(ctx, project), r.ReadReleaseCommits(ctx, project), r.Expire(ctx, project))...)
 }
 
 // Fewer new runs than this leave the planner's picture of the tables good enough.

@@ -2,7 +2,6 @@ package pipeline
 
 import (
 	"context"
-	"fmt"
 	"slices"
 	"sync"
 
@@ -24,6 +23,8 @@ type placer struct {
 	index *cluster.Index
 	// position is the last one in the order of placing that the index holds.
 	position int64
+	// version is the project's when the index was begun. A deletion or a rebuild raises that.
+	version int
 }
 
 func (p *placer) placeAll(ctx context.Context) error {
@@ -37,7 +38,7 @@ func (p *placer) placeAll(ctx context.Context) error {
 	}
 	p.mutex.Lock()
 	defer p.mutex.Unlock()
-	err = p.store.WithLock(ctx, fmt.Sprint("place ", p.projectID), func() error {
+	err = p.store.WhilePlacing(ctx, p.projectID, func() error {
 		if err := p.catchUp(ctx); err != nil {
 			return err
 		}
@@ -57,8 +58,12 @@ func (p *placer) placeAll(ctx context.Context) error {
 }
 
 func (p *placer) catchUp(ctx context.Context) error {
-	if p.index == nil {
-		p.index = cluster.NewIndex()
+	version, err := p.store.IdentityVersion(ctx, p.projectID)
+	if err != nil {
+		return err
+	}
+	if p.index == nil || version != p.version {
+		p.index, p.position, p.version = cluster.NewIndex(), 0, version
 	}
 	for {
 		placed, err := p.store.PlacedSignatures(ctx, p.projectID, p.position, signatureBatch)

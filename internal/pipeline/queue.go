@@ -25,8 +25,10 @@ const (
 	analysisInterval = 10 * time.Second
 	// This many old workflow runs take some minutes, and twelve rounds of them more than an hour's quota.
 	mostHistoryInARound = 500
-	// Every step resumes from what is stored, so a stop need not wait for a long pass.
-	stopTimeout = 10 * time.Second
+	// A stop waits this long for the jobs under way, and then cancels them: every step resumes from what is stored.
+	drainTimeout, stopTimeout = 5 * time.Second, 10 * time.Second
+	// River's default of 100 ms would be most of the time from an upload to its verdict.
+	fetchCooldown = 5 * time.Millisecond
 )
 
 // Queue keeps projects up to date in the background, as River jobs.
@@ -39,29 +41,40 @@ type Queue struct {
 	client   *river.Client[pgx.Tx]
 	log      *slog.Logger
 	projects map[string]Project
-	stopped  chan struct{}
+	// readers are by the name of their queue.
+	readers map[string]*reader
+	stopped chan struct{}
 }
 
 // StartQueue queues a round of passes now and after every interval, and works on them until ctx
 // ends.
 func StartQueue(ctx context.Context, runner *Runner, projects []Project, interval time.Duration, log *slog.Logger) (_ *Queue, err error) {
-	q := &Queue{runner: runner, log: log, projects: map[string]Project{}, stopped: make(chan struct{})}
+	q := &Queue{runner: runner, log: log, projects: map[string]Project{}, readers: map[string]*reader{}, stopped: make(chan struct{})}
 	// A second worker is there to drop the jobs that arrive during a long pass.
 	queues := map[string]river.QueueConfig{river.QueueDefault: {MaxWorkers: 2}}
 	for _, project := range projects {
 		q.projects[project.Name] = project
-		for _, job := range append(roundOf(project), tendJob{project.Name}) {
+		for _, job := range append(roundOf(project, 0), tendJob{project.Name}) {
 			queues[job.InsertOpts().Queue] = river.QueueConfig{MaxWorkers: 2}
+		}
+		for _, source := range project.Sources {
+			for _, share := range []int{0, asideShare} {
+				// One worker reads many builds at once, and bounds the memory that they take.
+				name := shareJob{project.Name, source.Location, share}.InsertOpts().Queue
+				queues[name], q.readers[name] = river.QueueConfig{MaxWorkers: 1}, &reader{project: project, source: source}
+			}
 		}
 	}
 	workers := river.NewWorkers()
 	river.AddWorker(workers, river.WorkFunc(q.readSource))
+	river.AddWorker(workers, river.WorkFunc(q.readShare))
 	river.AddWorker(workers, river.WorkFunc(q.readFile))
 	river.AddWorker(workers, river.WorkFunc(q.mirrorRepo))
 	river.AddWorker(workers, river.WorkFunc(q.analyse))
 	river.AddWorker(workers, river.WorkFunc(q.tend))
 	q.client, err = river.NewClient(riverpgxv5.New(runner.Store.Pool()), &river.Config{
-		Queues: queues, Workers: workers, MaxAttempts: jobAttempts, CompletedJobRetentionPeriod: jobRetention,
+		Queues: queues, Workers: workers, MaxAttempts: jobAttempts, FetchCooldown: fetchCooldown,
+		CompletedJobRetentionPeriod: jobRetention, DiscardedJobRetentionPeriod: jobRetention,
 		// A first pass over a large bucket takes hours. Its requests have time-outs of their own.
 		JobTimeout: -1,
 		Logger:     slog.New(atLeast{log.Handler(), slog.LevelError}),
@@ -75,13 +88,22 @@ func StartQueue(ctx context.Context, runner *Runner, projects []Project, interva
 	go func() {
 		defer close(q.stopped)
 		q.queueRounds(ctx, interval)
-		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), stopTimeout)
-		defer cancel()
-		if err := q.client.StopAndCancel(ctx); err != nil {
-			log.Warn("background work did not stop in time", "error", err)
-		}
+		q.stop(context.WithoutCancel(ctx))
 	}()
 	return q, nil
+}
+
+func (q *Queue) stop(ctx context.Context) {
+	draining, cancel := context.WithTimeout(ctx, drainTimeout)
+	defer cancel()
+	if q.client.Stop(draining) == nil {
+		return
+	}
+	stopping, cancel := context.WithTimeout(ctx, stopTimeout)
+	defer cancel()
+	if err := q.client.StopAndCancel(stopping); err != nil {
+		q.log.Warn("background work did not stop in time", "error", err)
+	}
 }
 
 // Wait returns when the work has stopped.
@@ -97,8 +119,9 @@ func (q *Queue) Changed(ctx context.Context, project store.Project) {
 func (q *Queue) queueRounds(ctx context.Context, interval time.Duration) {
 	ticker := time.NewTicker(interval)
 	defer ticker.Stop()
-	for {
-		if err := q.queueRound(ctx); err != nil && ctx.Err() == nil {
+	// The first round reads in any case, as this process may have been given other flags.
+	for rest := time.Duration(0); ; rest = interval * 3 / 4 {
+		if err := q.queueRound(ctx, rest); err != nil && ctx.Err() == nil {
 			q.log.Error("cannot queue background work", "error", err)
 		}
 		select {
@@ -109,13 +132,18 @@ func (q *Queue) queueRounds(ctx context.Context, interval time.Duration) {
 	}
 }
 
-func (q *Queue) queueRound(ctx context.Context) error {
+func (q *Queue) queueRound(ctx context.Context, rest time.Duration) error {
 	// Any project may have been left half analysed by a process that was killed.
 	stored, err := q.runner.Store.Projects(ctx)
-	faults := []error{err}
+	faults := []error{err, q.runner.Store.DropForgottenWork(ctx)}
 	for _, project := range stored {
 		faults = append(faults, q.insert(ctx, analyseJob{Project: project.Name}), q.runner.WarmUp(ctx, project))
-		for _, job := range roundOf(q.projects[project.Name]) {
+		given, known := q.projects[project.Name]
+		if known && given.ID != project.ID {
+			q.runner.Observer.Note(project.Name, "The project was deleted and made anew. Restart this server to read its sources again.")
+			continue
+		}
+		for _, job := range roundOf(given, rest) {
 			faults = append(faults, q.insert(ctx, job))
 		}
 	}
@@ -134,10 +162,10 @@ type queuedJob interface {
 }
 
 // roundOf lists the jobs that begin a round. Those that read queue the bot when they are done.
-func roundOf(project Project) []queuedJob {
+func roundOf(project Project, rest time.Duration) []queuedJob {
 	var jobs []queuedJob
 	for _, source := range project.Sources {
-		jobs = append(jobs, readJob{project.Name, source.Location})
+		jobs = append(jobs, readJob{project.Name, source.Location, rest})
 	}
 	for _, file := range project.Files {
 		jobs = append(jobs, fileJob{project.Name, file.Location})
@@ -145,7 +173,7 @@ func roundOf(project Project) []queuedJob {
 	for _, repo := range project.Repos {
 		jobs = append(jobs, mirrorJob{Project: project.Name, Repo: repo})
 	}
-	if len(jobs) == 0 && project.Bot.Repo != "" && project.Bot.Mode != bot.ModeOff {
+	if len(jobs) == 0 && (project.Retention > 0 || project.Bot.Repo != "" && project.Bot.Mode != bot.ModeOff) {
 		jobs = append(jobs, tendJob{project.Name})
 	}
 	return jobs

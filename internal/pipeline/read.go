@@ -59,13 +59,15 @@ func (r *Runner) ReadSource(ctx context.Context, project store.Project, s Source
 
 // inTurn runs a pass once no other is under way on its source. That can take hours, so it says why it waits.
 func (r *Runner) inTurn(ctx context.Context, source store.Source, pass func() error) error {
-	lock := fmt.Sprint("source ", source.ID)
+	lock := sourceLock(source)
 	if err := r.Store.TryLock(ctx, lock, pass); !errors.Is(err, store.ErrLocked) {
 		return err
 	}
 	r.Observer.Note(source.Location, "Another process is reading this source. Waiting for its pass to end.")
 	return r.Store.WithLock(ctx, lock, pass)
 }
+
+func sourceLock(source store.Source) string { return fmt.Sprint("source ", source.ID) }
 
 // readPass is one pass over one source.
 type readPass struct {

@@ -153,7 +153,8 @@ func (r *Runner) triageAtLeisure(ctx context.Context, project store.Project) err
 	return err
 }
 
-func (r *Runner) analyseAndTriage(ctx context.Context, project store.Project) error {
+// Refresh brings up to date all that is derived from a project's runs and issues.
+func (r *Runner) Refresh(ctx context.Context, project store.Project) error {
 	if err := r.Analyse(ctx, project); err != nil {
 		return err
 	}

@@ -88,6 +88,7 @@ func succeedCluster(ctx context.Context, tx pgx.Tx, gone, successor int64) error
 	statements.Queue(`UPDATE rules SET cluster_id = $2 WHERE cluster_id = $1`, gone, successor)
 	statements.Queue(`UPDATE clusters SET name = (SELECT name FROM clusters WHERE id = $1) WHERE id = $2 AND name IS NULL`, gone, successor)
 	statements.Queue(`UPDATE clusters SET successor_id = $2 WHERE id = $1 OR successor_id = $1`, gone, successor)
+	statements.Queue(`UPDATE past_failures SET cluster_id = $2 WHERE cluster_id = $1`, gone, successor)
 	statements.Queue(`DELETE FROM drafts WHERE cluster_id = $1`, gone)
 	return tx.SendBatch(ctx, &statements).Close()
 }

@@ -129,7 +129,11 @@ func daysOf(counted []tally.Day) []Day {
 // FailuresByDay counts a scope's failures, for one test or, with 0, for all. Days without any are left out.
 func (s *Store) FailuresByDay(ctx context.Context, scope Scope, testID int32) ([]Day, error) {
 	selection, err := s.selection(ctx, scope.orTest(testID))
-	return daysOf(selection.FailuresByDay()), err
+	if err != nil {
+		return nil, err
+	}
+	past, err := s.pastFailures(ctx, scope.orTest(testID), nil)
+	return withPastFailures(daysOf(selection.FailuresByDay()), past[0]), err
 }
 
 // ClusterDays is FailuresByDay for each of some clusters.
@@ -142,7 +146,14 @@ func (s *Store) ClusterDays(ctx context.Context, scope Scope, clusterIDs []int64
 	for id, counted := range selection.ClusterDays(clusterIDs) {
 		days[id] = daysOf(counted)
 	}
-	return days, nil
+	if len(clusterIDs) == 0 {
+		return days, nil
+	}
+	past, err := s.pastFailures(ctx, scope, clusterIDs)
+	for id, old := range past {
+		days[id] = withPastFailures(days[id], old)
+	}
+	return days, err
 }
 
 // FoldedTests names the tests whose failures in a run only repeat another's.

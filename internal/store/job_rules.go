@@ -89,7 +89,15 @@ func regroup(ctx context.Context, tx pgx.Tx, projectID int32, moving []runGroup,
 		if err != nil {
 			return err
 		}
+		if slices.Contains(histories.vacated, g.HistoryID) {
+			if err := movePast(ctx, tx, g.HistoryID, h.ID); err != nil {
+				return err
+			}
+		}
 		touched = append(touched, h.ID)
+	}
+	if _, err := tx.Exec(ctx, `DELETE FROM states WHERE history_id = ANY($1)`, touched); err != nil {
+		return err
 	}
 	for _, id := range sortedSet(touched) {
 		if err := relist(ctx, tx, id); err != nil {
@@ -116,7 +124,6 @@ func regroup(ctx context.Context, tx pgx.Tx, projectID int32, moving []runGroup,
 func relist(ctx context.Context, tx pgx.Tx, historyID int32) error {
 	setIDs, err := queryColumn[*int64](ctx, tx, `
 		WITH unlisted AS (DELETE FROM history_tests WHERE history_id = $1),
-		     unjudged AS (DELETE FROM states WHERE history_id = $1),
 		     marked AS (UPDATE histories SET judge_from = '0001-01-01' WHERE id = $1)
 		SELECT DISTINCT ran_set FROM runs WHERE history_id = $1`, historyID)
 	if err != nil {

@@ -96,11 +96,16 @@ type RunDay struct {
 
 // RunsByDay counts a scope's runs that succeeded or failed. Days without any are left out.
 func (s *Store) RunsByDay(ctx context.Context, scope Scope) ([]RunDay, error) {
-	return queryAll[RunDay](ctx, s.pool, `
-		SELECT date_trunc('day', started), count(*) FILTER (WHERE result = 'success'), count(*) FILTER (WHERE result = 'failure'),
-		       coalesce(percentile_cont(0.5) WITHIN GROUP (ORDER BY date_part('epoch', finished - started)) FILTER (WHERE finished > started), 0)
-		FROM runs r WHERE `+inScope("r")+` AND result IN ('success', 'failure') GROUP BY 1 ORDER BY 1`, scope.args(nil))
+	days, err := queryAll[RunDay](ctx, s.pool, `
+		SELECT `+countRunDays+` FROM runs r WHERE `+inScope("r")+` AND result IN ('success', 'failure') GROUP BY 1 ORDER BY 1`, scope.args(nil))
+	if err != nil {
+		return nil, err
+	}
+	return s.withPastRuns(ctx, scope, days)
 }
+
+const countRunDays = `date_trunc('day', started), count(*) FILTER (WHERE result = 'success'), count(*) FILTER (WHERE result = 'failure'),
+	coalesce(percentile_cont(0.5) WITHIN GROUP (ORDER BY date_part('epoch', finished - started)) FILTER (WHERE finished > started), 0)`
 
 // JobOfRun returns the id of a run's job.
 func (s *Store) JobOfRun(ctx context.Context, runID int64) (id int32, err error) {

@@ -15,6 +15,11 @@ import (
 
 // migrate applies our migrations and the work queue's, one process at a time.
 func (s *Store) migrate(ctx context.Context) error {
+	return s.withMigrations(ctx, func(provider *goose.Provider, _ int64) error { return s.migrateUp(ctx, provider) })
+}
+
+// withMigrations gives work the version of the database's schema, which nobody else changes meanwhile.
+func (s *Store) withMigrations(ctx context.Context, work func(provider *goose.Provider, stored int64) error) error {
 	return s.WithLock(ctx, "migrate", func() error {
 		db := stdlib.OpenDBFromPool(s.pool)
 		defer db.Close()
@@ -23,18 +28,29 @@ func (s *Store) migrate(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		stored, known, err := provider.GetVersions(ctx)
+		stored, _, err := provider.GetVersions(ctx)
 		if err != nil {
 			return fmt.Errorf("cannot read the database's schema version: %w", err)
 		}
-		if stored > known {
-			return fmt.Errorf("the database has schema version %d, and this program knows only up to %d: use a newer Flakeline", stored, known)
+		if err := checkKnown(stored); err != nil {
+			return err
 		}
-		if _, err := provider.Up(ctx); err != nil {
-			return fmt.Errorf("cannot migrate the database: %w", err)
-		}
-		return s.migrateQueue(ctx)
+		return work(provider, stored)
 	})
+}
+
+func checkKnown(version int64) error {
+	if known := migrations.Newest(); version > known {
+		return fmt.Errorf("the database has schema version %d, and this program knows only up to %d: use a newer Flakeline", version, known)
+	}
+	return nil
+}
+
+func (s *Store) migrateUp(ctx context.Context, provider *goose.Provider) error {
+	if _, err := provider.Up(ctx); err != nil {
+		return fmt.Errorf("cannot migrate the database: %w", err)
+	}
+	return s.migrateQueue(ctx)
 }
 
 func (s *Store) migrateQueue(ctx context.Context) error {

@@ -104,9 +104,16 @@ type StateDay struct {
 // StatesByDay covers the tests that failed in a scope. Days without any are left out.
 func (s *Store) StatesByDay(ctx context.Context, scope Scope) ([]StateDay, error) {
 	selection, err := s.selection(ctx, scope)
+	if err != nil {
+		return nil, err
+	}
+	firstLive, err := s.endsOfPast(ctx, scope)
+	if err != nil {
+		return nil, err
+	}
 	var days []StateDay
-	for _, d := range selection.StatesByDay() {
+	for _, d := range selection.StatesByDay(firstLive) {
 		days = append(days, StateDay{d.Day.UTC(), d.Broken, d.Flaky})
 	}
-	return days, err
+	return s.withPastStates(ctx, scope, days)
 }

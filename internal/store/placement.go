@@ -2,6 +2,7 @@ package store
 
 import (
 	"context"
+	"errors"
 	"time"
 
 	"github.com/jackc/pgx/v5"
@@ -67,6 +68,14 @@ type Placed struct {
 // Their runs are judged again, as an analysis that was under way may have judged them without clusters.
 func (s *Store) SavePlacements(ctx context.Context, projectID int32, placements []Placed) error {
 	return s.changeResults(ctx, projectID, func(tx pgx.Tx) error {
+		var overtaken bool
+		err := tx.QueryRow(ctx, `SELECT EXISTS (SELECT FROM signatures WHERE project_id = $1 AND version = $2 AND placed >= $3)`,
+			projectID, cluster.Version, placements[0].Position).Scan(&overtaken)
+		if err != nil {
+			return err
+		} else if overtaken { // A dropped connection takes the lock with it, unnoticed.
+			return errors.New("another process has placed signatures meanwhile")
+		}
 		var statements pgx.Batch
 		ids := make([]int64, len(placements))
 		for i, p := range placements {

@@ -3,8 +3,11 @@ package store
 import (
 	"context"
 	"errors"
+	"slices"
 
 	"github.com/jackc/pgx/v5"
+
+	"github.com/flakeline/flakeline/internal/access"
 )
 
 // Project is a set of sources that are analysed together.
@@ -33,6 +36,12 @@ func (s *Store) Projects(ctx context.Context) ([]Project, error) {
 	return queryAll[Project](ctx, s.pool, `SELECT id, name, simulated FROM projects ORDER BY name`)
 }
 
+// ReadableProjects lists those that rights allow to be read.
+func (s *Store) ReadableProjects(ctx context.Context, rights access.Rights) ([]Project, error) {
+	projects, err := s.Projects(ctx)
+	return slices.DeleteFunc(projects, func(p Project) bool { return !rights.May(p.Name, access.Read) }), err
+}
+
 // ErrRealProject means that a project holds real data, which a simulation must not replace.
 var ErrRealProject = errors.New("the project holds real data")
 
@@ -43,22 +52,28 @@ func (s *Store) NewSimulatedProject(ctx context.Context, name string) (project P
 		return project, err
 	}
 	err = s.changeResults(ctx, old.ID, func(tx pgx.Tx) error {
-		_, err := tx.Exec(ctx, `
-			DELETE FROM history_tests WHERE history_id IN (SELECT id FROM histories WHERE project_id = $1)`, old.ID)
+		var holdsData bool
+		err := tx.QueryRow(ctx, `
+			SELECT NOT simulated AND EXISTS (SELECT FROM jobs WHERE project_id = p.id UNION ALL SELECT FROM repos WHERE project_id = p.id)
+			FROM projects p WHERE id = $1`, old.ID).Scan(&holdsData)
 		if err != nil {
 			return err
-		}
-		deleted, err := tx.Exec(ctx, `
-			DELETE FROM projects p WHERE id = $1 AND (simulated OR NOT EXISTS (
-				SELECT FROM jobs WHERE project_id = p.id UNION ALL SELECT FROM repos WHERE project_id = p.id))`, old.ID)
-		if err != nil {
-			return err
-		}
-		if deleted.RowsAffected() == 0 {
+		} else if holdsData {
 			return ErrRealProject
 		}
+		// The tokens pass to the new project.
+		_, err = tx.Exec(ctx, `UPDATE projects SET name = ' replaced' || id WHERE id = $1`, old.ID)
+		if err != nil {
+			return err
+		}
 		project, err = queryOne[Project](ctx, tx, `INSERT INTO projects (name, simulated) VALUES ($1, true) RETURNING id, name, simulated`, name)
-		return err
+		if err != nil {
+			return err
+		}
+		if _, err := tx.Exec(ctx, `UPDATE tokens SET project_id = $2 WHERE project_id = $1`, old.ID, project.ID); err != nil {
+			return err
+		}
+		return deleteProject(ctx, tx, old)
 	})
 	return project, err
 }

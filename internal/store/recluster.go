@@ -69,35 +69,37 @@ type Regrouped struct {
 // FinishReclustering puts the regrouped signatures in their clusters, hands each old id to the
 // cluster that took most of its failures, and retires the old signatures, all at once.
 func (s *Store) FinishReclustering(ctx context.Context, projectID int32, regrouped []Regrouped) error {
-	return s.changeResults(ctx, projectID, func(tx pgx.Tx) error {
-		leaders, err := recordOrder(ctx, tx, projectID, regrouped)
-		if err != nil {
-			return err
-		}
-		moves, err := queryAll[curation.Move](ctx, tx, `
-			SELECT c.id, c.curated, r.new_signature, r.failures
-			FROM resignings r JOIN signatures old ON old.id = r.old_signature JOIN clusters c ON c.id = old.cluster_id
-			WHERE r.project_id = $1`, projectID)
-		if err != nil {
-			return err
-		}
-		succession := curation.Succeed(leaders, moves)
-		founded, err := rehouse(ctx, tx, projectID, regrouped, leaders, succession)
-		if err != nil {
-			return err
-		}
-		if err := retireSignatures(ctx, tx, projectID); err != nil {
-			return err
-		}
-		for _, gone := range slices.Sorted(maps.Keys(succession.Successors)) {
-			successor := succession.Successors[gone]
-			if err := succeedCluster(ctx, tx, gone, cmp.Or(founded[successor], successor)); err != nil {
-				return err
-			}
-		}
-		_, err = tx.Exec(ctx, `UPDATE histories SET verdict_version = 0 WHERE project_id = $1 AND presubmit`, projectID)
+	return s.changeResults(ctx, projectID, func(tx pgx.Tx) error { return finishReclustering(ctx, tx, projectID, regrouped) })
+}
+
+func finishReclustering(ctx context.Context, tx pgx.Tx, projectID int32, regrouped []Regrouped) error {
+	leaders, err := recordOrder(ctx, tx, projectID, regrouped)
+	if err != nil {
 		return err
-	})
+	}
+	moves, err := queryAll[curation.Move](ctx, tx, `
+		SELECT c.id, c.curated, r.new_signature, r.failures
+		FROM resignings r JOIN signatures old ON old.id = r.old_signature JOIN clusters c ON c.id = old.cluster_id
+		WHERE r.project_id = $1`, projectID)
+	if err != nil {
+		return err
+	}
+	succession := curation.Succeed(leaders, moves)
+	founded, err := rehouse(ctx, tx, projectID, regrouped, leaders, succession)
+	if err != nil {
+		return err
+	}
+	if err := retireSignatures(ctx, tx, projectID); err != nil {
+		return err
+	}
+	for _, gone := range slices.Sorted(maps.Keys(succession.Successors)) {
+		successor := succession.Successors[gone]
+		if err := succeedCluster(ctx, tx, gone, cmp.Or(founded[successor], successor)); err != nil {
+			return err
+		}
+	}
+	_, err = tx.Exec(ctx, `UPDATE histories SET verdict_version = 0 WHERE project_id = $1 AND presubmit`, projectID)
+	return err
 }
 
 // recordOrder stores the order of placing, and returns each placed signature's leader by id.

@@ -51,7 +51,13 @@ func voidRememberedIDs(ctx context.Context, tx pgx.Tx, projectID int32) error {
 	return err
 }
 
-// dropVoidIDs forgets the jobs and tests that were looked up before they were last regrouped.
+// raiseIdentityVersion is voidRememberedIDs for a deletion, which changes no name.
+func raiseIdentityVersion(ctx context.Context, tx pgx.Tx, projectID int32) error {
+	_, err := tx.Exec(ctx, `UPDATE projects SET identity_version = identity_version + 1 WHERE id = $1`, projectID)
+	return err
+}
+
+// dropVoidIDs forgets what was looked up before the last regrouping or deletion.
 func (c *idCaches) dropVoidIDs(ctx context.Context, tx pgx.Tx) error {
 	projectID := c.histories.projectID
 	var version int
@@ -59,7 +65,7 @@ func (c *idCaches) dropVoidIDs(ctx context.Context, tx pgx.Tx) error {
 		return err
 	}
 	if version != c.histories.version {
-		c.tests, c.sets, c.histories = newTestIDs(projectID), newSetIDs(projectID), newHistoryIDs(projectID)
+		*c = idCaches{newTestIDs(projectID), newSignatureIDs(projectID), newSetIDs(projectID), newHistoryIDs(projectID)}
 		c.histories.version = version
 	}
 	return nil

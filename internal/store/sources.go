@@ -86,7 +86,9 @@ func (s *Store) RecordPass(ctx context.Context, sourceID int32, fault error) err
 		_, err := s.pool.Exec(ctx, `UPDATE sources SET last_error = $2 WHERE id = $1`, sourceID, storable(fault.Error()))
 		return err
 	}
-	_, err := s.pool.Exec(ctx, `UPDATE sources SET last_error = '', unfinished = false, last_success = now() WHERE id = $1`, sourceID)
+	_, err := s.pool.Exec(ctx, `
+		WITH all_read AS (DELETE FROM source_jobs WHERE source_id = $1)
+		UPDATE sources SET last_error = '', unfinished = false, last_success = now() WHERE id = $1`, sourceID)
 	return err
 }
 
@@ -126,11 +128,12 @@ func (s *Store) Memory(of Source) SourceMemory { return SourceMemory{s, of} }
 // runKey is ci.Run.Key in SQL.
 const runKey = `(CASE WHEN try = 1 THEN build ELSE build || '#' || try END)`
 
-// Receipts are the job's stored runs, by their keys.
+// Receipts are the job's runs by their keys, also those that were deleted.
 func (m SourceMemory) Receipts(ctx context.Context, job string) (map[string]ci.Receipt, error) {
 	rows, _ := m.store.pool.Query(ctx, `
 		SELECT `+runKey+`, fingerprint, settled, started, first_seen FROM runs
-		WHERE project_id = $1 AND ci_job = $2`, m.source.ProjectID, storable(job))
+		WHERE project_id = $1 AND ci_job = $2
+		UNION ALL SELECT `+runKey+`, fingerprint, true, started, started FROM deleted_runs WHERE project_id = $1 AND ci_job = $2`, m.source.ProjectID, storable(job))
 	receipts := map[string]ci.Receipt{}
 	var build string
 	var r ci.Receipt

@@ -35,10 +35,24 @@ type Store struct {
 	shared sync.Map
 	views  heldViews
 	sets   heldSets
+	disk   diskWatch
 }
 
 // Open connects to the database at url and brings its schema up to date.
 func Open(ctx context.Context, url string) (*Store, error) {
+	s, err := Connect(ctx, url)
+	if err != nil {
+		return nil, err
+	}
+	if err := s.migrate(ctx); err != nil {
+		s.Close()
+		return nil, err
+	}
+	return s, nil
+}
+
+// Connect is Open that leaves the schema as it is, for a backup, a restore or a check.
+func Connect(ctx context.Context, url string) (*Store, error) {
 	config, err := pgxpool.ParseConfig(url)
 	if err != nil {
 		// pgx cannot always hide the password in a malformed URL, so its message is not repeated.
@@ -50,14 +64,13 @@ func Open(ctx context.Context, url string) (*Store, error) {
 	if config.ConnConfig.ConnectTimeout == 0 {
 		config.ConnConfig.ConnectTimeout = defaultConnectTimeout
 	}
-	config.AfterConnect = configureSession
-	pool, err := pgxpool.NewWithConfig(ctx, config)
-	if err != nil {
+	s := &Store{}
+	config.AfterConnect, config.ConnConfig.OnPgError = configureSession, s.disk.onError
+	if s.pool, err = pgxpool.NewWithConfig(ctx, config); err != nil {
 		return nil, err
 	}
-	s := &Store{pool: pool}
-	if err := s.prepare(ctx); err != nil {
-		pool.Close()
+	if err := s.checkServer(ctx); err != nil {
+		s.Close()
 		return nil, err
 	}
 	return s, nil
@@ -70,7 +83,7 @@ func configureSession(ctx context.Context, conn *pgx.Conn) error {
 	return err
 }
 
-func (s *Store) prepare(ctx context.Context) error {
+func (s *Store) checkServer(ctx context.Context) error {
 	var major int
 	err := s.pool.QueryRow(ctx, `SELECT current_setting('server_version_num')::int / 10000`).Scan(&major)
 	if err != nil {
@@ -80,7 +93,7 @@ func (s *Store) prepare(ctx context.Context) error {
 	if major < oldestPostgres {
 		return fmt.Errorf("the database is Postgres %d, and Flakeline needs %d or later", major, oldestPostgres)
 	}
-	return s.migrate(ctx)
+	return nil
 }
 
 // rootCause picks one line out of pgx's list of every address and TLS mode that it tried.
@@ -95,9 +108,6 @@ func rootCause(err error) error {
 
 // Close waits for queries under way and disconnects.
 func (s *Store) Close() { s.pool.Close() }
-
-// Ping reports whether the database answers.
-func (s *Store) Ping(ctx context.Context) error { return s.pool.Ping(ctx) }
 
 // Pool is for the work queue, which brings its own SQL.
 func (s *Store) Pool() *pgxpool.Pool { return s.pool }

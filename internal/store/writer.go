@@ -51,6 +51,9 @@ func (w *Writer) Save(ctx context.Context, deliveries []*ci.Delivery) ([]Saved, 
 			return err
 		}
 		b := batch{tx: tx, projectID: w.projectID, idCaches: w.ids}
+		if err := tx.QueryRow(ctx, `SELECT EXISTS (SELECT FROM deleted_runs WHERE project_id = $1)`, w.projectID).Scan(&b.anyDeleted); err != nil {
+			return err
+		}
 		for i, delivery := range deliveries {
 			var err error
 			if saved[i], err = b.save(ctx, delivery); err != nil {
@@ -72,6 +75,8 @@ type batch struct {
 	*idCaches
 	tx        pgx.Tx
 	projectID int32
+	// anyDeleted is false where no run need be looked for among the deleted.
+	anyDeleted bool
 	// These rows wait for one COPY each.
 	reportRows, attemptRows, durationRows [][]any
 	judgeFrom                             judgeMarks
@@ -83,6 +88,11 @@ func (b *batch) save(ctx context.Context, delivery *ci.Delivery) (Saved, error) 
 	isNew := errors.Is(err, ErrNotFound)
 	if err != nil && !isNew {
 		return Saved{}, err
+	}
+	if isNew && b.anyDeleted {
+		if deleted, err := b.wasDeleted(ctx, run, delivery.Fingerprint); err != nil || deleted {
+			return Saved{}, err
+		}
 	}
 	var reports []resolvedReport
 	if !isNew {

@@ -60,7 +60,8 @@ type StateDay struct {
 }
 
 // StatesByDay covers the tests with a selected failure that counts. Days without any are left out.
-func (s Selection) StatesByDay() []StateDay {
+// A history in firstDays counts only from that day on.
+func (s Selection) StatesByDay(firstDays map[int32]Time) []StateDay {
 	// Each spell adds one from its first day, and takes it away after its last.
 	steps := map[Time][2]int{}
 	step := func(day Time, level Level, by int) {
@@ -80,6 +81,9 @@ func (s Selection) StatesByDay() []StateDay {
 			first, end := max(state.Since, s.From).Day(), s.To.Day()+OneDay
 			if state.Until <= s.To {
 				end = (state.Until - 1).Day()
+			}
+			if day, limited := firstDays[p.ID]; limited {
+				first = max(first, day)
 			}
 			if first < end {
 				step(first, state.Level, 1)

@@ -20,6 +20,8 @@ type Bucket struct {
 	*fakestorage.Server
 	mu       sync.Mutex
 	requests []string
+	// Disturb, if it is set before the first request, stands between each request and the true answer.
+	Disturb func(w http.ResponseWriter, r *http.Request, answer http.Handler)
 }
 
 // NewBucket starts an empty bucket, and points STORAGE_EMULATOR_HOST at it for the test.
@@ -39,6 +41,10 @@ func NewBucket(t testing.TB) *Bucket {
 		bucket.mu.Lock()
 		bucket.requests = append(bucket.requests, request)
 		bucket.mu.Unlock()
+		if bucket.Disturb != nil {
+			bucket.Disturb(w, r, server.HTTPHandler())
+			return
+		}
 		server.HTTPHandler().ServeHTTP(w, r)
 	})
 	return bucket

@@ -1,0 +1,123 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"time"
+
+	"github.com/flakeline/flakeline/internal/app"
+	"github.com/flakeline/flakeline/internal/bot"
+	"github.com/flakeline/flakeline/internal/github"
+	"github.com/flakeline/flakeline/internal/offline"
+	"github.com/flakeline/flakeline/internal/pipeline"
+	"github.com/flakeline/flakeline/internal/source/location"
+	"github.com/flakeline/flakeline/internal/store"
+	"github.com/flakeline/flakeline/internal/words"
+)
+
+type checkCommand struct{ app.Flags }
+
+// checklist prints a line for each thing that it is told of.
+type checklist struct{ failed int }
+
+func (l *checklist) note(subject, found string, err error) {
+	if err == nil {
+		fmt.Println(app.Printable("ok    " + subject + ": " + found))
+		return
+	}
+	l.failed++
+	fmt.Printf("%s\n      %s\n", app.Printable("FAIL  "+subject+": "+err.Error()), words.Remedy(err.Error()))
+}
+
+func (c *checkCommand) Run(ctx context.Context) error {
+	settings, err := c.Settings(time.Now())
+	if err != nil {
+		return err
+	}
+	if c.Config == "" && len(settings.Projects) == 0 && c.DatabaseURL == "" {
+		return app.Usage(errors.New("there is nothing to check: give --config, --database-url or a source, as you would to server"))
+	}
+	client, err := c.GitHub(settings, notes{})
+	if err != nil {
+		return err
+	}
+	var list checklist
+	if c.Config != "" {
+		list.note(c.Config, words.Count(len(settings.Projects), "project"), nil)
+	}
+	if c.DatabaseURL != "" {
+		list.note("the database", "it answers", using(ctx, c.Database, store.Connect, func(*app.App) error { return nil }))
+	}
+	for _, project := range settings.Projects {
+		checkProject(ctx, &list, client, project)
+	}
+	if list.failed > 0 {
+		return fmt.Errorf("%s failed", words.Count(list.failed, "check"))
+	}
+	return nil
+}
+
+func checkProject(ctx context.Context, list *checklist, client *github.Client, project pipeline.Project) {
+	for _, source := range project.Sources {
+		jobs, err := countJobs(ctx, source)
+		list.note(source.Location, words.Count(jobs, "job"), err)
+	}
+	for _, file := range project.Files {
+		opened, err := os.Open(file.Location)
+		if err == nil {
+			err = opened.Close()
+		}
+		list.note(file.Location, file.Kind.Name, err)
+	}
+	for _, name := range project.Repos {
+		found, err := checkRepo(ctx, client, name, project)
+		list.note(pipeline.IssuesLocation(name), found, err)
+	}
+	if project.Bot.Repo == "" || project.Bot.Mode == bot.ModeOff {
+		return
+	}
+	_, err := client.Repo(ctx, project.Bot.Repo)
+	found := fmt.Sprintf("it would %s in %s", map[bool]string{true: "write", false: "only draft"}[project.Bot.Mode == bot.ModeLive], project.Bot.Repo)
+	if err == nil && client.HasToken() {
+		account, _, asking := client.Self(ctx)
+		if err = asking; account.Login != "" {
+			found += ", as " + account.Login
+		}
+	}
+	list.note("the bot of "+project.Name, found, err)
+}
+
+func countJobs(ctx context.Context, source pipeline.Source) (int, error) {
+	opened, err := location.Open(ctx, source.Location, source.Options, offline.Forgetful{})
+	if err != nil {
+		return 0, err
+	}
+	if closer, is := opened.(io.Closer); is {
+		defer closer.Close()
+	}
+	jobs, err := opened.Jobs(ctx)
+	if err == nil && len(jobs) == 0 {
+		err = errors.New("no job is left after jobs and exclude_jobs")
+	}
+	return len(jobs), err
+}
+
+func checkRepo(ctx context.Context, client *github.Client, name string, project pipeline.Project) (found string, err error) {
+	repo, err := client.Repo(ctx, name)
+	if err != nil {
+		return "", err
+	}
+	found, lists := "its issues can be read", []string{"issues"}
+	if _, withActions := project.Actions[name]; withActions {
+		found, lists = "its issues and workflow runs can be read", append(lists, "actions/runs")
+	}
+	for _, list := range lists {
+		if err := client.Probe(ctx, repo, list); err != nil {
+			return "", err
+		}
+	}
+	return found, nil
+}

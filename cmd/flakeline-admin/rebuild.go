@@ -1,0 +1,21 @@
+package main
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/flakeline/flakeline/internal/app"
+	"github.com/flakeline/flakeline/internal/store"
+)
+
+type rebuildCommand struct{ ofProject }
+
+func (c *rebuildCommand) Run(ctx context.Context) error {
+	return inProject(ctx, c.Database, c.Project, func(a *app.App, project store.Project) error {
+		err := a.Rebuild(ctx, project)
+		if err == nil {
+			fmt.Printf("Rebuilt project %s.\n", project.Name)
+		}
+		return err
+	})
+}

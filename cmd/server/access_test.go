@@ -1,0 +1,248 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"log/slog"
+	"net/http"
+	"net/http/httptest"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/go-chi/chi/v5"
+
+	"github.com/flakeline/flakeline/internal/access"
+	"github.com/flakeline/flakeline/internal/api"
+	"github.com/flakeline/flakeline/internal/browsertest"
+	"github.com/flakeline/flakeline/internal/demo"
+	"github.com/flakeline/flakeline/internal/gate"
+	"github.com/flakeline/flakeline/internal/store"
+	"github.com/flakeline/flakeline/internal/store/storetest"
+)
+
+type site struct {
+	t      *testing.T
+	store  *store.Store
+	router chi.Router
+}
+
+func newSite(t *testing.T, admission gate.Options) *site {
+	st, _ := storetest.New(t)
+	return (&site{t: t, store: st}).with(api.Options{}, admission)
+}
+
+func (s *site) with(options api.Options, admission gate.Options) *site {
+	options.Log, options.Changed = slog.New(slog.NewTextHandler(s.t.Output(), nil)), func(context.Context, store.Project) {}
+	return &site{s.t, s.store, newRouter(s.store, options, admission)}
+}
+
+func (s *site) token(project string, scope access.Scope) (id int32, secret string) {
+	id, secret, err := s.store.CreateToken(s.t.Context(), storetest.Must(s.store.EnsureProject(s.t.Context(), project)).ID, "", scope)
+	if err != nil {
+		s.t.Fatal(err)
+	}
+	return id, secret
+}
+
+func (s *site) bearer(project string, scope access.Scope) string {
+	_, secret := s.token(project, scope)
+	return "Authorization: Bearer " + secret
+}
+
+func cookie(secret string) string {
+	c := access.SignIn(httptest.NewRequest(http.MethodGet, "/", nil), secret)
+	return "Cookie: " + c.Name + "=" + c.Value
+}
+
+// send takes a request as "METHOD ADDRESS" or "METHOD ADDRESS BODY".
+func (s *site) send(line string, headers ...string) *httptest.ResponseRecorder {
+	parts := append(strings.SplitN(line, " ", 3), "")
+	request, reply := httptest.NewRequest(parts[0], parts[1], strings.NewReader(parts[2])), httptest.NewRecorder()
+	for _, header := range headers {
+		if name, value, given := strings.Cut(header, ": "); given {
+			request.Header.Set(name, value)
+		}
+	}
+	s.router.ServeHTTP(reply, request)
+	return reply
+}
+
+func (s *site) want(status int, part, line string, headers ...string) {
+	s.t.Helper()
+	if reply := s.send(line, headers...); reply.Code != status || !strings.Contains(reply.Body.String(), part) {
+		s.t.Errorf("%.120s with %q answered %d %.300s, want %d %s", line, headers, reply.Code, reply.Body, status, part)
+	}
+}
+
+var parameter = regexp.MustCompile(`\{\w+\}|\*`)
+
+// routes lists every route, filled in for a project, and with the demo's ids.
+func (s *site) routes(project string) (lines []string) {
+	values := map[string]string{"{project}": project, "{owner}": "example", "{repo}": "orchard", "{edit}": "rename"}
+	_ = chi.Walk(s.router, func(method, route string, _ http.Handler, _ ...func(http.Handler) http.Handler) error {
+		lines = append(lines, method+" "+parameter.ReplaceAllStringFunc(route, func(name string) string { return cmp.Or(values[name], "1") }))
+		return nil
+	})
+	// A project's deletion comes last.
+	lines = slices.DeleteFunc(lines, func(line string) bool { return line == "DELETE /api/v1/projects/"+project })
+	if len(lines) < 80 {
+		s.t.Fatalf("only %d routes were found", len(lines))
+	}
+	return append(lines, "DELETE /api/v1/projects/"+project)
+}
+
+type silent struct{}
+
+func (silent) Note(string, string)               {}
+func (silent) Unreadable(string, string)         {}
+func (silent) Progress(string, string, int, int) {}
+
+func TestNoRouteLetsAWrongTokenThrough(t *testing.T) {
+	const hidden = "hushed"
+	s := newSite(t, gate.Options{ServerToken: "the-servers-own", Public: []string{"default"}})
+	if err := demo.Load(t.Context(), s.store, hidden, silent{}, time.Now()); err != nil {
+		t.Fatal(err)
+	}
+	id, revoked := s.token(hidden, access.Admin)
+	storetest.Must(s.store.RevokeToken(t.Context(), id))
+	_, foreign := s.token("mine", access.Admin)
+	strangers := []string{"", "Authorization: Bearer flk_WRONG", "Authorization: Bearer " + revoked, cookie(revoked), "Authorization: Bearer " + foreign, cookie(foreign)}
+	reader, uploader, admin := s.bearer(hidden, access.Read), s.bearer(hidden, access.Upload), s.bearer(hidden, access.Admin)
+	refused := func(line, header string) bool {
+		code := s.send(line, header).Code
+		return code == http.StatusUnauthorized || code == http.StatusForbidden
+	}
+
+	// Ids are not secret, so they must lead nowhere through another project.
+	s.want(http.StatusOK, "orchard", "GET /api/v1/projects/"+hidden+"/runs/1", reader)
+	before := s.send("GET /api/v1/projects/"+hidden+"/clusters", reader).Body.String()
+	for _, line := range s.routes("mine") {
+		reply := s.send(line, cookie(foreign))
+		named := strings.Contains(line, "/1") && strings.Contains(line, "/mine/") && !strings.Contains(line, "pulls/") && !strings.Contains(line, "queues/")
+		if body := reply.Body.String(); strings.Contains(body, hidden) || named && reply.Code < 300 && strings.Contains(body, "orchard") {
+			t.Errorf("%s showed another project: %d %.400s", line, reply.Code, body)
+		}
+	}
+	s.want(http.StatusOK, before, "GET /api/v1/projects/"+hidden+"/clusters", reader)
+	_, foreign = s.token("mine", access.Admin)
+	strangers = append(strangers, "Authorization: Bearer "+foreign, cookie(foreign))
+
+	for _, line := range s.routes(hidden) {
+		if !strings.Contains(line, hidden) {
+			for _, header := range strangers {
+				if reply := s.send(line, header); strings.Contains(reply.Body.String()+reply.Header().Get("Location"), hidden) {
+					t.Errorf("%s with %q named the project", line, header)
+				}
+			}
+			continue
+		}
+		for _, header := range strangers {
+			if !refused(line, header) || !refused(strings.Replace(line, hidden, "%68ushed", 1), header) {
+				t.Errorf("%s let %q through", line, header)
+			}
+		}
+		reads := strings.HasPrefix(line, "GET") || strings.HasSuffix(line, "/check") || strings.HasSuffix(line, "/suggestions")
+		if refused(line, reader) == reads || refused(line, uploader) == (reads || strings.HasSuffix(line, "/uploads")) || refused(line, admin) {
+			t.Errorf("%s does not go by the token's scope", line)
+		}
+		if refused(strings.Replace(line, hidden, "default", 1), "") == reads {
+			t.Errorf("%s is wrong about a public project", line)
+		}
+	}
+	s.want(http.StatusUnauthorized, "token", "GET /metrics")
+	s.want(http.StatusOK, `project="mine"`, "GET /metrics", "Authorization: Bearer the-servers-own")
+}
+
+func TestDefaultStandsForTheHomeProjectWithItsRights(t *testing.T) {
+	s := newSite(t, gate.Options{})
+	if err := s.store.DeleteProject(t.Context(), storetest.Must(s.store.Project(t.Context(), "default"))); err != nil {
+		t.Fatal(err)
+	}
+	reader := s.bearer("home", access.Read)
+	s = s.with(api.Options{Home: "home"}, gate.Options{Public: []string{"default"}})
+	s.want(http.StatusUnauthorized, "project home", "GET /api/v1/projects/default/summary")
+	s.want(http.StatusOK, `"home"`, "GET /api/v1/projects/default/summary", reader)
+}
+
+func TestOnLoopback(t *testing.T) {
+	s := newSite(t, gate.Options{Loopback: true, PublicHost: "flakeline.example", Rate: 1})
+	const read, write = "/api/v1/projects/default/summary", "/api/v1/projects/default/runs/7"
+	for range 20 {
+		s.want(http.StatusOK, "runs", "GET http://localhost:8080"+read)
+	}
+	s.want(http.StatusNotFound, "", "DELETE http://[::1]:8080"+write)
+	s.want(http.StatusNotFound, "", "DELETE http://127.0.0.1:8080"+write, "Origin: http://127.0.0.1:8080")
+	s.want(http.StatusForbidden, "localhost", "GET http://other.example:8080"+read)
+	s.want(http.StatusForbidden, "localhost", "GET http://other.example:8080/p/default")
+	s.want(http.StatusForbidden, "another site", "GET http://localhost:8080"+read, "Origin: https://other.example")
+	s.want(http.StatusForbidden, "another site", "DELETE http://localhost:8080"+write, "Origin: http://localhost:3000")
+	s.want(http.StatusForbidden, "another site", "DELETE http://localhost:8080"+write, "Origin: null")
+	s.want(http.StatusUnauthorized, "token", "GET http://localhost:8080"+read, "X-Forwarded-For: 192.0.2.1")
+	s.want(http.StatusUnauthorized, "token", "GET http://flakeline.example"+read)
+	s.want(http.StatusOK, "runs", "GET http://flakeline.example"+read, s.bearer("default", access.Read))
+	s.want(http.StatusForbidden, "scope admin", "DELETE http://localhost"+write, s.bearer("default", access.Read))
+
+	s = s.with(api.Options{}, gate.Options{Loopback: true, ServerToken: "secret"})
+	s.want(http.StatusOK, "runs", "GET http://localhost"+read)
+	s.want(http.StatusUnauthorized, "token", "DELETE http://localhost"+write)
+	s.want(http.StatusUnauthorized, "token", "DELETE http://localhost"+write, "Authorization: Bearer secre")
+	s.want(http.StatusNotFound, "", "DELETE http://localhost"+write, "Authorization: Bearer secret")
+}
+
+func TestACookieDoesNotWriteForAnotherSite(t *testing.T) {
+	s := newSite(t, gate.Options{})
+	_, secret := s.token("default", access.Admin)
+	s.want(http.StatusForbidden, "another site", "DELETE /api/v1/projects/default", cookie(secret), "Sec-Fetch-Site: cross-site")
+	for _, next := range []string{"//other.example", "https://other.example", `/p/\other.example`} {
+		if reply := s.send("POST /sign-in token="+secret+"&next="+next, "Content-Type: application/x-www-form-urlencoded"); reply.Header().Get("Location") != "/" {
+			t.Errorf("%s led to %q", next, reply.Header().Get("Location"))
+		}
+	}
+}
+
+func TestLimitsSayWhy(t *testing.T) {
+	s := newSite(t, gate.Options{Loopback: true})
+	s.want(http.StatusRequestEntityTooLarge, "too large", `POST http://localhost/api/v1/projects/default/suggestions {"title": "`+strings.Repeat("a", 2<<20)+`"}`)
+	s.want(http.StatusRequestEntityTooLarge, "1 MB", "POST http://localhost/p/default/rules name="+strings.Repeat("a", 2<<20), "Content-Type: application/x-www-form-urlencoded")
+
+	hurried := s.with(api.Options{QueryTimeout: time.Nanosecond}, gate.Options{Loopback: true})
+	hurried.want(http.StatusServiceUnavailable, "took longer", "GET http://localhost/api/v1/projects/default/tests")
+	hurried.want(http.StatusServiceUnavailable, "took longer", "GET http://localhost/p/default/tests")
+
+	// The allowance is one request, which takes ten thousand seconds to earn again.
+	busy := s.with(api.Options{}, gate.Options{Rate: 0.0001, Public: []string{access.AnyProject}})
+	busy.want(http.StatusOK, "", "GET /api/v1/projects/default/summary")
+	busy.want(http.StatusTooManyRequests, "slow down", "GET /api/v1/projects/default/summary")
+	busy.want(http.StatusTooManyRequests, "slow down", "GET /api/v1/projects/default/summary", "Authorization: Bearer a-guess")
+	busy.want(http.StatusOK, "", "GET /api/v1/projects/default/summary", s.bearer("default", access.Read))
+	busy.want(http.StatusOK, "ok", "GET /readyz")
+
+	storetest.Must(s.store.Pool().Exec(t.Context(), `INSERT INTO flakeline_migrations (version_id, is_applied) VALUES (9999, true)`))
+	busy.want(http.StatusServiceUnavailable, "schema version 9999", "GET /readyz")
+}
+
+func TestABrowserSignsInAndOut(t *testing.T) {
+	s := newSite(t, gate.Options{})
+	_, secret := s.token("default", access.Read)
+	browser := browsertest.New(t)
+	server := httptest.NewServer(s.router)
+	t.Cleanup(server.Close)
+	wantHeading := func(want string) {
+		t.Helper()
+		if got := browser.Value(`document.querySelector("h1").textContent + " " + document.cookie`); got != want+" " {
+			t.Errorf("the page is %q, want %q", got, want)
+		}
+	}
+	browser.Open(server.URL + "/sign-in?next=/p/default/sources")
+	browser.CheckAccessibility()
+	browser.Type(`//input[@name="token"]`, secret)
+	browser.Follow(`//button[.="Sign in"]`)
+	wantHeading("Sources")
+	browser.CheckAccessibility()
+	browser.Follow(`//button[.="Sign out"]`)
+	wantHeading("Sign in")
+	s.want(http.StatusUnauthorized, `name="next" value="/p/default/tests?q=a"`, "GET /p/default/tests?q=a")
+}

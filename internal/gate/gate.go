@@ -1,0 +1,180 @@
+// Package gate stands before every route: it finds out who asks, and refuses what they may not do.
+package gate
+
+import (
+	"context"
+	"crypto/subtle"
+	"errors"
+	"fmt"
+	"net/http"
+	"slices"
+	"strings"
+
+	"github.com/flakeline/flakeline/internal/access"
+	"github.com/flakeline/flakeline/internal/store"
+)
+
+// Options say how a server is reached, and by whom.
+type Options struct {
+	// Loopback means that it listens there. It then refuses any Host but this machine's and PublicHost,
+	// and takes a request that has come through no proxy for its owner's.
+	Loopback   bool
+	PublicHost string
+	// ServerToken, if not empty, is admin of every project. With one, the owner needs a token to write.
+	ServerToken string
+	// Public are the projects that anyone may read.
+	Public []string
+	// Home is the project that the API also answers as "default", where none has that name.
+	Home string
+	// Rate is the requests a second that each other client may keep up. 0 is no limit.
+	Rate float64
+	// Refuse answers a request that may not pass.
+	Refuse func(w http.ResponseWriter, r *http.Request, status int, reason string)
+}
+
+// Gate is safe for concurrent use.
+type Gate struct {
+	options    Options
+	store      *store.Store
+	sameOrigin *http.CrossOriginProtection
+	clients    *limiter
+}
+
+// New returns a gate that looks tokens up in st.
+func New(st *store.Store, options Options) *Gate {
+	return &Gate{options: options, store: st, sameOrigin: http.NewCrossOriginProtection(), clients: newLimiter(options.Rate)}
+}
+
+type refusal struct {
+	status int
+	reason string
+}
+
+func (r *refusal) Error() string { return r.reason }
+
+// Guard is the middleware.
+func (g *Gate) Guard(next http.Handler) http.Handler {
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		rights, err := g.admit(r)
+		r = r.WithContext(access.With(r.Context(), rights))
+		if err == nil {
+			next.ServeHTTP(w, r)
+			return
+		}
+		refused, worded := errors.AsType[*refusal](err)
+		if !worded {
+			refused = &refusal{http.StatusServiceUnavailable, "the database does not answer, so nobody's rights are known; try again soon"}
+		}
+		switch refused.status {
+		case http.StatusUnauthorized:
+			w.Header().Set("WWW-Authenticate", "Bearer")
+		case http.StatusTooManyRequests, http.StatusServiceUnavailable:
+			w.Header().Set("Retry-After", "1")
+		}
+		g.options.Refuse(w, r, refused.status, refused.reason)
+	})
+}
+
+func (g *Gate) admit(r *http.Request) (rights access.Rights, err error) {
+	if err := g.checkAddresses(r); err != nil {
+		return rights, err
+	}
+	if isFree(r) {
+		return rights, nil
+	}
+	bearer, owner := bearerOf(r), g.options.Loopback && isLoopbackHost(r.Host) && !isForwarded(r)
+	tokens := access.CookieTokens(r)
+	if bearer != "" {
+		tokens = []string{bearer}
+	}
+	held, err := g.Grants(r.Context(), tokens...)
+	if err != nil {
+		return rights, err
+	}
+	if !owner && !g.clients.allow(clientOf(r, tokens, len(held) > 0)) {
+		return rights, &refusal{http.StatusTooManyRequests, fmt.Sprintf("this server takes %g requests a second from each client; slow down", g.options.Rate)}
+	}
+	if bearer != "" && len(held) == 0 {
+		return rights, &refusal{http.StatusUnauthorized, "the token is none of this server's, or was revoked"}
+	}
+	// No other site's page can send a token of ours, but it can have the browser send its cookie.
+	if bearer == "" && g.sameOrigin.Check(r) != nil {
+		return rights, &refusal{http.StatusForbidden, "a page of another site may not write here"}
+	}
+	owner = owner && bearer == ""
+	rights = access.Rights{Grants: slices.Concat(held, g.unasked(owner)), SignedIn: bearer == "" && len(held) > 0}
+	need, err := g.needOf(r)
+	if err != nil || need == (access.Need{}) || need.Token && (owner || len(held) > 0) || rights.May(need.Project, need.Scope) {
+		return rights, err
+	}
+	return rights, refusalOf(need, held)
+}
+
+// unasked are the grants that need no token.
+func (g *Gate) unasked(owner bool) (grants []access.Grant) {
+	for _, project := range g.options.Public {
+		grants = append(grants, access.Grant{Project: project, Scope: access.Read})
+	}
+	switch {
+	case owner && g.options.ServerToken == "":
+		grants = append(grants, access.Grant{Project: access.AnyProject, Scope: access.Admin})
+	case owner:
+		grants = append(grants, access.Grant{Project: access.AnyProject, Scope: access.Read})
+	}
+	return grants
+}
+
+// Grants returns what those of the secrets that are tokens allow.
+func (g *Gate) Grants(ctx context.Context, secrets ...string) ([]access.Grant, error) {
+	if len(secrets) == 0 {
+		return nil, nil
+	}
+	for _, secret := range secrets {
+		// Hashes are compared, so that the time taken tells nothing of the token, not even its length.
+		if g.options.ServerToken != "" && subtle.ConstantTimeCompare(access.Hash(secret), access.Hash(g.options.ServerToken)) == 1 {
+			return []access.Grant{{Project: access.AnyProject, Scope: access.Admin}}, nil
+		}
+	}
+	return g.store.Grants(ctx, secrets)
+}
+
+func (g *Gate) needOf(r *http.Request) (access.Need, error) {
+	need := access.NeedOf(r.Method, r.URL.EscapedPath())
+	if need.Project != "default" || g.options.Home == "" || g.options.Home == need.Project || !strings.HasPrefix(r.URL.Path, "/api/") {
+		return need, nil
+	}
+	_, err := g.store.Project(r.Context(), need.Project)
+	if errors.Is(err, store.ErrNotFound) {
+		need.Project, err = g.options.Home, nil
+	}
+	return need, err
+}
+
+// refusalOf is the same whether or not the project exists.
+func refusalOf(need access.Need, held []access.Grant) *refusal {
+	wanted := fmt.Sprintf("this needs a token of project %s with the scope %s", need.Project, need.Scope)
+	switch {
+	case need.Token:
+		wanted = "this needs a token"
+	case need.Project == access.AnyProject:
+		wanted = "there is no such route, or it needs the server's own token"
+	}
+	if len(held) == 0 {
+		return &refusal{http.StatusUnauthorized, wanted}
+	}
+	return &refusal{http.StatusForbidden, fmt.Sprintf("%s; the one given is of project %s, with the scope %s", wanted, held[0].Project, held[0].Scope)}
+}
+
+func bearerOf(r *http.Request) string {
+	scheme, token, _ := strings.Cut(r.Header.Get("Authorization"), " ")
+	if !strings.EqualFold(scheme, "Bearer") {
+		return "" // It may be a proxy's own sign-in.
+	}
+	return strings.TrimSpace(token)
+}
+
+// isFree spots what must answer without the database, and costs next to nothing.
+func isFree(r *http.Request) bool {
+	path := r.URL.EscapedPath()
+	return access.NeedOf(r.Method, path) == access.Need{} && (path == "/healthz" || path == "/readyz" || strings.HasPrefix(path, "/static/"))
+}

@@ -1,0 +1,163 @@
+package store
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/jackc/pgx/v5"
+
+	"github.com/flakeline/flakeline/internal/ci"
+)
+
+// DeleteRun removes a run for good: its source will not bring it back. Analysis must follow.
+func (s *Store) DeleteRun(ctx context.Context, projectID int32, runID int64) error {
+	return s.deleteResults(ctx, projectID, func(tx pgx.Tx) ([]int64, error) {
+		ids, err := queryColumn[int64](ctx, tx, `SELECT id FROM runs WHERE project_id = $1 AND id = $2`, projectID, runID)
+		if err == nil && len(ids) == 0 {
+			err = ErrNotFound
+		}
+		return ids, err
+	})
+}
+
+// DeleteJob is DeleteRun for all of a job's runs, on every branch, with its trends. It counts them.
+func (s *Store) DeleteJob(ctx context.Context, projectID int32, name string) (runs int, err error) {
+	err = s.deleteResults(ctx, projectID, func(tx pgx.Tx) ([]int64, error) {
+		histories, err := queryColumn[int32](ctx, tx, `
+			SELECT h.id FROM job_names n JOIN histories h ON h.job_id = n.job_id WHERE n.project_id = $1 AND n.name = $2`, projectID, storable(name))
+		if err != nil {
+			return nil, err
+		} else if len(histories) == 0 {
+			return nil, ErrNotFound
+		}
+		ids, err := queryColumn[int64](ctx, tx, `
+			WITH runs_past AS (DELETE FROM past_runs WHERE history_id = ANY($1)), failures_past AS (DELETE FROM past_failures WHERE history_id = ANY($1)),
+			     states_past AS (DELETE FROM past_states WHERE history_id = ANY($1))
+			SELECT id FROM runs WHERE history_id = ANY($1)`, histories)
+		runs = len(ids)
+		return ids, err
+	})
+	return runs, err
+}
+
+// DeleteProject removes all that is stored of a project, its tokens too.
+func (s *Store) DeleteProject(ctx context.Context, project Project) error {
+	return s.changeResults(ctx, project.ID, func(tx pgx.Tx) error { return deleteProject(ctx, tx, project) })
+}
+
+func deleteProject(ctx context.Context, tx pgx.Tx, project Project) error {
+	var statements pgx.Batch
+	statements.Queue(`DELETE FROM history_tests WHERE history_id IN (SELECT id FROM histories WHERE project_id = $1)`, project.ID)
+	statements.Queue(`DELETE FROM projects WHERE id = $1`, project.ID)
+	return tx.SendBatch(ctx, &statements).Close()
+}
+
+// FindRuns returns the ids of a build's runs, which are several if it was run again.
+func (s *Store) FindRuns(ctx context.Context, projectID int32, job, build string) ([]int64, error) {
+	return queryColumn[int64](ctx, s.pool, `
+		SELECT r.id FROM runs r JOIN histories h ON h.id = r.history_id JOIN jobs j ON j.id = h.job_id
+		WHERE r.project_id = $1 AND r.build = $3 AND $2 IN (r.ci_job, j.name) ORDER BY r.id`, projectID, storable(job), storable(build))
+}
+
+// WhilePlacing runs work while nobody else puts the project's signatures in clusters.
+func (s *Store) WhilePlacing(ctx context.Context, projectID int32, work func() error) error {
+	return s.WithLock(ctx, fmt.Sprint("place ", projectID), work)
+}
+
+// deleteResults deletes the chosen runs, and the jobs, tests and clusters that only they had.
+func (s *Store) deleteResults(ctx context.Context, projectID int32, choose func(pgx.Tx) ([]int64, error)) error {
+	return s.WhilePlacing(ctx, projectID, func() error {
+		return s.changeResults(ctx, projectID, func(tx pgx.Tx) error {
+			ids, err := choose(tx)
+			if err != nil {
+				return err
+			}
+			if err := deleteRuns(ctx, tx, ids); err != nil {
+				return err
+			}
+			if err := dropUnusedSets(ctx, tx, projectID); err != nil {
+				return err
+			}
+			if err := dropUnusedNames(ctx, tx, projectID); err != nil {
+				return err
+			}
+			return dropEmptyClusters(ctx, tx, projectID)
+		})
+	})
+}
+
+// deleteRuns leaves a note of each run for its source, and has their histories judged anew.
+func deleteRuns(ctx context.Context, tx pgx.Tx, ids []int64) error {
+	histories, err := queryColumn[int32](ctx, tx, `
+		WITH deleted AS (DELETE FROM runs WHERE id = ANY($1) RETURNING *),
+		     noted AS (INSERT INTO deleted_runs SELECT project_id, ci_job, build, try, fingerprint, started FROM deleted ON CONFLICT DO NOTHING)
+		SELECT DISTINCT history_id FROM deleted`, ids)
+	for i := 0; i < len(histories) && err == nil; i++ {
+		err = relist(ctx, tx, histories[i])
+	}
+	return err
+}
+
+// wasDeleted also notes what the source has now seen of such a run, so that it need not read it again.
+func (b *batch) wasDeleted(ctx context.Context, run ci.Run, fingerprint string) (bool, error) {
+	noted, err := b.tx.Exec(ctx, `UPDATE deleted_runs SET fingerprint = $5 WHERE (project_id, ci_job, build, try) = ($1, $2, $3, $4)`,
+		b.projectID, run.Job, run.Build, run.Try, fingerprint)
+	return noted.RowsAffected() > 0, err
+}
+
+func dropUnusedSets(ctx context.Context, tx pgx.Tx, projectID int32) error {
+	_, err := tx.Exec(ctx, `
+		DELETE FROM test_sets WHERE id IN (
+			SELECT id FROM test_sets WHERE project_id = $1
+			EXCEPT SELECT unnest(ARRAY[r.ran_set, r.skipped_set, p.ran_set, p.skipped_set]) FROM runs r LEFT JOIN reports p ON p.run_id = r.id WHERE r.project_id = $1)`, projectID)
+	if err != nil {
+		return err
+	}
+	return raiseIdentityVersion(ctx, tx, projectID)
+}
+
+// dropUnusedNames deletes the jobs that have no runs and no trends left, and the tests that no run names.
+func dropUnusedNames(ctx context.Context, tx pgx.Tx, projectID int32) error {
+	unused, err := queryColumn[int32](ctx, tx, `
+		SELECT id FROM tests t WHERE project_id = $1 AND NOT EXISTS (SELECT FROM history_tests WHERE test_id = t.id) ORDER BY id`, projectID)
+	if err != nil {
+		return err
+	}
+	// A test that is always skipped is in no directory.
+	sets, err := queryColumn[*int64](ctx, tx, `SELECT id FROM test_sets WHERE project_id = $1`, projectID)
+	if err == nil {
+		err = forEachSet(ctx, tx, sets, func(_ int64, members []int32) { unused = without(unused, members) })
+	}
+	if err != nil {
+		return err
+	}
+	var statements pgx.Batch
+	statements.Queue(`DELETE FROM test_names WHERE test_id = ANY($1)`, unused)
+	statements.Queue(`DELETE FROM tests WHERE id = ANY($1)`, unused)
+	statements.Queue(`
+		DELETE FROM histories h WHERE project_id = $1 AND NOT EXISTS (SELECT FROM runs WHERE history_id = h.id)
+		AND NOT EXISTS (SELECT FROM past_states WHERE history_id = h.id)`, projectID)
+	statements.Queue(`DELETE FROM jobs j WHERE project_id = $1 AND NOT EXISTS (SELECT FROM histories WHERE job_id = j.id)`, projectID)
+	return tx.SendBatch(ctx, &statements).Close()
+}
+
+// dropEmptyClusters keeps those on which a person or the bot has acted, as their failures may return.
+func dropEmptyClusters(ctx context.Context, tx pgx.Tx, projectID int32) error {
+	empty, err := queryColumn[int64](ctx, tx, `
+		SELECT id FROM clusters WHERE project_id = $1 AND NOT curated AND name IS NULL AND successor_id IS NULL AND muted_until IS NULL
+		EXCEPT (
+			SELECT cluster_id FROM signatures s WHERE project_id = $1 AND (
+				EXISTS (SELECT FROM attempts WHERE signature_id = s.id AND status = 2)
+				OR hash IN (SELECT unnest(signatures) FROM bot_log WHERE project_id = $1 AND key IS NOT NULL))
+			UNION SELECT successor_id FROM clusters WHERE project_id = $1
+			UNION SELECT cluster_id FROM rules UNION SELECT cluster_id FROM link_decisions UNION SELECT cluster_id FROM past_failures)`, projectID)
+	if err != nil {
+		return err
+	}
+	var statements pgx.Batch
+	statements.Queue(`
+		DELETE FROM signatures s WHERE project_id = $1 AND (cluster_id = ANY($2)
+			OR cluster_id IS NULL AND NOT EXISTS (SELECT FROM attempts WHERE signature_id = s.id AND status = 2))`, projectID, empty)
+	statements.Queue(`DELETE FROM clusters WHERE id = ANY($1)`, empty)
+	return tx.SendBatch(ctx, &statements).Close()
+}

@@ -1,0 +1,46 @@
+package store
+
+import (
+	"context"
+	"time"
+
+	"github.com/flakeline/flakeline/internal/access"
+)
+
+// Token is what is known of a token. Its secret is not.
+type Token struct {
+	ID int32
+	access.Grant
+	Name    string
+	Created time.Time
+}
+
+// CreateToken returns a new token's id, and its secret, which cannot be had again.
+func (s *Store) CreateToken(ctx context.Context, projectID int32, name string, scope access.Scope) (id int32, secret string, err error) {
+	secret = access.NewToken()
+	err = s.pool.QueryRow(ctx, `INSERT INTO tokens (project_id, name, scope, hash) VALUES ($1, $2, $3, $4) RETURNING id`,
+		projectID, storable(name), scope, access.Hash(secret)).Scan(&id)
+	return id, secret, err
+}
+
+// Tokens lists those of every project.
+func (s *Store) Tokens(ctx context.Context) ([]Token, error) {
+	return queryAll[Token](ctx, s.pool, `
+		SELECT t.id, p.name, t.scope, t.name, t.created FROM tokens t JOIN projects p ON p.id = t.project_id ORDER BY p.name, t.id`)
+}
+
+// RevokeToken returns the token that it deleted, or ErrNotFound.
+func (s *Store) RevokeToken(ctx context.Context, id int32) (Token, error) {
+	return queryOne[Token](ctx, s.pool, `
+		DELETE FROM tokens t USING projects p WHERE t.id = $1 AND p.id = t.project_id RETURNING t.id, p.name, t.scope, t.name, t.created`, id)
+}
+
+// Grants returns what those of the secrets that are tokens allow.
+func (s *Store) Grants(ctx context.Context, secrets []string) ([]access.Grant, error) {
+	hashes := make([][]byte, len(secrets))
+	for i, secret := range secrets {
+		hashes[i] = access.Hash(secret)
+	}
+	return queryAll[access.Grant](ctx, s.pool, `
+		SELECT p.name, t.scope FROM tokens t JOIN projects p ON p.id = t.project_id WHERE t.hash = ANY($1) ORDER BY t.id`, hashes)
+}
