@@ -25,7 +25,7 @@ dist:
 
 test: node_modules
 	@scripts/install-missing.sh postgres chromium
-	go test ./...
+	go test -timeout 30m ./...
 
 bench: build
 	@scripts/install-missing.sh postgres

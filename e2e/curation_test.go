@@ -40,7 +40,7 @@ func TestTheConfigFileAndTheAPICurateClusters(t *testing.T) {
 
 	s := m.serve()
 	wantParts(t, s.text("p/default/clusters/2"), "<h1>The journal is not closed</h1>", "Variants", "torn page")
-	wantParts(t, s.text("p/default/clusters/3"), "The rule <code>quota</code> claims 1 failure")
+	wantParts(t, s.text("p/default/clusters/3"), "quota</a> claims 1 failure")
 	if status := s.send(http.MethodDelete, "rules/quota", ""); status != http.StatusConflict {
 		t.Errorf("deleting a rule of the config file answered %d", status)
 	}

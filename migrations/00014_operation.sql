@@ -63,7 +63,7 @@ CREATE TABLE past_failures (
 CREATE INDEX ON past_failures (history_id, day);
 CREATE INDEX ON past_failures (cluster_id);
 
--- The broken and flaky tests at the end of each expired day. They stand in for what the runs that are left would say.
+-- The broken and flaky tests at the end of each day before an expiry. They stand in for what the runs that are left would say.
 CREATE TABLE past_states (
     history_id integer NOT NULL REFERENCES histories ON DELETE CASCADE,
     day        timestamptz NOT NULL,

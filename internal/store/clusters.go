@@ -43,6 +43,8 @@ type ClusterCounts struct {
 	FirstSeen, LastSeen time.Time
 	MutedUntil          *time.Time
 	Harm                Harm
+	// Test is the name of one of its tests.
+	Test string
 }
 
 // ClusterFilter selects a page of clusters.
@@ -89,11 +91,19 @@ func (s *Store) Clusters(ctx context.Context, scope Scope, filter ClusterFilter)
 	}
 	counts := selection.CountClusters(query)
 	described, err := s.clustersByID(ctx, counts)
+	if err != nil {
+		return nil, err
+	}
+	testIDs := make([]int32, len(counts))
+	for i, n := range counts {
+		testIDs[i] = n.Test
+	}
+	describe, err := s.testDescriber(ctx, scope.ProjectID, testIDs)
 	clusters := make([]ClusterCounts, len(counts))
 	for i, n := range counts {
 		c := described[n.ID]
 		clusters[i] = ClusterCounts{n.ID, c.Title, c.Generic, n.Level.State(), n.Failures, n.Counted, n.Infrastructure,
-			n.Runs, n.Tests, n.Jobs, n.FirstSeen.UTC(), n.LastSeen.UTC(), c.MutedUntil, harms.Of(n.ID)}
+			n.Runs, n.Tests, n.Jobs, n.FirstSeen.UTC(), n.LastSeen.UTC(), c.MutedUntil, harms.Of(n.ID), describe(n.Test).Name}
 	}
 	return clusters, err
 }

@@ -66,7 +66,7 @@ func (s *Store) endsOfPast(ctx context.Context, scope Scope) (map[int32]tally.Ti
 	var id int32
 	var last time.Time
 	_, err := pgx.ForEachRow(rows, []any{&id, &last}, func() error {
-		ends[id] = tally.TimeOf(last) + tally.OneDay
+		ends[id] = tally.At(last) + tally.OneDay
 		return nil
 	})
 	return ends, err

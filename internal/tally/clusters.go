@@ -58,6 +58,8 @@ type ClusterCounts struct {
 	FirstSeen, LastSeen Time
 	// Onset is the earliest of the states that it is part of the reason for.
 	Onset Time
+	// Test is one of its tests.
+	Test int32
 }
 
 // CountClusters lists the clusters that have failures, the most first.
@@ -137,7 +139,7 @@ func (s Selection) describe(clusters []int32, onlyReasons bool) []ClusterCounts 
 				c.Level, c.Onset = min(c.Level, state.Level), min(c.Onset, state.Onset)
 			}
 			if c.add(p, run, f); noted[f.slot] != place {
-				noted[f.slot], c.tests = place, append(c.tests, f.Test)
+				noted[f.slot], c.tests, c.Test = place, append(c.tests, f.Test), f.Test
 			}
 		}
 	}
