@@ -47,8 +47,10 @@ var facts = map[string][]string{
 }
 
 // answers is what a server says of the default project, a sorted line for each item.
-func (s *server) answers() (lines []string) {
-	for route, fields := range facts {
+func (s *server) answers() []string { return s.listed(facts) }
+
+func (s *server) listed(fieldsByRoute map[string][]string) (lines []string) {
+	for route, fields := range fieldsByRoute {
 		var list struct{ Items []map[string]any }
 		status, body := s.ask(http.MethodGet, "api/v1/projects/default/"+route+"?"+allTime, nil)
 		if json.Unmarshal([]byte(body), &list) != nil || status != http.StatusOK {

@@ -85,9 +85,11 @@ func TestRetentionKeepsTrendsAndEvidence(t *testing.T) {
 	m.ingest(folder, "github:"+repo)
 	s := m.serve()
 	job := strconv.Itoa(int(get[api.List[api.Job]](s, "jobs").Items[0].ID))
+	// Later, the cured flake has not failed for 14 days, which only a window as long as this one still counts.
+	lastWeek := "&to=" + time.Now().UTC().AddDate(0, 0, -9).Format(time.DateOnly) + "T23:59:59Z"
 	ask := func() []string {
 		var answers []string
-		for _, route := range []string{"trend?" + allTime, "trend?cluster=1&" + allTime, "trend?cluster=2&" + allTime, "jobs/" + job + "/days?" + allTime} {
+		for _, route := range []string{"trend?" + allTime + lastWeek, "trend?cluster=1&" + allTime, "trend?cluster=2&" + allTime, "jobs/" + job + "/days?" + allTime} {
 			answers = append(answers, s.text("api/v1/projects/default/"+route))
 		}
 		return answers
