@@ -1,6 +1,7 @@
 package pipeline
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 
@@ -43,10 +44,14 @@ func (r *Runner) analyse(ctx context.Context, project store.Project, urgent int3
 	if urgent != 0 && len(histories) > fewHistories {
 		histories = []int32{urgent}
 	}
+	// A history that cannot be judged must not hold up those after it.
+	var first error
 	for _, id := range histories {
 		if err := r.Store.JudgeHistory(ctx, project.ID, id, verdict.Judge); err != nil {
-			return fmt.Errorf("cannot judge: %w", err)
+			if first = cmp.Or(first, fmt.Errorf("cannot judge: %w", err)); ctx.Err() != nil || store.Outage(err) != "" {
+				break
+			}
 		}
 	}
-	return nil
+	return first
 }

@@ -48,14 +48,14 @@ func (s *Store) Restore(ctx context.Context, archive *zip.Reader) error {
 		if _, err := provider.UpTo(ctx, m.Schema); err != nil {
 			return err
 		}
-		if err := pgx.BeginFunc(ctx, s.pool, func(tx pgx.Tx) error { return load(ctx, tx, archive, m) }); err != nil {
+		if err := pgx.BeginFunc(ctx, s.pool, func(tx pgx.Tx) error { return loadBackup(ctx, tx, archive, m) }); err != nil {
 			return err
 		}
 		return s.migrateUp(ctx, provider)
 	})
 }
 
-func load(ctx context.Context, tx pgx.Tx, archive *zip.Reader, m Manifest) error {
+func loadBackup(ctx context.Context, tx pgx.Tx, archive *zip.Reader, m Manifest) error {
 	// Without keys and triggers the tables load in any order, and as they were. Adding the keys again checks them.
 	type detour struct{ Before, After string }
 	detours, err := queryAll[detour](ctx, tx, `
