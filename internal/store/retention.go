@@ -96,11 +96,11 @@ func keepTrends(ctx context.Context, tx pgx.Tx, historyID int32, runIDs []int64,
 	statements.Queue(`
 		INSERT INTO past_states
 		SELECT $1::int, d.day, count(*) FILTER (WHERE s.state = 'broken'), count(*) FILTER (WHERE s.state = 'flaky')
-		FROM generate_series((SELECT date_trunc('day', min(started)) FROM runs WHERE id = ANY($2)),
-		                     greatest($3::timestamptz, (SELECT date_trunc('day', max(started)) FROM runs WHERE history_id = $1)) - interval '1 day', interval '1 day') d (day)
+		FROM generate_series((SELECT date_trunc('day', min(started)) FROM runs WHERE history_id = $1),
+		                     greatest($2::timestamptz, (SELECT date_trunc('day', max(started)) FROM runs WHERE history_id = $1)) - interval '1 day', interval '1 day') d (day)
 		LEFT JOIN states s ON s.history_id = $1 AND s.state IN ('broken', 'flaky') AND s.since < d.day + interval '1 day' AND s.until > d.day + interval '1 day'
 		     AND EXISTS (SELECT FROM attempts a WHERE (a.history_id, a.test_id) = (s.history_id, s.test_id) AND a.status = 2 AND a.counted
-		                 AND a.started BETWEEN d.day - $4::interval AND d.day + $4::interval)
-		WHERE NOT EXISTS (SELECT FROM past_states p WHERE (p.history_id, p.day) = ($1, d.day)) GROUP BY d.day`, historyID, runIDs, before, DefaultWindow)
+		                 AND a.started BETWEEN d.day - $3::interval AND d.day + $3::interval)
+		WHERE NOT EXISTS (SELECT FROM past_states p WHERE (p.history_id, p.day) = ($1, d.day)) GROUP BY d.day`, historyID, before, DefaultWindow)
 	return tx.SendBatch(ctx, &statements).Close()
 }
