@@ -92,3 +92,7 @@ END $$;
 -- +goose StatementEnd
 
 CREATE INDEX ON reports (run_id) WHERE replayed IS NOT NULL;
+
+-- With these, a signature's cluster and its number of failures are read from indexes alone.
+CREATE INDEX ON signatures (id) INCLUDE (cluster_id);
+CREATE INDEX ON attempts (signature_id) WHERE finding = 6;

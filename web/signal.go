@@ -14,6 +14,12 @@ type signalData struct {
 	Site string
 }
 
+// TestsOfAJob is how many of each job's tests are shown, so that a set of hundreds of jobs still makes a page.
+func (d signalData) TestsOfAJob() int {
+	const mostTests = 200
+	return min(shownRows, max(1, mostTests/len(d.Jobs)))
+}
+
 func (s *site) signal(r *http.Request, p *page) (_ any, err error) {
 	p.Title, p.Section = "Release signal", "signal"
 	d := signalData{Site: "http://" + r.Host}

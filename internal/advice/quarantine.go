@@ -56,9 +56,9 @@ type Quarantine struct {
 
 // NewQuarantine takes the records of each test in every job that runs it.
 func NewQuarantine(records []Record, finder *owners.Finder) Quarantine {
-	byTest := map[int32][]Record{}
-	for _, record := range records {
-		byTest[record.TestID] = append(byTest[record.TestID], record)
+	byTest := map[int32][]*Record{}
+	for i := range records {
+		byTest[records[i].TestID] = append(byTest[records[i].TestID], &records[i])
 	}
 	var q Quarantine
 	for _, own := range byTest {
@@ -78,7 +78,7 @@ func NewQuarantine(records []Record, finder *owners.Finder) Quarantine {
 	return q
 }
 
-func sum(records []Record, keep func(Record) bool) Entry {
+func sum(records []*Record, keep func(*Record) bool) Entry {
 	entry := Entry{TestID: records[0].TestID, Suite: records[0].Suite, Name: records[0].Name}
 	for _, record := range records {
 		if record.Runs > 0 && keep(record) {
@@ -91,26 +91,26 @@ func sum(records []Record, keep func(Record) bool) Entry {
 }
 
 // qualifying never takes a test that is broken anywhere: skipping that would hide a real fault.
-func qualifying(records []Record) (Entry, bool) {
-	entry := sum(records, func(r Record) bool { return r.State == ci.Flaky })
+func qualifying(records []*Record) (Entry, bool) {
+	entry := sum(records, func(r *Record) bool { return r.State == ci.Flaky })
 	rate := verdict.RateOf(entry.Failures, entry.Runs)
 	entry.Reason = fmt.Sprintf("It is flaky, and failed in %d of %s: %.0f%%, with a 95%% interval of %.0f%% to %.0f%%.",
 		entry.Failures, words.Count(entry.Runs, "run"), 100*rate.Estimate, 100*rate.Low, 100*rate.High)
-	broken := sum(records, func(r Record) bool { return r.State == ci.Broken })
+	broken := sum(records, func(r *Record) bool { return r.State == ci.Broken })
 	return entry, entry.Failures >= fewestFailures && rate.Low >= leastRate && broken.Runs == 0
 }
 
 var tagged = regexp.MustCompile(QuarantineTag)
 
-func recovering(records []Record) (Entry, bool) {
-	if sum(records, func(r Record) bool { return r.State != ci.Passing }).Runs > 0 {
+func recovering(records []*Record) (Entry, bool) {
+	if sum(records, func(r *Record) bool { return r.State != ci.Passing }).Runs > 0 {
 		return Entry{}, false
 	}
-	if entry := sum(records, func(r Record) bool { return r.WasFlaky }); entry.Runs > 0 {
+	if entry := sum(records, func(r *Record) bool { return r.WasFlaky }); entry.Runs > 0 {
 		entry.Reason = "It was flaky, and is passing again in every job that runs it."
 		return entry, true
 	}
-	entry := sum(records, func(Record) bool { return true })
+	entry := sum(records, func(*Record) bool { return true })
 	entry.Reason = fmt.Sprintf("Its name marks it as flaky, but it passed all of its %s.", words.Count(entry.Runs, "run"))
 	return entry, tagged.MatchString(entry.Name) && entry.Failures == 0 && entry.Runs >= fewestCleanRuns
 }

@@ -66,8 +66,11 @@ func goPattern(names []string) string {
 // specPattern matches what Ginkgo does: the suite's description, a space and the spec's text. A
 // report puts the spec's labels after its text, where they look like a tag that is part of it.
 func specPattern(name string) string {
-	text := specStart.ReplaceAllString(name, "")
-	tag := lastTag.FindString(text)
+	text := name
+	if strings.Contains(name, "[It] ") {
+		text = specStart.ReplaceAllString(name, "")
+	}
+	tag := lastTag.FindString(text[max(0, strings.LastIndex(text, " [")):])
 	pattern := " " + spaced(strings.TrimSuffix(text, tag))
 	if tag != "" {
 		pattern += "(?:" + spaced(tag) + ")?"
@@ -75,9 +78,20 @@ func specPattern(name string) string {
 	return pattern + `\s*$`
 }
 
-var spaces = regexp.MustCompile(`\s+`)
-
 // spaced quotes text, and allows for reports that even out its spaces.
-func spaced(text string) string { return spaces.ReplaceAllLiteralString(regexp.QuoteMeta(text), `\s+`) }
+func spaced(text string) string {
+	var pattern []byte
+	afterSpace := false
+	for _, b := range []byte(regexp.QuoteMeta(text)) {
+		isSpace := strings.IndexByte(" \t\n\f\r", b) >= 0
+		if !isSpace {
+			pattern = append(pattern, b)
+		} else if !afterSpace {
+			pattern = append(pattern, `\s+`...)
+		}
+		afterSpace = isSpace
+	}
+	return string(pattern)
+}
 
 func shellQuoted(text string) string { return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'" }

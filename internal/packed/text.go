@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"fmt"
 	"io"
+	"sync"
 
 	"github.com/klauspost/compress/flate"
 )
@@ -46,12 +47,22 @@ func ReadText(data []byte, example string) (string, error) {
 	if data == nil {
 		return example, nil
 	}
-	text, err := io.ReadAll(flate.NewReaderDict(bytes.NewReader(data), dictionary(example)))
+	reader := readers.Get().(io.ReadCloser)
+	defer readers.Put(reader)
+	var text bytes.Buffer
+	text.Grow(len(example) + bytes.MinRead)
+	err := reader.(flate.Resetter).Reset(bytes.NewReader(data), dictionary(example))
+	if err == nil {
+		_, err = text.ReadFrom(reader)
+	}
 	if err != nil {
 		return "", fmt.Errorf("%w: %w", errCorrupt, err)
 	}
-	return string(text), nil
+	return text.String(), nil
 }
+
+// Making a reader takes longer than reading a text.
+var readers = sync.Pool{New: func() any { return flate.NewReader(bytes.NewReader(nil)) }}
 
 func dictionary(example string) []byte {
 	return []byte(example[:min(len(example), dictionaryBytes)])

@@ -44,13 +44,13 @@ func (r *Runner) Find(ctx context.Context, project store.Project, text string) (
 		}
 	}
 	var faults [4]error
-	found.Clusters, faults[0] = r.findClusters(ctx, project, text)
 	// No name is longer, and what is was pasted.
 	if len(text) < 500 {
 		found.Tests, faults[1] = r.Store.TestsNamed(ctx, project.ID, text, mostFound)
 		found.Jobs, faults[2] = r.Store.JobsNamed(ctx, project.ID, text, mostFound)
 		found.Issues, faults[3] = r.Store.Issues(ctx, project.ID, store.IssueFilter{Query: `"` + strings.ReplaceAll(text, `"`, " ") + `"`, Limit: mostFound})
 	}
+	found.Clusters, faults[0] = r.findClusters(ctx, project, text, len(found.Tests) == 0)
 	return found, errors.Join(faults[:]...)
 }
 
@@ -83,14 +83,12 @@ func (r *Runner) findAddress(ctx context.Context, project store.Project, address
 	return found, err
 }
 
-// findClusters tries the text as a whole failure, as a part of one, and as a log that holds one.
-func (r *Runner) findClusters(ctx context.Context, project store.Project, text string) ([]store.Cluster, error) {
+// findClusters tries the text as a part of a failure and, if it may be pasted, as a whole one and as a log that holds one.
+func (r *Runner) findClusters(ctx context.Context, project store.Project, text string, mayBePasted bool) ([]store.Cluster, error) {
 	ids, err := r.Store.ClustersHolding(ctx, project.ID, text, mostFound)
-	if err == nil && len(ids) == 0 && len(strings.Fields(text)) > 2 {
+	if err == nil && len(ids) == 0 && mayBePasted && len(strings.Fields(text)) > 2 {
 		if ids, err = r.placerOf(project).peek(ctx, []cluster.Signature{cluster.Sign("", text)}); err == nil && ids[0] == 0 {
-			var patterns []triage.Cluster
-			patterns, err = r.Store.Patterns(ctx, project.ID)
-			ids = triage.ClustersLike(patterns, text)
+			ids, err = r.Store.ClustersLike(ctx, project.ID, text)
 		}
 	}
 	var clusters []store.Cluster

@@ -18,10 +18,20 @@ type Suspect struct {
 	ClusterID int64
 }
 
-func suspectOf(f Failure, outage bool) Suspect {
-	return Suspect{verdict.Suspect{Generic: f.Generic, Occasion: verdict.Occasion{
-		Started: f.Run.Started, Presubmit: f.Run.Kind.TestsUnmergedCode(), Pulls: f.Run.Pulls, Branch: f.Run.Branch, Commit: f.Run.Commit, Outage: outage,
-		Test: f.TestID, JobLevel: f.JobLevel, Finding: f.Finding, Wording: verdict.WordingOf(cluster.Sign(ci.TestKey(f.Suite, f.Name), f.Text).Pattern)}}, f.ClusterID}
+// suspectsOf reads the words of each pattern once, as the failures of an outage mostly share theirs.
+func suspectsOf(failures []Failure, outage bool) []Suspect {
+	suspects, wordings := make([]Suspect, len(failures)), map[cluster.Hash]*verdict.Wording{}
+	var signer cluster.Signer
+	for i, f := range failures {
+		hash := signer.Read(ci.TestKey(f.Suite, f.Name), f.Text)
+		if wordings[hash] == nil {
+			wordings[hash] = verdict.WordingOf(signer.Signature().Pattern)
+		}
+		suspects[i] = Suspect{verdict.Suspect{Generic: f.Generic, Occasion: verdict.Occasion{
+			Started: f.Run.Started, Presubmit: f.Run.Kind.TestsUnmergedCode(), Pulls: f.Run.Pulls, Branch: f.Run.Branch, Commit: f.Run.Commit,
+			Outage: outage && !f.Flaked, Test: f.TestID, JobLevel: f.JobLevel, Finding: f.Finding, Wording: wordings[hash]}}, f.ClusterID}
+	}
+	return suspects
 }
 
 // BlameFailures is Blame for stored failures of one run.
@@ -33,16 +43,29 @@ func (s *Store) BlameFailures(ctx context.Context, projectID int32, failures []F
 	if err := s.pool.QueryRow(ctx, `SELECT EXISTS (SELECT FROM runs WHERE id = $1 AND outage)`, failures[0].RunID).Scan(&outage); err != nil {
 		return nil, err
 	}
-	suspects := make([]Suspect, len(failures))
-	for i, failure := range failures {
-		suspects[i] = suspectOf(failure, outage && !failure.Flaked)
-	}
-	return s.Blame(ctx, projectID, failures[0].RunID, suspects)
+	return s.Blame(ctx, projectID, failures[0].RunID, suspectsOf(failures, outage))
 }
 
 // Blame gathers the evidence on the failures of one run, and gives each its blame. The run's id is
 // 0 if it is not stored. Blame is never stored, so it always reflects what is known now.
 func (s *Store) Blame(ctx context.Context, projectID int32, runID int64, suspects []Suspect) ([]verdict.Accusation, error) {
+	accusations := make([]verdict.Accusation, len(suspects))
+	var doubtful []Suspect
+	for i, suspect := range suspects {
+		if accusations[i] = verdict.Evident(suspect.Suspect); accusations[i].Blame == "" {
+			doubtful = append(doubtful, suspect)
+		}
+	}
+	weighed, err := s.blameByEvidence(ctx, projectID, runID, doubtful)
+	for i := 0; len(weighed) > 0; i++ {
+		if accusations[i].Blame == "" {
+			accusations[i], weighed = weighed[0], weighed[1:]
+		}
+	}
+	return accusations, err
+}
+
+func (s *Store) blameByEvidence(ctx context.Context, projectID int32, runID int64, suspects []Suspect) ([]verdict.Accusation, error) {
 	if len(suspects) == 0 {
 		return nil, nil
 	}

@@ -203,6 +203,9 @@ func (s *Store) Members(ctx context.Context, clusterID, afterID int64, limit int
 	return queryAll[Member](ctx, s.pool, `
 		SELECT s.id, encode(s.hash, 'hex'), s.test, s.example, s.reason, n.failures, n.claimed
 		FROM signatures s CROSS JOIN LATERAL (
-			SELECT count(*) AS failures, count(*) FILTER (WHERE f.cluster_id <> $1) AS claimed FROM failures f WHERE f.signature_id = s.id) n
+			SELECT (SELECT count(*) FROM attempts WHERE signature_id = s.id AND status = 2)
+			       - (SELECT count(*) FROM attempts a WHERE signature_id = s.id AND NOT `+unfolded("a")+`) AS failures,
+			       (SELECT count(*) FROM rules r JOIN attempts a ON a.rule_id = r.id
+			        WHERE r.project_id = s.project_id AND r.cluster_id <> $1 AND a.signature_id = s.id AND `+unfolded("a")+`) AS claimed) n
 		WHERE s.cluster_id = $1 AND s.id > $2 AND NOT s.retired ORDER BY s.id LIMIT $3`, clusterID, afterID, limit)
 }

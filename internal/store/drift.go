@@ -44,12 +44,6 @@ type StoppedTest struct {
 	Skipped bool
 }
 
-// driftMemo is what was last found in a history, and in which of its runs.
-type driftMemo[T any] struct {
-	firstRun, endRun int
-	found            []T
-}
-
 // driftRuns are the places of the runs that were read to their end, oldest first.
 func driftRuns(p *tally.Part) (places []int) {
 	for i := p.FirstRun; i < p.EndRun && !p.Presubmit; i++ {
@@ -60,7 +54,7 @@ func driftRuns(p *tally.Part) (places []int) {
 	return places
 }
 
-// drift calls find for each history in a scope that is not a presubmit's, unless its runs are those of the last call.
+// drift calls find for each history in a scope that is not a presubmit's, unless it lately did for the same runs.
 // It then names and owns what was found, and drops set-up entries.
 func drift[T any](ctx context.Context, s *Store, scope Scope, base func(*T) *DriftingTest, find func(*tally.Part, []int) ([]T, error)) (d Drift[T], err error) {
 	selection, err := s.selection(ctx, scope)
@@ -79,17 +73,15 @@ func drift[T any](ctx context.Context, s *Store, scope Scope, base func(*T) *Dri
 	d.JobsLeftOut = max(0, len(parts)-mostDriftHistories)
 	var all []T
 	for _, p := range parts[:len(parts)-d.JobsLeftOut] {
-		kept, _ := p.Memo.Load((*T)(nil))
-		memo, known := kept.(driftMemo[T])
-		if !known || memo.firstRun != p.FirstRun || memo.endRun != p.EndRun {
-			memo = driftMemo[T]{firstRun: p.FirstRun, endRun: p.EndRun}
-			if memo.found, err = find(p, runs[p.ID]); err != nil {
-				return d, err
-			}
-			slices.SortFunc(memo.found, func(a, b T) int { return cmp.Compare(base(&a).TestID, base(&b).TestID) })
-			p.Memo.Store((*T)(nil), memo)
+		found, err := tally.Remember(p, func() ([]T, error) {
+			found, err := find(p, runs[p.ID])
+			slices.SortFunc(found, func(a, b T) int { return cmp.Compare(base(&a).TestID, base(&b).TestID) })
+			return found, err
+		})
+		if err != nil {
+			return d, err
 		}
-		all = append(all, memo.found...)
+		all = append(all, found...)
 	}
 	testIDs := make([]int32, len(all))
 	for i := range all {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 	"unicode/utf8"
 
@@ -83,4 +84,34 @@ func (s *Store) ClustersHolding(ctx context.Context, projectID int32, part strin
 // Patterns lists the project's clusters, as far as a comparison of words needs them.
 func (s *Store) Patterns(ctx context.Context, projectID int32) ([]triage.Cluster, error) {
 	return queryAll[triage.Cluster](ctx, s.pool, `SELECT id, pattern, generic FROM clusters WHERE project_id = $1 AND successor_id IS NULL ORDER BY id`, projectID)
+}
+
+// heldPatterns are a project's patterns, for as long as its clusters have that version.
+type heldPatterns struct {
+	mutex    sync.Mutex
+	version  string
+	patterns *triage.Patterns
+}
+
+type patternsKey int32
+
+// ClustersLike lists the clusters that most of a pasted text's error could be, the likeliest first.
+func (s *Store) ClustersLike(ctx context.Context, projectID int32, text string) ([]int64, error) {
+	held := s.Shared(patternsKey(projectID), func() any { return &heldPatterns{} }).(*heldPatterns)
+	held.mutex.Lock()
+	defer held.mutex.Unlock()
+	var version string
+	err := s.pool.QueryRow(ctx, `
+		SELECT (count(*), sum(id), sum(hashtext(pattern)))::text FROM clusters WHERE project_id = $1 AND successor_id IS NULL`, projectID).Scan(&version)
+	if err != nil {
+		return nil, err
+	}
+	if version != held.version {
+		clusters, err := s.Patterns(ctx, projectID)
+		if err != nil {
+			return nil, err
+		}
+		held.version, held.patterns = version, triage.NewPatterns(clusters)
+	}
+	return held.patterns.Like(text), nil
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"strings"
 	"sync"
+	"unicode/utf8"
 
 	"github.com/jackc/pgx/v5"
 )
@@ -61,11 +62,16 @@ func (s *Store) clustersHolding(ctx context.Context, projectID int32, part strin
 			signatures = append(signatures, e.signature)
 		}
 	}
+	// Folding only ASCII is several times quicker.
+	title := `coalesce(name, title)`
+	if utf8.RuneCountInString(part) == len(part) {
+		title += ` COLLATE "C"`
+	}
 	return queryColumn[int64](ctx, s.pool, `
 		WITH holding AS (
 			SELECT id, cluster_id FROM signatures WHERE id = ANY(@signatures)
 			UNION ALL SELECT id, cluster_id FROM signatures WHERE project_id = @project AND id > @through AND example ILIKE @pattern)
-		SELECT id FROM clusters WHERE project_id = @project AND successor_id IS NULL AND coalesce(name, title) ILIKE @pattern
+		SELECT id FROM clusters WHERE project_id = @project AND successor_id IS NULL AND `+title+` ILIKE @pattern
 		UNION SELECT cluster_id FROM holding WHERE cluster_id IS NOT NULL
 		UNION SELECT cluster_id FROM rules r WHERE @claimed AND project_id = @project
 			AND EXISTS (SELECT FROM attempts a JOIN holding h ON h.id = a.signature_id WHERE a.rule_id = r.id)`,

@@ -75,24 +75,27 @@ func (s *Store) CountRepoIssues(ctx context.Context, repoID int32) (count int, e
 	return count, err
 }
 
+// clusterTies has, as ties, the issues that cover the clusters $2 of the project $1.
+const clusterTies = `
+	WITH ties AS (
+		SELECT s.cluster_id, r.id AS repo_id, r.name AS repo, l.issue_number AS number
+		FROM bot_log l JOIN repos r ON r.id = l.repo_id AND NOT r.superseded JOIN cluster_signatures s ON s.hash = ANY(l.signatures)
+		WHERE l.project_id = $1 AND l.key IS NOT NULL AND l.action = 'file' AND l.outcome = 'done' AND s.cluster_id = ANY($2) AND NOT EXISTS (
+			SELECT FROM issue_links k JOIN issues i ON i.id = k.issue_id
+			WHERE (i.repo_id, i.number, k.cluster_id, k.strength) = (l.repo_id, l.issue_number, s.cluster_id, 'rejected'))
+		UNION
+		SELECT u.cluster_id, r.id, coalesce(r.name, u.issue_repo), u.issue_number
+		FROM rules u LEFT JOIN repos r ON r.project_id = u.project_id AND lower(r.name) = lower(u.issue_repo) AND NOT r.superseded
+		WHERE u.project_id = $1 AND u.issue_number > 0 AND u.cluster_id = ANY($2)
+		UNION
+		SELECT k.cluster_id, r.id, r.name, i.number
+		FROM issue_links k JOIN issues i ON i.id = k.issue_id JOIN repos r ON r.id = i.repo_id AND NOT r.superseded
+		WHERE k.covers AND k.cluster_id = ANY($2))`
+
 // ClusterIssues returns the issues that the bot filed for each of the clusters, or that a rule or a link ties
 // to it, open ones first. Of one that is not mirrored only the repository and number are known.
 func (s *Store) ClusterIssues(ctx context.Context, projectID int32, clusterIDs []int64) (map[int64][]Issue, error) {
-	rows, _ := s.pool.Query(ctx, `
-		WITH ties AS (
-			SELECT s.cluster_id, r.id AS repo_id, r.name AS repo, l.issue_number AS number
-			FROM bot_log l JOIN repos r ON r.id = l.repo_id AND NOT r.superseded JOIN cluster_signatures s ON s.hash = ANY(l.signatures)
-			WHERE l.project_id = $1 AND l.key IS NOT NULL AND l.action = 'file' AND l.outcome = 'done' AND s.cluster_id = ANY($2) AND NOT EXISTS (
-				SELECT FROM issue_links k JOIN issues i ON i.id = k.issue_id
-				WHERE (i.repo_id, i.number, k.cluster_id, k.strength) = (l.repo_id, l.issue_number, s.cluster_id, 'rejected'))
-			UNION
-			SELECT u.cluster_id, r.id, coalesce(r.name, u.issue_repo), u.issue_number
-			FROM rules u LEFT JOIN repos r ON r.project_id = u.project_id AND lower(r.name) = lower(u.issue_repo) AND NOT r.superseded
-			WHERE u.project_id = $1 AND u.issue_number > 0 AND u.cluster_id = ANY($2)
-			UNION
-			SELECT k.cluster_id, r.id, r.name, i.number
-			FROM issue_links k JOIN issues i ON i.id = k.issue_id JOIN repos r ON r.id = i.repo_id AND NOT r.superseded
-			WHERE k.covers AND k.cluster_id = ANY($2))
+	rows, _ := s.pool.Query(ctx, clusterTies+`
 		SELECT `+issueColumns+`, t.cluster_id
 		FROM ties t
 		CROSS JOIN LATERAL (SELECT t.repo AS name) r

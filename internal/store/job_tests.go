@@ -35,25 +35,24 @@ func (s *Store) jobTests(ctx context.Context, scope Scope, sql string, args pgx.
 	return s.describeJobTests(ctx, scope, refs)
 }
 
-// selectionOf returns the scope's runs in the histories of some tests, with their sets.
-func (s *Store) selectionOf(ctx context.Context, scope Scope, refs []TestRef) (tally.Selection, tally.Sets, error) {
+// selectionOf returns the scope's runs in the histories of some tests.
+func (s *Store) selectionOf(ctx context.Context, scope Scope, refs []TestRef) (tally.Selection, error) {
 	histories := make([]int32, len(refs))
 	for i, ref := range refs {
 		histories[i] = ref.HistoryID
 	}
-	selection, err := s.selection(ctx, Scope{ProjectID: scope.ProjectID, From: scope.From, To: scope.To, histories: sortedSet(histories)})
-	if err != nil {
-		return selection, nil, err
-	}
-	sets, err := s.testSets(ctx, selection.RanSets())
-	return selection, sets, err
+	return s.selection(ctx, Scope{ProjectID: scope.ProjectID, From: scope.From, To: scope.To, histories: sortedSet(histories)})
+}
+
+func (s *Store) counter(ctx context.Context, p *tally.Part) (*tally.Counter, error) {
+	return p.Counter(func(ids []int64) (tally.Sets, error) { return s.testSets(ctx, ids) })
 }
 
 func (s *Store) describeJobTests(ctx context.Context, scope Scope, refs []TestRef) ([]JobTest, error) {
 	if len(refs) == 0 {
 		return nil, nil
 	}
-	selection, sets, err := s.selectionOf(ctx, scope, refs)
+	selection, err := s.selectionOf(ctx, scope, refs)
 	if err != nil {
 		return nil, err
 	}
@@ -69,18 +68,18 @@ func (s *Store) describeJobTests(ctx context.Context, scope Scope, refs []TestRe
 	if err != nil {
 		return nil, err
 	}
-	tests, counters := make([]JobTest, 0, len(refs)), map[int32]tally.Counter{}
-	unheld := map[*ci.BuildLink]int64{}
+	tests, unheld := make([]JobTest, 0, len(refs)), map[*ci.BuildLink]int64{}
 	for _, ref := range refs {
 		p := selection.Part(ref.HistoryID)
 		if p == nil {
 			continue
 		}
-		if _, made := counters[p.ID]; !made {
-			counters[p.ID] = p.Counter(sets)
+		counter, err := s.counter(ctx, p)
+		if err != nil {
+			return nil, err
 		}
 		described, state := describe(ref.TestID), p.StateAt(ref.TestID, selection.To)
-		tests = append(tests, JobTest{ref, p.Name, p.Branch, p.Presubmit, described, counters[p.ID].Standing(ref.TestID, described)})
+		tests = append(tests, JobTest{ref, p.Name, p.Branch, p.Presubmit, described, counter.Standing(ref.TestID, described)})
 		t := &tests[len(tests)-1]
 		t.State = state.Level.State()
 		linkOnset(p, state, &t.LastGood, &t.FirstBad, unheld)

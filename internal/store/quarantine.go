@@ -18,32 +18,37 @@ func (s *Store) Quarantine(ctx context.Context, scope Scope) (advice.Quarantine,
 	if err != nil {
 		return advice.Quarantine{}, err
 	}
-	sets, err := s.testSets(ctx, selection.RanSets())
-	if err != nil {
-		return advice.Quarantine{}, err
-	}
-	wasFlaky, ids := map[TestRef]bool{}, scope.among(book.filter(func(t *bookedTest) bool { return t.quarantined })).tests
-	var last TestRef
+	var wasFlaky []TestRef
+	ids := scope.among(book.filter(func(t *bookedTest) bool { return t.quarantined })).tests
 	selection.Spells(tally.At(scope.To.Add(-advice.FlakeMemory)), selection.To, func(p *tally.Part, state *tally.State) {
-		if ref := (TestRef{HistoryID: p.ID, TestID: state.Test}); state.Level == tally.Flaky && ref != last {
-			wasFlaky[ref], ids, last = true, append(ids, state.Test), ref
+		if ref := (TestRef{HistoryID: p.ID, TestID: state.Test}); state.Level == tally.Flaky && (wasFlaky == nil || ref != wasFlaky[len(wasFlaky)-1]) {
+			wasFlaky, ids = append(wasFlaky, ref), append(ids, state.Test)
 		}
 	})
 	ids = slices.DeleteFunc(sortedSet(ids), func(id int32) bool { return book.test(id).JobLevel || book.test(id).Setup })
-	var records []advice.Record
+	wanted, records := tally.NewSet(ids), make([]advice.Record, 0, 2*len(wasFlaky))
 	for _, p := range selection.Parts {
-		counter := p.Counter(sets)
-		ran, unlisted := counter.Named(ids)
-		if unlisted {
-			if ran, err = queryColumn[int32](ctx, s.pool, `SELECT test_id FROM history_tests WHERE history_id = $1 AND test_id = ANY($2)`, p.ID, ids); err != nil {
+		counter, err := s.counter(ctx, &p)
+		if err != nil {
+			return advice.Quarantine{}, err
+		}
+		ran := counter.Tests
+		if counter.ImpliesUnlisted() {
+			if ran, err = queryColumn[int32](ctx, s.pool, `SELECT test_id FROM history_tests WHERE history_id = $1 AND test_id = ANY($2) ORDER BY 1`, p.ID, ids); err != nil {
 				return advice.Quarantine{}, err
 			}
 		}
 		for _, id := range ran {
-			test := book.test(id)
+			if !wanted.Has(id) {
+				continue
+			}
+			ref, test := TestRef{HistoryID: p.ID, TestID: id}, book.test(id)
+			for len(wasFlaky) > 0 && wasFlaky[0].Compare(ref) < 0 {
+				wasFlaky = wasFlaky[1:]
+			}
 			n := counter.Standing(id, test)
 			records = append(records, advice.Record{TestID: id, Suite: test.Suite, Name: test.Name, Job: p.Name, State: p.StateAt(id, selection.To).Level.State(),
-				WasFlaky: wasFlaky[TestRef{HistoryID: p.ID, TestID: id}], Runs: n.Runs - n.Excused, Failures: n.Failures - n.Excused})
+				WasFlaky: len(wasFlaky) > 0 && wasFlaky[0] == ref, Runs: n.Runs - n.Excused, Failures: n.Failures - n.Excused})
 		}
 	}
 	finder, err := s.Owners(ctx, scope.ProjectID)

@@ -32,7 +32,15 @@ func (s *Store) Strips(ctx context.Context, scope Scope, tests []JobTest) (map[T
 	for i, test := range tests {
 		refs[i] = test.TestRef
 	}
-	selection, sets, err := s.selectionOf(ctx, scope, refs)
+	selection, err := s.selectionOf(ctx, scope, refs)
+	if err != nil {
+		return nil, err
+	}
+	var setIDs []int64
+	for _, p := range selection.Parts {
+		setIDs = append(setIDs, p.RanSets()...)
+	}
+	sets, err := s.testSets(ctx, setIDs)
 	if err != nil {
 		return nil, err
 	}

@@ -2,6 +2,7 @@ package store
 
 import (
 	"context"
+	"maps"
 	"time"
 
 	"github.com/flakeline/flakeline/internal/ci"
@@ -18,13 +19,45 @@ type Summary struct {
 	First, Last *time.Time
 }
 
-// Summary adds up a project.
-func (s *Store) Summary(ctx context.Context, projectID int32) (Summary, error) {
-	return queryOne[Summary](ctx, s.pool, `
-		SELECT (SELECT count(*) FROM jobs WHERE project_id = $1), count(*),
-		       coalesce(sum(passed), 0), coalesce(sum(failed), 0), coalesce(sum(skipped), 0), coalesce(sum(unreadable), 0),
-		       min(started), max(started)
-		FROM runs WHERE project_id = $1`, projectID)
+// historyTotals are a history's part of a Summary.
+type historyTotals struct {
+	ID int32
+	Summary
+}
+
+type totalsKey int32
+
+// Summary adds up a project. It sums again only the histories that have changed.
+func (s *Store) Summary(ctx context.Context, projectID int32) (total Summary, err error) {
+	held := s.Shared(totalsKey(projectID), func() any { return &revised[map[int32]Summary]{} }).(*revised[map[int32]Summary])
+	byHistory, err := held.get(ctx, s.pool, "history_revisions", projectID, func(ctx context.Context, db querier, old map[int32]Summary, since int64) (map[int32]Summary, error) {
+		rows, err := queryAll[historyTotals](ctx, db, `
+			SELECT h.id, 0, n.* FROM (SELECT id FROM histories WHERE project_id = $1 AND $3
+			                          UNION SELECT history_id FROM history_revisions WHERE project_id = $1 AND revision > $2 AND NOT $3) h
+			CROSS JOIN LATERAL (SELECT count(*), coalesce(sum(passed), 0), coalesce(sum(failed), 0), coalesce(sum(skipped), 0), coalesce(sum(unreadable), 0),
+			                           min(started), max(started) FROM runs WHERE history_id = h.id) n`, projectID, since, old == nil)
+		next := map[int32]Summary{}
+		maps.Copy(next, old)
+		for _, row := range rows {
+			next[row.ID] = row.Summary
+		}
+		return next, err
+	})
+	if err != nil {
+		return total, err
+	}
+	for _, n := range byHistory {
+		total.Runs, total.Unreadable = total.Runs+n.Runs, total.Unreadable+n.Unreadable
+		total.Passed, total.Failed, total.Skipped = total.Passed+n.Passed, total.Failed+n.Failed, total.Skipped+n.Skipped
+		if n.Runs > 0 && (total.First == nil || n.First.Before(*total.First)) {
+			total.First = new(*n.First)
+		}
+		if n.Runs > 0 && (total.Last == nil || n.Last.After(*total.Last)) {
+			total.Last = new(*n.Last)
+		}
+	}
+	err = s.pool.QueryRow(ctx, `SELECT count(*) FROM jobs WHERE project_id = $1`, projectID).Scan(&total.Jobs)
+	return total, err
 }
 
 // RunCounts counts the runs in a scope.

@@ -122,9 +122,9 @@ type History struct {
 	// Runs are oldest first, and Failures follow their runs.
 	Runs     []Run
 	Failures []Failure
-	// Memo keeps what was worked out from this very history, and Earlier what was looked up about the time before it.
-	Memo    sync.Map
+	// Earlier keeps what was looked up about the time before it.
 	Earlier *sync.Map
+	memos   memos
 
 	// states are by test, then by time. tests holds the sorted ids of those with a failure or a state.
 	states      []State

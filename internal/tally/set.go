@@ -44,14 +44,6 @@ func (s Set) AppendTo(ids []int32) []int32 {
 	return append(ids, s.ids...)
 }
 
-// Span is a range that holds all members. Its end is exclusive.
-func (s Set) Span() (from, to int32) {
-	if len(s.ids) > 0 {
-		return s.ids[0], s.ids[len(s.ids)-1] + 1
-	}
-	return s.first, s.first + int32(64*len(s.bits))
-}
-
 // Bytes is about the memory that it takes.
 func (s Set) Bytes() int { return 100 + 8*cap(s.bits) + 4*cap(s.ids) }
 

@@ -16,10 +16,9 @@ func TestSetHoldsItsIDsWhetherCloseOrScattered(t *testing.T) {
 			id += 1 + random.Int32N(gap)
 		}
 		set := tally.NewSet(slices.Clone(ids))
-		from, to := set.Span()
 		for id := range int32(5300) {
-			if member := slices.Contains(ids, id); set.Has(id) != member || member && (id < from || id >= to) {
-				t.Fatalf("%d in %v, whose span is %d to %d: got %v", id, ids, from, to, set.Has(id))
+			if set.Has(id) != slices.Contains(ids, id) {
+				t.Fatalf("%d in %v: got %v", id, ids, set.Has(id))
 			}
 		}
 		if got := set.AppendTo(nil); !slices.Equal(got, ids) {

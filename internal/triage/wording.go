@@ -84,15 +84,32 @@ func (f *errorFinder) candidates(paste readPaste) []int64 {
 	return slices.Compact(found)
 }
 
-// ClustersLike returns the clusters that most of a pasted text's error could be, the likeliest first.
-func ClustersLike(clusters []Cluster, text string) []int64 {
+// Patterns is the words of a project's clusters. Any number of goroutines may use it.
+type Patterns struct{ finder *errorFinder }
+
+// NewPatterns reads them.
+func NewPatterns(clusters []Cluster) *Patterns { return &Patterns{newErrorFinder(clusters)} }
+
+// Like returns the clusters that most of a pasted text's error could be, the likeliest first.
+func (p *Patterns) Like(text string) []int64 {
 	const leastShare, leastWeight, nearlyAsGood = 0.6, 1.5, 0.2
-	f := newErrorFinder(clusters)
+	f := p.finder
 	paste := readPaste{words: wordsOf(text), message: wordsOf(cluster.Sign("", text).Pattern)}
 	shares, best := map[int64]float64{}, leastShare
-	for _, c := range clusters {
-		if share, weight := f.likeness(c.ID, paste); share >= leastShare && weight >= leastWeight {
-			shares[c.ID], best = share, max(best, share)
+	// Few clusters share enough weight with it to be worth comparing.
+	shared := map[int64]float64{}
+	for _, word := range slices.Compact(slices.Sorted(slices.Values(slices.Concat(paste.words, paste.message)))) {
+		weight := f.weight(word)
+		for _, id := range f.clusters[word] {
+			shared[id] += weight
+		}
+	}
+	for id, most := range shared {
+		if most < leastWeight {
+			continue
+		}
+		if share, weight := f.likeness(id, paste); share >= leastShare && weight >= leastWeight {
+			shares[id], best = share, max(best, share)
 		}
 	}
 	maps.DeleteFunc(shares, func(_ int64, share float64) bool { return share < best-nearlyAsGood })

@@ -69,10 +69,8 @@ type Accusation struct {
 	Evidence []ci.BuildLink
 }
 
-// Blame decides whose fault a failure is. Excusing a real fault is the worst error, so an excuse
-// needs the same specific cause, seen off the pull request. A later failure is no excuse, as it may
-// be this very change after its merge.
-func Blame(s Suspect, sightings []Sighting) Accusation {
+// Evident is the blame that needs no other run to show it, or else zero.
+func Evident(s Suspect) Accusation {
 	switch {
 	case s.Finding == ci.Infrastructure:
 		return Accusation{Blame: ci.BlameInfrastructure, Reason: "A rule marks this failure as infrastructure."}
@@ -82,6 +80,16 @@ func Blame(s Suspect, sightings []Sighting) Accusation {
 		return Accusation{Blame: ci.BlameInfrastructure, Reason: "Most of the run's tests failed together, as in an outage."}
 	case !s.Presubmit && s.Finding == ci.ProvenFlake:
 		return Accusation{Blame: ci.BlameKnownFlake, Reason: "The same code also passed."}
+	}
+	return Accusation{}
+}
+
+// Blame decides whose fault a failure is. Excusing a real fault is the worst error, so an excuse
+// needs the same specific cause, seen off the pull request. A later failure is no excuse, as it may
+// be this very change after its merge.
+func Blame(s Suspect, sightings []Sighting) Accusation {
+	if evident := Evident(s); evident.Blame != "" {
+		return evident
 	}
 	c := newCase(s, sightings)
 	rules := []func() Accusation{c.outage, c.brokenBranch, c.fixedSpell, c.flake, c.mended, c.brokenPulls, c.sporadic, c.outageOfTest, c.passedOutage, c.otherPulls, c.doubt}

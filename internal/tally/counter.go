@@ -1,0 +1,137 @@
+package tally
+
+import (
+	"slices"
+
+	"github.com/flakeline/flakeline/internal/verdict"
+)
+
+// RanSets lists the sets of the selected runs. They may repeat.
+func (p *Part) RanSets() (ids []int64) {
+	for run := p.FirstRun; run < p.EndRun; run++ {
+		if id := p.Runs[run].RanSet; id != 0 && (len(ids) == 0 || ids[len(ids)-1] != id) {
+			ids = append(ids, id)
+		}
+	}
+	return ids
+}
+
+// Counter counts the runs of a part's tests.
+type Counter struct {
+	history          *History
+	firstRun, endRun int32
+	// Tests are those that any of the runs names as executed, sorted.
+	Tests  []int32
+	groups []runGroup
+}
+
+// runGroup is the runs that imply the same of the tests that they do not name.
+type runGroup struct {
+	Execution
+	runs int
+	// naming counts, for each of the counter's tests, the runs that name it. It is nil if they all have the set only.
+	naming []int32
+	only   Set
+}
+
+// Counter calls load for the sets of RanSets, unless it has lately counted the same runs.
+func (p *Part) Counter(load func(ids []int64) (Sets, error)) (*Counter, error) {
+	return Remember(p, func() (*Counter, error) {
+		sets, err := load(p.RanSets())
+		if err != nil {
+			return nil, err
+		}
+		c := &Counter{history: p.History, firstRun: int32(p.FirstRun), endRun: int32(p.EndRun)}
+		bySet := map[Execution]map[int64]int{}
+		for _, run := range p.SelectedRuns() {
+			set := run.RanSet
+			if run.RanSet = 0; bySet[run.Execution] == nil {
+				bySet[run.Execution] = map[int64]int{}
+			}
+			bySet[run.Execution][set]++
+		}
+		var members []int32
+		for _, set := range sets {
+			if members = set.AppendTo(members[:0]); c.Tests == nil {
+				c.Tests = slices.Clone(members)
+			} else if more := lacking(members, c.Tests); len(more) > 0 {
+				c.Tests = slices.Concat(c.Tests, more)
+				slices.Sort(c.Tests)
+			}
+		}
+		for execution, runs := range bySet {
+			c.groups = append(c.groups, c.group(execution, runs, sets))
+		}
+		return c, nil
+	})
+}
+
+// lacking keeps those of some sorted ids that others lack.
+func lacking(ids, others []int32) []int32 {
+	kept, at := ids[:0], 0
+	for _, id := range ids {
+		for at < len(others) && others[at] < id {
+			at++
+		}
+		if at == len(others) || others[at] != id {
+			kept = append(kept, id)
+		}
+	}
+	return kept
+}
+
+func (c *Counter) group(execution Execution, runsBySet map[int64]int, sets Sets) runGroup {
+	g := runGroup{Execution: execution}
+	if len(runsBySet) > 1 {
+		g.naming = make([]int32, len(c.Tests))
+	}
+	for id, runs := range runsBySet {
+		set := sets[id]
+		g.runs, g.only = g.runs+runs, set
+		for i := range g.naming {
+			if set.Has(c.Tests[i]) {
+				g.naming[i] += int32(runs)
+			}
+		}
+	}
+	return g
+}
+
+// ImpliesUnlisted reports whether some run passed the tests that it does not name.
+func (c *Counter) ImpliesUnlisted() bool {
+	return slices.ContainsFunc(c.groups, func(g runGroup) bool { return g.PassesUnlisted })
+}
+
+// Standing gives a test its counts, whichever tests the window narrows to. It leaves out the state.
+func (c *Counter) Standing(id int32, test verdict.Test) (s verdict.Standing) {
+	for i := range c.groups {
+		g, runs := &c.groups[i], 0
+		if g.Implies(test) || g.naming == nil && g.only.Has(id) {
+			runs = g.runs
+		} else if g.naming != nil {
+			if at, named := slices.BinarySearch(c.Tests, id); named {
+				runs = int(g.naming[at])
+			}
+		}
+		if s.Runs += runs; g.Inferred && !test.JobLevel {
+			s.Inferred += runs
+		}
+	}
+	failedIn, flakedIn, excusedIn := int32(-1), int32(-1), int32(-1)
+	for _, place := range c.history.placesOf(id) {
+		f := &c.history.Failures[place]
+		if f.Run < c.firstRun || f.Run >= c.endRun {
+			continue
+		}
+		if failedIn != f.Run {
+			failedIn, s.Failures = f.Run, s.Failures+1
+		}
+		if f.Flaked && flakedIn != f.Run {
+			flakedIn, s.Flakes = f.Run, s.Flakes+1
+		}
+		if !f.Finding.Counts() && excusedIn != f.Run {
+			excusedIn, s.Excused = f.Run, s.Excused+1
+		}
+	}
+	return s
+}
