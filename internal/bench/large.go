@@ -110,7 +110,7 @@ func issuesOf(fleet simulate.Fleet) (issues []ci.IssueRecord) {
 				reported[name] = true
 				issue := ci.Issue{Number: len(issues) + 1, Title: "[Flaky test] " + test.Name, State: ci.IssueOpen, Author: ci.Account{Login: "reporter"},
 					Labels:  []string{"kind/flake", fmt.Sprint("area/a", len(job.Tests))},
-					Created: simulate.FleetEnd.Add(time.Duration(len(issues))*time.Minute - simulate.FleetSpan),
+					Created: simulate.FleetEnd.Add(time.Duration(len(issues))*time.Minute - fleet.Span),
 					Body: fmt.Sprintf("### Which jobs are flaking?\n\n%s\n\n### Which tests are flaking?\n\n%s\n\n### Reason for failure\n\n```\n%s\n```",
 						job.Name, test.Name, test.FlakeText(random))}
 				if issue.Number%5 != 0 {

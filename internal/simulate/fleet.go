@@ -12,6 +12,8 @@ import (
 // Fleet is a large project. Any one of its builds is made without the others, so that it never has to fit in memory.
 type Fleet struct {
 	Seed uint64
+	// Span is how long before FleetEnd its first builds start.
+	Span time.Duration
 	Jobs []FleetJob
 }
 
@@ -41,17 +43,17 @@ type FleetTest struct {
 var FleetEnd = time.Date(2025, 3, 20, 12, 0, 0, 0, time.UTC)
 
 const (
-	// FleetSpan puts every build inside the default window of the pages, which is their worst case.
-	FleetSpan = 13 * 24 * time.Hour
+	// largeSpan puts every build inside the default window of the pages, which is their worst case.
+	largeSpan = 13 * 24 * time.Hour
 	// FleetRepo is the repository that a fleet tests.
 	FleetRepo = "example/orchard"
 	// DenseTests is the size of a large suite.
 	DenseTests = 5000
 )
 
-// DenseFleet is one job that executes DenseTests in each run.
+// DenseFleet is one job that executes DenseTests every three hours.
 func DenseFleet(seed uint64, runs int) Fleet {
-	return Fleet{seed, []FleetJob{{Name: "ci-dense", Kind: ci.Periodic, Runs: runs, Tests: fleetSuite(seed, 0, DenseTests), Executed: 1}}}
+	return Fleet{seed, time.Duration(runs) * 3 * time.Hour, []FleetJob{{Name: "ci-dense", Kind: ci.Periodic, Runs: runs, Tests: fleetSuite(seed, 0, DenseTests), Executed: 1}}}
 }
 
 // LargeFleet has, at size 1, 300 jobs with over 60,000 runs, 100 million results and half a million failures.
@@ -68,7 +70,7 @@ func LargeFleet(seed uint64, size float64) Fleet {
 	for i := range tests {
 		tests[i] = fleetSuite(seed, i, []int{DenseTests, 400, 900, 1500, 2400, 600, 1200, 1000, 2000, 700}[i%10])
 	}
-	fleet := Fleet{Seed: seed}
+	fleet := Fleet{Seed: seed, Span: largeSpan}
 	for i := range jobs {
 		job := FleetJob{Kind: ci.Periodic, Runs: int(math.Ceil(fullRuns * size * busyness(i) / total)), Tests: tests[i%suites],
 			Executed: []float64{1, 0.3, 0.9, 0.6, 1, 0.45, 0.2}[i%7], Reshuffled: i%10 == 3}

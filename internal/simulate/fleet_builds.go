@@ -33,7 +33,7 @@ func (f Fleet) progress(s Slot) float64 {
 	const laterInterval = 10 * time.Second
 	runs := f.Jobs[s.Job].Runs
 	if s.Number >= runs {
-		return 1 + float64(s.Number-runs+1)*float64(laterInterval)/float64(FleetSpan)
+		return 1 + float64(s.Number-runs+1)*float64(laterInterval)/float64(f.Span)
 	}
 	return (float64(s.Number+1) - float64(s.Job)/float64(len(f.Jobs))) / float64(runs)
 }
@@ -42,7 +42,7 @@ func (f Fleet) progress(s Slot) float64 {
 func (f Fleet) Run(s Slot) ci.Run {
 	const commits, pulls = 600, 4000
 	job, progress, hashes := f.Jobs[s.Job], f.progress(s), Scenario{Seed: f.Seed}
-	started := FleetEnd.Add(time.Duration((progress - 1) * float64(FleetSpan))).Round(time.Second)
+	started := FleetEnd.Add(time.Duration((progress - 1) * float64(f.Span))).Round(time.Second)
 	run := ci.Run{Job: job.Name, Build: strconv.Itoa(1_000_000*(s.Job+1) + s.Number), Kind: job.Kind, Repo: FleetRepo, Branch: "main",
 		Commit: hashes.hash("main", int(progress*commits)), Started: started, Finished: started.Add(time.Duration(900+s.Number*7919%1800) * time.Second)}
 	if job.Kind == ci.Presubmit {

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/flakeline/flakeline/internal/ci"
+	"github.com/flakeline/flakeline/internal/verdict"
 )
 
 // entry is an attempt with its names and text in their stored form.
@@ -14,7 +15,8 @@ type entry struct {
 	status    ci.Status
 	cutOff    bool
 	signature int64
-	text      []byte
+	// text is nil unless it failed.
+	text *packing
 }
 
 // resolvedReport is a report with entries for attempts.
@@ -179,6 +181,27 @@ func (l *layout) failedOutsideTests(result ci.Result, hasLog bool) bool {
 		return false
 	}
 	return hasLog || l.totals.Failed == 0 && l.unreadable == 0
+}
+
+func (l *layout) isOutage() bool {
+	run := verdict.Run{Size: len(l.ran)}
+	for _, row := range l.rows {
+		if row.status == ci.Failed && !l.passesUnlisted {
+			run.Failures = append(run.Failures, verdict.Failure{Test: row.test, Flaked: row.flaked, CutOff: row.cutOff})
+		}
+	}
+	return verdict.IsOutage(run)
+}
+
+// likelyFinding is what judging will most likely make of it. Each row that judging has to correct leaves a dead copy in the table.
+func (row attemptRow) likelyFinding(outage bool) ci.Finding {
+	switch {
+	case row.flaked:
+		return ci.ProvenFlake
+	case outage && row.status == ci.Failed:
+		return ci.InOutage
+	}
+	return ci.Counted
 }
 
 // skipOf has no duration: that of a test which did not run means nothing.

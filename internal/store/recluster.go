@@ -40,7 +40,10 @@ func (s *Store) Resign(ctx context.Context, projectID int32, after int64) (last 
 		}
 		ids, was, is, texts := make([]int64, len(stale)), make([]int64, len(stale)), make([]int64, len(stale)), make([][]byte, len(stale))
 		for i, f := range stale {
-			ids[i], was[i], is[i], texts[i], last = f.ID, f.SignatureID, entries[i].signature, entries[i].text, f.ID
+			ids[i], was[i], is[i], last = f.ID, f.SignatureID, entries[i].signature, f.ID
+			if texts[i], err = entries[i].text.BytesValue(); err != nil {
+				return err
+			}
 		}
 		_, err = tx.Exec(ctx, `
 			WITH moved AS (

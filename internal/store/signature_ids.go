@@ -2,9 +2,11 @@ package store
 
 import (
 	"context"
+	"sync"
 	"time"
 
 	"github.com/jackc/pgx/v5"
+	"github.com/zeebo/xxh3"
 
 	"github.com/flakeline/flakeline/internal/ci"
 	"github.com/flakeline/flakeline/internal/cluster"
@@ -19,7 +21,8 @@ type signatureIDs struct {
 	projectID    int32
 	byHash       map[cluster.Hash]storedSignature
 	exampleBytes int
-	packer       packed.TextPacker
+	// testKeys spare normalising the name of a test that fails again.
+	testKeys map[xxh3.Uint128]string
 }
 
 type storedSignature struct {
@@ -36,7 +39,7 @@ type failure struct {
 }
 
 func newSignatureIDs(projectID int32) signatureIDs {
-	return signatureIDs{projectID: projectID, byHash: map[cluster.Hash]storedSignature{}}
+	return signatureIDs{projectID: projectID, byHash: map[cluster.Hash]storedSignature{}, testKeys: map[xxh3.Uint128]string{}}
 }
 
 // sign fills in the signature and text of each entry whose attempt failed.
@@ -44,7 +47,11 @@ func (c *signatureIDs) sign(ctx context.Context, db querier, attempts []ci.Attem
 	var failures []failure
 	for i := range attempts {
 		if a := &attempts[i]; a.Status == ci.Failed {
-			failures = append(failures, failure{test: storable(ci.TestKey(a.Suite, a.Test)), text: storable(a.Text), started: started, into: &entries[i]})
+			spelling := spellingHash(a)
+			if c.testKeys[spelling] == "" {
+				c.testKeys[spelling] = storable(ci.TestKey(a.Suite, a.Test))
+			}
+			failures = append(failures, failure{test: c.testKeys[spelling], text: storable(a.Text), started: started, into: &entries[i]})
 		}
 	}
 	return c.signFailures(ctx, db, failures)
@@ -67,15 +74,43 @@ func (c *signatureIDs) signFailures(ctx context.Context, db querier, failures []
 	if err := c.learn(ctx, db, unknown); err != nil {
 		return err
 	}
-	for _, f := range failures {
-		signature := c.byHash[f.hash]
-		text, err := c.packer.Pack(f.text, signature.example)
-		if err != nil {
-			return err
-		}
-		f.into.signature, f.into.text = signature.id, text
+	if len(failures) == 0 {
+		return nil
 	}
+	texts, done := make([]packing, len(failures)), make(chan struct{})
+	for i, f := range failures {
+		signature := c.byHash[f.hash]
+		texts[i] = packing{text: f.text, example: signature.example, done: done}
+		f.into.signature, f.into.text = signature.id, &texts[i]
+	}
+	go pack(texts, done)
 	return nil
+}
+
+// packing is a failure's text that another core compresses while the writer goes on. Writing it to Postgres waits for that.
+type packing struct {
+	text, example string
+	done          <-chan struct{}
+	packed        []byte
+	err           error
+}
+
+var packers = sync.Pool{New: func() any { return &packed.TextPacker{} }}
+
+func pack(texts []packing, done chan<- struct{}) {
+	defer close(done)
+	packer := packers.Get().(*packed.TextPacker)
+	defer packers.Put(packer)
+	for i := range texts {
+		texts[i].packed, texts[i].err = packer.Pack(texts[i].text, texts[i].example)
+	}
+}
+
+func (p *packing) BytesValue() ([]byte, error) {
+	if p.done != nil {
+		<-p.done
+	}
+	return p.packed, p.err
 }
 
 // learn looks up signatures, and stores the new ones with these failures as their examples.

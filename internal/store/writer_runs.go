@@ -87,8 +87,8 @@ func (b *batch) takeAttempts(ctx context.Context, runID int64) ([]attemptRow, er
 		SELECT test_id, coalesce(duration_ms, -1), status, cut_off, coalesce(signature_id, 0), text, report
 		FROM taken ORDER BY id`, runID)
 	return pgx.CollectRows(rows, func(row pgx.CollectableRow) (attemptRow, error) {
-		var a attemptRow
-		err := row.Scan(&a.test, &a.millis, &a.status, &a.cutOff, &a.signature, &a.text, &a.report)
+		a := attemptRow{entry: entry{text: &packing{}}}
+		err := row.Scan(&a.test, &a.millis, &a.status, &a.cutOff, &a.signature, &a.text.packed, &a.report)
 		return a, err
 	})
 }
@@ -121,13 +121,14 @@ func (b *batch) writeRun(ctx context.Context, run ci.Run, delivery *ci.Delivery,
 		b.reportRows = append(b.reportRows, []any{runID, i + 1, report.Shard, report.Path, report.Version, report.Hash, ran, skipped,
 			report.Problem, report.Format, storableList(report.Warnings), report.FromLog, report.PassesUnlisted, report.Stated, report.Replayed})
 	}
+	outage := l.isOutage()
 	for _, row := range l.rows {
 		var millis *int32
 		if row.millis != packed.UnknownMillis {
 			millis = &row.millis
 		}
 		b.attemptRows = append(b.attemptRows, []any{runID, run.Started, b.projectID, h.ID, row.test, row.report,
-			millis, int16(row.status), row.flaked, row.cutOff, orNull(row.signature), row.text})
+			millis, int16(row.status), row.flaked, row.cutOff, orNull(row.signature), row.text, int16(row.likelyFinding(outage))})
 	}
 	if durations := packed.Durations(l.millis); durations != nil {
 		b.durationRows = append(b.durationRows, []any{runID, durations})
@@ -179,7 +180,7 @@ func (b *batch) flush(ctx context.Context) error {
 		{"reports", []string{"run_id", "number", "shard", "path", "version", "hash", "ran_set", "skipped_set",
 			"problem", "format", "warnings", "from_log", "passes_unlisted", "stated", "replayed"}, &b.reportRows},
 		{"attempts", []string{"run_id", "started", "project_id", "history_id", "test_id", "report",
-			"duration_ms", "status", "flaked", "cut_off", "signature_id", "text"}, &b.attemptRows},
+			"duration_ms", "status", "flaked", "cut_off", "signature_id", "text", "finding"}, &b.attemptRows},
 		{"run_durations", []string{"run_id", "milliseconds"}, &b.durationRows},
 	} {
 		if len(*table.rows) == 0 {

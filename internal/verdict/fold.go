@@ -39,8 +39,11 @@ var wrappers = []*regexp.Regexp{
 // depth is 0 for the outermost wrapper, and greatest for a real test.
 func depth(test Test) int {
 	// A Go package, with the slashes of its path, may have a real test of any name.
+	if strings.Contains(test.Suite, "/") {
+		return len(wrappers)
+	}
 	at := slices.IndexFunc(wrappers, func(name *regexp.Regexp) bool { return name.MatchString(test.Name) })
-	if at < 0 || strings.Contains(test.Suite, "/") {
+	if at < 0 {
 		return len(wrappers)
 	}
 	return at
