@@ -10,6 +10,8 @@ type IssueRecord struct {
 	NoBody, NoMilestone bool
 	Comments            []Comment
 	Events              []Event
+	// Pull is nil unless the file tells a pull request's merge or its base.
+	Pull *PullRequest
 	// ThreadOnly means that the record has only a number, and comments or events.
 	ThreadOnly bool
 }

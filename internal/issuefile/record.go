@@ -38,7 +38,8 @@ func (d *decoder) record(f fields) (ci.IssueRecord, error) {
 	case f.isComment():
 		r.ThreadOnly, r.Comments = true, []ci.Comment{d.comment(f, at.number)}
 	default:
-		r.PullRequest = at.pullRequest || f.isSet(pullKeys...)
+		r.Pull = d.pull(f, at.number)
+		r.PullRequest = at.pullRequest || f.isSet(pullKeys...) || r.Pull != nil
 		d.issue(f, &r)
 	}
 	return r, d.problem
@@ -66,6 +67,15 @@ func (d *decoder) issue(f fields, r *ci.IssueRecord) {
 	for _, event := range f.objects("events") {
 		r.Events = append(r.Events, d.event(event, r.Number))
 	}
+}
+
+func (d *decoder) pull(f fields, number int) *ci.PullRequest {
+	pull := ci.PullRequest{Number: number, Draft: f.isSet("draft", "isdraft"), Base: f.word("baseref", "baserefname"),
+		Merged: d.time(f, "mergedat", "pullrequestmergedat"), MergeCommit: f.word("mergecommitsha", "mergecommitoid")}
+	if pull.Base == "" && pull.Merged.IsZero() {
+		return nil
+	}
+	return &pull
 }
 
 func (d *decoder) state(f fields) ci.IssueState {

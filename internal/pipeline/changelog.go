@@ -33,7 +33,7 @@ func readText(path string, limit int64) (string, error) {
 	if err == nil && !utf8.Valid(content) && int64(len(content)) < limit {
 		content, err = charmap.Windows1252.NewDecoder().Bytes(content)
 	}
-	return string(content), err
+	return strings.ReplaceAll(string(content), "\x00", ""), err
 }
 
 func isChangelog(path string) bool {
@@ -71,8 +71,8 @@ func (r *Runner) importChangelog(ctx context.Context, project store.Project, fil
 		entries += len(one.Entries)
 	}
 	switch {
-	case len(read.Releases) == 0 && len(read.Unplaced) == 0:
-		return unreadable("it has no version and no entry of a changelog")
+	case entries == 0 && len(read.Unplaced) == 0:
+		return unreadable("it has no entry of a changelog")
 	case len(read.Releases) == 0:
 		return FileResult{}, fmt.Errorf("%s: neither it nor its name says which version it describes: add --changelog-version VERSION, or version in the config file", file.Location)
 	case document.Repo == "":

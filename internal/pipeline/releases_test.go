@@ -139,7 +139,7 @@ func TestCommitsShowAFixThatNoNotesList(t *testing.T) {
 
 func TestAChangelogFileReplacesWhatItSaidBefore(t *testing.T) {
 	w := newReleaseWorld(t)
-	path := filepath.Join(t.TempDir(), "notes.txt")
+	path := filepath.Join(t.TempDir(), "changelog.txt")
 	read := func(text, repo, version string) (texts []string, err error) {
 		if err := os.WriteFile(path, []byte(text), 0o600); err != nil {
 			t.Fatal(err)
@@ -159,7 +159,21 @@ func TestAChangelogFileReplacesWhatItSaidBefore(t *testing.T) {
 	}
 	w.want(storetest.Must(read(windows, trackerRepo, "1.4.0")), []string{"v1.4.0 Cafés drain.", "v1.4.0 Pools fill."})
 	w.want(storetest.Must(read("v2.0.0\n\nBug Fixes\n\n• Pools fill. (#6)", trackerRepo, "")), []string{"v2.0.0 Pools fill."})
+	w.want(storetest.Must(read("", trackerRepo, "2.0.0")), []string{"v2.0.0 Pools fill."})
 	// Now only the pull requests change, so the entries are taken from what is stored.
 	w.open("ann", "main", "Other", "")
 	w.want(storetest.Must(read("v2.0.0\n\nBug Fixes\n\n• Pools fill. (#6)", trackerRepo, "")), []string{"v2.0.0 Pools fill."})
+}
+
+func TestAnImportedCherryPickClearsARequest(t *testing.T) {
+	w := newReleaseWorld(t)
+	path := filepath.Join(t.TempDir(), "pulls.jsonl")
+	rows := `{"number":1,"title":"Drain","body":"/cherry-pick release-1.4 release-1.3","state":"MERGED","mergedAt":"2025-01-01T00:00:00Z","baseRefName":"main"}
+{"number":2,"title":"Drain again","body":"Cherry pick of #1 on release-1.4.","state":"closed","pull_request":{"merged_at":"2025-01-02T00:00:00Z"}}
+{"number":3,"title":"[release-1.3] Drain (#1)","state":"closed","pull_request":{"url":"https://example.com/3","merged_at":null}}`
+	if err := os.WriteFile(path, []byte(rows), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	w.project.Repos, w.project.Files = nil, []pipeline.FileSource{{Location: path, Repo: trackerRepo, Kind: pipeline.KindOfFile(path)}}
+	w.want(w.missing(), []string{"1 release-1.3 closed"})
 }

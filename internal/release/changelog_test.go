@@ -139,7 +139,8 @@ func TestEachStyleReadsTheSameHoweverItWasSaved(t *testing.T) {
 	for name, style := range styled {
 		t.Run(name, func(t *testing.T) {
 			text := linked(style.text)
-			for _, saved := range []string{text, "\ufeff" + strings.ReplaceAll(text, "\n", "\r\n"), strings.ReplaceAll(text, "\n", "  \n") + "\n\n", strings.ReplaceAll(text, ". (", ".\u00a0(")} {
+			for _, saved := range []string{text, "\ufeff" + strings.ReplaceAll(text, "\n", "\r\n"), strings.ReplaceAll(text, "\n", "  \n") + "\n\n", strings.ReplaceAll(text, ". (", ".\u00a0("),
+				"\x1b[1m" + strings.ReplaceAll(text, "\n", "\x1b[0m\n")} {
 				wantEqual(t, rowsOf(Parse(Document{Text: saved}).Releases), style.want)
 			}
 			if !IsChangelog(text) {

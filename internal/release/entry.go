@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"html"
+	"path"
 	"regexp"
 	"slices"
 	"strings"
@@ -55,8 +56,9 @@ type entryReader struct {
 	doubts []string
 }
 
+// isOwn leaves the owner aside, as a link may lead through a fork or a former name.
 func (r *entryReader) isOwn(repo string) bool {
-	return len(r.repos) == 0 || slices.ContainsFunc(r.repos, func(own string) bool { return strings.EqualFold(own, repo) })
+	return len(r.repos) == 0 || slices.ContainsFunc(r.repos, func(own string) bool { return strings.EqualFold(path.Base(own), path.Base(repo)) })
 }
 
 // plain writes a link to a pull request as #N and any other as its label. It also returns the former.

@@ -41,6 +41,8 @@ type PullFacts struct {
 	// PickOf and PickedCommits are what it says that it was picked from.
 	PickOf        []int    `json:",omitempty"`
 	PickedCommits []string `json:",omitempty"`
+	// Target is the release branch that it names as its own, which serves where its base is not known.
+	Target string `json:",omitempty"`
 }
 
 // ReadPull reads a pull request's thread.
@@ -48,7 +50,7 @@ func ReadPull(t Thread) PullFacts {
 	lines := triage.Lines(t.Body)
 	prose := proseOf(lines)
 	facts := PullFacts{Fixes: fixedIssues(prose, t.Repo), Review: reviewOf(t), Coverage: coverageOf(t.Comments), Requests: requestsOf(t),
-		PickOf: pickedPulls(t.Title, prose), PickedCommits: PickedCommits(t.Body)}
+		PickOf: pickedPulls(t.Title, prose), PickedCommits: PickedCommits(t.Body), Target: targetOf(t.Title, prose)}
 	facts.Kinds, facts.Area = kindsOf(t, prose)
 	facts.Note, facts.NoteNone = noteOf(lines)
 	if facts.Note == "" && !facts.NoteNone {
@@ -109,9 +111,9 @@ func kindsOf(t Thread, prose string) (found []Kind, area string) {
 }
 
 var (
-	noteFence    = regexp.MustCompile("(?i)^\\s*(?:```+|~~~+)\\s*release[- _]?notes?\\s*$")
+	noteFence    = regexp.MustCompile("(?i)^\\s*(?:```+|~~~+)\\s*release[- _]?notes?(?:\\s+(.*))?$")
 	noteInline   = regexp.MustCompile("(?i)```release-note\\s+(.+?)\\s*```")
-	noteQuestion = regexp.MustCompile(`(?i)^[\s#*_]*(?:does this PR introduce (?:a|any) user[- ]facing changes?\??|release notes?(?:[*_]*:|[*_]*\s*$))[\s*_:?]*(.*)$`)
+	noteQuestion = regexp.MustCompile(`(?i)^[\s#*_]*(?:does this PR introduce (?:a|any) user[- ]facing changes?\??|release[ -]notes?(?:[*_]*:|[*_]*\s*$))[\s*_:?]*(.*)$`)
 	nextQuestion = regexp.MustCompile(`^\s*(?:#{1,6}\s|\*\*[^*]+\*\*:?\s*$|/[a-z-]+(?:\s|$)|-{3,}\s*$|Additional documentation)`)
 	noNote       = regexp.MustCompile(`(?i)^\W*(?:none|no|n/?a|nope|no user[- ]facing changes?)\W*$`)
 	onlyYes      = regexp.MustCompile(`(?i)^yes(?:[.,:!]\s*|$)`)
@@ -120,13 +122,15 @@ var (
 // noteOf prefers release-note blocks to the answer under the template's question.
 func noteOf(lines []triage.Line) (note string, none bool) {
 	var blocks, answer []string
-	inBlock, inAnswer, inCode := false, false, false
+	inBlock, inAnswer := false, false
 	for _, line := range lines {
 		question, inline := noteQuestion.FindStringSubmatch(line.Text), noteInline.FindStringSubmatch(line.Text)
 		switch {
 		case line.Fence:
-			inCode = !inCode
-			inBlock = inCode && noteFence.MatchString(line.Text)
+			opening := noteFence.FindStringSubmatch(line.Text)
+			if inBlock = opening != nil; inBlock {
+				blocks = append(blocks, opening[1])
+			}
 		case inBlock:
 			blocks = append(blocks, line.Text)
 		case inline != nil && line.IsProse():

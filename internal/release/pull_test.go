@@ -32,6 +32,8 @@ func TestTheNoteIsTheBlockOrTheAnswer(t *testing.T) {
 		"#### Does this PR introduce a user-facing change?\n´´´\nDrains.\n´´´\n#### Docs\nAbout.": "Drains.",
 		"Does this PR introduce a user-facing change?:\n\n´pool´: Drains.":                        "`pool`: Drains.",
 		"´´´release-note \"none\"´´´":                                                             "NONE",
+		question + "Some words.\n´´´release-note NONE\n\n´´´":                                     "NONE",
+		question + "  release-note \n  NONE":                                                      "NONE",
 		"Release notes are drafted by a tool.":                                                    "",
 	} {
 		facts := ReadPull(thread(body))

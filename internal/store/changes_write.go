@@ -50,7 +50,7 @@ func (s *Store) ReleaseInputs(ctx context.Context, projectID, repoID int32) (now
 func (s *Store) BackportCandidates(ctx context.Context, repoID int32) ([]release.Candidate, error) {
 	return queryAll[release.Candidate](ctx, s.pool, `
 		SELECT i.number, i.title, coalesce(p.base, ''),
-		       array_remove(ARRAY[CASE WHEN p.merged IS NOT NULL THEN p.merge_commit END, nullif(p.head, '')], NULL) || c.shas,
+		       array_remove(ARRAY[CASE WHEN p.merged IS NOT NULL THEN nullif(p.merge_commit, '') END, nullif(p.head, '')], NULL) || c.shas,
 		       ARRAY(SELECT jsonb_array_elements(f.facts->'PickOf')::int), ARRAY(SELECT jsonb_array_elements_text(f.facts->'PickedCommits')) || c.picked
 		FROM issues i LEFT JOIN pulls p USING (repo_id, number) LEFT JOIN pull_facts f ON (f.repo_id, f.number) = (i.repo_id, i.number) AND f.picks
 		LEFT JOIN (SELECT merge, array_agg(DISTINCT sha) AS shas, array_remove(array_agg(DISTINCT one), NULL) AS picked

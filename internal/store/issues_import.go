@@ -31,6 +31,14 @@ func (s *Store) ImportIssues(ctx context.Context, repoID int32, records []ci.Iss
 			if !record.ThreadOnly {
 				countRows(queueImported(statements, repoID, record), &changed)
 			}
+			// It only fills in what the mirror has not told.
+			if p := record.Pull; p != nil {
+				statements.Queue(`
+					INSERT INTO pulls AS p (repo_id, number, draft, base, head, merged, merge_commit) VALUES ($1, $2, $3, $4, '', $5, $6)
+					ON CONFLICT (repo_id, number) DO UPDATE SET (draft, base, merged, merge_commit)
+						= ($3, coalesce(nullif($4, ''), p.base), coalesce($5, p.merged), coalesce(nullif($6, ''), p.merge_commit)) WHERE p.updated IS NULL`,
+					repoID, p.Number, p.Draft, storable(p.Base), orNull(p.Merged), storable(p.MergeCommit))
+			}
 			for _, comment := range record.Comments {
 				queueComment(statements, repoID, comment, keepStored)
 			}

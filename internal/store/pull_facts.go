@@ -1,6 +1,7 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"time"
@@ -121,6 +122,7 @@ func (s *Store) pulls(ctx context.Context, condition string, args ...any) ([]Pul
 		var closed bool
 		var created, merged *time.Time
 		err = row.Scan(&p.repoID, &p.Repo, &p.Prow, &p.Number, &p.Title, &p.Author, &p.URL, &closed, &created, &merged, &p.Draft, &p.Base, &p.commits, &p.PullFacts)
+		p.Base = cmp.Or(p.Base, p.Target)
 		if p.Created, p.Merged, p.State = utcOrZero(created), utcOrZero(merged), release.Open; merged != nil {
 			p.State = release.Merged
 		} else if closed {
