@@ -1,6 +1,7 @@
 package bot
 
 import (
+	"cmp"
 	"fmt"
 	"regexp"
 	"slices"
@@ -82,8 +83,10 @@ func errorOf(cause ci.Cause, limit int) string {
 }
 
 func (p *planner) where(cause ci.Cause, most int) (text string) {
-	for _, test := range cause.Tests[:min(len(cause.Tests), most)] {
-		text += testItem(test, p.Repo)
+	for left := slices.Clone(cause.Tests[:min(len(cause.Tests), most)]); len(left) > 0; {
+		name := testName(left[0])
+		text += testItem(slices.DeleteFunc(slices.Clone(left), func(t ci.AffectedTest) bool { return testName(t) != name }), p.Repo)
+		left = slices.DeleteFunc(left, func(t ci.AffectedTest) bool { return testName(t) == name })
 	}
 	if more := len(cause.Tests) - most; more > 0 {
 		text += fmt.Sprintf("- and %d more\n", more)
@@ -137,7 +140,13 @@ func (p *planner) related(cause ci.Cause, number int) string {
 		}
 		lines = append(lines, fmt.Sprintf("- %s %s.\n", p.reference(link), how))
 	}
-	return strings.Join(lines[:min(len(lines), mostRelated)], "")
+	lines = lines[:min(len(lines), mostRelated)]
+	others := slices.DeleteFunc(slices.Clone(p.causes), func(c ci.Cause) bool { return c.ClusterID == cause.ClusterID || !isSibling(c, cause) })
+	for _, other := range others[:min(len(others), mostRelated)] {
+		what := cmp.Or(withoutName(other, other.Tests[0].Name), other.Title)
+		lines = append(lines, fmt.Sprintf("- It also fails in another way, in %s: %s\n", words.Count(other.Runs, "run"), code(what, longestTitle)))
+	}
+	return strings.Join(lines, "")
 }
 
 func (p *planner) page(cluster int64) string {

@@ -56,6 +56,13 @@ func (p *planner) filingNumbered(number int) *filing {
 	return nil
 }
 
+func (p *planner) openFiling(cluster int64) *filing {
+	if at := slices.IndexFunc(p.filings, func(f *filing) bool { return f.State == ci.IssueOpen && f.isAbout(cluster) }); at >= 0 {
+		return p.filings[at]
+	}
+	return nil
+}
+
 // findLinks gathers people's issues by cluster, with those that the bot's duplicates hand over to.
 func (p *planner) findLinks() {
 	p.links = map[int64][]Link{}

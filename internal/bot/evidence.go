@@ -23,7 +23,7 @@ func (p *planner) giveEvidence() {
 			return !p.silences(l) || !p.isHere(l) || l.Issue.State != ci.IssueOpen
 		})
 		at := slices.IndexFunc(open, func(l Link) bool { return p.said(l.Issue.Number, evidenceTopic) })
-		if at < 0 && len(open) > 0 && !slices.ContainsFunc(p.filings, func(f *filing) bool { return f.State == ci.IssueOpen && f.isAbout(cluster) }) {
+		if at < 0 && len(open) > 0 && p.openFiling(cluster) == nil {
 			at = 0
 		}
 		if at >= 0 {

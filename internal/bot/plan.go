@@ -54,6 +54,8 @@ type planner struct {
 	// causes deserve an issue, the worst first. Failing has every cluster that keeps a test broken or flaky.
 	causes  []ci.Cause
 	failing map[int64]bool
+	// tracked are the causes that have an open issue of the bot's, or are next to get one.
+	tracked []ci.Cause
 	// filings are the bot's issues, oldest first.
 	filings  []*filing
 	links    map[int64][]Link
@@ -71,6 +73,11 @@ func newPlanner(facts Facts, policy Policy, now time.Time) *planner {
 	}
 	p.findFilings()
 	p.findLinks()
+	for _, cause := range p.causes {
+		if p.openFiling(cause.ClusterID) != nil {
+			p.tracked = append(p.tracked, cause)
+		}
+	}
 	return p
 }
 
@@ -107,9 +114,12 @@ func (p *planner) file(cause ci.Cause, since time.Time, onlyNext bool) {
 		d.Topic = fmt.Sprint("after-", earlier.Issue)
 	}
 	if d.Review, d.Held = p.review(cause, since); d.Review != Approved && d.Review != Dismissed {
-		d.Held = cmp.Or(p.tooFaint(cause), d.Held)
+		d.Held = cmp.Or(p.tooFaint(cause), p.canWait(cause), d.Held)
 	}
-	if d.Held = p.gate.pass(d, cmp.Or(p.muted(cause.ClusterID), d.Held)); onlyNext && (d.Held != "" || len(p.decision.Drafts) > 0) {
+	if d.Held = cmp.Or(p.muted(cause.ClusterID), d.Held); d.Held == "" || d.Waits() {
+		p.tracked = append(p.tracked, cause)
+	}
+	if d.Held = p.gate.pass(d, d.Held); onlyNext && (d.Held != "" || len(p.decision.Drafts) > 0) {
 		return
 	}
 	d.Reason = fmt.Sprintf("It keeps %s %s, failed in %d runs, and has no open issue.", spread(cause), stateWord(cause), cause.Runs)

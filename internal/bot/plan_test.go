@@ -26,7 +26,7 @@ var (
 func causeOf(id int64, state ci.State, runs int) ci.Cause {
 	return ci.Cause{
 		ClusterID: id, Signatures: []string{fmt.Sprintf("%02d", id), fmt.Sprintf("%02dff", id)}, Title: "boom", State: state, Runs: runs, Witnesses: runs,
-		Tests: []ci.AffectedTest{{Name: "TestA", Job: "unit", State: state, Runs: 10, FailedRuns: runs}},
+		Tests: []ci.AffectedTest{{Name: fmt.Sprint("Test", id), Job: "unit", State: state, Runs: 10, FailedRuns: runs}},
 	}
 }
 
@@ -107,6 +107,9 @@ func TestPlan(t *testing.T) {
 		{name: "not seen lately", change: func(f *Facts) { f.Causes[0].LastSeen = now.Add(-8 * day) }, want: []string{"3", "2", "1 may be fixed"}},
 		{name: "reviews", policy: Policy{Approval: true}, want: []string{"3 waits", "2", "1 dismissed"},
 			log: []Entry{reviewed(Approved, "03"), reviewed(Withdrawn, "03"), reviewed(Approved, "02ff"), reviewed(Dismissed, "01")}},
+		{name: "another way in which a test flakes", change: func(f *Facts) { f.Causes[0].Tests = f.Causes[2].Tests }, want: []string{"3", "2", "1 another cause"}},
+		{name: "room for breakages", policy: Policy{MaxOpen: 5}, want: []string{"3", "2", "1 kept for breakages"},
+			issues: []ci.Issue{marked(8, robot, ci.IssueOpen, "X", "98"), marked(9, robot, ci.IssueOpen, "Y", "99")}, recovered: []int{8, 9}},
 		{name: "the hourly limit", want: []string{"3", "2 hourly", "1 hourly"},
 			log: slices.Repeat([]Entry{{At: now, Action: Comment, Outcome: Done, Key: "C", Topic: blameTopic}}, mostCreatedInAnHour-1)},
 		{name: "closing makes room", policy: Policy{MaxOpen: 3}, log: []Entry{logged(Done, 9*day, "99")}, issues: []ci.Issue{{Number: 7, State: ci.IssueClosed}}, want: free},

@@ -71,10 +71,8 @@ func (p *planner) openIssueOf(cluster int64) string {
 			return p.reference(link)
 		}
 	}
-	for _, f := range p.filings {
-		if f.State == ci.IssueOpen && f.isAbout(cluster) {
-			return fmt.Sprint("#", f.Number)
-		}
+	if f := p.openFiling(cluster); f != nil {
+		return fmt.Sprint("#", f.Number)
 	}
 	return ""
 }

@@ -29,7 +29,7 @@ Filed by Flakeline, which keeps this text up to date and closes the issue once t
 To reproduce it:
 
 {{.}}{{end}}{{with .Related}}
-Related issues:
+Related:
 
 {{.}}{{end}}`
 )
@@ -50,7 +50,7 @@ var builtInTemplates = map[string]string{
 ### To reproduce it
 
 {{.}}{{end}}{{with .Related}}
-### Related issues
+### Related
 
 {{.}}{{end}}` + footer,
 

@@ -43,59 +43,67 @@ func title(cause ci.Cause) string {
 		noun, subject = noun+"s", fmt.Sprintf("%s and %d more", subject, others)
 	}
 	text := fmt.Sprintf("%s %s: %s", kind, noun, subject)
-	// Generic text adds nothing to the name, which its title may even repeat.
-	if what := plain(withoutName(cause.Title, name), longestTitle); what != "" && !cause.Generic {
+	if what := plain(withoutName(cause, name), longestTitle); what != "" {
 		text += ": " + what
 	}
 	return clip(text, longestTitle)
 }
 
-// withoutName drops the test's name, which a cluster's title has before text that lost its beginning.
-func withoutName(title, name string) string {
-	before, after, cut := strings.Cut(title, ": …")
-	if lastWord := before[strings.LastIndexByte(before, ' ')+1:]; cut && strings.Contains(name, lastWord) {
-		return "…" + after
+// withoutName drops the test's name, which a cluster's title has before generic text, or text that lost its beginning.
+func withoutName(cause ci.Cause, name string) string {
+	before, after, cut := strings.Cut(cause.Title, ": ")
+	lastWord := before[strings.LastIndexByte(before, ' ')+1:]
+	switch {
+	case cut && (cause.Generic || strings.HasPrefix(after, "…")) && strings.Contains(name, lastWord) && !strings.Contains(name, lastWord+": "):
+		return after
+	case cause.Generic:
+		return ""
 	}
-	return title
+	return cause.Title
 }
 
-func testItem(test ci.AffectedTest, filedIn ci.Repo) string {
-	item := "- The build itself"
-	if !test.JobLevel {
-		item = "- " + code(test.Name, longestName)
-		if test.Suite != "" && !strings.Contains(test.Name, test.Suite) {
-			item += " (" + code(test.Suite, longestJob) + ")"
+// testItem names a test once, with a line for each job in which it fails.
+func testItem(jobs []ci.AffectedTest, filedIn ci.Repo) string {
+	item := "- " + shownName(jobs[0])
+	if test := jobs[0]; !test.JobLevel && test.Suite != "" && !strings.Contains(test.Name, test.Suite) {
+		item += " (" + code(test.Suite, longestJob) + ")"
+	}
+	earliest := slices.MinFunc(jobs, func(a, b ci.AffectedTest) int { return a.FirstBad.Started.Compare(b.FirstBad.Started) })
+	for _, test := range jobs {
+		// Only a flake's very first failure says anything of its origin.
+		if item += "\n  - " + jobLine(test); test.FirstBad.Build != "" && (test.State == ci.Broken || test == earliest) {
+			item += " " + onsetOf(test, filedIn)
 		}
 	}
-	item += " in " + code(test.Job, longestJob)
-	if test.Branch != "" {
-		item += " on " + code(test.Branch, longestBuild)
-	}
+	return item + "\n"
+}
 
-	state := "Flaky"
-	if test.State == ci.Broken {
-		state = "Broken"
+func jobLine(test ci.AffectedTest) string {
+	line := "In " + code(test.Job, longestJob)
+	if test.Branch != "" {
+		line += " on " + code(test.Branch, longestBuild)
 	}
-	if !test.FirstBad.Started.IsZero() {
-		state += " since " + minute(test.FirstBad.Started)
+	if line += ", " + string(cmp.Or(test.State, ci.Flaky)); !test.FirstBad.Started.IsZero() {
+		line += " since " + minute(test.FirstBad.Started)
 	}
 	runs := max(test.Runs, test.FailedRuns, 1)
-	item += fmt.Sprintf("\n  - %s: failed this way in %d of %s (%s).\n", state, test.FailedRuns, words.Count(runs, "recent run"), percent(test.FailedRuns, runs))
+	line += fmt.Sprintf(": failed this way in %d of %s (%s)", test.FailedRuns, words.Count(runs, "recent run"), percent(test.FailedRuns, runs))
+	if test.RetriedRuns > 0 {
+		line += fmt.Sprint(", and passed on a retry in ", test.RetriedRuns)
+	}
+	return line + "."
+}
 
-	if test.FirstBad.Build == "" {
-		return item
-	}
+func onsetOf(test ci.AffectedTest, filedIn ci.Repo) string {
 	// A flake can be older than its first failure, so the build before that is not called good.
-	first, last := "  - First failed in ", ", after a pass in "
+	first, last := "First failed in ", ", after a pass in "
 	if test.State == ci.Broken {
-		first, last = "  - First bad build ", ", last good build "
+		first, last = "First bad build ", ", last good build "
 	}
-	item += first + buildLink(test.FirstBad)
 	if test.LastGood.Build == "" {
-		return item + ".\n"
+		return first + buildLink(test.FirstBad) + "."
 	}
-	item += last + buildLink(test.LastGood) + "."
-	return strings.TrimRight(item+" "+commitRange(test.LastGood, test.FirstBad, filedIn), " ") + "\n"
+	return strings.TrimSpace(first + buildLink(test.FirstBad) + last + buildLink(test.LastGood) + ". " + commitRange(test.LastGood, test.FirstBad, filedIn))
 }
 
 // spread counts the tests and jobs that a cause hits.

@@ -34,7 +34,7 @@ func TestWording(t *testing.T) {
 	cause.FirstSeen, cause.LastSeen, cause.Builds = bad.Started, now, []ci.BuildLink{build("45", "", 0)}
 	cause.Tests = []ci.AffectedTest{
 		{Suite: "net", Name: "TestDial", Job: "e2e", Branch: "main", State: ci.Broken, Runs: 4, FailedRuns: 3, LastGood: good, FirstBad: bad},
-		{JobLevel: true, Job: "smoke", State: ci.Flaky, Runs: 200, FailedRuns: 1},
+		{JobLevel: true, Job: "smoke", State: ci.Flaky, Runs: 200, FailedRuns: 1, RetriedRuns: 1},
 	}
 	want := Draft{
 		Action: File, Review: Drafted, ClusterID: 3, Signatures: cause.Signatures, Repo: "o/r", Labels: []string{"kind/failing-test"},
@@ -51,11 +51,10 @@ see pkg@v1.2
 
 ### Where it fails
 
-- 'TestDial' ('net') in 'e2e' on 'main'
-  - Broken since 2025-03-08 12:00 UTC: failed this way in 3 of 4 recent runs (75%).
-  - First bad build ['42'](https://ci.example/42), last good build ['41'](https://ci.example/41). Commits between them: ['aaaaaaaaaa...bbbbbbbbbb'](https://git.example/o/code/compare/aaaaaaaaaaaa...bbbbbbbbbbbb).
-- The build itself in 'smoke'
-  - Flaky: failed this way in 1 of 200 recent runs (under 1%).
+- 'TestDial' ('net')
+  - In 'e2e' on 'main', broken since 2025-03-08 12:00 UTC: failed this way in 3 of 4 recent runs (75%). First bad build ['42'](https://ci.example/42), last good build ['41'](https://ci.example/41). Commits between them: ['aaaaaaaaaa...bbbbbbbbbb'](https://git.example/o/code/compare/aaaaaaaaaaaa...bbbbbbbbbbbb).
+- The build itself
+  - In 'smoke', flaky: failed this way in 1 of 200 recent runs (under 1%), and passed on a retry in 1.
 
 ### Recent builds with this failure
 
@@ -124,7 +123,7 @@ func TestUsersTextStaysText(t *testing.T) {
 	parser := goldmark.New(goldmark.WithExtensions(extension.GFM)).Parser()
 	for round := range 600 {
 		longest := 6
-		if round%60 == 0 {
+		if round%151 == 0 {
 			longest = 3000
 		}
 		hostile := func() string {
@@ -141,7 +140,19 @@ func TestUsersTextStaysText(t *testing.T) {
 		cause := causeOf(1, ci.Flaky, 2)
 		cause.Title, cause.Example, cause.Builds = hostile(), hostile(), []ci.BuildLink{build()}
 		cause.Tests[0] = ci.AffectedTest{Suite: hostile(), Name: hostile(), Job: hostile(), Branch: hostile(), JobLevel: round%5 == 0, LastGood: build(), FirstBad: build()}
+		cause.Owners = []string{hostile()}
 		draft := draftOf(cause)
+		p := newPlanner(usualFacts(), Policy{Template: []string{"kubernetes", "karmada", "See {{.Error}} in\n\n{{.Where}}"}[round%3]}, now)
+		switch round % 4 {
+		case 1:
+			draft.Body = p.body(cause, 0)
+		case 2:
+			draft.Body = p.blame([]PullFailure{{Test: hostile(), Build: build(), Blame: ci.BlameNew}})
+		case 3:
+			p.causes = []ci.Cause{cause}
+			p.evidenceOn(ci.Issue{Number: 1}, []int64{1})
+			draft.Body = p.decision.Upkeep[0].Body
+		}
 
 		sent := []byte(draft.MarkedBody("K"))
 		if !utf8.Valid(sent) || prowCommand.Match(sent) || strings.Count(string(sent), "<!--") != 1 {
@@ -212,6 +223,13 @@ func TestTheLargestIssueFits(t *testing.T) {
 func TestATitleNamesItsTestOnce(t *testing.T) {
 	cause := ci.Cause{State: ci.Broken, Title: "e2e Pods restart: … is not ready", Tests: []ci.AffectedTest{{Name: "[sig-node] Pods restart"}}}
 	if got, want := title(cause), "Failing test: [sig-node] Pods restart: … is not ready"; got != want {
+		t.Errorf("got %q, want %q", got, want)
+	}
+}
+
+func TestAGenericTitleKeepsItsError(t *testing.T) {
+	cause := ci.Cause{Generic: true, Title: "pkg.tests test_join: TimeoutError", Tests: []ci.AffectedTest{{Name: "test_join"}}}
+	if got, want := title(cause), "Flaky test: test_join: TimeoutError"; got != want {
 		t.Errorf("got %q, want %q", got, want)
 	}
 }

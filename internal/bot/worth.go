@@ -2,6 +2,7 @@ package bot
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 
 	"github.com/flakeline/flakeline/internal/ci"
@@ -10,6 +11,8 @@ import (
 const (
 	// One run can fail for a reason that never returns, and one pull request for a reason of its own.
 	fewestWitnesses = 2
+	// A flake in this many runs of 14 days is met every few days.
+	frequentRuns = 5
 	// A weekly job shows a failure this often.
 	longestUnseen = 7 * day
 )
@@ -27,10 +30,36 @@ func deserving(causes []ci.Cause) []ci.Cause {
 	return picked
 }
 
-// tooFaint returns why a cause is not worth a maintainer's time just now, if so.
+// tooFaint says so if a cause may have gone.
 func (p *planner) tooFaint(cause ci.Cause) string {
 	if !cause.LastSeen.IsZero() && p.NewestRun.Sub(cause.LastSeen) > longestUnseen {
 		return "It has not been seen since " + date(cause.LastSeen) + ", so it may be fixed."
 	}
 	return ""
+}
+
+// canWait returns why a flake is not worth a new issue just now, if so. Flakes stay open for weeks,
+// and must not leave a breakage without room.
+func (p *planner) canWait(cause ci.Cause) string {
+	if cause.State == ci.Broken {
+		return ""
+	}
+	if slices.ContainsFunc(p.tracked, func(other ci.Cause) bool { return isSibling(cause, other) }) {
+		return "Its tests also fail by another cause, whose issue lists this one."
+	}
+	kept, worse := p.policy.MaxOpen/5, "breakages"
+	if cause.Runs < frequentRuns {
+		kept, worse = 2*kept, "breakages and frequent flakes"
+	}
+	if kept > 0 && p.gate.open >= p.policy.MaxOpen-kept {
+		return fmt.Sprintf("The last %d of the %d open issues are kept for %s.", kept, p.policy.MaxOpen, worse)
+	}
+	return ""
+}
+
+// isSibling reports whether a flake hits only tests that another cause hits too. Whole jobs fail for many unrelated reasons.
+func isSibling(flake, other ci.Cause) bool {
+	return flake.State == ci.Flaky && !slices.ContainsFunc(flake.Tests, func(test ci.AffectedTest) bool {
+		return test.JobLevel || !slices.ContainsFunc(other.Tests, func(t ci.AffectedTest) bool { return t.Name == test.Name && t.Suite == test.Suite })
+	})
 }

@@ -58,6 +58,8 @@ type AffectedTest struct {
 	State    State
 	// FailedRuns of the Runs in which the test ran show this cause, in the window judged.
 	Runs, FailedRuns int
+	// RetriedRuns are those of FailedRuns in which it also passed.
+	RetriedRuns int
 	// LastGood and FirstBad have an empty Build where there is none.
 	LastGood, FirstBad BuildLink
 }

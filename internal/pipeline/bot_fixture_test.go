@@ -43,11 +43,10 @@ type botWorld struct {
 	settings pipeline.BotSettings
 	// elapsed is in seconds since botEpoch. The client's pauses add to it.
 	elapsed atomic.Int64
-	// These two may be nil.
-	onPause   func(time.Duration)
-	onRequest func(githubtest.Request)
+	// onPause may be nil.
+	onPause func(time.Duration)
 
-	analyser  *pipeline.Runner
+	runner    *pipeline.Runner
 	delivered []*ci.Delivery
 	// A pinnedCommit, if not 0, is what builds test. While skipping, they skip the breakages' tests that do not fail.
 	builds, pinnedCommit int
@@ -57,18 +56,9 @@ type botWorld struct {
 func newBotWorld(t *testing.T, login string) *botWorld {
 	t.Helper()
 	st, _ := storetest.New(t)
-	return newBotWorldIn(t, st, login)
-}
-
-func newBotWorldIn(t *testing.T, st *store.Store, login string) *botWorld {
-	t.Helper()
 	w := &botWorld{t: t, st: st, settings: pipeline.BotSettings{Mode: bot.ModeLive, Repo: trackerRepo}}
 	var err error
-	w.hub, err = githubtest.Start(githubtest.Options{Now: w.now, BeforeRequest: func(request githubtest.Request) {
-		if w.onRequest != nil {
-			w.onRequest(request)
-		}
-	}})
+	w.hub, err = githubtest.Start(githubtest.Options{Now: w.now})
 	w.must(err)
 	t.Cleanup(w.hub.Close)
 	w.hub.AddRepo(trackerRepo)
@@ -103,6 +93,9 @@ func (w *botWorld) useToken(token string) {
 		return nil
 	}})
 	w.must(err)
+	if w.runner != nil {
+		w.runner.GitHub = w.client
+	}
 }
 
 // newDatabase starts afresh from the CI's results.
@@ -111,7 +104,7 @@ func (w *botWorld) newDatabase() {
 	var err error
 	w.project, err = w.st.EnsureProject(w.t.Context(), rand.Text())
 	w.must(err)
-	w.analyser = &pipeline.Runner{Store: w.st, Observer: unobserved{}, Now: w.now}
+	w.runner = &pipeline.Runner{Store: w.st, GitHub: w.client, Observer: unobserved{}, Now: w.now}
 	w.deliver(w.delivered)
 }
 
@@ -119,7 +112,7 @@ func (w *botWorld) deliver(deliveries []*ci.Delivery) {
 	w.t.Helper()
 	_, err := w.st.NewWriter(w.project.ID).Save(w.t.Context(), deliveries)
 	w.must(err)
-	w.must(w.analyser.Analyse(w.t.Context(), w.project))
+	w.must(w.runner.Analyse(w.t.Context(), w.project))
 }
 
 // build lets CI run once a minute up to now, each time on a new commit. Each breakage has a job to itself, and fails if it is named.
@@ -146,13 +139,8 @@ func (w *botWorld) build(times int, failing ...int) {
 	w.deliver(deliveries)
 }
 
-func (w *botWorld) runner() *pipeline.Runner {
-	w.analyser.GitHub = w.client
-	return w.analyser
-}
-
 func (w *botWorld) tend(ctx context.Context, settings pipeline.BotSettings) (pipeline.BotResult, error) {
-	return w.runner().Tend(ctx, pipeline.Project{Project: w.project, Bot: settings})
+	return w.runner.Tend(ctx, pipeline.Project{Project: w.project, Bot: settings})
 }
 
 func (w *botWorld) run() (pipeline.BotResult, error) { return w.tend(w.t.Context(), w.settings) }

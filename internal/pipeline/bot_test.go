@@ -65,7 +65,7 @@ func TestBotWithoutANamedRepository(t *testing.T) {
 	}
 
 	mirror(trackerRepo)
-	w.must(w.runner().Redraft(t.Context(), w.project, pipeline.BotSettings{}))
+	w.must(w.runner.Redraft(t.Context(), w.project, pipeline.BotSettings{}))
 	if drafts, err := w.st.Drafts(t.Context(), w.project.ID); err != nil || drafts[0].Repo != trackerRepo {
 		t.Errorf("with one repository: %+v, %v", drafts, err)
 	}

@@ -21,6 +21,7 @@ type causeHit struct {
 	TestRef
 	Failures            int
 	Runs                []int64
+	RetriedRuns         int
 	FirstSeen, LastSeen time.Time
 	LatestFailure       int64
 }
@@ -33,7 +34,8 @@ func (s *Store) Causes(ctx context.Context, projectID int32, at time.Time) ([]ci
 		return nil, err
 	}
 	hits, err := queryAll[causeHit](ctx, s.pool, `
-		SELECT f.cluster_id, f.history_id, f.test_id, count(*), array_agg(DISTINCT f.run_id), min(f.started), max(f.started),
+		SELECT f.cluster_id, f.history_id, f.test_id, count(*), array_agg(DISTINCT f.run_id), count(DISTINCT f.run_id) FILTER (WHERE f.flaked),
+		       min(f.started), max(f.started),
 		       (array_agg(f.id ORDER BY f.started DESC, f.id))[1]
 		FROM failures f `+joinBlamedState+`
 		WHERE `+inScope("f")+` AND s.state <> 'unknown' AND f.cluster_id IS NOT NULL
@@ -82,6 +84,7 @@ type struckTest struct {
 // under is the test as one cause affects it. A test that is broken by something else is only flaky by this.
 func (t struckTest) under(hit causeHit) ci.AffectedTest {
 	test := t.AffectedTest
+	test.RetriedRuns = hit.RetriedRuns
 	if test.Runs, test.FailedRuns = len(t.strip), len(hit.Runs); test.State != ci.Broken {
 		return test
 	}
