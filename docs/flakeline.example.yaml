@@ -81,7 +81,19 @@ projects:
       repo: example/orchard
       max_new_per_day: 10
       max_open: 20
-      stale_after: 3d                       # files nothing if the newest run is older
+      max_comments_per_day: 20              # on people's issues
+      stale_after: 3d                       # writes nothing if the newest run is older
+      approval: false                       # true holds each draft for a maintainer
+      on_return: reopen                     # or successor
+      umbrella_silences: false
+      template: plain                       # kubernetes or karmada; or template_file: issue.md
       broken_labels: [kind/failing-test]
       flaky_labels: [kind/flake]
+      owner_labels:                         # the default gives sig-NAME the label sig/NAME
+        - {owner: storage-team, labels: [area/storage]}
+      pull_comments: false
+      label_issues: false
+      point_at_duplicates: false
+      mark_stale: false                     # with stale_label and close_stale_after: 30d
+      # slack_webhook_env: ORCHARD_SLACK    # the default is FLAKELINE_SLACK_WEBHOOK
       # account: github-actions[bot]        # for a token that cannot ask who it is

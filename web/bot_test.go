@@ -38,5 +38,6 @@ func TestApprovingADraft(t *testing.T) {
 	w.Follow(`//nav[@aria-label="Lists"]//a[.="Log"]`)
 	w.sees("dismissed", "withdrawn", "approved", "done", "has no open issue")
 	w.Follow(`//nav[@aria-label="Lists"]//a[.="Replay"]`)
+	w.Follow(`//button[.="Show"]`)
 	w.sees("Most open at once", "admission webhook")
 }

@@ -38,6 +38,10 @@ func (s *site) replay(r *http.Request, p *page) (any, error) {
 	if setup.Policy = policy; !p.Query.Has("days") {
 		p.Days = usualDays
 	}
+	// It takes seconds, so it waits for the form.
+	if !p.Query.Has("max_open") {
+		return replayData{Policy: policy}, nil
+	}
 	replay, err := s.runner.Replay(r.Context(), p.Project, setup, p.Scope.To.Add(-time.Duration(p.Days)*day), p.Scope.To)
 	d := replayData{Replay: replay, Policy: policy, LongestBody: longestShownBody}
 	if d.Rows = replay.Issues[min(skip, len(replay.Issues)):]; len(d.Rows) > draftsOnAPage {
