@@ -33,7 +33,7 @@ func deserving(causes []ci.Cause) []ci.Cause {
 // tooFaint says so if a cause may have gone.
 func (p *planner) tooFaint(cause ci.Cause) string {
 	if !cause.LastSeen.IsZero() && p.NewestRun.Sub(cause.LastSeen) > longestUnseen {
-		return "It has not been seen since " + date(cause.LastSeen) + ", so it may be fixed."
+		return "It has not been seen for a week, so it may be fixed."
 	}
 	return ""
 }
