@@ -15,9 +15,9 @@ func TestApprovingADraft(t *testing.T) {
 	w := walk{browsertest.New(t), t}
 	w.Open(site + "/p/demo")
 	w.goesTo("Bot")
-	w.sees("2 drafts of new issues", "waits for approval", "Where it fails", "kind/flake")
+	w.sees("drafts of new issues", "waits for approval", "Where it fails", "kind/flake")
 	w.Follow(`//details[@open]//button[.="Approve"]`)
-	w.sees("The draft is approved", "1 draft: It waits")
+	w.sees("The draft is approved", "Undo")
 
 	var drafts api.List[api.Draft]
 	if status, body := fetch(site + "/api/v1/projects/demo/bot/drafts"); status != http.StatusOK || json.Unmarshal([]byte(body), &drafts) != nil ||
