@@ -37,7 +37,7 @@ func TestAnApprovedDraftIsFiledAndSlackIsTold(t *testing.T) {
 		decision string
 		status   int
 	}{{cluster + 9, "approved", http.StatusNotFound}, {cluster, "yes", http.StatusUnprocessableEntity}, {cluster, "approved", http.StatusOK}} {
-		request, _ := http.NewRequest(http.MethodPut, fmt.Sprint(s.url, "/api/v1/projects/default/bot/drafts/", c.cluster, "/review"), strings.NewReader(`{"decision":"`+c.decision+`"}`))
+		request, _ := http.NewRequest(http.MethodPut, fmt.Sprint(s.url, "api/v1/projects/default/bot/drafts/", c.cluster, "/review"), strings.NewReader(`{"decision":"`+c.decision+`"}`))
 		request.Header.Set("Content-Type", "application/json")
 		reply, err := http.DefaultClient.Do(request)
 		if err != nil || reply.Body.Close() != nil || reply.StatusCode != c.status {
