@@ -78,7 +78,7 @@ func (p *planner) findLinks() {
 	}
 	for _, link := range p.Links {
 		// A marker by anyone else, or one that may be ours, must not silence the bot as a person's issue would.
-		if _, marked := readMarker(link.Issue.Body); !marked && !(p.isHere(link) && p.filingNumbered(link.Issue.Number) != nil) {
+		if _, marked := readMarker(link.Issue.Body); !marked && (!p.isHere(link) || p.filingNumbered(link.Issue.Number) == nil) {
 			p.links[link.ClusterID] = append(p.links[link.ClusterID], link)
 		}
 	}

@@ -17,7 +17,7 @@ func TestFormsReadBackAsForms(t *testing.T) {
 			facts.Causes[0].Tests[0].Job, facts.Causes[0].Owners = "ci-unit", []string{"sig-node"}
 			draft := Plan(facts, Policy{Template: name}, now).Drafts[0]
 			form := triage.NewReader(triage.Settings{}).Read(triage.Thread{Issue: ci.Issue{Title: draft.Title, Body: draft.Body}}).Form
-			if form == nil || string(form.Kind) != kind || !slices.Equal(form.Jobs, []string{"ci-unit"}) || !slices.Equal(form.Tests, []string{"Test1"}) || draft.Labels[1] != "sig/node" {
+			if form == nil || form.Kind != kind || !slices.Equal(form.Jobs, []string{"ci-unit"}) || !slices.Equal(form.Tests, []string{"Test1"}) || draft.Labels[1] != "sig/node" {
 				t.Errorf("%s reads as %+v, with %q:\n%s", name, form, draft.Labels, draft.Body)
 			}
 		}
