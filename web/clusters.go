@@ -119,6 +119,10 @@ func (s *site) cluster(r *http.Request, p *page) (any, error) {
 		s.loadFixes(p, store.FixFilter{ClusterID: d.ID}, &d.Fixes),
 		func(ctx context.Context) error { return s.clusterIssues(ctx, p, &d) },
 		func(ctx context.Context) error { return s.clusterMembers(ctx, p, &d) })
+	// An outage also strikes tests that have long been flaky for other causes.
+	if d.Counts == nil || d.Counts.State != ci.Broken && d.Counts.State != ci.Flaky {
+		d.Onset = nil
+	}
 	return d, err
 }
 

@@ -15,6 +15,7 @@ func templateFuncs() template.FuncMap {
 	return template.FuncMap{
 		"number":   words.Number[int],
 		"count":    words.Count,
+		"plural":   func(n int, noun string) string { return strings.TrimPrefix(words.Count(n, noun), words.Number(n)+" ") },
 		"percent":  percent,
 		"when":     func(t time.Time) string { return t.UTC().Format("2 Jan 2006 15:04") },
 		"date":     func(t time.Time) string { return t.UTC().Format("2 Jan 2006") },

@@ -38,8 +38,8 @@ func TestJourneys(t *testing.T) {
 		{"from the overview to a breakage's commit range and issue", func(w walk) {
 			w.sees("Broken now", "Most harmful clusters", "Failing with no issue", "The newest run began")
 			w.Follow(`//section[contains(., "Broken now")]//a[contains(., "admission webhook")]`)
-			w.sees("Broken since build", "Commits:", "may not refer to a source in another namespace", "Owned by sig-storage", "began 18 Mar")
-			w.Follow(`//dd//a[starts-with(., "#")]`)
+			w.sees("Broken since build", "Commits:", "may not refer to a source in another namespace", "Owned by sig-storage", "began 18 Mar", "Validate the source of a restore")
+			w.Follow(`//dd/div[starts-with(., "Issue")]/a`)
 			w.sees("still fails", "Linked failures", "admission webhook")
 			w.Follow(`//a[contains(., "Snapshot is restored")]`)
 			w.sees("95% interval", "Duration in", "Why it fails")
@@ -56,6 +56,10 @@ func TestJourneys(t *testing.T) {
 			w.sees("Worth a quarantine", "passed on retry in")
 			w.searches("https://prow.example.com/view/gs/bucket/logs/ci-orchard-e2e/1100")
 			w.sees("Build 1100")
+			w.searches("/api/v1/namespaces")
+			if text := w.Value("document.body.innerText"); !strings.Contains(text, "connection refused") || strings.Contains(text, "Flaky since") {
+				w.t.Errorf("an outage has the onset of a flake:\n%s", text)
+			}
 			w.searches("#1")
 			w.sees("Document how pools are rebalanced")
 		}},

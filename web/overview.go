@@ -10,7 +10,7 @@ import (
 	"github.com/flakeline/flakeline/internal/store"
 )
 
-const overviewRows = 8
+const overviewRows, mostOverviewRows = 8, 200
 
 type overviewData struct {
 	health
@@ -48,6 +48,10 @@ func (s *site) overview(r *http.Request, p *page) (_ any, err error) {
 }
 
 func (s *site) health(ctx context.Context, p *page) (h health, err error) {
+	shown, err := p.number("rows", overviewRows, 1, mostOverviewRows)
+	if err != nil {
+		return h, err
+	}
 	err = together(ctx,
 		func(ctx context.Context) (err error) {
 			h.Harmful, err = s.clusterRows(ctx, p, store.ClusterFilter{ByHarm: true, Limit: overviewRows})
@@ -61,7 +65,7 @@ func (s *site) health(ctx context.Context, p *page) (h health, err error) {
 			issues, err := s.store.ClusterIssues(ctx, p.Project.ID, each(troubles, func(t store.Trouble) int64 { return t.ClusterID }))
 			rows := each(troubles, func(t store.Trouble) troubleRow { return troubleRow{t, issues[t.ClusterID]} })
 			others := slices.IndexFunc(append(rows, troubleRow{}), func(t troubleRow) bool { return t.Kind != store.Broke && t.Kind != store.StillBroken })
-			h.Broken, h.Changed = first(rows[:others], overviewRows), first(rows[others:], overviewRows)
+			h.Broken, h.Changed = first(rows[:others], shown), first(rows[others:], shown)
 			return err
 		},
 		func(ctx context.Context) error {

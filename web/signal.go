@@ -2,8 +2,10 @@ package web
 
 import (
 	"net/http"
+	"slices"
 	"time"
 
+	"github.com/flakeline/flakeline/internal/ci"
 	"github.com/flakeline/flakeline/internal/signal"
 )
 
@@ -18,6 +20,12 @@ type signalData struct {
 func (d signalData) TestsOfAJob() int {
 	const mostTests = 200
 	return min(shownRows, max(1, mostTests/len(d.Jobs)))
+}
+
+// WorstFirst has the jobs behind a no-go first.
+func (d signalData) WorstFirst() []signal.Job {
+	urgency := map[ci.State]int{ci.Broken: 2, signal.Stale: 1}
+	return slices.SortedStableFunc(slices.Values(d.Jobs), func(a, b signal.Job) int { return urgency[b.State] - urgency[a.State] })
 }
 
 func (s *site) signal(r *http.Request, p *page) (_ any, err error) {

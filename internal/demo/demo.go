@@ -33,7 +33,8 @@ func Load(ctx context.Context, st *store.Store, name string, observer pipeline.O
 	}
 	defer os.RemoveAll(bucket)
 	end := now.Add(-time.Hour)
-	if err := simulate.WriteBucket(bucket, append(simulate.Demo(end).Builds(), simulate.DemoReleaseBuilds(end)...)); err != nil {
+	builds := append(simulate.Demo(end).Builds(), simulate.DemoReleaseBuilds(end)...)
+	if err := simulate.WriteBucket(bucket, builds); err != nil {
 		return err
 	}
 	tracker, client, err := startTracker(now)
@@ -41,6 +42,7 @@ func Load(ctx context.Context, st *store.Store, name string, observer pipeline.O
 		return err
 	}
 	defer tracker.Close()
+	addMerges(tracker, builds)
 	runner := &pipeline.Runner{Store: st, GitHub: client, Observer: observer, Now: func() time.Time { return now }}
 	return st.WithLock(ctx, "demo "+name, func() error {
 		project, err := st.NewSimulatedProject(ctx, name)
@@ -74,8 +76,9 @@ func startTracker(now time.Time) (*githubtest.Server, *github.Client, error) {
 	tracker.AddRepo(simulate.DemoRepo)
 	for _, simulated := range simulate.DemoIssues() {
 		issue := ci.Issue{Title: simulated.Title, Body: simulated.Body, Labels: simulated.Labels, Created: now.Add(-simulated.Age)}
-		if simulated.Closed {
-			issue.State = ci.IssueClosed
+		issue.Author.Login = "contributor"
+		if simulated.ClosedAfter > 0 {
+			issue.State, issue.Closed = ci.IssueClosed, issue.Created.Add(simulated.ClosedAfter)
 		}
 		tracker.AddIssue(simulate.DemoRepo, issue)
 	}

@@ -58,16 +58,25 @@ type DemoIssue struct {
 	Title, Body string
 	Labels      []string
 	Age         time.Duration
-	Closed      bool
+	// ClosedAfter is 0 for one that is open.
+	ClosedAfter time.Duration
 }
+
+const (
+	poolError = `Operation cannot be fulfilled on pools.example.com "pool-x7kq2": the object has been modified; please apply your changes to the latest version and try again`
+	poolForm  = "### Which jobs are flaking?\n\n" + DemoArmJob + "\n\n### Which tests are flaking?\n\n[sig-storage] Pool is resized while in use\n\n" +
+		"### Reason for failure (if possible)\n\n```\n" + poolError + "\n```\n\n### Relevant SIG(s)\n\n/sig storage"
+)
 
 // DemoIssues are what the demo's tracker holds before the bot runs, oldest first.
 func DemoIssues() []DemoIssue {
 	return []DemoIssue{
-		{"Document how pools are rebalanced", "The guide does not say when a rebalance starts.", []string{"kind/documentation"}, 30 * day, false},
-		{"TestWatcherShutdown is flaky", "It listens on a fixed port: `bind: address already in use`.", []string{"kind/flake"}, 17 * day, true},
-		{"TestQuotaRecover panics on main", "A nil pointer in `(*Ledger).Release`.", []string{"kind/failing-test"}, 11 * day, true},
-		{"Allow a schedule on exports", "Backups can be scheduled, and exports cannot.", []string{"kind/feature"}, 5 * day, false},
+		{"Document how pools are rebalanced", "The guide does not say when a rebalance starts.", []string{"kind/documentation"}, 30 * day, 0},
+		{"TestWatcherShutdown is flaky", "It listens on a fixed port: `bind: address already in use`.", []string{"kind/flake"}, 17 * day, 5 * day},
+		{"TestQuotaRecover panics on main", "A nil pointer in `(*Ledger).Release`.", []string{"kind/failing-test"}, 11 * day, day},
+		{"Allow a schedule on exports", "Backups can be scheduled, and exports cannot.", []string{"kind/feature"}, 5 * day, 0},
+		{"[Flaky test] Pool is resized while in use", poolForm, []string{"kind/flake", "sig/storage"}, 4 * day, 0},
+		{"Resizing a pool flakes on arm64", "Seen in `" + DemoArmJob + "`:\n\n```\n" + poolError + "\n```", nil, 2 * day, 0},
 	}
 }
 
