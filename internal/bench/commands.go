@@ -100,7 +100,7 @@ func (b *bench) withServer(ctx context.Context, args []string, use func(address 
 	defer log.Close()
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
-	cmd := b.command(ctx, "server", append([]string{"--listen", b.listen}, args...)...)
+	cmd := b.command(ctx, "server", append([]string{"--listen", b.listen, "--rate-limit", "0"}, args...)...)
 	cmd.Stderr = log
 	output, err := cmd.StdoutPipe()
 	if err != nil {

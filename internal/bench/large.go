@@ -91,7 +91,7 @@ func fill(ctx context.Context, url string, fleet simulate.Fleet) error {
 	if err != nil {
 		return err
 	}
-	if _, err := st.ImportIssues(ctx, repo, issuesOf(fleet)); err != nil {
+	if _, err := st.ImportIssues(ctx, repo, append(pullsOf(fleet), issuesOf(fleet)...)); err != nil {
 		return err
 	}
 	// As autovacuum would have done by now.
@@ -101,6 +101,25 @@ func fill(ctx context.Context, url string, fleet simulate.Fleet) error {
 	return runner.Triage(ctx, project)
 }
 
+// The numbers before it are those of pull requests.
+const firstIssue = 10_000
+
+// pullsOf has each pull request that was tested. Those of the last day are open.
+func pullsOf(fleet simulate.Fleet) (pulls []ci.IssueRecord) {
+	listed := map[int]bool{}
+	for _, slot := range fleet.Slots() {
+		if run := fleet.Run(slot); len(run.Pulls) > 0 && !listed[run.Pulls[0].Number] {
+			pull := ci.Issue{Number: run.Pulls[0].Number, PullRequest: true, Title: "Change " + run.Pulls[0].Head[:8], State: ci.IssueOpen,
+				Author: ci.Account{Login: "author"}, Created: run.Started}
+			if closed := run.Started.Add(24 * time.Hour); closed.Before(simulate.FleetEnd) {
+				pull.State, pull.Closed = ci.IssueClosed, closed
+			}
+			listed[pull.Number], pulls = true, append(pulls, ci.IssueRecord{Issue: pull})
+		}
+	}
+	return pulls
+}
+
 // issuesOf reports each flaky test once. One issue in five is open.
 func issuesOf(fleet simulate.Fleet) (issues []ci.IssueRecord) {
 	random, reported := rand.New(rand.NewPCG(fleet.Seed, 0)), map[[2]string]bool{}
@@ -108,7 +127,7 @@ func issuesOf(fleet simulate.Fleet) (issues []ci.IssueRecord) {
 		for _, test := range job.Tests {
 			if name := [2]string{test.Suite, test.Name}; test.FlakeRate > 0 && !reported[name] {
 				reported[name] = true
-				issue := ci.Issue{Number: len(issues) + 1, Title: "[Flaky test] " + test.Name, State: ci.IssueOpen, Author: ci.Account{Login: "reporter"},
+				issue := ci.Issue{Number: firstIssue + len(issues), Title: "[Flaky test] " + test.Name, State: ci.IssueOpen, Author: ci.Account{Login: "reporter"},
 					Labels:  []string{"kind/flake", fmt.Sprint("area/a", len(job.Tests))},
 					Created: simulate.FleetEnd.Add(time.Duration(len(issues))*time.Minute - fleet.Span),
 					Body: fmt.Sprintf("### Which jobs are flaking?\n\n%s\n\n### Which tests are flaking?\n\n%s\n\n### Reason for failure\n\n```\n%s\n```",

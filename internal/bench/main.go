@@ -23,6 +23,7 @@ type bench struct {
 	// bin holds the commands, and dir everything that the run writes.
 	bin, dir string
 	listen   string
+	whatIf   bool
 	// misses are the targets that were not met.
 	misses []string
 }
@@ -35,7 +36,7 @@ func main() {
 	flag.StringVar(&b.bin, "bin", "bin", "the folder of the built commands")
 	flag.StringVar(&b.dir, "keep", "", "a folder in which to keep the large database for the next run")
 	flag.StringVar(&b.listen, "listen", "127.0.0.1:0", "the server's address")
-	only := flag.String("only", "ingest,store,serve", "the parts to run")
+	only := flag.String("only", "ingest,store,serve,whatif", "the parts to run")
 	flag.Parse()
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	err := b.run(ctx, *only)
@@ -47,6 +48,7 @@ func main() {
 
 func (b *bench) run(ctx context.Context, only string) (err error) {
 	ingest, store, serve := strings.Contains(only, "ingest"), strings.Contains(only, "store"), strings.Contains(only, "serve")
+	b.whatIf = strings.Contains(only, "whatif")
 	if b.size <= 0 || b.rounds < 1 || !ingest && !store && !serve {
 		return errors.New("-size and -rounds must be above 0, and -only must name ingest, store or serve")
 	}

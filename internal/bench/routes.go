@@ -27,6 +27,7 @@ var queries = map[string][]string{
 	apiRoot + "rule-preview":   {"!job={job}&text={word}"},
 	apiRoot + "tests":          {"job={job}", "q={name}", "q={word}", "state=flaky", "state=passing", "owner={team}", "limit=1000"},
 	apiRoot + "clusters":       {"job={job}", "q={error}", "q={word}", "sort=harm", "test={word}", "limit=1000"},
+	apiRoot + "changes/fixes":  {"!cluster={clusters}"},
 	apiRoot + "runs":           {"job={job}"},
 	apiRoot + "failures":       {"cluster={clusters}"},
 	apiRoot + "issues":         {"q={word}"},
@@ -38,6 +39,9 @@ var queries = map[string][]string{
 	pageRoot + "issues":        {"queue=failing-with-no-issue"},
 	pageRoot:                   {"days=90"},
 }
+
+// whatIfs go through all that is stored to try a policy or a pattern. They take seconds, so each is asked only once.
+var whatIfs = []string{apiRoot + "bot/replay", pageRoot + "bot/replay", apiRoot + "rule-preview?text={word}"}
 
 // listRoutes takes the API's routes from its OpenAPI document and the pages from their router, so that none is forgotten.
 func listRoutes(c client) (routes []string, err error) {
@@ -56,10 +60,10 @@ func listRoutes(c client) (routes []string, err error) {
 		return nil
 	})
 	for _, path := range slices.Sorted(maps.Keys(paths)) {
-		if !paths[path] {
+		answers := paths[path]
+		if path = strings.Replace(path, "{project}", "default", 1); !answers || slices.Contains(whatIfs, path) {
 			continue
 		}
-		path = strings.Replace(path, "{project}", "default", 1)
 		if own := queries[path]; len(own) == 0 || own[0][0] != '!' {
 			routes = append(routes, path)
 		}
@@ -88,7 +92,7 @@ func drawSubjects(ctx context.Context, database string, seed uint64, count int) 
 	rows, _ := conn.Query(ctx, `
 		SELECT jsonb_build_object('runs', r.id::text, 'job', r.ci_job, 'build', r.build, 'jobs', r.history_id::text, 'tests', t.id::text, 'name', t.name,
 			'clusters', f.cluster_id::text, 'error', left(c.title, 40), 'team', coalesce(substring(t.name FROM 'sig-\w+'), 'none'),
-			'word', coalesce(substring(t.name FROM '\w+$'), ''), 'issues', (1 + floor(draw * (SELECT max(number) FROM issues)))::text,
+			'word', coalesce(substring(t.name FROM '\w+$'), ''), 'issues', (SELECT (min(number) + floor(draw * count(*)))::text FROM issues WHERE NOT pull_request),
 			'pulls', (SELECT pulls[1]::text FROM runs WHERE pulls <> '{}' ORDER BY abs(id - r.id) LIMIT 1),
 			'largest', (SELECT history_id::text FROM runs GROUP BY history_id ORDER BY count(*) DESC LIMIT 1))
 		FROM unnest($1::float8[]) draw
@@ -101,7 +105,8 @@ var parameter = regexp.MustCompile(`([\w-]*)([/=])\{(\w+)\}`)
 
 // address fills in a route's parameters. In a path, an id or a number is that of what the segment before it names.
 func (s subject) address(route string) (address string, err error) {
-	route = strings.NewReplacer("{owner}/{repo}/{number}", simulate.FleetRepo+"/{issues}", "{owner}/{repo}/{id}", simulate.FleetRepo+"/{issues}",
+	route = strings.NewReplacer("pulls/{owner}/{repo}/{number}", "pulls/"+simulate.FleetRepo+"/{pulls}", "pull-queues/{name}", "pull-queues/review",
+		"{owner}/{repo}/{number}", simulate.FleetRepo+"/{issues}", "{owner}/{repo}/{id}", simulate.FleetRepo+"/{issues}",
 		"{owner}/{repo}", simulate.FleetRepo, "queues/{name}", "queues/needs-triage", "tested-pulls/{number}", "tested-pulls/{pulls}").Replace(route)
 	return parameter.ReplaceAllStringFunc(route, func(match string) string {
 		parts := parameter.FindStringSubmatch(match)

@@ -87,8 +87,29 @@ func (b *bench) serve(ctx context.Context, database string, fleet simulate.Fleet
 	if err == nil {
 		b.report(idle, busy, fmt.Sprintf("%d runs in %.0f s", after-before, asking.Seconds()))
 	}
+	if err == nil && b.whatIf {
+		err = b.askWhatIfs(ctx, database, newVisit(3))
+	}
 	return err
 }
+
+func (b *bench) askWhatIfs(ctx context.Context, database string, v *visit) error {
+	heading("Asked once of an idle server, with no target", "Route", "Seconds")
+	_, err := b.withServer(ctx, []string{"--database-url", database, "--bot", "off", "--query-timeout", "10m"}, func(address string) error {
+		v.client = client{ctx, address}
+		for _, route := range whatIfs {
+			took, err := v.ask(route)
+			if err != nil {
+				return err
+			}
+			row("`%s` | %.1f", shortName.Replace(route), took.Seconds())
+		}
+		return nil
+	})
+	return err
+}
+
+var shortName = strings.NewReplacer(apiRoot, "api ", pageRoot, "page /")
 
 // begin asks for each route once, untimed, and drops those that the set has nothing for.
 func (v *visit) begin(c client) (err error) {
@@ -101,7 +122,7 @@ func (v *visit) begin(c client) (err error) {
 		_, err := v.ask(route)
 		refused, isRefused := errors.AsType[*refusal](err)
 		if isRefused && refused.status < http.StatusInternalServerError {
-			fmt.Println("Not measured:", err)
+			fmt.Println("Not measured:", strings.TrimSpace(err.Error()))
 			v.routes = slices.DeleteFunc(v.routes, func(other string) bool { return other == route })
 		} else if err != nil && (!isRefused || refused.status != http.StatusServiceUnavailable) {
 			return err
@@ -147,7 +168,7 @@ func (b *bench) report(idle, busy *visit, ingested string) {
 	heading(fmt.Sprintf("Milliseconds, from %d requests each while the server ingested %s", len(busy.judged), ingested),
 		"Route", "Baseline: idle, p95", "Ingesting, median", "Ingesting, p95", "Most kB", "Target")
 	for _, route := range busy.routes {
-		name, p95 := strings.NewReplacer(apiRoot, "api ", pageRoot, "page /").Replace(route), busy.took[route].millis(95)
+		name, p95 := shortName.Replace(route), busy.took[route].millis(95)
 		row("`%s` | %.0f | %.0f | %.0f | %d | %s", name, idle.took[route].millis(95), busy.took[route].millis(50), p95, busy.largest[route]/1000, b.judge(name, p95, 200, 50))
 	}
 	row("Baseline: an upload is acknowledged | %.0f | %.0f | %.0f | |", idle.acknowledged.millis(95), busy.acknowledged.millis(50), busy.acknowledged.millis(95))

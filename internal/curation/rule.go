@@ -122,7 +122,19 @@ type Failure struct {
 
 // Matches reports whether a failure meets the condition. The test may be named with or without its suite.
 func (m Matcher) Matches(f Failure) bool {
-	return (m.job == nil || m.job.MatchString(f.Job)) &&
-		(m.test == nil || m.test.MatchString(f.Test) || m.test.MatchString(f.Suite+"."+f.Test) || m.test.MatchString(f.Suite+" "+f.Test)) &&
-		(m.text == nil || m.text.MatchString(f.Text))
+	return m.MatchesJob(f.Job) && m.MatchesTest(f.Suite, f.Test) && m.MatchesText(f.Text)
 }
+
+// MatchesJob is the job's part of Matches.
+func (m Matcher) MatchesJob(job string) bool { return m.job == nil || m.job.MatchString(job) }
+
+// MatchesTest is the test's part of Matches.
+func (m Matcher) MatchesTest(suite, name string) bool {
+	return m.test == nil || m.test.MatchString(name) || m.test.MatchString(suite+"."+name) || m.test.MatchString(suite+" "+name)
+}
+
+// MatchesText is the text's part of Matches.
+func (m Matcher) MatchesText(text string) bool { return m.text == nil || m.text.MatchString(text) }
+
+// ReadsText reports whether a failure's text can decide the match.
+func (m Matcher) ReadsText() bool { return m.text != nil }

@@ -111,51 +111,6 @@ func (s *Store) RulesPending(ctx context.Context, projectID int32) (pending bool
 	return pending, err
 }
 
-// Preview is what a condition matches.
-type Preview struct {
-	// Scanned counts all failures in the scope, and Failures those that match.
-	Scanned, Failures int
-	Runs, Tests, Jobs int
-	// Clusters counts the matches by the cluster that they are in now.
-	Clusters map[int64]int
-	// Examples are the latest matches.
-	Examples []Failure
-}
-
-// PreviewRule tries a condition on the failures in a scope, and changes nothing.
-func (s *Store) PreviewRule(ctx context.Context, scope Scope, matcher curation.Matcher, examples int) (Preview, error) {
-	preview := Preview{Clusters: map[int64]int{}}
-	runs, tests, jobs := map[int64]bool{}, map[int32]bool{}, map[string]bool{}
-	var latest []ScannedFailure
-	for after := int64(0); ; {
-		failures, err := scanFailures(ctx, s.pool, inScope("f")+" AND "+unfolded("f"), scope.args(pgx.NamedArgs{"after": after}))
-		if err != nil {
-			return preview, err
-		}
-		for _, f := range failures {
-			if after = f.ID; matcher.Matches(f.Failure) {
-				runs[f.RunID], tests[f.TestID], jobs[f.Job] = true, true, true
-				preview.Failures++
-				preview.Clusters[f.ClusterID]++
-				latest = append(latest, f)
-			}
-		}
-		slices.SortStableFunc(latest, func(a, b ScannedFailure) int { return b.Started.Compare(a.Started) })
-		latest = latest[:min(len(latest), examples)]
-		if preview.Scanned += len(failures); len(failures) < scanBatch {
-			break
-		}
-	}
-	preview.Runs, preview.Tests, preview.Jobs = len(runs), len(tests), len(jobs)
-	ids := make([]int64, len(latest))
-	for i, f := range latest {
-		ids[i] = f.ID
-	}
-	var err error
-	preview.Examples, err = s.failuresByID(ctx, ids)
-	return preview, err
-}
-
 // Claim is how many failures of a cluster's signatures, or for the cluster, a rule holds.
 type Claim struct {
 	Rule      string

@@ -19,12 +19,18 @@ func (v *View) mark(ids []int64) []bool {
 
 // OfCluster keeps a cluster's failures that are not folded, and the parts that have any.
 func (s Selection) OfCluster(id int64) Selection {
-	cluster, all := int32(slices.Index(s.Clusters, id)), s.Parts
+	cluster := int32(slices.Index(s.Clusters, id))
+	return s.Where(func(f *Failure) bool { return f.Cluster == cluster })
+}
+
+// Where is OfCluster for any choice of failures.
+func (s Selection) Where(keep func(*Failure) bool) Selection {
+	all := s.Parts
 	s.Parts = nil
 	for _, p := range all {
 		var kept []Failure
 		for i := range p.selected {
-			if f := &p.selected[i]; f.Cluster == cluster && !f.folded() {
+			if f := &p.selected[i]; !f.folded() && keep(f) {
 				kept = append(kept, *f)
 			}
 		}
