@@ -11,6 +11,7 @@ import (
 
 	"github.com/alecthomas/kong"
 
+	"github.com/flakeline/flakeline/internal/heaplimit"
 	"github.com/flakeline/flakeline/internal/version"
 )
 
@@ -64,6 +65,7 @@ func MainOfCommands(name, description string, flags any, run func(context.Contex
 	defer stop()
 	// A second signal ends the process at once.
 	context.AfterFunc(ctx, stop)
+	go heaplimit.Follow(ctx)
 	err = run(ctx, chosen)
 	switch {
 	case err == nil:

@@ -32,6 +32,14 @@ func ReadSet(data []byte) ([]int32, error) {
 func readVarints(data []byte) ([]int32, error) {
 	values := make([]int32, 0, len(data))
 	for len(data) > 0 {
+		// Nearly all take one byte or two.
+		if data[0] < 0x80 {
+			values, data = append(values, int32(data[0])), data[1:]
+			continue
+		} else if len(data) > 1 && data[1] < 0x80 {
+			values, data = append(values, int32(data[0]&0x7f)|int32(data[1])<<7), data[2:]
+			continue
+		}
 		value, size := binary.Uvarint(data)
 		if size <= 0 {
 			return nil, errCorrupt

@@ -143,12 +143,15 @@ func (r *Runner) link(ctx context.Context, project store.Project, linker *triage
 func (r *Runner) triageAtLeisure(ctx context.Context, project store.Project) error {
 	const rests, worthResting = 10, 200 * time.Millisecond
 	began := time.Now()
-	if until, resting := r.triageRests.Load(project.ID); resting && began.Before(until.(time.Time)) {
+	until, _ := r.triageRests.LoadOrStore(project.ID, began)
+	if began.Before(until.(time.Time)) {
 		return nil
 	}
+	// Once it proves slow, no other should wait to do the same again.
+	slow := time.AfterFunc(worthResting, func() { r.triageRests.CompareAndSwap(project.ID, until, began.Add(time.Hour)) })
 	err := r.Triage(ctx, project)
-	if took := time.Since(began); took > worthResting {
-		r.triageRests.Store(project.ID, time.Now().Add(rests*took))
+	if !slow.Stop() {
+		r.triageRests.Store(project.ID, time.Now().Add(rests*time.Since(began)))
 	}
 	return err
 }

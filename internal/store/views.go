@@ -80,16 +80,20 @@ func (s *Store) viewOf(ctx context.Context, scope Scope) (*heldView, error) {
 	if held := s.views.find(scope, nil); held != nil {
 		return held, nil
 	}
-	latest, err := s.Scope(ctx, scope.ProjectID, "", time.Time{}, time.Time{})
+	span, err := queryOne[struct{ First, Last *time.Time }](ctx, s.pool, `SELECT min(started), max(started) FROM runs WHERE project_id = $1`, scope.ProjectID)
+	if err != nil {
+		return nil, err
+	}
+	// A window that reaches past the first run holds nothing more.
+	if span.First != nil && scope.From.Before(*span.First) {
+		scope.From = *span.First
+	}
 	wanted := reach{scope.ProjectID, tally.At(scope.From).Day() - viewMargin, tally.At(scope.To).Day() + viewMargin, nil}
-	if wanted.to >= tally.At(latest.To) {
+	if span.Last == nil || wanted.to >= tally.At(*span.Last) {
 		wanted.to = tally.Forever
 	}
 	if scope.histories != nil {
 		wanted.histories = sortedSet(append([]int32{}, scope.histories...))
-	}
-	if err != nil {
-		return nil, err
 	}
 	return s.views.find(scope, &heldView{reach: wanted}), nil
 }

@@ -1,6 +1,7 @@
 package triage
 
 import (
+	"cmp"
 	"regexp"
 	"slices"
 	"time"
@@ -61,10 +62,23 @@ func NewLinker(catalog Catalog) *Linker {
 	for _, cluster := range catalog.Clusters {
 		l.generic[cluster.ID] = cluster.Generic
 	}
-	for _, hit := range catalog.Hits {
-		l.byTest[hit.Test], l.byCluster[hit.Cluster] = append(l.byTest[hit.Test], hit), append(l.byCluster[hit.Cluster], hit)
-	}
+	groupHits(catalog.Hits, l.byCluster, func(h Hit) int64 { return h.Cluster })
+	groupHits(catalog.Hits, l.byTest, func(h Hit) int32 { return h.Test })
 	return l
+}
+
+// groupHits copies the hits only if they are not in order, as a large project has a hundred thousand.
+func groupHits[K cmp.Ordered](hits []Hit, into map[K][]Hit, key func(Hit) K) {
+	if compare := func(a, b Hit) int { return cmp.Compare(key(a), key(b)) }; !slices.IsSortedFunc(hits, compare) {
+		hits = slices.Clone(hits)
+		slices.SortStableFunc(hits, compare)
+	}
+	for from, to := 0, 0; from < len(hits); from = to {
+		for to < len(hits) && key(hits[to]) == key(hits[from]) {
+			to++
+		}
+		into[key(hits[from])] = hits[from:to:to]
+	}
 }
 
 // ResolveJobs gives each job its stable name where one is known, and else its name without the dashboard.

@@ -98,7 +98,20 @@ func triples(words string) (all []string) {
 	return all
 }
 
-func holds(words, part string) bool { return strings.Contains(" "+words+" ", " "+part+" ") }
+func holds(words, part string) bool {
+	for from := 0; from <= len(words); {
+		at := strings.Index(words[from:], part)
+		if at < 0 {
+			break
+		}
+		start, end := from+at, from+at+len(part)
+		if (start == 0 || words[start-1] == ' ') && (end == len(words) || words[end] == ' ') {
+			return true
+		}
+		from = start + 1
+	}
+	return false
+}
 
 // find returns the tests that a mention names. Context is the rest of the issue, in plain words.
 func (f *testFinder) find(mention, context string) []namedTest {
@@ -143,14 +156,17 @@ func (f *testFinder) findSpecs(mention string) []namedTest {
 	if cutShort {
 		words = words[:max(0, strings.LastIndexByte(words, ' '))]
 	}
-	shared := map[int32]int{}
+	var sharing []int32
 	for _, triple := range triples(words) {
-		for _, id := range f.byTriple[triple] {
-			shared[id]++
-		}
+		sharing = append(sharing, f.byTriple[triple]...)
 	}
+	slices.Sort(sharing)
 	var held, holding []int32
-	for id, count := range shared {
+	for count := 0; len(sharing) > 0; sharing = sharing[count:] {
+		id := sharing[0]
+		for count = 1; count < len(sharing) && sharing[count] == id; {
+			count++
+		}
 		name := f.tests[id].words
 		if holds(words, name) {
 			held = append(held, id)

@@ -1,0 +1,38 @@
+// Package heaplimit keeps a large process close to the memory that it needs.
+package heaplimit
+
+import (
+	"context"
+	"os"
+	"runtime/debug"
+	"runtime/metrics"
+	"time"
+)
+
+const (
+	// Go lets its heap double between collections. Beyond this much it gets only a third more than is live.
+	usual = 340 << 20
+	// A small heap would be collected many times a second during an ingest, so it may grow to this.
+	roomy = 96 << 20
+)
+
+// Follow adjusts the collector to the live heap until ctx ends. GOGC and GOMEMLIMIT turn it off.
+func Follow(ctx context.Context) {
+	if os.Getenv("GOGC") != "" || os.Getenv("GOMEMLIMIT") != "" {
+		return
+	}
+	live := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
+	for ticks, present := time.Tick(200*time.Millisecond), int64(-1); ; {
+		metrics.Read(live)
+		if bytes := int64(live[0].Value.Uint64()); bytes != present {
+			present = bytes
+			debug.SetMemoryLimit(max(usual, bytes*4/3+32<<20))
+			debug.SetGCPercent(int(min(400, max(100, 100*(roomy-bytes)/max(bytes, 1)))))
+		}
+		select {
+		case <-ticks:
+		case <-ctx.Done():
+			return
+		}
+	}
+}
