@@ -36,22 +36,22 @@ const (
 
 type kindNames struct {
 	kind Kind
-	// names are headings, labels and conventional types, as nameKey spells them.
+	// names are headings, labels and conventional types.
 	names string
 }
 
 // kinds are in order of weight: a pull request with several is listed under the first.
 var kinds = []kindNames{
 	{Urgent, "urgent,urgent update note,urgent upgrade note,urgent upgrades note,upgrade note,breaking,breaking change,action required,no really you must read this before you upgrade"},
-	{Security, "security,security fixe,security fix,security update,security enhancement,important security information"},
+	{Security, "security,security fixes,security fix,security update,security enhancement,important security information"},
 	{APIChange, "api change"},
 	{Deprecation, "deprecation,deprecated,deprecations and removal"},
 	{Removal, "removed,removal"},
 	{Feature, "feature,feat,added,new feature,enhancement,improvement,features and enhancement,features enhancement,feature enhancement,exciting new feature"},
-	{Bug, "bug,fix,fixe,fixed,bug fixe,bug fix,bugfix,bugfixe,bug or regression,regression"},
+	{Bug, "bug,fix,fixes,fixed,bug fixes,bug fix,bugfix,bugfixes,bug or regression,regression"},
 	{Performance, "performance,perf,performance improvement"},
 	{Change, "changed,revert"},
-	{Dependency, "dependencie,dependency,dep,dependency update,other dependencie,dependency upgrade"},
+	{Dependency, "dependencies,dependency,dep,dependency update,other dependencies,dependency upgrade"},
 	{Chart, "helm chart"},
 	{Instrumentation, "instrumentation,instrumentation metrics and event"},
 	{Documentation, "documentation,doc"},
@@ -59,7 +59,7 @@ var kinds = []kindNames{
 	{Cleanup, "cleanup,chore,refactor,refactoring,code refactoring,style,maintenance,other cleanup or flake"},
 	{Build, "build,ci,ci cd,build system,continuous integration"},
 	{KnownIssue, "known issue"},
-	{Other, "other,other change,uncategorized,misc,miscellaneou,design"},
+	{Other, "other,other change,uncategorized,misc,miscellaneous,design"},
 	{Highlight, "whats new,highlight,major theme,whats new major theme"},
 	{Prose, ""},
 }
@@ -68,7 +68,7 @@ var kindsByName = func() map[string]Kind {
 	byName := map[string]Kind{}
 	for _, k := range kinds {
 		for name := range strings.FieldsFuncSeq(k.names, func(r rune) bool { return r == ',' }) {
-			byName[name] = k.kind
+			byName[nameKey(name)] = k.kind
 		}
 	}
 	return byName

@@ -25,9 +25,10 @@ func (s *Store) PullBlockers(ctx context.Context, projectID int32, pull Pull) ([
 	newest, _ := NewestOfEachJob(slices.DeleteFunc(runs, func(run Run) bool { return run.Kind != ci.Presubmit }))
 	var checks release.Checks
 	for _, run := range newest {
-		if run.Result == ci.Unfinished {
+		switch run.Result {
+		case ci.Unfinished:
 			checks.Running++
-		} else if run.Result == ci.Failure {
+		case ci.Failure:
 			if err := s.countRedRun(ctx, projectID, run, &checks); err != nil {
 				return nil, err
 			}
