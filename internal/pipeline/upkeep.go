@@ -2,6 +2,7 @@ package pipeline
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"time"
@@ -21,7 +22,7 @@ func (r *Runner) Rebuild(ctx context.Context, project store.Project) error {
 	if err := r.Store.WhilePlacing(ctx, project.ID, func() error { return r.replayPlacing(ctx, project) }); err != nil {
 		return fmt.Errorf("cannot cluster: %w", err)
 	}
-	if err := r.Store.VoidDerived(ctx, project.ID); err != nil {
+	if err := errors.Join(r.Store.VoidDerived(ctx, project.ID), r.Store.ForgetReleases(ctx, project.ID)); err != nil {
 		return err
 	}
 	return r.Refresh(ctx, project)

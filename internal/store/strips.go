@@ -18,14 +18,6 @@ type Cell struct {
 	Inferred bool
 }
 
-func splitRefs(tests []JobTest) (histories, ids []int32) {
-	histories, ids = make([]int32, len(tests)), make([]int32, len(tests))
-	for i, test := range tests {
-		histories[i], ids[i] = test.HistoryID, test.TestID
-	}
-	return histories, ids
-}
-
 // Strips returns each test's results in a scope, oldest first.
 func (s *Store) Strips(ctx context.Context, scope Scope, tests []JobTest) (map[TestRef][]Cell, error) {
 	refs := make([]TestRef, len(tests))
