@@ -73,6 +73,11 @@ type Drift[T any] struct {
 	JobsLeftOut int `json:"jobs_left_out" doc:"Jobs beyond the 200 busiest. Ask for those by job."`
 }
 
+func (d Drift[T]) window(after cursor, limit int) any {
+	d.List = d.List.window(after, limit).(List[T])
+	return d
+}
+
 func (s *server) addAdvice() {
 	handle(s, get("quarantine", "get-quarantine", "Advise which tests to quarantine, and which have recovered"), s.quarantine)
 	handle(s, get("slower-tests", "list-slower-tests", "List the tests that became slower in a window"), s.slowerTests)

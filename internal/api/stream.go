@@ -6,7 +6,6 @@ import (
 	"io"
 	"net/http"
 	"reflect"
-	"strconv"
 
 	"github.com/danielgtaylor/huma/v2"
 
@@ -16,17 +15,10 @@ import (
 // anyList is a List of any kind.
 type anyList interface {
 	rows() (items reflect.Value, next *string)
-	window(skip, limit int, next *string) any
+	window(after cursor, limit int) any
 }
 
 func (l List[T]) rows() (reflect.Value, *string) { return reflect.ValueOf(l.Items), l.Next }
-
-func (l List[T]) window(skip, limit int, next *string) any {
-	if l.Items = l.Items[min(skip, len(l.Items)):]; len(l.Items) > limit {
-		l.Items, l.Next = l.Items[:limit], next
-	}
-	return l
-}
 
 type humaContext = huma.Context
 
@@ -149,27 +141,4 @@ func writePages(out io.Writer, format string, list anyList, pageAt func(cursor s
 		return err
 	}
 	return file.Close()
-}
-
-// pageOfWhole pages a list that is always made whole, being short.
-func pageOfWhole[Out any](call *listCall, whole func() (Out, error)) (out Out, err error) {
-	given := call.Query("limit")
-	if given == "" && call.Query("cursor") == "" {
-		return whole()
-	}
-	limit := mostItems
-	if given != "" {
-		if limit, err = strconv.Atoi(given); err != nil || limit < 1 || limit > mostItems {
-			return out, invalid("query.limit", given, "expected a whole number from 1 to 1000")
-		}
-	}
-	c, err := Paged{Cursor: call.Query("cursor")}.cursor()
-	if err == nil {
-		out, err = whole()
-	}
-	if err != nil {
-		return out, err
-	}
-	skip := max(0, int(c.Rank))
-	return any(out).(anyList).window(skip, limit, cursor{Rank: int32(skip + limit)}.encoded()).(Out), nil
 }

@@ -44,9 +44,9 @@ type testsRequest struct {
 	InProject
 	Windowed
 	Paged
+	Narrowed
 	Query string   `query:"q" doc:"Part of the name, in any letter case."`
 	State ci.State `query:"state" enum:"passing,flaky,broken,unknown"`
-	Owner string   `query:"owner" doc:"Only this owner's tests that failed in the window; none for those without one."`
 }
 
 func (s *server) addTests() {
@@ -56,7 +56,7 @@ func (s *server) addTests() {
 func (s *server) tests(ctx context.Context, project store.Project, in testsRequest) (List[Test], error) {
 	scope, c, err := s.pagedScope(ctx, project, in.Windowed, in.Paged)
 	if err == nil {
-		scope, err = s.store.Narrow(ctx, scope, store.Narrowing{Owners: store.Choice{With: in.Owner}})
+		scope, err = s.store.Narrow(ctx, scope, in.narrowing())
 	}
 	if err != nil {
 		return List[Test]{}, err

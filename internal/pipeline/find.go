@@ -11,6 +11,7 @@ import (
 	"github.com/flakeline/flakeline/internal/cluster"
 	"github.com/flakeline/flakeline/internal/store"
 	"github.com/flakeline/flakeline/internal/triage"
+	"github.com/flakeline/flakeline/internal/triage/search"
 )
 
 // Found is what a search leads to, the likeliest first in each list.
@@ -51,6 +52,12 @@ func (r *Runner) Find(ctx context.Context, project store.Project, text string) (
 		found.Issues, faults[3] = r.Store.Issues(ctx, project.ID, store.IssueFilter{Query: `"` + strings.ReplaceAll(text, `"`, " ") + `"`, Limit: mostFound})
 	}
 	found.Clusters, faults[0] = r.findClusters(ctx, project, text, len(found.Tests) == 0)
+	if len(text) < 500 && len(found.Runs)+len(found.Tests)+len(found.Jobs)+len(found.Issues)+len(found.Clusters) == 0 {
+		// Its words may be apart, or be a search of issues with filters. That it is none is no fault here.
+		if found.Issues, err = r.Store.Issues(ctx, project.ID, store.IssueFilter{Query: text, Limit: mostFound}); !errors.As(err, new(*search.Error)) {
+			faults[3] = errors.Join(faults[3], err)
+		}
+	}
 	return found, errors.Join(faults[:]...)
 }
 

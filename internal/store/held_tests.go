@@ -130,7 +130,7 @@ func (b testBook) filter(keep func(*bookedTest) bool) []int32 {
 	return ids
 }
 
-// named lists the tests with a spelling that holds part, in any letter case. A dot or a space joins its suite and name.
+// named lists the tests with a spelling that holds part, in any letter case. A dot, a space, or a colon and a space, joins its suite and name.
 func (b testBook) named(part string) []int32 {
 	part = strings.ToLower(storable(part))
 	var joints []int
@@ -142,7 +142,9 @@ func (b testBook) named(part string) []int32 {
 	return b.filter(func(t *bookedTest) bool {
 		for _, s := range t.spellings {
 			if strings.Contains(s[1], part) || strings.Contains(s[0], part) ||
-				slices.ContainsFunc(joints, func(i int) bool { return strings.HasSuffix(s[0], part[:i]) && strings.HasPrefix(s[1], part[i+1:]) }) {
+				slices.ContainsFunc(joints, func(i int) bool {
+					return strings.HasSuffix(s[0], strings.TrimSuffix(part[:i], ":")) && strings.HasPrefix(s[1], part[i+1:])
+				}) {
 				return true
 			}
 		}

@@ -57,11 +57,11 @@ type Thread struct {
 // UnreadThreads returns some of the issues that have changed since their facts were read.
 func (s *Store) UnreadThreads(ctx context.Context, projectID int32, limit int) ([]Thread, error) {
 	rows, _ := s.pool.Query(ctx, `
-		SELECT `+issueColumns+`, i.revision, i.labels IS NOT NULL, i.assignees IS NOT NULL FROM issues i JOIN repos r ON r.id = i.repo_id
+		SELECT `+issueColumns+`, i.revision, i.labels IS NOT NULL, i.assignees IS NOT NULL, i.swept IS NOT NULL FROM issues i JOIN repos r ON r.id = i.repo_id
 		WHERE r.project_id = $1 AND i.read_revision <> i.revision AND NOT i.pull_request LIMIT $2`, projectID, limit)
 	var ids []int64
 	threads, err := pgx.CollectRows(rows, func(row pgx.CollectableRow) (t Thread, err error) {
-		issue, err := scanIssue(row, &t.revision, &t.LabelsKnown, &t.AssigneesKnown)
+		issue, err := scanIssue(row, &t.revision, &t.LabelsKnown, &t.AssigneesKnown, &t.Mirrored)
 		t.Issue, t.id, ids = issue.Issue, issue.Cursor, append(ids, issue.Cursor)
 		return t, err
 	})

@@ -44,7 +44,7 @@ func (s *Store) IssueFlow(ctx context.Context, projectID int32, owner string, we
 			SELECT i.created, CASE WHEN i.state = 'closed' THEN i.closed END AS closed, f.responded, f.owners
 			FROM issues i JOIN repos r ON r.id = i.repo_id JOIN issue_facts f ON f.issue_id = i.id
 			WHERE r.project_id = $1 AND NOT r.superseded AND NOT i.pull_request AND (coalesce(i.created, '-infinity') >= $2 OR i.closed >= $2)
-			  AND ($3 = '' OR $3 = ANY(f.owners)))`
+			  AND ($3 = '' OR $3 = ANY(f.owners) OR $3 = '` + Unowned + `' AND f.owners = '{}'))`
 	flow.From = from.UTC()
 	flow.Weeks, err = queryAll[IssueWeek](ctx, s.pool, moved+`
 		SELECT week, count(*) FILTER (WHERE what = 'opened'), count(*) FILTER (WHERE what = 'closed')
@@ -59,6 +59,6 @@ func (s *Store) IssueFlow(ctx context.Context, projectID int32, owner string, we
 		       percentile_cont(0.5) WITHIN GROUP (ORDER BY extract(epoch FROM responded - created)::float8) FILTER (WHERE created >= $2),
 		       percentile_cont(0.5) WITHIN GROUP (ORDER BY extract(epoch FROM closed - created)::float8) FILTER (WHERE closed >= $2)
 		FROM moved, unnest(CASE WHEN owners = '{}' THEN '{""}' ELSE owners END || '{*}'::text[]) owner
-		WHERE $3 IN ('', owner) GROUP BY 1 ORDER BY owner <> '*', opened DESC, 1`, projectID, from, storable(owner))
+		WHERE $3 IN ('', owner) OR $3 = '`+Unowned+`' AND owner = '' GROUP BY 1 ORDER BY owner <> '*', opened DESC, 1`, projectID, from, storable(owner))
 	return flow, err
 }

@@ -30,7 +30,9 @@ const inQueue = `
 	  AND (@failure <> 'returned' OR coalesce(i.state_reason, '') NOT IN ('not_planned', 'duplicate') AND NOT EXISTS (
 		SELECT FROM issue_links own JOIN issue_links other USING (cluster_id) JOIN issues o ON o.id = other.issue_id
 		WHERE own.issue_id = i.id AND own.covers AND other.covers AND o.state = 'open' AND o.created > i.created))
-	  AND (@idle_since::timestamptz IS NULL OR f.active < @idle_since) AND (@created_before::timestamptz IS NULL OR i.created < @created_before)`
+	  AND (@idle_since::timestamptz IS NULL OR f.active < @idle_since AND NOT EXISTS (
+		SELECT FROM issue_events e WHERE (e.repo_id, e.number) = (i.repo_id, i.number) AND e.kind = 'reopened' AND e.created >= @idle_since))
+	  AND (@created_before::timestamptz IS NULL OR i.created < @created_before)`
 
 func queueArgs(projectID int32, q triage.Queue, owner string, now time.Time) pgx.NamedArgs {
 	patterns := func(globs []string) []string {

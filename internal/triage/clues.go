@@ -37,9 +37,12 @@ const mostPastes, longestPaste, mostPhrases = 20, 8000, 20
 
 var (
 	speaksOfFailure = regexp.MustCompile(`(?i)\bfail|\bflak[eyi]|\bbroke|\bred\b|\btim(?:ed|es|ing) ?out|\btimeout|\bpanic|\bcrash|\bintermittent|\bhang|\bdata race|\bunstable`)
-	umbrellaTitle   = regexp.MustCompile(`(?i)\bumbrella\b|\btracking issue\b|\btracker\b|\[meta\]|\bmeta[ -]issue\b`)
-	quotedPhrase    = regexp.MustCompile("`([^`\n]{4,300})`|\"([^\"\n]{12,300})\"|“([^”\n]{12,300})”")
-	errorWords      = []string{"fail", "error", "panic", "exception", "timed out", "timeout", "expected", "assert", "fatal", "refused", "denied",
+	// "Raise the timeout of TestX" and "Cover the failure paths" report nothing, unless they go on to say so.
+	asksForChange = regexp.MustCompile(`(?i)^(?:\[[^\]]*\] *|[\w/-]+: +)*(?:add|allow|bump|clean|consider|cover|decrease|delete|document|drop|extend|improve|increase|lower|make|migrate|move|raise|reduce|refactor|remove|rename|replace|rewrite|shorten|simplify|speed|split|support|update|use)\b`)
+	saysItFails   = regexp.MustCompile(`(?i)\bfail(?:s|ed|ing)\b|\bflak[eyi]|\bbroke|\btim(?:ed|es|ing) out|\bpanic(?:s|ked)|\bcrashe[sd]|\bintermittent|\bhangs`)
+	umbrellaTitle = regexp.MustCompile(`(?i)\bumbrella\b|\btracking issue\b|\btracker\b|\[meta\]|\bmeta[ -]issue\b`)
+	quotedPhrase  = regexp.MustCompile("`([^`\n]{4,300})`|\"([^\"\n]{12,300})\"|“([^”\n]{12,300})”")
+	errorWords    = []string{"fail", "error", "panic", "exception", "timed out", "timeout", "expected", "assert", "fatal", "refused", "denied",
 		"want", "cannot", "could not", "couldn't", "unable to", "not found", "no such", "exceeded", "data race", "sigsegv", "_test.go:"}
 )
 
@@ -48,19 +51,30 @@ func looksLikeError(text string) bool {
 	return slices.ContainsFunc(errorWords, func(word string) bool { return strings.Contains(lower, word) })
 }
 
+// Code without any word of an error is mostly a manifest or a listing, unless it is as short as a message.
+const longestPlainCode = 400
+
+// mayBeMessage is false of a name, an address or a number alone.
+func mayBeMessage(text string) bool { return len(strings.Fields(text)) >= 3 }
+
 // IsOurs reports whether a text carries the marker of Flakeline's bot. Its words are no new evidence.
 func IsOurs(text string) bool { return strings.Contains(text, "<!-- flakeline:") }
 
 func cluesOf(issue ci.Issue, form *Form, comments []ci.Comment) Clues {
+	thread := threadReader{failure: speaksOfFailure}
+	if asksForChange.MatchString(issue.Title) {
+		thread.failure = saysItFails
+	}
 	clues := Clues{Phrases: []string{clip(issue.Title, longestName)}, Tests: testsIn(issue.Title), Gathers: umbrellaTitle.MatchString(issue.Title),
-		Reports: form != nil || speaksOfFailure.MatchString(issue.Title) || slices.ContainsFunc(issue.Labels, speaksOfFailure.MatchString)}
+		Reports: form != nil || thread.failure.MatchString(issue.Title) || slices.ContainsFunc(issue.Labels, speaksOfFailure.MatchString)}
 	if form != nil {
 		clues.Jobs, clues.Tests, clues.Since = slices.Clone(form.Jobs), appendNew(slices.Clone(form.Tests), clues.Tests...), sinceDay(form.Since, issue.Created)
+		thread.reason = form.Reason
 	}
-	clues.read(issue.Body, true)
+	clues.read(issue.Body, true, thread)
 	for _, comment := range comments {
 		if !IsOurs(comment.Body) && !isBot(comment.Author) {
-			clues.read(comment.Body, false)
+			clues.read(comment.Body, false, thread)
 		}
 	}
 	clues.Jobs, clues.Tests = clues.Jobs[:min(len(clues.Jobs), mostNames)], clues.Tests[:min(len(clues.Tests), mostNames)]
@@ -70,17 +84,23 @@ func cluesOf(issue ci.Issue, form *Form, comments []ci.Comment) Clues {
 
 // IsEmpty reports whether nothing could tie the issue to a failure.
 func (c Clues) IsEmpty() bool {
-	return !c.Reports && len(c.Tests)+len(c.Builds)+len(c.Pastes) == 0
+	return !c.Reports && len(c.Tests)+len(c.Builds)+len(c.Pastes) == 0 && !slices.ContainsFunc(c.Phrases, looksLikeError)
 }
 
-func (c *Clues) read(markdown string, isBody bool) {
+// threadReader is what an issue's title and form say of how to read the rest.
+type threadReader struct {
+	failure *regexp.Regexp
+	reason  string
+}
+
+func (c *Clues) read(markdown string, isBody bool, thread threadReader) {
 	lines := Lines(markdown)
 	text := joinLines(lines)
 	linked := readLinks(text)
 	c.Jobs, c.Builds = appendNew(c.Jobs, linked.Jobs...), appendNew(c.Builds, linked.Builds...)
 	tests := slices.Concat(linked.Tests, testsIn(text))
 	c.Tests = appendNew(c.Tests, tests...)
-	c.Reports = c.Reports || (isBody || len(tests) > 0) && len(tests)+len(linked.Jobs)+len(linked.Builds) > 0 && speaksOfFailure.MatchString(text)
+	c.Reports = c.Reports || (isBody || len(tests) > 0) && len(tests)+len(linked.Jobs)+len(linked.Builds) > 0 && thread.failure.MatchString(text)
 	for _, pattern := range linked.Errors {
 		c.Pastes = appendNew(c.Pastes, Paste{Text: pattern, Prose: true})
 	}
@@ -91,8 +111,12 @@ func (c *Clues) read(markdown string, isBody bool) {
 				c.Phrases = appendNew(c.Phrases, match[1]+match[2]+match[3])
 			}
 		}
-		if len(c.Pastes) < mostPastes && looksLikeError(text) {
+		switch isCode := block[0].Code && mayBeMessage(text); {
+		case len(c.Pastes) >= mostPastes:
+		case looksLikeError(text) || isCode && strings.Contains(thread.reason, strings.TrimSpace(block[0].Text)):
 			c.Pastes = appendNew(c.Pastes, pastesOf(text, block[0].IsProse())...)
+		case isCode && len(text) <= longestPlainCode:
+			c.Pastes = appendNew(c.Pastes, Paste{Text: text, Prose: true})
 		}
 	}
 }

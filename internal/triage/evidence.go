@@ -119,14 +119,34 @@ func (l *Linker) linkByName(c *Case, test namedTest, name string) {
 	}
 }
 
-// isOfItsTime is also true of an open issue that is older than all runs, as nothing speaks against it.
+// isOfItsTime is also true of an open issue that is older than all runs, unless the runs show the test breaking later.
 func (l *Linker) isOfItsTime(c *Case, hit Hit) bool {
 	const before, after = 14 * day, 3 * day
 	written := c.issue.Created
-	if written.IsZero() || written.Before(l.catalog.Began) && (c.issue.State != ci.IssueClosed || c.issue.Closed.After(hit.First)) {
+	if written.IsZero() {
+		return true
+	}
+	brokeLater := func(o Onset) bool { return o.Broken && o.Cluster == hit.Cluster && o.At.Sub(l.catalog.Began) > after }
+	if written.Before(l.catalog.Began) && (c.issue.State != ci.IssueClosed || c.issue.Closed.After(hit.First)) && !slices.ContainsFunc(l.catalog.Onsets, brokeLater) {
 		return true
 	}
 	return hit.Last.After(written.Add(-before)) && hit.First.Before(written.Add(after))
+}
+
+// showsAnotherError is never true of a job's own failure, of whose log people paste another part than we keep.
+func (l *Linker) showsAnotherError(c *Case, cluster int64) bool {
+	const fewWordsInCommon = 0.3
+	if l.generic[cluster] || slices.ContainsFunc(l.byCluster[cluster], func(h Hit) bool { return l.tests.tests[h.Test].JobLevel }) {
+		return false
+	}
+	shows := false
+	for _, paste := range c.pastes {
+		if share, _ := l.errors.likeness(cluster, paste); share >= fewWordsInCommon {
+			return false
+		}
+		shows = shows || !paste.Prose && len(paste.message) > 0
+	}
+	return shows
 }
 
 // linkJobs links an issue that names only a job to what broke that job nearest to the day that it gives.
@@ -155,7 +175,7 @@ func (l *Linker) linkJobs(c *Case) {
 		nearest := slices.MinFunc(onsets, func(a, b Onset) int { return cmp.Compare(distance(a), distance(b)) })
 		for _, onset := range onsets {
 			strength := Related
-			if onset.At.Sub(nearest.At).Abs() < sameEvent {
+			if onset.At.Sub(nearest.At).Abs() < sameEvent && !l.showsAnotherError(c, onset.Cluster) {
 				strength = Likely
 			}
 			c.offer(onset.Cluster, strength, 0, "It names %s, where this began on %s.", job, onset.At.UTC().Format(time.DateOnly))

@@ -23,7 +23,9 @@ type Thread struct {
 	ci.Issue
 	// LabelsKnown and AssigneesKnown are false where an export does not say.
 	LabelsKnown, AssigneesKnown bool
-	Comments                    []ci.Comment
+	// Mirrored is false of one known only from a file, which may leave out its comments.
+	Mirrored bool
+	Comments []ci.Comment
 }
 
 // Facts are all that is read from a thread.
@@ -65,7 +67,7 @@ func (r *Reader) Read(thread Thread) Facts {
 }
 
 var (
-	untriagedLabel = regexp.MustCompile(`(?i)needs?[ _:/-]+triage|triage[ _:/-]+(?:needed|pending)|^(?:un)?triage$|untriaged|unconfirmed`)
+	untriagedLabel = regexp.MustCompile(`(?i)needs?[ _:/-]+triage|triage[ _:/-]+(?:needed|pending)|^(?:un)?triage$|untriaged|not[ _-](?:yet[ _-])?triaged|unconfirmed`)
 	triagedLabel   = regexp.MustCompile(`(?i)^(?:triage|priority)[ :/-]|^p\d$|triaged|confirmed|accepted|help wanted|good first issue`)
 	askingLabel    = regexp.MustCompile(`(?i)needs?[ _:/-]+(?:more[ _-])?(?:info|repro|feedback)|(?:waiting|awaiting)[ _:-]*(?:for|on)?[ _:-]*(?:info|author|reporter|response|feedback|user)`)
 	ownerLabel     = regexp.MustCompile(`(?i)^(sig|wg|team)[/:-] ?(\S.*)$`)
@@ -111,7 +113,7 @@ func (r *Reader) isMaintainer(who ci.Account, association string, author ci.Acco
 // followTalk finds whose turn it is. Bots, and comments that are only commands, take no turn.
 func (r *Reader) followTalk(thread Thread, facts *Facts) {
 	facts.Active = thread.Created
-	if len(thread.Comments) == 0 && thread.Updated.After(thread.Created) && !thread.LabelsKnown {
+	if len(thread.Comments) == 0 && thread.Updated.After(thread.Created) && !thread.Mirrored {
 		// An export without comments shows only that something happened.
 		facts.Active = thread.Updated
 	}

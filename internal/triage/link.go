@@ -105,6 +105,12 @@ func (l *Linker) Begin(issue ci.Issue, clues Clues) *Case {
 		read.message = wordsOf(c.Signatures[len(c.Signatures)-1].Pattern)
 		c.pastes = append(c.pastes, read)
 	}
+	// The title, or something quoted, may be the error itself. Only clustering is strict enough to tell.
+	for _, phrase := range clues.Phrases {
+		if mayBeMessage(phrase) && len(l.tests.find(phrase, context)) == 0 {
+			c.Signatures = append(c.Signatures, cluster.Sign("", phrase))
+		}
+	}
 	return c
 }
 

@@ -27,6 +27,7 @@ func TestLinks(t *testing.T) {
 		{"expired", "ci-unit", "TestLease/renew", expired, day},
 		{"port", "ci-unit", "TestLease/renew", portBusy, 40 * day},
 		{"detach", "ci-e2e", drain, detach, 2 * day},
+		{"hook", "ci-hooks", "TestHook", "the prestop request never reached its handler pod", 30 * day},
 		{"exit", "ci-unit", "TestBuild", "exit status 1", day},
 		{"ripe", "ci-py", "test_ripe[green]", "E   ValueError: the colour chart has no entry for this fruit", day},
 	} {
@@ -53,10 +54,18 @@ func TestLinks(t *testing.T) {
 		"a build with one cause":          {"e2e is red", "https://prow.example.com/view/gs/b/logs/ci-e2e/2", "", map[string]Strength{"detach": Strong}},
 		"a build, and which test": {"TestBuild fails", "https://prow.example.com/view/gs/b/logs/ci-unit/1", "",
 			map[string]Strength{"exit": Strong, "expired": Related, "ripe": Related}},
-		"a tab, by onset":       {"x", "### Which jobs are failing?\n- e2e-main\n### Which tests are failing?\nci-e2e.Overall\n### Since when has it been failing?\n18 March", "", map[string]Strength{"detach": Likely}},
-		"a job at another time": {"x", "### Which jobs are failing?\n- e2e-main\n### Since when has it been failing?\n1 March", "", map[string]Strength{}},
-		"generic text alone":    {"The release script fails", "```\nerror: exit status 1\n```", "", map[string]Strength{}},
-		"the bot's own comment": {"Something is off", "", "<!-- flakeline: x -->\n```\n" + portBusy + " failed\n```", map[string]Strength{}},
+		"a tab, by onset":                  {"x", "### Which jobs are failing?\n- e2e-main\n### Which tests are failing?\nci-e2e.Overall\n### Since when has it been failing?\n18 March", "", map[string]Strength{"detach": Likely}},
+		"a job at another time":            {"x", "### Which jobs are failing?\n- e2e-main\n### Since when has it been failing?\n1 March", "", map[string]Strength{}},
+		"an error without the usual words": {"Odd", "```\nthe prestop request never reached its handler pod\n```", "", map[string]Strength{"hook": Strong}},
+		"an error as the title":            {"the prestop request never reached its handler pod", "", "", map[string]Strength{"hook": Strong}},
+		"an error in quotes":               {"Odd", `It says "the prestop request never reached its handler pod" again.`, "", map[string]Strength{"hook": Strong}},
+		"a form with another reason": {"x", "### Which jobs are failing?\nci-unit\n### Which tests are failing?\nTestLease\n### Reason for failure\n```\nchecksum mismatch in the seal\n```", "",
+			map[string]Strength{"expired": Related, "port": Related}},
+		"a job with another error":     {"x", "### Which jobs are failing?\nci-e2e\n### Reason for failure\n```\nregional quota for CPUS exceeded\n```", "", map[string]Strength{"detach": Related}},
+		"a wish about a timeout":       {"Increase the timeout of TestLease", "Its failure paths need longer.", "", map[string]Strength{"expired": Related, "port": Related}},
+		"a wish that gives its reason": {"Increase the timeout of TestLease", "TestLease fails on slow machines.", "", map[string]Strength{"expired": Likely, "port": Related}},
+		"generic text alone":           {"The release script fails", "```\nerror: exit status 1\n```", "", map[string]Strength{}},
+		"the bot's own comment":        {"Something is off", "", "<!-- flakeline: x -->\n```\n" + portBusy + " failed\n```", map[string]Strength{}},
 	} {
 		got := map[string]Strength{}
 		for _, link := range w.link(c.title, c.body, ci.Comment{Body: c.comment}).Clusters {
@@ -64,6 +73,17 @@ func TestLinks(t *testing.T) {
 		}
 		if diff := cmp.Diff(c.want, got); diff != "" {
 			t.Errorf("%s: (-want +got):\n%s", name, diff)
+		}
+	}
+}
+
+func TestAnIssueOlderThanAllRunsCoversAFlakeAndNoLaterBreakage(t *testing.T) {
+	for broken, want := range map[bool]Strength{false: Likely, true: Related} {
+		w := newWorld()
+		hit := w.fail("ci-unit", "TestLease", expired, noon)
+		w.Onsets = []Onset{{Job: "ci-unit", Cluster: hit.Cluster, At: noon, Broken: broken}}
+		if got := w.linkWith(NewLinker(w.Catalog), ci.Issue{Title: "TestLease is flaky", Created: noon.AddDate(-3, 0, 0)}); got.Clusters[0].Strength != want {
+			t.Errorf("broken %v: got %+v", broken, got)
 		}
 	}
 }
