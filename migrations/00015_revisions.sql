@@ -55,6 +55,8 @@ BEGIN
         ('runs', of_history, 'SELECT project_id, history_id, started FROM changed'),
         ('attempts', of_history, 'SELECT project_id, history_id, started FROM changed WHERE status = 2'),
         ('states', of_history, 'SELECT (SELECT project_id FROM histories WHERE id = history_id), history_id, min(until) FROM changed GROUP BY 2'),
+        ('signatures', of_history, 'SELECT a.* FROM changed, LATERAL (
+            SELECT project_id, history_id, min(started) FROM attempts WHERE signature_id = changed.id AND status = 2 GROUP BY 1, 2) a'),
         ('tests', of_tests, 'SELECT project_id, id FROM changed'),
         ('test_names', of_tests, 'SELECT project_id, test_id FROM changed')
     LOOP
@@ -71,18 +73,20 @@ BEGIN
             watched.column1, format(watched.column2, watched.column3));
     END LOOP;
 
-    -- These change seldom, or a row at a time.
+    -- A new signature has no failures yet, and none ever changes its id.
+    DROP TRIGGER note_inserted ON signatures;
+    DROP TRIGGER note_replaced ON signatures;
+
+    -- These change seldom.
     FOR watched IN VALUES
         ('histories', '(OLD.job_id, OLD.branch, OLD.presubmit) <> (NEW.job_id, NEW.branch, NEW.presubmit)',
             'SELECT OLD.project_id, OLD.id, ''infinity''::timestamptz'),
         ('jobs', 'OLD.name <> NEW.name', 'SELECT project_id, id, ''infinity''::timestamptz FROM histories WHERE job_id = OLD.id'),
-        ('signatures', 'OLD.cluster_id IS DISTINCT FROM NEW.cluster_id',
-            'SELECT project_id, history_id, started FROM attempts WHERE signature_id = OLD.id AND status = 2'),
         ('rules', '(OLD.cluster_id, OLD.infrastructure) <> (NEW.cluster_id, NEW.infrastructure)',
             'SELECT project_id, history_id, started FROM attempts WHERE rule_id = OLD.id')
     LOOP
         EXECUTE format($sql$
-            CREATE FUNCTION note_%1$s() RETURNS trigger LANGUAGE plpgsql SET plan_cache_mode = force_generic_plan AS $body$
+            CREATE FUNCTION note_%1$s() RETURNS trigger LANGUAGE plpgsql AS $body$
             BEGIN %3$s; RETURN NULL; END $body$;
             CREATE TRIGGER note_updated AFTER UPDATE ON %1$s FOR EACH ROW WHEN (%2$s) EXECUTE FUNCTION note_%1$s();
             CREATE TRIGGER note_deleted AFTER DELETE ON %1$s FOR EACH ROW EXECUTE FUNCTION note_%1$s()$sql$,

@@ -64,6 +64,17 @@ type Placed struct {
 	Beside int64
 }
 
+type placementColumns struct {
+	ids, positions, besides []int64
+	leaders                 [][]byte
+	reasons                 []string
+}
+
+func (c *placementColumns) add(p Placed) {
+	c.ids, c.positions, c.besides = append(c.ids, p.ID), append(c.positions, p.Position), append(c.besides, p.Beside)
+	c.leaders, c.reasons = append(c.leaders, p.Placement.Leader[:]), append(c.reasons, storable(p.Placement.Reason))
+}
+
 // SavePlacements founds a cluster for each signature that leads, and puts the others with their leaders.
 // Their runs are judged again, as an analysis that was under way may have judged them without clusters.
 func (s *Store) SavePlacements(ctx context.Context, projectID int32, placements []Placed) error {
@@ -76,28 +87,37 @@ func (s *Store) SavePlacements(ctx context.Context, projectID int32, placements 
 		} else if overtaken { // A dropped connection takes the lock with it, unnoticed.
 			return errors.New("another process has placed signatures meanwhile")
 		}
-		var statements pgx.Batch
-		ids := make([]int64, len(placements))
-		for i, p := range placements {
-			ids[i] = p.ID
-			leader, reason := p.Placement.Leader[:], storable(p.Placement.Reason)
-			if p.Placement.Leader == p.Signature.Hash {
-				statements.Queue(`
-					WITH founded AS (INSERT INTO clusters (project_id, title, pattern, generic) VALUES ($5, $6, $7, $8) RETURNING id)
-					UPDATE signatures SET placed = $2, leader = $3, reason = $4, cluster_id = (SELECT id FROM founded) WHERE id = $1`,
-					p.ID, p.Position, leader, reason, projectID, storable(p.Signature.Title), storable(p.Signature.Pattern), p.Signature.Generic)
+		var leading, following placementColumns
+		var titles, patterns []string
+		var generic []bool
+		for _, p := range placements {
+			if p.Placement.Leader != p.Signature.Hash {
+				following.add(p)
 				continue
 			}
-			statements.Queue(`
-				UPDATE signatures s SET placed = $2, leader = $3, reason = $4,
-					cluster_id = coalesce((SELECT cluster_id FROM signatures WHERE id = $5),
-					                      (SELECT cluster_id FROM signatures WHERE project_id = s.project_id AND version = s.version AND hash = $3))
-				WHERE id = $1`, p.ID, p.Position, leader, reason, p.Beside)
+			leading.add(p)
+			titles, patterns, generic = append(titles, storable(p.Signature.Title)), append(patterns, storable(p.Signature.Pattern)), append(generic, p.Signature.Generic)
 		}
+		var statements pgx.Batch
+		statements.Queue(`
+			WITH founded AS (
+				INSERT INTO clusters (project_id, title, pattern, generic)
+				SELECT $1, title, pattern, generic FROM unnest($6::text[], $7::text[], $8::bool[]) WITH ORDINALITY c (title, pattern, generic, place) ORDER BY place
+				RETURNING id)
+			UPDATE signatures s SET placed = p.placed, leader = p.leader, reason = p.reason, cluster_id = c.id
+			FROM unnest($2::bigint[], $3::bigint[], $4::bytea[], $5::text[]) WITH ORDINALITY p (id, placed, leader, reason, place)
+			JOIN (SELECT id, row_number() OVER (ORDER BY id) AS place FROM founded) c USING (place) WHERE s.id = p.id`,
+			projectID, leading.ids, leading.positions, leading.leaders, leading.reasons, titles, patterns, generic)
+		statements.Queue(`
+			UPDATE signatures s SET placed = p.placed, leader = p.leader, reason = p.reason,
+				cluster_id = coalesce((SELECT cluster_id FROM signatures WHERE id = p.beside),
+				                      (SELECT cluster_id FROM signatures WHERE project_id = s.project_id AND version = s.version AND hash = p.leader))
+			FROM unnest($1::bigint[], $2::bigint[], $3::bytea[], $4::text[], $5::bigint[]) p (id, placed, leader, reason, beside) WHERE s.id = p.id`,
+			following.ids, following.positions, following.leaders, following.reasons, following.besides)
 		statements.Queue(`
 			UPDATE histories h SET judge_from = hit.started
 			FROM (SELECT history_id, min(started) AS started FROM attempts WHERE status = 2 AND signature_id = ANY($1) GROUP BY 1) hit
-			WHERE h.id = hit.history_id AND (h.judge_from IS NULL OR h.judge_from > hit.started)`, ids)
+			WHERE h.id = hit.history_id AND (h.judge_from IS NULL OR h.judge_from > hit.started)`, append(leading.ids, following.ids...))
 		return tx.SendBatch(ctx, &statements).Close()
 	})
 }
