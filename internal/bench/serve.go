@@ -147,7 +147,8 @@ func (v *visit) ask(route string) (time.Duration, error) {
 func (v *visit) round() error {
 	for _, route := range v.routes {
 		took, err := v.ask(route)
-		if err != nil {
+		// An answer that the server gave up on counts with the time that it took.
+		if refused, is := errors.AsType[*refusal](err); err != nil && (!is || refused.status != http.StatusServiceUnavailable || took < time.Second) {
 			return err
 		}
 		v.took[route] = append(v.took[route], took)

@@ -3,6 +3,7 @@ package store
 import (
 	"context"
 	"slices"
+	"strings"
 
 	"github.com/flakeline/flakeline/internal/ci"
 	"github.com/flakeline/flakeline/internal/release"
@@ -70,16 +71,30 @@ func (s *Store) PullQueues(ctx context.Context, projectID int32, repo string) (m
 	if err != nil || len(open) == 0 {
 		return nil, err
 	}
-	red, err := queryColumn[int](ctx, s.pool, `
-		SELECT DISTINCT number FROM (
-			SELECT DISTINCT ON (pulls[1], history_id) pulls[1] AS number, result FROM runs
+	rows, _ := s.pool.Query(ctx, `
+		SELECT number, string_agg(concat_ws(' ', id, result, failed, unreadable), ',' ORDER BY id) FROM (
+			SELECT DISTINCT ON (pulls[1], history_id) pulls[1] AS number, id, result, failed, unreadable FROM runs
 			WHERE project_id = $1 AND kind = 'presubmit' AND pulls <> '{}' AND pulls && $2 ORDER BY pulls[1], history_id, started DESC, try DESC) newest
-		WHERE result = 'failure'`, projectID, unblocked(open))
+		GROUP BY 1 HAVING bool_or(result = 'failure')`, projectID, unblocked(open))
+	redRuns, err := collectMap[int, string](rows)
+	if err != nil {
+		return nil, err
+	}
+	isRed := func(pull Pull) bool {
+		return redRuns[pull.Number] != "" && len(release.Blockers(pull.Pull, release.Checks{}, pull.Prow)) == 0
+	}
+	var red []redPull
+	for _, pull := range open {
+		if isRed(pull) {
+			red = append(red, redPull{pull, redRuns[pull.Number]})
+		}
+	}
+	ofRed, err := s.redBlockers(ctx, projectID, strings.ToLower(repo), red)
 	queues := map[string][]QueuedPull{}
 	for _, pull := range open {
 		blockers := release.Blockers(pull.Pull, release.Checks{}, pull.Prow)
-		if err == nil && len(blockers) == 0 && slices.Contains(red, pull.Number) {
-			blockers, err = s.PullBlockers(ctx, projectID, pull)
+		if isRed(pull) {
+			blockers, ofRed = ofRed[0], ofRed[1:]
 		}
 		if name := release.QueueOf(blockers); name != "" {
 			queues[name] = append(queues[name], QueuedPull{pull, blockers})
