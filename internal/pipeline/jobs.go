@@ -90,8 +90,8 @@ func (q *Queue) analyse(ctx context.Context, job *river.Job[analyseJob]) error {
 	if err == nil {
 		err = q.runner.triageAtLeisure(ctx, project)
 	}
-	if err == nil && job.Args.Redraft && !q.runner.BotOff {
-		err = q.runner.Redraft(ctx, project, q.projects[project.Name].Bot)
+	if err == nil && !q.runner.BotOff {
+		err = q.runner.redraftAtLeisure(ctx, project, q.projects[project.Name].Bot, job.Args.Redraft)
 	}
 	return q.logged(ctx, err, "cannot analyse", "project", job.Args.Project)
 }

@@ -58,8 +58,8 @@ type Runner struct {
 	// BotOff also covers the projects that this process was told nothing of.
 	BotOff bool
 
-	// triageRests holds, by project id, the time until which uploads lead to no triage.
-	triageRests sync.Map
+	// leisures holds a *leisure by its key.
+	leisures sync.Map
 	// fileVersions has the version of each FileSource that was last read, by source id.
 	fileVersions sync.Map
 }

@@ -139,23 +139,6 @@ func (r *Runner) link(ctx context.Context, project store.Project, linker *triage
 	return links, nil
 }
 
-// triageAtLeisure is Triage for a stream of uploads. It rests ten times as long as it worked, and the next round catches up.
-func (r *Runner) triageAtLeisure(ctx context.Context, project store.Project) error {
-	const rests, worthResting = 10, 200 * time.Millisecond
-	began := time.Now()
-	until, _ := r.triageRests.LoadOrStore(project.ID, began)
-	if began.Before(until.(time.Time)) {
-		return nil
-	}
-	// Once it proves slow, no other should wait to do the same again.
-	slow := time.AfterFunc(worthResting, func() { r.triageRests.CompareAndSwap(project.ID, until, began.Add(time.Hour)) })
-	err := r.Triage(ctx, project)
-	if !slow.Stop() {
-		r.triageRests.Store(project.ID, time.Now().Add(rests*time.Since(began)))
-	}
-	return err
-}
-
 // Refresh brings up to date all that is derived from a project's runs and issues.
 func (r *Runner) Refresh(ctx context.Context, project store.Project) error {
 	if err := r.Analyse(ctx, project); err != nil {

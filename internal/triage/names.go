@@ -27,6 +27,8 @@ type testFinder struct {
 	tests map[int32]indexedTest
 	// byFunction has the tests that are named by an identifier, and byTriple those named in prose, by each three words.
 	byFunction, byModule, byWhole, byTriple map[string][]int32
+	// short has the names in prose with fewer than fewestWords.
+	short map[int32]bool
 }
 
 type indexedTest struct {
@@ -65,7 +67,7 @@ func functionAt(name string, parts []string) int {
 }
 
 func newTestFinder(tests []Test) *testFinder {
-	f := &testFinder{map[int32]indexedTest{}, map[string][]int32{}, map[string][]int32{}, map[string][]int32{}, map[string][]int32{}}
+	f := &testFinder{map[int32]indexedTest{}, map[string][]int32{}, map[string][]int32{}, map[string][]int32{}, map[string][]int32{}, map[int32]bool{}}
 	for _, test := range tests {
 		indexed, parts := indexedTest{test, untagged(test.Name)}, tokens(cpuSuffix.ReplaceAllString(test.Name, "$1"))
 		if at := functionAt(test.Name, parts); at >= 0 {
@@ -77,7 +79,11 @@ func newTestFinder(tests []Test) *testFinder {
 				}
 			}
 		} else if !test.JobLevel {
-			for _, triple := range triples(indexed.words) {
+			own := triples(indexed.words)
+			if len(own)+2 < fewestWords {
+				f.short[test.ID] = true
+			}
+			for _, triple := range own {
 				f.byTriple[triple] = append(f.byTriple[triple], test.ID)
 			}
 			// Hooks are all tags.
@@ -148,9 +154,12 @@ func (f *testFinder) findCases(cases []int32, words, context string) []namedTest
 	return f.inNamedSuite(cases, len(choose(func(name string) bool { return strings.HasPrefix(words+" ", name) })) > 0, context)
 }
 
+// It takes this many words to tell which name a part of one is from.
+const fewestWords = 5
+
 // findSpecs finds the names in prose that a mention holds or, if it is cut short, those that hold it.
 func (f *testFinder) findSpecs(mention string) []namedTest {
-	const fewestWords, mostCompletions = 5, 3
+	const mostCompletions = 3
 	mention, cutShort := strings.CutSuffix(mention, "...")
 	words := untagged(mention)
 	if cutShort {
@@ -166,6 +175,9 @@ func (f *testFinder) findSpecs(mention string) []namedTest {
 		id := sharing[0]
 		for count = 1; count < len(sharing) && sharing[count] == id; {
 			count++
+		}
+		if count+2 < fewestWords && !f.short[id] {
+			continue
 		}
 		name := f.tests[id].words
 		if holds(words, name) {
