@@ -71,12 +71,13 @@ func (b *bench) ingestDense(ctx context.Context, runs int) (f ingestFigures, err
 		return f, err
 	}
 	defer postgres.Close()
+	decoding, err := decodeAll(bucket)
+	if err != nil {
+		return f, err
+	}
+	f.decoding = samples{decoding}
 	var url string
 	for range repeats {
-		decoding, err := decodeAll(bucket)
-		if err != nil {
-			return f, err
-		}
 		if url, err = newDatabase(ctx, postgres, "dense", "template0"); err != nil {
 			return f, err
 		}
@@ -88,7 +89,7 @@ func (b *bench) ingestDense(ctx context.Context, runs int) (f ingestFigures, err
 		if err != nil {
 			return f, err
 		}
-		f.decoding, f.whole, f.idle = append(f.decoding, decoding), append(f.whole, whole.took), append(f.idle, idle.took)
+		f.whole, f.idle = append(f.whole, whole.took), append(f.idle, idle.took)
 		f.megabytes = max(f.megabytes, whole.megabytes)
 	}
 	size, err := measureSize(ctx, url)
