@@ -121,7 +121,7 @@ func TestTheDemoNeverContactsGitHubAndStartsAgain(t *testing.T) {
 	for range 2 {
 		s := m.serve("--demo")
 		wantParts(t, s.text(""), "Simulated project.", "admission webhook")
-		if summary := get[api.Summary](s, "summary"); !summary.Simulated || summary.Issues != 6 || summary.Runs != len(simulate.Demo(*summary.LastRun).Builds())+len(simulate.DemoReleaseBuilds(*summary.LastRun)) {
+		if summary := get[api.Summary](s, "summary"); !summary.Simulated || summary.Issues != len(simulate.DemoIssues())+2 || summary.Runs != len(simulate.Demo(*summary.LastRun).Builds())+len(simulate.DemoReleaseBuilds(*summary.LastRun)) {
 			t.Errorf("got %+v", summary)
 		}
 		s.stop()

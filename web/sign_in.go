@@ -39,8 +39,12 @@ func (s *site) serveSignIn(w http.ResponseWriter, r *http.Request) {
 
 func (s *site) signIn(w http.ResponseWriter, r *http.Request) {
 	r.Body = http.MaxBytesReader(w, r.Body, largestForm)
-	token, next := strings.TrimSpace(r.PostFormValue("token")), r.PostFormValue("next")
 	p := &page{Title: "Sign in", Rights: access.Of(r.Context())}
+	if err := parseForm(r); err != nil {
+		s.fail(w, r, p, err)
+		return
+	}
+	token, next := strings.TrimSpace(r.PostFormValue("token")), r.PostFormValue("next")
 	switch grants, err := s.Grants(r.Context(), token); {
 	case err != nil:
 		s.fail(w, r, p, err)

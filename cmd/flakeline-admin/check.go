@@ -70,7 +70,7 @@ func checkProject(ctx context.Context, list *checklist, client *github.Client, p
 		if err == nil {
 			err = opened.Close()
 		}
-		list.note(file.Location, file.Kind.Name, err)
+		list.note(file.Location, "it can be opened, and would be read as "+file.Kind.Name, err)
 	}
 	for _, name := range project.Repos {
 		found, err := checkRepo(ctx, client, name, project)

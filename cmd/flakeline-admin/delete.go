@@ -4,8 +4,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"strings"
 
 	"github.com/flakeline/flakeline/internal/app"
+	"github.com/flakeline/flakeline/internal/pipeline"
 	"github.com/flakeline/flakeline/internal/store"
 	"github.com/flakeline/flakeline/internal/words"
 )
@@ -13,6 +15,7 @@ import (
 type deleteCommand struct {
 	Build   deleteRun     `cmd:"" name:"run" help:"Delete a build, with its re-runs. Its source does not bring it back."`
 	Job     deleteJob     `cmd:"" help:"Delete all of a job's runs. Later builds still arrive, unless their source excludes the job."`
+	Source  deleteSource  `cmd:"" help:"Forget a source that is no longer read, so that its lag alerts nobody. Its runs and issues stay."`
 	Project deleteProject `cmd:"" help:"Delete a project with all that is stored of it."`
 }
 
@@ -40,7 +43,7 @@ func (c *deleteRun) Run(ctx context.Context) error {
 			return err
 		}
 		fmt.Printf("Deleted %s.\n", words.Count(len(ids), "run"))
-		return a.Refresh(ctx, project)
+		return catchUp(ctx, a, project)
 	})
 }
 
@@ -56,7 +59,33 @@ func (c *deleteJob) Run(ctx context.Context) error {
 			return missing(err, "project %s has no job %s", project.Name, c.Job)
 		}
 		fmt.Printf("Deleted the job and its %s.\n", words.Count(runs, "run"))
-		return a.Refresh(ctx, project)
+		return catchUp(ctx, a, project)
+	})
+}
+
+func catchUp(ctx context.Context, a *app.App, project store.Project) error {
+	if err := a.Refresh(ctx, project); err != nil {
+		return err
+	}
+	return a.Redraft(ctx, project, pipeline.BotSettings{})
+}
+
+type deleteSource struct {
+	ofProject
+	Location string `arg:"" help:"As the Sources page shows it."`
+}
+
+func (c *deleteSource) Run(ctx context.Context) error {
+	return inProject(ctx, c.Database, c.Project, func(a *app.App, project store.Project) error {
+		locations := []string{strings.TrimRight(c.Location, "/")}
+		if repo, isRepo := strings.CutPrefix(c.Location, "github:"); isRepo {
+			locations = append(locations, pipeline.ActionsLocation(repo))
+		}
+		if err := a.Store.DeleteSource(ctx, project.ID, locations...); err != nil {
+			return missing(err, "project %s has no source %s: write it as the Sources page does", project.Name, c.Location)
+		}
+		fmt.Println("Forgot the source. Its runs and issues stay.")
+		return nil
 	})
 }
 

@@ -18,7 +18,7 @@ type cli struct {
 
 	Check   checkCommand   `cmd:"" help:"Check a config file, and the access to the database and to each source. Stores nothing."`
 	Token   tokenCommand   `cmd:"" help:"Make, list and revoke tokens."`
-	Delete  deleteCommand  `cmd:"" help:"Delete a run, a job or a project."`
+	Delete  deleteCommand  `cmd:"" help:"Delete a run, a job, a source or a project."`
 	Backup  backupCommand  `cmd:"" help:"Write all that is stored to a file."`
 	Restore restoreCommand `cmd:"" help:"Load a backup into a new data folder or an empty database."`
 	Rebuild rebuildCommand `cmd:"" help:"Derive clusters, states and links anew from the stored runs and issues."`

@@ -14,6 +14,9 @@ func (c *rebuildCommand) Run(ctx context.Context) error {
 	return inProject(ctx, c.Database, c.Project, func(a *app.App, project store.Project) error {
 		err := a.Rebuild(ctx, project)
 		if err == nil {
+			err = catchUp(ctx, a, project)
+		}
+		if err == nil {
 			fmt.Printf("Rebuilt project %s.\n", project.Name)
 		}
 		return err

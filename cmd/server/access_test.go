@@ -173,6 +173,8 @@ func TestOnLoopback(t *testing.T) {
 	for range 20 {
 		s.want(http.StatusOK, "runs", "GET http://localhost:8080"+read)
 	}
+	s.want(http.StatusOK, "", "HEAD http://localhost"+read)
+	s.want(http.StatusOK, "", "HEAD http://localhost/p/default/")
 	s.want(http.StatusNotFound, "", "DELETE http://[::1]:8080"+write)
 	s.want(http.StatusNotFound, "", "DELETE http://127.0.0.1:8080"+write, "Origin: http://127.0.0.1:8080")
 	s.want(http.StatusForbidden, "localhost", "GET http://other.example:8080"+read)

@@ -10,7 +10,6 @@ import (
 	"time"
 
 	"github.com/go-chi/chi/v5"
-	"github.com/go-chi/chi/v5/middleware"
 
 	"github.com/flakeline/flakeline/internal/api"
 	"github.com/flakeline/flakeline/internal/gate"
@@ -42,7 +41,7 @@ func newRouter(st *store.Store, options api.Options, admission gate.Options) chi
 	}
 	door, meters := gate.New(st, admission), metrics.New(st, options.Log)
 	router := chi.NewRouter()
-	router.Use(meters.Timed, middleware.GetHead, door.Guard)
+	router.Use(meters.Timed, headAsGet, door.Guard)
 	router.Get("/healthz", func(w http.ResponseWriter, _ *http.Request) { fmt.Fprintln(w, "ok") })
 	router.Get("/readyz", func(w http.ResponseWriter, r *http.Request) {
 		ctx, cancel := context.WithTimeout(r.Context(), readyTimeout)
@@ -57,6 +56,16 @@ func newRouter(st *store.Store, options api.Options, admission gate.Options) chi
 	site = web.Mount(router, st, web.Options{API: api.Mount(router, st, options), Home: options.Home, Log: options.Log, Changed: options.Changed,
 		Grants: door.Grants, QueryTimeout: options.QueryTimeout})
 	return router
+}
+
+// headAsGet is not chi's own, which gives HEAD to a catch-all route before it tries GET.
+func headAsGet(next http.Handler) http.Handler {
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if r.Method == http.MethodHead {
+			chi.RouteContext(r.Context()).RouteMethod = http.MethodGet
+		}
+		next.ServeHTTP(w, r)
+	})
 }
 
 // serve answers requests until ctx ends, and then finishes those under way.

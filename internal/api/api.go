@@ -185,7 +185,7 @@ func (s *server) problem(ctx context.Context, operation string, err error) error
 		return huma.Error422UnprocessableEntity(err.Error(), &huma.ErrorDetail{Location: "query.q", Message: err.Error()})
 	case errors.Is(err, pipeline.ErrNotReady):
 		return unavailable(err.Error())
-	case errors.Is(err, store.ErrConfigRule):
+	case errors.Is(err, store.ErrConfigRule), errors.Is(err, store.ErrExpired):
 		return huma.Error409Conflict(err.Error())
 	case errors.Is(err, store.ErrNotFound):
 		return huma.Error404NotFound("the project has nothing with that id")

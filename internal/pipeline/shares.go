@@ -4,15 +4,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/riverqueue/river"
 	"github.com/zeebo/xxh3"
 
-	"github.com/flakeline/flakeline/internal/source"
 	"github.com/flakeline/flakeline/internal/store"
 )
 
@@ -56,43 +53,6 @@ func shareOf(job store.SourceJob) int {
 	return int(xxh3.HashString(job.Name) % sharesOfASource)
 }
 
-// reader is a process's one worker on a source's queue. It keeps the source open from one share of a pass to the next.
-type reader struct {
-	project Project
-	source  Source
-
-	// listed names the pass that the rest belongs to.
-	listed time.Time
-	opened source.Source
-	// jobs has each job's own name by the one that is stored, which is valid UTF-8.
-	jobs map[string]string
-	pass *readPass
-}
-
-func (q *Queue) open(ctx context.Context, r *reader, row store.Source) (jobs []string, err error) {
-	r.close()
-	if r.opened, jobs, err = q.runner.openSource(ctx, r.source, row); err != nil {
-		return nil, err
-	}
-	r.jobs = map[string]string{}
-	for _, job := range jobs {
-		r.jobs[strings.ToValidUTF8(job, "\uFFFD")] = job
-	}
-	r.pass = &readPass{Runner: q.runner, source: row, writer: q.runner.Store.NewWriter(r.project.ID), stored: q.analyseNowAndThen(ctx, r.project, time.Now())}
-	return jobs, nil
-}
-
-func (r *reader) close() {
-	if closer, is := r.opened.(io.Closer); is {
-		closer.Close()
-	}
-	*r = reader{project: r.project, source: r.source}
-}
-
-func (q *Queue) rowOf(ctx context.Context, r *reader) (store.Source, error) {
-	return q.runner.Store.EnsureSource(ctx, r.project.ID, r.source.Location, r.source.Options.Since, q.runner.firstSince(r.source))
-}
-
 func (q *Queue) readSource(ctx context.Context, job *river.Job[readJob]) error {
 	r, st := q.readers[job.Queue], q.runner.Store
 	row, err := q.rowOf(ctx, r)
@@ -103,6 +63,11 @@ func (q *Queue) readSource(ctx context.Context, job *river.Job[readJob]) error {
 	err = st.TryLock(ctx, sourceLock(row), func() error {
 		if lately, err := st.ListedLately(ctx, row.ID, job.Args.Rest); err != nil || lately {
 			return err
+		}
+		if job.Args.Rest > 0 {
+			if underWay, err := q.resume(ctx, r, row, job.Queue); err != nil || underWay {
+				return err
+			}
 		}
 		jobs, err := q.open(ctx, r, row)
 		if err != nil && ctx.Err() == nil {
@@ -116,6 +81,18 @@ func (q *Queue) readSource(ctx context.Context, job *river.Job[readJob]) error {
 		return q.queueShares(ctx, r, row)
 	})
 	return q.readFault(ctx, r, err)
+}
+
+// resume lets a pass end before the next begins. It queues its shares again once all were taken, as a taker may have died.
+func (q *Queue) resume(ctx context.Context, r *reader, row store.Source, queue string) (underWay bool, err error) {
+	due, err := q.runner.Store.DueJobs(ctx, row.ID)
+	if err != nil || !slices.ContainsFunc(due, func(j store.SourceJob) bool { return !j.SetAside }) {
+		return false, err
+	}
+	if wait, err := q.runner.Store.SharesWait(ctx, queue); err != nil || wait {
+		return true, err
+	}
+	return true, q.queueShares(ctx, r, row)
 }
 
 func (q *Queue) queueShares(ctx context.Context, r *reader, row store.Source) error {
@@ -150,7 +127,7 @@ func (q *Queue) readShare(ctx context.Context, job *river.Job[shareJob]) error {
 		}
 		if !r.listed.Equal(due[0].Listed) {
 			if _, err := q.open(ctx, r, row); err != nil {
-				return err
+				return errors.Join(err, q.runner.Store.RecordPass(ctx, row.ID, err))
 			}
 			r.listed = due[0].Listed
 		}
@@ -160,34 +137,6 @@ func (q *Queue) readShare(ctx context.Context, job *river.Job[shareJob]) error {
 		return q.endPass(ctx, r, row)
 	})
 	return q.readFault(ctx, r, err)
-}
-
-// readJobs lists the jobs together and reads them one by one, so that each answers for its own faults.
-func (q *Queue) readJobs(ctx context.Context, r *reader, due []store.SourceJob) error {
-	var names []string
-	for _, job := range due {
-		if name, known := r.jobs[job.Name]; known {
-			names = append(names, name)
-		} else if err := q.runner.Store.RecordJob(ctx, r.pass.source.ID, job.Name, nil); err != nil { // It has gone since the listing.
-			return err
-		}
-	}
-	r.pass.result = ReadResult{}
-	defer func() { q.logRead(r.project, r.source.Location, r.pass.result) }()
-	for _, listing := range q.runner.listAndNote(ctx, r.source, r.opened, names) {
-		r.pass.faults = nil
-		fault := r.pass.run(ctx, r.opened, []jobListing{listing})
-		r.pass.waiting, r.pass.waitingAttempts = nil, 0
-		// A source that hangs is the job's fault. A database that is away is not.
-		if ctx.Err() != nil || len(r.pass.faults) == 0 && store.Outage(fault) != "" {
-			return errors.Join(fault, ctx.Err())
-		}
-		_ = q.logged(ctx, fault, "cannot read a job", "project", r.project.Name, "source", r.source.Location, "job", listing.job)
-		if err := q.runner.Store.RecordJob(ctx, r.pass.source.ID, listing.job, fault); err != nil {
-			return err
-		}
-	}
-	return nil
 }
 
 func (q *Queue) endPass(ctx context.Context, r *reader, row store.Source) error {

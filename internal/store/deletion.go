@@ -5,8 +5,6 @@ import (
 	"fmt"
 
 	"github.com/jackc/pgx/v5"
-
-	"github.com/flakeline/flakeline/internal/ci"
 )
 
 // DeleteRun removes a run for good: its source will not bring it back. Analysis must follow.
@@ -52,6 +50,15 @@ func deleteProject(ctx context.Context, tx pgx.Tx, project Project) error {
 	return tx.SendBatch(ctx, &statements).Close()
 }
 
+// DeleteSource forgets a source that is no longer read, and keeps what it brought. It returns ErrNotFound if there is none.
+func (s *Store) DeleteSource(ctx context.Context, projectID int32, locations ...string) error {
+	deleted, err := s.pool.Exec(ctx, `DELETE FROM sources WHERE project_id = $1 AND location = ANY($2)`, projectID, storableList(locations))
+	if err == nil && deleted.RowsAffected() == 0 {
+		err = ErrNotFound
+	}
+	return err
+}
+
 // FindRuns returns the ids of a build's runs, which are several if it was run again.
 func (s *Store) FindRuns(ctx context.Context, projectID int32, job, build string) ([]int64, error) {
 	return queryColumn[int64](ctx, s.pool, `
@@ -72,6 +79,9 @@ func (s *Store) deleteResults(ctx context.Context, projectID int32, choose func(
 			if err != nil {
 				return err
 			}
+			if err := thawStates(ctx, tx, projectID, ids); err != nil {
+				return err
+			}
 			if err := deleteRuns(ctx, tx, ids); err != nil {
 				return err
 			}
@@ -84,25 +94,6 @@ func (s *Store) deleteResults(ctx context.Context, projectID int32, choose func(
 			return dropEmptyClusters(ctx, tx, projectID)
 		})
 	})
-}
-
-// deleteRuns leaves a note of each run for its source, and has their histories judged anew.
-func deleteRuns(ctx context.Context, tx pgx.Tx, ids []int64) error {
-	histories, err := queryColumn[int32](ctx, tx, `
-		WITH deleted AS (DELETE FROM runs WHERE id = ANY($1) RETURNING *),
-		     noted AS (INSERT INTO deleted_runs SELECT project_id, ci_job, build, try, fingerprint, started FROM deleted ON CONFLICT DO NOTHING)
-		SELECT DISTINCT history_id FROM deleted`, ids)
-	for i := 0; i < len(histories) && err == nil; i++ {
-		err = relist(ctx, tx, histories[i])
-	}
-	return err
-}
-
-// wasDeleted also notes what the source has now seen of such a run, so that it need not read it again.
-func (b *batch) wasDeleted(ctx context.Context, run ci.Run, fingerprint string) (bool, error) {
-	noted, err := b.tx.Exec(ctx, `UPDATE deleted_runs SET fingerprint = $5 WHERE (project_id, ci_job, build, try) = ($1, $2, $3, $4)`,
-		b.projectID, run.Job, run.Build, run.Try, fingerprint)
-	return noted.RowsAffected() > 0, err
 }
 
 func dropUnusedSets(ctx context.Context, tx pgx.Tx, projectID int32) error {

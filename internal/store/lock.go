@@ -40,9 +40,19 @@ func (s *Store) withSessionLock(ctx context.Context, acquire, name string, work 
 	return work()
 }
 
+type resultsTurn int32
+
 // changeResults runs work in a transaction that no other change to the project's results, clusters
 // or states overlaps. Readers are not held up.
 func (s *Store) changeResults(ctx context.Context, projectID int32, work func(pgx.Tx) error) error {
+	// Waiting here first keeps the waiters of one project from taking every connection.
+	turn := s.Shared(resultsTurn(projectID), func() any { return make(chan struct{}, 1) }).(chan struct{})
+	select {
+	case turn <- struct{}{}:
+		defer func() { <-turn }()
+	case <-ctx.Done():
+		return ctx.Err()
+	}
 	return pgx.BeginFunc(ctx, s.pool, func(tx pgx.Tx) error {
 		if _, err := tx.Exec(ctx, `SELECT pg_advisory_xact_lock(hashtext('flakeline results'), $1)`, projectID); err != nil {
 			return err

@@ -104,3 +104,15 @@ func keepTrends(ctx context.Context, tx pgx.Tx, historyID int32, runIDs []int64,
 		WHERE NOT EXISTS (SELECT FROM past_states p WHERE (p.history_id, p.day) = ($1, d.day)) GROUP BY d.day`, historyID, before, DefaultWindow)
 	return tx.SendBatch(ctx, &statements).Close()
 }
+
+// thawStates lets the days that have not expired follow the deletion of some of their runs.
+func thawStates(ctx context.Context, tx pgx.Tx, projectID int32, runIDs []int64) error {
+	cutoff, err := readSetting[time.Time](ctx, tx, projectID, expirySetting)
+	if err != nil {
+		return err
+	}
+	_, err = tx.Exec(ctx, `
+		DELETE FROM past_states p USING (SELECT history_id, min(started) AS started FROM runs WHERE id = ANY($1) GROUP BY 1) r
+		WHERE p.history_id = r.history_id AND p.day >= greatest(date_trunc('day', r.started), $2)`, runIDs, cutoff)
+	return err
+}

@@ -42,6 +42,12 @@ func (s *Store) DueJobs(ctx context.Context, sourceID int32) ([]SourceJob, error
 		sourceID, FaultsToSetAside)
 }
 
+// SharesWait reports whether a queue of the background work holds a share that no worker has taken.
+func (s *Store) SharesWait(ctx context.Context, queue string) (wait bool, err error) {
+	err = s.pool.QueryRow(ctx, `SELECT EXISTS (SELECT FROM river_job WHERE state = 'available' AND queue = $1 AND kind = 'read_share')`, queue).Scan(&wait)
+	return wait, err
+}
+
 // RecordJob notes how reading a job ended; fault is nil for a success.
 func (s *Store) RecordJob(ctx context.Context, sourceID int32, job string, fault error) error {
 	var text string

@@ -18,10 +18,7 @@ func (s *Store) SaveUpload(ctx context.Context, projectID int32, sent upload.Upl
 	sent.Run, sent.Shard = storableRun(sent.Run), storable(sent.Shard)
 	writer := s.NewWriter(projectID)
 	err = s.WithLock(ctx, fmt.Sprintf("upload %d %q %q", projectID, sent.Run.Job, sent.Run.Key()), func() error {
-		// Someone who uploads a deleted run means to have it back.
-		_, err := s.pool.Exec(ctx, `DELETE FROM deleted_runs WHERE (project_id, ci_job, build, try) = ($1, $2, $3, $4)`,
-			projectID, sent.Run.Job, sent.Run.Build, sent.Run.Try)
-		if err != nil {
+		if err := s.undelete(ctx, projectID, sent.Run); err != nil {
 			return err
 		}
 		// The second round sets the result from all the reports together.
