@@ -1,6 +1,7 @@
 package pipeline
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -13,7 +14,8 @@ import (
 	"github.com/flakeline/flakeline/internal/words"
 )
 
-// NotesRequest names two tags. Repo may be empty where the project has one, and From for the release before To.
+// NotesRequest names two tags. Repo may be empty where the project has one, and From for the release before To,
+// or the newest of the branch To.
 type NotesRequest struct {
 	Repo, From, To string
 	KnownTests     bool
@@ -42,14 +44,13 @@ func (r *Runner) Notes(ctx context.Context, project store.Project, request Notes
 		return release.Notes{}, err
 	}
 	d := notesDraft{Runner: r, repo: repo, mayAsk: r.GitHub != nil && repo.GitHub.ID != 0 && !project.Simulated}
-	if err := d.findTags(ctx, project, request); err != nil {
-		return release.Notes{}, err
-	}
 	branches, main, err := r.Store.Branches(ctx, project.ID, repo.ID)
 	if err != nil {
 		return release.Notes{}, err
 	}
-	d.branch = release.BranchOf(d.To, d.to.Target, main, branches)
+	if err := d.findTags(ctx, project, request, main, branches); err != nil {
+		return release.Notes{}, err
+	}
 	numbers, err := d.choosePulls(ctx)
 	if err != nil {
 		return release.Notes{}, err
@@ -91,7 +92,7 @@ func (d *notesDraft) warn(format string, args ...any) {
 }
 
 // findTags takes any spelling of a release, and a date that only a changelog gives.
-func (d *notesDraft) findTags(ctx context.Context, project store.Project, request NotesRequest) error {
+func (d *notesDraft) findTags(ctx context.Context, project store.Project, request NotesRequest, main string, branches []string) error {
 	tags, err := d.Store.Tags(ctx, d.repo.ID)
 	if err != nil {
 		return err
@@ -106,13 +107,20 @@ func (d *notesDraft) findTags(ctx context.Context, project store.Project, reques
 		}
 		return store.Tag{Name: name}
 	}
-	if request.From == "" {
-		if request.From = release.Previous(tagNames(tags), request.To); request.From == "" && err == nil {
-			return &NotesError{"from", fmt.Sprintf("no release is known to come before %s: name the tag to start from", request.To)}
+	d.to = find(request.To)
+	isBranch := d.to.Published == nil && (request.To == main || slices.Contains(branches, request.To) || release.IsReleaseBranch(request.To) && release.ParseVersion(request.To).Prefix != "")
+	if d.branch = release.BranchOf(d.to.Name, d.to.Target, main, branches); isBranch {
+		targets := map[string]string{}
+		for _, tag := range slices.Backward(tags) {
+			targets[tag.Name] = tag.Target
 		}
+		d.branch, request.From = request.To, cmp.Or(request.From, release.NewestOn(request.To, targets, main, branches))
 	}
-	d.from, d.to = find(request.From), find(request.To)
-	if a, b := release.ParseVersion(d.from.Name), release.ParseVersion(d.to.Name); a.Numbered && b.Numbered && a.Prefix == b.Prefix && release.Compare(d.from.Name, d.to.Name) >= 0 {
+	if request.From = cmp.Or(request.From, release.Previous(tagNames(tags), request.To)); request.From == "" && err == nil {
+		return &NotesError{"from", fmt.Sprintf("no release is known to come before %s: name the tag to start from", request.To)}
+	}
+	d.from = find(request.From)
+	if a, b := release.ParseVersion(d.from.Name), release.ParseVersion(d.to.Name); !isBranch && a.Numbered && b.Numbered && a.Prefix == b.Prefix && release.Compare(d.from.Name, d.to.Name) >= 0 {
 		return &NotesError{"from", fmt.Sprintf("%s does not come before %s", d.from.Name, d.to.Name)}
 	}
 	d.Notes = release.Notes{Repo: d.repo.GitHub.Name, From: d.from.Name, To: d.to.Name, Basis: release.ByCommits, Known: []release.KnownTest{}, Warnings: []string{}}

@@ -111,6 +111,29 @@ func TestAThreadAsksForABackportUntilItsCherryPickMerges(t *testing.T) {
 	}
 }
 
+func TestARevertedBackportIsMissingAgainAndHasNoNote(t *testing.T) {
+	w := newReleaseWorld(t)
+	merge := func(base, title, body string) { w.hub.MergePull(trackerRepo, w.open("ann", base, title, body), "bo") }
+	merge("main", "Drain first", "/cherry-pick release-1.4\n```release-note\nDrains first.\n```")
+	merge("release-1.4", "Automated cherry pick of #1: Drain first", "")
+	w.want(w.missing(), []string(nil))
+	merge("release-1.4", `Revert "Automated cherry pick of #1: Drain first"`, "Reverts o/r#2")
+	merge("main", "Add a gadget", "```release-note\nAdded a gadget.\n```")
+	merge("main", `Revert "Add a gadget"`, "This reverts commit feed0004.")
+	w.want(w.missing(), []string{"1 release-1.4 merged"})
+	w.project.Simulated = true
+	for branch, want := range map[string][]string{"main": {"Drains first."}, "release-1.4": nil} {
+		notes := storetest.Must(w.runner.Notes(t.Context(), w.project.Project, pipeline.NotesRequest{To: branch}))
+		var texts []string
+		for _, group := range notes.Groups {
+			for _, note := range group.Notes {
+				texts = append(texts, note.Text)
+			}
+		}
+		w.want([]any{notes.From, texts, len(notes.Lacking)}, []any{"v1.4.0", want, 0})
+	}
+}
+
 func TestCommitsShowAFixThatNoNotesList(t *testing.T) {
 	w := newReleaseWorld(t)
 	fix, pick := w.open("ann", "main", "Drain first", "Fixes #3"), w.open("bo", "release-1.4", "For the old pools too", "")

@@ -30,6 +30,8 @@ type Facts struct {
 	Original  Pull
 	Backports []Carrier
 	Shipments []Shipment
+	// Reverts are those of the repository, whatever they undo.
+	Reverts []Pull
 	// Traces are those of the failures that it is meant to end, by branch. Newest is the start of the project's newest run.
 	Traces map[string][]triage.Trace
 	Newest time.Time
@@ -51,6 +53,8 @@ type Branch struct {
 	Carrier Carrier
 	// Has means that the fix is on the branch. Inherited means that the branch was cut after it.
 	Has, Inherited bool
+	// RevertedBy is the pull request that took the fix off the branch again, or 0.
+	RevertedBy int
 	// Releases are the oldest first.
 	Releases []Shipment
 	// Request is nil unless a backport was asked for.
@@ -82,17 +86,22 @@ func (b *branches) named(name string) *Branch {
 // Follow says where a fix has come to: its own branch first, then the others from the newest.
 func Follow(f Facts) []Branch {
 	b := branches{known: f.Branches}
+	f.Shipments = f.unreverted()
 	carriers := append([]Carrier{{f.Original, SamePull}}, f.Backports...)
 	progress := map[PullState]int{Closed: 1, Open: 2, Merged: 3}
 	for _, c := range carriers {
 		if c.Base == "" {
 			continue
 		}
-		if row := b.named(c.Base); progress[c.State] > progress[row.Carrier.State] {
+		if row := b.named(c.Base); progress[c.State] > progress[row.Carrier.State] ||
+			c.State == Merged && len(Undoing(f.Reverts, []int{row.Carrier.Number})) > 0 {
 			row.Carrier, row.Has = c, c.State == Merged
 		}
 	}
 	b.ship(f.Shipments, carriers)
+	for _, row := range b.rows {
+		row.Has = row.Has && f.revertOn(row.Name).Number == 0
+	}
 	for _, c := range carriers {
 		for _, request := range c.Requests {
 			if request.Branch != "" || !slices.ContainsFunc(b.rows, func(row *Branch) bool { return row.Name != f.Original.Base && row.Has }) {
@@ -107,13 +116,14 @@ func Follow(f Facts) []Branch {
 		}
 	}
 	var rows []Branch
-	ended := f.Original.State == Merged && !IsReleaseBranch(f.Original.Base)
+	abandoned := f.Original.State == Closed || f.revertOn(f.Original.Base).Number != 0
+	ended := f.Original.State == Merged && !abandoned && !IsReleaseBranch(f.Original.Base)
 	for _, row := range b.rows {
 		row.judge(f)
 		ended = ended && (row.Name != f.Original.Base || row.Course != triage.Returned)
 	}
 	for _, row := range b.rows {
-		if lacks := !row.Has && f.Original.State != Closed && (row.Name != f.Original.Base || row.Name == ""); lacks && row.Request != nil {
+		if lacks := !row.Has && !abandoned && (row.Name != f.Original.Base || row.Name == ""); lacks && row.Request != nil {
 			row.Missing = append(row.Missing, Requested)
 		}
 		if !row.Has && ended && row.Course == triage.Happening {
@@ -153,10 +163,12 @@ func (b *branches) ship(shipments []Shipment, carriers []Carrier) {
 }
 
 func (row *Branch) judge(f Facts) {
-	if line := ParseVersion(LineOf(row.Name)); !row.Has && line.Numbered {
+	row.RevertedBy = f.revertOn(row.Name).Number
+	if line := ParseVersion(LineOf(row.Name)); !row.Has && row.RevertedBy == 0 && line.Numbered {
+		lasted := f.revertOn(f.Original.Base).Number == 0
 		row.Inherited = slices.ContainsFunc(f.Shipments, func(s Shipment) bool {
 			v := ParseVersion(s.Version)
-			return v.Numbered && v.Prefix == "" && v.Patch == 0 && compareLines(v, line) <= 0
+			return v.Numbered && v.Prefix == "" && v.Patch == 0 && (compareLines(v, line) == 0 || lasted && compareLines(v, line) < 0)
 		})
 		row.Has = row.Inherited
 	}
@@ -167,7 +179,9 @@ func (row *Branch) judge(f Facts) {
 		}
 	}
 	fixed := row.Carrier.Merged
-	if row.Has && fixed.IsZero() && len(row.Releases) > 0 {
+	if row.RevertedBy != 0 {
+		fixed = time.Time{}
+	} else if row.Has && fixed.IsZero() && len(row.Releases) > 0 {
 		fixed = row.Releases[0].Date
 	} else if row.Inherited {
 		fixed = f.Original.Merged

@@ -130,49 +130,28 @@ func (r *changelogReader) readBlock(b block) {
 		r.PassedOver++
 		return
 	}
-	// A nested item with a pull request is an entry of its own. A last one may only carry its parent's credit.
-	var own []block
-	for i, nested := range b.nested {
-		closesParent := i == len(b.nested)-1 && len(own) == 0 && !pullLink.MatchString(b.text)
-		if pullLink.MatchString(nested.text) && !closesParent {
-			own = append(own, nested)
-		} else {
-			b.text += "\n• " + nested.text
-		}
-	}
-	parent := r.add(b, "")
-	for _, nested := range own {
-		r.add(nested, cmp.Or(parent.Component, soleName(parent.Text)))
-	}
+	r.readNested(b)
 }
 
-// soleName is the text of an item such as "scheduler:", which only names what is nested in it.
-func soleName(text string) string {
-	name, _ := cutComponent(strings.TrimSuffix(text, ":") + ": ")
-	return name
-}
-
-func (r *changelogReader) add(b block, component string) Entry {
-	e := r.read(b.text)
+func (r *changelogReader) add(b block, e Entry) {
 	kind, section := r.outline.kind()
 	switch {
 	case len(e.Pulls) > 0:
 	case r.outline.isAside() || e.Text == "" && r.prose < 0:
 		r.PassedOver++
-		return e
+		return
 	case b.shape == paragraph || kind == Highlight && r.outline.topic() != "" || kind == Security && r.prose >= 0 && r.outline.topic() != "":
 		r.addProse(b, kind, section)
-		return e
+		return
 	}
 	if kind == "" || kind == Other || kind == Highlight || e.Kind == Urgent {
 		kind = cmp.Or(e.Kind, kind, kindByVerb(e.Text))
 	}
-	e.Kind, e.Section, e.Component = kind, section, cmp.Or(e.Component, component)
+	e.Kind, e.Section = kind, section
 	if kind != Highlight {
 		e.Component = cmp.Or(e.Component, r.outline.topic())
 	}
 	r.entries, r.lines = append(r.entries, e), append(r.lines, b.line)
-	return e
 }
 
 func (r *changelogReader) addProse(b block, kind Kind, section string) {

@@ -185,6 +185,31 @@ func TestSlipsLoseNoPullRequest(t *testing.T) {
 	wantEqual(t, rowsOf(nested.Releases)[1:], []string{"v1.0.0|bug|pool|Drains.|[5]|", "v1.0.0|bug|pool|Fills.|[6]|"})
 }
 
+func TestDeeperItemsBelongToTheNearestCreditedOne(t *testing.T) {
+	text := linked(`# v1.0.0
+### Deprecation
+- These flags are gone:
+    * ´agent´: ({5}, @ann)
+      * --size
+        * and its alias
+    * pool ({6})
+    * Dropped the old port. ({7})
+      * --port
+    * scheduler:
+      * Dropped the queue. ({8})
+- This flag is ignored now:
+  - ´agent´: ({9})`)
+	wantEqual(t, rowsOf(Parse(Document{Text: text}).Releases), []string{
+		"v1.0.0|deprecation||These flags are gone: • scheduler:|[]|",
+		"v1.0.0|deprecation|agent|These flags are gone: • --size • and its alias|[5]|ann",
+		"v1.0.0|deprecation|pool|These flags are gone:|[6]|",
+		"v1.0.0|deprecation||Dropped the old port. • --port|[7]|",
+		"v1.0.0|deprecation|scheduler|Dropped the queue.|[8]|",
+		"v1.0.0|deprecation||This flag is ignored now:|[]|",
+		"v1.0.0|deprecation|agent|This flag is ignored now:|[9]|",
+	})
+}
+
 func TestAVersionComesFromTheFlagOrTheName(t *testing.T) {
 	const text = "# Other Notable Changes\n- Drains. (#5)\n"
 	for _, c := range []struct {

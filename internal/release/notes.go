@@ -66,7 +66,7 @@ var (
 func (n *Notes) Draft(pulls []Shipped) {
 	byKind := map[Kind][]Note{}
 	n.Groups, n.Lacking = []NoteGroup{}, []Note{}
-	for _, p := range pulls {
+	for _, p := range n.withoutReverted(pulls) {
 		for _, source := range p.sources() {
 			note := Note{Pull: p.Number, URL: p.URL, Author: cmp.Or(source.Author, p.Author), Text: source.Note, Component: source.Area}
 			if source.Number != p.Number {
@@ -157,4 +157,21 @@ func BranchOf(tag, target, main string, known []string) string {
 		return target
 	}
 	return main
+}
+
+// NewestOn is the newest release that a branch has made, or else the newest that it was cut after. Candidates count
+// only if there is no other. Targets has each release's tag, with the branch that it names, if any.
+func NewestOn(branch string, targets map[string]string, main string, known []string) (newest string) {
+	line := ParseVersion(LineOf(branch))
+	for tag, target := range targets {
+		v := ParseVersion(tag)
+		on := BranchOf(tag, target, main, known) == branch || target == branch && v.Patch == 0
+		if line.Numbered {
+			on = v.Prefix == "" && (v.Line() == line.Line() || v.Patch == 0 && compareLines(v, line) < 0)
+		}
+		if v.Numbered && on && (newest == "" || cmp.Or(compareBools(ParseVersion(newest).IsEarly(), v.IsEarly()), Compare(tag, newest), cmp.Compare(tag, newest)) > 0) {
+			newest = tag
+		}
+	}
+	return newest
 }

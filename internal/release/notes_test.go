@@ -74,3 +74,11 @@ func TestAUsersTemplate(t *testing.T) {
 		t.Error(got)
 	}
 }
+
+func TestABranchsNotesStartFromItsNewestRelease(t *testing.T) {
+	tags := map[string]string{"v1.1.0": "main", "v1.1.1": "", "v1.2.0": "", "v1.2.1": "", "v1.3.0-rc.1": "main", "cli-v9.0.0": "", Unreleased: ""}
+	for branch, want := range map[string]string{"main": "v1.2.0", "release-1.1": "v1.1.1", "release-1.3": "v1.2.0", "feature": ""} {
+		wantEqual(t, NewestOn(branch, tags, "main", []string{"main", "feature", "release-1.1", "release-1.2"}), want)
+	}
+	wantEqual(t, NewestOn("main", tags, "main", []string{"main"}), "v1.2.1")
+}

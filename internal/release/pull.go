@@ -41,6 +41,9 @@ type PullFacts struct {
 	// PickOf and PickedCommits are what it says that it was picked from.
 	PickOf        []int    `json:",omitempty"`
 	PickedCommits []string `json:",omitempty"`
+	// Reverts and RevertedCommits are what it says that it undoes.
+	Reverts         []int    `json:",omitempty"`
+	RevertedCommits []string `json:",omitempty"`
 	// Target is the release branch that it names as its own, which serves where its base is not known.
 	Target string `json:",omitempty"`
 }
@@ -52,6 +55,7 @@ func ReadPull(t Thread) PullFacts {
 	facts := PullFacts{Fixes: fixedIssues(prose, t.Repo), Review: reviewOf(t), Coverage: coverageOf(t.Comments), Requests: requestsOf(t),
 		PickOf: pickedPulls(t.Title, prose), PickedCommits: PickedCommits(t.Body), Target: targetOf(t.Title, prose)}
 	facts.Kinds, facts.Area = kindsOf(t, prose)
+	facts.Reverts, facts.RevertedCommits = revertedBy(t.Title, prose, t.Repo)
 	facts.Note, facts.NoteNone = noteOf(lines)
 	if facts.Note == "" && !facts.NoteNone {
 		facts.NoteNone = slices.Contains(t.Labels, "release-note-none") || slices.ContainsFunc(t.Comments, func(c ci.Comment) bool {

@@ -26,13 +26,7 @@ var (
 	pickCommand = regexp.MustCompile(`^(remove-)?` + pick + `$`)
 	pickBot     = regexp.MustCompile(`(?i)^@[\w-]+ ` + pick + `((?: +(?:to +)?[\w./-]*\d[\w./-]*)+)\s*$`)
 	picking     = regexp.MustCompile(`(?i)\b` + pick)
-	wanting     = regexp.MustCompile(`(?i)\b(?:needs?|needed|should|must|ha(?:ve|s) to|ought|please|pls|let'?s|let us|(?:can|could|would|will) you|I'?ll|we'?ll|will|going to|worth|requires?|required|want|remember|forget to)\b`)
-	refusing    = regexp.MustCompile(`(?i)(?:\b(?:no|not|never|without|unnecessary|cannot|dont)\b|n['’]t\b)`)
-	onlyWonders = regexp.MustCompile(`(?i)^\W*(?:@[\w-]+\W+)*(?:do|does|did|should|shall|is|are|was|why|how|which|what)\b.*\?|\b(?:if|whether|not sure|wonder)\b`)
-	reminder    = regexp.MustCompile(`(?i)\b(?:do not|don['’]?t) forget\b`)
 	sentenceEnd = regexp.MustCompile(`([.!?;])\s+|\n|,? but\b`)
-	branchWord  = regexp.MustCompile(`[\w./-]*\w`)
-	aboutOther  = regexp.MustCompile(`(?i)` + pick + `\w* (?:of )?#\d|#\d+ (?:\w+ ){0,4}` + pick)
 )
 
 func requestsOf(t Thread) (requests []Request) {
@@ -42,8 +36,7 @@ func requestsOf(t Thread) (requests []Request) {
 		}
 		for _, command := range triage.Commands(c.Body) {
 			if m := pickCommand.FindStringSubmatch(command.Name); m != nil {
-				branches := slices.DeleteFunc(slices.Clone(command.Args), func(arg string) bool { return arg == "cancel" || arg == "to" })
-				requests = apply(requests, m[1] == "" && !slices.Contains(command.Args, "cancel"), branches,
+				requests = apply(requests, m[1] == "" && !slices.Contains(command.Args, "cancel"), commandTargets(command.Args),
 					Request{How: "command", Words: strings.Join(append([]string{"/" + command.Name}, command.Args...), " "), By: c.Author.Login})
 			}
 		}
@@ -71,35 +64,13 @@ func hearSentence(requests []Request, sentence, author string) []Request {
 	if m := pickBot.FindStringSubmatch(sentence); m != nil {
 		return apply(requests, true, strings.Fields(strings.ReplaceAll(m[1], " to ", " ")), Request{How: "command", Words: sentence, By: author})
 	}
-	verb := picking.FindStringIndex(sentence)
-	if verb == nil || sentence[0] == '/' || strings.Contains(sentence, "[ ]") || !wanting.MatchString(sentence) || onlyWonders.MatchString(sentence) || aboutOther.MatchString(sentence) {
+	if !picking.MatchString(sentence) || sentence[0] == '/' || strings.Contains(sentence, "[ ]") {
 		return requests
 	}
-	branches := branchesIn(sentence[verb[0]:])
-	if len(branches) == 0 {
-		branches = branchesIn(sentence)
+	for _, w := range wishesIn(sentence) {
+		requests = apply(requests, w.wanted, w.branches, Request{How: "sentence", Words: terms.Clip(plainText(sentence), longestQuote), By: author})
 	}
-	wanted := !refusing.MatchString(reminder.ReplaceAllString(sentence, ""))
-	return apply(requests, wanted, branches, Request{How: "sentence", Words: terms.Clip(plainText(sentence), longestQuote), By: author})
-}
-
-var releaseSaid = regexp.MustCompile(`(?i)\b(release) (v?\d+\.\d+)`)
-
-func branchesIn(text string) (branches []string) {
-	for _, word := range branchWord.FindAllString(releaseSaid.ReplaceAllString(plainText(text), "$1-$2"), -1) {
-		names := []string{word}
-		if !IsReleaseBranch(word) {
-			names = strings.Split(word, "/")
-		}
-		for _, name := range names {
-			if v := ParseVersion(name); LineOf(name) != "" || IsReleaseBranch(name) && digitRun.MatchString(name) {
-				branches = appendNew(branches, name)
-			} else if v.Numbered && v.Prefix == "" && v.Suffix == "" {
-				branches = appendNew(branches, v.Line())
-			}
-		}
-	}
-	return branches
+	return requests
 }
 
 // apply adds a request for each branch, or takes those back. Taking back none takes back all.

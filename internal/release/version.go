@@ -11,7 +11,7 @@ import (
 )
 
 // Method is raised whenever something is read or joined differently, so that all is derived again.
-const Method = 1
+const Method = 2
 
 // Unreleased is the version of what a changelog lists ahead of any release.
 const Unreleased = "Unreleased"

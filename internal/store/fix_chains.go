@@ -46,9 +46,13 @@ func (c *chains) load(ctx context.Context, originals []int) error {
 		known.Number = number
 		return known
 	}
+	reverts, err := c.revertsOf(ctx, c.repoID, c.mirrored)
+	if err != nil {
+		return err
+	}
 	branches, _, err := c.Branches(ctx, c.projectID, c.repoID)
 	for _, number := range originals {
-		one := &chain{Facts: release.Facts{Original: pull(number), Branches: branches, Traces: map[string][]triage.Trace{}}}
+		one := &chain{Facts: release.Facts{Original: pull(number), Reverts: reverts, Branches: branches, Traces: map[string][]triage.Trace{}}}
 		c.byOriginal[number], c.carrying[number] = one, []*chain{one}
 	}
 	for _, b := range backports {

@@ -68,13 +68,19 @@ type MissingBackport struct {
 
 // MissingBackports lists those whose failure goes on first, and then those of the newest fixes. An empty repo stands for all.
 func (s *Store) MissingBackports(ctx context.Context, projectID int32, repo string) (missing []MissingBackport, err error) {
-	// Requests that a merged backport to the very branch has met are many, and need no closer look.
+	// Requests that a merged backport to the very branch has met are many, and need no closer look unless a revert came after it.
 	fixes, err := s.follow(ctx, projectID, `
+		WITH reverts AS (SELECT repo_id, number FROM pull_facts WHERE repo_id IN (SELECT id FROM repos WHERE project_id = @project) AND `+isRevert+`),
+		reverted AS MATERIALIZED (
+			SELECT repo_id, base, max(merged) AS last FROM pulls JOIN (
+				TABLE reverts UNION SELECT b.repo_id, b.pull FROM reverts r JOIN backports b ON (b.repo_id, b.original) = (r.repo_id, r.number)) r USING (repo_id, number)
+			GROUP BY 1, 2)
 		SELECT * FROM (
 			SELECT repo_id, number FROM pull_facts f WHERE asks AND EXISTS (
 				SELECT FROM jsonb_array_elements(facts->'Requests') asked WHERE NOT EXISTS (
 					SELECT FROM backports b JOIN pulls p ON (p.repo_id, p.number) = (b.repo_id, b.pull)
-					WHERE (b.repo_id, b.original) = (f.repo_id, f.number) AND p.merged IS NOT NULL AND p.base = asked->>'Branch'))
+					WHERE (b.repo_id, b.original) = (f.repo_id, f.number) AND p.merged IS NOT NULL AND p.base = asked->>'Branch'
+					  AND NOT EXISTS (SELECT FROM reverted v WHERE (v.repo_id, v.base) = (p.repo_id, p.base) AND v.last >= p.merged)))
 			UNION SELECT repo_id, number FROM `+fixedIssues+` f WHERE issue_id IN (SELECT issue_id FROM issue_facts WHERE course <> '' AND course <> 'stopped')
 		) c WHERE repo_id IN (SELECT id FROM repos WHERE project_id = @project AND lower(@repo) IN ('', lower(name)))`, pgx.NamedArgs{"repo": storable(repo)})
 	for _, fix := range fixes {

@@ -72,10 +72,10 @@ func (s *Store) Shipped(ctx context.Context, repoID int32, numbers []int) (shipp
 	}
 	pulls, err := s.pullsNumbered(ctx, repoID, all)
 	for _, number := range slices.Compact(slices.Sorted(slices.Values(numbers))) {
-		one := release.Shipped{Pull: pulls[number].Pull}
+		one := release.Shipped{Pull: pulls[number].resolved(pulls)}
 		one.Number = number
 		for _, first := range originals[number] {
-			original := pulls[first].Pull
+			original := pulls[first].resolved(pulls)
 			original.Number = first
 			one.Originals = append(one.Originals, original)
 		}

@@ -1,0 +1,118 @@
+package release
+
+import (
+	"cmp"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+)
+
+var (
+	// A partial revert leaves the change in, so its word must begin the line.
+	revertsPulls  = regexp.MustCompile(`(?i)^\W*(?:(?:this|it)(?: PR| pull request| change)? )?reverts?(?: of)?(?: PR| pull request)?:? ((?:(?:[\w.-]+/[\w.-]+)?#\d+(?:[, ]|and)*)+)`)
+	revertsTitled = regexp.MustCompile(`(?i)^revert "[^"]*\(#(\d{1,9})\)"`)
+	revertsCommit = regexp.MustCompile(`(?im)^\W*this reverts commit ([0-9a-f]{7,40})\b`)
+	revertTitle   = regexp.MustCompile(`(?i)\brevert`)
+)
+
+// revertedBy lists the pull requests and the commits that a title or a description says it reverts.
+func revertedBy(title, prose, repo string) (pulls []int, commits []string) {
+	if !revertTitle.MatchString(title + "\n" + prose) {
+		return nil, nil
+	}
+	reader := entryReader{repos: []string{repo}}
+	for line := range strings.Lines(title + "\n" + prose) {
+		text, _ := reader.plain(line)
+		if m := revertsPulls.FindStringSubmatch(text); m != nil {
+			for _, named := range anyIssue.FindAllStringSubmatch(m[1], -1) {
+				if named[1] == "" || reader.isOwn(named[1]) {
+					pulls = appendNew(pulls, number(named[3]))
+				}
+			}
+		}
+	}
+	if m := revertsTitled.FindStringSubmatch(title); m != nil && pulls == nil {
+		pulls = []int{number(m[1])}
+	}
+	for _, m := range revertsCommit.FindAllStringSubmatch(prose, -1) {
+		commits = appendNew(commits, strings.ToLower(m[1]))
+	}
+	return pulls, commits
+}
+
+// Undoing picks the merged reverts of some pull requests, less those that were reverted in turn.
+func Undoing(reverts []Pull, numbers []int) []Pull {
+	var stands func(Pull) bool
+	stands = func(r Pull) bool {
+		return r.State == Merged && !slices.ContainsFunc(reverts, func(later Pull) bool {
+			return later.Number > r.Number && later.Base == r.Base && slices.Contains(later.Reverts, r.Number) && stands(later)
+		})
+	}
+	var found []Pull
+	for _, r := range reverts {
+		if overlap(r.Reverts, numbers) && stands(r) {
+			found = append(found, r)
+		}
+	}
+	return found
+}
+
+// revertOn is the revert that took the fix off a branch, unless it was merged there again. Its Number is 0 if there is none.
+func (f Facts) revertOn(branch string) Pull {
+	carriers := append([]Carrier{{Pull: f.Original}}, f.Backports...)
+	for _, c := range carriers {
+		for _, r := range Undoing(f.Reverts, []int{c.Number}) {
+			if branch != "" && sameBranch(cmp.Or(r.Base, c.Base), branch) && !slices.ContainsFunc(carriers, func(again Carrier) bool {
+				return sameBranch(again.Base, branch) && again.Merged.After(r.Merged)
+			}) {
+				return r
+			}
+		}
+	}
+	return Pull{}
+}
+
+// unreverted are the shipments, less those whose pull request was reverted before the release.
+func (f Facts) unreverted() []Shipment {
+	return slices.DeleteFunc(slices.Clone(f.Shipments), func(s Shipment) bool {
+		base := f.Original.Base
+		if at := slices.IndexFunc(f.Backports, func(c Carrier) bool { return c.Number == s.Pull }); at >= 0 {
+			base = f.Backports[at].Base
+		} else if ParseVersion(s.Version).Patch > 0 && s.Listed {
+			base = ParseVersion(s.Version).Line()
+		}
+		return slices.ContainsFunc(Undoing(f.Reverts, []int{s.Pull}), func(r Pull) bool {
+			return sameBranch(cmp.Or(r.Base, base), base) && r.Merged.Before(s.Date)
+		})
+	})
+}
+
+// withoutReverted leaves out each change that another of the pull requests reverts, and that revert too.
+func (n *Notes) withoutReverted(pulls []Shipped) []Shipped {
+	pulls = slices.SortedFunc(slices.Values(pulls), func(a, b Shipped) int { return b.Number - a.Number })
+	gone := map[int]bool{}
+	for i, revert := range pulls {
+		if gone[revert.Number] {
+			continue
+		}
+		undone := slices.Clone(revert.Reverts)
+		for _, original := range revert.Originals {
+			undone = append(undone, original.Reverts...)
+		}
+		for j := i + 1; j < len(pulls) && len(undone) > 0; j++ {
+			p := &pulls[j]
+			left := slices.DeleteFunc(slices.Clone(p.Originals), func(o Pull) bool { return slices.Contains(undone, o.Number) })
+			whole := slices.Contains(undone, p.Number)
+			if !whole && len(left) == len(p.Originals) {
+				continue
+			}
+			p.Originals, gone[p.Number] = left, gone[p.Number] || whole || len(left) == 0
+			// One that also does something else keeps its own note.
+			gone[revert.Number] = revert.Note == "" || revertTitle.MatchString(revert.Title)
+			n.Warnings = append(n.Warnings, fmt.Sprintf("What #%d reverts of #%d is left out.", revert.Number, p.Number))
+		}
+	}
+	slices.Reverse(pulls)
+	return slices.DeleteFunc(pulls, func(p Shipped) bool { return gone[p.Number] })
+}

@@ -1,0 +1,62 @@
+package store
+
+import (
+	"context"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/flakeline/flakeline/internal/release"
+)
+
+// isRevert is a condition on pull_facts.
+const isRevert = `facts ?| '{Reverts,RevertedCommits}'`
+
+// revertsOf lists the reverts that may undo some pull requests, with the backports of those reverts.
+func (s *Store) revertsOf(ctx context.Context, repoID int32, pulls map[int]Pull) ([]release.Pull, error) {
+	if len(pulls) == 0 {
+		return nil, nil
+	}
+	stated, err := s.pulls(ctx, `i.repo_id = $1 AND i.number IN (
+		SELECT number FROM pull_facts WHERE repo_id = $1 AND number > $2 AND `+isRevert+`)`, repoID, slices.Min(slices.Collect(maps.Keys(pulls))))
+	if err != nil || len(stated) == 0 {
+		return nil, err
+	}
+	known, reverts := maps.Clone(pulls), map[int]release.Pull{}
+	for _, revert := range stated {
+		known[revert.Number] = revert
+	}
+	for _, revert := range stated {
+		reverts[revert.Number] = revert.resolved(known)
+	}
+	backports, err := queryAll[release.Backport](ctx, s.pool, `
+		SELECT pull, original, evidence FROM backports WHERE repo_id = $1 AND original = ANY($2)`, repoID, slices.Collect(maps.Keys(reverts)))
+	if err != nil {
+		return nil, err
+	}
+	var numbers []int
+	for _, b := range backports {
+		numbers = append(numbers, b.Pull)
+	}
+	picked, err := s.pullsNumbered(ctx, repoID, numbers)
+	all := slices.Collect(maps.Values(reverts))
+	for _, b := range backports {
+		pick := picked[b.Pull].Pull
+		pick.Reverts = reverts[b.Original].Reverts
+		all = append(all, pick)
+	}
+	slices.SortStableFunc(all, func(a, b release.Pull) int { return a.Number - b.Number })
+	return all, err
+}
+
+// resolved adds to Reverts those of some pull requests that it names by a commit.
+func (p Pull) resolved(known map[int]Pull) release.Pull {
+	for _, reverted := range p.RevertedCommits {
+		for number, other := range known {
+			if slices.ContainsFunc(other.commits, func(commit string) bool { return strings.HasPrefix(commit, reverted) }) {
+				p.Reverts = append(slices.Clip(p.Reverts), number)
+			}
+		}
+	}
+	return p.Pull
+}
