@@ -11,19 +11,20 @@ import (
 	"github.com/flakeline/flakeline/internal/words"
 )
 
-const mostOwners, mostRelated = 3, 5
+const mostOwners, mostRelated, mostOtherErrors = 3, 5, 20
 
 // body words an issue. Number is 0 for a new one.
-func (p *planner) body(cause ci.Cause, number int) string {
+func (p *planner) body(s subject, number int) string {
+	cause := s.Cause
 	var owners []string
 	for _, owner := range cause.Owners[:min(len(cause.Owners), mostOwners)] {
 		owners = append(owners, code(owner, longestBuild))
 	}
 	with := parts{
-		Broken: cause.State == ci.Broken, Summary: summary(cause), Error: errorOf(cause, longestError), Where: p.where(cause, mostTests),
+		Broken: cause.State == ci.Broken, Summary: summary(cause), Error: errorOf(cause, longestError) + otherErrors(s), Where: p.where(cause, mostTests),
 		Jobs:  bullets(cause.Tests, func(t ci.AffectedTest) string { return code(t.Job, longestJob) }),
 		Tests: bullets(cause.Tests, shownName), Since: minute(cause.Onset()), Builds: builds(cause), Reproduce: reproduce(cause.Tests[0]),
-		Related: p.related(cause, number), Owners: strings.Join(owners, ", "), PageLink: p.page(cause.ClusterID),
+		Related: p.related(s, number), Owners: strings.Join(owners, ", "), PageLink: p.page(cause.ClusterID),
 	}
 	text, err := render(p.policy.Template, with)
 	if err != nil {
@@ -82,6 +83,24 @@ func errorOf(cause ci.Cause, limit int) string {
 	return fenced(cause.Example, limit)
 }
 
+// otherErrors lists the parts of a bundle beyond its first.
+func otherErrors(s subject) string {
+	others := s.parts[1:]
+	if len(others) == 0 {
+		return ""
+	}
+	text := "\nThis issue also stands for " + words.Count(len(others), "other error") + ":\n\n"
+	for _, other := range others[:min(len(others), mostOtherErrors)] {
+		test := other.Tests[0]
+		test.Name = clip(test.Name, longestTitleName)
+		text += fmt.Sprintf("- %s: %s\n", shownName(test), code(cmp.Or(withoutName(other, other.Tests[0].Name), other.Title), longestTitle))
+	}
+	if more := len(others) - mostOtherErrors; more > 0 {
+		text += fmt.Sprintf("- and %d more\n", more)
+	}
+	return text
+}
+
 func (p *planner) where(cause ci.Cause, most int) (text string) {
 	for left := slices.Clone(cause.Tests[:min(len(cause.Tests), most)]); len(left) > 0; {
 		name := testName(left[0])
@@ -121,14 +140,14 @@ func bullets(tests []ci.AffectedTest, word func(ci.AffectedTest) string) (text s
 	return text
 }
 
-func (p *planner) related(cause ci.Cause, number int) string {
+func (p *planner) related(s subject, number int) string {
 	var lines []string
 	for _, f := range slices.Backward(p.filings) {
-		if f.Number != number && f.State == ci.IssueClosed && f.isAbout(cause.ClusterID) {
+		if f.Number != number && f.State == ci.IssueClosed && f.covers(s) {
 			lines = append(lines, fmt.Sprintf("- #%d was about this failure, and was closed on %s.\n", f.Number, date(f.Closed)))
 		}
 	}
-	for _, link := range p.links[cause.ClusterID] {
+	for _, link := range p.linksOf(s) {
 		how := "may be related"
 		switch {
 		case link.Umbrella:
@@ -138,12 +157,12 @@ func (p *planner) related(cause ci.Cause, number int) string {
 		case link.Covers:
 			how = "is about this failure too"
 		}
-		lines = append(lines, fmt.Sprintf("- %s %s.\n", p.reference(link), how))
+		lines = appendNew(lines, []string{fmt.Sprintf("- %s %s.\n", p.reference(link), how)})
 	}
 	lines = lines[:min(len(lines), mostRelated)]
-	others := slices.DeleteFunc(slices.Clone(p.causes), func(c ci.Cause) bool { return c.ClusterID == cause.ClusterID || !isSibling(c, cause) })
+	others := slices.DeleteFunc(slices.Clone(p.causes), func(c subject) bool { return s.has(c.ClusterID) || !isSibling(c.Cause, s.Cause) })
 	for _, other := range others[:min(len(others), mostRelated)] {
-		what := cmp.Or(withoutName(other, other.Tests[0].Name), other.Title)
+		what := cmp.Or(withoutName(other.Cause, other.Tests[0].Name), other.Title)
 		lines = append(lines, fmt.Sprintf("- It also fails in another way, in %s: %s\n", words.Count(other.Runs, "run"), code(what, longestTitle)))
 	}
 	return strings.Join(lines, "")

@@ -68,6 +68,8 @@ type Draft struct {
 	// mark is what its marker is to say, and onto the body that it changes.
 	mark marker
 	onto *string
+	// onset is that of a new issue's cause.
+	onset time.Time
 }
 
 // Waits reports whether approval is the next thing that it needs.

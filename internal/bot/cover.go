@@ -1,10 +1,8 @@
 package bot
 
 import (
-	"fmt"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/flakeline/flakeline/internal/ci"
 )
@@ -22,11 +20,19 @@ func (f *filing) isAbout(cluster int64) bool {
 	return slices.Contains(f.clusters, cluster) || slices.Contains(f.heirs, cluster)
 }
 
+func (f *filing) covers(s subject) bool { return s.isAmong(f.clusters) || s.isAmong(f.heirs) }
+
 func (p *planner) findFilings() {
 	current := map[string][]int64{}
 	for _, cause := range p.Causes {
-		for _, signature := range cause.Signatures {
+		for _, signature := range slices.Concat(cause.Signatures, streakSignatures(cause)) {
 			current[signature] = append(current[signature], cause.ClusterID)
+		}
+	}
+	for _, s := range p.causes {
+		commit := commitSignature(s.Cause)
+		for _, part := range s.parts {
+			current[commit] = append(current[commit], part.ClusterID)
 		}
 	}
 	for _, entry := range p.entries {
@@ -105,70 +111,63 @@ func (p *planner) silences(link Link) bool {
 // cover is how a cause stands with the tracker.
 type cover struct {
 	covered bool
+	// silenced says which closed issue keeps it from getting another.
+	silenced string
 	// If it has returned, reopen is the issue to reopen, or after the one to succeed.
 	reopen *filing
 	after  ci.Issue
 }
 
-func (p *planner) coverOf(cause ci.Cause) cover {
+func (c cover) needsIssue() bool { return !c.covered && c.silenced == "" && c.reopen == nil }
+
+func (p *planner) coverOf(s subject) cover {
 	// Of the closed issues, the one closed last has the say.
-	var last ci.Issue
+	var last Link
 	var own *filing
 	for _, f := range p.filings {
-		if !f.isAbout(cause.ClusterID) || p.heir(f.Issue).Number != f.Number {
+		if !f.covers(s) || p.heir(f.Issue).Number != f.Number {
 			continue
 		}
 		if f.State != ci.IssueClosed {
 			return cover{covered: true}
 		}
-		if !f.Closed.Before(last.Closed) {
-			last, own = f.Issue, f
+		if !f.Closed.Before(last.Issue.Closed) {
+			last, own = Link{Repo: p.Repo.Name, Issue: f.Issue}, f
 		}
 	}
-	here := true
-	for _, link := range p.links[cause.ClusterID] {
-		switch {
+	if own != nil && isDuplicate(own.Issue) && beganAfter(s.Cause, own.Issue) {
+		last.Issue, own = ci.Issue{Closed: own.Closed}, nil
+	}
+	for _, link := range p.linksOf(s) {
+		switch issue := link.Issue; {
 		case !p.silences(link):
-		case link.Issue.State != ci.IssueClosed:
+		case issue.State != ci.IssueClosed:
 			return cover{covered: true}
-		case link.Issue.Closed.After(last.Closed) && !p.closedAsStale(link.Issue):
-			last, own, here = link.Issue, nil, p.isHere(link)
+		case (isDeclined(issue) || isDuplicate(issue)) && beganAfter(s.Cause, issue), own != nil && isDeclined(own.Issue):
+		case issue.Closed.After(last.Issue.Closed) && !p.closedAsStale(issue):
+			last, own = link, nil
 		}
 	}
-	switch {
-	case cause.Tied:
+	switch silenced := p.silence(s.Cause, last, own); {
+	case s.Tied:
 		return cover{covered: true}
-	case last.Number == 0:
+	case last.Issue.Number == 0:
 		return cover{}
-	case last.StateReason == "not_planned", last.StateReason == "duplicate", last.DuplicateOf != 0, !hasReturned(cause, last, own):
-		return cover{covered: true}
+	case silenced != "":
+		return cover{silenced: silenced}
 	case own != nil && !p.policy.Successor:
 		return cover{reopen: own}
-	case !here:
+	case !p.isHere(last):
 		return cover{}
 	}
-	return cover{after: last}
+	return cover{after: last.Issue}
 }
 
-// closedAsStale tells neglect from a decision not to fix.
-func (p *planner) closedAsStale(issue ci.Issue) bool {
-	return slices.ContainsFunc(issue.Labels, func(label string) bool {
-		return label == p.policy.StaleLabel || label == "lifecycle/rotten" || strings.EqualFold(label, "stale")
-	})
-}
-
-// hasReturned reports whether a cause has failed since an issue was closed, on code newer than the fix.
-func hasReturned(cause ci.Cause, issue ci.Issue, own *filing) bool {
-	fixed := issue.Closed
-	// The bot closes long after the fix, so then the code need only be newer than the last failure.
-	if own != nil {
-		var last int64
-		if _, err := fmt.Sscanf(own.mark.closed, fixedTopic+"%d", &last); err == nil {
-			fixed = time.Unix(last, 0)
-		}
+func (p *planner) linksOf(s subject) (links []Link) {
+	for _, part := range s.parts {
+		links = append(links, p.links[part.ClusterID]...)
 	}
-	// Where the code stands still, as on a quiet branch, a failure that goes on must not stay hidden for good.
-	return cause.LastSeen.After(issue.Closed) && cause.NewestCode.After(fixed) || cause.LastSeen.Sub(issue.Closed) > longestUnseen
+	return links
 }
 
 // Watched lists the clusters whose trails a plan needs: those of open issues, that keep no test failing.

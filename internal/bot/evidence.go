@@ -1,9 +1,11 @@
 package bot
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/flakeline/flakeline/internal/ci"
@@ -37,9 +39,14 @@ func (p *planner) giveEvidence() {
 }
 
 func (p *planner) evidenceOn(issue ci.Issue, clusters []int64) {
-	causes := slices.DeleteFunc(slices.Clone(p.causes), func(c ci.Cause) bool { return !slices.Contains(clusters, c.ClusterID) })
+	causes := p.causesAmong(clusters)
 	d := Draft{Topic: evidenceTopic}
 	said := p.said(issue.Number, evidenceTopic)
+	// A comment must not go on saying that a failure has stopped when it is back, or the reverse.
+	rest := day
+	if saysStopped := strings.HasPrefix(p.notes[topic{issue.Number, evidenceTopic}].news, fixedTopic); saysStopped != (len(causes) == 0) {
+		rest = 0
+	}
 	if len(causes) == 0 {
 		// An issue that is much younger than the failure's end is about something else.
 		if proof, stopped := p.stopped(clusters); stopped && issue.Created.Sub(proof.last) < longestUnseen {
@@ -49,16 +56,18 @@ func (p *planner) evidenceOn(issue ci.Issue, clusters []int64) {
 			}
 			d.ClusterID, d.Reason = clusters[0], "The failure of a person's issue has stopped."
 			d.Body = "**This failure has stopped.** " + proof.String() + "\n\nFlakeline leaves it to you to close the issue.\n"
-			p.keepSaying(issue, d, fmt.Sprint(fixedTopic, proof.last.Unix()), day)
+			p.keepSaying(issue, d, fmt.Sprint(fixedTopic, proof.last.Unix()), rest)
 		}
 		return
 	}
 	d.ClusterID, d.Signatures, d.Reason = causes[0].ClusterID, causes[0].Signatures[:1], "A person's issue covers the failure, so the evidence goes there."
 	if !said {
-		d.Review, d.Held = p.review(causes[0], time.Time{})
+		d.Review, d.Held = p.review(causes[0].Cause, time.Time{})
+		d.Held = cmp.Or(d.Held, p.staleJobs(bundle(causes).Cause))
 	}
 	var news string
-	for _, cause := range causes[:min(len(causes), mostCausesInAComment)] {
+	for _, s := range causes[:min(len(causes), mostCausesInAComment)] {
+		cause := s.Cause
 		news += newsOf(cause)
 		d.Body += summary(cause) + "\n\n" + errorOf(cause, longestCommentError) + "\n" + p.where(cause, mostTestsInAComment) + "\nRecent builds with it:\n\n" + builds(cause)
 		if page := p.page(cause.ClusterID); page != "" {
@@ -70,5 +79,5 @@ func (p *planner) evidenceOn(issue ci.Issue, clusters []int64) {
 		d.Body += "This issue also covers " + words.Count(more, "lesser failure") + ". "
 	}
 	d.Body += "Flakeline keeps this comment up to date, and files no issue of its own.\n"
-	p.keepSaying(issue, d, sumOf(news), day)
+	p.keepSaying(issue, d, sumOf(news), rest)
 }

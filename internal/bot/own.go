@@ -41,13 +41,17 @@ func (p *planner) tendOwnIssues() {
 			p.close(f, Draft{Topic: fmt.Sprint(mergedTopic, older.Number), StateReason: "duplicate", DuplicateOfID: older.ID,
 				Body:   fmt.Sprintf("Duplicate of #%d\n\nThe two turned out to have one cause, so Flakeline keeps the older issue.\n", older.Number),
 				Reason: fmt.Sprintf("Its cluster was merged with that of issue %d.", older.Number)})
-		} else if at := slices.IndexFunc(p.causes, func(c ci.Cause) bool { return slices.Contains(f.clusters, c.ClusterID) }); at >= 0 {
-			p.refresh(f, p.causes[at])
+		} else if causes := p.causesAmong(f.clusters); len(causes) > 0 {
+			p.refresh(f, bundle(causes))
 		} else if proof, stopped := p.stopped(slices.Concat(f.clusters, f.heirs)); stopped {
 			p.close(f, Draft{Topic: fmt.Sprint(fixedTopic, proof.last.Unix()), StateReason: "completed",
 				Body: "Closing, as this failure has stopped. " + proof.String() + "\n\nFlakeline goes on watching, and will say so if it comes back.\n", Reason: proof.String()})
 		}
 	}
+}
+
+func (p *planner) causesAmong(clusters []int64) []subject {
+	return slices.DeleteFunc(slices.Clone(p.causes), func(s subject) bool { return !s.isAmong(clusters) })
 }
 
 // change is a write to the body of the bot's issue, which so far alters only the marker.
@@ -65,7 +69,8 @@ func (p *planner) close(f *filing, why Draft) {
 	}
 }
 
-func (p *planner) refresh(f *filing, cause ci.Cause) {
+func (p *planner) refresh(f *filing, s subject) {
+	cause := s.Cause
 	// An issue from before markers had a time does not say what it was filed as.
 	if cause.State == ci.Broken && !f.mark.broken && f.mark.at != 0 && !p.say(f.Issue, Draft{
 		Topic: brokenTopic, ClusterID: cause.ClusterID, Signatures: f.signatures, Reason: "It was flaky, and is now broken.",
@@ -77,7 +82,7 @@ func (p *planner) refresh(f *filing, cause ci.Cause) {
 		return
 	}
 	d := f.change(Update, "It has failed again, or changed its state, since its issue was last brought up to date.")
-	d.ClusterID, d.Body = cause.ClusterID, p.body(cause, f.Number)
+	d.ClusterID, d.Body = cause.ClusterID, p.body(s, f.Number)
 	d.mark.news, d.mark.at, d.mark.broken = newsOf(cause), p.now.Unix(), f.mark.broken || cause.State == ci.Broken
 	p.keep(f.Issue, d)
 }
@@ -89,8 +94,9 @@ func (p *planner) reopen(f *filing, cause ci.Cause) {
 	}
 	d := f.change(Reopen, "It has failed again since the fix, last on "+date(cause.LastSeen)+".")
 	d.ClusterID, d.Topic = cause.ClusterID, fmt.Sprint(returnTopic, f.Closed.Unix())
+	d.Held = p.staleJobs(cause)
 	d.mark.closed, d.mark.broken = "", f.mark.broken || cause.State == ci.Broken
-	if p.say(f.Issue, Draft{Topic: d.Topic, ClusterID: cause.ClusterID, Signatures: f.signatures, Reason: d.Reason,
+	if p.say(f.Issue, Draft{Topic: d.Topic, ClusterID: cause.ClusterID, Signatures: f.signatures, Reason: d.Reason, Held: d.Held,
 		Body: "Reopening, as this failure has come back since the issue was closed.\n\n" + p.where(cause, mostTestsInAComment) + "\nRecent builds with it:\n\n" + builds(cause)}) {
 		p.keep(f.Issue, d)
 	}

@@ -52,7 +52,7 @@ type planner struct {
 	// reviews are maintainers' decisions, and filed the bot's issues.
 	reviews, filed bySignature
 	// causes deserve an issue, the worst first. Failing has every cluster that keeps a test broken or flaky.
-	causes  []ci.Cause
+	causes  []subject
 	failing map[int64]bool
 	// tracked are the causes that have an open issue of the bot's, or are next to get one.
 	tracked []ci.Cause
@@ -74,8 +74,8 @@ func newPlanner(facts Facts, policy Policy, now time.Time) *planner {
 	p.findFilings()
 	p.findLinks()
 	for _, cause := range p.causes {
-		if p.openFiling(cause.ClusterID) != nil {
-			p.tracked = append(p.tracked, cause)
+		if slices.ContainsFunc(p.filings, func(f *filing) bool { return f.State == ci.IssueOpen && f.covers(cause) }) {
+			p.tracked = append(p.tracked, cause.Cause)
 		}
 	}
 	return p
@@ -89,17 +89,19 @@ func (p *planner) plan(onlyNext bool) Decision {
 		}
 	}
 	p.tendOwnIssues()
-	for _, cause := range p.causes {
+	for _, cause := range p.byCommit() {
 		switch cover := p.coverOf(cause); {
 		case cover.reopen != nil:
 			p.decision.Covered++
-			p.reopen(cover.reopen, cause)
+			p.reopen(cover.reopen, cause.Cause)
 		case cover.covered:
 			p.decision.Covered++
 		default:
-			p.file(cause, cover.after.Closed, onlyNext)
+			p.file(cause, cover, onlyNext)
 		}
 	}
+	// Those that a closed issue holds back are not put to the maintainers, and come last.
+	slices.SortStableFunc(p.decision.Drafts, func(a, b Draft) int { return min(1, len(b.Review)) - min(1, len(a.Review)) })
 	p.giveEvidence()
 	p.blamePulls()
 	p.greetNewcomers()
@@ -107,16 +109,22 @@ func (p *planner) plan(onlyNext bool) Decision {
 	return p.decision
 }
 
-// file drafts an issue. Since is when the issue that it succeeds was closed, or zero.
-func (p *planner) file(cause ci.Cause, since time.Time, onlyNext bool) {
-	d := Draft{Action: File, ClusterID: cause.ClusterID, Signatures: cause.Signatures, Repo: p.Repo.Name}
-	if earlier, found := p.filed.find(cause.Signatures); found {
-		d.Topic = fmt.Sprint("after-", earlier.Issue)
+// file drafts an issue.
+func (p *planner) file(s subject, c cover, onlyNext bool) {
+	cause := s.Cause
+	d := Draft{Action: File, onset: cause.Onset(), ClusterID: cause.ClusterID, Signatures: cause.Signatures, Repo: p.Repo.Name}
+	if before, found := p.filed.find(cause.Signatures); found {
+		d.Topic = fmt.Sprint("after-", before.Issue)
 	}
-	if d.Review, d.Held = p.review(cause, since); d.Review != Approved && d.Review != Dismissed {
+	if c.silenced != "" {
+		d.Held = c.silenced
+	} else if d.Review, d.Held = p.review(cause, c.after.Closed); d.Review != Approved && d.Review != Dismissed {
 		d.Held = cmp.Or(p.tooFaint(cause), p.canWait(cause), d.Held)
 	}
-	if d.Held = cmp.Or(p.muted(cause.ClusterID), d.Held); d.Held == "" || d.Waits() {
+	if d.Held == "" || d.Waits() {
+		d.Held = cmp.Or(p.staleJobs(cause), d.Held)
+	}
+	if d.Held = cmp.Or(p.mutedPart(s), d.Held); d.Held == "" || d.Waits() {
 		p.tracked = append(p.tracked, cause)
 	}
 	if d.Held = p.gate.pass(d, d.Held); onlyNext && (d.Held != "" || len(p.decision.Drafts) > 0) {
@@ -124,7 +132,7 @@ func (p *planner) file(cause ci.Cause, since time.Time, onlyNext bool) {
 	}
 	d.Reason = fmt.Sprintf("It keeps %s %s, failed in %d runs, and has no open issue.", spread(cause), stateWord(cause), cause.Runs)
 	d.Title, d.Labels = p.title(cause), p.labels(cause)
-	d.Body, d.mark = p.body(cause, 0), marker{news: newsOf(cause), at: p.now.Unix(), broken: cause.State == ci.Broken}
+	d.Body, d.mark = p.body(s, 0), marker{news: newsOf(cause), at: p.now.Unix(), broken: cause.State == ci.Broken}
 	p.decision.Drafts = append(p.decision.Drafts, d)
 }
 
@@ -150,42 +158,18 @@ func Reviewed(decision Outcome, policy Policy) (review Outcome, held string) {
 	return Drafted, ""
 }
 
-// keep adds a write to an issue that exists.
-func (p *planner) keep(issue ci.Issue, d Draft) {
-	if d.Topic != "" && p.done[deed{d.Action, topic{issue.Number, d.Topic}}] {
-		return
-	}
-	d.Repo, d.Issue, d.Title = p.Repo.Name, issue.Number, clip(issue.Title, longestTitle)
-	d.Held = p.gate.pass(d, cmp.Or(p.muted(d.ClusterID), d.Held))
-	p.decision.Upkeep = append(p.decision.Upkeep, d)
-}
-
-// say adds a comment, unless it has been made. It reports whether it has.
-func (p *planner) say(issue ci.Issue, d Draft) (said bool) {
-	if p.said(issue.Number, d.Topic) {
-		return true
-	}
-	d.Action, d.mark.topic = Comment, d.Topic
-	p.keep(issue, d)
-	return false
-}
-
-// keepSaying keeps one comment up to date. It is edited when its news changes, but no sooner than rest after the last time.
-func (p *planner) keepSaying(issue ci.Issue, d Draft, news string, rest time.Duration) {
-	d.mark = marker{topic: d.Topic, news: news, at: p.now.Unix()}
-	if n, found := p.notes[topic{issue.Number, d.Topic}]; !found {
-		p.say(issue, d)
-	} else if n.news != news && p.now.Sub(time.Unix(n.at, 0)) >= rest {
-		d.Action, d.CommentID, d.Topic, d.mark.key = EditComment, n.ID, "", n.key
-		p.keep(issue, d)
-	}
-}
-
 func (p *planner) muted(cluster int64) string {
 	if until := p.Muted[cluster]; until.After(p.now) {
 		return "Its cluster is muted until " + date(until) + "."
 	}
 	return ""
+}
+
+func (p *planner) mutedPart(s subject) (held string) {
+	for _, part := range s.parts {
+		held = cmp.Or(held, p.muted(part.ClusterID))
+	}
+	return held
 }
 
 // newsOf changes when a cause fails again or its state changes, and not with each run that passes.

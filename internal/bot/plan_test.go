@@ -82,7 +82,7 @@ func TestPlan(t *testing.T) {
 		{name: "invalid today", log: []Entry{logged(Invalid, time.Hour, "03")}, want: []string{"3 invalid", "2", "1"}},
 		{name: "invalid yesterday", log: []Entry{logged(Invalid, day, "03")}, want: free},
 
-		{name: "own marker, closed", issues: []ci.Issue{marked(8, robot, ci.IssueClosed, "X", "03ff")}, want: without3, recovered: []int{8}},
+		{name: "own marker, closed", issues: []ci.Issue{marked(8, robot, ci.IssueClosed, "X", "03ff")}, want: []string{"2", "1", "3 Issue #8"}, recovered: []int{8}},
 		{name: "own marker, renamed", issues: []ci.Issue{marked(8, ci.Account{ID: 1, Login: "old"}, "", "X", "03")}, want: without3, recovered: []int{8}},
 		{name: "forged markers", issues: []ci.Issue{marked(8, stranger, "", "X", "03"), marked(9, app, "", "Y", "02"), marked(10, ci.Account{}, "", "Z", "01")}, want: free},
 		{name: "forged with our key", log: []Entry{logged(Lost, 0, "03")}, issues: []ci.Issue{marked(8, stranger, "", "K", "03")}, want: free},
@@ -105,6 +105,11 @@ func TestPlan(t *testing.T) {
 		{name: "the most harmful first", change: func(f *Facts) { f.Causes[1].PullsBlocked, f.Causes[0].PullsBlocked = 1, 9 }, want: []string{"2", "3", "1"}},
 		{name: "muted", change: func(f *Facts) { f.Muted = map[int64]time.Time{3: now.Add(day), 2: now} }, want: []string{"3 muted until", "2", "1"}},
 		{name: "not seen lately", change: func(f *Facts) { f.Causes[0].LastSeen = now.Add(-8 * day) }, want: []string{"3", "2", "1 may be fixed"}},
+		{name: "its own jobs are stale", want: []string{"3 since 2025-03-04", "2", "1"}, log: []Entry{reviewed(Approved, "03")}, change: func(f *Facts) {
+			hourly, weekly := ci.Pace{LastRan: now.Add(-6 * day), Every: time.Hour}, ci.Pace{LastRan: now.Add(-6 * day), Every: 7 * day}
+			f.Causes[2].Tests[0].Pace, f.Causes[1].Tests[0].Pace, f.Causes[0].Tests[0].Pace = hourly, weekly, hourly
+			f.Causes[0].Tests = append(f.Causes[0].Tests, ci.AffectedTest{Name: "Test1", Job: "e2e", Pace: ci.Pace{LastRan: now}})
+		}},
 		{name: "reviews", policy: Policy{Approval: true}, want: []string{"3 waits", "2", "1 dismissed"},
 			log: []Entry{reviewed(Approved, "03"), reviewed(Withdrawn, "03"), reviewed(Approved, "02ff"), reviewed(Dismissed, "01")}},
 		{name: "another way in which a test flakes", change: func(f *Facts) { f.Causes[0].Tests = f.Causes[2].Tests }, want: []string{"3", "2", "1 another cause"}},

@@ -102,8 +102,11 @@ func (r *Rehearsal) write(draft Draft, now time.Time) {
 	}
 	switch r.Writes[draft.Action]++; draft.Action {
 	case File:
-		cause := r.Facts.Causes[slices.IndexFunc(r.Facts.Causes, func(c ci.Cause) bool { return c.ClusterID == draft.ClusterID })]
-		r.Issues = append(r.Issues, Rehearsed{Draft: draft, State: cause.State, Onset: cause.Onset(), Filed: now})
+		state := ci.Flaky
+		if draft.mark.broken {
+			state = ci.Broken
+		}
+		r.Issues = append(r.Issues, Rehearsed{Draft: draft, State: state, Onset: draft.onset, Filed: now})
 	case Close:
 		r.Issues[entry.Issue-1].Closed = now
 	case Reopen:

@@ -142,7 +142,8 @@ func (w *world) receive(d Draft, key string) (number int) {
 	case d.Action == Close && (w.failing(d.ClusterID) || !isOpen(w.truth.Issues[d.Issue-1])), d.Action == Reopen && w.truth.Issues[d.Issue-1].StateReason != "completed":
 		w.t.Fatalf("%s of %+v", d.Action, w.truth.Issues[d.Issue-1])
 	case d.Action == Update || d.Action == EditComment:
-		if w.now.Sub(w.updated[d.Issue]) < day-time.Minute {
+		turns := d.Action == EditComment && strings.Contains(d.Body, "has stopped") != strings.Contains(w.truth.Comments[d.CommentID-1].Body, "has stopped")
+		if !turns && w.now.Sub(w.updated[d.Issue]) < day-time.Minute {
 			w.t.Fatalf("two edits of issue %d in a day", d.Issue)
 		}
 		w.updated[d.Issue] = w.now

@@ -128,11 +128,29 @@ func TestPeoplesClosingsStand(t *testing.T) {
 	s.personCloses("not_planned", 0)
 	s.now = s.now.Add(30 * day)
 	s.fails(ci.Broken)
+	s.Causes[0].FirstSeen = s.now
 	s.writes("")
+	s.holds(Plan(s.Facts, s.policy, s.now).Drafts[0].Held, "Issue #1", "not planned")
 	target := s.personOpens(false)
 	s.Links = nil
 	s.personCloses("duplicate", target)
 	s.writes("comment 2")
+}
+
+func TestAClosingSilencesOnlyWhatBeganBeforeIt(t *testing.T) {
+	for reason, said := range map[string]string{"not_planned": "as not planned on 2024-02-04", "duplicate": "as a duplicate on 2024-02-04"} {
+		s := newStory(t, ci.Flaky)
+		s.personOpens(false)
+		s.personCloses(reason, 0)
+		s.Issues[0].Closed = now.Add(-400 * day)
+		s.Links[0].Issue, s.Causes[0].FirstSeen, s.Causes[0].Tests[0].FirstBad.Started = s.Issues[0], now, now.Add(-401*day)
+		s.Log = []Entry{reviewed(Approved, "01")}
+		s.writes("")
+		s.holds(Plan(s.Facts, s.policy, s.now).Drafts[0].Held, "Issue #1", said)
+		s.Causes[0].Tests[0].FirstBad.Started = now
+		s.writes("file 2")
+		s.holds(s.Issues[1].Body, "#1 was about this failure")
+	}
 }
 
 func TestMergedClustersLeaveOneIssueAndARejectedOneGetsItsOwn(t *testing.T) {
@@ -157,9 +175,15 @@ func TestAPersonsIssueComesFirst(t *testing.T) {
 	s.writes("")
 	s.Log = append(s.Log, reviewed(Approved, "01"))
 	s.writes("comment 1")
+	s.fails(ci.Flaky)
+	s.writes("")
 	s.passes(ruledOut)
+	s.now = s.now.Add(time.Hour - day)
 	s.writes("edit_comment 1")
 	s.holds(s.Comments[0].Body, "has stopped", "5 runs")
+	s.fails(ci.Broken)
+	s.writes("edit_comment 1")
+	s.holds(s.Comments[0].Body, "**broken**")
 
 	for silences, want := range map[bool]string{false: "file 2", true: "comment 1"} {
 		s = newStory(t, ci.Flaky)

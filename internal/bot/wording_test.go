@@ -68,7 +68,7 @@ Filed by Flakeline, which keeps this text up to date and closes the issue once t
 	if diff := cmp.Diff(want, draftOf(cause), ignoreHidden); diff != "" {
 		t.Error(diff)
 	}
-	if got := newPlanner(usualFacts(), Policy{}, now).body(cause, 0); strings.Contains(got, "/clusters/") {
+	if got := newPlanner(usualFacts(), Policy{}, now).body(alone(cause), 0); strings.Contains(got, "/clusters/") {
 		t.Errorf("without a public URL the body links to our page:\n%s", got)
 	}
 }
@@ -145,11 +145,11 @@ func TestUsersTextStaysText(t *testing.T) {
 		p := newPlanner(usualFacts(), Policy{Template: []string{"kubernetes", "karmada", "See {{.Error}} in\n\n{{.Where}}"}[round%3]}, now)
 		switch round % 4 {
 		case 1:
-			draft.Body = p.body(cause, 0)
+			draft.Body = p.body(bundle([]subject{alone(cause), alone(cause)}), 0)
 		case 2:
 			draft.Body = p.blame([]PullFailure{{Test: hostile(), Build: build(), Blame: ci.BlameNew}})
 		case 3:
-			p.causes = []ci.Cause{cause}
+			p.causes = subjectsOf([]ci.Cause{cause})
 			p.evidenceOn(ci.Issue{Number: 1}, []int64{1})
 			draft.Body = p.decision.Upkeep[0].Body
 		}

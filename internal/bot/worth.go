@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"time"
 
 	"github.com/flakeline/flakeline/internal/ci"
 )
@@ -15,15 +16,17 @@ const (
 	frequentRuns = 5
 	// A weekly job shows a failure this often.
 	longestUnseen = 7 * day
+	// A job may miss two runs before it is stale.
+	staleAfterIntervals = 3
 )
 
 // deserving picks the causes that are worth an issue: broken before flaky, then by harm.
-func deserving(causes []ci.Cause) []ci.Cause {
+func deserving(causes []ci.Cause) []subject {
 	rank := map[ci.State]int{ci.Broken: 1, ci.Flaky: 2}
-	picked := slices.DeleteFunc(slices.Clone(causes), func(c ci.Cause) bool {
+	picked := slices.DeleteFunc(subjectsOf(causes), func(c subject) bool {
 		return rank[c.State] == 0 || c.Witnesses < fewestWitnesses || len(c.Signatures) == 0 || len(c.Tests) == 0
 	})
-	slices.SortFunc(picked, func(a, b ci.Cause) int {
+	slices.SortFunc(picked, func(a, b subject) int {
 		return cmp.Or(rank[a.State]-rank[b.State], b.PullsBlocked-a.PullsBlocked, b.Reruns-a.Reruns, cmp.Compare(b.Hours, a.Hours),
 			b.Runs-a.Runs, b.Failures-a.Failures, cmp.Compare(a.Signatures[0], b.Signatures[0]))
 	})
@@ -36,6 +39,19 @@ func (p *planner) tooFaint(cause ci.Cause) string {
 		return "It has not been seen for a week, so it may be fixed."
 	}
 	return ""
+}
+
+// staleJobs says so if none of a cause's jobs has run lately. Where nothing at all may be written, the gate says why.
+func (p *planner) staleJobs(cause ci.Cause) string {
+	var last time.Time
+	for _, test := range cause.Tests {
+		pace := test.Pace
+		if p.gate.closed != "" || pace.LastRan.IsZero() || p.now.Sub(pace.LastRan) <= max(p.policy.StaleAfter, staleAfterIntervals*pace.Every) {
+			return ""
+		}
+		last = later(last, pace.LastRan)
+	}
+	return "None of its jobs has run since " + date(last) + ", so it may be fixed by now."
 }
 
 // canWait returns why a flake is not worth a new issue just now, if so. Flakes stay open for weeks,

@@ -62,6 +62,22 @@ type AffectedTest struct {
 	RetriedRuns int
 	// LastGood and FirstBad have an empty Build where there is none.
 	LastGood, FirstBad BuildLink
+	// Streak is where the test broke, if it is broken, be it by this cause or by others.
+	Streak Streak
+	// Pace is that of its job.
+	Pace Pace
+}
+
+// InStreak reports whether the test is broken, by whichever cause.
+func (t AffectedTest) InStreak() bool { return t.Streak.FirstBad.Build != "" }
+
+// Streak is the start of an unbroken row of failures.
+type Streak struct{ LastGood, FirstBad BuildLink }
+
+// Pace is when a job last ran, and the mean time between its latest runs.
+type Pace struct {
+	LastRan time.Time
+	Every   time.Duration
 }
 
 // BuildLink names a run for a reader.

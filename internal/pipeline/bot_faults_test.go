@@ -100,9 +100,9 @@ func TestBotAfterLosingItsDatabase(t *testing.T) {
 				w.hub.Inject(githubtest.Fault{PathSuffix: "/user", Status: 403})
 				w.wantPass(0, 4, "cannot tell", "")
 			}
-			w.wantPass(0, 0, "", "")
+			w.wantPass(0, 1, "Issue #2", "")
 			w.wantOneIssueEach()
-			w.wantLog("held held held held done done done done")
+			w.wantLog("held held held held done done done done held")
 		})
 	}
 }

@@ -29,8 +29,8 @@ func TestBotDraftsThenFilesOnce(t *testing.T) {
 	w.settings.Mode = bot.ModeLive
 	w.wantPass(4, 0, "", "")
 	w.hub.EditIssue(trackerRepo, 1, func(issue *ci.Issue) { issue.State, issue.Body = ci.IssueClosed, "Rewritten by a maintainer." })
-	w.wantPass(0, 0, "", "")
-	w.wantLog("drafted drafted drafted drafted done done done done")
+	w.wantPass(0, 1, "Issue #1", "")
+	w.wantLog("drafted drafted drafted drafted done done done done held")
 
 	issues := w.hub.Issues(trackerRepo)
 	if len(w.hub.Writes()) != 4 || issues[3].Created.Sub(issues[0].Created) < 3*time.Second {
@@ -99,9 +99,9 @@ func TestBotHoldsBackAndSaysWhy(t *testing.T) {
 	w.advance(25 * time.Hour)
 	w.wantPass(1, 1, "3 open issues", "")
 	w.hub.EditIssue(trackerRepo, 1, func(issue *ci.Issue) { issue.State = ci.IssueClosed })
-	w.wantPass(1, 0, "", "")
+	w.wantPass(1, 1, "Issue #1", "")
 	w.wantOneIssueEach()
-	w.wantLog(strings.Repeat("held ", 12) + "done done held held done held done")
+	w.wantLog(strings.Repeat("held ", 12) + "done done held held done held done held")
 }
 
 func TestBotWithWeakTokens(t *testing.T) {

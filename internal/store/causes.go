@@ -88,6 +88,7 @@ func (t struckTest) under(hit causeHit) ci.AffectedTest {
 	if test.Runs, test.FailedRuns = len(t.strip), len(hit.Runs); test.State != ci.Broken {
 		return test
 	}
+	test.Streak = ci.Streak{LastGood: test.LastGood, FirstBad: test.FirstBad}
 	before := max(0, slices.IndexFunc(t.strip, func(cell Cell) bool { return !cell.Started.Before(hit.FirstSeen) }))
 	if 2*test.FailedRuns < test.Runs-before {
 		test.State, test.LastGood, test.FirstBad = ci.Flaky, ci.BuildLink{}, ci.BuildLink{}
@@ -107,12 +108,16 @@ func (s *Store) affectedTests(ctx context.Context, scope Scope, hits []causeHit)
 	if err != nil {
 		return nil, err
 	}
+	paces, err := s.paces(ctx, scope, histories)
+	if err != nil {
+		return nil, err
+	}
 	strips, err := s.Strips(ctx, scope, tests)
 	affected := make(map[TestRef]struckTest, len(tests))
 	for _, t := range tests {
 		sinceOnset := slices.DeleteFunc(strips[t.TestRef], func(cell Cell) bool { return cell.Started.Before(t.FirstBad.Started) })
 		affected[t.TestRef] = struckTest{ci.AffectedTest{Suite: t.Suite, Name: t.Name, Job: t.Job, Branch: t.Branch, JobLevel: t.JobLevel,
-			State: t.State, LastGood: t.LastGood, FirstBad: t.FirstBad}, sinceOnset}
+			State: t.State, LastGood: t.LastGood, FirstBad: t.FirstBad, Pace: paces[t.HistoryID]}, sinceOnset}
 	}
 	return affected, err
 }

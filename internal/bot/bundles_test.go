@@ -1,0 +1,98 @@
+package bot
+
+import (
+	"fmt"
+	"testing"
+	"time"
+
+	"github.com/flakeline/flakeline/internal/ci"
+)
+
+var breaking = ci.Streak{LastGood: ci.BuildLink{Build: "7"}, FirstBad: ci.BuildLink{Build: "8", Started: now}}
+
+// breaks adds a cause for each id, all of which began in one build.
+func (s *story) breaks(ids ...int64) {
+	for _, id := range ids {
+		cause := causeOf(id, ci.Broken, 3)
+		cause.Title, cause.LastSeen = fmt.Sprint("error ", id), s.now
+		cause.Tests[0].Streak, cause.Tests[0].LastGood, cause.Tests[0].FirstBad = breaking, breaking.LastGood, breaking.FirstBad
+		s.Causes, s.Clusters[cause.Signatures[0]] = append(s.Causes, cause), []int64{id}
+	}
+}
+
+func calmStory(t *testing.T) *story {
+	s := newStory(t, ci.Broken)
+	s.Causes = nil
+	return s
+}
+
+func TestOneCommitsBreakagesShareAnIssue(t *testing.T) {
+	s := calmStory(t)
+	s.breaks(1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13)
+	s.Causes[12].Tests[0].FirstBad.Build = "9"
+	s.writes("file 1, file 2")
+	s.holds(s.Issues[0].Title+s.Issues[0].Body, "Test1 and 11 more", "11 other errors", "- `Test12`: `error 12`")
+
+	// Most are mended, the database is lost, and one more turns up.
+	s.now, s.Log, s.Causes = s.now.Add(2*day), nil, nil
+	s.breaks(12, 14)
+	s.writes("update 1")
+	s.holds(s.Issues[0].Body, "- `Test14`: `error 14`")
+	s.Rejected = map[int][]int64{1: {14}}
+	s.writes("file 3")
+}
+
+func TestBreakagesThatMayBeUnrelatedGetAnIssueEach(t *testing.T) {
+	s := calmStory(t)
+	s.breaks(1, 2, 3)
+	s.writes("file 1, file 2, file 3")
+
+	s = calmStory(t)
+	s.breaks(1, 2, 3, 4)
+	for _, cause := range s.Causes {
+		cause.Tests[0].LastGood = ci.BuildLink{}
+	}
+	s.writes("file 1, file 2, file 3, file 4")
+}
+
+func TestAPersonsIssueKeepsItsPartOfABreakage(t *testing.T) {
+	s := calmStory(t)
+	s.breaks(1, 2, 3, 4)
+	s.personOpens(false)
+	s.writes("comment 1, file 2")
+	s.holds(s.Issues[1].Title, "Test2 and 2 more")
+}
+
+// failsAnew adds a run to the streak of Test1, with an error that it never had.
+func (s *story) failsAnew(id int64) {
+	for i := range s.Causes {
+		test := &s.Causes[i].Tests[0]
+		s.Causes[i].State, test.State, test.LastGood, test.FirstBad, test.Runs = ci.Flaky, ci.Flaky, ci.BuildLink{}, ci.BuildLink{}, len(s.Causes)+1
+	}
+	s.now = s.now.Add(time.Hour)
+	s.breaks(id)
+	cause := &s.Causes[len(s.Causes)-1]
+	cause.Runs, cause.Witnesses, cause.FirstSeen, cause.Builds = 1, 1, s.now, []ci.BuildLink{{RunID: id, Build: fmt.Sprint(id), Started: s.now}}
+	cause.Tests[0].Name, cause.Tests[0].Runs, cause.Tests[0].FailedRuns = "Test1", len(s.Causes), 1
+}
+
+func TestATestWithANewErrorInEachRunGetsOneIssue(t *testing.T) {
+	s := calmStory(t)
+	s.failsAnew(1)
+	s.writes("")
+	s.failsAnew(2)
+	s.failsAnew(3)
+	s.writes("file 1")
+	s.holds(s.Issues[0].Title+s.Issues[0].Body, "Failing test: Test1", "3 of 3 recent runs", "last good build `7`", "`error 3`")
+
+	// The errors that it was filed for have left the window, and then one repeats itself.
+	s.now, s.Log, s.Causes = s.now.Add(15*day), nil, nil
+	s.Trails = map[int64][]Trail{1: {ruledOut}}
+	s.failsAnew(4)
+	s.failsAnew(5)
+	s.writes("update 1")
+	s.Causes[1].Witnesses = 2
+	s.writes("")
+	s.passes(ruledOut)
+	s.writes("comment 1, close 1")
+}
