@@ -35,7 +35,7 @@ func bundle(subjects []subject) subject {
 	}
 	whole := subject{Cause: subjects[0].Cause}
 	whole.Signatures, whole.Tests, whole.Builds, whole.Owners, whole.Failures = nil, nil, nil, nil, 0
-	places := map[[3]string]int{}
+	places := map[place]int{}
 	for _, s := range subjects {
 		whole.parts, whole.Signatures = append(whole.parts, s.parts...), append(whole.Signatures, s.Signatures...)
 		whole.Builds, whole.Owners = appendNew(whole.Builds, s.Builds), appendNew(whole.Owners, s.Owners)
@@ -57,20 +57,25 @@ func bundle(subjects []subject) subject {
 	return whole
 }
 
-func placeOf(test ci.AffectedTest) [3]string { return [3]string{testName(test), test.Job, test.Branch} }
+type place struct{ suite, name, job, branch string }
+
+func placeOf(test ci.AffectedTest) place { return place{test.Suite, test.Name, test.Job, test.Branch} }
 
 // subjectsOf bundles the errors of tests that are broken, though by no one error that deserves an issue.
 func subjectsOf(causes []ci.Cause) (subjects []subject) {
-	explained := map[[3]string]bool{}
+	explained := map[place]bool{}
 	for _, cause := range causes {
 		for _, test := range cause.Tests {
-			explained[placeOf(test)] = explained[placeOf(test)] || test.State == ci.Broken && cause.Witnesses >= fewestWitnesses
+			if test.State == ci.Broken && cause.Witnesses >= fewestWitnesses {
+				explained[placeOf(test)] = true
+			}
 		}
 	}
 	streaks := map[string][]subject{}
 	for _, cause := range causes {
 		if len(cause.Signatures) > 0 && slices.ContainsFunc(cause.Tests, func(t ci.AffectedTest) bool { return t.InStreak() && !explained[placeOf(t)] }) {
-			streaks[namesOf(cause)] = append(streaks[namesOf(cause)], alone(cause))
+			names := namesOf(cause)
+			streaks[names] = append(streaks[names], alone(cause))
 		} else {
 			subjects = append(subjects, alone(cause))
 		}
@@ -108,7 +113,10 @@ func namesOf(cause ci.Cause) string {
 
 // streakSignatures and commitSignature go into a bundle's marker, so that its issue also covers the clusters that come later.
 func streakSignatures(cause ci.Cause) (signatures []string) {
-	names := namesOf(cause)
+	if !slices.ContainsFunc(cause.Tests, ci.AffectedTest.InStreak) {
+		return nil
+	}
+	names := signatureOf([]string{namesOf(cause)})
 	for _, test := range cause.Tests {
 		if test.InStreak() {
 			signatures = append(signatures, signatureOf([]string{"streak", names, test.Job, test.Branch, test.Streak.FirstBad.Build}))
