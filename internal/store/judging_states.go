@@ -74,8 +74,7 @@ func replaceStates(ctx context.Context, tx pgx.Tx, historyID int32, from time.Ti
 			WHERE (s.history_id, s.test_id, s.since) = ($1, o.test_id, o.since)`, historyID, tests, since)
 	}
 	if len(added) > 0 && err == nil {
-		_, err = tx.CopyFrom(ctx, pgx.Identifier{"states"},
-			[]string{"history_id", "test_id", "since", "until", "state", "last_good_run", "first_bad_run"}, pgx.CopyFromRows(added))
+		err = copyRows(ctx, tx, "states", []string{"history_id", "test_id", "since", "until", "state", "last_good_run", "first_bad_run"}, added)
 	}
 	return err
 }

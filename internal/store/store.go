@@ -112,6 +112,30 @@ func (s *Store) Close() { s.pool.Close() }
 // Pool is for the work queue, which brings its own SQL.
 func (s *Store) Pool() *pgxpool.Pool { return s.pool }
 
+// inBulk runs statements that write so many rows in a transaction. Each row's foreign key is checked by a query,
+// which configureSession would have planned anew every time.
+func inBulk(ctx context.Context, tx querier, rows int, write func() error) error {
+	const worthSwitching = 20
+	if rows < worthSwitching {
+		return write()
+	}
+	if _, err := tx.Exec(ctx, `SET LOCAL plan_cache_mode = auto`); err != nil {
+		return err
+	}
+	if err := write(); err != nil {
+		return err
+	}
+	_, err := tx.Exec(ctx, `SET LOCAL plan_cache_mode = force_custom_plan`)
+	return err
+}
+
+func copyRows(ctx context.Context, tx pgx.Tx, table string, columns []string, rows [][]any) error {
+	return inBulk(ctx, tx, len(rows), func() error {
+		_, err := tx.CopyFrom(ctx, pgx.Identifier{table}, columns, pgx.CopyFromRows(rows))
+		return err
+	})
+}
+
 // querier is a pool or a transaction.
 type querier interface {
 	Exec(ctx context.Context, sql string, args ...any) (pgconn.CommandTag, error)

@@ -108,7 +108,7 @@ func (c *testIDs) learn(ctx context.Context, db querier, names []newName, starte
 	if err != nil {
 		return err
 	}
-	return c.add(ctx, db, missing, started)
+	return inBulk(ctx, db, len(missing), func() error { return c.add(ctx, db, missing, started) })
 }
 
 func (c *testIDs) loadAliases(ctx context.Context, db querier) error {

@@ -186,7 +186,7 @@ func (b *batch) flush(ctx context.Context) error {
 		if len(*table.rows) == 0 {
 			continue
 		}
-		if _, err := b.tx.CopyFrom(ctx, pgx.Identifier{table.name}, table.columns, pgx.CopyFromRows(*table.rows)); err != nil {
+		if err := copyRows(ctx, b.tx, table.name, table.columns, *table.rows); err != nil {
 			return err
 		}
 		*table.rows = nil
