@@ -20,6 +20,7 @@ import (
 	"github.com/go-chi/chi/v5"
 
 	"github.com/flakeline/flakeline/internal/access"
+	"github.com/flakeline/flakeline/internal/api"
 	"github.com/flakeline/flakeline/internal/curation"
 	"github.com/flakeline/flakeline/internal/pipeline"
 	"github.com/flakeline/flakeline/internal/store"
@@ -115,7 +116,11 @@ func (s *site) timeLimited(next http.Handler) http.Handler {
 		return next
 	}
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		ctx, cancel := context.WithTimeout(r.Context(), s.QueryTimeout)
+		limit := s.QueryTimeout
+		if strings.HasSuffix(r.URL.Path, "/bot/replay") {
+			limit *= api.SlowWork
+		}
+		ctx, cancel := context.WithTimeout(r.Context(), limit)
 		defer cancel()
 		next.ServeHTTP(w, r.WithContext(ctx))
 	})

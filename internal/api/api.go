@@ -137,7 +137,7 @@ func handleWith[In request, Out any](s *server, r route, adjust func(*huma.Opera
 			return nil, s.problem(ctx, r.id, err)
 		}
 		answer := func(in In) (Out, error) {
-			ctx, cancel := s.timeLimited(ctx)
+			ctx, cancel := s.timeLimited(ctx, r)
 			defer cancel()
 			return handler(ctx, project, in)
 		}
@@ -154,9 +154,15 @@ func handleWith[In request, Out any](s *server, r route, adjust func(*huma.Opera
 	})
 }
 
-func (s *server) timeLimited(ctx context.Context) (context.Context, context.CancelFunc) {
+// SlowWork is how many times the limit on a query a replay or a deletion may take, as each goes through all history.
+const SlowWork = 10
+
+func (s *server) timeLimited(ctx context.Context, r route) (context.Context, context.CancelFunc) {
 	if s.options.QueryTimeout == 0 {
 		return ctx, func() {}
+	}
+	if r.method == http.MethodDelete || r.path == "bot/replay" {
+		return context.WithTimeout(ctx, SlowWork*s.options.QueryTimeout)
 	}
 	return context.WithTimeout(ctx, s.options.QueryTimeout)
 }
