@@ -15,6 +15,9 @@ import (
 // Enough to see that a failure is no one-off, few enough to open them all.
 const exampleBuilds = 5
 
+// The strips of all of a large project's flaky tests would take hundreds of megabytes.
+const stripsAtOnce = 500
+
 // causeHit is one cluster's failures of one broken or flaky test.
 type causeHit struct {
 	ClusterID int64
@@ -78,18 +81,20 @@ func (s *Store) Causes(ctx context.Context, projectID int32, at time.Time) ([]ci
 // struckTest is a test with its runs from its onset on.
 type struckTest struct {
 	ci.AffectedTest
-	strip []Cell
+	runs int
+	// starts are those of the runs, and are kept only for a broken test.
+	starts []time.Time
 }
 
 // under is the test as one cause affects it. A test that is broken by something else is only flaky by this.
 func (t struckTest) under(hit causeHit) ci.AffectedTest {
 	test := t.AffectedTest
 	test.RetriedRuns = hit.RetriedRuns
-	if test.Runs, test.FailedRuns = len(t.strip), len(hit.Runs); test.State != ci.Broken {
+	if test.Runs, test.FailedRuns = t.runs, len(hit.Runs); test.State != ci.Broken {
 		return test
 	}
 	test.Streak = ci.Streak{LastGood: test.LastGood, FirstBad: test.FirstBad}
-	before := max(0, slices.IndexFunc(t.strip, func(cell Cell) bool { return !cell.Started.Before(hit.FirstSeen) }))
+	before := max(0, slices.IndexFunc(t.starts, func(start time.Time) bool { return !start.Before(hit.FirstSeen) }))
 	if 2*test.FailedRuns < test.Runs-before {
 		test.State, test.LastGood, test.FirstBad = ci.Flaky, ci.BuildLink{}, ci.BuildLink{}
 	}
@@ -112,14 +117,23 @@ func (s *Store) affectedTests(ctx context.Context, scope Scope, hits []causeHit)
 	if err != nil {
 		return nil, err
 	}
-	strips, err := s.Strips(ctx, scope, tests)
 	affected := make(map[TestRef]struckTest, len(tests))
-	for _, t := range tests {
-		sinceOnset := slices.DeleteFunc(strips[t.TestRef], func(cell Cell) bool { return cell.Started.Before(t.FirstBad.Started) })
-		affected[t.TestRef] = struckTest{ci.AffectedTest{Suite: t.Suite, Name: t.Name, Job: t.Job, Branch: t.Branch, JobLevel: t.JobLevel,
-			State: t.State, LastGood: t.LastGood, FirstBad: t.FirstBad, Pace: paces[t.HistoryID]}, sinceOnset}
+	for some := range slices.Chunk(tests, stripsAtOnce) {
+		strips, err := s.Strips(ctx, scope, some)
+		if err != nil {
+			return nil, err
+		}
+		for _, t := range some {
+			sinceOnset := slices.DeleteFunc(strips[t.TestRef], func(cell Cell) bool { return cell.Started.Before(t.FirstBad.Started) })
+			struck := struckTest{runs: len(sinceOnset), AffectedTest: ci.AffectedTest{Suite: t.Suite, Name: t.Name, Job: t.Job, Branch: t.Branch,
+				JobLevel: t.JobLevel, State: t.State, LastGood: t.LastGood, FirstBad: t.FirstBad, Pace: paces[t.HistoryID]}}
+			for i := 0; i < len(sinceOnset) && t.State == ci.Broken; i++ {
+				struck.starts = append(struck.starts, sinceOnset[i].Started)
+			}
+			affected[t.TestRef] = struck
+		}
 	}
-	return affected, err
+	return affected, nil
 }
 
 // namedCauses returns a cause for each cluster, with its title, signatures and latest text.
