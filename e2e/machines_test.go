@@ -87,12 +87,12 @@ func TestAJobThatKeepsFailingIsSetAside(t *testing.T) {
 	eventually(t, "it is back", func() bool { return len(aside()) == 0 && get[api.Summary](s, "summary").Runs == 90 })
 }
 
-// BenchmarkServers reads a bucket that takes 30 ms for each answer, as a distant one does, with one server and with more.
+// BenchmarkServers reads a bucket that takes 100 ms for each answer, as a distant one does, with one server and with more.
 func BenchmarkServers(b *testing.B) {
-	builds := troubled(time.Now().Add(-time.Hour), 96)
+	builds := troubled(time.Now().Add(-time.Hour), 24)
 	bucket := sourcetest.NewBucket(b)
 	bucket.Disturb = func(w http.ResponseWriter, r *http.Request, answer http.Handler) {
-		time.Sleep(30 * time.Millisecond)
+		time.Sleep(100 * time.Millisecond)
 		answer.ServeHTTP(w, r)
 	}
 	upload(bucket, builds)
