@@ -13,6 +13,7 @@ import (
 
 	"github.com/flakeline/flakeline/internal/api"
 	"github.com/flakeline/flakeline/internal/gate"
+	"github.com/flakeline/flakeline/internal/lane"
 	"github.com/flakeline/flakeline/internal/metrics"
 	"github.com/flakeline/flakeline/internal/store"
 	"github.com/flakeline/flakeline/web"
@@ -56,6 +57,18 @@ func newRouter(st *store.Store, options api.Options, admission gate.Options) chi
 	site = web.Mount(router, st, web.Options{API: api.Mount(router, st, options), Home: options.Home, Log: options.Log, Changed: options.Changed,
 		Grants: door.Grants, QueryTimeout: options.QueryTimeout})
 	return router
+}
+
+// aheadOf puts the pages and the API before the background work. Probes come all day, and need no core.
+func aheadOf(background *lane.Lane, router http.Handler) http.Handler {
+	watched := background.Watch(router)
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if strings.HasPrefix(r.URL.Path, "/p/") || strings.HasPrefix(r.URL.Path, "/api/") {
+			watched.ServeHTTP(w, r)
+		} else {
+			router.ServeHTTP(w, r)
+		}
+	})
 }
 
 // headAsGet is not chi's own, which gives HEAD to a catch-all route before it tries GET.

@@ -9,6 +9,7 @@ import (
 	"log/slog"
 	"net"
 	"os"
+	"runtime"
 	"strings"
 	"time"
 
@@ -16,6 +17,7 @@ import (
 	"github.com/flakeline/flakeline/internal/app"
 	"github.com/flakeline/flakeline/internal/config"
 	"github.com/flakeline/flakeline/internal/demo"
+	"github.com/flakeline/flakeline/internal/lane"
 	"github.com/flakeline/flakeline/internal/pipeline"
 )
 
@@ -76,6 +78,7 @@ func run(ctx context.Context, f flags, log *slog.Logger) (err error) {
 	}
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
+	a.Runner.Lane = lane.New(runtime.GOMAXPROCS(0))
 	queue, err := pipeline.StartQueue(ctx, a.Runner, settings.Projects, cmp.Or(time.Duration(f.Interval), settings.Interval, defaultInterval), log)
 	if err != nil {
 		return err
@@ -84,8 +87,9 @@ func run(ctx context.Context, f flags, log *slog.Logger) (err error) {
 		log.Info("requests need a token, which flakeline-admin token create makes", "public_projects", strings.Join(admission.Public, ","))
 	}
 	fmt.Printf("Flakeline is ready at %s\n", addressOf(listener))
-	err = serve(ctx, listener, newRouter(a.Store, api.Options{Home: home, Log: log, Changed: queue.Changed, GitHub: a.GitHub,
-		WebhookSecret: strings.TrimSpace(f.WebhookSecret), Wake: queue.Waker(ctx), QueryTimeout: time.Duration(f.QueryTimeout)}, admission), log)
+	router := newRouter(a.Store, api.Options{Home: home, Log: log, Changed: queue.Changed, GitHub: a.GitHub,
+		WebhookSecret: strings.TrimSpace(f.WebhookSecret), Wake: queue.Waker(ctx), QueryTimeout: time.Duration(f.QueryTimeout)}, admission)
+	err = serve(ctx, listener, aheadOf(a.Runner.Lane, router), log)
 	stop()
 	queue.Wait()
 	return err

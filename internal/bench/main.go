@@ -10,6 +10,7 @@ import (
 	"os"
 	"os/signal"
 	"path/filepath"
+	"regexp"
 	"runtime"
 	"strings"
 	"syscall"
@@ -24,6 +25,8 @@ type bench struct {
 	bin, dir string
 	listen   string
 	whatIf   bool
+	// routes chooses among those to ask for.
+	routes *regexp.Regexp
 	// misses are the targets that were not met.
 	misses []string
 }
@@ -36,6 +39,10 @@ func main() {
 	flag.StringVar(&b.bin, "bin", "bin", "the folder of the built commands")
 	flag.StringVar(&b.dir, "keep", "", "a folder in which to keep the large database for the next run")
 	flag.StringVar(&b.listen, "listen", "127.0.0.1:0", "the server's address")
+	flag.Func("routes", "a regular expression for the routes to ask for; the default is all", func(given string) (err error) {
+		b.routes, err = regexp.Compile(given)
+		return err
+	})
 	only := flag.String("only", "ingest,store,serve,whatif", "the parts to run")
 	flag.Parse()
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)

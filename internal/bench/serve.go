@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"net/http"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -21,6 +22,7 @@ type visit struct {
 	fleet    simulate.Fleet
 	subjects []subject
 	random   *rand.Rand
+	chosen   *regexp.Regexp
 
 	routes               []string
 	took                 map[string]samples
@@ -49,7 +51,7 @@ func (b *bench) serve(ctx context.Context, database string, fleet simulate.Fleet
 	}
 	flushDisks()
 	newVisit := func(stream uint64) *visit {
-		return &visit{fleet: fleet, subjects: subjects, random: rand.New(rand.NewPCG(b.seed, stream)), took: map[string]samples{}, largest: map[string]int{}}
+		return &visit{fleet: fleet, subjects: subjects, chosen: b.routes, random: rand.New(rand.NewPCG(b.seed, stream)), took: map[string]samples{}, largest: map[string]int{}}
 	}
 	idle, busy := newVisit(1), newVisit(2)
 	var before, after int
@@ -118,6 +120,7 @@ func (v *visit) begin(c client) (err error) {
 	if v.routes, err = listRoutes(c); err != nil {
 		return err
 	}
+	v.routes = slices.DeleteFunc(v.routes, func(route string) bool { return v.chosen != nil && !v.chosen.MatchString(shortName.Replace(route)) })
 	for _, route := range slices.Clone(v.routes) {
 		_, err := v.ask(route)
 		refused, isRefused := errors.AsType[*refusal](err)

@@ -27,7 +27,7 @@ func (r *Runner) AnalyseRun(ctx context.Context, project store.Project, runID in
 const fewHistories = 4
 
 func (r *Runner) analyse(ctx context.Context, project store.Project, urgent int32) error {
-	err := r.placerOf(project).placeAll(ctx)
+	err := r.Lane.Do(ctx, func() error { return r.placerOf(project).placeAll(ctx) })
 	for more := true; more && err == nil; {
 		more, err = r.Store.ApplyRules(ctx, project.ID)
 	}
@@ -47,7 +47,7 @@ func (r *Runner) analyse(ctx context.Context, project store.Project, urgent int3
 	// A history that cannot be judged must not hold up those after it.
 	var first error
 	for _, id := range histories {
-		if err := r.Store.JudgeHistory(ctx, project.ID, id, verdict.Judge); err != nil {
+		if err := r.Lane.Do(ctx, func() error { return r.Store.JudgeHistory(ctx, project.ID, id, verdict.Judge) }); err != nil {
 			if first = cmp.Or(first, fmt.Errorf("cannot judge: %w", err)); ctx.Err() != nil || store.Outage(err) != "" {
 				break
 			}

@@ -10,6 +10,7 @@ import (
 
 	"github.com/flakeline/flakeline/internal/config"
 	"github.com/flakeline/flakeline/internal/github"
+	"github.com/flakeline/flakeline/internal/lane"
 	"github.com/flakeline/flakeline/internal/source/actions"
 	"github.com/flakeline/flakeline/internal/source/location"
 	"github.com/flakeline/flakeline/internal/store"
@@ -57,6 +58,8 @@ type Runner struct {
 	Now      func() time.Time
 	// BotOff also covers the projects that this process was told nothing of.
 	BotOff bool
+	// Lane is nil unless the work is in the background of a server.
+	Lane *lane.Lane
 
 	// leisures holds a *leisure by its key.
 	leisures sync.Map

@@ -11,6 +11,7 @@ import (
 
 	"github.com/flakeline/flakeline/internal/ci"
 	"github.com/flakeline/flakeline/internal/source"
+	"github.com/flakeline/flakeline/internal/source/location"
 	"github.com/flakeline/flakeline/internal/store"
 )
 
@@ -129,7 +130,7 @@ func (p *readPass) tidy(ctx context.Context, listing jobListing) error {
 func (p *readPass) storeBuilds(ctx context.Context, from source.Source, builds []source.Build) error {
 	var streak faultStreak
 	done := 0
-	for read := range readInOrder(ctx, from, builds) {
+	for read := range readInOrder(ctx, p.readerOf(from), builds) {
 		if ctx.Err() != nil {
 			break
 		}
@@ -177,7 +178,11 @@ func (p *readPass) save(ctx context.Context) error {
 	if len(p.waiting) == 0 {
 		return nil
 	}
-	saved, err := p.writer.Save(ctx, p.waiting)
+	var saved []store.Saved
+	err := p.Lane.Do(ctx, func() (err error) {
+		saved, err = p.writer.Save(ctx, p.waiting)
+		return err
+	})
 	if err != nil {
 		return err
 	}
@@ -220,9 +225,24 @@ type readBuild struct {
 	fault    error
 }
 
+// readerOf keeps to the lane in a folder. In a bucket, reading is mostly waiting.
+func (p *readPass) readerOf(from source.Source) func(context.Context, source.Build) readBuild {
+	within := p.Lane
+	if location.IsBucket(p.source.Location) {
+		within = nil
+	}
+	return func(ctx context.Context, build source.Build) (read readBuild) {
+		read.fault = within.Do(ctx, func() (err error) {
+			read.delivery, err = from.Read(ctx, build)
+			return err
+		})
+		return read
+	}
+}
+
 // readInOrder reads several builds at once and yields them in the order given, so that ids and
 // clusters come out the same on any number of cores.
-func readInOrder(ctx context.Context, from source.Source, builds []source.Build) func(yield func(readBuild) bool) {
+func readInOrder(ctx context.Context, read func(context.Context, source.Build) readBuild, builds []source.Build) func(yield func(readBuild) bool) {
 	return func(yield func(readBuild) bool) {
 		var readers sync.WaitGroup
 		defer readers.Wait()
@@ -233,10 +253,7 @@ func readInOrder(ctx context.Context, from source.Source, builds []source.Build)
 			for len(builds) > 0 && len(underWay) < buildsInFlight {
 				build, done := builds[0], make(chan readBuild, 1)
 				builds, underWay = builds[1:], append(underWay, done)
-				readers.Go(func() {
-					delivery, err := from.Read(ctx, build)
-					done <- readBuild{delivery, err}
-				})
+				readers.Go(func() { done <- read(ctx, build) })
 			}
 			if !yield(<-underWay[0]) {
 				return
