@@ -163,14 +163,11 @@ func (s *site) clusterIssues(ctx context.Context, p *page, d *clusterData) error
 	if err != nil {
 		return err
 	}
-	if d.Links, err = s.store.Links(ctx, p.Project.ID, store.LinkFilter{ClusterIDs: []int64{d.ID}}); err != nil {
+	if d.Links, err = s.store.Links(ctx, p.Project.ID, store.LinkFilter{ClusterIDs: []int64{d.ID}, Limit: shownRows}); err != nil {
 		return err
 	}
-	d.Issues, d.Links = issues[d.ID], first(d.Links, shownRows).Rows
-	drafts, err := s.store.Drafts(ctx, p.Project.ID)
-	if at := slices.IndexFunc(drafts, func(draft bot.Draft) bool { return draft.ClusterID == d.ID }); at >= 0 {
-		d.Draft = &drafts[at]
-	}
+	d.Issues = issues[d.ID]
+	d.Draft, err = s.store.DraftOf(ctx, p.Project.ID, d.ID)
 	return err
 }
 

@@ -91,7 +91,7 @@ func (s *site) rules(r *http.Request, p *page) (_ any, err error) {
 		d.Problem = err.Error()
 		return d, nil
 	}
-	preview, err := s.store.PreviewRule(ctx, p.Scope, matcher, shownFailures)
+	preview, err := s.store.PreviewRule(ctx, p.Scope, matcher, shownFailures, p.Query.Has("all"))
 	if err != nil {
 		return nil, err
 	}

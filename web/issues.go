@@ -107,8 +107,11 @@ func (s *site) issues(r *http.Request, p *page) (any, error) {
 
 func (s *site) unreported(ctx context.Context, p *page) (list[store.Unreported], error) {
 	skip, mistake := p.skip()
-	clusters, err := s.store.UnreportedClusters(ctx, p.Scope)
-	return skipping(p, clusters[min(skip, len(clusters)):], skip), cmp.Or(mistake, err)
+	if mistake != nil {
+		return list[store.Unreported]{}, mistake
+	}
+	clusters, _, err := s.store.SomeUnreportedClusters(ctx, p.Scope, skip, pageSize+1)
+	return skipping(p, clusters, skip), err
 }
 
 type flowData struct {

@@ -62,10 +62,13 @@ func (s *site) health(ctx context.Context, p *page) (h health, err error) {
 			if err != nil {
 				return err
 			}
-			issues, err := s.store.ClusterIssues(ctx, p.Project.ID, each(troubles, func(t store.Trouble) int64 { return t.ClusterID }))
-			rows := each(troubles, func(t store.Trouble) troubleRow { return troubleRow{t, issues[t.ClusterID]} })
+			rows := each(troubles, func(t store.Trouble) troubleRow { return troubleRow{Trouble: t} })
 			others := slices.IndexFunc(append(rows, troubleRow{}), func(t troubleRow) bool { return t.Kind != store.Broke && t.Kind != store.StillBroken })
 			h.Broken, h.Changed = first(rows[:others], shown), first(rows[others:], shown)
+			issues, err := s.store.ClusterIssues(ctx, p.Project.ID, each(slices.Concat(h.Broken.Rows, h.Changed.Rows), func(t troubleRow) int64 { return t.ClusterID }))
+			for i := range rows {
+				rows[i].Issues = issues[rows[i].ClusterID]
+			}
 			return err
 		},
 		func(ctx context.Context) error {
@@ -84,8 +87,8 @@ func (s *site) health(ctx context.Context, p *page) (h health, err error) {
 			return err
 		},
 		func(ctx context.Context) error {
-			unreported, err := s.store.UnreportedClusters(ctx, p.Scope)
-			h.Unreported = first(unreported, overviewRows)
+			unreported, total, err := s.store.SomeUnreportedClusters(ctx, p.Scope, 0, overviewRows)
+			h.Unreported = firstOf[store.Unreported]{unreported, total - len(unreported), total}
 			return err
 		})
 	return h, err

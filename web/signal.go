@@ -17,20 +17,36 @@ type signalData struct {
 }
 
 // TestsOfAJob is how many of each job's tests are shown, so that a set of hundreds of jobs still makes a page.
-func (d signalData) TestsOfAJob() int {
+func (d *signalData) TestsOfAJob() int {
 	const mostTests = 200
 	return min(shownRows, max(1, mostTests/len(d.Jobs)))
 }
 
+// Shown are the first of a job's tests.
+func (d *signalData) Shown(tests []signal.Test) []signal.Test {
+	return first(tests, d.TestsOfAJob()).Rows
+}
+
+// ShownMarkdown is empty if it would be too long to paste anywhere.
+func (d *signalData) ShownMarkdown() string {
+	const mostJobs, longest = 100, 100_000
+	if len(d.Jobs) <= mostJobs {
+		if text := d.Markdown(); len(text) <= longest {
+			return text
+		}
+	}
+	return ""
+}
+
 // WorstFirst has the jobs behind a no-go first.
-func (d signalData) WorstFirst() []signal.Job {
+func (d *signalData) WorstFirst() []signal.Job {
 	urgency := map[ci.State]int{ci.Broken: 2, signal.Stale: 1}
 	return slices.SortedStableFunc(slices.Values(d.Jobs), func(a, b signal.Job) int { return urgency[b.State] - urgency[a.State] })
 }
 
 func (s *site) signal(r *http.Request, p *page) (_ any, err error) {
 	p.Title, p.Section = "Release signal", "signal"
-	d := signalData{Site: "http://" + r.Host}
+	d := &signalData{Site: "http://" + r.Host}
 	if r.TLS != nil || r.Header.Get("X-Forwarded-Proto") == "https" {
 		d.Site = "https://" + r.Host
 	}

@@ -8,10 +8,8 @@ import (
 	"embed"
 	"errors"
 	"html/template"
-	"io/fs"
 	"log/slog"
 	"net/http"
-	"path"
 	"slices"
 	"strings"
 	"time"
@@ -54,12 +52,13 @@ type site struct {
 	store *store.Store
 	// runner only analyses and searches, so it needs nothing but the store.
 	runner    *pipeline.Runner
-	templates map[string]*template.Template
+	templates *template.Template
 }
 
 // Mount adds the dashboard to a router.
 func Mount(router chi.Router, st *store.Store, options Options) *Site {
-	s := &site{Options: options, store: st, runner: &pipeline.Runner{Store: st}, templates: parseTemplates()}
+	s := &site{Options: options, store: st, runner: &pipeline.Runner{Store: st},
+		templates: template.Must(template.New("").Funcs(templateFuncs()).ParseFS(files, "templates/*.html"))}
 	router.Handle("/static/*", http.FileServerFS(files))
 	router.Get("/", s.serveHome)
 	if options.API != nil {
@@ -126,17 +125,6 @@ func (s *site) timeLimited(next http.Handler) http.Handler {
 	})
 }
 
-// parseTemplates pairs each page with the shared templates, whose names begin with "shared".
-func parseTemplates() map[string]*template.Template {
-	shared := template.Must(template.New("").Funcs(templateFuncs()).ParseFS(files, "templates/shared*.html"))
-	names, _ := fs.Glob(files, "templates/*.html")
-	pages := map[string]*template.Template{}
-	for _, name := range names {
-		pages[strings.TrimSuffix(path.Base(name), ".html")] = template.Must(template.Must(shared.Clone()).ParseFS(files, name))
-	}
-	return pages
-}
-
 func (s *site) serveHome(w http.ResponseWriter, r *http.Request) {
 	rights := access.Of(r.Context())
 	projects, err := s.store.ReadableProjects(r.Context(), rights)
@@ -157,7 +145,9 @@ func (s *site) serveHome(w http.ResponseWriter, r *http.Request) {
 // projectPage serves the named template with what load returns.
 func (s *site) projectPage(name string, load func(*http.Request, *page) (any, error)) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
-		p := &page{}
+		ctx, release := store.Pin(r.Context())
+		defer release()
+		p, r := &page{}, r.WithContext(ctx)
 		err := s.openProject(r, p)
 		if err == nil {
 			p.Data, err = load(r, p)
@@ -213,10 +203,12 @@ func (s *site) fail(w http.ResponseWriter, r *http.Request, p *page, err error) 
 // render builds the whole page first, so that a fault never sends half of one.
 func (s *site) render(w http.ResponseWriter, status int, name string, p *page) {
 	var out bytes.Buffer
-	if err := s.templates[name].ExecuteTemplate(&out, "layout", p); err != nil {
-		s.Log.Error("cannot render a page", "template", name, "error", err)
-		http.Error(w, "The page could not be rendered. The server's log has the cause.", http.StatusInternalServerError)
-		return
+	for _, part := range []string{"page start", name + " page", "page end"} {
+		if err := s.templates.ExecuteTemplate(&out, part, p); err != nil {
+			s.Log.Error("cannot render a page", "template", name, "error", err)
+			http.Error(w, "The page could not be rendered. The server's log has the cause.", http.StatusInternalServerError)
+			return
+		}
 	}
 	w.Header().Set("Content-Type", "text/html; charset=utf-8")
 	w.Header().Set("Content-Security-Policy", contentSecurityPolicy)

@@ -54,7 +54,7 @@ type Quarantine struct {
 	Skips              []Skip
 }
 
-// NewQuarantine takes the records of each test in every job that runs it.
+// NewQuarantine takes the records of each test in every job that runs it. If it is not passing in all, those in which it is may be left out.
 func NewQuarantine(records []Record, finder *owners.Finder) Quarantine {
 	byTest := map[int32][]*Record{}
 	for i := range records {
@@ -94,16 +94,18 @@ func sum(records []*Record, keep func(*Record) bool) Entry {
 func qualifying(records []*Record) (Entry, bool) {
 	entry := sum(records, func(r *Record) bool { return r.State == ci.Flaky })
 	rate := verdict.RateOf(entry.Failures, entry.Runs)
+	if entry.Failures < fewestFailures || rate.Low < leastRate || slices.ContainsFunc(records, func(r *Record) bool { return r.State == ci.Broken && r.Runs > 0 }) {
+		return Entry{}, false
+	}
 	entry.Reason = fmt.Sprintf("It is flaky, and failed in %d of %s: %.0f%%, with a 95%% interval of %.0f%% to %.0f%%.",
 		entry.Failures, words.Count(entry.Runs, "run"), 100*rate.Estimate, 100*rate.Low, 100*rate.High)
-	broken := sum(records, func(r *Record) bool { return r.State == ci.Broken })
-	return entry, entry.Failures >= fewestFailures && rate.Low >= leastRate && broken.Runs == 0
+	return entry, true
 }
 
 var tagged = regexp.MustCompile(QuarantineTag)
 
 func recovering(records []*Record) (Entry, bool) {
-	if sum(records, func(r *Record) bool { return r.State != ci.Passing }).Runs > 0 {
+	if slices.ContainsFunc(records, func(r *Record) bool { return r.State != ci.Passing && r.Runs > 0 }) {
 		return Entry{}, false
 	}
 	if entry := sum(records, func(r *Record) bool { return r.WasFlaky }); entry.Runs > 0 {

@@ -139,6 +139,11 @@ func handleWith[In request, Out any](s *server, r route, adjust func(*huma.Opera
 		answer := func(in In) (Out, error) {
 			ctx, cancel := s.timeLimited(ctx, r)
 			defer cancel()
+			if r.method == http.MethodGet {
+				var release func()
+				ctx, release = store.Pin(ctx)
+				defer release()
+			}
 			return handler(ctx, project, in)
 		}
 		var out Out

@@ -36,6 +36,7 @@ type Rule struct {
 // Preview is what a rule's conditions match among stored failures.
 type Preview struct {
 	Scanned  int              `json:"scanned" doc:"The failures in the window."`
+	Unread   int              `json:"unread" doc:"The older ones of the right jobs and tests whose text was not tried. With all it is 0."`
 	Failures int              `json:"failures" doc:"Those that match, whether or not an earlier rule has claimed them."`
 	Runs     int              `json:"runs"`
 	Tests    int              `json:"tests"`
@@ -68,6 +69,7 @@ type previewRequest struct {
 	Test string    `query:"test" doc:"As in a rule."`
 	Job  string    `query:"job" doc:"As in a rule."`
 	From time.Time `query:"from" doc:"The default is 14 days before to."`
+	All  bool      `query:"all" doc:"Try the text on every failure, and not only on the newest 5,000. It can take seconds."`
 	To   time.Time `query:"to" doc:"The default is the start of the newest run."`
 }
 
@@ -121,11 +123,11 @@ func (s *server) previewRule(ctx context.Context, project store.Project, in prev
 	if err != nil {
 		return Preview{}, err
 	}
-	found, err := s.store.PreviewRule(ctx, scope, matcher, clusterExamples)
+	found, err := s.store.PreviewRule(ctx, scope, matcher, clusterExamples, in.All)
 	if err != nil {
 		return Preview{}, err
 	}
-	preview := Preview{found.Scanned, found.Failures, found.Runs, found.Tests, found.Jobs, []PreviewCluster{}, convert(found.Examples, failureOf)}
+	preview := Preview{found.Scanned, found.Unread, found.Failures, found.Runs, found.Tests, found.Jobs, []PreviewCluster{}, convert(found.Examples, failureOf)}
 	delete(found.Clusters, 0)
 	ids := slices.SortedFunc(maps.Keys(found.Clusters), func(a, b int64) int { return cmp.Or(found.Clusters[b]-found.Clusters[a], cmp.Compare(a, b)) })
 	for _, id := range ids[:min(len(ids), clusterTests)] {

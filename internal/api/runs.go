@@ -142,11 +142,7 @@ func (s *server) judgedFailures(ctx context.Context, project store.Project, runI
 	if err != nil {
 		return run, nil, err
 	}
-	waiting, err := s.store.Unjudged(ctx, run.ID)
-	if err == nil && waiting {
-		err = s.runner.AnalyseRun(ctx, project, run.ID)
-	}
-	if err != nil {
+	if err := s.runner.AwaitVerdict(ctx, project, run.ID); err != nil {
 		return run, nil, err
 	}
 	filter.RunID = run.ID

@@ -91,14 +91,17 @@ func (s *server) results(ctx context.Context, project store.Project, in resultsR
 	if err != nil {
 		return list, err
 	}
+	var runIDs []int64
+	for ref, cells := range strips {
+		strips[ref] = cells[max(0, len(cells)-in.Last):]
+		runIDs = append(runIDs, convert(strips[ref], func(c store.Cell) int64 { return c.RunID })...)
+	}
+	durations, err := s.store.Durations(ctx, test.ID, runIDs)
+	if err != nil {
+		return list, err
+	}
 	for _, job := range jobs {
-		cells := strips[job.TestRef]
-		cells = cells[max(0, len(cells)-in.Last):]
-		durations, err := s.store.Durations(ctx, test.ID, convert(cells, func(c store.Cell) int64 { return c.RunID }))
-		if err != nil {
-			return list, err
-		}
-		for _, cell := range cells {
+		for _, cell := range strips[job.TestRef] {
 			result := Result{job.Job, orNull(job.Branch), cell.RunID, cell.Build, cell.Started.UTC(), cell.Failed, cell.Flaked, cell.Counted, cell.Inferred, nil}
 			if took, known := durations[cell.RunID]; known {
 				result.DurationMS = new(took.Milliseconds())

@@ -24,7 +24,7 @@ const apiRoot, pageRoot = "/api/v1/projects/default/", "/p/default/"
 var queries = map[string][]string{
 	apiRoot + "check":          {"!job={job}&build={build}"},
 	apiRoot + "search":         {"!q={name}", "q={error}"},
-	apiRoot + "rule-preview":   {"!job={job}&text={word}"},
+	apiRoot + "rule-preview":   {"!job={job}&text={word}", "text={word}"},
 	apiRoot + "tests":          {"job={job}", "q={name}", "q={word}", "state=flaky", "state=passing", "owner={team}", "limit=1000"},
 	apiRoot + "clusters":       {"job={job}", "q={error}", "q={word}", "sort=harm", "test={word}", "limit=1000"},
 	apiRoot + "changes/fixes":  {"!cluster={clusters}"},
@@ -33,6 +33,7 @@ var queries = map[string][]string{
 	apiRoot + "issues":         {"q={word}"},
 	apiRoot + "jobs/{id}/grid": {"runs=500"},
 	pageRoot + "search":        {"!q={name}", "q={error}", "q={word}"},
+	pageRoot + "rules":         {"text={word}"},
 	pageRoot + "owner":         {"!owner={team}"},
 	pageRoot + "tests":         {"job={job}", "q={word}", "state=flaky"},
 	pageRoot + "clusters":      {"job={job}", "q={error}", "sort=harm"},
@@ -41,7 +42,7 @@ var queries = map[string][]string{
 }
 
 // whatIfs go through all that is stored to try a policy or a pattern. They take seconds, so each is asked only once.
-var whatIfs = []string{apiRoot + "bot/replay", apiRoot + "rule-preview?text={word}"}
+var whatIfs = []string{apiRoot + "bot/replay", apiRoot + "rule-preview?text={word}&all=true"}
 
 // listRoutes takes the API's routes from its OpenAPI document and the pages from their router, so that none is forgotten.
 func listRoutes(c client) (routes []string, err error) {

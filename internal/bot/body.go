@@ -160,7 +160,7 @@ func (p *planner) related(s subject, number int) string {
 		lines = appendNew(lines, []string{fmt.Sprintf("- %s %s.\n", p.reference(link), how)})
 	}
 	lines = lines[:min(len(lines), mostRelated)]
-	others := slices.DeleteFunc(slices.Clone(p.causes), func(c subject) bool { return s.has(c.ClusterID) || !isSibling(c.Cause, s.Cause) })
+	others := p.siblingsOf(s)
 	for _, other := range others[:min(len(others), mostRelated)] {
 		what := cmp.Or(withoutName(other.Cause, other.Tests[0].Name), other.Title)
 		lines = append(lines, fmt.Sprintf("- It also fails in another way, in %s: %s\n", words.Count(other.Runs, "run"), code(what, longestTitle)))

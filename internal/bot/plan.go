@@ -54,6 +54,8 @@ type planner struct {
 	// causes deserve an issue, the worst first. Failing has every cluster that keeps a test broken or flaky.
 	causes  []subject
 	failing map[int64]bool
+	// byFirstTest has places in causes. siblingsOf makes it.
+	byFirstTest map[[2]string][]int
 	// tracked are the causes that have an open issue of the bot's, or are next to get one.
 	tracked []ci.Cause
 	// filings are the bot's issues, oldest first.

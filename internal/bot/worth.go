@@ -73,6 +73,30 @@ func (p *planner) canWait(cause ci.Cause) string {
 	return ""
 }
 
+// siblingsOf lists the other causes that hit only a subject's tests, in their order.
+func (p *planner) siblingsOf(s subject) (siblings []subject) {
+	if p.byFirstTest == nil {
+		p.byFirstTest = map[[2]string][]int{}
+		for place, c := range p.causes {
+			if len(c.Tests) > 0 {
+				name := [2]string{c.Tests[0].Suite, c.Tests[0].Name}
+				p.byFirstTest[name] = append(p.byFirstTest[name], place)
+			}
+		}
+	}
+	var places []int
+	for _, test := range s.Tests {
+		places = append(places, p.byFirstTest[[2]string{test.Suite, test.Name}]...)
+	}
+	slices.Sort(places)
+	for _, place := range slices.Compact(places) {
+		if c := p.causes[place]; !s.has(c.ClusterID) && isSibling(c.Cause, s.Cause) {
+			siblings = append(siblings, c)
+		}
+	}
+	return siblings
+}
+
 // isSibling reports whether a flake hits only tests that another cause hits too. Whole jobs fail for many unrelated reasons.
 func isSibling(flake, other ci.Cause) bool {
 	return flake.State == ci.Flaky && !slices.ContainsFunc(flake.Tests, func(test ci.AffectedTest) bool {

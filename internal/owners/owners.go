@@ -67,7 +67,21 @@ func NewFinder(book Book) *Finder {
 	return f
 }
 
-var sigTag = regexp.MustCompile(`(?:\[|, )(sig-[a-z\d-]+)[\],]`)
+// sigsOf reads the tags of a name, such as [sig-node], also among labels: [Slow, sig-node].
+func sigsOf(name string) (sigs []string) {
+	for {
+		at := strings.Index(name, "sig-")
+		if at < 0 {
+			return sigs
+		}
+		before, after := name[:at], strings.TrimLeft(name[at:], "abcdefghijklmnopqrstuvwxyz0123456789-")
+		sig := name[at : len(name)-len(after)]
+		opens, closes := strings.HasSuffix(before, "[") || strings.HasSuffix(before, ", "), strings.HasPrefix(after, "]") || strings.HasPrefix(after, ",")
+		if name = after; opens && closes && sig != "sig-" && !slices.Contains(sigs, sig) {
+			sigs = append(sigs, sig)
+		}
+	}
+}
 
 // Of gives the first answer of the config's rules, the test's tags, CODEOWNERS and OWNERS.
 func (f *Finder) Of(suite, name string) Owned {
@@ -76,13 +90,7 @@ func (f *Finder) Of(suite, name string) Owned {
 			return Owned{rule.Owners, "config"}
 		}
 	}
-	var sigs []string
-	for _, match := range sigTag.FindAllStringSubmatch(name, -1) {
-		if !slices.Contains(sigs, match[1]) {
-			sigs = append(sigs, match[1])
-		}
-	}
-	if len(sigs) > 0 {
+	if sigs := sigsOf(name); len(sigs) > 0 {
 		return Owned{sigs, "tag"}
 	}
 	owned, known := f.bySuite[suite]

@@ -3,6 +3,7 @@ package packed
 import (
 	"encoding/binary"
 	"math"
+	"math/bits"
 	"time"
 )
 
@@ -46,4 +47,22 @@ func ReadDurations(data []byte, count int) ([]int32, error) {
 		millis[i]--
 	}
 	return millis, nil
+}
+
+// DurationAt decodes only the value at one place.
+func DurationAt(data []byte, place int) (int32, error) {
+	// A byte without its high bit ends a value.
+	for ; place >= 8 && len(data) >= 8; data = data[8:] {
+		place -= bits.OnesCount64(^binary.LittleEndian.Uint64(data) & 0x8080808080808080)
+	}
+	for ; place > 0 && len(data) > 0; data = data[1:] {
+		if data[0] < 0x80 {
+			place--
+		}
+	}
+	value, size := binary.Uvarint(data)
+	if size <= 0 {
+		return UnknownMillis, errCorrupt
+	}
+	return int32(value) - 1, nil
 }

@@ -23,6 +23,15 @@ func (r *Runner) AnalyseRun(ctx context.Context, project store.Project, runID in
 	return r.analyse(ctx, project, own)
 }
 
+// AwaitVerdict is AnalyseRun, if what has not been analysed could change what is said of a run.
+func (r *Runner) AwaitVerdict(ctx context.Context, project store.Project, runID int64) error {
+	waiting, err := r.Store.Unjudged(ctx, runID, fewHistories)
+	if err != nil || !waiting {
+		return err
+	}
+	return r.AnalyseRun(ctx, project, runID)
+}
+
 // So many histories are judged in a moment.
 const fewHistories = 4
 

@@ -33,13 +33,16 @@ func (p *botPass) plan(ctx context.Context, decide func(bot.Facts, bot.Policy, t
 		facts.Self, facts.SelfIsApp, p.selfFault = p.client.Self(ctx)
 		return p.plan(ctx, decide)
 	}
-	decision = decide(p.facts, p.settings.Policy, p.Now())
+	err = p.Lane.Do(ctx, func() error {
+		decision = decide(p.facts, p.settings.Policy, p.Now())
+		return nil
+	})
 	for _, entry := range decision.Recovered {
 		if err := p.Settle(ctx, entry); err != nil {
 			return decision, err
 		}
 	}
-	return decision, nil
+	return decision, err
 }
 
 func (p *botPass) readTracker(ctx context.Context) (err error) {

@@ -5,6 +5,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/flakeline/flakeline/internal/pause"
 	"github.com/flakeline/flakeline/internal/store"
 )
 
@@ -53,7 +54,9 @@ func (l *leisure) restUntil(until time.Time) {
 }
 
 func (r *Runner) triageAtLeisure(ctx context.Context, project store.Project) error {
-	return r.atLeisure("triage", project, true, func() error { return r.Triage(ctx, project) })
+	return r.atLeisure("triage", project, true, func() error {
+		return r.Lane.Do(ctx, func() error { return r.Triage(ctx, project) })
+	})
 }
 
 // redraftAtLeisure may also make up for a redraft that was put off. In a small project it never rests.
@@ -68,4 +71,16 @@ func (r *Runner) redraftAtLeisure(ctx context.Context, project store.Project, se
 		return redraft()
 	}
 	return r.atLeisure("redraft", project, wanted, redraft)
+}
+
+// keepWarm follows new results until ctx ends, with a quarter of a core at most. A request meets any fault again, and reports it.
+func (r *Runner) keepWarm(ctx context.Context) {
+	const rests = 3
+	for worked := time.Duration(0); pause.For(ctx, max(time.Second, rests*worked)) == nil; {
+		_ = r.Lane.Do(ctx, func() error {
+			began := time.Now()
+			defer func() { worked = time.Since(began) }()
+			return r.Store.KeepWarm(ctx)
+		})
+	}
 }

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"sync"
 	"time"
 
 	"github.com/jackc/pgx/v5"
@@ -87,6 +88,9 @@ func StartQueue(ctx context.Context, runner *Runner, projects []Project, interva
 	}
 	go func() {
 		defer close(q.stopped)
+		var warming sync.WaitGroup
+		defer warming.Wait()
+		warming.Go(func() { q.runner.keepWarm(ctx) })
 		q.queueRounds(ctx, interval)
 		q.stop(context.WithoutCancel(ctx))
 	}()

@@ -97,6 +97,7 @@ func judge(e Evidence, limits Limits, to, now time.Time) Job {
 		}
 	}
 	counts := map[ci.State]int{}
+	job.Tests = slices.Grow(job.Tests, len(e.Tests))
 	for _, test := range e.Tests {
 		// A broken test that was deleted or skipped keeps its state, but the job has been green since.
 		if test.State == ci.Flaky || test.State == ci.Broken && !test.LastFailure.Before(lastGreen) {

@@ -2,7 +2,6 @@ package store
 
 import (
 	"context"
-	"time"
 
 	"github.com/jackc/pgx/v5"
 	"github.com/zeebo/xxh3"
@@ -148,9 +147,13 @@ func (s *Store) FindRun(ctx context.Context, projectID int32, job, build string)
 	return found.ID, err
 }
 
-// Unjudged reports whether a run has changed since its history was last judged.
-func (s *Store) Unjudged(ctx context.Context, runID int64) (waiting bool, err error) {
-	var from *time.Time
-	err = s.pool.QueryRow(ctx, `SELECT h.judge_from FROM runs r JOIN histories h ON h.id = r.history_id WHERE r.id = $1`, runID).Scan(&from)
-	return from != nil, err
+// Unjudged reports whether a run's verdict should be waited for: its history has changed since it was last judged. While more
+// than a few histories wait, as in a large ingest, only a change to the run, before it, or to a later run of its code counts.
+func (s *Store) Unjudged(ctx context.Context, runID int64, few int) (waiting bool, err error) {
+	err = s.pool.QueryRow(ctx, `
+		SELECT h.judge_from IS NOT NULL AND (h.judge_from <= r.started
+			OR r.code <> '' AND EXISTS (SELECT FROM runs WHERE history_id = h.id AND started >= h.judge_from AND code = r.code)
+			OR (SELECT count(*) FROM histories WHERE project_id = h.project_id AND judge_from IS NOT NULL) <= $2)
+		FROM runs r JOIN histories h ON h.id = r.history_id WHERE r.id = $1`, runID, few).Scan(&waiting)
+	return waiting, err
 }

@@ -3,13 +3,11 @@ package store
 import (
 	"context"
 	"fmt"
-	"slices"
 	"time"
 
 	"github.com/jackc/pgx/v5"
 
 	"github.com/flakeline/flakeline/internal/ci"
-	"github.com/flakeline/flakeline/internal/cluster"
 	"github.com/flakeline/flakeline/internal/verdict"
 )
 
@@ -131,17 +129,4 @@ func (s *Store) sightedRuns(ctx context.Context, args pgx.NamedArgs) (map[int64]
 		runs[seen.Run.RunID] = seen
 	}
 	return runs, rows.Err()
-}
-
-func (s *Store) wordings(ctx context.Context, signatureIDs []int64) (map[int64]*verdict.Wording, error) {
-	slices.Sort(signatureIDs)
-	examples, err := queryAll[struct {
-		ID         int64
-		Test, Text string
-	}](ctx, s.pool, `SELECT id, test, example FROM signatures WHERE id = ANY($1)`, slices.Compact(signatureIDs))
-	wordings := make(map[int64]*verdict.Wording, len(examples))
-	for _, example := range examples {
-		wordings[example.ID] = verdict.WordingOf(cluster.Sign(example.Test, example.Text).Pattern)
-	}
-	return wordings, err
 }

@@ -40,8 +40,17 @@ func (s *Store) Upkeep(ctx context.Context, projectID int32) ([]bot.Draft, error
 	return s.drafts(ctx, projectID, `action <> 'file'`)
 }
 
-func (s *Store) drafts(ctx context.Context, projectID int32, condition string) ([]bot.Draft, error) {
-	rows, _ := s.pool.Query(ctx, `SELECT `+draftColumns+` FROM drafts WHERE project_id = $1 AND `+condition+` ORDER BY rank`, projectID)
+// DraftOf is a cluster's own among Drafts, or nil.
+func (s *Store) DraftOf(ctx context.Context, projectID int32, clusterID int64) (*bot.Draft, error) {
+	drafts, err := s.drafts(ctx, projectID, `action = 'file' AND cluster_id = $2`, clusterID)
+	if len(drafts) == 0 {
+		return nil, err
+	}
+	return &drafts[0], err
+}
+
+func (s *Store) drafts(ctx context.Context, projectID int32, condition string, args ...any) ([]bot.Draft, error) {
+	rows, _ := s.pool.Query(ctx, `SELECT `+draftColumns+` FROM drafts WHERE project_id = $1 AND `+condition+` ORDER BY rank`, append([]any{projectID}, args...)...)
 	return pgx.CollectRows(rows, scanDraft)
 }
 

@@ -2,10 +2,11 @@ package store
 
 import (
 	"context"
-	"slices"
+	"encoding/binary"
 	"time"
 
 	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgtype"
 
 	"github.com/flakeline/flakeline/internal/ci"
 	"github.com/flakeline/flakeline/internal/packed"
@@ -13,35 +14,41 @@ import (
 
 // Durations returns how long a test took in each of some runs, where their reports say.
 func (s *Store) Durations(ctx context.Context, testID int32, runIDs []int64) (map[int64]time.Duration, error) {
-	runs, err := queryAll[struct {
-		ID, RanSet int64
-		Packed     []byte
-	}](ctx, s.pool, `SELECT r.id, r.ran_set, d.milliseconds FROM runs r JOIN run_durations d ON d.run_id = r.id WHERE r.id = ANY($1) AND r.ran_set IS NOT NULL`, runIDs)
+	runs, err := queryAll[struct{ ID, RanSet int64 }](ctx, s.pool, `SELECT id, ran_set FROM runs WHERE id = ANY($1) AND ran_set IS NOT NULL`, runIDs)
 	if err != nil {
 		return nil, err
 	}
-	setIDs, sets := make([]*int64, len(runs)), setsByID{}
-	for i := range runs {
-		setIDs[i] = &runs[i].RanSet
+	setIDs := make([]int64, len(runs))
+	for i, run := range runs {
+		setIDs[i] = run.RanSet
 	}
-	if err := forEachSet(ctx, s.pool, setIDs, func(id int64, members []int32) { sets[id] = members }); err != nil {
+	sets, err := s.testSets(ctx, setIDs)
+	if err != nil {
 		return nil, err
 	}
-	durations := map[int64]time.Duration{}
+	var timed, timedSets []int64
+	var places []int
 	for _, run := range runs {
-		at, ran := slices.BinarySearch(sets[run.RanSet], testID)
-		if !ran {
-			continue
-		}
-		millis, err := packed.ReadDurations(run.Packed, len(sets[run.RanSet]))
-		if err != nil {
-			return nil, err
-		}
-		if millis[at] != packed.UnknownMillis {
-			durations[run.ID] = time.Duration(millis[at]) * time.Millisecond
+		if place, ran := sets[run.RanSet].Place(testID); ran {
+			timed, timedSets, places = append(timed, run.ID), append(timedSets, run.RanSet), append(places, place)
 		}
 	}
-	return durations, nil
+	// A run that was rebuilt since its set was read is passed over.
+	rows, _ := s.pool.Query(ctx, `
+		SELECT r.id, w.place, substr(d.milliseconds, 1, $4 * (w.place + 1)) FROM unnest($1::bigint[], $2::bigint[], $3::int[]) w (id, ran_set, place)
+		JOIN runs r USING (id, ran_set) JOIN run_durations d ON d.run_id = r.id`, timed, timedSets, places, binary.MaxVarintLen32)
+	durations := map[int64]time.Duration{}
+	var id int64
+	var place int
+	var data pgtype.DriverBytes
+	_, err = pgx.ForEachRow(rows, []any{&id, &place, &data}, func() error {
+		millis, err := packed.DurationAt(data, place)
+		if millis != packed.UnknownMillis {
+			durations[id] = time.Duration(millis) * time.Millisecond
+		}
+		return err
+	})
+	return durations, err
 }
 
 // Try is one attempt of a test in a run. Millis is nil where the report does not say.

@@ -28,9 +28,10 @@ type IssueFilter struct {
 	Limit int
 }
 
-const issueColumns = `
-	i.id, r.name, coalesce(i.github_id, 0), i.number, i.pull_request, i.title, i.body, coalesce(i.state, ''),
-	coalesce(i.state_reason, ''), coalesce(i.author_id, 0), coalesce(i.author, ''), nullif(i.labels, '{}'), nullif(i.assignees, '{}'),
+const issueColumns = `i.id, r.name, coalesce(i.github_id, 0), i.number, i.pull_request, i.title, i.body, ` + issueDetails
+
+const issueDetails = `
+	coalesce(i.state, ''), coalesce(i.state_reason, ''), coalesce(i.author_id, 0), coalesce(i.author, ''), nullif(i.labels, '{}'), nullif(i.assignees, '{}'),
 	coalesce(i.milestone, ''), i.created, i.updated, i.closed, coalesce(i.url, ''),
 	coalesce(i.association, ''), coalesce(i.comment_count, 0), coalesce(i.duplicate_of, 0)`
 
@@ -75,34 +76,41 @@ func (s *Store) CountRepoIssues(ctx context.Context, repoID int32) (count int, e
 	return count, err
 }
 
-// clusterTies has, as ties, the issues that cover the clusters $2 of the project $1.
+// clusterTies has, as ties, the issues that cover the clusters $2 of the project $1, or with null any of its clusters.
 const clusterTies = `
 	WITH ties AS (
 		SELECT s.cluster_id, r.id AS repo_id, r.name AS repo, l.issue_number AS number
-		FROM bot_log l JOIN repos r ON r.id = l.repo_id AND NOT r.superseded JOIN cluster_signatures s ON s.hash = ANY(l.signatures)
-		WHERE l.project_id = $1 AND l.key IS NOT NULL AND l.action = 'file' AND l.outcome = 'done' AND s.cluster_id = ANY($2) AND NOT EXISTS (
+		FROM bot_log l JOIN repos r ON r.id = l.repo_id AND NOT r.superseded CROSS JOIN unnest(l.signatures) filed (hash)
+		JOIN cluster_signatures s ON s.project_id = $1 AND s.hash = filed.hash AND s.cluster_id IS NOT NULL
+		WHERE l.project_id = $1 AND l.key IS NOT NULL AND l.action = 'file' AND l.outcome = 'done' AND ($2::bigint[] IS NULL OR s.cluster_id = ANY($2))
+		  AND NOT EXISTS (
 			SELECT FROM issue_links k JOIN issues i ON i.id = k.issue_id
 			WHERE (i.repo_id, i.number, k.cluster_id, k.strength) = (l.repo_id, l.issue_number, s.cluster_id, 'rejected'))
 		UNION
 		SELECT u.cluster_id, r.id, coalesce(r.name, u.issue_repo), u.issue_number
 		FROM rules u LEFT JOIN repos r ON r.project_id = u.project_id AND lower(r.name) = lower(u.issue_repo) AND NOT r.superseded
-		WHERE u.project_id = $1 AND u.issue_number > 0 AND u.cluster_id = ANY($2)
+		WHERE u.project_id = $1 AND u.issue_number > 0 AND u.cluster_id IS NOT NULL AND ($2 IS NULL OR u.cluster_id = ANY($2))
 		UNION
 		SELECT k.cluster_id, r.id, r.name, i.number
-		FROM issue_links k JOIN issues i ON i.id = k.issue_id JOIN repos r ON r.id = i.repo_id AND NOT r.superseded
-		WHERE k.covers AND k.cluster_id = ANY($2))`
+		FROM issue_links k JOIN issues i ON i.id = k.issue_id JOIN repos r ON r.id = i.repo_id AND r.project_id = $1 AND NOT r.superseded
+		WHERE k.covers AND ($2 IS NULL OR k.cluster_id = ANY($2)))`
 
-// ClusterIssues returns the issues that the bot filed for each of the clusters, or that a rule or a link ties
-// to it, open ones first. Of one that is not mirrored only the repository and number are known.
+// tiedClusters is clusterTies' $2. Planning for a long list takes longer than reading every tie.
+func tiedClusters(ids []int64) []int64 {
+	const long = 1000
+	if len(ids) > long {
+		return nil
+	}
+	return append([]int64{}, ids...)
+}
+
+// ClusterIssues returns the issues that the bot filed for each of the clusters, or that a rule or a link ties to it, open
+// ones first and without their bodies. Of one that is not mirrored only the repository and number are known. It may add other clusters.
 func (s *Store) ClusterIssues(ctx context.Context, projectID int32, clusterIDs []int64) (map[int64][]Issue, error) {
 	rows, _ := s.pool.Query(ctx, clusterTies+`
-		SELECT `+issueColumns+`, t.cluster_id
-		FROM ties t
-		CROSS JOIN LATERAL (SELECT t.repo AS name) r
-		LEFT JOIN issues mirrored ON mirrored.repo_id = t.repo_id AND mirrored.number = t.number
-		CROSS JOIN LATERAL jsonb_populate_record(mirrored, CASE WHEN mirrored.id IS NOT NULL THEN '{}' ELSE
-			jsonb_build_object('id', 0, 'number', t.number, 'pull_request', false, 'title', '', 'body', '') END) i
-		ORDER BY i.state IS DISTINCT FROM 'open', i.state IS NOT NULL, i.id`, projectID, clusterIDs)
+		SELECT coalesce(i.id, 0), t.repo, coalesce(i.github_id, 0), t.number, coalesce(i.pull_request, false), coalesce(i.title, ''), '', `+issueDetails+`, t.cluster_id
+		FROM ties t LEFT JOIN issues i ON i.repo_id = t.repo_id AND i.number = t.number
+		ORDER BY i.state IS DISTINCT FROM 'open', i.state IS NOT NULL, i.id NULLS FIRST`, projectID, tiedClusters(clusterIDs))
 	defer rows.Close()
 	issues := map[int64][]Issue{}
 	for rows.Next() {

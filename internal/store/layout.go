@@ -212,7 +212,7 @@ func sortedSet(ids []int32) []int32 {
 	return slices.Compact(ids)
 }
 
-func has(set []int32, id int32) bool {
+func has[ID int32 | int64](set []ID, id ID) bool {
 	_, found := slices.BinarySearch(set, id)
 	return found
 }

@@ -25,6 +25,8 @@ type LinkFilter struct {
 	IssueIDs, ClusterIDs []int64
 	// Covering leaves out the related and the rejected.
 	Covering bool
+	// Limit is 0 for all.
+	Limit int
 }
 
 // Links lists links: those that cover their failure first, then those of open issues, the strongest and the oldest.
@@ -34,8 +36,9 @@ func (s *Store) Links(ctx context.Context, projectID int32, filter LinkFilter) (
 		FROM issue_links l JOIN issues i ON i.id = l.issue_id JOIN repos r ON r.id = i.repo_id JOIN clusters c ON c.id = l.cluster_id
 		LEFT JOIN issue_facts f ON f.issue_id = i.id
 		WHERE r.project_id = $1 AND NOT r.superseded AND (l.issue_id = ANY($2) OR l.cluster_id = ANY($3)) AND (l.covers OR NOT $4)
-		ORDER BY NOT l.covers, i.state IS NOT DISTINCT FROM 'closed', array_position('{confirmed,strong,likely,related}', l.strength), i.number, c.id`,
-		projectID, filter.IssueIDs, filter.ClusterIDs, filter.Covering)
+		ORDER BY NOT l.covers, i.state IS NOT DISTINCT FROM 'closed', array_position('{confirmed,strong,likely,related}', l.strength), i.number, c.id
+		LIMIT $5`,
+		projectID, filter.IssueIDs, filter.ClusterIDs, filter.Covering, orNull(filter.Limit))
 	return pgx.CollectRows(rows, func(row pgx.CollectableRow) (l Link, err error) {
 		l.Issue, err = scanIssue(row, &l.ClusterID, &l.ClusterTitle, &l.Strength, &l.Reason, &l.Covers, &l.Umbrella, &l.Assignees)
 		return l, err

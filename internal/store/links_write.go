@@ -95,7 +95,8 @@ func (s *Store) SaveLinks(ctx context.Context, projectID int32, issues []Linkabl
 		}
 		statements.Queue(`
 			WITH named AS (INSERT INTO issue_tests SELECT f.issue_id, t.id FROM issue_facts f, tests t WHERE f.issue_id = $1 AND t.id = ANY($2))
-			UPDATE issue_facts SET linked_jobs = $3, umbrella = $4 WHERE issue_id = $1`, ids[i], found.Tests, storableList(found.Jobs), found.Umbrella)
+			UPDATE issue_facts SET linked_jobs = $3, umbrella = $4 WHERE issue_id = $1 AND (linked_jobs, umbrella) <> ($3::text[], $4::boolean)`,
+			ids[i], found.Tests, storableList(found.Jobs), found.Umbrella)
 	}
 	statements.Queue(applyDecisions, ids)
 	if err := s.pool.SendBatch(ctx, &statements).Close(); err != nil {

@@ -18,14 +18,19 @@ type Preview struct {
 	// Scanned counts all failures in the scope, and Failures those that match.
 	Scanned, Failures int
 	Runs, Tests, Jobs int
+	// Unread are the older failures whose text was not tried.
+	Unread int
 	// Clusters counts the matches by the cluster that they are in now.
 	Clusters map[int64]int
 	// Examples are the latest matches.
 	Examples []Failure
 }
 
-// PreviewRule tries a condition on the failures in a scope, and changes nothing.
-func (s *Store) PreviewRule(ctx context.Context, scope Scope, matcher curation.Matcher, examples int) (Preview, error) {
+// QuickPreview is how many texts can be unpacked while one waits for a page.
+const QuickPreview = 5000
+
+// PreviewRule tries a condition on the failures in a scope, and changes nothing. Without all, it reads only the newest QuickPreview texts.
+func (s *Store) PreviewRule(ctx context.Context, scope Scope, matcher curation.Matcher, examples int, all bool) (Preview, error) {
 	scope.tests, scope.through = nil, 0
 	selection, err := s.selection(ctx, scope)
 	if err != nil {
@@ -35,14 +40,25 @@ func (s *Store) PreviewRule(ctx context.Context, scope Scope, matcher curation.M
 	if err != nil {
 		return Preview{}, err
 	}
-	preview := Preview{Clusters: map[int64]int{}}
-	selection.Each(func(*tally.Part, *tally.Run, *tally.Failure) { preview.Scanned++ })
+	preview := Preview{Scanned: selection.CountFailures(), Clusters: map[int64]int{}}
 	selection.Parts = slices.DeleteFunc(selection.Parts, func(p tally.Part) bool { return !matcher.MatchesJob(p.Name) })
-	tests := tally.NewSet(slices.DeleteFunc(selection.FailedTests(), func(id int32) bool { return !matcher.MatchesTest(book.test(id).Suite, book.test(id).Name) }))
-	if selection = selection.Where(func(f *tally.Failure) bool { return tests.Has(f.Test) }); matcher.ReadsText() {
-		if selection, err = s.whereText(ctx, selection, matcher.MatchesText); err != nil {
+	failed := selection.FailedTests()
+	if kept := slices.DeleteFunc(failed, func(id int32) bool { return !matcher.MatchesTest(book.test(id).Suite, book.test(id).Name) }); len(kept) < len(failed) {
+		tests := tally.NewSet(kept)
+		selection = selection.Where(func(f *tally.Failure) bool { return tests.Has(f.Test) })
+	}
+	if matcher.ReadsText() {
+		candidates := selection.CountFailures()
+		if !all {
+			preview.Unread = max(0, candidates-QuickPreview)
+		}
+		matched, err := s.whereText(ctx, selection.NewestFailures(candidates-preview.Unread), matcher.MatchesText)
+		if err != nil {
 			return preview, err
 		}
+		selection = selection.Where(func(f *tally.Failure) bool { return has(matched, f.ID) })
+	} else {
+		selection = selection.Where(func(*tally.Failure) bool { return true })
 	}
 	runs, jobs := map[int64]bool{}, map[int32]bool{}
 	selection.Each(func(p *tally.Part, run *tally.Run, f *tally.Failure) {
@@ -55,10 +71,8 @@ func (s *Store) PreviewRule(ctx context.Context, scope Scope, matcher curation.M
 	return preview, err
 }
 
-// whereText keeps the failures whose text matches. It has to unpack each, and so uses every core.
-func (s *Store) whereText(ctx context.Context, selection tally.Selection, matches func(string) bool) (tally.Selection, error) {
-	var ids []int64
-	selection.Each(func(_ *tally.Part, _ *tally.Run, f *tally.Failure) { ids = append(ids, f.ID) })
+// whereText keeps the failures whose text matches, and sorts them. It has to unpack each, and so uses every core.
+func (s *Store) whereText(ctx context.Context, ids []int64, matches func(string) bool) ([]int64, error) {
 	slices.Sort(ids)
 	matched := make([]bool, len(ids))
 	group, ctx := errgroup.WithContext(ctx)
@@ -87,8 +101,11 @@ func (s *Store) whereText(ctx context.Context, selection tally.Selection, matche
 		})
 	}
 	err := group.Wait()
-	return selection.Where(func(f *tally.Failure) bool {
-		at, _ := slices.BinarySearch(ids, f.ID)
-		return matched[at]
-	}), err
+	kept := ids[:0]
+	for i, id := range ids {
+		if matched[i] {
+			kept = append(kept, id)
+		}
+	}
+	return kept, err
 }

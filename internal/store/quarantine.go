@@ -26,29 +26,43 @@ func (s *Store) Quarantine(ctx context.Context, scope Scope) (advice.Quarantine,
 		}
 	})
 	ids = slices.DeleteFunc(sortedSet(ids), func(id int32) bool { return book.test(id).JobLevel || book.test(id).Setup })
-	wanted, records := tally.NewSet(ids), make([]advice.Record, 0, 2*len(wasFlaky))
-	for _, p := range selection.Parts {
-		counter, err := s.counter(ctx, &p)
-		if err != nil {
+	wanted, records := tally.NewSet(slices.Clone(ids)), make([]advice.Record, 0, len(wasFlaky))
+	counters := make([]*tally.Counter, len(selection.Parts))
+	record := func(part int, id int32, level tally.Level) advice.Record {
+		p, test := &selection.Parts[part], book.test(id)
+		n := counters[part].Standing(id, test)
+		_, was := slices.BinarySearchFunc(wasFlaky, TestRef{HistoryID: p.ID, TestID: id}, TestRef.Compare)
+		return advice.Record{TestID: id, Suite: test.Suite, Name: test.Name, Job: p.Name, State: level.State(), WasFlaky: was,
+			Runs: n.Runs - n.Excused, Failures: n.Failures - n.Excused}
+	}
+	unwell := map[int32]bool{}
+	for i := range selection.Parts {
+		if counters[i], err = s.counter(ctx, &selection.Parts[i]); err != nil {
 			return advice.Quarantine{}, err
 		}
-		ran := counter.Tests
-		if counter.ImpliesUnlisted() {
+		for state := range selection.Parts[i].StatesAt(selection.To) {
+			if !wanted.Has(state.Test) {
+				continue
+			}
+			if r := record(i, state.Test, state.Level); r.Runs > 0 {
+				records, unwell[r.TestID] = append(records, r), true
+			}
+		}
+	}
+	// Where a test passes matters only if it passes everywhere.
+	ids = slices.DeleteFunc(ids, func(id int32) bool { return unwell[id] })
+	wanted = tally.NewSet(ids)
+	for i, p := range selection.Parts {
+		ran := counters[i].Tests
+		if counters[i].ImpliesUnlisted() {
 			if ran, err = queryColumn[int32](ctx, s.pool, `SELECT test_id FROM history_tests WHERE history_id = $1 AND test_id = ANY($2) ORDER BY 1`, p.ID, ids); err != nil {
 				return advice.Quarantine{}, err
 			}
 		}
 		for _, id := range ran {
-			if !wanted.Has(id) {
-				continue
+			if wanted.Has(id) {
+				records = append(records, record(i, id, p.StateAt(id, selection.To).Level))
 			}
-			ref, test := TestRef{HistoryID: p.ID, TestID: id}, book.test(id)
-			for len(wasFlaky) > 0 && wasFlaky[0].Compare(ref) < 0 {
-				wasFlaky = wasFlaky[1:]
-			}
-			n := counter.Standing(id, test)
-			records = append(records, advice.Record{TestID: id, Suite: test.Suite, Name: test.Name, Job: p.Name, State: p.StateAt(id, selection.To).Level.State(),
-				WasFlaky: len(wasFlaky) > 0 && wasFlaky[0] == ref, Runs: n.Runs - n.Excused, Failures: n.Failures - n.Excused})
 		}
 	}
 	finder, err := s.Owners(ctx, scope.ProjectID)

@@ -3,6 +3,7 @@ package store
 import (
 	"cmp"
 	"context"
+	"math"
 	"slices"
 	"strings"
 	"time"
@@ -97,16 +98,24 @@ func (s *Store) unreported(ctx context.Context, scope Scope) ([]tally.ClusterCou
 
 // UnreportedClusters lists the queue of failures with no issue: broken ones first, then by failures.
 func (s *Store) UnreportedClusters(ctx context.Context, scope Scope) ([]Unreported, error) {
+	clusters, _, err := s.SomeUnreportedClusters(ctx, scope, 0, math.MaxInt)
+	return clusters, err
+}
+
+// SomeUnreportedClusters is a page of UnreportedClusters, and the number of all.
+func (s *Store) SomeUnreportedClusters(ctx context.Context, scope Scope, offset, limit int) (_ []Unreported, total int, err error) {
 	causes, err := s.unreported(ctx, scope)
 	if err != nil {
-		return nil, err
+		return nil, 0, err
 	}
+	total, causes = len(causes), causes[min(offset, len(causes)):]
+	causes = causes[:min(limit, len(causes))]
 	described, err := s.clustersByID(ctx, causes)
 	clusters := make([]Unreported, len(causes))
 	for i, c := range causes {
 		clusters[i] = Unreported{c.ID, described[c.ID].Title, c.Level.State(), c.Failures, c.Tests, c.Onset.UTC(), c.LastSeen.UTC()}
 	}
-	return clusters, err
+	return clusters, total, err
 }
 
 // QueueSummary is a queue with its size and age.
@@ -136,30 +145,37 @@ func (s *Store) Queues(ctx context.Context, projectID int32, owner string, now t
 		return nil, err
 	}
 	var summaries []QueueSummary
+	var statements pgx.Batch
 	for _, queue := range settings.AllQueues() {
 		if queue.Name == triage.Unreported && owner != "" {
 			continue
 		}
-		summary := QueueSummary{Queue: queue}
-		summary.queueCount, err = s.countQueue(ctx, projectID, queue, owner, now)
-		if err == nil && owner == "" {
-			summary.Days, err = queryAll[QueueDay](ctx, s.pool, `
-				SELECT day::timestamptz, size FROM queue_days WHERE project_id = $1 AND queue = $2 AND day BETWEEN $3::timestamptz::date - 30 AND $3::timestamptz::date - 1
-				UNION ALL SELECT $3::timestamptz::date::timestamptz, $4::int ORDER BY 1`, projectID, queue.Name, now, summary.Size)
+		at := len(summaries)
+		if summaries = append(summaries, QueueSummary{Queue: queue}); queue.Name == triage.Unreported {
+			if summaries[at].queueCount, err = s.countUnreported(ctx, projectID); err != nil {
+				return nil, err
+			}
+		} else {
+			statements.Queue(`SELECT count(*), min(i.created), percentile_disc(0.5) WITHIN GROUP (ORDER BY i.created)`+inQueue,
+				queueArgs(projectID, queue, owner, now)).QueryRow(func(row pgx.Row) error {
+				return row.Scan(&summaries[at].Size, &summaries[at].Oldest, &summaries[at].Median)
+			})
 		}
-		if err != nil {
-			return nil, err
+		if owner == "" {
+			statements.Queue(`
+				SELECT day::timestamptz, size FROM queue_days
+				WHERE project_id = $1 AND queue = $2 AND day BETWEEN $3::timestamptz::date - 30 AND $3::timestamptz::date - 1 ORDER BY 1`,
+				projectID, queue.Name, now).Query(func(rows pgx.Rows) error {
+				days, err := pgx.CollectRows(rows, pgx.RowToStructByPos[QueueDay])
+				summaries[at].Days = append(days, QueueDay{tally.At(now).Day().UTC(), summaries[at].Size})
+				return err
+			})
 		}
-		summaries = append(summaries, summary)
 	}
-	return summaries, nil
+	return summaries, s.pool.SendBatch(ctx, &statements).Close()
 }
 
-func (s *Store) countQueue(ctx context.Context, projectID int32, queue triage.Queue, owner string, now time.Time) (queueCount, error) {
-	const count = `SELECT count(*), min(since), percentile_disc(0.5) WITHIN GROUP (ORDER BY since) FROM `
-	if queue.Name != triage.Unreported {
-		return queryOne[queueCount](ctx, s.pool, count+`(SELECT i.created AS since `+inQueue+`) q`, queueArgs(projectID, queue, owner, now))
-	}
+func (s *Store) countUnreported(ctx context.Context, projectID int32) (queueCount, error) {
 	scope, err := s.Scope(ctx, projectID, "", time.Time{}, time.Time{})
 	if err != nil {
 		return queueCount{}, err

@@ -31,8 +31,12 @@ func latestRevision(ctx context.Context, db querier, table string, projectID int
 	return revision, err
 }
 
-// get returns a value that has every change committed before the call.
-func (r *revised[T]) get(ctx context.Context, pool *pgxpool.Pool, table string, projectID int32, revise reviser[T]) (value T, err error) {
+// get returns a value that has every change committed before the call, or before the first call under a Pin.
+func (r *revised[T]) get(ctx context.Context, pool *pgxpool.Pool, table string, projectID int32, revise reviser[T]) (T, error) {
+	return pinned(ctx, r, func() (T, error) { return r.latest(ctx, pool, table, projectID, revise) })
+}
+
+func (r *revised[T]) latest(ctx context.Context, pool *pgxpool.Pool, table string, projectID int32, revise reviser[T]) (value T, err error) {
 	r.mutex.Lock()
 	before := r.revision
 	r.mutex.Unlock()

@@ -31,6 +31,16 @@ func (s *Store) signalSettings(ctx context.Context, projectID int32) (signal.Set
 // Without a to, the figures end at the newest run. Staleness is then judged at now if that run was
 // stored within a day of its start, which an archive's never is.
 func (s *Store) Signal(ctx context.Context, project Project, name string, to, now time.Time) (signal.Report, error) {
+	return s.signal(ctx, project, name, to, now, tally.Flaky)
+}
+
+// SignalVerdict is the set and the verdict of a Signal as of now. Flaky tests have no say in that, and are not read.
+func (s *Store) SignalVerdict(ctx context.Context, project Project, name string, now time.Time) (signal.Report, error) {
+	report, err := s.signal(ctx, project, name, time.Time{}, now, tally.Broken)
+	return signal.Report{Set: report.Set, Go: report.Go}, err
+}
+
+func (s *Store) signal(ctx context.Context, project Project, name string, to, now time.Time, mildest tally.Level) (signal.Report, error) {
 	settings, listings, err := s.signalSettings(ctx, project.ID)
 	if err != nil {
 		return signal.Report{}, err
@@ -61,11 +71,11 @@ func (s *Store) Signal(ctx context.Context, project Project, name string, to, no
 	if err != nil {
 		return signal.Report{}, err
 	}
-	evidence, err := s.signalEvidence(ctx, Scope{ProjectID: project.ID, From: to.Add(-signal.Week), To: to}, set.Members(histories, listings, to))
+	evidence, err := s.signalEvidence(ctx, Scope{ProjectID: project.ID, From: to.Add(-signal.Week), To: to}, set.Members(histories, listings, to), mildest)
 	return signal.Decide(set, evidence, to.UTC(), asOf.UTC().Truncate(time.Second)), err
 }
 
-func (s *Store) signalEvidence(ctx context.Context, week Scope, members []signal.Member) ([]signal.Evidence, error) {
+func (s *Store) signalEvidence(ctx context.Context, week Scope, members []signal.Member, mildest tally.Level) ([]signal.Evidence, error) {
 	evidence, byHistory := make([]signal.Evidence, len(members)), map[int32]*signal.Evidence{}
 	week.histories = []int32{}
 	for i, member := range members {
@@ -79,18 +89,24 @@ func (s *Store) signalEvidence(ctx context.Context, week Scope, members []signal
 		return nil, err
 	}
 	var refs []TestRef
+	counts := map[int32]int{}
 	selection.Spells(selection.To, selection.To, func(p *tally.Part, state *tally.State) {
-		if state.Level <= tally.Flaky {
+		if state.Level <= mildest {
 			refs = append(refs, TestRef{HistoryID: p.ID, TestID: state.Test})
+			counts[p.ID]++
 		}
 	})
+	for id, count := range counts {
+		byHistory[id].Tests = make([]signal.Test, 0, count)
+	}
 	tests, err := s.describeJobTests(ctx, week, refs)
 	if err != nil {
 		return nil, err
 	}
 	causes, err := s.recentCauses(ctx, week.ProjectID, selection, tests)
-	for _, test := range tests {
-		e, recent := byHistory[test.HistoryID], causes[test.TestRef]
+	for i, recent := range causes {
+		test := &tests[i]
+		e := byHistory[test.HistoryID]
 		// A flake that has left the job keeps its state for good.
 		if test.State == ci.Broken || test.Runs > 0 {
 			e.Tests = append(e.Tests, signal.Test{ID: test.TestID, Name: test.Name, State: test.State, Runs: test.Runs, Failures: test.Failures,

@@ -30,12 +30,12 @@ type datedFailure struct {
 
 // recentCauses finds when each test last failed, and the issues about its latest failures: for a
 // broken test, those since it broke.
-func (s *Store) recentCauses(ctx context.Context, projectID int32, selection tally.Selection, tests []JobTest) (map[TestRef]recentCause, error) {
+func (s *Store) recentCauses(ctx context.Context, projectID int32, selection tally.Selection, tests []JobTest) ([]recentCause, error) {
 	latest, err := s.latestFailures(ctx, selection, tests)
 	if err != nil {
 		return nil, err
 	}
-	clusters, causes, all := make([][]int64, len(tests)), make(map[TestRef]recentCause, len(tests)), map[int64]bool{}
+	clusters, causes, all := make([][]int64, len(tests)), make([]recentCause, len(tests)), map[int64]bool{}
 	for i, test := range tests {
 		for _, f := range latest[i] {
 			if test.State == ci.Broken && f.started < tally.At(test.FirstBad.Started) {
@@ -47,7 +47,7 @@ func (s *Store) recentCauses(ctx context.Context, projectID int32, selection tal
 		}
 	}
 	issues, err := s.signalIssues(ctx, projectID, slices.Collect(maps.Keys(all)))
-	for i, test := range tests {
+	for i := range tests {
 		if len(latest[i]) == 0 {
 			continue
 		}
@@ -57,7 +57,7 @@ func (s *Store) recentCauses(ctx context.Context, projectID int32, selection tal
 		}
 		slices.SortFunc(cause.issues, func(a, b signal.Issue) int { return cmp.Or(cmp.Compare(a.Repo, b.Repo), a.Number-b.Number) })
 		cause.issues = slices.Compact(cause.issues)
-		causes[test.TestRef] = cause
+		causes[i] = cause
 	}
 	return causes, err
 }
@@ -66,7 +66,7 @@ func (s *Store) recentCauses(ctx context.Context, projectID int32, selection tal
 func (s *Store) signalIssues(ctx context.Context, projectID int32, clusterIDs []int64) (map[int64][]signal.Issue, error) {
 	rows, _ := s.pool.Query(ctx, clusterTies+`
 		SELECT t.cluster_id, t.repo, t.number, coalesce(i.url, ''), i.state IS NOT DISTINCT FROM 'closed'
-		FROM ties t LEFT JOIN issues i ON i.repo_id = t.repo_id AND i.number = t.number`, projectID, clusterIDs)
+		FROM ties t LEFT JOIN issues i ON i.repo_id = t.repo_id AND i.number = t.number`, projectID, tiedClusters(clusterIDs))
 	issues := map[int64][]signal.Issue{}
 	var clusterID int64
 	var issue signal.Issue
@@ -79,14 +79,14 @@ func (s *Store) signalIssues(ctx context.Context, projectID int32, clusterIDs []
 
 // latestFailures returns each test's, the newest first. Those from before the view are looked up once, and kept with their history.
 func (s *Store) latestFailures(ctx context.Context, selection tally.Selection, tests []JobTest) ([][]datedFailure, error) {
-	latest := make([][]datedFailure, len(tests))
+	latest, room := make([][]datedFailure, len(tests)), make([]datedFailure, len(tests)*recentFailures)
 	var places, histories, ids []int32
 	for i, test := range tests {
 		p := selection.Part(test.HistoryID)
 		if p == nil {
 			continue
 		}
-		latest[i] = make([]datedFailure, 0, recentFailures)
+		latest[i] = room[i*recentFailures:][:0:recentFailures]
 		for f, started := range p.LatestFailures(test.TestID, selection.To) {
 			failure := datedFailure{started: started}
 			if f.Finding.Counts() {

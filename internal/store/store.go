@@ -35,6 +35,7 @@ type Store struct {
 	shared sync.Map
 	views  heldViews
 	sets   heldSets
+	words  heldWordings
 	disk   diskWatch
 }
 

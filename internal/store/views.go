@@ -45,6 +45,8 @@ type heldView struct {
 	used      time.Time
 	rows      int
 	isDefault bool
+	// loads counts the times that it has caught up, and warmed is that count when it was last warmed.
+	loads, warmed int
 }
 
 func (s Scope) window() tally.Window {
@@ -70,7 +72,7 @@ func (s *Store) refreshed(ctx context.Context, held *heldView) (*tally.View, err
 		if err == nil {
 			s.views.mutex.Lock()
 			defer s.views.mutex.Unlock()
-			held.rows = view.Size()
+			held.rows, held.loads = view.Size(), held.loads+1
 		}
 		return view, err
 	})
@@ -147,29 +149,4 @@ func (v *heldViews) defaultView(scope Scope) *heldView {
 	}
 	v.views[at].used = time.Now()
 	return v.views[at]
-}
-
-// Warm loads what the pages of a project's default window need, so that no reader has to wait for that.
-func (s *Store) Warm(ctx context.Context, projectID int32) error {
-	scope, err := s.Scope(ctx, projectID, "", time.Time{}, time.Time{})
-	if err != nil || scope.To.IsZero() {
-		return err
-	}
-	if _, err := s.refreshed(ctx, s.views.defaultView(scope)); err != nil {
-		return err
-	}
-	if _, err := s.OwnerLoads(ctx, scope); err != nil {
-		return err
-	}
-	if _, _, err := s.examplesOf(projectID).get(ctx, s.pool, projectID); err != nil {
-		return err
-	}
-	if _, err := s.Quarantine(ctx, scope); err != nil {
-		return err
-	}
-	if _, err := s.StoppedTests(ctx, scope); err != nil {
-		return err
-	}
-	_, err = s.SlowerTests(ctx, scope)
-	return err
 }

@@ -82,6 +82,18 @@ func (s Selection) Each(visit func(*Part, *Run, *Failure)) {
 	}
 }
 
+// CountFailures counts those that Each visits.
+func (s Selection) CountFailures() (count int) {
+	for _, p := range s.Parts {
+		for i := range p.selected {
+			if !p.selected[i].folded() {
+				count++
+			}
+		}
+	}
+	return count
+}
+
 // NewestFailures lists the ids of failures, those of the newest run first.
 func (s Selection) NewestFailures(limit int) (ids []int64) {
 	type dated struct {

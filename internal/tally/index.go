@@ -92,6 +92,17 @@ func (h *History) StateAt(test int32, t Time) *State {
 	return h.stateOfSlot(int32(slot), t)
 }
 
+// StatesAt yields the states of the tests that are not passing at a time.
+func (h *History) StatesAt(t Time) func(func(*State) bool) {
+	return func(yield func(*State) bool) {
+		for i := range h.states {
+			if s := &h.states[i]; s.holdsAt(t) && !yield(s) {
+				return
+			}
+		}
+	}
+}
+
 func (h *History) stateOfSlot(slot int32, t Time) *State {
 	for i := h.statesFrom[slot+1] - 1; i >= h.statesFrom[slot] && h.states[i].Until > t; i-- {
 		if h.states[i].Since <= t {

@@ -34,6 +34,21 @@ func (s Set) Has(id int32) bool {
 	return int(at/64) < len(s.bits) && s.bits[at/64]&(1<<(at%64)) != 0
 }
 
+// Place is how many members are below id, and whether it is one.
+func (s Set) Place(id int32) (place int, found bool) {
+	if s.bits == nil {
+		return slices.BinarySearch(s.ids, id)
+	}
+	below := max(0, int(id-s.first))
+	for _, word := range s.bits[:min(len(s.bits), below/64)] {
+		place += bits.OnesCount64(word)
+	}
+	if below/64 < len(s.bits) {
+		place += bits.OnesCount64(s.bits[below/64] & (1<<(below%64) - 1))
+	}
+	return place, s.Has(id)
+}
+
 // AppendTo appends the members in rising order.
 func (s Set) AppendTo(ids []int32) []int32 {
 	for i, word := range s.bits {

@@ -20,6 +20,10 @@ func TestSetHoldsItsIDsWhetherCloseOrScattered(t *testing.T) {
 			if set.Has(id) != slices.Contains(ids, id) {
 				t.Fatalf("%d in %v: got %v", id, ids, set.Has(id))
 			}
+			want, _ := slices.BinarySearch(ids, id)
+			if place, found := set.Place(id); place != want || found != set.Has(id) {
+				t.Fatalf("%d in %v: got place %d, %v", id, ids, place, found)
+			}
 		}
 		if got := set.AppendTo(nil); !slices.Equal(got, ids) {
 			t.Fatalf("got %v, want %v", got, ids)

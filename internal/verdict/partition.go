@@ -101,11 +101,15 @@ func (p *partition) add(result outcome) (regime, int) {
 	p.last, p.cost = result, math.Inf(1)
 	var present regime
 	var began, worst int
+	var highest float64
 	for i := range p.starts {
 		s := &p.starts[i]
 		explanation, cost := p.odds.explain(p.total.since(s.before))
 		if s.cost = s.costBefore + cost; s.cost < p.cost {
 			p.cost, present, began = s.cost, explanation, s.at
+		}
+		if s.cost > highest {
+			highest = s.cost
 		}
 		if i < len(p.starts)-1 && s.cost > p.starts[worst].cost {
 			worst = i
@@ -114,6 +118,8 @@ func (p *partition) add(result outcome) (regime, int) {
 	if len(p.starts) > mostStarts {
 		p.starts = slices.Delete(p.starts, worst, worst+1)
 	}
-	p.starts = slices.DeleteFunc(p.starts, func(s start) bool { return s.cost > p.cost+hopeless })
+	if highest > p.cost+hopeless {
+		p.starts = slices.DeleteFunc(p.starts, func(s start) bool { return s.cost > p.cost+hopeless })
+	}
 	return present, began
 }

@@ -1,0 +1,41 @@
+package store
+
+import (
+	"context"
+	"sync"
+)
+
+// pins are the values in memory that one reader has been given, by the revised that gave each.
+type pins struct {
+	mutex sync.Mutex
+	// held is nil once the reader has released them.
+	held map[any]any
+}
+
+type pinsKey struct{}
+
+// Pin makes all reads under a context see runs, failures and tests as the first one found them, until release.
+// The parts of a page then agree, and during an ingest it catches up once and not for each.
+func Pin(ctx context.Context) (_ context.Context, release func()) {
+	p := &pins{held: map[any]any{}}
+	return context.WithValue(ctx, pinsKey{}, p), func() {
+		p.mutex.Lock()
+		defer p.mutex.Unlock()
+		p.held = nil
+	}
+}
+
+// pinned calls read only the first time for each key, unless ctx has no pins.
+func pinned[T any](ctx context.Context, key any, read func() (T, error)) (T, error) {
+	if p, has := ctx.Value(pinsKey{}).(*pins); has {
+		p.mutex.Lock()
+		if earlier, known := p.held[key]; known {
+			read = earlier.(func() (T, error))
+		} else if p.held != nil {
+			read = sync.OnceValues(read)
+			p.held[key] = read
+		}
+		p.mutex.Unlock()
+	}
+	return read()
+}
