@@ -14,7 +14,8 @@ import (
 type flags struct {
 	app.Versioned
 	app.Flags
-	DryRun bool `help:"Print what would be read, and store nothing."`
+	DryRun  bool `help:"Print what would be read, and store nothing."`
+	Recheck bool `help:"Look at every build of a large folder or bucket, and not just the new, the recent and a slice of the rest."`
 }
 
 func main() {
@@ -30,6 +31,11 @@ func run(ctx context.Context, f flags) (err error) {
 	}
 	if len(settings.Projects) == 0 {
 		return app.Usage(errors.New("give a source: a folder, gs://BUCKET/PREFIX, github:OWNER/REPO or a file of issues (see ingest --help)"))
+	}
+	for _, project := range settings.Projects {
+		for i := range project.Sources {
+			project.Sources[i].Options.Recheck = f.Recheck
+		}
 	}
 	progress := newProgress(os.Stderr)
 	a, err := f.Open(ctx, settings, progress)

@@ -136,4 +136,6 @@ type Receipt struct {
 	Started     time.Time
 	// FirstSeen is when the build was first stored.
 	FirstSeen time.Time
+	// Unfinished is its result. Deleted means that only a note of it is left.
+	Unfinished, Deleted bool
 }

@@ -37,6 +37,12 @@ type Forgetful struct{}
 
 func (Forgetful) Receipts(context.Context, string) (map[string]ci.Receipt, error) { return nil, nil }
 
+func (Forgetful) ReceiptsOf(context.Context, string, []string) (map[string]ci.Receipt, error) {
+	return nil, nil
+}
+
+func (Forgetful) Mark(context.Context, string) (source.Mark, error) { return source.Mark{}, nil }
+
 func (Forgetful) ReportVersions(context.Context, string, string) (map[string]string, error) {
 	return nil, nil
 }

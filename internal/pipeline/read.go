@@ -96,10 +96,34 @@ func (p *readPass) run(ctx context.Context, from source.Source, listings []jobLi
 		}
 		builds = append(builds, listing.Builds...)
 	}
-	if err := p.storeBuilds(ctx, from, builds); err != nil {
+	missed, err := p.storeBuilds(ctx, from, builds)
+	if err != nil {
+		return err
+	}
+	if err := p.mark(ctx, listings, missed); err != nil {
 		return err
 	}
 	return p.fault()
+}
+
+// mark stores where the pass leaves each job. One with a missed build starts afresh: a new mark
+// could pass that build by, and the old one would hold up the sweep for as long as it fails.
+func (p *readPass) mark(ctx context.Context, listings []jobListing, missed []source.Build) error {
+	marks := map[string]source.Mark{}
+	for _, listing := range listings {
+		if listing.fault == nil && listing.Mark != nil {
+			marks[listing.job] = *listing.Mark
+		}
+	}
+	for _, build := range missed {
+		if _, marked := marks[build.Job]; marked {
+			marks[build.Job] = source.Mark{}
+		}
+	}
+	if len(marks) == 0 {
+		return nil
+	}
+	return p.Store.Memory(p.source).SetMarks(ctx, marks)
 }
 
 // fault sums up the faults in one.
@@ -126,7 +150,8 @@ func (p *readPass) tidy(ctx context.Context, listing jobListing) error {
 	return p.Store.DeleteBuilds(ctx, p.source.ProjectID, listing.job, listing.Withdrawn)
 }
 
-func (p *readPass) storeBuilds(ctx context.Context, from source.Source, builds []source.Build) error {
+// storeBuilds returns the builds that it could not read, or did not get to.
+func (p *readPass) storeBuilds(ctx context.Context, from source.Source, builds []source.Build) (missed []source.Build, err error) {
 	var streak faultStreak
 	done := 0
 	for read := range readInOrder(ctx, from, builds) {
@@ -140,20 +165,21 @@ func (p *readPass) storeBuilds(ctx context.Context, from source.Source, builds [
 		}
 		if read.fault != nil {
 			p.faults = append(p.faults, fmt.Errorf("cannot read build %s of %s: %w", builds[done].ID, builds[done].Job, read.fault))
+			missed = append(missed, builds[done])
 		}
 		if streak.tooLong(read.fault) {
 			break
 		}
 		if err := p.take(ctx, read.delivery); err != nil {
-			return err
+			return nil, err
 		}
 		done++
 		p.Observer.Progress(p.source.Location, "builds", done, len(builds))
 	}
 	if err := ctx.Err(); err != nil {
-		return err
+		return nil, err
 	}
-	return p.save(ctx)
+	return append(missed, builds[done:]...), p.save(ctx)
 }
 
 func (p *readPass) take(ctx context.Context, delivery *ci.Delivery) error {

@@ -52,6 +52,10 @@ func (r *Runner) Expire(ctx context.Context, project Project) error {
 	if project.Retention == 0 {
 		return nil
 	}
+	before := r.Now().Add(-project.Retention).UTC().Truncate(24 * time.Hour)
+	if done, err := r.Store.HasExpired(ctx, project.ID, before); err != nil || done {
+		return err
+	}
 	sources, err := r.Store.Sources(ctx, project.ID)
 	if err != nil {
 		return err
@@ -69,7 +73,6 @@ func (r *Runner) Expire(ctx context.Context, project Project) error {
 			return nil
 		}
 	}
-	before := r.Now().Add(-project.Retention).UTC().Truncate(24 * time.Hour)
 	expired, err := r.Store.Expire(ctx, project.ID, before)
 	if err != nil {
 		return fmt.Errorf("cannot expire old runs: %w", err)

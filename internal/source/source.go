@@ -19,6 +19,9 @@ type Source interface {
 	Read(ctx context.Context, build Build) (*ci.Delivery, error)
 }
 
+// ShardsID is the build id of the run that the files of a plain folder make up together.
+const ShardsID = "(all)"
+
 // Build is a build that needs a look.
 type Build struct {
 	Job, ID string
@@ -36,6 +39,8 @@ type Listing struct {
 	Builds []Build
 	// PassedOver replaces what Memory holds for the job. It is nil when that has not changed.
 	PassedOver *PassedOver
+	// Mark replaces what Memory holds for the job, once all of Builds have been read. It is nil for a short history.
+	Mark *Mark
 	// Withdrawn are stored builds to delete, because their files now belong to other builds.
 	Withdrawn []string
 	// Notes are guesses and omissions that the user should hear of, a sentence each.
@@ -52,6 +57,10 @@ type PassedOver struct {
 type Memory interface {
 	// Receipts are the job's stored runs, by their ci.Run.Key.
 	Receipts(ctx context.Context, job string) (map[string]ci.Receipt, error)
+	// ReceiptsOf is Receipts for the first tries of some builds.
+	ReceiptsOf(ctx context.Context, job string, builds []string) (map[string]ci.Receipt, error)
+	// Mark is that of the job's last Listing that was read without a fault, or zero.
+	Mark(ctx context.Context, job string) (Mark, error)
 	// ReportVersions are the versions of a stored run's reports, by path. The build is its Key.
 	ReportVersions(ctx context.Context, job, build string) (map[string]string, error)
 	// PassedOver is what the last Listing of the job left unread.

@@ -8,14 +8,16 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"github.com/flakeline/flakeline/internal/ci"
+	"github.com/flakeline/flakeline/internal/source"
 )
 
 // deleteRuns leaves a note of each run for its source, and has their histories judged anew.
 func deleteRuns(ctx context.Context, tx pgx.Tx, ids []int64) error {
 	histories, err := queryColumn[int32](ctx, tx, `
 		WITH deleted AS (DELETE FROM runs WHERE id = ANY($1) RETURNING *),
-		     noted AS (INSERT INTO deleted_runs SELECT project_id, ci_job, build, try, fingerprint, started FROM deleted ON CONFLICT DO NOTHING)
-		SELECT DISTINCT history_id FROM deleted`, ids)
+		     noted AS (INSERT INTO deleted_runs SELECT project_id, ci_job, build, try, fingerprint, started,
+		                   (SELECT jsonb_object_agg(path, version) FROM reports WHERE run_id = d.id AND d.build = $2) FROM deleted d ON CONFLICT DO NOTHING)
+		SELECT DISTINCT history_id FROM deleted`, ids, source.ShardsID)
 	for i := 0; i < len(histories) && err == nil; i++ {
 		err = relist(ctx, tx, histories[i])
 	}

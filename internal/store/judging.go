@@ -31,7 +31,7 @@ func (s *Store) JudgeHistory(ctx context.Context, projectID, historyID int32, ju
 			return err
 		}
 		runs, err := queryAll[judgedRun](ctx, tx, `
-			SELECT id, started, result, job_failure, passes_unlisted, ran_set, code, pulls, outage FROM runs
+			SELECT id, started, result, job_failure, passes_unlisted, ran_set, code, pulls, outage, kept_for FROM runs
 			WHERE history_id = $1 ORDER BY `+runOrder, historyID)
 		if err != nil {
 			return err
@@ -51,7 +51,7 @@ func (s *Store) JudgeHistory(ctx context.Context, projectID, historyID int32, ju
 		var changed []int64
 		var findings []ci.Finding
 		for _, f := range failures {
-			if finding := judgement.Findings[verdict.Result{Run: places[f.RunID], Test: f.Test}]; finding != f.Finding {
+			if finding := judgement.Findings[verdict.Result{Run: places[f.RunID], Test: f.Test}]; runs[places[f.RunID]].revises(f.Finding, finding) {
 				changed, findings = append(changed, f.ID), append(findings, finding)
 			}
 		}
@@ -84,6 +84,14 @@ type judgedRun struct {
 	Code   string
 	Pulls  []int
 	Outage bool
+	// KeptFor is nil unless the runs around it have expired.
+	KeptFor []int32
+}
+
+// revises reports whether a finding replaces the stored one. That of a kept run was made with runs
+// that are gone, and gives way only to a rule.
+func (r judgedRun) revises(stored, found ci.Finding) bool {
+	return found != stored && (r.KeptFor == nil || found == ci.Infrastructure || stored == ci.Infrastructure)
 }
 
 type judgedFailure struct {
@@ -128,7 +136,7 @@ func fillHistory(ctx context.Context, db querier, h *verdict.History, runs []jud
 	places := make(map[int64]int, len(runs))
 	setIDs := make([]*int64, len(runs))
 	for i, run := range runs {
-		h.Runs[i] = verdict.Run{Coverage: run.Coverage, Started: run.Started, Pulls: run.Pulls, Code: run.Code}
+		h.Runs[i] = verdict.Run{Coverage: run.Coverage, Started: run.Started, Pulls: run.Pulls, Code: run.Code, Kept: run.KeptFor != nil, OnsetOf: run.KeptFor}
 		places[run.ID], setIDs[i] = i, run.RanSet
 	}
 	var failedTests []int32

@@ -12,11 +12,17 @@ const expirySetting = "expired_before"
 // A fixer needs some examples, and not every one.
 const runsKeptForAnIssue = 20
 
+// HasExpired reports whether Expire has done its work for a midnight.
+func (s *Store) HasExpired(ctx context.Context, projectID int32, before time.Time) (bool, error) {
+	last, err := readSetting[time.Time](ctx, s.pool, projectID, expirySetting)
+	return last.Equal(before), err
+}
+
 // Expire deletes the runs that began before a UTC midnight, and counts them. It keeps their daily
 // counts, the onsets of what is still broken or flaky, and the evidence of open issues. It works once
 // for each midnight, on results that are analysed, and analysis must follow.
 func (s *Store) Expire(ctx context.Context, projectID int32, before time.Time) (expired int, err error) {
-	if last, err := readSetting[time.Time](ctx, s.pool, projectID, expirySetting); err != nil || last.Equal(before) {
+	if done, err := s.HasExpired(ctx, projectID, before); err != nil || done {
 		return 0, err
 	}
 	kept, err := s.evidence(ctx, projectID, before)
@@ -44,6 +50,9 @@ func (s *Store) Expire(ctx context.Context, projectID int32, before time.Time) (
 			if err := deleteRuns(ctx, tx, ids); err != nil {
 				return err
 			}
+			if err := markKept(ctx, tx, id, before); err != nil {
+				return err
+			}
 			return raiseIdentityVersion(ctx, tx, projectID)
 		})
 		if err != nil {
@@ -63,6 +72,20 @@ func (s *Store) Expire(ctx context.Context, projectID int32, before time.Time) (
 	})
 }
 
+// stillTroubled is true of a present state s that is broken or flaky, if its test has failed since $2.
+const stillTroubled = `s.until = 'infinity' AND s.state IN ('broken', 'flaky') AND EXISTS (
+	SELECT FROM attempts a WHERE (a.history_id, a.test_id) = (s.history_id, s.test_id) AND a.status = 2 AND a.started >= $2)`
+
+// markKept tells judging which runs have outlived those around them, and whose onsets they are.
+func markKept(ctx context.Context, tx pgx.Tx, historyID int32, before time.Time) error {
+	_, err := tx.Exec(ctx, `
+		WITH onsets AS (
+			SELECT id, array_agg(s.test_id ORDER BY s.test_id) AS tests FROM states s, unnest(ARRAY[s.last_good_run, s.first_bad_run]) id
+			WHERE s.history_id = $1 AND `+stillTroubled+` GROUP BY id)
+		UPDATE runs r SET kept_for = coalesce((SELECT tests FROM onsets WHERE id = r.id), '{}') WHERE history_id = $1 AND started < $2`, historyID, before)
+	return err
+}
+
 // evidence lists the runs that must not expire.
 func (s *Store) evidence(ctx context.Context, projectID int32, before time.Time) ([]int64, error) {
 	ids, err := queryColumn[int64](ctx, s.pool, `
@@ -77,8 +100,7 @@ func (s *Store) evidence(ctx context.Context, projectID int32, before time.Time)
 			UNION SELECT r.id FROM issue_facts f, jsonb_path_query(f.clues, '$.builds[*].id') named JOIN runs r ON r.project_id = $1 AND r.build = named #>> '{}'
 			      WHERE f.issue_id IN (SELECT id FROM open)
 			UNION SELECT unnest(ARRAY[s.last_good_run, s.first_bad_run]) FROM histories h JOIN states s ON s.history_id = h.id
-			      WHERE h.project_id = $1 AND s.until = 'infinity' AND s.state IN ('broken', 'flaky') AND EXISTS (
-			          SELECT FROM attempts a WHERE (a.history_id, a.test_id) = (s.history_id, s.test_id) AND a.status = 2 AND a.started >= $2))
+			      WHERE h.project_id = $1 AND `+stillTroubled+`)
 		SELECT id FROM evidence JOIN runs USING (id) WHERE started < $2`, projectID, before, runsKeptForAnIssue)
 	return append(ids, 0), err // To SQL an empty list would be null.
 }

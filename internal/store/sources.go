@@ -2,14 +2,9 @@ package store
 
 import (
 	"context"
-	"errors"
 	"strings"
 	"time"
 
-	"github.com/jackc/pgx/v5"
-
-	"github.com/flakeline/flakeline/internal/ci"
-	"github.com/flakeline/flakeline/internal/source"
 	"github.com/flakeline/flakeline/internal/words"
 )
 
@@ -113,66 +108,5 @@ func (s *Store) RecordOutcome(ctx context.Context, sourceID int32, fault error, 
 	}
 	_, err := s.pool.Exec(ctx, `
 		UPDATE sources SET last_error = $2, last_success = CASE WHEN $3 THEN now() ELSE last_success END WHERE id = $1`, sourceID, text, success)
-	return err
-}
-
-// SourceMemory tells a source what earlier passes stored.
-type SourceMemory struct {
-	store  *Store
-	source Source
-}
-
-// Memory returns the memory of a source.
-func (s *Store) Memory(of Source) SourceMemory { return SourceMemory{s, of} }
-
-// runKey is ci.Run.Key in SQL.
-const runKey = `(CASE WHEN try = 1 THEN build ELSE build || '#' || try END)`
-
-// Receipts are the job's runs by their keys, also those that were deleted.
-func (m SourceMemory) Receipts(ctx context.Context, job string) (map[string]ci.Receipt, error) {
-	rows, _ := m.store.pool.Query(ctx, `
-		SELECT `+runKey+`, fingerprint, settled, started, first_seen FROM runs
-		WHERE project_id = $1 AND ci_job = $2
-		UNION ALL SELECT `+runKey+`, fingerprint, true, started, started FROM deleted_runs WHERE project_id = $1 AND ci_job = $2`, m.source.ProjectID, storable(job))
-	receipts := map[string]ci.Receipt{}
-	var build string
-	var r ci.Receipt
-	_, err := pgx.ForEachRow(rows, []any{&build, &r.Fingerprint, &r.Settled, &r.Started, &r.FirstSeen}, func() error {
-		receipts[build] = r
-		return nil
-	})
-	return receipts, err
-}
-
-// ReportVersions are the versions of a stored build's reports, by path.
-func (m SourceMemory) ReportVersions(ctx context.Context, job, build string) (map[string]string, error) {
-	rows, _ := m.store.pool.Query(ctx, `
-		SELECT p.path, p.version FROM runs r JOIN reports p ON p.run_id = r.id
-		WHERE r.project_id = $1 AND r.ci_job = $2 AND r.build IN ($3, regexp_replace($3, '#\d+$', '')) AND `+runKey+` = $3`, m.source.ProjectID, storable(job), storable(build))
-	versions := map[string]string{}
-	var path, version string
-	_, err := pgx.ForEachRow(rows, []any{&path, &version}, func() error {
-		versions[path] = version
-		return nil
-	})
-	return versions, err
-}
-
-// PassedOver is what the job's last listing left unread.
-func (m SourceMemory) PassedOver(ctx context.Context, job string) (source.PassedOver, error) {
-	passed, err := queryOne[source.PassedOver](ctx, m.store.pool, `
-		SELECT since, builds FROM passed_over_builds WHERE source_id = $1 AND job = $2`, m.source.ID, storable(job))
-	if errors.Is(err, ErrNotFound) {
-		err = nil
-	}
-	return passed, err
-}
-
-// SetPassedOver replaces what PassedOver returns.
-func (m SourceMemory) SetPassedOver(ctx context.Context, job string, passed source.PassedOver) error {
-	_, err := m.store.pool.Exec(ctx, `
-		INSERT INTO passed_over_builds (source_id, job, since, builds) VALUES ($1, $2, $3, coalesce($4::text[], '{}'))
-		ON CONFLICT (source_id, job) DO UPDATE SET since = excluded.since, builds = excluded.builds`,
-		m.source.ID, storable(job), passed.Since, passed.Builds)
 	return err
 }

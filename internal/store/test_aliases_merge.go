@@ -53,6 +53,8 @@ func mergeTests(ctx context.Context, tx pgx.Tx, projectID int32, into map[int32]
 		     unlisted AS (DELETE FROM history_tests USING m WHERE test_id = m.old RETURNING history_id, m.new),
 		     listed AS (INSERT INTO history_tests SELECT * FROM unlisted ON CONFLICT DO NOTHING),
 		     marked AS (UPDATE histories SET judge_from = '0001-01-01' WHERE id IN (SELECT history_id FROM unlisted)),
+		     kept AS (UPDATE runs SET kept_for = ARRAY(SELECT coalesce(m.new, id) FROM unnest(kept_for) id LEFT JOIN m ON m.old = id)
+		              WHERE project_id = $1 AND kept_for && $2),
 		     unjudged AS (DELETE FROM states USING m WHERE test_id = m.old)
 		DELETE FROM tests USING m WHERE id = m.old`, projectID, olds, news)
 	return refused, err

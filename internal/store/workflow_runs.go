@@ -27,8 +27,13 @@ func (m SourceMemory) Enlist(ctx context.Context, entries []actions.Entry) error
 // Entries are the workflow runs from since on, newest first, without those before settled that were wholly read.
 func (m SourceMemory) Entries(ctx context.Context, since, settled time.Time, filters string) ([]actions.Entry, error) {
 	return queryAll[actions.Entry](ctx, m.store.pool, `
-		SELECT description, attempts, read_attempts, read_with, logs_left, faults FROM workflow_runs
-		WHERE source_id = $1 AND started >= $2 AND (started >= $3 OR read_attempts < attempts OR read_with <> $4)
+		SELECT description, attempts, read_attempts, read_with, logs_left, faults FROM (
+			SELECT * FROM workflow_runs WHERE source_id = $1 AND started >= $3
+			UNION ALL SELECT * FROM workflow_runs WHERE source_id = $1 AND started < $3 AND read_attempts < attempts
+			-- Unlike <>, these two can use an index.
+			UNION ALL SELECT * FROM workflow_runs WHERE source_id = $1 AND started < $3 AND read_attempts >= attempts AND read_with < $4
+			UNION ALL SELECT * FROM workflow_runs WHERE source_id = $1 AND started < $3 AND read_attempts >= attempts AND read_with > $4) w
+		WHERE started >= $2
 		ORDER BY started DESC, github_id DESC`, m.source.ID, since, settled, filters)
 }
 

@@ -30,6 +30,8 @@ type seen struct {
 	run            int
 	failures       []Failure
 	outage, folded bool
+	// example marks a failure that has outlived the passes around it.
+	example bool
 }
 
 func (s seen) outcome() outcome {
@@ -77,6 +79,11 @@ func weigh(h History, results []seen, evidence []observation, find func(run int,
 		if len(result.failures) == 0 && h.Runs[result.run].Code == "" {
 			// Nearly every result is such a pass, which can explain no failure.
 			evidence, inOutage, breakage, doubted, silentRuns = append(evidence, observation{passed, result.run, result.run, 0}), nil, false, nil, 0
+			continue
+		}
+		if result.example {
+			result.example = false
+			weigh(h, []seen{result}, nil, find) // On its own, for its finding.
 			continue
 		}
 		ready := []seen{result}

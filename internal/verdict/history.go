@@ -56,7 +56,13 @@ type Run struct {
 	Pulls    []int
 	// Code is equal for runs that are known to have tested the same code in the same surroundings.
 	Code string
+	// Kept means that the runs around it have expired. It was picked for its result, so it is evidence
+	// only about the tests in OnsetOf, whose last good or first bad run it is.
+	Kept    bool
+	OnsetOf []int32
 }
+
+func (r *Run) speaksOf(test int32) bool { return !r.Kept || slices.Contains(r.OnsetOf, test) }
 
 // Failure is a failed attempt.
 type Failure struct {

@@ -24,7 +24,7 @@ func newJudge(h History) *judge {
 			if own := j.failures[failure.Test]; len(own) > 0 && own[len(own)-1].run == i {
 				own[len(own)-1].failures = append(own[len(own)-1].failures, failure)
 			} else {
-				j.failures[failure.Test] = append(own, seen{i, run.Failures[k : k+1 : k+1], j.outages[i], folded[failure.Test]})
+				j.failures[failure.Test] = append(own, seen{i, run.Failures[k : k+1 : k+1], j.outages[i], folded[failure.Test], !run.speaksOf(failure.Test)})
 				j.failedResults++
 			}
 		}
@@ -38,7 +38,7 @@ func newJudge(h History) *judge {
 	return j
 }
 
-// executed returns what tells whether the run at a place executed a test.
+// executed returns what tells whether the run at a place executed a test, and is evidence about it.
 func (j *judge) executed(id int32) func(int) bool {
 	test, named := j.Tests[id], false
 	var last []int32
@@ -49,7 +49,7 @@ func (j *judge) executed(id int32) func(int) bool {
 			last = run.Ran
 			_, named = slices.BinarySearch(last, id)
 		}
-		return named || run.Implies(test)
+		return (named || run.Implies(test)) && run.speaksOf(id)
 	}
 }
 

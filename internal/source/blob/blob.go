@@ -22,6 +22,21 @@ type Store interface {
 	Bucket() string
 }
 
+// Pager is a Store whose listings come in pages, a request each.
+type Pager interface {
+	// Page is the start of List. A directory sorts as its name and a slash. Next is where to go on, or empty at the end.
+	Page(ctx context.Context, dir, from string) (entries Entries, next string, err error)
+}
+
+// Folder is a Store in which names cost less than a look at each file.
+type Folder interface {
+	Store
+	// Names gives the directories and the files that are directly in dir.
+	Names(ctx context.Context, dir string) (dirs, files []string, err error)
+	// WalkSome is Walk through those of them that are wanted.
+	WalkSome(ctx context.Context, dir string, wanted func(name string) bool) ([]Object, error)
+}
+
 // Entries are the contents of a directory, each kind sorted.
 type Entries struct {
 	// Dirs are names.

@@ -43,6 +43,24 @@ func (d *Disk) Open(ctx context.Context, path string) (io.ReadCloser, error) {
 }
 
 func (d *Disk) List(ctx context.Context, dir, from string) (Entries, error) {
+	return d.list(ctx, dir, func(entry fs.DirEntry) bool { return entry.Name() >= from })
+}
+
+func (d *Disk) Names(ctx context.Context, dir string) (dirs, files []string, err error) {
+	// What is left for list are directories and links.
+	entries, err := d.list(ctx, dir, func(entry fs.DirEntry) bool {
+		if entry.Type().IsRegular() {
+			files = append(files, entry.Name())
+		}
+		return !entry.Type().IsRegular()
+	})
+	for _, linked := range entries.Files {
+		files = append(files, linked.Name)
+	}
+	return entries.Dirs, files, err
+}
+
+func (d *Disk) list(ctx context.Context, dir string, wanted func(fs.DirEntry) bool) (Entries, error) {
 	if err := ctx.Err(); err != nil {
 		return Entries{}, err
 	}
@@ -52,7 +70,7 @@ func (d *Disk) List(ctx context.Context, dir, from string) (Entries, error) {
 	}
 	var entries Entries
 	for _, entry := range found {
-		if entry.Name() < from || isClutter(entry.Name()) {
+		if isClutter(entry.Name()) || !wanted(entry) {
 			continue
 		}
 		if entry.IsDir() {
@@ -110,11 +128,15 @@ func within(path, dir string) bool {
 }
 
 func (d *Disk) Walk(ctx context.Context, dir string) ([]Object, error) {
-	return d.walk(ctx, nil, dir, "")
+	return d.WalkSome(ctx, dir, func(string) bool { return true })
 }
 
-func (d *Disk) walk(ctx context.Context, files []Object, top, dir string) ([]Object, error) {
-	entries, err := d.List(ctx, path.Join(top, dir), "")
+func (d *Disk) WalkSome(ctx context.Context, dir string, wanted func(name string) bool) ([]Object, error) {
+	return d.walk(ctx, nil, dir, "", wanted)
+}
+
+func (d *Disk) walk(ctx context.Context, files []Object, top, dir string, wanted func(string) bool) ([]Object, error) {
+	entries, err := d.list(ctx, path.Join(top, dir), func(entry fs.DirEntry) bool { return dir != "" || wanted(entry.Name()) })
 	if errors.Is(err, fs.ErrPermission) && dir != "" {
 		return append(files, Object{Name: dir, Version: "closed", Closed: true}), nil
 	}
@@ -126,7 +148,7 @@ func (d *Disk) walk(ctx context.Context, files []Object, top, dir string) ([]Obj
 		files = append(files, file)
 	}
 	for _, name := range entries.Dirs {
-		if files, err = d.walk(ctx, files, top, path.Join(dir, name)); err != nil {
+		if files, err = d.walk(ctx, files, top, path.Join(dir, name), wanted); err != nil {
 			return nil, err
 		}
 	}

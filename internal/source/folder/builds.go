@@ -15,7 +15,7 @@ import (
 )
 
 // shardsID is the build id of the run that many files make up. Other runs are named after their file or subfolder.
-const shardsID = "(all)"
+const shardsID = source.ShardsID
 
 // run is a build's Handle.
 type run struct {
@@ -30,7 +30,14 @@ type run struct {
 	started          time.Time
 }
 
+func (r *run) changed() bool { return r.stored == nil || r.stored.Fingerprint != r.fingerprint }
+
+func (r *run) isLoose() bool { return r.files[0].Name == r.name && !r.files[0].Closed }
+
 func (s *Source) Builds(ctx context.Context, job string) (source.Listing, error) {
+	if s.resumed != nil {
+		return s.someBuilds(ctx, job)
+	}
 	receipts, err := s.memory.Receipts(ctx, job)
 	if err != nil {
 		return source.Listing{}, err
@@ -46,28 +53,34 @@ func (s *Source) Builds(ctx context.Context, job string) (source.Listing, error)
 	if err != nil {
 		return source.Listing{}, err
 	}
-	if runs, err = s.date(ctx, runs, receipts); err != nil {
+	if runs, err = s.peekChanged(ctx, runs); err != nil {
 		return source.Listing{}, err
 	}
+	assignStarts(runs, receipts)
 	listing := source.Listing{Withdrawn: s.withdrawn(runs, receipts, sharded)}
 	if !s.oneFile {
 		listing.Notes = []string{s.note(runs)}
 	}
+	if tooOld := s.list(&listing, job, runs); tooOld > 0 {
+		listing.Notes = append(listing.Notes, fmt.Sprintf("Runs from before %s were left out (%d).", s.options.Since.Format(time.DateOnly), tooOld))
+	}
+	listing.Mark, err = s.firstMark(ctx, job, runs)
+	return listing, err
+}
+
+// list adds the runs that are new or have changed, oldest first, and counts those that are too old.
+func (s *Source) list(listing *source.Listing, job string, runs []*run) (tooOld int) {
 	slices.SortStableFunc(runs, func(a, b *run) int { return a.started.Compare(b.started) })
-	tooOld := 0
 	for _, r := range runs {
 		switch {
 		case r.stored == nil && r.started.Before(s.options.Since):
 			tooOld++
-		case r.stored == nil || r.stored.Fingerprint != r.fingerprint:
+		case r.changed():
 			location := report.CleanName(s.store.Address(strings.TrimSuffix(blob.Join(s.dir, r.name), "/")))
 			listing.Builds = append(listing.Builds, source.Build{Job: job, ID: r.id, Location: location, Stored: r.stored, Handle: r})
 		}
 	}
-	if tooOld > 0 {
-		listing.Notes = append(listing.Notes, fmt.Sprintf("Runs from before %s were left out (%d).", s.options.Since.Format(time.DateOnly), tooOld))
-	}
-	return listing, nil
+	return tooOld
 }
 
 // storedShards are the versions of the reports that are stored under shardsID.
@@ -92,7 +105,9 @@ func (s *Source) group(ctx context.Context, receipts map[string]ci.Receipt, shar
 			loose = append(loose, file)
 		}
 	}
-	if layout == Auto {
+	if s.resumed != nil && s.resumed.mark.LooseRuns {
+		layout = Runs
+	} else if layout == Auto {
 		var err error
 		if layout, err = s.guess(ctx, loose, receipts, sharded); err != nil {
 			return nil, err
@@ -107,7 +122,11 @@ func (s *Source) group(ctx context.Context, receipts map[string]ci.Receipt, shar
 	}
 	var runs []*run
 	for _, name := range slices.SortedFunc(maps.Keys(byName), source.CompareNames) {
-		r := &run{id: idOf(name), name: name, files: byName[name], fingerprint: s.fingerprint(byName[name])}
+		files := withoutDeleted(idOf(name), byName[name], receipts, sharded)
+		if len(files) == 0 {
+			continue
+		}
+		r := &run{id: idOf(name), name: name, files: files, fingerprint: s.fingerprint(files)}
 		if receipt, stored := receipts[r.id]; stored {
 			r.stored = &receipt
 		}
@@ -136,9 +155,8 @@ func (s *Source) withdrawn(runs []*run, receipts map[string]ci.Receipt, sharded 
 	moved := map[string]bool{}
 	for _, r := range runs {
 		for _, file := range r.files {
-			top, _, _ := strings.Cut(file.Name, "/")
-			if _, stored := receipts[idOf(top)]; stored && r.id == shardsID {
-				moved[idOf(top)] = true
+			if _, stored := receipts[ownID(file)]; stored && r.id == shardsID {
+				moved[ownID(file)] = true
 			}
 			if blob.StoredVersion(sharded, file) != "" {
 				moved[shardsID] = true
@@ -161,7 +179,7 @@ func (s *Source) note(runs []*run) string {
 			parts = append(parts, "all reports are shards of one run")
 		case r.id == shardsID:
 			parts = append(parts, "the loose reports hold different tests, so they are shards of one run")
-		case r.files[0].Name == r.name && !r.files[0].Closed:
+		case r.isLoose():
 			files++
 		default:
 			subfolders++

@@ -9,11 +9,11 @@ import (
 	"github.com/flakeline/flakeline/internal/source/blob"
 )
 
-// date gives each run, in natural name order, its start, and leaves out those with no report.
-func (s *Source) date(ctx context.Context, all []*run, receipts map[string]ci.Receipt) ([]*run, error) {
+// peekChanged leaves out the runs with no report, and gives those that keep their stored start that.
+func (s *Source) peekChanged(ctx context.Context, all []*run) ([]*run, error) {
 	var runs []*run
 	for _, r := range all {
-		if r.stored == nil || r.stored.Fingerprint != r.fingerprint {
+		if r.changed() {
 			hasReport, err := s.peekAll(ctx, r)
 			if err != nil {
 				return nil, err
@@ -33,7 +33,6 @@ func (s *Source) date(ctx context.Context, all []*run, receipts map[string]ci.Re
 		}
 		runs = append(runs, r)
 	}
-	assignStarts(runs, receipts)
 	return runs, nil
 }
 
@@ -74,7 +73,7 @@ const (
 	tieStep = time.Millisecond
 )
 
-// assignStarts fills in the starts that are zero: the stated time, or else one that fits the order of the names.
+// assignStarts fills in the starts that are zero, of runs in natural name order: the stated time, or else one that fits the order of the names.
 func assignStarts(runs []*run, receipts map[string]ci.Receipt) {
 	taken := map[int64]bool{}
 	for _, receipt := range receipts {

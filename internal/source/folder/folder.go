@@ -32,6 +32,10 @@ type Options struct {
 	// Since leaves unread the runs that began before it, unless it is zero.
 	Since  time.Time
 	Layout Layout
+	// Now decides which runs are recent.
+	Now time.Time
+	// Recheck looks at every run, whatever the mark of an earlier pass says.
+	Recheck bool
 }
 
 // Source is a folder that holds the runs of one job.
@@ -43,6 +47,8 @@ type Source struct {
 	memory  source.Memory
 	// oneFile is set when files are not all that the folder holds.
 	oneFile bool
+	// resumed is set when files are left to be chosen, in a folder of many runs.
+	resumed *resumed
 }
 
 // ErrNoReports means that there is nothing to read.

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
+	"math"
 	"net/http"
 	"slices"
 	"strconv"
@@ -58,38 +59,53 @@ func (g *Bucket) Address(path string) string {
 }
 
 func (g *Bucket) List(ctx context.Context, dir, from string) (blob.Entries, error) {
+	entries, _, err := g.list(ctx, dir, queryFrom(dir, from), math.MaxInt)
+	return entries, err
+}
+
+// leastPage is well under the thousand entries of a full answer. A bucket may give fewer, and then a page takes several.
+const leastPage = 500
+
+func (g *Bucket) Page(ctx context.Context, dir, from string) (blob.Entries, string, error) {
+	return g.list(ctx, dir, queryFrom(dir, from), leastPage)
+}
+
+func queryFrom(dir, from string) storage.Query {
 	query := storage.Query{Prefix: prefixOf(dir), Delimiter: "/"}
 	if from != "" {
 		query.StartOffset = query.Prefix + from
 	}
-	return g.list(ctx, dir, query)
+	return query
 }
 
 func (g *Bucket) Walk(ctx context.Context, dir string) ([]blob.Object, error) {
-	entries, err := g.list(ctx, dir, storage.Query{Prefix: prefixOf(dir)})
+	entries, _, err := g.list(ctx, dir, storage.Query{Prefix: prefixOf(dir)}, math.MaxInt)
 	return entries.Files, err
 }
 
 func prefixOf(dir string) string { return strings.TrimPrefix(dir+"/", "/") }
 
-func (g *Bucket) list(ctx context.Context, dir string, query storage.Query) (blob.Entries, error) {
+// list stops once it has enough entries, and then gives the last one's key. It takes whole answers, as each has its files before its directories.
+func (g *Bucket) list(ctx context.Context, dir string, query storage.Query, enough int) (entries blob.Entries, last string, err error) {
 	if err := query.SetAttrSelection([]string{"Name", "Generation", "Size", "Updated", "Metadata"}); err != nil {
-		return blob.Entries{}, err
+		return blob.Entries{}, "", err
 	}
 	watch := newWatchdog(ctx, g.patience)
 	defer watch.stop()
-	var entries blob.Entries
+	defer func() { slices.Sort(entries.Dirs) }()
 	for objects := g.bucket.Objects(watch.ctx, &query); ; watch.feed() {
+		if page := objects.PageInfo(); len(entries.Dirs)+len(entries.Files) >= enough && page.Remaining() == 0 && page.Token != "" {
+			return entries, last, nil
+		}
 		attrs, err := objects.Next()
 		if errors.Is(err, iterator.Done) {
-			slices.Sort(entries.Dirs)
-			return entries, nil
+			return entries, "", nil
 		}
 		if err != nil {
-			return blob.Entries{}, g.explain(dir, watch.blame(err))
+			return blob.Entries{}, "", g.explain(dir, watch.blame(err))
 		}
 		name := strings.TrimPrefix(cmp.Or(attrs.Prefix, attrs.Name), query.Prefix)
-		switch {
+		switch last = max(last, name); {
 		case name == "", name == "/", name == "./", name == "../":
 		case attrs.Prefix != "":
 			entries.Dirs = append(entries.Dirs, strings.TrimSuffix(name, "/"))

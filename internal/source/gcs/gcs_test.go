@@ -1,11 +1,14 @@
 package gcs_test
 
 import (
+	"encoding/json"
 	"errors"
+	"fmt"
 	"io"
 	"io/fs"
 	"net/http"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -96,5 +99,39 @@ func TestAWrongKeyFileIsNamed(t *testing.T) {
 		if err == nil || !strings.Contains(err.Error(), name) {
 			t.Errorf("%s: got %v", name, err)
 		}
+	}
+}
+
+func TestAPageEndsWithAWholeAnswer(t *testing.T) {
+	// Like GCS, this gives some entries an answer, and their files apart from their directories.
+	const answerSize = 300
+	var keys []string
+	for id := 1000; id < 2400; id++ {
+		keys = append(keys, fmt.Sprintf("logs/%d%s", id, []string{"/", ".txt"}[id%2]))
+	}
+	sourcetest.Emulate(t, func(w http.ResponseWriter, r *http.Request) {
+		at, _ := slices.BinarySearch(keys, max(r.URL.Query().Get("startOffset"), r.URL.Query().Get("pageToken")))
+		var items []map[string]string
+		var prefixes []string
+		for _, key := range keys[at:min(at+answerSize, len(keys))] {
+			if strings.HasSuffix(key, "/") {
+				prefixes = append(prefixes, key)
+			} else {
+				items = append(items, map[string]string{"name": key})
+			}
+		}
+		answer := map[string]any{"items": items, "prefixes": prefixes}
+		if at+answerSize < len(keys) {
+			answer["nextPageToken"] = keys[at+answerSize]
+		}
+		_ = json.NewEncoder(w).Encode(answer) // The test fails if the client is gone.
+	})
+	bucket, from := openBucket(t, time.Minute), ""
+	for _, want := range []string{"300 300 1599.txt", "300 300 2198/", "101 101 "} {
+		entries, next, err := bucket.Page(t.Context(), "logs", from)
+		if got := fmt.Sprint(len(entries.Dirs), len(entries.Files), " ", next); err != nil || got != want {
+			t.Fatalf("from %q: got %q and %v, want %q", from, got, err, want)
+		}
+		from = next
 	}
 }

@@ -43,6 +43,10 @@ func Open(ctx context.Context, location string, asProw prow.Options, asFolder fo
 		}
 		return orError(one, err)
 	}
+	// The search for Prow builds would go through every subfolder.
+	if known, err := folder.Resume(ctx, disk, dir, asFolder, memory); known != nil || err != nil {
+		return orError(known, err)
+	}
 	builds, err := prow.Open(ctx, disk, dir, asProw, memory)
 	if !errors.Is(err, prow.ErrNoBuilds) {
 		return orError(builds, err)

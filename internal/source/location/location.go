@@ -34,6 +34,8 @@ type Options struct {
 	GCSDefaultCredentials bool
 	// ProwURL is the address of Deck, for links to builds that state none.
 	ProwURL string
+	// Recheck goes through every build of a long history, and not just the new, the recent and a slice of the rest.
+	Recheck bool
 }
 
 // Check names a wrong setting.
@@ -54,11 +56,11 @@ func (o Options) filter() source.JobFilter {
 }
 
 func (o Options) forProw() prow.Options {
-	return prow.Options{Filter: o.filter(), Since: o.Since, Now: o.Now, ProwURL: o.ProwURL}
+	return prow.Options{Filter: o.filter(), Since: o.Since, Now: o.Now, ProwURL: o.ProwURL, Recheck: o.Recheck}
 }
 
 func (o Options) forFolder() folder.Options {
-	return folder.Options{Job: o.JobName, Filter: o.filter(), Since: o.Since, Layout: folder.Layout(o.Layout)}
+	return folder.Options{Job: o.JobName, Filter: o.filter(), Since: o.Since, Layout: folder.Layout(o.Layout), Now: o.Now, Recheck: o.Recheck}
 }
 
 // ErrNothingToRead means that a location holds neither Prow builds nor reports.

@@ -8,6 +8,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/flakeline/flakeline/internal/ci"
 	"github.com/flakeline/flakeline/internal/report"
 	"github.com/flakeline/flakeline/internal/source"
 	"github.com/flakeline/flakeline/internal/source/blob"
@@ -21,33 +22,109 @@ type address struct {
 	pointerFile blob.Object
 }
 
+// listed is what a pass has seen of a place. Sweep is where the next goes on, if that was a part.
+type listed struct {
+	builds []address
+	sweep  string
+}
+
 func (s *Source) Builds(ctx context.Context, job string) (source.Listing, error) {
 	var listing source.Listing
 	if job == s.firstJob {
 		listing.Notes = slices.Clone(s.notes)
 	}
-	all, doubles, err := s.addresses(ctx, job)
+	mark, err := s.markOf(ctx, job)
 	if err != nil {
 		return source.Listing{}, err
 	}
+	places, err := s.listPlaces(ctx, job, mark)
+	if err != nil {
+		return source.Listing{}, err
+	}
+	all, doubles := distinct(places)
 	if len(doubles) > 0 {
 		listing.Notes = append(listing.Notes, fmt.Sprintf("Builds of %s that repeat the id of another were left out (%d, such as %s).",
 			job, len(doubles), s.store.Address(doubles[0].dir)))
 	}
-	receipts, err := s.memory.Receipts(ctx, job)
-	if err != nil {
-		return source.Listing{}, err
+	if s.inBucket() {
+		err = s.chooseInBucket(ctx, job, all, places, mark, &listing)
+	} else {
+		err = s.chooseInFolder(ctx, job, all, mark, &listing)
 	}
-	unstored := slices.DeleteFunc(slices.Clone(all), func(at address) bool {
+	if listing.Mark != nil {
+		listing.Mark.Since = s.options.Since
+		// Servers that began at different times differ on what "30d" is. The earlier bound holds until the later leaves out a build.
+		if listing.PassedOver == nil && !mark.Since.IsZero() {
+			listing.Mark.Since = mark.Since
+		}
+	}
+	return listing, err
+}
+
+// markOf is the zero mark if the pass has to look at everything.
+func (s *Source) markOf(ctx context.Context, job string) (source.Mark, error) {
+	if s.options.Recheck || s.small {
+		return source.Mark{}, nil
+	}
+	mark, err := s.memory.Mark(ctx, job)
+	if !mark.Serves(s.options.Since, "") {
+		mark = source.Mark{}
+	}
+	return mark, err
+}
+
+func (s *Source) chooseInBucket(ctx context.Context, job string, all []address, places []listed, mark source.Mark, listing *source.Listing) error {
+	receipts, err := s.memory.ReceiptsOf(ctx, job, idsOf(all))
+	if err != nil {
+		return err
+	}
+	if _, err := s.choose(ctx, job, all, receipts, listing); err != nil {
+		return err
+	}
+	looks := map[string]source.Build{}
+	for _, build := range listing.Builds {
+		looks[build.ID] = build
+	}
+	watches := map[string]source.Watch{}
+	for i, at := range s.jobs[job] {
+		if earlier, long := mark.Bucket[at.dir]; long || len(places[i].builds) > fewInABucket {
+			if watched := watchOver(places[i].builds, looks, earlier); len(watched) > 0 {
+				watches[at.dir] = source.Watch{Builds: watched, Sweep: places[i].sweep}
+			}
+		}
+	}
+	if len(watches)+len(mark.Bucket) > 0 {
+		listing.Mark = &source.Mark{Bucket: watches}
+	}
+	return nil
+}
+
+func (s *Source) chooseInFolder(ctx context.Context, job string, all []address, mark source.Mark, listing *source.Listing) error {
+	survey, err := source.NewSurvey(ctx, s.memory, job, idsOf(all), mark, source.LooksOfAJob(len(s.jobs)), s.options.Now)
+	if err != nil {
+		return err
+	}
+	chosen := slices.DeleteFunc(slices.Clone(all), func(at address) bool { return !survey.Chose(at.id) })
+	tooOld, err := s.choose(ctx, job, chosen, survey.Receipts, listing)
+	if !s.small {
+		listing.Mark = new(survey.Mark(tooOld))
+	}
+	if len(chosen) < len(all) && !s.saidPartial.Swap(true) {
+		listing.Notes = append(listing.Notes, source.PartialLook)
+	}
+	return err
+}
+
+// choose lists those of the builds that are neither too old nor settled.
+func (s *Source) choose(ctx context.Context, job string, builds []address, receipts map[string]ci.Receipt, listing *source.Listing) (tooOld map[string]bool, err error) {
+	unstored := slices.DeleteFunc(slices.Clone(builds), func(at address) bool {
 		_, stored := receipts[at.id]
 		return stored
 	})
-	tooOld, passedOver, err := s.passOver(ctx, job, unstored)
-	if err != nil {
-		return source.Listing{}, err
+	if tooOld, listing.PassedOver, err = s.passOver(ctx, job, unstored); err != nil {
+		return nil, err
 	}
-	listing.PassedOver = passedOver
-	for _, at := range all {
+	for _, at := range builds {
 		build := source.Build{Job: job, ID: at.id, Location: s.store.Address(cmp.Or(at.dir, at.pointer)), Handle: at}
 		if receipt, stored := receipts[at.id]; stored {
 			build.Stored = &receipt
@@ -56,38 +133,54 @@ func (s *Source) Builds(ctx context.Context, job string) (source.Listing, error)
 			listing.Builds = append(listing.Builds, build)
 		}
 	}
-	return listing, nil
+	return tooOld, nil
 }
 
-// addresses lists the job's builds by rising id. Doubles are other builds with one of those ids.
-func (s *Source) addresses(ctx context.Context, job string) (all, doubles []address, err error) {
-	places := s.jobs[job]
-	found := make([][]address, len(places))
+func idsOf(builds []address) []string {
+	ids := make([]string, len(builds))
+	for i, at := range builds {
+		ids[i] = at.id
+	}
+	return ids
+}
+
+// listPlaces lists each of the job's places, and of a long one only a window.
+func (s *Source) listPlaces(ctx context.Context, job string, mark source.Mark) ([]listed, error) {
+	found := make([]listed, len(s.jobs[job]))
+	pager, pages := s.store.(blob.Pager)
 	group, ctx := errgroup.WithContext(ctx)
 	group.SetLimit(parallelRequests)
-	for i, at := range places {
+	for i, at := range s.jobs[job] {
 		group.Go(func() (err error) {
-			found[i], err = s.addressesAt(ctx, at)
+			if watch, long := mark.Bucket[at.dir]; long && pages {
+				found[i].builds, found[i].sweep, err = listWindow(ctx, pager, at, watch)
+			} else {
+				found[i].builds, err = s.addressesAt(ctx, at)
+			}
 			return err
 		})
 	}
-	if err := group.Wait(); err != nil {
-		return nil, nil, err
-	}
+	return found, group.Wait()
+}
+
+// distinct gives the builds by rising id. Doubles are other builds with one of those ids.
+func distinct(places []listed) (all, doubles []address) {
 	seen := map[string]address{}
-	for _, at := range slices.Concat(found...) {
-		at.id = report.CleanName(at.id)
-		switch first, repeated := seen[at.id]; {
-		case at.id == "":
-		case !repeated:
-			seen[at.id] = at
-			all = append(all, at)
-		case first.pointer == "" && at.pointer == "":
-			doubles = append(doubles, at)
+	for _, place := range places {
+		for _, at := range place.builds {
+			at.id = report.CleanName(at.id)
+			switch first, repeated := seen[at.id]; {
+			case at.id == "":
+			case !repeated:
+				seen[at.id] = at
+				all = append(all, at)
+			case first.pointer == "" && at.pointer == "":
+				doubles = append(doubles, at)
+			}
 		}
 	}
 	slices.SortFunc(all, func(a, b address) int { return source.CompareNames(a.id, b.id) })
-	return all, doubles, nil
+	return all, doubles
 }
 
 func (s *Source) addressesAt(ctx context.Context, at place) ([]address, error) {
@@ -95,17 +188,22 @@ func (s *Source) addressesAt(ctx context.Context, at place) ([]address, error) {
 		return []address{{id: at.id, dir: at.dir}}, nil
 	}
 	entries, err := s.store.List(ctx, at.dir, "")
-	var found []address
+	return addressesAmong(at, entries), err
+}
+
+func addressesAmong(at place, entries blob.Entries) (found []address) {
 	if at.kind == pointers {
 		for _, file := range entries.Files {
-			found = append(found, pointerAddress(at.dir, file))
+			if build := pointerAddress(at.dir, file); build.id != "" {
+				found = append(found, build)
+			}
 		}
-		return found, err
+		return found
 	}
 	for _, id := range entries.Dirs {
 		if mayBeBuild(at.dir, id) {
 			found = append(found, address{id: id, dir: blob.Join(at.dir, id)})
 		}
 	}
-	return found, err
+	return found
 }

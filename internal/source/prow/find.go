@@ -23,6 +23,8 @@ type place struct {
 	kind placeKind
 	// id is set for oneBuild.
 	id string
+	// builds is how many it holds, if it has been listed.
+	builds int
 }
 
 type placeKind int
@@ -50,6 +52,8 @@ type finder struct {
 
 	mu   sync.Mutex
 	jobs map[string][]place
+	// builds counts those of the jobs whose directories were listed, as all are in a folder.
+	builds int
 	// sawJob is set even if the filter left the job out.
 	sawJob bool
 	// strays hold a build's metadata, but are neither numbered nor where Prow puts builds.
@@ -91,7 +95,7 @@ func (f *finder) add(job string, at place) {
 	defer f.mu.Unlock()
 	f.sawJob = true
 	if job = report.CleanName(job); f.filter.Allows(job) {
-		f.jobs[job] = append(f.jobs[job], at)
+		f.jobs[job], f.builds = append(f.jobs[job], at), f.builds+at.builds
 	}
 }
 
@@ -142,8 +146,9 @@ func (f *finder) visit(ctx context.Context, dir string, depth int) error {
 		return err
 	}
 	if isJob {
-		f.add(path.Base(f.store.Address(dir)), place{dir: dir})
+		all := len(entries.Dirs)
 		entries.Dirs = slices.DeleteFunc(entries.Dirs, func(name string) bool { return mayBeBuild(dir, name) })
+		f.add(path.Base(f.store.Address(dir)), place{dir: dir, builds: all - len(entries.Dirs)})
 	}
 	if _, _, inPRLogs := underPRLogs(dir); inBucket && depth >= maxPrefixDepth && !inPRLogs && path.Base(dir) != "logs" {
 		return nil
@@ -158,9 +163,15 @@ func (f *finder) sawAnyJob() bool {
 	return f.sawJob
 }
 
+func (f *finder) sawManyBuilds() bool {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	return f.builds > source.FewBuilds
+}
+
 // list passes over a folder that we may not enter, unless it is the one that was asked for.
 func (f *finder) list(ctx context.Context, dir string, depth int) (blob.Entries, error) {
-	entries, err := f.store.List(ctx, dir, "")
+	entries, err := glance(ctx, f.store, dir)
 	if depth == 0 || !errors.Is(err, fs.ErrPermission) {
 		return entries, err
 	}
@@ -187,6 +198,9 @@ func (f *finder) visitAll(ctx context.Context, dir string, names []string, depth
 func (f *finder) holdsBuilds(ctx context.Context, dir string, names []string) (bool, error) {
 	if _, rest, ok := underPRLogs(dir); ok && !isJobPath(dir) && len(rest) <= 2 {
 		return false, nil // Numbers here are pull requests.
+	}
+	if pullOf(dir) != "" && f.sawManyBuilds() && slices.ContainsFunc(names, isNumber) {
+		return true, nil // A look into a build of each pull request would grow with history.
 	}
 	probes := 0
 	for _, name := range slices.Backward(names) {

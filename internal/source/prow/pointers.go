@@ -21,7 +21,7 @@ func (f *finder) visitPointers(ctx context.Context, dir string, depth int) (done
 	case inDirectory && depth > 0:
 		return true, nil
 	case inDirectory && len(rest) == 2:
-		entries, err := f.store.List(ctx, dir, "")
+		entries, err := glance(ctx, f.store, dir)
 		if len(entries.Files) > 0 {
 			f.add(rest[1], place{dir: dir, kind: pointers})
 		}

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"maps"
 	"slices"
+	"sync/atomic"
 	"time"
 
 	"github.com/flakeline/flakeline/internal/source"
@@ -21,6 +22,8 @@ type Options struct {
 	Now time.Time
 	// ProwURL is the address of Deck.
 	ProwURL string
+	// Recheck goes through every build, whatever the marks of earlier passes say.
+	Recheck bool
 }
 
 // Source is a tree of Prow builds.
@@ -32,6 +35,9 @@ type Source struct {
 	// notes are about the whole tree, and go with the listing of firstJob.
 	notes    []string
 	firstJob string
+	// small is set for a folder of few builds.
+	small       bool
+	saidPartial atomic.Bool
 }
 
 // ErrNoBuilds means that a directory holds nothing of Prow's.
@@ -44,6 +50,7 @@ func Open(ctx context.Context, store blob.Store, dir string, options Options, me
 		return nil, err
 	}
 	s := &Source{store: store, options: options, memory: memory, jobs: found.jobs, notes: found.notes}
+	s.small = !s.inBucket() && found.builds <= source.FewBuilds
 	if len(s.jobs) > 0 {
 		s.firstJob = slices.Min(slices.Collect(maps.Keys(s.jobs)))
 	}

@@ -23,10 +23,13 @@ type Build struct {
 type Memory struct {
 	builds     map[string]map[string]*Build
 	passedOver map[string]source.PassedOver
+	marks      map[string]source.Mark
+	// ReceiptsGiven counts those that sources have asked for and got.
+	ReceiptsGiven int
 }
 
 func NewMemory() *Memory {
-	return &Memory{builds: map[string]map[string]*Build{}, passedOver: map[string]source.PassedOver{}}
+	return &Memory{builds: map[string]map[string]*Build{}, passedOver: map[string]source.PassedOver{}, marks: map[string]source.Mark{}}
 }
 
 func (m *Memory) Receipts(_ context.Context, job string) (map[string]ci.Receipt, error) {
@@ -34,8 +37,22 @@ func (m *Memory) Receipts(_ context.Context, job string) (map[string]ci.Receipt,
 	for id, build := range m.builds[job] {
 		receipts[id] = build.Receipt
 	}
+	m.ReceiptsGiven += len(receipts)
 	return receipts, nil
 }
+
+func (m *Memory) ReceiptsOf(_ context.Context, job string, ids []string) (map[string]ci.Receipt, error) {
+	receipts := map[string]ci.Receipt{}
+	for _, id := range ids {
+		if build, stored := m.builds[job][id]; stored {
+			receipts[id] = build.Receipt
+		}
+	}
+	m.ReceiptsGiven += len(receipts)
+	return receipts, nil
+}
+
+func (m *Memory) Mark(_ context.Context, job string) (source.Mark, error) { return m.marks[job], nil }
 
 func (m *Memory) ReportVersions(_ context.Context, job, id string) (map[string]string, error) {
 	versions := map[string]string{}
@@ -84,6 +101,9 @@ func (m *Memory) Pass(ctx context.Context, from source.Source, now time.Time) (O
 				outcome.Deliveries = append(outcome.Deliveries, delivery)
 			}
 		}
+		if listing.Mark != nil {
+			m.marks[job] = *listing.Mark
+		}
 	}
 	return outcome, nil
 }
@@ -99,7 +119,8 @@ func (m *Memory) store(delivery *ci.Delivery, now time.Time) {
 		m.builds[run.Job][run.Build] = build
 	}
 	build.Run, build.LogExcerpt = run, delivery.LogExcerpt
-	build.Receipt = ci.Receipt{Fingerprint: delivery.Fingerprint, Settled: delivery.Settled, Started: run.Started, FirstSeen: build.Receipt.FirstSeen}
+	build.Receipt = ci.Receipt{Fingerprint: delivery.Fingerprint, Settled: delivery.Settled, Started: run.Started, FirstSeen: build.Receipt.FirstSeen,
+		Unfinished: run.Result == ci.Unfinished}
 	for _, path := range delivery.Dropped {
 		delete(build.Reports, path)
 	}

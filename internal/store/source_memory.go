@@ -1,0 +1,104 @@
+package store
+
+import (
+	"context"
+	"errors"
+	"maps"
+	"slices"
+
+	"github.com/jackc/pgx/v5"
+
+	"github.com/flakeline/flakeline/internal/ci"
+	"github.com/flakeline/flakeline/internal/source"
+)
+
+// SourceMemory tells a source what earlier passes stored.
+type SourceMemory struct {
+	store  *Store
+	source Source
+}
+
+// Memory returns the memory of a source.
+func (s *Store) Memory(of Source) SourceMemory { return SourceMemory{s, of} }
+
+// runKey is ci.Run.Key in SQL.
+const runKey = `(CASE WHEN try = 1 THEN build ELSE build || '#' || try END)`
+
+// Receipts are the job's runs by their keys, also those that were deleted.
+func (m SourceMemory) Receipts(ctx context.Context, job string) (map[string]ci.Receipt, error) {
+	return m.receipts(ctx, `project_id = $1 AND ci_job = $2`, m.source.ProjectID, storable(job))
+}
+
+// ReceiptsOf is Receipts for the first tries of some builds.
+func (m SourceMemory) ReceiptsOf(ctx context.Context, job string, builds []string) (map[string]ci.Receipt, error) {
+	return m.receipts(ctx, `project_id = $1 AND ci_job = $2 AND build = ANY($3) AND try = 1`, m.source.ProjectID, storable(job), storableList(builds))
+}
+
+func (m SourceMemory) receipts(ctx context.Context, where string, args ...any) (map[string]ci.Receipt, error) {
+	rows, _ := m.store.pool.Query(ctx, `
+		SELECT `+runKey+`, fingerprint, settled, started, first_seen, result = 'unfinished', false FROM runs WHERE `+where+`
+		UNION ALL SELECT `+runKey+`, fingerprint, true, started, started, false, true FROM deleted_runs WHERE `+where, args...)
+	receipts := map[string]ci.Receipt{}
+	var build string
+	var r ci.Receipt
+	_, err := pgx.ForEachRow(rows, []any{&build, &r.Fingerprint, &r.Settled, &r.Started, &r.FirstSeen, &r.Unfinished, &r.Deleted}, func() error {
+		receipts[build] = r
+		return nil
+	})
+	return receipts, err
+}
+
+// ReportVersions are the versions of a stored build's reports, by path. Of deleted ones, only a folder's shards have any.
+func (m SourceMemory) ReportVersions(ctx context.Context, job, build string) (map[string]string, error) {
+	rows, _ := m.store.pool.Query(ctx, `
+		SELECT p.path, p.version FROM runs r JOIN reports p ON p.run_id = r.id
+		WHERE r.project_id = $1 AND r.ci_job = $2 AND r.build IN ($3, regexp_replace($3, '#\d+$', '')) AND `+runKey+` = $3
+		UNION ALL SELECT key, value FROM deleted_runs, jsonb_each_text(reports) WHERE (project_id, ci_job, build, try) = ($1, $2, $3, 1)`, m.source.ProjectID, storable(job), storable(build))
+	versions := map[string]string{}
+	var path, version string
+	_, err := pgx.ForEachRow(rows, []any{&path, &version}, func() error {
+		versions[path] = version
+		return nil
+	})
+	return versions, err
+}
+
+// PassedOver is what the job's last listing left unread.
+func (m SourceMemory) PassedOver(ctx context.Context, job string) (source.PassedOver, error) {
+	passed, err := queryOne[source.PassedOver](ctx, m.store.pool, `
+		SELECT since, builds FROM passed_over_builds WHERE source_id = $1 AND job = $2`, m.source.ID, storable(job))
+	if errors.Is(err, ErrNotFound) {
+		err = nil
+	}
+	return passed, err
+}
+
+// SetPassedOver replaces what PassedOver returns.
+func (m SourceMemory) SetPassedOver(ctx context.Context, job string, passed source.PassedOver) error {
+	_, err := m.store.pool.Exec(ctx, `
+		INSERT INTO passed_over_builds (source_id, job, since, builds) VALUES ($1, $2, $3, coalesce($4::text[], '{}'))
+		ON CONFLICT (source_id, job) DO UPDATE SET since = excluded.since, builds = excluded.builds`,
+		m.source.ID, storable(job), passed.Since, passed.Builds)
+	return err
+}
+
+// Mark is where the last pass left a job, or zero.
+func (m SourceMemory) Mark(ctx context.Context, job string) (mark source.Mark, err error) {
+	err = m.store.pool.QueryRow(ctx, `SELECT mark FROM source_marks WHERE source_id = $1 AND job = $2`, m.source.ID, storable(job)).Scan(&mark)
+	if errors.Is(err, pgx.ErrNoRows) {
+		err = nil
+	}
+	return mark, err
+}
+
+// SetMarks replaces what Mark returns for some jobs.
+func (m SourceMemory) SetMarks(ctx context.Context, marks map[string]source.Mark) error {
+	var statements pgx.Batch
+	// In one order, or two passes at once could deadlock.
+	for _, job := range slices.Sorted(maps.Keys(marks)) {
+		statements.Queue(`
+			INSERT INTO source_marks (source_id, job, mark) VALUES ($1, $2, $3)
+			ON CONFLICT (source_id, job) DO UPDATE SET mark = excluded.mark`, m.source.ID, storable(job), marks[job])
+	}
+	return m.store.pool.SendBatch(ctx, &statements).Close()
+}
