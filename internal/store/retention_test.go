@@ -1,0 +1,64 @@
+package store_test
+
+import (
+	"context"
+	"fmt"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/flakeline/flakeline/internal/ci"
+	"github.com/flakeline/flakeline/internal/pipeline"
+	"github.com/flakeline/flakeline/internal/store"
+	"github.com/flakeline/flakeline/internal/store/storetest"
+)
+
+func TestRunsKeptAsEvidenceDoNotBiasJudging(t *testing.T) {
+	r, ctx := newResults(t), t.Context()
+	// Open is a flake that was cured at hour 12, and has an open issue. Close breaks at hour 50. Sync flakes throughout.
+	var builds []*ci.Delivery
+	for n := range 130 {
+		attempts := []string{"Open", "Close", "Sync", "Read", "Write", "Seek", "Stat"}
+		if n%2 == 1 && n < 12 {
+			if attempts[0] += ": " + checksum; n == 11 {
+				attempts = append(attempts, "Open")
+			}
+		}
+		if n >= 50 {
+			attempts[1] += ": the lock file is stale"
+		}
+		if n%5 == 1 && n > 20 {
+			attempts[2] += ": the follower lagged behind the leader"
+		}
+		builds = append(builds, build(n, reportOf("a", attempts...)))
+	}
+	r.deliver(builds...)
+	repo := storetest.Must(r.st.RepoNamed(ctx, r.project.ID, "example/journal"))
+	storetest.Must(r.st.ImportIssues(ctx, repo, []ci.IssueRecord{{Repo: "example/journal",
+		Issue: ci.Issue{Number: 1, State: "open", Created: firstStart, Title: "Open flakes", Body: "```\n--- FAIL: Open\n    " + checksum + "\n```"}}}))
+	runner := &pipeline.Runner{Store: r.st, Now: time.Now}
+	must := func(err error) {
+		t.Helper()
+		if err != nil {
+			t.Fatal(err)
+		}
+	}
+	must(runner.Refresh(ctx, r.project))
+	hour := func(n int) time.Time { return firstStart.Add(time.Duration(n) * time.Hour) }
+	states := func(at time.Time) map[string]string {
+		byTest := map[string]string{}
+		for _, test := range storetest.Must(r.st.Tests(ctx, r.scope(at), store.TestFilter{Limit: 10})) {
+			byTest[test.Name] = strings.TrimSpace(fmt.Sprint(test.State, " ", test.LastGood.Build, " ", test.FirstBad.Build))
+		}
+		return byTest
+	}
+	whole := states(time.Time{})
+	wantEqual(t, []string{whole["Open"], whole["Close"], whole["Sync"]}, []string{"passing", "broken 49 50", "flaky 20 21"})
+	storetest.Must(r.st.Expire(ctx, r.project.ID, hour(120)))
+	for _, derive := range []func(context.Context, store.Project) error{runner.Refresh, runner.Rebuild} {
+		must(derive(ctx, r.project))
+		wantEqual(t, states(time.Time{}), whole)
+		wantEqual(t, states(hour(9))["Open"], "unknown")
+		wantEqual(t, r.tests(time.Time{}, store.TestFilter{Query: "Open"}), []string{"unit Open: passing, 1/6/20"})
+	}
+}
