@@ -5,6 +5,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/flakeline/flakeline/internal/words"
 )
 
 // Skip is a pattern that makes a tool leave out the tests that qualify.
@@ -39,11 +41,11 @@ func skipsOf(entries []Entry) (skips []Skip) {
 	}
 	for _, name := range slices.Sorted(maps.Keys(byPackage)) {
 		pattern := goPattern(byPackage[name])
-		skips = append(skips, Skip{"go test", name, pattern, "-skip=" + shellQuoted(pattern)})
+		skips = append(skips, Skip{"go test", name, pattern, "-skip=" + words.ShellQuoted(pattern)})
 	}
 	if slices.Sort(specs); len(specs) > 0 {
 		pattern := strings.Join(slices.Compact(specs), "|")
-		skips = append(skips, Skip{"ginkgo", "", pattern, "--skip=" + shellQuoted(pattern)})
+		skips = append(skips, Skip{"ginkgo", "", pattern, "--skip=" + words.ShellQuoted(pattern)})
 	}
 	return skips
 }
@@ -93,5 +95,3 @@ func spaced(text string) string {
 	}
 	return string(pattern)
 }
-
-func shellQuoted(text string) string { return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'" }

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/flakeline/flakeline/internal/ci"
+	"github.com/flakeline/flakeline/internal/lists"
 	"github.com/flakeline/flakeline/internal/words"
 )
 
@@ -157,7 +158,7 @@ func (p *planner) related(s subject, number int) string {
 		case link.Covers:
 			how = "is about this failure too"
 		}
-		lines = appendNew(lines, []string{fmt.Sprintf("- %s %s.\n", p.reference(link), how)})
+		lines = lists.AppendNew(lines, fmt.Sprintf("- %s %s.\n", p.reference(link), how))
 	}
 	lines = lines[:min(len(lines), mostRelated)]
 	others := slices.DeleteFunc(slices.Clone(p.causes), func(c subject) bool { return s.has(c.ClusterID) || !isSibling(c.Cause, s.Cause) })

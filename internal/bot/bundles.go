@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/flakeline/flakeline/internal/ci"
+	"github.com/flakeline/flakeline/internal/lists"
 )
 
 // Two or three breakages can begin in one build by chance. More are taken for one commit's work.
@@ -38,7 +39,7 @@ func bundle(subjects []subject) subject {
 	places := map[place]int{}
 	for _, s := range subjects {
 		whole.parts, whole.Signatures = append(whole.parts, s.parts...), append(whole.Signatures, s.Signatures...)
-		whole.Builds, whole.Owners = appendNew(whole.Builds, s.Builds), appendNew(whole.Owners, s.Owners)
+		whole.Builds, whole.Owners = lists.AppendNew(whole.Builds, s.Builds...), lists.AppendNew(whole.Owners, s.Owners...)
 		whole.Failures, whole.Runs, whole.Witnesses = whole.Failures+s.Failures, max(whole.Runs, s.Runs), max(whole.Witnesses, s.Witnesses)
 		whole.PullsBlocked, whole.Reruns, whole.Hours = max(whole.PullsBlocked, s.PullsBlocked), max(whole.Reruns, s.Reruns), max(whole.Hours, s.Hours)
 		whole.Tied = whole.Tied || s.Tied
@@ -167,13 +168,4 @@ func (p *planner) byCommit() (subjects []subject) {
 		}
 	}
 	return subjects
-}
-
-func appendNew[T comparable](list, items []T) []T {
-	for _, item := range items {
-		if !slices.Contains(list, item) {
-			list = append(list, item)
-		}
-	}
-	return list
 }

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/flakeline/flakeline/internal/ci"
+	"github.com/flakeline/flakeline/internal/words"
 )
 
 var (
@@ -28,15 +29,15 @@ func reproduce(test ci.AffectedTest) string {
 		if flaky {
 			count = "-race -count=100"
 		}
-		command = "go test " + test.Suite + " " + count + " -run " + quoted("^"+strings.ReplaceAll(regexp.QuoteMeta(test.Name), "/", "$/^")+"$")
+		command = "go test " + test.Suite + " " + count + " -run " + words.ShellQuoted("^"+strings.ReplaceAll(regexp.QuoteMeta(test.Name), "/", "$/^")+"$")
 	case pytestFile.MatchString(test.Name):
-		command = "pytest " + quoted(test.Name)
+		command = "pytest " + words.ShellQuoted(test.Name)
 	case pytestFile.MatchString(test.Suite):
-		command = "pytest " + quoted(test.Suite+"::"+test.Name)
+		command = "pytest " + words.ShellQuoted(test.Suite+"::"+test.Name)
 	case module != nil && strings.HasPrefix(test.Name, "test"):
-		command = "pytest " + quoted(strings.ReplaceAll(module[1], ".", "/")+".py"+strings.ReplaceAll(module[2], ".", "::")+"::"+test.Name)
+		command = "pytest " + words.ShellQuoted(strings.ReplaceAll(module[1], ".", "/")+".py"+strings.ReplaceAll(module[2], ".", "::")+"::"+test.Name)
 	case spec != nil:
-		if command = "ginkgo -r --focus " + quoted(regexp.QuoteMeta(spec[1])); flaky {
+		if command = "ginkgo -r --focus " + words.ShellQuoted(regexp.QuoteMeta(spec[1])); flaky {
 			command += " --repeat 20"
 		}
 	}
@@ -46,5 +47,3 @@ func reproduce(test ci.AffectedTest) string {
 	}
 	return fenced(command, len(command))
 }
-
-func quoted(argument string) string { return "'" + strings.ReplaceAll(argument, "'", `'\''`) + "'" }

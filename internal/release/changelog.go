@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/flakeline/flakeline/internal/lists"
 )
 
 // Release is a version with its entries.
@@ -162,5 +164,5 @@ func (r *changelogReader) addProse(b block, kind Kind, section string) {
 		r.prose, r.entries, r.lines = len(r.entries), append(r.entries, Entry{Kind: kind, Section: section, Text: r.outline.topic()}), append(r.lines, b.line)
 	}
 	more, e := r.credited(b.text), &r.entries[r.prose]
-	e.Text, e.Authors = strings.TrimSpace(e.Text+"\n"+more.Text), appendNew(e.Authors, more.Authors...)
+	e.Text, e.Authors = strings.TrimSpace(e.Text+"\n"+more.Text), lists.AppendNew(e.Authors, more.Authors...)
 }

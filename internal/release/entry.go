@@ -8,6 +8,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/flakeline/flakeline/internal/lists"
 )
 
 // Entry is one change in a release.
@@ -85,7 +87,7 @@ func (r *entryReader) plain(markdown string) (text string, linked []int) {
 			return label + " " + written
 		case named[1] != target[3] && written[0] == '#':
 			// Either can be the slip, so both are kept.
-			r.doubts = appendNew(r.doubts, fmt.Sprintf("#%s links to %s", named[1], target[3]))
+			r.doubts = lists.AppendNew(r.doubts, fmt.Sprintf("#%s links to %s", named[1], target[3]))
 			return written + ", #" + named[1]
 		}
 		return written
@@ -112,7 +114,7 @@ func replace(pattern *regexp.Regexp, text string, with func(match []string) stri
 func numbersIn(text string) (numbers []int) {
 	for _, m := range reference.FindAllStringSubmatch(text, -1) {
 		if n := number(m[2]); m[1] == "" && n > 0 {
-			numbers = appendNew(numbers, n)
+			numbers = lists.AppendNew(numbers, n)
 		}
 	}
 	return numbers
@@ -128,25 +130,25 @@ func (r *entryReader) credited(markdown string) (e Entry) {
 		if !strings.ContainsAny(match[0], "#@") {
 			return match[0]
 		}
-		e.Pulls = appendNew(e.Pulls, numbersIn(match[0])...)
+		e.Pulls = lists.AppendNew(e.Pulls, numbersIn(match[0])...)
 		for _, m := range mention.FindAllStringSubmatch(match[0], -1) {
-			e.Authors = appendNew(e.Authors, m[1])
+			e.Authors = lists.AppendNew(e.Authors, m[1])
 		}
 		if len(match) > 2 && match[2] != "" {
-			e.Authors = appendNew(e.Authors, match[2])
+			e.Authors = lists.AppendNew(e.Authors, match[2])
 		}
 		return match[0][:len(match[0])-len(strings.TrimLeft(match[0], ".!"))]
 	}
 	text = replace(creditTail, replace(creditGroup, text, credit), credit)
 	if len(e.Pulls) == 0 {
-		e.Pulls = appendNew(numbersIn(text), linked...)
+		e.Pulls = lists.AppendNew(numbersIn(text), linked...)
 		if tail := lastNumbers.FindString(text); tail != "" && len(numbersIn(text)) == len(numbersIn(tail)) {
 			text = strings.TrimSuffix(text, tail)
 		}
 	}
 	for _, n := range linked {
 		if !slices.Contains(e.Pulls, n) {
-			e.Mentions = appendNew(e.Mentions, n)
+			e.Mentions = lists.AppendNew(e.Mentions, n)
 		}
 	}
 	if strings.Count(text, ")") > strings.Count(text, "(") {
@@ -178,17 +180,4 @@ func cutComponent(text string) (component, rest string) {
 		return m[1], m[2] + text[len(m[0]):]
 	}
 	return "", text
-}
-
-func appendNew[T comparable](list []T, items ...T) []T {
-	for _, item := range items {
-		if !slices.Contains(list, item) {
-			list = append(list, item)
-		}
-	}
-	return list
-}
-
-func overlap[T comparable](a, b []T) bool {
-	return slices.ContainsFunc(a, func(item T) bool { return slices.Contains(b, item) })
 }

@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"slices"
 	"time"
+
+	"github.com/flakeline/flakeline/internal/lists"
 )
 
 // family is the entries that are taken for one fix so far.
@@ -29,7 +31,7 @@ func similarBackports(placed []Placed, releases []Release, pulls []Candidate) (b
 	families, lines := map[int]*family{}, map[int][]string{}
 	for i, p := range placed {
 		for _, fix := range p.Fixes {
-			lines[fix] = appendNew(lines[fix], ParseVersion(p.Version).Line())
+			lines[fix] = lists.AppendNew(lines[fix], ParseVersion(p.Version).Line())
 		}
 		if p.Kind != Prose && (p.Kind != Highlight || len(p.Pulls) > 0) && (p.Kind != Dependency || len(p.Pulls) > 0) && ParseVersion(p.Version).Numbered {
 			wordings = append(wordings, wordingOf(&placed[i], dates[p.Version]))
@@ -38,13 +40,13 @@ func similarBackports(placed []Placed, releases []Release, pulls []Candidate) (b
 	for _, w := range wordings {
 		f := cmp.Or(families[w.Fixes[0]], &family{fixes: [][]int{w.Fixes}})
 		for _, fix := range w.Fixes {
-			f.lines = appendNew(f.lines, lines[fix]...)
+			f.lines = lists.AppendNew(f.lines, lines[fix]...)
 		}
 		f.stated, families[w.Fixes[0]] = f.stated || w.By != SamePull, f
 	}
 	for _, pair := range likePairs(wordings, bases) {
 		a, b := families[wordings[pair.older].Fixes[0]], families[wordings[pair.newer].Fixes[0]]
-		if a == b || a.stated && b.stated || overlap(a.lines, b.lines) {
+		if a == b || a.stated && b.stated || lists.Overlap(a.lines, b.lines) {
 			continue
 		}
 		a.fixes, a.lines, a.stated = append(a.fixes, b.fixes...), append(a.lines, b.lines...), a.stated || b.stated

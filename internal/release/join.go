@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"slices"
 	"strings"
+
+	"github.com/flakeline/flakeline/internal/lists"
 )
 
 // Evidence is what shows that two changes are one fix.
@@ -86,10 +88,10 @@ func (p *Placed) tie(originals lineage, standIn int) {
 	}
 	for _, n := range pulls {
 		if len(originals[n]) == 0 {
-			p.Fixes = appendNew(p.Fixes, n)
+			p.Fixes = lists.AppendNew(p.Fixes, n)
 		}
 		for _, b := range originals[n] {
-			p.Fixes, p.By = appendNew(p.Fixes, b.Original), Weaker(p.By, b.By)
+			p.Fixes, p.By = lists.AppendNew(p.Fixes, b.Original), Weaker(p.By, b.By)
 		}
 	}
 }
@@ -130,7 +132,7 @@ func statedBackports(pulls []Candidate) lineage {
 		bases[p.Number] = p.Base
 		for _, commit := range p.Commits {
 			key := commit[:min(len(commit), shortCommit)]
-			byCommit[key] = appendNew(byCommit[key], &pulls[i])
+			byCommit[key] = lists.AppendNew(byCommit[key], &pulls[i])
 		}
 		if !IsReleaseBranch(p.Base) {
 			byTitle[bareTitle(p.Title)] = append(byTitle[bareTitle(p.Title)], p.Number)
@@ -140,7 +142,7 @@ func statedBackports(pulls []Candidate) lineage {
 	for _, p := range pulls {
 		add := func(original int, by Evidence) {
 			if original != p.Number && (p.Base == "" || bases[original] != p.Base) {
-				originals[p.Number] = appendNew(originals[p.Number], Backport{p.Number, original, by})
+				originals[p.Number] = lists.AppendNew(originals[p.Number], Backport{p.Number, original, by})
 			}
 		}
 		for _, original := range p.PickOf {

@@ -3,6 +3,8 @@ package release
 import (
 	"regexp"
 	"strings"
+
+	"github.com/flakeline/flakeline/internal/lists"
 )
 
 var (
@@ -19,7 +21,7 @@ var (
 func pickedPulls(title, prose string) (numbers []int) {
 	collect := func(pattern *regexp.Regexp, text string) {
 		for _, m := range pattern.FindAllStringSubmatch(text, -1) {
-			numbers = appendNew(numbers, number(m[1]))
+			numbers = lists.AppendNew(numbers, number(m[1]))
 		}
 	}
 	if picking.MatchString(prose) {
@@ -47,7 +49,7 @@ func pickedPulls(title, prose string) (numbers []int) {
 // PickedCommits lists the commits that the trailers of git cherry-pick -x name.
 func PickedCommits(message string) (commits []string) {
 	for _, m := range pickTrailer.FindAllStringSubmatch(message, -1) {
-		commits = appendNew(commits, strings.ToLower(m[1]))
+		commits = lists.AppendNew(commits, strings.ToLower(m[1]))
 	}
 	return commits
 }

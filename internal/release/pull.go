@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/flakeline/flakeline/internal/ci"
+	"github.com/flakeline/flakeline/internal/lists"
 	"github.com/flakeline/flakeline/internal/triage"
 )
 
@@ -98,9 +99,9 @@ func kindsOf(t Thread, prose string) (found []Kind, area string) {
 			case family == "area" || family == "component":
 				area = cmp.Or(area, strings.TrimSpace(value))
 			case family == "kind" || family == "type":
-				named = appendNew(named, cmp.Or(kindNamed(value), Other))
+				named = lists.AppendNew(named, cmp.Or(kindNamed(value), Other))
 			case !grouped && kindNamed(label) != "":
-				named = appendNew(named, kindNamed(label))
+				named = lists.AppendNew(named, kindNamed(label))
 			}
 		}
 		if len(found) == 0 {
@@ -108,7 +109,7 @@ func kindsOf(t Thread, prose string) (found []Kind, area string) {
 		}
 	}
 	if titled == Urgent || len(found) == 0 && titled != "" {
-		found = appendNew(found, titled)
+		found = lists.AppendNew(found, titled)
 	}
 	slices.SortFunc(found, func(a, b Kind) int { return a.rank() - b.rank() })
 	return found, cmp.Or(scope, area)
@@ -170,7 +171,7 @@ func fixedIssues(prose, repo string) (issues []IssueRef) {
 				issue.Repo = ""
 			}
 			if m[1] == "" && issue.Number > 0 {
-				issues = appendNew(issues, issue)
+				issues = lists.AppendNew(issues, issue)
 			}
 		}
 	}

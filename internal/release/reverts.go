@@ -6,6 +6,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/flakeline/flakeline/internal/lists"
 )
 
 var (
@@ -27,7 +29,7 @@ func revertedBy(title, prose, repo string) (pulls []int, commits []string) {
 		if m := revertsPulls.FindStringSubmatch(text); m != nil {
 			for _, named := range anyIssue.FindAllStringSubmatch(m[1], -1) {
 				if named[1] == "" || reader.isOwn(named[1]) {
-					pulls = appendNew(pulls, number(named[3]))
+					pulls = lists.AppendNew(pulls, number(named[3]))
 				}
 			}
 		}
@@ -36,7 +38,7 @@ func revertedBy(title, prose, repo string) (pulls []int, commits []string) {
 		pulls = []int{number(m[1])}
 	}
 	for _, m := range revertsCommit.FindAllStringSubmatch(prose, -1) {
-		commits = appendNew(commits, strings.ToLower(m[1]))
+		commits = lists.AppendNew(commits, strings.ToLower(m[1]))
 	}
 	return pulls, commits
 }
@@ -51,7 +53,7 @@ func Undoing(reverts []Pull, numbers []int) []Pull {
 	}
 	var found []Pull
 	for _, r := range reverts {
-		if overlap(r.Reverts, numbers) && stands(r) {
+		if lists.Overlap(r.Reverts, numbers) && stands(r) {
 			found = append(found, r)
 		}
 	}

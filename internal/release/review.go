@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/flakeline/flakeline/internal/ci"
+	"github.com/flakeline/flakeline/internal/lists"
 	"github.com/flakeline/flakeline/internal/triage"
 )
 
@@ -49,7 +50,7 @@ var (
 
 func (v *Vote) cast(who string) {
 	if v.Stands = true; who != "" {
-		v.By = appendNew(v.By, who)
+		v.By = lists.AppendNew(v.By, who)
 	}
 }
 
@@ -101,7 +102,7 @@ func (r *Review) hear(c ci.Comment, author ci.Account) {
 			r.Verdict, r.Approval.Stands = Approved, true
 		}
 		for _, file := range awaitedFile.FindAllStringSubmatch(c.Body, -1) {
-			r.Awaited = appendNew(r.Awaited, file[1])
+			r.Awaited = lists.AppendNew(r.Awaited, file[1])
 		}
 		return
 	}

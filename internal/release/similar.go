@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/flakeline/flakeline/internal/lists"
 	"github.com/flakeline/flakeline/internal/triage/terms"
 )
 
@@ -50,7 +51,7 @@ func wordingOf(p *Placed, date time.Time) wording {
 		} else if i > 0 && lower != word {
 			w.names = append(w.names, stem)
 		}
-		w.words = appendNew(w.words, stem)
+		w.words = lists.AppendNew(w.words, stem)
 	}
 	slices.Sort(w.figures)
 	return w
@@ -86,7 +87,7 @@ func likeness(older, newer wording, bases map[int]string) float64 {
 		}
 	}
 	share := 2 * float64(shared) / float64(len(older.words)+len(newer.words))
-	if !overlap(older.Authors, newer.Authors) && (shared <= fewestWords || share < leastLikeness) || shared < fewestWords || share < leastLikenessOfOneAuthor ||
+	if !lists.Overlap(older.Authors, newer.Authors) && (shared <= fewestWords || share < leastLikeness) || shared < fewestWords || share < leastLikenessOfOneAuthor ||
 		differInOneWord(older, newer) {
 		return 0
 	}

@@ -4,6 +4,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/flakeline/flakeline/internal/lists"
 )
 
 var (
@@ -47,11 +49,11 @@ func targetsOf(clauses []string, i int, verb []int) (named, excepted []string) {
 		}
 		if affected := affecting.FindStringIndex(clause); affected != nil {
 			some, _ := listAt(clause[affected[1]:])
-			named = appendNew(named, some...)
+			named = lists.AppendNew(named, some...)
 		}
 		for _, word := range wordsOf(clause) {
 			if v := ParseVersion(word); v.Prefix != "" || v.Suffix == ".x" {
-				named = appendNew(named, branchesNamed(word)...)
+				named = lists.AppendNew(named, branchesNamed(word)...)
 			}
 		}
 	}
@@ -67,7 +69,7 @@ func listAt(text string) (named, excepted []string) {
 	list := &named
 	for _, word := range wordsOf(text) {
 		if branches := branchesNamed(word); branches != nil {
-			*list = appendNew(*list, branches...)
+			*list = lists.AppendNew(*list, branches...)
 		} else if excepting.MatchString(word) {
 			list = &excepted
 		} else if !listFiller.MatchString(word) {
@@ -85,9 +87,9 @@ func branchesNamed(word string) (branches []string) {
 	}
 	for _, name := range names {
 		if v := ParseVersion(name); LineOf(name) != "" || IsReleaseBranch(name) && digitRun.MatchString(name) {
-			branches = appendNew(branches, name)
+			branches = lists.AppendNew(branches, name)
 		} else if v.Numbered && v.Prefix == "" && v.Suffix == "" {
-			branches = appendNew(branches, v.Line())
+			branches = lists.AppendNew(branches, v.Line())
 		}
 	}
 	return branches

@@ -5,6 +5,8 @@ import (
 	"regexp"
 	"slices"
 	"time"
+
+	"github.com/flakeline/flakeline/internal/lists"
 )
 
 // Catalog is what is known of a project's failures, as far as linking needs it.
@@ -91,7 +93,7 @@ func ResolveJobs(jobs []string, stable map[string]string) []string {
 				name = tabOf(job)
 			}
 		}
-		resolved = appendNew(resolved, name)
+		resolved = lists.AppendNew(resolved, name)
 	}
 	return resolved
 }

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/flakeline/flakeline/internal/ci"
+	"github.com/flakeline/flakeline/internal/lists"
 	"github.com/flakeline/flakeline/internal/report"
 )
 
@@ -68,7 +69,7 @@ func cluesOf(issue ci.Issue, form *Form, comments []ci.Comment) Clues {
 	clues := Clues{Phrases: []string{clip(issue.Title, longestName)}, Tests: testsIn(issue.Title), Gathers: umbrellaTitle.MatchString(issue.Title),
 		Reports: form != nil || thread.failure.MatchString(issue.Title) || slices.ContainsFunc(issue.Labels, speaksOfFailure.MatchString)}
 	if form != nil {
-		clues.Jobs, clues.Tests, clues.Since = slices.Clone(form.Jobs), appendNew(slices.Clone(form.Tests), clues.Tests...), sinceDay(form.Since, issue.Created)
+		clues.Jobs, clues.Tests, clues.Since = slices.Clone(form.Jobs), lists.AppendNew(slices.Clone(form.Tests), clues.Tests...), sinceDay(form.Since, issue.Created)
 		thread.reason = form.Reason
 	}
 	clues.read(issue.Body, true, thread)
@@ -97,26 +98,26 @@ func (c *Clues) read(markdown string, isBody bool, thread threadReader) {
 	lines := Lines(markdown)
 	text := joinLines(lines)
 	linked := readLinks(text)
-	c.Jobs, c.Builds = appendNew(c.Jobs, linked.Jobs...), appendNew(c.Builds, linked.Builds...)
+	c.Jobs, c.Builds = lists.AppendNew(c.Jobs, linked.Jobs...), lists.AppendNew(c.Builds, linked.Builds...)
 	tests := slices.Concat(linked.Tests, testsIn(text))
-	c.Tests = appendNew(c.Tests, tests...)
+	c.Tests = lists.AppendNew(c.Tests, tests...)
 	c.Reports = c.Reports || (isBody || len(tests) > 0) && len(tests)+len(linked.Jobs)+len(linked.Builds) > 0 && thread.failure.MatchString(text)
 	for _, pattern := range linked.Errors {
-		c.Pastes = appendNew(c.Pastes, Paste{Text: pattern, Prose: true})
+		c.Pastes = lists.AppendNew(c.Pastes, Paste{Text: pattern, Prose: true})
 	}
 	for _, block := range blocksOf(lines) {
 		text := joinLines(block)
 		if block[0].IsProse() {
 			for _, match := range quotedPhrase.FindAllStringSubmatch(text, max(0, mostPhrases-len(c.Phrases))) {
-				c.Phrases = appendNew(c.Phrases, match[1]+match[2]+match[3])
+				c.Phrases = lists.AppendNew(c.Phrases, match[1]+match[2]+match[3])
 			}
 		}
 		switch isCode := block[0].Code && mayBeMessage(text); {
 		case len(c.Pastes) >= mostPastes:
 		case looksLikeError(text) || isCode && strings.Contains(thread.reason, strings.TrimSpace(block[0].Text)):
-			c.Pastes = appendNew(c.Pastes, pastesOf(text, block[0].IsProse())...)
+			c.Pastes = lists.AppendNew(c.Pastes, pastesOf(text, block[0].IsProse())...)
 		case isCode && len(text) <= longestPlainCode:
-			c.Pastes = appendNew(c.Pastes, Paste{Text: text, Prose: true})
+			c.Pastes = lists.AppendNew(c.Pastes, Paste{Text: text, Prose: true})
 		}
 	}
 }

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/flakeline/flakeline/internal/ci"
+	"github.com/flakeline/flakeline/internal/lists"
 )
 
 // The shares of words in common that make two errors one. docs/triage.md says how they were chosen.
@@ -48,7 +49,7 @@ func (l *Linker) linkBuilds(c *Case) {
 	causes, singledOut := map[[2]string][]int64{}, map[[2]string]bool{}
 	for _, f := range c.BuildFailures {
 		build := [2]string{f.Job, f.Build}
-		causes[build] = appendNew(causes[build], f.Cluster)
+		causes[build] = lists.AppendNew(causes[build], f.Cluster)
 		singledOut[build] = singledOut[build] || c.names(f.Test) || c.covers(f.Cluster)
 	}
 	saysWhich := len(c.tests) > 0 || c.coversAny()

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/flakeline/flakeline/internal/ci"
+	"github.com/flakeline/flakeline/internal/lists"
 )
 
 // Version is raised whenever some thread is read or linked differently, so that all are read again.
@@ -83,12 +84,12 @@ func isBot(account ci.Account) bool {
 func ownersOf(facts Facts, labelsKnown bool) (owners []string) {
 	for _, label := range facts.Labels {
 		if match := ownerLabel.FindStringSubmatch(label); match != nil {
-			owners = appendNew(owners, strings.ToLower(match[1]+"-"+match[2]))
+			owners = lists.AppendNew(owners, strings.ToLower(match[1]+"-"+match[2]))
 		}
 	}
 	if facts.Form != nil && (len(owners) == 0 || !labelsKnown) {
 		for _, sig := range facts.Form.SIGs {
-			owners = appendNew(owners, "sig-"+sig)
+			owners = lists.AppendNew(owners, "sig-"+sig)
 		}
 	}
 	if len(owners) == 0 {

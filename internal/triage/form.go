@@ -2,9 +2,10 @@ package triage
 
 import (
 	"regexp"
-	"slices"
 	"strings"
 	"unicode"
+
+	"github.com/flakeline/flakeline/internal/lists"
 )
 
 // The kinds of form.
@@ -211,20 +212,11 @@ func listedSIGs(lines []Line) (sigs []string) {
 		}
 		for _, sig := range named {
 			if sig = strings.ToLower(strings.TrimSpace(sig)); labelValue.MatchString(sig) && sig != "sig" {
-				sigs = appendNew(sigs, sig)
+				sigs = lists.AppendNew(sigs, sig)
 			}
 		}
 	}
 	return sigs
-}
-
-func appendNew[T comparable](list []T, items ...T) []T {
-	for _, item := range items {
-		if !slices.Contains(list, item) {
-			list = append(list, item)
-		}
-	}
-	return list
 }
 
 // clip also drops what JSON in Postgres cannot hold.

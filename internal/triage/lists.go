@@ -4,6 +4,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/flakeline/flakeline/internal/lists"
 )
 
 // No real report names more, and each name costs a search.
@@ -126,7 +128,7 @@ func listedTests(lines []Line) (tests []string) {
 			text = strings.Trim(text, "*")
 		}
 		if !noAnswer.MatchString(plainWords(text)) && len(text) <= longestName && len(tests) < mostNames {
-			tests = appendNew(tests, namedTests(text)...)
+			tests = lists.AppendNew(tests, namedTests(text)...)
 		}
 	}
 	return tests
@@ -167,14 +169,14 @@ func testsIn(text string) (tests []string) {
 		}
 		line = webAddress.ReplaceAllString(clip(line, 2*longestName), "")
 		if spec := specInText.FindStringSubmatch(line); spec != nil {
-			tests = appendNew(tests, strings.TrimSpace(spec[1]+spec[2]))
+			tests = lists.AppendNew(tests, strings.TrimSpace(spec[1]+spec[2]))
 			continue
 		}
 		for _, name := range testIdentifier.FindAllString(line, mostNames) {
 			if name = strings.TrimRight(name, ".,:;"); strings.Count(name, ")") > strings.Count(name, "(") {
 				name = strings.TrimRight(name, ")")
 			}
-			tests = appendNew(tests, name)
+			tests = lists.AppendNew(tests, name)
 		}
 	}
 	return tests

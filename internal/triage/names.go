@@ -7,6 +7,7 @@ import (
 	"unicode"
 
 	"github.com/flakeline/flakeline/internal/ci"
+	"github.com/flakeline/flakeline/internal/lists"
 )
 
 // Test is a test that has failed at some time.
@@ -87,7 +88,7 @@ func newTestFinder(tests []Test) *testFinder {
 				f.byTriple[triple] = append(f.byTriple[triple], test.ID)
 			}
 			// Hooks are all tags.
-			for _, whole := range appendNew(nil, plainWords(test.Name), plainWords(test.Suite+" "+test.Name)) {
+			for _, whole := range lists.AppendNew(nil, plainWords(test.Name), plainWords(test.Suite+" "+test.Name)) {
 				f.byWhole[whole] = append(f.byWhole[whole], test.ID)
 			}
 		}
@@ -99,7 +100,7 @@ func newTestFinder(tests []Test) *testFinder {
 func triples(words string) (all []string) {
 	parts := strings.Fields(words)
 	for i := 0; i+3 <= len(parts); i++ {
-		all = appendNew(all, strings.Join(parts[i:i+3], " "))
+		all = lists.AppendNew(all, strings.Join(parts[i:i+3], " "))
 	}
 	return all
 }

@@ -4,6 +4,8 @@ import (
 	"net/url"
 	"regexp"
 	"strings"
+
+	"github.com/flakeline/flakeline/internal/lists"
 )
 
 // Build names a build that an issue links to. Job is empty for GitHub Actions, whose ids are unique.
@@ -55,14 +57,14 @@ func (l *Linked) read(u *url.URL, fragment string, cutShort bool) {
 		tab, _, whole := strings.Cut(fragment, "&")
 		tab, err := url.PathUnescape(tab)
 		if err == nil && tab != "" && tab != "Summary" && (whole || !cutShort) {
-			l.Jobs = appendNew(l.Jobs, strings.Trim(u.Path, "/")+"#"+tab)
+			l.Jobs = lists.AppendNew(l.Jobs, strings.Trim(u.Path, "/")+"#"+tab)
 		}
 	case cutShort:
 	case run != nil:
-		l.Builds = appendNew(l.Builds, Build{ID: run[1], ActionsJob: run[2]})
+		l.Builds = lists.AppendNew(l.Builds, Build{ID: run[1], ActionsJob: run[2]})
 	case build != nil && (build[2] != "" || strings.HasPrefix(u.Path, "/job-history/")):
-		if l.Jobs = appendNew(l.Jobs, build[1]); build[2] != "" {
-			l.Builds = appendNew(l.Builds, Build{Job: build[1], ID: build[2]})
+		if l.Jobs = lists.AppendNew(l.Jobs, build[1]); build[2] != "" {
+			l.Builds = lists.AppendNew(l.Builds, Build{Job: build[1], ID: build[2]})
 		}
 	case strings.Contains(u.Path, "triage"):
 		query := u.Query()
@@ -70,7 +72,7 @@ func (l *Linked) read(u *url.URL, fragment string, cutShort bool) {
 	case strings.Contains(u.Host, "prow"):
 		job, id := u.Query().Get("job"), u.Query().Get("id")
 		if l.Jobs = appendLiteral(l.Jobs, job); job != "" && id != "" {
-			l.Builds = appendNew(l.Builds, Build{Job: job, ID: id})
+			l.Builds = lists.AppendNew(l.Builds, Build{Job: job, ID: id})
 		}
 	}
 }
@@ -79,5 +81,5 @@ func appendLiteral(list []string, pattern string) []string {
 	if pattern = strings.Trim(pattern, "^$ "); pattern == "" || wildcard.MatchString(pattern) {
 		return list
 	}
-	return appendNew(list, escaped.ReplaceAllString(pattern, "$1"))
+	return lists.AppendNew(list, escaped.ReplaceAllString(pattern, "$1"))
 }

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/flakeline/flakeline/internal/ci"
+	"github.com/flakeline/flakeline/internal/lists"
 )
 
 // Enough to see a pattern, few enough to open them all.
@@ -26,7 +27,7 @@ func newCase(s Suspect, sightings []Sighting) *blameCase {
 	for i := range sightings {
 		// A run of unknown pull requests could be this one's.
 		seen := &sightings[i]
-		if !seen.Presubmit || !overlap(seen.Pulls, s.Pulls) && (!s.Presubmit || len(seen.Pulls) > 0 && len(s.Pulls) > 0) {
+		if !seen.Presubmit || !lists.Overlap(seen.Pulls, s.Pulls) && (!s.Presubmit || len(seen.Pulls) > 0 && len(s.Pulls) > 0) {
 			c.all = append(c.all, seen)
 		}
 	}
@@ -107,7 +108,7 @@ func (c *blameCase) isRoaming() bool {
 func unrelated(sightings []*Sighting) []*Sighting {
 	var pulls []int
 	return those(sightings, func(seen *Sighting) bool {
-		if !seen.Presubmit || overlap(seen.Pulls, pulls) {
+		if !seen.Presubmit || lists.Overlap(seen.Pulls, pulls) {
 			return false
 		}
 		pulls = append(pulls, seen.Pulls...)

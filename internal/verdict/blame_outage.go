@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/flakeline/flakeline/internal/ci"
+	"github.com/flakeline/flakeline/internal/lists"
 )
 
 const (
@@ -72,7 +73,7 @@ func (c *blameCase) isTellingOutage(seen *Sighting) bool {
 // wasShared reports whether an outage on a pull request hit an unrelated one too.
 func (c *blameCase) wasShared(seen *Sighting) bool {
 	return slices.ContainsFunc(c.all, func(other *Sighting) bool {
-		return other.Outage && other.Run.RunID != seen.Run.RunID && other.Started.Sub(seen.Started).Abs() <= outageReach && !overlap(other.Pulls, seen.Pulls)
+		return other.Outage && other.Run.RunID != seen.Run.RunID && other.Started.Sub(seen.Started).Abs() <= outageReach && !lists.Overlap(other.Pulls, seen.Pulls)
 	})
 }
 

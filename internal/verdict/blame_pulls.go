@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/flakeline/flakeline/internal/ci"
+	"github.com/flakeline/flakeline/internal/lists"
 	"github.com/flakeline/flakeline/internal/words"
 )
 
@@ -49,7 +50,7 @@ func (c *blameCase) otherPulls() Accusation {
 	}
 	repeated := len(those(pulls, func(nearest *Sighting) bool {
 		return slices.ContainsFunc(found, func(seen *Sighting) bool {
-			return seen.Run.RunID != nearest.Run.RunID && overlap(seen.Pulls, nearest.Pulls)
+			return seen.Run.RunID != nearest.Run.RunID && lists.Overlap(seen.Pulls, nearest.Pulls)
 		})
 	}))
 	blame, needed := c.flakeBlame(), fewestOtherPulls

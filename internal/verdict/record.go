@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/flakeline/flakeline/internal/ci"
+	"github.com/flakeline/flakeline/internal/lists"
 )
 
 // record is what one test has done so far.
@@ -92,7 +93,7 @@ func (r record) hitAnotherPull(s seen) bool {
 		cluster = &clusterRecord{}
 		r.clusters[failure.Cluster] = cluster
 	}
-	unrelated := len(cluster.pulls) > 0 && !overlap(pulls, cluster.pulls)
+	unrelated := len(cluster.pulls) > 0 && !lists.Overlap(pulls, cluster.pulls)
 	cluster.pulls, cluster.unexplained = append(cluster.pulls, pulls...), append(cluster.unexplained, s.run)
 	if unrelated {
 		for _, run := range cluster.unexplained {
@@ -101,8 +102,4 @@ func (r record) hitAnotherPull(s seen) bool {
 		cluster.unexplained = nil
 	}
 	return unrelated
-}
-
-func overlap(a, b []int) bool {
-	return slices.ContainsFunc(a, func(pull int) bool { return slices.Contains(b, pull) })
 }
