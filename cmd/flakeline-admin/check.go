@@ -5,12 +5,12 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"os"
 	"time"
 
 	"github.com/flakeline/flakeline/internal/app"
 	"github.com/flakeline/flakeline/internal/bot"
 	"github.com/flakeline/flakeline/internal/github"
+	"github.com/flakeline/flakeline/internal/localpg"
 	"github.com/flakeline/flakeline/internal/offline"
 	"github.com/flakeline/flakeline/internal/pipeline"
 	"github.com/flakeline/flakeline/internal/source/location"
@@ -37,8 +37,8 @@ func (c *checkCommand) Run(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if c.Config == "" && len(settings.Projects) == 0 && c.DatabaseURL == "" {
-		return app.Usage(errors.New("there is nothing to check: give --config, --database-url or a source, as you would to server"))
+	if c.Config == "" && len(settings.Projects) == 0 && c.Database == (app.Database{}) {
+		return app.Usage(errors.New("there is nothing to check: give --config, --database-url, --data-dir or a source, as you would to server"))
 	}
 	client, err := c.GitHub(settings, notes{})
 	if err != nil {
@@ -48,9 +48,7 @@ func (c *checkCommand) Run(ctx context.Context) error {
 	if c.Config != "" {
 		list.note(c.Config, words.Count(len(settings.Projects), "project"), nil)
 	}
-	if c.DatabaseURL != "" {
-		list.note("the database", "it answers", using(ctx, c.Database, store.Connect, func(*app.App) error { return nil }))
-	}
+	checkDatabase(ctx, &list, c.Database)
 	for _, project := range settings.Projects {
 		checkProject(ctx, &list, client, project)
 	}
@@ -60,17 +58,37 @@ func (c *checkCommand) Run(ctx context.Context) error {
 	return nil
 }
 
+// checkDatabase starts a private Postgres that exists, and makes none.
+func checkDatabase(ctx context.Context, list *checklist, database app.Database) {
+	connect := func() error { return using(ctx, database, store.Connect, func(*app.App) error { return nil }) }
+	if database.DatabaseURL != "" {
+		list.note("the database", "it answers", connect())
+		return
+	}
+	dir, err := database.Folder()
+	if err != nil {
+		list.note("the data folder", "", err)
+		return
+	}
+	major, exists, err := localpg.Check(dir)
+	found := fmt.Sprintf("it has no database yet, and Postgres %d is there to make one", major)
+	if err == nil && exists {
+		found, err = fmt.Sprintf("its Postgres %d answers", major), connect()
+	}
+	list.note("the data folder "+dir, found, err)
+}
+
 func checkProject(ctx context.Context, list *checklist, client *github.Client, project pipeline.Project) {
 	for _, source := range project.Sources {
 		jobs, err := countJobs(ctx, source)
 		list.note(source.Location, words.Count(jobs, "job"), err)
 	}
 	for _, file := range project.Files {
-		opened, err := os.Open(file.Location)
-		if err == nil {
-			err = opened.Close()
+		result, err := file.Try(notes{})
+		if err == nil && result.Unreadable > 0 {
+			err = fmt.Errorf("as %s it has %s, named above", file.Kind.Name, words.Count(result.Unreadable, "unreadable part"))
 		}
-		list.note(file.Location, "it can be opened, and would be read as "+file.Kind.Name, err)
+		list.note(file.Location, result.Summary, err)
 	}
 	for _, name := range project.Repos {
 		found, err := checkRepo(ctx, client, name, project)

@@ -62,7 +62,7 @@ func (f Database) Connect(ctx context.Context, open func(context.Context, string
 	app := &App{Runner: &pipeline.Runner{Now: time.Now}}
 	url := f.DatabaseURL
 	if url == "" {
-		if app.private, err = startPrivate(ctx, f.DataDir); err != nil {
+		if app.private, err = f.startPrivate(ctx); err != nil {
 			return nil, err
 		}
 		url = app.private.URL()
@@ -76,11 +76,18 @@ func (f Database) Connect(ctx context.Context, open func(context.Context, string
 	return app, nil
 }
 
-func startPrivate(ctx context.Context, dataDir string) (_ *localpg.Postgres, err error) {
-	if dataDir == "" {
-		if dataDir, err = localpg.DefaultDataDir(); err != nil {
-			return nil, err
-		}
+// Folder is the data folder, as given or by default.
+func (f Database) Folder() (string, error) {
+	if f.DataDir != "" {
+		return f.DataDir, nil
+	}
+	return localpg.DefaultDataDir()
+}
+
+func (f Database) startPrivate(ctx context.Context) (*localpg.Postgres, error) {
+	dataDir, err := f.Folder()
+	if err != nil {
+		return nil, err
 	}
 	return localpg.Start(ctx, dataDir)
 }

@@ -47,8 +47,22 @@ func isChangelog(path string) bool {
 }
 
 func (r *Runner) importChangelog(ctx context.Context, project store.Project, file FileSource) (FileResult, error) {
+	return readChangelog(r.Observer, file, func(document release.Document) error {
+		repoID, err := r.Store.RepoNamed(ctx, project.ID, document.Repo)
+		if err != nil {
+			return err
+		}
+		return r.Store.SaveChangelog(ctx, project.ID, repoID, file.Location, document)
+	})
+}
+
+func tryChangelog(observer Observer, file FileSource) (FileResult, error) {
+	return readChangelog(observer, file, func(release.Document) error { return nil })
+}
+
+func readChangelog(observer Observer, file FileSource, save func(release.Document) error) (FileResult, error) {
 	unreadable := func(problem string) (FileResult, error) {
-		r.Observer.Unreadable(file.Location, problem)
+		observer.Unreadable(file.Location, problem)
 		return FileResult{Unreadable: 1}, nil
 	}
 	text, err := readText(file.Location, largestChangelog+1)
@@ -62,7 +76,7 @@ func (r *Runner) importChangelog(ctx context.Context, project store.Project, fil
 	document := release.Document{Name: filepath.Base(file.Location), Version: file.Version, Repo: file.Repo, Text: text}
 	if said, sure := release.RepoOf(text); ci.IsRepoName(said) && (sure || file.Repo == "") {
 		if document.Repo = said; file.Repo != "" && !strings.EqualFold(said, file.Repo) {
-			r.Observer.Note(file.Location, fmt.Sprintf("Its pull requests are those of %s, so it is not stored under %s.", said, file.Repo))
+			observer.Note(file.Location, fmt.Sprintf("Its pull requests are those of %s, so it is not stored under %s.", said, file.Repo))
 		}
 	}
 	read := release.Parse(document)
@@ -79,19 +93,15 @@ func (r *Runner) importChangelog(ctx context.Context, project store.Project, fil
 		return FileResult{}, fmt.Errorf("%s: it does not say whose changelog it is: add --repo OWNER/REPO, or repo in the config file", file.Location)
 	}
 	for _, line := range read.Unplaced[:min(len(read.Unplaced), mostBadRowsNamed)] {
-		r.Observer.Unreadable(file.Location, fmt.Sprintf("line %d: the entry is under no version: add --changelog-version VERSION", line))
+		observer.Unreadable(file.Location, fmt.Sprintf("line %d: the entry is under no version: add --changelog-version VERSION", line))
 	}
 	if read.Assumed != "" {
-		r.Observer.Note(file.Location, fmt.Sprintf("Its entries are under no version, and are taken for %s by the file's name. --changelog-version gives another.", read.Assumed))
+		observer.Note(file.Location, fmt.Sprintf("Its entries are under no version, and are taken for %s by the file's name. --changelog-version gives another.", read.Assumed))
 	}
 	if len(read.Doubts) > 0 {
-		r.Observer.Note(file.Location, "Both numbers are kept where a link differs from its text: "+strings.Join(read.Doubts, "; ")+".")
+		observer.Note(file.Location, "Both numbers are kept where a link differs from its text: "+strings.Join(read.Doubts, "; ")+".")
 	}
-	repoID, err := r.Store.RepoNamed(ctx, project.ID, document.Repo)
-	if err == nil {
-		err = r.Store.SaveChangelog(ctx, project.ID, repoID, file.Location, document)
-	}
-	if err != nil {
+	if err := save(document); err != nil {
 		return FileResult{}, err
 	}
 	return FileResult{Summary: changelogSummary(document, read, entries), Unreadable: len(read.Unplaced)}, nil

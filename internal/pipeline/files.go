@@ -32,12 +32,17 @@ type FileKind struct {
 	detect func(path string) bool
 	// read names what it cannot read to the Observer, and counts it in the result.
 	read func(*Runner, context.Context, store.Project, FileSource) (FileResult, error)
+	// try is read that stores nothing.
+	try func(Observer, FileSource) (FileResult, error)
 }
+
+// Try reads the file as a pass would, and stores nothing.
+func (f FileSource) Try(observer Observer) (FileResult, error) { return f.Kind.try(observer, f) }
 
 // fileKinds are tried in order. A file of none of them is read as a test report.
 var fileKinds = []*FileKind{
-	{"a file of issues", issuefile.Detect, (*Runner).importIssues},
-	{"a changelog", isChangelog, (*Runner).importChangelog},
+	{"a file of issues", issuefile.Detect, (*Runner).importIssues, tryIssues},
+	{"a changelog", isChangelog, (*Runner).importChangelog, tryChangelog},
 }
 
 // KindOfFile is nil for a folder, a bucket or a test report.

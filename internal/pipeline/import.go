@@ -22,40 +22,70 @@ const (
 
 // issueImport is one reading of a file of issues.
 type issueImport struct {
-	*Runner
-	project store.Project
-	file    FileSource
+	observer Observer
+	file     FileSource
+	// save stores the rows of one repository.
+	save func([]ci.IssueRecord) error
 	// waiting has the rows not yet stored, by the lower-case name of their repository.
 	waiting map[string][]ci.IssueRecord
 
-	rows, issues, pulls, comments, events, changed, bad int
+	rows, issues, pulls, comments, events, bad int
 	// unowned are the bad rows that name no repository.
 	unowned int
 }
 
 func (r *Runner) importIssues(ctx context.Context, project store.Project, file FileSource) (FileResult, error) {
-	p := &issueImport{Runner: r, project: project, file: file, waiting: map[string][]ci.IssueRecord{}}
-	err := issuefile.Read(file.Location, file.Repo, func(record ci.IssueRecord) error { return p.add(ctx, record) }, p.refuse)
+	p, changed := &issueImport{observer: r.Observer, file: file}, 0
+	p.save = func(records []ci.IssueRecord) error {
+		repoID, err := r.Store.RepoNamed(ctx, project.ID, records[0].Repo)
+		if err != nil {
+			return err
+		}
+		more, err := r.Store.ImportIssues(ctx, repoID, records)
+		changed += more
+		return err
+	}
+	err := p.read()
+	if err != nil {
+		return FileResult{}, err
+	}
+	if p.rows >= runsWorthNewStatistics {
+		err = r.Store.RefreshIssueStatistics(ctx)
+	}
+	summary := fmt.Sprintf("Imported %s: %s", filepath.Base(file.Location), p.contents())
+	if p.issues+p.pulls > 0 {
+		summary += fmt.Sprintf("; %s new or changed", words.Number(changed))
+	}
+	return FileResult{Summary: summary + ".", Unreadable: p.bad}, err
+}
+
+func tryIssues(observer Observer, file FileSource) (FileResult, error) {
+	p := &issueImport{observer: observer, file: file, save: func([]ci.IssueRecord) error { return nil }}
+	err := p.read()
+	return FileResult{Summary: fmt.Sprintf("Read %s: %s.", filepath.Base(file.Location), p.contents()), Unreadable: p.bad}, err
+}
+
+func (p *issueImport) read() error {
+	file := p.file
+	p.waiting = map[string][]ci.IssueRecord{}
+	err := issuefile.Read(file.Location, file.Repo, p.add, p.refuse)
 	if more := p.bad - mostBadRowsNamed; more > 0 {
-		r.Observer.Unreadable(file.Location, "and "+words.Count(more, "more row"))
+		p.observer.Unreadable(file.Location, "and "+words.Count(more, "more row"))
 	}
 	if format := (*issuefile.FormatError)(nil); errors.As(err, &format) {
-		r.Observer.Unreadable(file.Location, format.Problem)
+		p.observer.Unreadable(file.Location, format.Problem)
 		p.bad, err = p.bad+1, nil
 	}
 	if err == nil {
-		err = p.flush(ctx)
+		err = p.flush()
 	}
 	if err == nil && p.rows == 0 && p.unowned > 0 {
 		err = issuefile.ErrNoRepo
 	}
 	if err != nil {
-		return FileResult{}, fmt.Errorf("%s: %w", file.Location, err)
+		return fmt.Errorf("%s: %w", file.Location, err)
 	}
-	if p.rows >= runsWorthNewStatistics {
-		err = r.Store.RefreshIssueStatistics(ctx)
-	}
-	return FileResult{Summary: p.summary(), Unreadable: p.bad}, err
+	return nil
 }
 
 func (p *issueImport) refuse(row *issuefile.BadRow) {
@@ -65,11 +95,11 @@ func (p *issueImport) refuse(row *issuefile.BadRow) {
 		}
 	}
 	if p.bad++; p.bad <= mostBadRowsNamed {
-		p.Observer.Unreadable(p.file.Location, row.Error())
+		p.observer.Unreadable(p.file.Location, row.Error())
 	}
 }
 
-func (p *issueImport) add(ctx context.Context, record ci.IssueRecord) error {
+func (p *issueImport) add(record ci.IssueRecord) error {
 	if record.PullRequest {
 		p.pulls++
 	} else if !record.ThreadOnly {
@@ -81,36 +111,26 @@ func (p *issueImport) add(ctx context.Context, record ci.IssueRecord) error {
 	if p.rows++; p.rows%importBatch != 0 {
 		return nil
 	}
-	p.Observer.Progress(p.file.Location, "rows", p.rows, 0)
-	return p.flush(ctx)
+	p.observer.Progress(p.file.Location, "rows", p.rows, 0)
+	return p.flush()
 }
 
-func (p *issueImport) flush(ctx context.Context) error {
+func (p *issueImport) flush() error {
 	for _, records := range p.waiting {
-		repoID, err := p.Store.RepoNamed(ctx, p.project.ID, records[0].Repo)
-		if err != nil {
+		if err := p.save(records); err != nil {
 			return err
 		}
-		changed, err := p.Store.ImportIssues(ctx, repoID, records)
-		if err != nil {
-			return err
-		}
-		p.changed += changed
 	}
 	clear(p.waiting)
 	return nil
 }
 
-func (p *issueImport) summary() string {
+func (p *issueImport) contents() string {
 	var parts []string
 	for i, count := range []int{p.issues, p.pulls, p.comments, p.events} {
 		if count > 0 || i == 0 && p.rows == 0 {
 			parts = append(parts, words.Count(count, []string{"issue", "pull request", "comment", "event"}[i]))
 		}
 	}
-	summary := fmt.Sprintf("Imported %s: %s", filepath.Base(p.file.Location), strings.Join(parts, ", "))
-	if p.issues+p.pulls > 0 {
-		summary += fmt.Sprintf("; %s new or changed", words.Number(p.changed))
-	}
-	return summary + "."
+	return strings.Join(parts, ", ")
 }
