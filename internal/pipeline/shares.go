@@ -120,9 +120,16 @@ func (q *Queue) readShare(ctx context.Context, job *river.Job[shareJob]) error {
 	if err != nil {
 		return q.readFault(ctx, r, err)
 	}
-	err = q.runner.Store.TryLock(ctx, fmt.Sprint(sourceLock(row), " share ", job.Args.Share), func() error {
+	err = q.runner.Store.TryLock(ctx, fmt.Sprint(sourceLock(row), " share ", job.Args.Share), func() error { return q.readDue(ctx, r, row, job.Args.Share) })
+	return q.readFault(ctx, r, err)
+}
+
+// readDue goes on until none of a share's jobs is due. A server that starts meanwhile makes them all due again,
+// and whoever takes that share then finds it locked and drops it.
+func (q *Queue) readDue(ctx context.Context, r *reader, row store.Source, share int) error {
+	for {
 		due, err := q.runner.Store.DueJobs(ctx, row.ID)
-		if due = slices.DeleteFunc(due, func(j store.SourceJob) bool { return shareOf(j) != job.Args.Share }); err != nil || len(due) == 0 {
+		if due = slices.DeleteFunc(due, func(j store.SourceJob) bool { return shareOf(j) != share }); err != nil || len(due) == 0 {
 			return err
 		}
 		if !r.listed.Equal(due[0].Listed) {
@@ -134,9 +141,10 @@ func (q *Queue) readShare(ctx context.Context, job *river.Job[shareJob]) error {
 		if err := q.readJobs(ctx, r, due); err != nil {
 			return err
 		}
-		return q.endPass(ctx, r, row)
-	})
-	return q.readFault(ctx, r, err)
+		if err := q.endPass(ctx, r, row); err != nil {
+			return err
+		}
+	}
 }
 
 func (q *Queue) endPass(ctx context.Context, r *reader, row store.Source) error {
