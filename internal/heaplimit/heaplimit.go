@@ -26,8 +26,9 @@ func Follow(ctx context.Context) {
 		metrics.Read(live)
 		if bytes := int64(live[0].Value.Uint64()); bytes != present {
 			present = bytes
-			debug.SetMemoryLimit(max(usual, bytes*4/3+32<<20))
-			debug.SetGCPercent(int(min(400, max(100, 100*(roomy-bytes)/max(bytes, 1)))))
+			limit, percent := settingsFor(bytes)
+			debug.SetMemoryLimit(limit)
+			debug.SetGCPercent(percent)
 		}
 		select {
 		case <-ticks:
@@ -35,4 +36,9 @@ func Follow(ctx context.Context) {
 			return
 		}
 	}
+}
+
+// settingsFor gives the values of GOMEMLIMIT and GOGC that suit a live heap.
+func settingsFor(live int64) (limit int64, percent int) {
+	return max(usual, live*4/3+32<<20), int(min(400, max(100, 100*(roomy-live)/max(live, 1))))
 }

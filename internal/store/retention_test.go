@@ -11,6 +11,7 @@ import (
 	"github.com/flakeline/flakeline/internal/pipeline"
 	"github.com/flakeline/flakeline/internal/store"
 	"github.com/flakeline/flakeline/internal/store/storetest"
+	"github.com/flakeline/flakeline/migrations"
 )
 
 func TestRunsKeptAsEvidenceDoNotBiasJudging(t *testing.T) {
@@ -55,7 +56,14 @@ func TestRunsKeptAsEvidenceDoNotBiasJudging(t *testing.T) {
 	whole := states(time.Time{})
 	wantEqual(t, []string{whole["Open"], whole["Close"], whole["Sync"]}, []string{"passing", "broken 49 50", "flaky 20 21"})
 	storetest.Must(r.st.Expire(ctx, r.project.ID, hour(120)))
-	for _, derive := range []func(context.Context, store.Project) error{runner.Refresh, runner.Rebuild} {
+	// Runs that were kept before the schema could say so are marked by its migration.
+	migrate := func(ctx context.Context, project store.Project) error {
+		migration := string(storetest.Must(migrations.Files.ReadFile("00016_marks.sql")))
+		storetest.Must(r.st.Pool().Exec(ctx, "UPDATE runs SET kept_for = NULL; "+migration[strings.Index(migration, "WITH kept"):]))
+		wantEqual(t, len(storetest.Must(r.st.UnjudgedHistories(ctx, project.ID))), 1)
+		return runner.Refresh(ctx, project)
+	}
+	for _, derive := range []func(context.Context, store.Project) error{runner.Refresh, runner.Rebuild, migrate} {
 		must(derive(ctx, r.project))
 		wantEqual(t, states(time.Time{}), whole)
 		wantEqual(t, states(hour(9))["Open"], "unknown")
