@@ -10,6 +10,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/flakeline/flakeline/internal/ci"
 	"github.com/flakeline/flakeline/internal/source/sourcetest"
 	"github.com/flakeline/flakeline/internal/store/storetest"
 )
@@ -44,6 +45,11 @@ func TestTheBackupOfEveryReleaseOpens(t *testing.T) {
 		wantParts(t, s.text("p/default/clusters/1"), "A title of our own")
 		wantParts(t, s.text("api/v1/projects/default/issues/"+repo+"/1"), "checksum of segment")
 		wantParts(t, m.admin("token", "list"), "kept")
+		if filepath.Base(backup) != "schema-15.zip" { // It has neither a changelog nor a pull request.
+			wantSame(t, "the changes of "+backup, []string{"changes | v1.1.0 | Added a press. | [2]", "changes | v1.1.1 | Fixed the checksum of a closed segment. | [3]"},
+				s.listed(map[string][]string{"changes": {"version", "text", "pulls"}}))
+			wantParts(t, s.text("api/v1/projects/default/pulls/"+repo+"/3"), "Flush a segment before closing it", `"state":"merged"`, "Fixed the checksum")
+		}
 		if !slices.ContainsFunc(s.answers(), func(line string) bool {
 			return strings.HasPrefix(line, "tests | ci-0 | TestClose") && strings.Contains(line, "broken")
 		}) {
@@ -59,7 +65,14 @@ func TestTheBackupOfEveryReleaseOpens(t *testing.T) {
 func addBackup(t *testing.T, name string) {
 	upload(sourcetest.NewBucket(t), troubled(time.Date(2025, 3, 20, 12, 0, 0, 0, time.UTC), 2))
 	m := newMachine(t)
-	writeFile(t, name+".txt", livedIn(m, bucketURL).stored())
+	s := livedIn(m, bucketURL)
+	pull := m.github.AddIssue(repo, ci.Issue{Title: "Flush a segment before closing it", PullRequest: true,
+		Body: "```release-note\nFixed the checksum of a closed segment.\n```"})
+	m.github.MergePull(repo, pull.Number, "maintainer")
+	changelog := filepath.Join(t.TempDir(), "CHANGELOG.md")
+	writeFile(t, changelog, "## v1.1.1\n\n- Fixed the checksum of a closed segment. (#3)\n\n## v1.1.0\n\n- Added a press. (#2)\n")
+	m.ingest("--repo", repo, changelog, "github:"+repo)
+	writeFile(t, name+".txt", s.stored())
 	m.admin("token", "create", "--scope", "read", "--name", "kept")
 	m.admin("backup", name+".zip")
 }

@@ -2,6 +2,7 @@ package e2e
 
 import (
 	"net/http"
+	"os"
 	"path/filepath"
 	"slices"
 	"strconv"
@@ -15,6 +16,7 @@ import (
 	"github.com/flakeline/flakeline/internal/ci"
 	"github.com/flakeline/flakeline/internal/pgtest"
 	"github.com/flakeline/flakeline/internal/simulate"
+	"github.com/flakeline/flakeline/internal/source/sourcetest"
 	"github.com/flakeline/flakeline/internal/store/storetest"
 )
 
@@ -144,4 +146,54 @@ func TestCheckNamesWhatCannotBeRead(t *testing.T) {
 		t.Errorf("it wrote %v", writes)
 	}
 	wantParts(t, m.run(1, "flakeline-admin", "backup", "-"), "holds nothing")
+}
+
+func TestCheckReadsFilesAndTriesTheDataFolder(t *testing.T) {
+	data, dir := filepath.Join(t.TempDir(), "data"), t.TempDir()
+	m, issues, changelog := machineWith(t, "FLAKELINE_DATA_DIR="+data), filepath.Join(dir, "issues.csv"), filepath.Join(dir, "CHANGELOG.md")
+	writeFile(t, issues, "number,title\n1,The press jams\n")
+	writeFile(t, changelog, "## v1.2.0\n\n- Fixed the press. (#2)\n")
+	wantParts(t, m.admin("check", "--repo", repo, issues, changelog), "1 issue.", "1 change in 1 release", "no database yet")
+	if _, err := os.Stat(data); err == nil {
+		t.Error("it made the data folder")
+	}
+	wantParts(t, m.run(1, "flakeline-admin", "check", issues, changelog), "whose issues", "whose changelog", "2 checks failed")
+	wantParts(t, m.run(1, "flakeline-admin", "check", "--data-dir", filepath.Join(issues, "data")), "FAIL  the data folder", "a file is in the way")
+
+	m.ingest("--repo", repo, issues)
+	writeFile(t, issues, "number,title\n1,The press jams\nnone,The press leaks\n")
+	wantParts(t, m.run(1, "flakeline-admin", "check", "--repo", repo, issues), "answers", "line 3", "1 unreadable part", "1 check failed")
+}
+
+func TestADeletionRedrafts(t *testing.T) {
+	m := newMachine(t)
+	m.ingest(bucketFolder(t, troubled(time.Now().Add(-time.Hour), 2)))
+	// With its bot off, the server only shows what the command has left.
+	s := m.serve("--bot", "off")
+	drafts := func() string { return s.text("api/v1/projects/default/bot/drafts") }
+	wantParts(t, drafts(), "ci-0", "ci-1")
+	m.admin("delete", "job", "ci-1")
+	if left := drafts(); !strings.Contains(left, "ci-0") || strings.Contains(left, "ci-1") {
+		t.Errorf("the drafts are %s", left)
+	}
+}
+
+func TestTheMarkOfALongFolder(t *testing.T) {
+	database, folder, backup := pgtest.URL(t), t.TempDir(), filepath.Join(t.TempDir(), "backup.zip")
+	write := func(run int, tests ...string) {
+		writeFile(t, filepath.Join(folder, strconv.Itoa(run), "junit.xml"), sourcetest.JUnit(tests...))
+	}
+	for run := range 600 {
+		write(run, "TestPress")
+	}
+	first, m := newMachine(t), machineWith(t, "FLAKELINE_DATABASE_URL="+database)
+	first.ingest(folder)
+	first.admin("backup", backup)
+	m.admin("restore", backup)
+	m.admin("rebuild")
+	write(0, "TestPress", "TestCrate")
+	wantParts(t, m.ingest(folder), "No new runs", "--recheck")
+	wantParts(t, m.ingest("--recheck", folder), "updated 1")
+	m.admin("delete", "source", folder)
+	wantSame(t, "the marks", 0, execute(t, database, `SELECT FROM source_marks`))
 }

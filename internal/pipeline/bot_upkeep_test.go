@@ -175,6 +175,23 @@ func TestBotDoesChoresOnlyWhenAsked(t *testing.T) {
 	w.wantWrites("close unlabel")
 }
 
+func TestAReopenedIssueIsNotStale(t *testing.T) {
+	w := newBotWorld(t, "robot")
+	w.wantWrites("file file file file")
+	number := w.hub.AddIssue(trackerRepo, ci.Issue{Title: "Exporter drops quoted semicolons"}).Number
+	w.must(w.st.SetTriage(t.Context(), w.project.ID, triage.Settings{StaleAfter: 96 * time.Hour}))
+	w.settings.Policy = bot.Policy{StaleAfter: 1000 * time.Hour, MarkStale: true, CloseStaleAfter: 24 * time.Hour}
+	w.advance(97 * time.Hour)
+	w.wantWrites("comment label")
+	w.advance(25 * time.Hour)
+	w.wantWrites("close")
+	w.advance(time.Hour)
+	w.hub.Reopen(trackerRepo, number, "maintainer")
+	w.wantWrites("unlabel")
+	w.advance(25 * time.Hour)
+	w.wantWrites("")
+}
+
 func TestSlackHearsOfEachChangeOnce(t *testing.T) {
 	messages, status := make(chan string, 10), make(chan int, 10)
 	hook := httptest.NewServer(http.HandlerFunc(func(reply http.ResponseWriter, r *http.Request) {

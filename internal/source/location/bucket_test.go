@@ -5,6 +5,7 @@ import (
 	"compress/gzip"
 	"fmt"
 	"io"
+	"net/http"
 	"slices"
 	"strings"
 	"testing"
@@ -141,4 +142,26 @@ func TestObjectsWithGzipEncoding(t *testing.T) {
 		})
 	}
 	wantStored(t, firstPass(t, bucketRoot, location.Options{}), "job/1 success artifacts/junit.xml")
+}
+
+func TestALongJobIsListedFromItsMark(t *testing.T) {
+	bucket, memory := sourcetest.NewBucket(t), sourcetest.NewMemory()
+	old, options := noon.AddDate(0, -1, 0), location.Options{Since: noon.AddDate(0, 0, -14), Now: noon}
+	for id := 7900; id < 10_000; id++ {
+		bucket.Upload(old, files{fmt.Sprintf("logs/job/%d/started.json", id): startedAt(old)})
+	}
+	var offsets []string
+	bucket.Disturb = func(w http.ResponseWriter, r *http.Request, answer http.Handler) {
+		if r.URL.Query().Get("prefix") == "logs/job/" {
+			offsets = append(offsets, r.URL.Query().Get("startOffset"))
+		}
+		answer.ServeHTTP(w, r)
+	}
+	pass(t, memory, bucketRoot, options)
+	bucket.Upload(noon, builds(noon, "logs/job/10000"))
+	pass(t, memory, bucketRoot, options)
+	wantStored(t, memory, "job/10000 success artifacts/junit.xml")
+	if diff := cmp.Diff([]string{"", "logs/job/9900/", "logs/job/10000/", ""}, offsets); diff != "" {
+		t.Error(diff)
+	}
 }
