@@ -1,12 +1,9 @@
 package web
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
-	"maps"
 	"net/http"
-	"slices"
 	"time"
 
 	"github.com/go-chi/chi/v5"
@@ -63,12 +60,6 @@ type rulesData struct {
 	// Problem is why the conditions in the address have no Preview.
 	Problem string
 	Preview *store.Preview
-	Takes   []takenFrom
-}
-
-type takenFrom struct {
-	store.Cluster
-	Failures int
 }
 
 // The window has a job too, so the rule's goes by another name.
@@ -91,21 +82,9 @@ func (s *site) rules(r *http.Request, p *page) (_ any, err error) {
 		d.Problem = err.Error()
 		return d, nil
 	}
-	preview, err := s.store.PreviewRule(ctx, p.Scope, matcher, shownFailures, p.Query.Has("all"))
-	if err != nil {
-		return nil, err
-	}
+	preview, err := s.store.PreviewRule(ctx, p.Scope, matcher, shownFailures, shownFailures, p.Query.Has("all"))
 	d.Preview = &preview
-	delete(preview.Clusters, 0)
-	ids := slices.SortedFunc(maps.Keys(preview.Clusters), func(a, b int64) int { return cmp.Or(preview.Clusters[b]-preview.Clusters[a], cmp.Compare(a, b)) })
-	for _, id := range ids[:min(len(ids), shownFailures)] {
-		cluster, err := s.store.Cluster(ctx, p.Project.ID, id)
-		if err != nil {
-			return nil, err
-		}
-		d.Takes = append(d.Takes, takenFrom{cluster, preview.Clusters[id]})
-	}
-	return d, nil
+	return d, err
 }
 
 func (s *site) putRule(r *http.Request, p *page) (string, error) {

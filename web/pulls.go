@@ -2,6 +2,7 @@ package web
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"net/http"
 	"slices"
@@ -50,7 +51,7 @@ type redRun struct {
 }
 
 func (s *site) pull(r *http.Request, p *page) (any, error) {
-	const mostRuns, mostFailures = 200, 30
+	const mostRuns = 200
 	ctx := r.Context()
 	number, err := idOf(r, 32)
 	if err != nil {
@@ -78,16 +79,16 @@ func (s *site) pull(r *http.Request, p *page) (any, error) {
 	newest, earlier := store.NewestOfEachJob(runs)
 	d.Earlier = first(earlier, shownRows).Rows
 	for _, run := range newest {
-		if run.Result != ci.Failure {
+		if run.Result == ci.Failure {
+			d.Red = append(d.Red, redRun{Run: run, More: true})
+		} else {
 			d.Others = append(d.Others, run)
-			continue
 		}
-		red := redRun{Run: run, More: true}
-		if room := mostFailures - d.Own - d.Excused; room > 0 {
-			if red.Failures, red.More, err = s.blamedFailures(ctx, p, run, store.FailureFilter{Limit: min(room, shownFailures)}); err != nil {
-				return nil, err
-			}
-		}
+	}
+	if err := s.blameRuns(ctx, p, d.Red); err != nil {
+		return nil, err
+	}
+	for _, red := range d.Red {
 		unexcusedFirst(red.Failures)
 		for _, failure := range red.Failures {
 			if failure.Accusation.Blame.Excused() {
@@ -96,7 +97,21 @@ func (s *site) pull(r *http.Request, p *page) (any, error) {
 				d.Own++
 			}
 		}
-		d.Red, d.Partial = append(d.Red, red), d.Partial || red.More || len(red.Failures) == 0 || run.Unreadable > 0
+		d.Partial = d.Partial || red.More || len(red.Failures) == 0 || red.Unreadable > 0
 	}
 	return d, nil
+}
+
+// blameRuns shares what fits on a page among the first runs. The others keep only their links.
+func (s *site) blameRuns(ctx context.Context, p *page, runs []redRun) error {
+	const mostRuns, mostFailures = 10, 30
+	runs = first(runs, mostRuns).Rows
+	loads := make([]func(context.Context) error, len(runs))
+	for i := range runs {
+		loads[i] = func(ctx context.Context) (err error) {
+			runs[i].Failures, runs[i].More, err = s.blamedFailures(ctx, p, runs[i].Run, store.FailureFilter{Limit: min(mostFailures/len(runs), shownFailures)})
+			return err
+		}
+	}
+	return together(ctx, loads...)
 }

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"maps"
 	"net/http"
 	"slices"
 	"time"
@@ -69,7 +68,7 @@ type previewRequest struct {
 	Test string    `query:"test" doc:"As in a rule."`
 	Job  string    `query:"job" doc:"As in a rule."`
 	From time.Time `query:"from" doc:"The default is 14 days before to."`
-	All  bool      `query:"all" doc:"Try the text on every failure, and not only on the newest 5,000. It can take seconds."`
+	All  bool      `query:"all" doc:"Try the text on every failure, and not only on the newest 2,000. It can take seconds."`
 	To   time.Time `query:"to" doc:"The default is the start of the newest run."`
 }
 
@@ -123,19 +122,7 @@ func (s *server) previewRule(ctx context.Context, project store.Project, in prev
 	if err != nil {
 		return Preview{}, err
 	}
-	found, err := s.store.PreviewRule(ctx, scope, matcher, clusterExamples, in.All)
-	if err != nil {
-		return Preview{}, err
-	}
-	preview := Preview{found.Scanned, found.Unread, found.Failures, found.Runs, found.Tests, found.Jobs, []PreviewCluster{}, convert(found.Examples, failureOf)}
-	delete(found.Clusters, 0)
-	ids := slices.SortedFunc(maps.Keys(found.Clusters), func(a, b int64) int { return cmp.Or(found.Clusters[b]-found.Clusters[a], cmp.Compare(a, b)) })
-	for _, id := range ids[:min(len(ids), clusterTests)] {
-		cluster, err := s.store.Cluster(ctx, project.ID, id)
-		if err != nil {
-			return Preview{}, err
-		}
-		preview.Clusters = append(preview.Clusters, PreviewCluster{id, cluster.Title, found.Clusters[id]})
-	}
-	return preview, nil
+	found, err := s.store.PreviewRule(ctx, scope, matcher, clusterTests, clusterExamples, in.All)
+	return Preview{found.Scanned, found.Unread, found.Failures, found.Runs, found.Tests, found.Jobs,
+		convert(found.Clusters, func(c store.MatchedCluster) PreviewCluster { return PreviewCluster(c) }), convert(found.Examples, failureOf)}, err
 }

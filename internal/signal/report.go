@@ -83,7 +83,7 @@ func (r Report) reasons(quote func(string) string) []string {
 
 // Gap is something amiss that no open issue covers: a test, or with none a whole job.
 type Gap struct {
-	Job   Job
+	Job   *Job
 	Test  *Test
 	State ci.State
 }
@@ -91,13 +91,14 @@ type Gap struct {
 // Gaps lists what has no open issue.
 func (r Report) Gaps() []Gap {
 	var gaps []Gap
-	for _, job := range r.Jobs {
+	for i := range r.Jobs {
+		job := &r.Jobs[i]
 		if job.State == Stale || job.State == ci.Broken && (len(job.Tests) == 0 || job.Tests[0].State != ci.Broken) {
 			gaps = append(gaps, Gap{job, nil, job.State})
 		}
-		for _, test := range job.Tests {
-			if !test.Tracked() {
-				gaps = append(gaps, Gap{job, &test, test.State})
+		for k := range job.Tests {
+			if test := &job.Tests[k]; !test.Tracked() {
+				gaps = append(gaps, Gap{job, test, test.State})
 			}
 		}
 	}

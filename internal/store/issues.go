@@ -28,10 +28,9 @@ type IssueFilter struct {
 	Limit int
 }
 
-const issueColumns = `i.id, r.name, coalesce(i.github_id, 0), i.number, i.pull_request, i.title, i.body, ` + issueDetails
-
-const issueDetails = `
-	coalesce(i.state, ''), coalesce(i.state_reason, ''), coalesce(i.author_id, 0), coalesce(i.author, ''), nullif(i.labels, '{}'), nullif(i.assignees, '{}'),
+const issueColumns = `
+	i.id, r.name, coalesce(i.github_id, 0), i.number, i.pull_request, i.title, i.body, coalesce(i.state, ''),
+	coalesce(i.state_reason, ''), coalesce(i.author_id, 0), coalesce(i.author, ''), nullif(i.labels, '{}'), nullif(i.assignees, '{}'),
 	coalesce(i.milestone, ''), i.created, i.updated, i.closed, coalesce(i.url, ''),
 	coalesce(i.association, ''), coalesce(i.comment_count, 0), coalesce(i.duplicate_of, 0)`
 
@@ -104,22 +103,20 @@ func tiedClusters(ids []int64) []int64 {
 	return append([]int64{}, ids...)
 }
 
-// ClusterIssues returns the issues that the bot filed for each of the clusters, or that a rule or a link ties to it, open
-// ones first and without their bodies. Of one that is not mirrored only the repository and number are known. It may add other clusters.
+// ClusterIssues returns the issues that the bot filed for each of the clusters, or that a rule or a link ties to it, open ones first.
+// Each has what a link to it shows, or if it is not mirrored only its repository and number. Other clusters may be added.
 func (s *Store) ClusterIssues(ctx context.Context, projectID int32, clusterIDs []int64) (map[int64][]Issue, error) {
 	rows, _ := s.pool.Query(ctx, clusterTies+`
-		SELECT coalesce(i.id, 0), t.repo, coalesce(i.github_id, 0), t.number, coalesce(i.pull_request, false), coalesce(i.title, ''), '', `+issueDetails+`, t.cluster_id
+		SELECT t.cluster_id, coalesce(i.id, 0), t.repo, t.number, coalesce(i.pull_request, false), coalesce(i.title, ''), coalesce(i.state, ''),
+		       coalesce(i.url, ''), nullif(i.assignees, '{}')
 		FROM ties t LEFT JOIN issues i ON i.repo_id = t.repo_id AND i.number = t.number
 		ORDER BY i.state IS DISTINCT FROM 'open', i.state IS NOT NULL, i.id NULLS FIRST`, projectID, tiedClusters(clusterIDs))
-	defer rows.Close()
 	issues := map[int64][]Issue{}
-	for rows.Next() {
-		var clusterID int64
-		issue, err := scanIssue(rows, &clusterID)
-		if err != nil {
-			return nil, err
-		}
-		issues[clusterID] = append(issues[clusterID], issue)
-	}
-	return issues, rows.Err()
+	var clusterID int64
+	var i Issue
+	_, err := pgx.ForEachRow(rows, []any{&clusterID, &i.Cursor, &i.Repo, &i.Number, &i.PullRequest, &i.Title, (*string)(&i.State), &i.URL, &i.Assignees}, func() error {
+		issues[clusterID] = append(issues[clusterID], i)
+		return nil
+	})
+	return issues, err
 }

@@ -20,17 +20,24 @@ type Preview struct {
 	Runs, Tests, Jobs int
 	// Unread are the older failures whose text was not tried.
 	Unread int
-	// Clusters counts the matches by the cluster that they are in now.
-	Clusters map[int64]int
+	// Clusters are those that hold the most matches now.
+	Clusters []MatchedCluster
 	// Examples are the latest matches.
 	Examples []Failure
 }
 
+// MatchedCluster is a cluster that a rule would take failures from.
+type MatchedCluster struct {
+	ID       int64
+	Title    string
+	Failures int
+}
+
 // QuickPreview is how many texts can be unpacked while one waits for a page.
-const QuickPreview = 5000
+const QuickPreview = 2000
 
 // PreviewRule tries a condition on the failures in a scope, and changes nothing. Without all, it reads only the newest QuickPreview texts.
-func (s *Store) PreviewRule(ctx context.Context, scope Scope, matcher curation.Matcher, examples int, all bool) (Preview, error) {
+func (s *Store) PreviewRule(ctx context.Context, scope Scope, matcher curation.Matcher, clusters, examples int, all bool) (Preview, error) {
 	scope.tests, scope.through = nil, 0
 	selection, err := s.selection(ctx, scope)
 	if err != nil {
@@ -40,7 +47,7 @@ func (s *Store) PreviewRule(ctx context.Context, scope Scope, matcher curation.M
 	if err != nil {
 		return Preview{}, err
 	}
-	preview := Preview{Scanned: selection.CountFailures(), Clusters: map[int64]int{}}
+	preview := Preview{Scanned: selection.CountFailures()}
 	selection.Parts = slices.DeleteFunc(selection.Parts, func(p tally.Part) bool { return !matcher.MatchesJob(p.Name) })
 	failed := selection.FailedTests()
 	if kept := slices.DeleteFunc(failed, func(id int32) bool { return !matcher.MatchesTest(book.test(id).Suite, book.test(id).Name) }); len(kept) < len(failed) {
@@ -56,17 +63,24 @@ func (s *Store) PreviewRule(ctx context.Context, scope Scope, matcher curation.M
 		if err != nil {
 			return preview, err
 		}
-		selection = selection.Where(func(f *tally.Failure) bool { return has(matched, f.ID) })
+		selection = selection.Where(func(f *tally.Failure) bool { return len(matched) > 0 && f.ID >= matched[0] && has(matched, f.ID) })
 	} else {
 		selection = selection.Where(func(*tally.Failure) bool { return true })
 	}
 	runs, jobs := map[int64]bool{}, map[int32]bool{}
-	selection.Each(func(p *tally.Part, run *tally.Run, f *tally.Failure) {
+	selection.Each(func(p *tally.Part, run *tally.Run, _ *tally.Failure) {
 		runs[run.ID], jobs[p.JobID] = true, true
 		preview.Failures++
-		preview.Clusters[selection.Clusters[f.Cluster]]++
 	})
 	preview.Runs, preview.Tests, preview.Jobs = len(runs), len(selection.FailedTests()), len(jobs)
+	counts := selection.CountClusters(tally.ClusterQuery{Limit: clusters})
+	described, err := s.clustersByID(ctx, counts)
+	if err != nil {
+		return preview, err
+	}
+	for _, c := range counts {
+		preview.Clusters = append(preview.Clusters, MatchedCluster{c.ID, described[c.ID].Title, c.Failures})
+	}
 	preview.Examples, err = s.failuresByID(ctx, selection.NewestFailures(examples))
 	return preview, err
 }

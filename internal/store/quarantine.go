@@ -19,7 +19,8 @@ func (s *Store) Quarantine(ctx context.Context, scope Scope) (advice.Quarantine,
 		return advice.Quarantine{}, err
 	}
 	var wasFlaky []TestRef
-	ids := scope.among(book.filter(func(t *bookedTest) bool { return t.quarantined })).tests
+	tagged := scope.among(book.filter(func(t *bookedTest) bool { return t.quarantined })).tests
+	ids := slices.Clone(tagged)
 	selection.Spells(tally.At(scope.To.Add(-advice.FlakeMemory)), selection.To, func(p *tally.Part, state *tally.State) {
 		if ref := (TestRef{HistoryID: p.ID, TestID: state.Test}); state.Level == tally.Flaky && (wasFlaky == nil || ref != wasFlaky[len(wasFlaky)-1]) {
 			wasFlaky, ids = append(wasFlaky, ref), append(ids, state.Test)
@@ -31,9 +32,7 @@ func (s *Store) Quarantine(ctx context.Context, scope Scope) (advice.Quarantine,
 	record := func(part int, id int32, level tally.Level) advice.Record {
 		p, test := &selection.Parts[part], book.test(id)
 		n := counters[part].Standing(id, test)
-		_, was := slices.BinarySearchFunc(wasFlaky, TestRef{HistoryID: p.ID, TestID: id}, TestRef.Compare)
-		return advice.Record{TestID: id, Suite: test.Suite, Name: test.Name, Job: p.Name, State: level.State(), WasFlaky: was,
-			Runs: n.Runs - n.Excused, Failures: n.Failures - n.Excused}
+		return advice.Record{TestID: id, Suite: test.Suite, Name: test.Name, Job: p.Name, State: level.State(), Runs: n.Runs - n.Excused, Failures: n.Failures - n.Excused}
 	}
 	unwell := map[int32]bool{}
 	for i := range selection.Parts {
@@ -60,8 +59,17 @@ func (s *Store) Quarantine(ctx context.Context, scope Scope) (advice.Quarantine,
 			}
 		}
 		for _, id := range ran {
-			if wanted.Has(id) {
+			if !wanted.Has(id) {
+				continue
+			}
+			ref := TestRef{HistoryID: p.ID, TestID: id}
+			for len(wasFlaky) > 0 && wasFlaky[0].Compare(ref) < 0 {
+				wasFlaky = wasFlaky[1:]
+			}
+			// Its passes in other jobs speak for it only if its name is all that says it is flaky.
+			if was := len(wasFlaky) > 0 && wasFlaky[0] == ref; was || has(tagged, id) {
 				records = append(records, record(i, id, p.StateAt(id, selection.To).Level))
+				records[len(records)-1].WasFlaky = was
 			}
 		}
 	}

@@ -46,35 +46,22 @@ func (s *Store) recentCauses(ctx context.Context, projectID int32, selection tal
 			}
 		}
 	}
-	issues, err := s.signalIssues(ctx, projectID, slices.Collect(maps.Keys(all)))
+	issues, err := s.ClusterIssues(ctx, projectID, slices.Collect(maps.Keys(all)))
 	for i := range tests {
 		if len(latest[i]) == 0 {
 			continue
 		}
 		cause := recentCause{last: latest[i][0].started.UTC()}
 		for _, cluster := range clusters[i] {
-			cause.issues = append(cause.issues, issues[cluster]...)
+			for _, issue := range issues[cluster] {
+				cause.issues = append(cause.issues, signal.Issue{Repo: issue.Repo, Number: issue.Number, URL: issue.URL, Closed: issue.State == ci.IssueClosed})
+			}
 		}
 		slices.SortFunc(cause.issues, func(a, b signal.Issue) int { return cmp.Or(cmp.Compare(a.Repo, b.Repo), a.Number-b.Number) })
 		cause.issues = slices.Compact(cause.issues)
 		causes[i] = cause
 	}
 	return causes, err
-}
-
-// signalIssues is as much of ClusterIssues as a signal shows.
-func (s *Store) signalIssues(ctx context.Context, projectID int32, clusterIDs []int64) (map[int64][]signal.Issue, error) {
-	rows, _ := s.pool.Query(ctx, clusterTies+`
-		SELECT t.cluster_id, t.repo, t.number, coalesce(i.url, ''), i.state IS NOT DISTINCT FROM 'closed'
-		FROM ties t LEFT JOIN issues i ON i.repo_id = t.repo_id AND i.number = t.number`, projectID, tiedClusters(clusterIDs))
-	issues := map[int64][]signal.Issue{}
-	var clusterID int64
-	var issue signal.Issue
-	_, err := pgx.ForEachRow(rows, []any{&clusterID, &issue.Repo, &issue.Number, &issue.URL, &issue.Closed}, func() error {
-		issues[clusterID] = append(issues[clusterID], issue)
-		return nil
-	})
-	return issues, err
 }
 
 // latestFailures returns each test's, the newest first. Those from before the view are looked up once, and kept with their history.

@@ -2,7 +2,11 @@ package store
 
 import (
 	"context"
+	"slices"
 	"time"
+
+	"github.com/flakeline/flakeline/internal/signal"
+	"github.com/flakeline/flakeline/internal/tally"
 )
 
 // A smaller view catches up, and has its durations compared, within a request.
@@ -58,7 +62,9 @@ func (s *Store) catchUp(ctx context.Context, scope Scope) error {
 	if s.views.mutex.Unlock(); err != nil || isWarm {
 		return err
 	}
-	for _, p := range view.Select(scope.window()).Parts {
+	fortnight, week := view.Select(scope.window()), view.Select(tally.Window{From: tally.At(scope.To.Add(-signal.Week)), To: tally.At(scope.To)})
+	fortnight.Prepare()
+	for _, p := range slices.Concat(fortnight.Parts, week.Parts) {
 		if _, err := s.counter(ctx, &p); err != nil {
 			return err
 		}

@@ -34,7 +34,7 @@ func (s Selection) Where(keep func(*Failure) bool) Selection {
 				kept = append(kept, *f)
 			}
 		}
-		if p.selected = kept; kept != nil {
+		if p.selected, p.narrowed = kept, true; kept != nil {
 			s.Parts = append(s.Parts, p)
 		}
 	}
@@ -71,13 +71,7 @@ type ClusterCounts struct {
 // CountClusters lists the clusters that have failures, the most first.
 func (s Selection) CountClusters(q ClusterQuery) []ClusterCounts {
 	failures := make([]int32, len(s.Clusters))
-	for _, p := range s.Parts {
-		for i := range p.selected {
-			if f := &p.selected[i]; !f.folded() {
-				failures[f.Cluster]++
-			}
-		}
-	}
+	s.eachShare(false, func(_ *Part, share *share, _ []int32) { failures[share.cluster] += share.failures })
 	first := least[int32]{most: q.Offset + q.Limit, compare: func(a, b int32) int {
 		if q.Harms != nil {
 			if order := q.Harms.compare(a, b); order != 0 {
@@ -107,11 +101,9 @@ func (s Selection) Causes(except []int64) []ClusterCounts {
 	return slices.DeleteFunc(s.describe(clusters, true), func(c ClusterCounts) bool { return c.Failures == 0 })
 }
 
-// clusterCounter counts each run, test and job once.
+// clusterCounter adds up a cluster's shares.
 type clusterCounter struct {
 	ClusterCounts
-	lastRun     int64
-	lastHistory int32
 	tests, jobs []int32
 }
 
@@ -121,34 +113,11 @@ func (s Selection) describe(clusters []int32, onlyReasons bool) []ClusterCounts 
 		places[cluster] = int32(i + 1)
 		counters[i].ClusterCounts = ClusterCounts{ID: s.Clusters[cluster], Level: Passing, Infrastructure: true, FirstSeen: Forever, LastSeen: -Forever, Onset: Forever}
 	}
-	var states []*State
-	// noted is, for each slot, the place of the cluster that it was last noted in.
-	var noted []int32
-	for i := range s.Parts {
-		p := &s.Parts[i]
-		if len(p.selected) == 0 {
-			continue
+	s.eachShare(onlyReasons, func(p *Part, share *share, tests []int32) {
+		if place := places[share.cluster]; place != 0 {
+			counters[place-1].add(p, share, tests)
 		}
-		states, noted = p.statesAt(s.To, states), cleared(noted, len(p.tests))
-		for j := range p.selected {
-			f := &p.selected[j]
-			place := places[f.Cluster]
-			if place == 0 || f.folded() {
-				continue
-			}
-			c, run, state := &counters[place-1], &p.Runs[f.Run], states[f.slot]
-			isReason := state != nil && f.Finding.Counts() && run.Started >= state.Onset
-			if onlyReasons && (!isReason || state.Level == Unknown) {
-				continue
-			}
-			if isReason {
-				c.Level, c.Onset = min(c.Level, state.Level), min(c.Onset, state.Onset)
-			}
-			if c.add(p, run, f); noted[f.slot] != place {
-				noted[f.slot], c.tests, c.Test = place, append(c.tests, f.Test), f.Test
-			}
-		}
-	}
+	})
 	counts := make([]ClusterCounts, len(counters))
 	for i, c := range counters {
 		if c.Tests, c.Jobs = distinct(c.tests), distinct(c.jobs); c.Counted == 0 {
@@ -159,17 +128,11 @@ func (s Selection) describe(clusters []int32, onlyReasons bool) []ClusterCounts 
 	return counts
 }
 
-func (c *clusterCounter) add(p *Part, run *Run, f *Failure) {
-	if c.Failures++; f.Finding.Counts() {
-		c.Counted++
-	}
-	c.Infrastructure = c.Infrastructure && f.Infrastructure
-	if c.lastRun != run.ID {
-		c.lastRun, c.Runs, c.FirstSeen, c.LastSeen = run.ID, c.Runs+1, min(c.FirstSeen, run.Started), max(c.LastSeen, run.Started)
-	}
-	if c.lastHistory != p.ID {
-		c.lastHistory, c.jobs = p.ID, append(c.jobs, p.JobID)
-	}
+func (c *clusterCounter) add(p *Part, s *share, tests []int32) {
+	c.Failures, c.Counted, c.Runs = c.Failures+int(s.failures), c.Counted+int(s.counted), c.Runs+int(s.runs)
+	c.FirstSeen, c.LastSeen = min(c.FirstSeen, p.Runs[s.firstRun].Started), max(c.LastSeen, p.Runs[s.lastRun].Started)
+	c.Level, c.Onset, c.Infrastructure = min(c.Level, s.level), min(c.Onset, s.onset), c.Infrastructure && s.infrastructure
+	c.Test, c.tests, c.jobs = tests[len(tests)-1], append(c.tests, tests...), append(c.jobs, p.JobID)
 }
 
 // distinct counts the different ids, and reorders them. Many ids that lie close together are not worth sorting.

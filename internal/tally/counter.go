@@ -18,8 +18,9 @@ func (p *Part) RanSets() (ids []int64) {
 
 // Counter counts the runs of a part's tests.
 type Counter struct {
-	history          *History
-	firstRun, endRun int32
+	// failed is parallel to the history's tests.
+	history *History
+	failed  []failedRuns
 	// Tests are those that any of the runs names as executed, sorted.
 	Tests  []int32
 	groups []runGroup
@@ -41,7 +42,7 @@ func (p *Part) Counter(load func(ids []int64) (Sets, error)) (*Counter, error) {
 		if err != nil {
 			return nil, err
 		}
-		c := &Counter{history: p.History, firstRun: int32(p.FirstRun), endRun: int32(p.EndRun)}
+		c := &Counter{history: p.History, failed: p.failedRuns()}
 		bySet := map[Execution]map[int64]int{}
 		for _, run := range p.SelectedRuns() {
 			set := run.RanSet
@@ -117,21 +118,30 @@ func (c *Counter) Standing(id int32, test verdict.Test) (s verdict.Standing) {
 			s.Inferred += runs
 		}
 	}
-	failedIn, flakedIn, excusedIn := int32(-1), int32(-1), int32(-1)
-	for _, place := range c.history.placesOf(id) {
-		f := &c.history.Failures[place]
-		if f.Run < c.firstRun || f.Run >= c.endRun {
-			continue
-		}
-		if failedIn != f.Run {
-			failedIn, s.Failures = f.Run, s.Failures+1
-		}
-		if f.Flaked && flakedIn != f.Run {
-			flakedIn, s.Flakes = f.Run, s.Flakes+1
-		}
-		if !f.Finding.Counts() && excusedIn != f.Run {
-			excusedIn, s.Excused = f.Run, s.Excused+1
-		}
+	if slot, found := slices.BinarySearch(c.history.tests, id); found {
+		n := c.failed[slot]
+		s.Failures, s.Flakes, s.Excused = int(n.all), int(n.flaked), int(n.excused)
 	}
 	return s
+}
+
+// failedRuns counts the runs in which a test failed, those in which it also passed, and those with a failure that does not count.
+type failedRuns struct{ all, flaked, excused int32 }
+
+func (p *Part) failedRuns() []failedRuns {
+	// last holds, for each count, one more than the place of the run that it last took.
+	counts, last := make([]failedRuns, len(p.tests)), make([]failedRuns, len(p.tests))
+	for _, f := range p.Failures[p.failureFrom(p.FirstRun):p.failureFrom(p.EndRun)] {
+		n, in, run := &counts[f.slot], &last[f.slot], f.Run+1
+		if in.all != run {
+			in.all, n.all = run, n.all+1
+		}
+		if f.Flaked && in.flaked != run {
+			in.flaked, n.flaked = run, n.flaked+1
+		}
+		if !f.Finding.Counts() && in.excused != run {
+			in.excused, n.excused = run, n.excused+1
+		}
+	}
+	return counts
 }

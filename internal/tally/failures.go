@@ -84,13 +84,7 @@ func (s Selection) Each(visit func(*Part, *Run, *Failure)) {
 
 // CountFailures counts those that Each visits.
 func (s Selection) CountFailures() (count int) {
-	for _, p := range s.Parts {
-		for i := range p.selected {
-			if !p.selected[i].folded() {
-				count++
-			}
-		}
-	}
+	s.eachShare(false, func(_ *Part, share *share, _ []int32) { count += int(share.failures) })
 	return count
 }
 

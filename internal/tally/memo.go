@@ -6,7 +6,7 @@ import (
 )
 
 // A few kinds of answer, for the week and the fortnight.
-const mostMemos = 6
+const mostMemos = 10
 
 // memos keeps what was lately worked out from some runs of a history.
 type memos struct {
@@ -41,4 +41,10 @@ func Remember[T any](p *Part, work func() (T, error)) (T, error) {
 		m.kept = append(slices.Delete(m.kept, 0, max(0, len(m.kept)+1-mostMemos)), memo{p.FirstRun, p.EndRun, value})
 	}
 	return value, err
+}
+
+// remembered is Remember for work that cannot fail.
+func remembered[T any](p *Part, work func() T) T {
+	value, _ := Remember(p, func() (T, error) { return work(), nil })
+	return value
 }

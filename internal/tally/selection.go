@@ -29,6 +29,8 @@ type Part struct {
 	selected         []Failure
 	// wanted is by slot, and nil for all.
 	wanted []bool
+	// narrowed means that selected lacks some failures of its runs.
+	narrowed bool
 }
 
 // Select applies a window, which the view must cover.
@@ -46,7 +48,7 @@ func (v *View) Select(w Window) Selection {
 			p.narrow(tests)
 		}
 		if w.Through != 0 && h.lastFailure > w.Through {
-			p.selected = slices.DeleteFunc(slices.Clone(p.selected), func(f Failure) bool { return f.ID > w.Through })
+			p.selected, p.narrowed = slices.DeleteFunc(slices.Clone(p.selected), func(f Failure) bool { return f.ID > w.Through }), true
 		}
 		s.Parts = append(s.Parts, p)
 	}
@@ -65,7 +67,7 @@ func (p *Part) narrow(tests Set) {
 		return
 	}
 	all := p.selected
-	p.selected = make([]Failure, 0, min(int(most), len(all)))
+	p.selected, p.narrowed = make([]Failure, 0, min(int(most), len(all))), true
 	for i := 0; i < len(all) && most > 0; i++ {
 		if p.wanted[all[i].slot] {
 			p.selected = append(p.selected, all[i])

@@ -63,11 +63,12 @@ type StateDay struct {
 // A history in firstDays counts only from that day on.
 func (s Selection) StatesByDay(firstDays map[int32]Time) []StateDay {
 	// Each spell adds one from its first day, and takes it away after its last.
-	steps := map[Time][2]int{}
+	steps := map[Time]*[2]int{}
 	step := func(day Time, level Level, by int) {
-		counts := steps[day]
-		counts[level] += by
-		steps[day] = counts
+		if steps[day] == nil {
+			steps[day] = &[2]int{}
+		}
+		steps[day][level] += by
 	}
 	var failed []bool
 	for i := range s.Parts {

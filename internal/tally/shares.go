@@ -1,0 +1,105 @@
+package tally
+
+import "slices"
+
+// share is a cluster's failures in one part. There are some twenty times fewer of these than of failures.
+type share struct {
+	// onset is the earliest of the states that they are part of the reason for, and level the worst.
+	onset                            Time
+	cluster, failures, counted, runs int32
+	firstRun, lastRun                int32
+	// testsEnd is where its tests end, and the next share's begin.
+	testsEnd       int32
+	level          Level
+	infrastructure bool
+}
+
+type shares struct {
+	all   []share
+	tests []int32
+}
+
+// reasonShares has only the failures that are part of the reason for a broken or flaky state.
+type reasonShares shares
+
+// Prepare has each part remember what counting its clusters needs.
+func (s Selection) Prepare() {
+	for _, onlyReasons := range []bool{false, true} {
+		s.eachShare(onlyReasons, func(*Part, *share, []int32) {})
+	}
+}
+
+// eachShare visits the selected failures that are not folded, by part and cluster.
+func (s Selection) eachShare(onlyReasons bool, visit func(p *Part, share *share, tests []int32)) {
+	var places []int32
+	for i := range s.Parts {
+		p := &s.Parts[i]
+		work := func() shares {
+			if places == nil {
+				places = make([]int32, len(s.Clusters))
+			}
+			return p.shares(s.To, onlyReasons, places)
+		}
+		var own shares
+		switch {
+		case len(p.selected) == 0:
+		case p.narrowed:
+			own = work()
+		case onlyReasons:
+			own = shares(remembered(p, func() reasonShares { return reasonShares(work()) }))
+		default:
+			own = remembered(p, work)
+		}
+		var from int32
+		for j := range own.all {
+			visit(p, &own.all[j], own.tests[from:own.all[j].testsEnd])
+			from = own.all[j].testsEnd
+		}
+	}
+}
+
+// shares borrows places, which has a zero for each of the view's clusters. States change only at runs, so any end
+// that selects the same runs gives the same shares.
+func (p *Part) shares(to Time, onlyReasons bool, places []int32) shares {
+	var all []share
+	// A share's place and a test share one integer. noted is, for each slot, the place that it was last noted in.
+	var struck []uint64
+	states, noted := p.statesAt(to, nil), make([]int32, len(p.tests))
+	for i := range p.selected {
+		f := &p.selected[i]
+		state := states[f.slot]
+		isReason := state != nil && f.Finding.Counts() && p.Runs[f.Run].Started >= state.Onset
+		if f.folded() || onlyReasons && (!isReason || state.Level == Unknown) {
+			continue
+		}
+		if places[f.Cluster] == 0 {
+			all = append(all, share{onset: Forever, cluster: f.Cluster, firstRun: f.Run, lastRun: -1, level: Passing, infrastructure: true})
+			places[f.Cluster] = int32(len(all))
+		}
+		place := places[f.Cluster]
+		s := &all[place-1]
+		if s.add(f); isReason {
+			s.level, s.onset = min(s.level, state.Level), min(s.onset, state.Onset)
+		}
+		if noted[f.slot] != place {
+			noted[f.slot], struck = place, append(struck, uint64(place-1)<<32|uint64(f.Test))
+		}
+	}
+	slices.Sort(struck)
+	struck = slices.Compact(struck)
+	tests := make([]int32, len(struck))
+	for i, both := range struck {
+		s := &all[both>>32]
+		tests[i], s.testsEnd, places[s.cluster] = int32(both), int32(i+1), 0
+	}
+	return shares{slices.Clone(all), tests}
+}
+
+func (s *share) add(f *Failure) {
+	if s.failures++; f.Finding.Counts() {
+		s.counted++
+	}
+	if s.infrastructure = s.infrastructure && f.Infrastructure; s.lastRun != f.Run {
+		s.lastRun, s.runs = f.Run, s.runs+1
+	}
+}
