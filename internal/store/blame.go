@@ -22,13 +22,17 @@ func suspectsOf(failures []Failure, outage bool) []Suspect {
 	suspects, wordings := make([]Suspect, len(failures)), map[cluster.Hash]*verdict.Wording{}
 	var signer cluster.Signer
 	for i, f := range failures {
+		suspects[i] = Suspect{verdict.Suspect{Generic: f.Generic, Occasion: verdict.Occasion{
+			Started: f.Run.Started, Presubmit: f.Run.Kind.TestsUnmergedCode(), Pulls: f.Run.Pulls, Branch: f.Run.Branch, Commit: f.Run.Commit,
+			Outage: outage && !f.Flaked, Test: f.TestID, JobLevel: f.JobLevel, Finding: f.Finding}}, f.ClusterID}
+		if verdict.Evident(suspects[i].Suspect).Blame != "" {
+			continue
+		}
 		hash := signer.Read(ci.TestKey(f.Suite, f.Name), f.Text)
 		if wordings[hash] == nil {
 			wordings[hash] = verdict.WordingOf(signer.Signature().Pattern)
 		}
-		suspects[i] = Suspect{verdict.Suspect{Generic: f.Generic, Occasion: verdict.Occasion{
-			Started: f.Run.Started, Presubmit: f.Run.Kind.TestsUnmergedCode(), Pulls: f.Run.Pulls, Branch: f.Run.Branch, Commit: f.Run.Commit,
-			Outage: outage && !f.Flaked, Test: f.TestID, JobLevel: f.JobLevel, Finding: f.Finding, Wording: wordings[hash]}}, f.ClusterID}
+		suspects[i].Wording = wordings[hash]
 	}
 	return suspects
 }

@@ -18,8 +18,14 @@ type sightingSide struct {
 	ofCluster, ofTest, ofTestInJob int
 }
 
+// OFFSET 0 keeps the planner from reading the whole directory for the many tests of an outage.
 var selectSightings = `
-	WITH near AS (` + sightingSide{"a.started BETWEEN @from AND @at", "DESC", 50, 16, 8}.query() + `
+	WITH tested AS (
+		SELECT w.cluster_id, w.test_id, array_agg(t.history_id) AS histories
+		FROM (SELECT DISTINCT * FROM unnest(@clusters::bigint[], @tests::int[])) w (cluster_id, test_id)
+		CROSS JOIN LATERAL (SELECT history_id FROM history_tests WHERE test_id = w.test_id OFFSET 0) t JOIN histories h ON h.id = t.history_id
+		GROUP BY 1, 2, h.presubmit),
+	near AS (` + sightingSide{"a.started BETWEEN @from AND @at", "DESC", 50, 16, 8}.query() + `
 	    UNION ALL ` + sightingSide{"a.started > @at AND a.started <= @to", "ASC", 15, 2, 2}.query() + `)
 	SELECT n.cluster_id, n.of_cluster, n.run_id, n.test_id, n.finding, (SELECT job_level FROM tests WHERE id = n.test_id),
 	       CASE WHEN n.rule_id IS NULL AND NOT (SELECT curated FROM clusters WHERE id = n.cluster_id) THEN n.signature_id ELSE 0 END,
@@ -39,7 +45,7 @@ func (s sightingSide) nearest(condition string, limit int) string {
 
 func (s sightingSide) query() string {
 	const ofSignature = `a.signature_id = s.id AND a.rule_id IS NULL`
-	const ofTest = `a.history_id = t.history_id AND a.test_id = t.test_id AND w.cluster_id =
+	const ofTest = `a.history_id = t.history_id AND a.test_id = w.test_id AND w.cluster_id =
 		coalesce((SELECT cluster_id FROM rules WHERE id = a.rule_id), (SELECT cluster_id FROM signatures WHERE id = a.signature_id))`
 	return fmt.Sprintf(`
 		SELECT w.cluster_id, true AS of_cluster, a.* FROM (SELECT DISTINCT unnest(@clusters::bigint[])) w (cluster_id), LATERAL (
@@ -47,10 +53,8 @@ func (s sightingSide) query() string {
 			UNION ALL SELECT a.* FROM rules u, %[3]s WHERE u.cluster_id = w.cluster_id
 			ORDER BY started %[5]s, id LIMIT %[6]d) a
 		UNION ALL
-		SELECT w.cluster_id, false, a.* FROM (SELECT DISTINCT * FROM unnest(@clusters::bigint[], @tests::int[])) w (cluster_id, test_id),
-			(VALUES (true), (false)) kind (presubmit), LATERAL (
-			SELECT a.* FROM history_tests t, %[4]s
-			WHERE t.test_id = w.test_id AND (SELECT presubmit FROM histories WHERE id = t.history_id) = kind.presubmit
+		SELECT w.cluster_id, false, a.* FROM tested w, LATERAL (
+			SELECT a.* FROM unnest(w.histories) t (history_id), %[4]s
 			ORDER BY a.started %[5]s, a.id LIMIT %[7]d) a`,
 		s.nearest(ofSignature, 1), s.nearest(ofSignature, s.ofCluster), s.nearest(`a.rule_id = u.id`, s.ofCluster), s.nearest(ofTest, s.ofTestInJob),
 		s.order, s.ofCluster, s.ofTest)

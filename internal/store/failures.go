@@ -2,6 +2,7 @@ package store
 
 import (
 	"context"
+	"slices"
 	"time"
 
 	"github.com/jackc/pgx/v5"
@@ -78,12 +79,13 @@ func ScopeOf(projectID int32, run Run) Scope {
 func (s *Store) failuresByID(ctx context.Context, ids []int64) ([]Failure, error) {
 	type packedFailure struct {
 		Failure
-		Packed []byte
+		Packed      []byte
+		SignatureID int64
 	}
 	rows, err := queryAll[packedFailure](ctx, s.pool, `
 		SELECT f.id, f.run_id, f.test_id, t.suite, t.name, t.job_level, f.flaked, f.counted, f.finding,
 		       coalesce(c.id, 0), coalesce(c.name, c.title, ''), coalesce(c.generic, true),
-		       coalesce('The rule ' || (SELECT name FROM rules WHERE id = f.rule_id) || ' claims it.', s.reason), s.example, f.text
+		       coalesce('The rule ' || (SELECT name FROM rules WHERE id = f.rule_id) || ' claims it.', s.reason), '', f.text, s.id
 		FROM failures f
 		JOIN tests t ON t.id = f.test_id
 		JOIN signatures s ON s.id = f.signature_id
@@ -92,23 +94,40 @@ func (s *Store) failuresByID(ctx context.Context, ids []int64) ([]Failure, error
 	if err != nil {
 		return nil, err
 	}
-	runIDs := make([]int64, len(rows))
+	runIDs, signatureIDs := make([]int64, len(rows)), make([]int64, len(rows))
 	for i, row := range rows {
-		runIDs[i] = row.RunID
+		runIDs[i], signatureIDs[i] = row.RunID, row.SignatureID
 	}
-	runs, err := s.runsByID(ctx, runIDs)
+	runs, err := s.runsByID(ctx, slices.Compact(runIDs))
+	if err != nil {
+		return nil, err
+	}
+	// The thousands of failures of an outage share a few.
+	examples, err := s.examplesByID(ctx, slices.Compact(signatureIDs))
 	if err != nil {
 		return nil, err
 	}
 	failures := make([]Failure, len(rows))
 	for i, row := range rows {
-		if row.Text, err = packed.ReadText(row.Packed, row.Text); err != nil {
+		if row.Text, err = packed.ReadText(row.Packed, examples[row.SignatureID]); err != nil {
 			return nil, err
 		}
 		row.Run = runs[row.RunID]
 		failures[i] = row.Failure
 	}
 	return failures, nil
+}
+
+func (s *Store) examplesByID(ctx context.Context, signatureIDs []int64) (map[int64]string, error) {
+	rows, _ := s.pool.Query(ctx, `SELECT id, example FROM signatures WHERE id = ANY($1)`, signatureIDs)
+	examples := map[int64]string{}
+	var id int64
+	var example string
+	_, err := pgx.ForEachRow(rows, []any{&id, &example}, func() error {
+		examples[id] = example
+		return nil
+	})
+	return examples, err
 }
 
 // Day counts the failed attempts of one UTC day.

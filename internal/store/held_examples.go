@@ -63,17 +63,17 @@ func (s *Store) clustersHolding(ctx context.Context, projectID int32, part strin
 		}
 	}
 	// Folding only ASCII is several times quicker.
-	title := `coalesce(name, title)`
+	inTitle := `coalesce(name, title) ILIKE @pattern`
 	if utf8.RuneCountInString(part) == len(part) {
-		title += ` COLLATE "C"`
+		inTitle = `strpos(lower(coalesce(name, title) COLLATE "C"), @lower) > 0`
 	}
 	return queryColumn[int64](ctx, s.pool, `
 		WITH holding AS (
-			SELECT id, cluster_id FROM signatures WHERE id = ANY(@signatures)
+			SELECT id, cluster_id FROM signatures WHERE id IN (SELECT unnest(@signatures::bigint[]))
 			UNION ALL SELECT id, cluster_id FROM signatures WHERE project_id = @project AND id > @through AND example ILIKE @pattern)
-		SELECT id FROM clusters WHERE project_id = @project AND successor_id IS NULL AND `+title+` ILIKE @pattern
+		SELECT id FROM clusters WHERE project_id = @project AND successor_id IS NULL AND `+inTitle+`
 		UNION SELECT cluster_id FROM holding WHERE cluster_id IS NOT NULL
 		UNION SELECT cluster_id FROM rules r WHERE @claimed AND project_id = @project
 			AND EXISTS (SELECT FROM attempts a JOIN holding h ON h.id = a.signature_id WHERE a.rule_id = r.id)`,
-		pgx.NamedArgs{"project": projectID, "signatures": signatures, "through": through, "pattern": containing(part), "claimed": claimed})
+		pgx.NamedArgs{"project": projectID, "signatures": signatures, "through": through, "pattern": containing(part), "lower": lower, "claimed": claimed})
 }

@@ -133,18 +133,16 @@ func (b testBook) filter(keep func(*bookedTest) bool) []int32 {
 // named lists the tests with a spelling that holds part, in any letter case. A dot, a space, or a colon and a space, joins its suite and name.
 func (b testBook) named(part string) []int32 {
 	part = strings.ToLower(storable(part))
-	var joints []int
+	var joints [][2]string
 	for i := range len(part) {
 		if part[i] == '.' || part[i] == ' ' {
-			joints = append(joints, i)
+			joints = append(joints, [2]string{strings.TrimSuffix(part[:i], ":"), part[i+1:]})
 		}
 	}
 	return b.filter(func(t *bookedTest) bool {
 		for _, s := range t.spellings {
 			if strings.Contains(s[1], part) || strings.Contains(s[0], part) ||
-				slices.ContainsFunc(joints, func(i int) bool {
-					return strings.HasSuffix(s[0], strings.TrimSuffix(part[:i], ":")) && strings.HasPrefix(s[1], part[i+1:])
-				}) {
+				slices.ContainsFunc(joints, func(j [2]string) bool { return strings.HasSuffix(s[0], j[0]) && strings.HasPrefix(s[1], j[1]) }) {
 				return true
 			}
 		}

@@ -3,9 +3,10 @@ package store
 import (
 	"context"
 	"sync"
+	"time"
 )
 
-// pins are the values in memory that one reader has been given, by the revised that gave each.
+// pins are the values in memory that one reader has been given, by the revised or the scopeKey that gave each.
 type pins struct {
 	mutex sync.Mutex
 	// held is nil once the reader has released them.
@@ -38,4 +39,25 @@ func pinned[T any](ctx context.Context, key any, read func() (T, error)) (T, err
 		p.mutex.Unlock()
 	}
 	return read()
+}
+
+// scopeKey tells scopes apart. Their lists never change, so each goes by where it lies.
+type scopeKey struct {
+	projectID        int32
+	from, to         time.Time
+	through          int64
+	histories, tests listKey
+}
+
+type listKey struct {
+	first  *int32
+	length int
+	all    bool
+}
+
+func keyOfList(ids []int32) listKey {
+	if len(ids) == 0 {
+		return listKey{all: ids == nil}
+	}
+	return listKey{first: &ids[0], length: len(ids)}
 }

@@ -55,15 +55,20 @@ func (s Scope) window() tally.Window {
 
 // selection returns what a scope holds, as it is stored now.
 func (s *Store) selection(ctx context.Context, scope Scope) (tally.Selection, error) {
-	held, err := s.viewOf(ctx, scope)
-	if err != nil {
-		return tally.Selection{}, err
-	}
-	view, err := s.refreshed(ctx, held)
-	if err != nil {
-		return tally.Selection{}, err
-	}
-	return view.Select(scope.window()), nil
+	key := scopeKey{scope.ProjectID, scope.From, scope.To, scope.through, keyOfList(scope.histories), keyOfList(scope.tests)}
+	selection, err := pinned(ctx, key, func() (tally.Selection, error) {
+		held, err := s.viewOf(ctx, scope)
+		if err != nil {
+			return tally.Selection{}, err
+		}
+		view, err := s.refreshed(ctx, held)
+		if err != nil {
+			return tally.Selection{}, err
+		}
+		return view.Select(scope.window()), nil
+	})
+	selection.Parts = slices.Clone(selection.Parts)
+	return selection, err
 }
 
 func (s *Store) refreshed(ctx context.Context, held *heldView) (*tally.View, error) {

@@ -20,7 +20,14 @@ func (v *View) mark(ids []int64) []bool {
 // OfCluster keeps a cluster's failures that are not folded, and the parts that have any.
 func (s Selection) OfCluster(id int64) Selection {
 	cluster := int32(slices.Index(s.Clusters, id))
-	return s.Where(func(f *Failure) bool { return f.Cluster == cluster })
+	var parts []Part
+	s.eachShare(false, func(p *Part, share *share, _ []int32) {
+		if share.cluster == cluster {
+			parts = append(parts, p.where(make([]Failure, 0, share.failures), func(f *Failure) bool { return f.Cluster == cluster }))
+		}
+	})
+	s.Parts = parts
+	return s
 }
 
 // Where is OfCluster for any choice of failures.
@@ -28,17 +35,21 @@ func (s Selection) Where(keep func(*Failure) bool) Selection {
 	all := s.Parts
 	s.Parts = nil
 	for _, p := range all {
-		var kept []Failure
-		for i := range p.selected {
-			if f := &p.selected[i]; !f.folded() && keep(f) {
-				kept = append(kept, *f)
-			}
-		}
-		if p.selected, p.narrowed = kept, true; kept != nil {
+		if p = p.where(nil, keep); p.selected != nil {
 			s.Parts = append(s.Parts, p)
 		}
 	}
 	return s
+}
+
+// where is the part with only the failures that it appends to kept.
+func (p *Part) where(kept []Failure, keep func(*Failure) bool) Part {
+	for i := range p.selected {
+		if f := &p.selected[i]; !f.folded() && keep(f) {
+			kept = append(kept, *f)
+		}
+	}
+	return Part{p.History, p.FirstRun, p.EndRun, kept, p.wanted, true}
 }
 
 // ClusterQuery selects a page of clusters.
