@@ -85,9 +85,12 @@ func (b *bench) ingestDense(ctx context.Context, runs int) (f ingestFigures, err
 		if err != nil {
 			return f, err
 		}
-		idle, err := b.runIngest(ctx, "--database-url", url, bucket)
-		if err != nil {
-			return f, err
+		// The first pass after an import looks at all of its builds once more.
+		var idle usage
+		for range 2 {
+			if idle, err = b.runIngest(ctx, "--database-url", url, bucket); err != nil {
+				return f, err
+			}
 		}
 		f.whole, f.idle = append(f.whole, whole.took), append(f.idle, idle.took)
 		f.megabytes = max(f.megabytes, whole.megabytes)

@@ -28,6 +28,7 @@ var queries = map[string][]string{
 	apiRoot + "tests":          {"job={job}", "q={name}", "q={word}", "state=flaky", "state=passing", "owner={team}", "limit=1000"},
 	apiRoot + "clusters":       {"job={job}", "q={error}", "q={word}", "sort=harm", "test={word}", "limit=1000"},
 	apiRoot + "changes/fixes":  {"!cluster={clusters}"},
+	apiRoot + "notes":          {"!to=v1.0.1"},
 	apiRoot + "runs":           {"job={job}"},
 	apiRoot + "failures":       {"cluster={clusters}"},
 	apiRoot + "issues":         {"q={word}"},

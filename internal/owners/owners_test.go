@@ -47,6 +47,7 @@ func TestFinder(t *testing.T) {
 		{"com.acme.FooTest$Inner", "works"}:               "{[@java] CODEOWNERS}",
 		{`src\a.test.ts`, "works"}:                        "{[@web] CODEOWNERS}",
 		{"E2e suite", "[sig-node] a [Serial, sig-apps]"}:  "{[sig-node sig-apps] tag}",
+		{"E2e suite", "a sig-x [sig-] [sig-b, sig-c]"}:    "{[sig-b sig-c] tag}",
 		{"E2e suite", "[sig-node] special [sig-node]"}:    "{[ruled] config}",
 		{"E2e suite", "is in no package and has no tags"}: "{[] }",
 	} {

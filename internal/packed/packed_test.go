@@ -28,6 +28,15 @@ func TestSetsAndDurationsRoundTrip(t *testing.T) {
 		if got, err := ReadDurations(Durations(millis), len(millis)); err != nil || !slices.Equal(got, millis) {
 			t.Fatalf("durations %v came back as %v, %v", millis, got, err)
 		}
+		data := Durations(append(millis, 1))
+		for place, want := range millis {
+			if got, err := DurationAt(data, place); err != nil || got != want {
+				t.Fatalf("place %d of %v came back as %v, %v", place, millis, got, err)
+			}
+		}
+		if _, err := DurationAt(data, len(millis)+1); err == nil {
+			t.Fatalf("%v has a duration past its end", millis)
+		}
 	}
 }
 

@@ -95,6 +95,8 @@ func TestMemoryFollowsEveryChangeOfAnotherProcess(t *testing.T) {
 			t.Fatal(err)
 		}
 		wantCountsOfPostgres(t, reader, project)
+		whole, brief := storetest.Must(reader.Signal(ctx, project, "", time.Time{}, firstStart)), storetest.Must(reader.SignalVerdict(ctx, project, "", firstStart))
+		wantEqual(t, brief.Go, whole.Go)
 		fresh := openStore(t, url)
 		for _, window := range [][2]time.Time{{firstStart.AddDate(0, 0, -19), firstStart.AddDate(0, 0, -17)}, {firstStart.AddDate(0, 0, -1)}, {}} {
 			if diff := cmp.Diff(answers(t, fresh, project, window[0], window[1]), answers(t, reader, project, window[0], window[1])); diff != "" {

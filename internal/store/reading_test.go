@@ -1,0 +1,81 @@
+package store_test
+
+import (
+	"fmt"
+	"testing"
+	"time"
+
+	"github.com/flakeline/flakeline/internal/ci"
+	"github.com/flakeline/flakeline/internal/curation"
+	"github.com/flakeline/flakeline/internal/store"
+	"github.com/flakeline/flakeline/internal/store/storetest"
+)
+
+func TestAPinnedReaderSeesNoLaterRunUntilItsRelease(t *testing.T) {
+	r := newResults(t)
+	r.deliver(build(1, reportOf("a.xml", "TestA")))
+	scope := r.scope(firstStart.AddDate(0, 0, 1))
+	ctx, release := store.Pin(t.Context())
+	runs := func(scope store.Scope) int { return storetest.Must(r.st.CountRuns(ctx, scope)).Runs }
+	wantEqual(t, runs(scope), 1)
+	r.deliver(build(2, reportOf("a.xml", "TestA")))
+	wantEqual(t, storetest.Must(r.st.CountRuns(t.Context(), scope)).Runs, 2)
+	wantEqual(t, []int{runs(scope), runs(scope.OfTest(1))}, []int{1, 1})
+	release()
+	wantEqual(t, runs(scope), 2)
+}
+
+func TestAPreviewSaysHowManyTextsItLeftUnread(t *testing.T) {
+	r := newResults(t)
+	var newest []string
+	for i := range store.QuickPreview {
+		newest = append(newest, fmt.Sprintf("Test%d: the queue is closed", i))
+	}
+	r.deliver(build(1, reportOf("a.xml", "TestA: the disk is full", "TestB: the disk is full")), build(2, reportOf("a.xml", newest...)))
+	preview := func(condition curation.Condition, all bool) []int {
+		p := storetest.Must(r.st.PreviewRule(t.Context(), r.scope(time.Time{}), storetest.Must(condition.Compile()), 5, 5, all))
+		return []int{p.Scanned, p.Unread, p.Failures, len(p.Clusters)}
+	}
+	const stored = store.QuickPreview + 2
+	wantEqual(t, preview(curation.Condition{Text: "disk"}, false), []int{stored, 2, 0, 0})
+	wantEqual(t, preview(curation.Condition{Text: "disk"}, true), []int{stored, 0, 2, 1})
+	wantEqual(t, preview(curation.Condition{Text: "disk", Test: "TestB"}, false), []int{stored, 0, 1, 1})
+	wantEqual(t, preview(curation.Condition{Job: "unit"}, false), []int{stored, 0, stored, 2})
+}
+
+func TestAJudgedRunIsWaitedForInALargeIngestOnlyIfItsCodeRanAgain(t *testing.T) {
+	r := newResults(t)
+	on := func(commit string, d *ci.Delivery) *ci.Delivery {
+		d.Run.Kind, d.Run.Commit = ci.Postsubmit, commit
+		return d
+	}
+	r.deliver(on("aaa", build(1, reportOf("a.xml", "TestA: no route"))), on("bbb", build(2, reportOf("a.xml", "TestA: no route"))))
+	waited := func(few int) (builds []string) {
+		for _, build := range []string{"1", "2", "3"} {
+			if id, err := r.st.FindRun(t.Context(), r.project.ID, "unit", build); err == nil && storetest.Must(r.st.Unjudged(t.Context(), id, few)) {
+				builds = append(builds, build)
+			}
+		}
+		return builds
+	}
+	wantEqual(t, waited(1), nil)
+	storetest.Must(r.st.NewWriter(r.project.ID).Save(t.Context(), []*ci.Delivery{on("bbb", build(3, reportOf("a.xml", "TestA")))}))
+	wantEqual(t, waited(1), []string{"1", "2", "3"})
+	wantEqual(t, waited(0), []string{"2", "3"})
+}
+
+func TestALongListOfClustersFindsTheSameIssuesInItsOwnProject(t *testing.T) {
+	r := newResults(t)
+	ids := map[int32]int64{}
+	for _, own := range []results{r, r.sibling("other")} {
+		own.deliver(build(1, reportOf("a.xml", "TestA: the disk is full")))
+		own.must(own.st.PutRule(t.Context(), own.project.ID, curation.Rule{Name: "disk", Condition: curation.Condition{Text: "disk"}, Issue: "example/orchard#7"}))
+		own.deliver()
+		ids[own.project.ID] = storetest.Must(own.st.Clusters(t.Context(), own.scope(time.Time{}), store.ClusterFilter{Limit: 1}))[0].ID
+	}
+	id := ids[r.project.ID]
+	want := map[int64][]store.Issue{id: {{Issue: ci.Issue{Number: 7}, Repo: "example/orchard"}}}
+	wantEqual(t, storetest.Must(r.st.ClusterIssues(t.Context(), r.project.ID, []int64{id})), want)
+	wantEqual(t, storetest.Must(r.st.ClusterIssues(t.Context(), r.project.ID, append(make([]int64, 5000), id))), want)
+	wantEqual(t, len(storetest.Must(r.st.ClusterIssues(t.Context(), r.project.ID, nil))), 0)
+}
