@@ -104,7 +104,7 @@ func (s *site) pull(r *http.Request, p *page) (any, error) {
 
 // blameRuns shares what fits on a page among the first runs. The others keep only their links.
 func (s *site) blameRuns(ctx context.Context, p *page, runs []redRun) error {
-	const mostRuns, mostFailures = 10, 30
+	const mostRuns, mostFailures = 6, 24
 	runs = first(runs, mostRuns).Rows
 	loads := make([]func(context.Context) error, len(runs))
 	for i := range runs {

@@ -189,7 +189,7 @@ func signalJobOf(j signal.Job) SignalJob {
 		job.PassRate = new(float64(j.Passed) / float64(j.Runs))
 	}
 	job.Tests = convert(j.Tests, func(t signal.Test) SignalTest {
-		return SignalTest{t.ID, t.Name, t.State, t.Runs, t.Failures, orNull(t.FirstBad.Build),
+		return SignalTest{t.ID, t.Name, t.State, t.Runs, t.Failures, orNull(t.FirstBadBuild),
 			convert(t.Issues, func(i signal.Issue) SignalIssue { return SignalIssue{i.Repo, i.Number, orNull(i.URL), i.Closed} })}
 	})
 	return job

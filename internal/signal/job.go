@@ -50,7 +50,7 @@ type Test struct {
 	// Runs and Failures are the week's.
 	Runs, Failures int
 	LastFailure    time.Time
-	FirstBad       ci.BuildLink
+	FirstBadBuild  string
 	Issues         []Issue
 }
 

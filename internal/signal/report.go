@@ -154,8 +154,8 @@ func (j Job) writeDetails(b *strings.Builder) {
 			break
 		}
 		fmt.Fprintf(b, "- %s: %s, failed in %d of %s", test.State, quoted(test.Name), test.Failures, words.Count(test.Runs, "run"))
-		if test.FirstBad.Build != "" {
-			fmt.Fprintf(b, ", since build %s", quoted(test.FirstBad.Build))
+		if test.FirstBadBuild != "" {
+			fmt.Fprintf(b, ", since build %s", quoted(test.FirstBadBuild))
 		}
 		for _, issue := range test.Issues {
 			if ci.IsRepoName(issue.Repo) {

@@ -86,7 +86,7 @@ func (s *Store) findBlockers(ctx context.Context, projectID int32, held *heldBlo
 	first := time.Now()
 	for _, r := range red {
 		began := time.Now()
-		blockers, err := s.PullBlockers(ctx, projectID, r.pull)
+		blockers, err := s.pullBlockers(ctx, projectID, r.pull, 1)
 		if err != nil {
 			break
 		}

@@ -56,15 +56,19 @@ func (s *Store) describeJobTests(ctx context.Context, scope Scope, refs []TestRe
 	if err != nil {
 		return nil, err
 	}
+	return s.describeSelected(ctx, scope.ProjectID, selection, refs)
+}
+
+func (s *Store) describeSelected(ctx context.Context, projectID int32, selection tally.Selection, refs []TestRef) ([]JobTest, error) {
 	ids := make([]int32, len(refs))
 	for i, ref := range refs {
 		ids[i] = ref.TestID
 	}
-	describe, err := s.testDescriber(ctx, scope.ProjectID, ids)
+	describe, err := s.testDescriber(ctx, projectID, ids)
 	if err != nil {
 		return nil, err
 	}
-	server, err := s.gitHubServer(ctx, scope.ProjectID)
+	server, err := s.gitHubServer(ctx, projectID)
 	if err != nil {
 		return nil, err
 	}

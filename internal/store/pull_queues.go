@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strings"
 
+	"golang.org/x/sync/errgroup"
+
 	"github.com/flakeline/flakeline/internal/ci"
 	"github.com/flakeline/flakeline/internal/release"
 )
@@ -14,6 +16,11 @@ const mostExcused = 100
 
 // PullBlockers lists what stands between a pull request and its merge.
 func (s *Store) PullBlockers(ctx context.Context, projectID int32, pull Pull) ([]release.Blocker, error) {
+	return s.pullBlockers(ctx, projectID, pull, 3)
+}
+
+// pullBlockers blames so many runs at once.
+func (s *Store) pullBlockers(ctx context.Context, projectID int32, pull Pull, atOnce int) ([]release.Blocker, error) {
 	const mostRuns = 200
 	if pull.State != release.Open {
 		return nil, nil
@@ -24,39 +31,52 @@ func (s *Store) PullBlockers(ctx context.Context, projectID int32, pull Pull) ([
 	}
 	// A batch tests other pull requests too, and does not block this one.
 	newest, _ := NewestOfEachJob(slices.DeleteFunc(runs, func(run Run) bool { return run.Kind != ci.Presubmit }))
+	blames := make([]ci.Blame, len(newest))
+	group, ctx := errgroup.WithContext(ctx)
+	group.SetLimit(atOnce)
+	for i, run := range newest {
+		if run.Result == ci.Failure {
+			group.Go(func() (err error) {
+				blames[i], err = s.blameOfRun(ctx, projectID, run)
+				return err
+			})
+		}
+	}
+	if err := group.Wait(); err != nil {
+		return nil, err
+	}
 	var checks release.Checks
-	for _, run := range newest {
-		switch run.Result {
-		case ci.Unfinished:
+	for i, run := range newest {
+		switch {
+		case run.Result == ci.Unfinished:
 			checks.Running++
-		case ci.Failure:
-			if err := s.countRedRun(ctx, projectID, run, &checks); err != nil {
-				return nil, err
-			}
+		case blames[i] == ci.BlameNew:
+			checks.Own++
+		case blames[i] == ci.BlameAlreadyBroken:
+			checks.Broken++
+		case blames[i] == ci.BlameKnownFlake:
+			checks.Flaked++
 		}
 	}
 	return release.Blockers(pull.Pull, checks, pull.Prow), nil
 }
 
-func (s *Store) countRedRun(ctx context.Context, projectID int32, run Run, checks *release.Checks) error {
+// blameOfRun is new unless every failure of a red run is excused, and then already broken if any is, or else a known flake.
+func (s *Store) blameOfRun(ctx context.Context, projectID int32, run Run) (ci.Blame, error) {
 	failures, err := s.Failures(ctx, ScopeOf(projectID, run), FailureFilter{RunID: run.ID, Limit: mostExcused + 1})
-	if err != nil {
-		return err
+	if len(failures) == 0 || len(failures) > mostExcused || run.Unreadable > 0 {
+		return ci.BlameNew, err
 	}
 	accusations, err := s.BlameFailures(ctx, projectID, failures)
-	own, broken := len(failures) == 0 || len(failures) > mostExcused || run.Unreadable > 0, false
+	blame := ci.BlameKnownFlake
 	for _, accusation := range accusations {
-		own, broken = own || !accusation.Blame.Excused(), broken || accusation.Blame == ci.BlameAlreadyBroken
+		if !accusation.Blame.Excused() {
+			return ci.BlameNew, err
+		} else if accusation.Blame == ci.BlameAlreadyBroken {
+			blame = ci.BlameAlreadyBroken
+		}
 	}
-	switch {
-	case own:
-		checks.Own++
-	case broken:
-		checks.Broken++
-	default:
-		checks.Flaked++
-	}
-	return err
+	return blame, err
 }
 
 // QueuedPull is an open pull request. Its Blockers cover its runs only if nothing else is in its way.

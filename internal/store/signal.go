@@ -88,32 +88,7 @@ func (s *Store) signalEvidence(ctx context.Context, week Scope, members []signal
 	if err := s.signalRuns(ctx, selection, byHistory); err != nil {
 		return nil, err
 	}
-	var refs []TestRef
-	counts := map[int32]int{}
-	selection.Spells(selection.To, selection.To, func(p *tally.Part, state *tally.State) {
-		if state.Level <= mildest {
-			refs = append(refs, TestRef{HistoryID: p.ID, TestID: state.Test})
-			counts[p.ID]++
-		}
-	})
-	for id, count := range counts {
-		byHistory[id].Tests = make([]signal.Test, 0, count)
-	}
-	tests, err := s.describeJobTests(ctx, week, refs)
-	if err != nil {
-		return nil, err
-	}
-	causes, err := s.recentCauses(ctx, week.ProjectID, selection, tests)
-	for i, recent := range causes {
-		test := &tests[i]
-		e := byHistory[test.HistoryID]
-		// A flake that has left the job keeps its state for good.
-		if test.State == ci.Broken || test.Runs > 0 {
-			e.Tests = append(e.Tests, signal.Test{ID: test.TestID, Name: test.Name, State: test.State, Runs: test.Runs, Failures: test.Failures,
-				LastFailure: recent.last, FirstBad: test.FirstBad, Issues: recent.issues})
-		}
-	}
-	return evidence, err
+	return evidence, s.signalTests(ctx, week.ProjectID, selection, mildest, byHistory)
 }
 
 // signalRuns gives each job its finished runs of the week, and earlier ones if those are too few to show its cadence.

@@ -2,7 +2,6 @@ package store
 
 import (
 	"context"
-	"slices"
 	"time"
 
 	"github.com/flakeline/flakeline/internal/signal"
@@ -63,8 +62,11 @@ func (s *Store) catchUp(ctx context.Context, scope Scope) error {
 		return err
 	}
 	fortnight, week := view.Select(scope.window()), view.Select(tally.Window{From: tally.At(scope.To.Add(-signal.Week)), To: tally.At(scope.To)})
+	if _, err := s.unwellTests(ctx, scope.ProjectID, week); err != nil {
+		return err
+	}
 	fortnight.Prepare()
-	for _, p := range slices.Concat(fortnight.Parts, week.Parts) {
+	for _, p := range fortnight.Parts {
 		if _, err := s.counter(ctx, &p); err != nil {
 			return err
 		}

@@ -19,26 +19,36 @@ type memo struct {
 	value            any
 }
 
-// Remember returns what work gave for the part's very runs, or else calls it. Each kind of answer needs a type of its own.
-func Remember[T any](p *Part, work func() (T, error)) (T, error) {
+// Recall returns what was kept for the part's very runs. Each kind of answer needs a type of its own.
+func Recall[T any](p *Part) (value T, found bool) {
 	m := &p.memos
 	m.mutex.Lock()
-	at := slices.IndexFunc(m.kept, func(kept memo) bool {
-		_, isKind := kept.value.(T)
-		return isKind && kept.firstRun == p.FirstRun && kept.endRun == p.EndRun
-	})
-	if at >= 0 {
-		defer m.mutex.Unlock()
-		found := m.kept[at]
-		m.kept = append(slices.Delete(m.kept, at, at+1), found)
-		return found.value.(T), nil
+	defer m.mutex.Unlock()
+	for at, kept := range m.kept {
+		if answer, isKind := kept.value.(T); isKind && kept.firstRun == p.FirstRun && kept.endRun == p.EndRun {
+			m.kept = append(slices.Delete(m.kept, at, at+1), kept)
+			return answer, true
+		}
 	}
-	m.mutex.Unlock()
+	return value, false
+}
+
+// Keep holds an answer for Recall, in the place of the one that was used longest ago.
+func Keep[T any](p *Part, value T) {
+	m := &p.memos
+	m.mutex.Lock()
+	defer m.mutex.Unlock()
+	m.kept = append(slices.Delete(m.kept, 0, max(0, len(m.kept)+1-mostMemos)), memo{p.FirstRun, p.EndRun, value})
+}
+
+// Remember recalls an answer, or else calls work and keeps what it gives.
+func Remember[T any](p *Part, work func() (T, error)) (T, error) {
+	if value, found := Recall[T](p); found {
+		return value, nil
+	}
 	value, err := work()
 	if err == nil {
-		m.mutex.Lock()
-		defer m.mutex.Unlock()
-		m.kept = append(slices.Delete(m.kept, 0, max(0, len(m.kept)+1-mostMemos)), memo{p.FirstRun, p.EndRun, value})
+		Keep(p, value)
 	}
 	return value, err
 }
