@@ -2,6 +2,7 @@ package store
 
 import (
 	"context"
+	"sync"
 
 	"github.com/jackc/pgx/v5"
 	"github.com/zeebo/xxh3"
@@ -42,12 +43,29 @@ func (s *Store) BlameFailures(ctx context.Context, projectID int32, failures []F
 	if len(failures) == 0 {
 		return nil, nil
 	}
+	// A pull request's page blames a run for its blockers, and then again for the few failures that it shows.
+	earlier, _ := pinned(ctx, blamedKey(failures[0].RunID), func() (*sync.Map, error) { return &sync.Map{}, nil })
+	var accusations []verdict.Accusation
+	for i := range failures {
+		if accusation, known := earlier.Load(failures[i].ID); known {
+			accusations = append(accusations, accusation.(verdict.Accusation))
+		}
+	}
+	if len(accusations) == len(failures) {
+		return accusations, nil
+	}
 	var outage bool
 	if err := s.pool.QueryRow(ctx, `SELECT EXISTS (SELECT FROM runs WHERE id = $1 AND outage)`, failures[0].RunID).Scan(&outage); err != nil {
 		return nil, err
 	}
-	return s.Blame(ctx, projectID, failures[0].RunID, suspectsOf(failures, outage))
+	accusations, err := s.Blame(ctx, projectID, failures[0].RunID, suspectsOf(failures, outage))
+	for i := 0; i < len(accusations) && len(accusations) <= mostExcused && err == nil; i++ {
+		earlier.Store(failures[i].ID, accusations[i])
+	}
+	return accusations, err
 }
+
+type blamedKey int64
 
 // Blame gathers the evidence on the failures of one run, and gives each its blame. The run's id is
 // 0 if it is not stored. Blame is never stored, so it always reflects what is known now.
@@ -86,7 +104,7 @@ func (s *Store) blameByEvidence(ctx context.Context, projectID int32, runID int6
 	if err != nil {
 		return nil, err
 	}
-	records, err := queryAll[struct {
+	records, err := lookUpAll[struct {
 		FailsElsewhere bool
 		BranchRuns     int
 	}](ctx, s.pool, `

@@ -18,13 +18,12 @@ type sightingSide struct {
 	ofCluster, ofTest, ofTestInJob int
 }
 
-// OFFSET 0 keeps the planner from reading the whole directory for the many tests of an outage.
 var selectSightings = `
 	WITH tested AS (
 		SELECT w.cluster_id, w.test_id, array_agg(t.history_id) AS histories
 		FROM (SELECT DISTINCT * FROM unnest(@clusters::bigint[], @tests::int[])) w (cluster_id, test_id)
-		CROSS JOIN LATERAL (SELECT history_id FROM history_tests WHERE test_id = w.test_id OFFSET 0) t JOIN histories h ON h.id = t.history_id
-		GROUP BY 1, 2, h.presubmit),
+		CROSS JOIN LATERAL (SELECT history_id FROM history_tests WHERE test_id = w.test_id OFFSET 0) t
+		GROUP BY 1, 2, (SELECT presubmit FROM histories WHERE id = t.history_id)),
 	near AS (` + sightingSide{"a.started BETWEEN @from AND @at", "DESC", 50, 16, 8}.query() + `
 	    UNION ALL ` + sightingSide{"a.started > @at AND a.started <= @to", "ASC", 15, 2, 2}.query() + `)
 	SELECT n.cluster_id, n.of_cluster, n.run_id, n.test_id, n.finding, (SELECT job_level FROM tests WHERE id = n.test_id),
@@ -80,7 +79,7 @@ func (s *Store) sightings(ctx context.Context, args pgx.NamedArgs) (map[sighting
 		Then, Now ci.State
 		Onset     time.Time
 	}
-	rows, err := queryAll[found](ctx, s.pool, selectSightings, args)
+	rows, err := lookUpAll[found](ctx, s.pool, selectSightings, args)
 	if err != nil || len(rows) == 0 {
 		return nil, err
 	}
@@ -109,28 +108,26 @@ func (s *Store) sightings(ctx context.Context, args pgx.NamedArgs) (map[sighting
 
 // sightedRuns returns, by run, what its sightings have in common.
 func (s *Store) sightedRuns(ctx context.Context, args pgx.NamedArgs) (map[int64]verdict.Sighting, error) {
-	rows, _ := s.pool.Query(ctx, `
+	batch, runs := lookUps(), map[int64]verdict.Sighting{}
+	batch.Queue(`
 		SELECT r.id, j.name, r.build, r.repo, r.url, r.started, r.commit, r.pulls, r.outage, h.id, h.presubmit, h.branch,
 		       coalesce(next.id, 0), coalesce(next.started, '0001-01-01')
 		FROM (SELECT DISTINCT unnest(@runs::bigint[])) w (id)
 		CROSS JOIN LATERAL (SELECT * FROM runs WHERE id = w.id LIMIT 1) r
-		JOIN histories h ON h.id = r.history_id JOIN jobs j ON j.id = h.job_id
+		LEFT JOIN histories h ON h.id = r.history_id LEFT JOIN jobs j ON j.id = h.job_id
 		LEFT JOIN LATERAL (
 			SELECT id, started FROM runs n
 			WHERE n.history_id = r.history_id AND n.started > r.started AND n.started <= @at AND n.id <> @run AND NOT n.pulls && @pulls
 			  AND n.result IN ('success', 'failure') AND NOT n.outage AND (r.job_failure OR NOT n.job_failure)
-			ORDER BY n.started LIMIT 1) next ON true`, args)
-	defer rows.Close()
-	runs := map[int64]verdict.Sighting{}
-	for rows.Next() {
+			ORDER BY n.started LIMIT 1) next ON true`, args).Query(func(rows pgx.Rows) error {
 		var seen verdict.Sighting
-		err := rows.Scan(&seen.Run.RunID, &seen.Run.Job, &seen.Run.Build, &seen.Run.Repo, &seen.Run.URL, &seen.Started, &seen.Commit, &seen.Pulls,
-			&seen.Outage, &seen.History, &seen.Presubmit, &seen.Branch, &seen.NextRun, &seen.NextStarted)
-		if err != nil {
-			return nil, err
-		}
-		seen.Run.Started, seen.Run.Commit = seen.Started, seen.Commit
-		runs[seen.Run.RunID] = seen
-	}
-	return runs, rows.Err()
+		_, err := pgx.ForEachRow(rows, []any{&seen.Run.RunID, &seen.Run.Job, &seen.Run.Build, &seen.Run.Repo, &seen.Run.URL, &seen.Started, &seen.Commit, &seen.Pulls,
+			&seen.Outage, &seen.History, &seen.Presubmit, &seen.Branch, &seen.NextRun, &seen.NextStarted}, func() error {
+			seen.Run.Started, seen.Run.Commit = seen.Started, seen.Commit
+			runs[seen.Run.RunID] = seen
+			return nil
+		})
+		return err
+	})
+	return runs, s.pool.SendBatch(ctx, batch).Close()
 }

@@ -28,7 +28,7 @@ type Failure struct {
 	// Reason is why it is in that cluster.
 	Reason string
 	Text   string
-	Run    Run `db:"-"`
+	Run    Run
 }
 
 // FailureFilter selects a page of failures. Its zero fields select all.
@@ -76,58 +76,73 @@ func ScopeOf(projectID int32, run Run) Scope {
 	return Scope{ProjectID: projectID, From: run.Started, To: run.Started}
 }
 
+// failuresByID reads once what failures share, as the thousands of an outage have one run and a few signatures.
 func (s *Store) failuresByID(ctx context.Context, ids []int64) ([]Failure, error) {
-	type packedFailure struct {
-		Failure
-		Packed      []byte
-		SignatureID int64
-	}
-	rows, err := queryAll[packedFailure](ctx, s.pool, `
-		SELECT f.id, f.run_id, f.test_id, t.suite, t.name, t.job_level, f.flaked, f.counted, f.finding,
-		       coalesce(c.id, 0), coalesce(c.name, c.title, ''), coalesce(c.generic, true),
-		       coalesce('The rule ' || (SELECT name FROM rules WHERE id = f.rule_id) || ' claims it.', s.reason), '', f.text, s.id
-		FROM failures f
-		JOIN tests t ON t.id = f.test_id
-		JOIN signatures s ON s.id = f.signature_id
-		LEFT JOIN clusters c ON c.id = f.cluster_id
-		WHERE f.id = ANY($1) ORDER BY f.started DESC, f.id`, ids)
+	rows, err := lookUpAll[storedFailure](ctx, s.pool, `
+		SELECT a.id, a.run_id, a.test_id, t.suite, t.name, t.job_level, a.flaked, a.counted, a.finding, a.signature_id, coalesce(a.rule_id, 0), a.text
+		FROM unnest($1::bigint[]) wanted (id), LATERAL (SELECT * FROM attempts WHERE id = wanted.id LIMIT 1) a,
+			LATERAL (SELECT * FROM tests WHERE id = a.test_id LIMIT 1) t
+		WHERE a.status = 2 AND `+unfolded("a")+` ORDER BY a.started DESC, a.id`, ids)
 	if err != nil {
 		return nil, err
 	}
-	runIDs, signatureIDs := make([]int64, len(rows)), make([]int64, len(rows))
+	runIDs, causes := make([]int64, len(rows)), map[causeKey]failureCause{}
 	for i, row := range rows {
-		runIDs[i], signatureIDs[i] = row.RunID, row.SignatureID
+		runIDs[i], causes[row.causeKey] = row.RunID, failureCause{}
 	}
 	runs, err := s.runsByID(ctx, slices.Compact(runIDs))
-	if err != nil {
-		return nil, err
+	if err == nil {
+		err = s.describeCauses(ctx, causes)
 	}
-	// The thousands of failures of an outage share a few.
-	examples, err := s.examplesByID(ctx, slices.Compact(signatureIDs))
-	if err != nil {
-		return nil, err
-	}
-	failures := make([]Failure, len(rows))
-	for i, row := range rows {
-		if row.Text, err = packed.ReadText(row.Packed, examples[row.SignatureID]); err != nil {
-			return nil, err
+	failures := make([]Failure, 0, len(rows))
+	for i := 0; i < len(rows) && err == nil; i++ {
+		row := &rows[i]
+		// Its signature may have gone with its run since.
+		if c := causes[row.causeKey]; c.SignatureID != 0 {
+			f := Failure{row.ID, row.RunID, row.TestID, row.Suite, row.Name, row.JobLevel, row.Flaked, row.Counted, row.Finding, c.ClusterID, c.Title, c.Generic, c.Reason, "", runs[row.RunID]}
+			f.Text, err = packed.ReadText(row.Packed, c.Example)
+			failures = append(failures, f)
 		}
-		row.Run = runs[row.RunID]
-		failures[i] = row.Failure
 	}
-	return failures, nil
+	return failures, err
 }
 
-func (s *Store) examplesByID(ctx context.Context, signatureIDs []int64) (map[int64]string, error) {
-	rows, _ := s.pool.Query(ctx, `SELECT id, example FROM signatures WHERE id = ANY($1)`, signatureIDs)
-	examples := map[int64]string{}
-	var id int64
-	var example string
-	_, err := pgx.ForEachRow(rows, []any{&id, &example}, func() error {
-		examples[id] = example
-		return nil
-	})
-	return examples, err
+type storedFailure struct {
+	ID, RunID                 int64
+	TestID                    int32
+	Suite, Name               string
+	JobLevel, Flaked, Counted bool
+	Finding                   ci.Finding
+	causeKey
+	Packed []byte
+}
+
+// causeKey decides a failure's cluster. Its RuleID is 0 unless a rule has claimed it.
+type causeKey struct{ SignatureID, RuleID int64 }
+
+type failureCause struct {
+	causeKey
+	ClusterID       int64
+	Title           string
+	Generic         bool
+	Reason, Example string
+}
+
+func (s *Store) describeCauses(ctx context.Context, causes map[causeKey]failureCause) error {
+	var signatures, rules []int64
+	for key := range causes {
+		signatures, rules = append(signatures, key.SignatureID), append(rules, key.RuleID)
+	}
+	found, err := lookUpAll[failureCause](ctx, s.pool, `
+		SELECT w.signature_id, w.rule_id, coalesce(c.id, 0), coalesce(c.name, c.title, ''), coalesce(c.generic, true),
+		       coalesce('The rule ' || r.name || ' claims it.', s.reason), s.example
+		FROM unnest($1::bigint[], $2::bigint[]) w (signature_id, rule_id)
+		CROSS JOIN LATERAL (SELECT * FROM signatures WHERE id = w.signature_id LIMIT 1) s
+		LEFT JOIN rules r ON r.id = w.rule_id LEFT JOIN clusters c ON c.id = coalesce(r.cluster_id, s.cluster_id)`, signatures, rules)
+	for _, cause := range found {
+		causes[cause.causeKey] = cause
+	}
+	return err
 }
 
 // Day counts the failed attempts of one UTC day.

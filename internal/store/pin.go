@@ -6,7 +6,7 @@ import (
 	"time"
 )
 
-// pins are the values in memory that one reader has been given, by the revised or the scopeKey that gave each.
+// pins are the values in memory that one reader has been given, by what each was asked for with.
 type pins struct {
 	mutex sync.Mutex
 	// held is nil once the reader has released them.

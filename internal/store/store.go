@@ -130,6 +130,27 @@ func inBulk(ctx context.Context, tx querier, rows int, write func() error) error
 	return err
 }
 
+// lookUps begins a batch of queries that only follow indexes from a few given rows, and take longer to plan than to run.
+// Each is planned once for a connection, perhaps while the tables are small, so it must leave no choice of the order of its joins.
+func lookUps() *pgx.Batch {
+	var batch pgx.Batch
+	batch.Queue(`
+		SELECT set_config('plan_cache_mode', 'force_generic_plan', true), set_config('enable_seqscan', 'off', true),
+		       set_config('enable_hashjoin', 'off', true), set_config('enable_mergejoin', 'off', true), set_config('enable_material', 'off', true)`)
+	return &batch
+}
+
+// lookUpAll is queryAll for one of lookUps.
+func lookUpAll[T any](ctx context.Context, pool *pgxpool.Pool, sql string, args ...any) (all []T, err error) {
+	batch := lookUps()
+	batch.Queue(sql, args...).Query(func(rows pgx.Rows) (err error) {
+		all, err = pgx.CollectRows(rows, pgx.RowToStructByPos[T])
+		return err
+	})
+	err = pool.SendBatch(ctx, batch).Close()
+	return all, err
+}
+
 func copyRows(ctx context.Context, tx pgx.Tx, table string, columns []string, rows [][]any) error {
 	return inBulk(ctx, tx, len(rows), func() error {
 		_, err := tx.CopyFrom(ctx, pgx.Identifier{table}, columns, pgx.CopyFromRows(rows))
