@@ -9,6 +9,7 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"github.com/flakeline/flakeline/internal/ci"
+	"github.com/flakeline/flakeline/internal/tally"
 	"github.com/flakeline/flakeline/internal/verdict"
 )
 
@@ -19,58 +20,81 @@ func (s *Store) UnjudgedHistories(ctx context.Context, projectID int32) ([]int32
 		projectID, verdict.Version)
 }
 
-// JudgeHistory replays a history through judge, and replaces its states from the earliest change on.
+// JudgeHistory replays a history through judge, from the part that holds its earliest change on, and replaces its states.
 func (s *Store) JudgeHistory(ctx context.Context, projectID, historyID int32, judge func(verdict.History) verdict.Judgement) error {
 	return s.changeResults(ctx, projectID, func(tx pgx.Tx) error {
 		var from *time.Time
-		var h verdict.History
+		var presubmit bool
 		err := tx.QueryRow(ctx, `
 			SELECT presubmit, CASE WHEN verdict_version = $2 THEN judge_from ELSE '0001-01-01' END FROM histories WHERE id = $1`,
-			historyID, verdict.Version).Scan(&h.Presubmit, &from)
+			historyID, verdict.Version).Scan(&presubmit, &from)
 		if err != nil || from == nil {
 			return err
 		}
-		runs, err := queryAll[judgedRun](ctx, tx, `
-			SELECT id, started, result, job_failure, passes_unlisted, ran_set, code, pulls, outage, kept_for FROM runs
-			WHERE history_id = $1 ORDER BY `+runOrder, historyID)
+		parts, err := partsFrom(ctx, tx, historyID, *from, s.horizon)
 		if err != nil {
 			return err
 		}
-		failures, err := judgedFailures(ctx, tx, historyID)
+		first, judged := parts[0], timelines{}
+		if first.context > 0 {
+			*from = first.runs[0].Started
+		}
+		stored, err := readStates(ctx, tx, historyID, *from)
 		if err != nil {
 			return err
 		}
-		places, err := fillHistory(ctx, tx, &h, runs, failures)
-		if err != nil {
-			return err
+		if first.context > 0 {
+			judged = timelinesBefore(stored, tally.At(first.runs[first.context].Started))
 		}
-		judgement := judge(h)
-		if err := replaceStates(ctx, tx, historyID, *from, runs, judgement.Changes); err != nil {
-			return err
-		}
-		var changed []int64
-		var findings []ci.Finding
-		for _, f := range failures {
-			if finding := judgement.Findings[verdict.Result{Run: places[f.RunID], Test: f.Test}]; runs[places[f.RunID]].revises(f.Finding, finding) {
-				changed, findings = append(changed, f.ID), append(findings, finding)
+		for _, p := range parts {
+			numbers := numberRuns(p.runs)
+			h := verdict.History{Presubmit: presubmit, Context: p.context, Earlier: judged.during(numbers)}
+			failures, err := judgedFailures(ctx, tx, p.runs)
+			if err != nil {
+				return err
+			}
+			if err := fillHistory(ctx, tx, &h, numbers, failures); err != nil {
+				return err
+			}
+			judgement := judge(h)
+			judged.extend(judgement.Changes, numbers)
+			if err := p.settle(ctx, tx, numbers, failures, judgement); err != nil {
+				return err
 			}
 		}
-		_, err = tx.Exec(ctx, `
-			UPDATE attempts a SET finding = c.finding FROM unnest($1::bigint[], $2::smallint[]) AS c (id, finding) WHERE a.id = c.id`, changed, findings)
-		if err != nil {
+		if err := replaceStates(ctx, tx, historyID, *from, stored, judged); err != nil {
 			return err
 		}
-		var turned []int64
-		for i, run := range runs {
-			if run.Outage != (i < len(judgement.Outages) && judgement.Outages[i]) {
-				turned = append(turned, run.ID)
-			}
-		}
-		_, err = tx.Exec(ctx, `
-			WITH turned AS (UPDATE runs SET outage = NOT outage WHERE id = ANY($3))
-			UPDATE histories SET judge_from = NULL, verdict_version = $2 WHERE id = $1`, historyID, verdict.Version, turned)
+		_, err = tx.Exec(ctx, `UPDATE histories SET judge_from = NULL, verdict_version = $2 WHERE id = $1`, historyID, verdict.Version)
 		return err
 	})
+}
+
+// settle writes the findings and outages that a part decides, where they differ.
+func (p part) settle(ctx context.Context, tx pgx.Tx, numbers *runNumbers, failures []judgedFailure, judgement verdict.Judgement) error {
+	var changed, turned []int64
+	var findings []ci.Finding
+	for _, f := range failures {
+		place := numbers.of(f.RunID)
+		if place < p.settleFrom || place >= p.settleTo {
+			continue
+		}
+		if finding := judgement.Findings[verdict.Result{Run: place, Test: f.Test}]; p.runs[place].revises(f.Finding, finding) {
+			changed, findings = append(changed, f.ID), append(findings, finding)
+		}
+	}
+	for i := p.settleFrom; i < p.settleTo; i++ {
+		if p.runs[i].Outage != (i < len(judgement.Outages) && judgement.Outages[i]) {
+			turned = append(turned, p.runs[i].ID)
+		}
+	}
+	if len(changed)+len(turned) == 0 {
+		return nil
+	}
+	var statements pgx.Batch
+	statements.Queue(`UPDATE attempts a SET finding = c.finding FROM unnest($1::bigint[], $2::smallint[]) AS c (id, finding) WHERE a.id = c.id`, changed, findings)
+	statements.Queue(`UPDATE runs SET outage = NOT outage WHERE id = ANY($1)`, turned)
+	return tx.SendBatch(ctx, &statements).Close()
 }
 
 // runOrder sorts runs oldest first. Among those of one instant, build 9 comes before build 10.
@@ -100,10 +124,14 @@ type judgedFailure struct {
 	verdict.Failure
 }
 
-func judgedFailures(ctx context.Context, db querier, historyID int32) (failures []judgedFailure, err error) {
+func judgedFailures(ctx context.Context, db querier, runs []judgedRun) (failures []judgedFailure, err error) {
+	ids := make([]int64, len(runs))
+	for i, run := range runs {
+		ids[i] = run.ID
+	}
 	rows, _ := db.Query(ctx, `
 		SELECT f.id, f.run_id, f.finding, f.test_id, f.flaked, f.cut_off, coalesce(f.cluster_id, 0), coalesce(c.generic, true), f.infrastructure
-		FROM failed_attempts f LEFT JOIN clusters c ON c.id = f.cluster_id WHERE f.history_id = $1`, historyID)
+		FROM failed_attempts f LEFT JOIN clusters c ON c.id = f.cluster_id WHERE f.run_id = ANY($1)`, ids)
 	var f judgedFailure
 	_, err = pgx.ForEachRow(rows, []any{&f.ID, &f.RunID, (*int16)(&f.Finding), &f.Test, &f.Flaked, &f.CutOff, &f.Cluster, &f.Generic, &f.Infrastructure}, func() error {
 		failures = append(failures, f)
@@ -127,38 +155,37 @@ func describeTests(ctx context.Context, db querier, ids []int32) (map[int32]verd
 	return tests, err
 }
 
-// fillHistory gives h its runs, and returns each run's place in it by id.
-func fillHistory(ctx context.Context, db querier, h *verdict.History, runs []judgedRun, failures []judgedFailure) (map[int64]int, error) {
-	if len(failures) == 0 {
-		return nil, nil
+// fillHistory gives h its runs, and the tests that failed in them or were not passing before.
+func fillHistory(ctx context.Context, db querier, h *verdict.History, numbers *runNumbers, failures []judgedFailure) error {
+	runs, tests := numbers.runs, h.Troubled()
+	if len(failures)+len(tests) == 0 {
+		return nil
 	}
 	h.Runs = make([]verdict.Run, len(runs))
-	places := make(map[int64]int, len(runs))
 	setIDs := make([]*int64, len(runs))
 	for i, run := range runs {
 		h.Runs[i] = verdict.Run{Coverage: run.Coverage, Started: run.Started, Pulls: run.Pulls, Code: run.Code, Kept: run.KeptFor != nil, OnsetOf: run.KeptFor}
-		places[run.ID], setIDs[i] = i, run.RanSet
+		setIDs[i] = run.RanSet
 	}
-	var failedTests []int32
 	for _, f := range failures {
-		run := &h.Runs[places[f.RunID]]
-		run.Failures, failedTests = append(run.Failures, f.Failure), append(failedTests, f.Test)
+		run := &h.Runs[numbers.of(f.RunID)]
+		run.Failures, tests = append(run.Failures, f.Failure), append(tests, f.Test)
 	}
-	failedTests = sortedSet(failedTests)
+	tests = sortedSet(tests)
 	var err error
-	if h.Tests, err = describeTests(ctx, db, failedTests); err != nil {
-		return nil, err
+	if h.Tests, err = describeTests(ctx, db, tests); err != nil {
+		return err
 	}
 	sets, sizes := setsByID{}, map[int64]int{}
 	err = forEachSet(ctx, db, setIDs, func(id int64, members []int32) {
-		sets[id], sizes[id] = among(failedTests, members), len(members)
+		sets[id], sizes[id] = among(tests, members), len(members)
 	})
 	for i, run := range runs {
 		if run.RanSet != nil {
 			h.Runs[i].Ran, h.Runs[i].Size = sets[*run.RanSet], sizes[*run.RanSet]
 		}
 	}
-	return places, err
+	return err
 }
 
 // among returns the members that two sorted sets share.

@@ -12,6 +12,8 @@ import (
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgconn"
 	"github.com/jackc/pgx/v5/pgxpool"
+
+	"github.com/flakeline/flakeline/internal/verdict"
 )
 
 // ErrNotFound means that the project has nothing by that name or id.
@@ -37,6 +39,8 @@ type Store struct {
 	sets   heldSets
 	words  heldWordings
 	disk   diskWatch
+	// horizon is verdict.Horizon, except in tests.
+	horizon int
 }
 
 // Open connects to the database at url and brings its schema up to date.
@@ -65,7 +69,7 @@ func Connect(ctx context.Context, url string) (*Store, error) {
 	if config.ConnConfig.ConnectTimeout == 0 {
 		config.ConnConfig.ConnectTimeout = defaultConnectTimeout
 	}
-	s := &Store{}
+	s := &Store{horizon: verdict.Horizon}
 	config.AfterConnect, config.ConnConfig.OnPgError = configureSession, s.disk.onError
 	if s.pool, err = pgxpool.NewWithConfig(ctx, config); err != nil {
 		return nil, err

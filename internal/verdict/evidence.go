@@ -122,7 +122,7 @@ func weigh(h History, results []seen, evidence []observation, find func(run int,
 			doubted, silentRuns = nil, 0
 		}
 	}
-	if len(evidence) == 0 || evidence[0].knownAt > results[0].run {
+	if len(results) > 0 && (len(evidence) == 0 || evidence[0].knownAt > results[0].run) {
 		silences = slices.Insert(silences, 0, results[0].run)
 	}
 	return evidence, silences

@@ -17,9 +17,29 @@ const Version = 2
 // History is the runs of one job on one branch, oldest first.
 type History struct {
 	Presubmit bool
-	// Tests describes those that fail somewhere in it.
+	// Tests describes those that fail somewhere in it, and the troubled ones.
 	Tests map[int32]Test
 	Runs  []Run
+	// Context is how many of the runs come before a cut (see Cuts), and have their states already.
+	Context int
+	// Earlier holds those states, beginning with the one that held at the first run. In their onsets,
+	// a number below NoRun stands for a run before that, and may come back in the judgement.
+	Earlier map[int32][]Change
+}
+
+// Troubled returns the tests that were not passing at the cut, in no order.
+func (h History) Troubled() (tests []int32) {
+	for test := range h.Earlier {
+		if h.isTroubled(test) {
+			tests = append(tests, test)
+		}
+	}
+	return tests
+}
+
+func (h History) isTroubled(test int32) bool {
+	earlier := h.Earlier[test]
+	return len(earlier) > 0 && earlier[len(earlier)-1].State != ci.Passing
 }
 
 // Test is what judging needs of a test.
@@ -48,7 +68,7 @@ type Run struct {
 	Coverage
 	Started time.Time
 	// Size is how many tests it executed. Ran is sorted, and holds at least those of them that
-	// fail anywhere in the history.
+	// are in History.Tests.
 	Size int
 	Ran  []int32
 	// Failures are the failed attempts.
@@ -96,7 +116,7 @@ type Result struct {
 
 // Judgement is what a history says.
 type Judgement struct {
-	// Changes holds the tests that have not always been passing.
+	// Changes holds the tests that have not always been passing, or those that changed after the context.
 	Changes map[int32][]Change
 	// Findings holds each test that failed in a run.
 	Findings map[Result]ci.Finding
@@ -111,17 +131,23 @@ func Judge(h History) Judgement {
 	odds := newOdds(len(h.Runs))
 	var results []seen
 	var evidence []observation
-	for _, test := range slices.Sorted(maps.Keys(j.failures)) {
+	tests := slices.AppendSeq(h.Troubled(), maps.Keys(j.failures))
+	slices.Sort(tests)
+	for _, test := range slices.Compact(tests) {
 		find := func(run int, finding ci.Finding) { judgement.Findings[Result{run, test}] = finding }
 		var silences []int
 		// Most tests have failed only through no fault of their own, and then most of their passes change nothing.
 		results = j.aroundFailures(test, results[:0])
 		evidence, silences = weigh(j.History, results, evidence[:0], find)
-		if slices.ContainsFunc(evidence, func(said observation) bool { return said.outcome != passed }) {
+		if h.isTroubled(test) || slices.ContainsFunc(evidence, func(said observation) bool { return said.outcome != passed }) {
 			results = j.all(test, results[:0])
 			evidence, silences = weigh(j.History, results, evidence[:0], find)
 		}
-		if changes := changesOf(evidence, silences, odds); len(changes) > 0 {
+		// A first result in sight that says nothing leaves only a new test unknown.
+		if len(silences) > 0 && silences[0] == results[0].run && (silences[0] < h.Context || len(h.Earlier[test]) > 0) {
+			silences = silences[1:]
+		}
+		if changes := (splice{h.Context, h.Earlier[test], evidence, silences, odds}).changes(); len(changes) > 0 {
 			judgement.Changes[test] = changes
 		}
 	}

@@ -25,7 +25,7 @@ const (
 func changesOf(evidence []observation, silences []int, odds odds) []Change {
 	r := replay{evidence: evidence, partition: partition{odds: odds}, lastFlake: -provenFlakeMemory - 1, firstOfCause: map[int64]int{}, bad: []int{0}}
 	var changes []Change
-	present := Change{State: ci.Passing, LastGood: NoRun, FirstBad: NoRun}
+	present := alwaysPassing
 	forgetBefore := func(run int) {
 		for ; len(silences) > 0 && silences[0] < run; silences = silences[1:] {
 			if present.State != ci.Unknown {
@@ -151,14 +151,17 @@ func (r *replay) pastKnownFlakes(began, now int) int {
 	return began
 }
 
-// isCured reports whether the passes since a flake's last failure are too many to be luck, over all
-// the rates that its failures allow.
 func (r *replay) isCured(firstBad, now int) bool {
-	clean, bad := now-r.lastBad, r.bad[now+1]-r.bad[firstBad]
+	return r.partition.odds.cures(r.bad[now+1]-r.bad[firstBad], r.lastBad-firstBad, now-r.lastBad)
+}
+
+// cures reports whether the clean passes since a flake's last failure are too many to be luck, over all
+// the rates that its failures allow. The last of those came draws results after the first.
+func (o odds) cures(bad, draws, clean int) bool {
 	if clean <= provenFlakeMemory {
 		return false
 	}
 	// The first and last failures mark the span, and so are no draws within it.
-	draws, good, f := r.lastBad-firstBad, r.lastBad-firstBad+1-bad, r.partition.odds.logFactorial
+	good, f := draws+1-bad, o.logFactorial
 	return f[good+clean]+f[draws]-f[good]-f[draws+clean] < math.Log(beyondChance)
 }
