@@ -2,6 +2,7 @@ package store
 
 import (
 	"context"
+	"slices"
 	"sync"
 
 	"github.com/jackc/pgx/v5"
@@ -71,25 +72,32 @@ type blamedKey int64
 // 0 if it is not stored. Blame is never stored, so it always reflects what is known now.
 func (s *Store) Blame(ctx context.Context, projectID int32, runID int64, suspects []Suspect) ([]verdict.Accusation, error) {
 	accusations := make([]verdict.Accusation, len(suspects))
-	var doubtful []Suspect
 	for i, suspect := range suspects {
-		if accusations[i] = verdict.Evident(suspect.Suspect); accusations[i].Blame == "" {
-			doubtful = append(doubtful, suspect)
+		accusations[i] = verdict.Evident(suspect.Suspect)
+	}
+	for _, weigh := range []func(context.Context, pgx.NamedArgs, []Suspect) ([]verdict.Accusation, error){s.blameOutage, s.blameByEvidence} {
+		var doubtful []Suspect
+		var places []int
+		for i := range suspects {
+			if accusations[i].Blame == "" {
+				doubtful, places = append(doubtful, suspects[i]), append(places, i)
+			}
+		}
+		if len(doubtful) == 0 {
+			break
+		}
+		weighed, err := weigh(ctx, blameArgs(projectID, runID, doubtful), doubtful)
+		if err != nil {
+			return accusations, err
+		}
+		for i, accusation := range weighed {
+			accusations[places[i]] = accusation
 		}
 	}
-	weighed, err := s.blameByEvidence(ctx, projectID, runID, doubtful)
-	for i := 0; len(weighed) > 0; i++ {
-		if accusations[i].Blame == "" {
-			accusations[i], weighed = weighed[0], weighed[1:]
-		}
-	}
-	return accusations, err
+	return accusations, nil
 }
 
-func (s *Store) blameByEvidence(ctx context.Context, projectID int32, runID int64, suspects []Suspect) ([]verdict.Accusation, error) {
-	if len(suspects) == 0 {
-		return nil, nil
-	}
+func blameArgs(projectID int32, runID int64, suspects []Suspect) pgx.NamedArgs {
 	var clusters []int64
 	var tests []int32
 	var generic []bool
@@ -97,9 +105,27 @@ func (s *Store) blameByEvidence(ctx context.Context, projectID int32, runID int6
 		clusters, tests, generic = append(clusters, suspect.ClusterID), append(tests, suspect.Test), append(generic, suspect.Generic)
 	}
 	at := suspects[0].Occasion
-	args := pgx.NamedArgs{"project": projectID, "run": runID, "clusters": clusters, "tests": tests, "generic": generic, "at": at.Started, "branch": storable(at.Branch),
+	return pgx.NamedArgs{"project": projectID, "run": runID, "clusters": clusters, "tests": tests, "generic": generic, "at": at.Started, "branch": storable(at.Branch),
 		"pulls": append([]int{}, at.Pulls...), "from": at.Started.Add(-verdict.BlameLookBack), "to": at.Started.Add(verdict.BlameLookAhead),
 		"lately": at.Started.Add(-verdict.SporadicReach), "watchful": verdict.WatchfulRuns}
+}
+
+// blameOutage spares the many tests of an outage a look at each one's past, where their clusters' is enough.
+func (s *Store) blameOutage(ctx context.Context, args pgx.NamedArgs, suspects []Suspect) ([]verdict.Accusation, error) {
+	const many = 100
+	if len(suspects) < many || !slices.ContainsFunc(suspects, func(s Suspect) bool { return s.Outage && !s.Generic }) {
+		return nil, nil
+	}
+	args["tests"] = []int32{}
+	sightings, err := s.sightings(ctx, args)
+	accusations := make([]verdict.Accusation, len(suspects))
+	for i, suspect := range suspects {
+		accusations[i] = verdict.OfKnownOutage(suspect.Suspect, sightings[sightingKey{cluster: suspect.ClusterID}])
+	}
+	return accusations, err
+}
+
+func (s *Store) blameByEvidence(ctx context.Context, args pgx.NamedArgs, suspects []Suspect) ([]verdict.Accusation, error) {
 	sightings, err := s.sightings(ctx, args)
 	if err != nil {
 		return nil, err

@@ -46,6 +46,27 @@ func TestALongOutageOfPullRequestsIsExcusedFromItsFirstRun(t *testing.T) {
 	wantEqual(t, harm.PullsBlocked, 8)
 }
 
+func TestALargeOutageIsExcusedButNotAFaultWithinIt(t *testing.T) {
+	r := newResults(t)
+	var down []string
+	for i := range 150 {
+		down = append(down, fmt.Sprint("TestNumber", i, ": ", quota))
+	}
+	r.deliver(onPull(0, 1, "a", down...))
+	r.wantBlame(map[int]ci.Blame{0: ci.BlameUnknown})
+	r.deliver(onPull(1, 2, "a", append(down, "TestOwn: the parser dropped a trailing comma")...))
+	run := storetest.Must(r.st.Run(t.Context(), r.project.ID, storetest.Must(r.st.FindRun(t.Context(), r.project.ID, "pull-unit", "1"))))
+	failures := storetest.Must(r.st.Failures(t.Context(), store.ScopeOf(r.project.ID, run), store.FailureFilter{RunID: run.ID, Limit: 1000}))
+	var unexcused []string
+	for i, accusation := range storetest.Must(r.st.BlameFailures(t.Context(), r.project.ID, failures)) {
+		if accusation.Blame != ci.BlameInfrastructure {
+			unexcused = append(unexcused, failures[i].Name)
+		}
+	}
+	wantEqual(t, len(failures), 151)
+	wantEqual(t, unexcused, []string{"TestOwn"})
+}
+
 func TestARetestSettlesALoneOutageAndGenericText(t *testing.T) {
 	r := newResults(t)
 	const generic = "Open: timed out waiting for the condition"

@@ -15,6 +15,15 @@ const (
 	fewestTestsOfAnOutagesCause = 5
 )
 
+// OfKnownOutage is the blame of a failure in an outage whose cause some sightings show, or else zero.
+// No further sighting could make Blame say otherwise.
+func OfKnownOutage(s Suspect, sightings []Sighting) Accusation {
+	if !s.Outage || s.Generic {
+		return Accusation{}
+	}
+	return newCase(s, sightings).outage()
+}
+
 // outage excuses what many tests of an outage had.
 func (c *blameCase) outage() Accusation {
 	found := those(c.all, c.isTellingOutage)

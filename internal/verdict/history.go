@@ -12,7 +12,7 @@ import (
 
 // Version is raised whenever Judge gives another answer for some history, so that stored states
 // are made again.
-const Version = 2
+const Version = 3
 
 // History is the runs of one job on one branch, oldest first.
 type History struct {

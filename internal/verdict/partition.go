@@ -19,6 +19,8 @@ const (
 	flakePriorPasses = 3
 	// A start whose best story is this much worse than the best of all cannot win again in practice.
 	hopeless = 3 * changeCost
+	// Stories that differ only by rounding are equal, and the earlier start wins. Else an onset would flip from run to run.
+	sameCost = 1e-9
 	// Bounds the work for each result when many starts explain the history about equally well.
 	mostStarts = 48
 )
@@ -105,7 +107,7 @@ func (p *partition) add(result outcome) (regime, int) {
 	for i := range p.starts {
 		s := &p.starts[i]
 		explanation, cost := p.odds.explain(p.total.since(s.before))
-		if s.cost = s.costBefore + cost; s.cost < p.cost {
+		if s.cost = s.costBefore + cost; s.cost < p.cost-sameCost {
 			p.cost, present, began = s.cost, explanation, s.at
 		}
 		if s.cost > highest {

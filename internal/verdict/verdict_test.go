@@ -49,6 +49,15 @@ func latest(h History) Change {
 
 func greens(n int) string { return strings.Repeat(".", n) }
 
+func TestTheOnsetOfABreakageJustAfterARetryHoldsStill(t *testing.T) {
+	for before := 20; before < 60; before++ {
+		changes := Judge(historyOf(greens(before) + "~" + strings.Repeat("F", 300))).Changes[subject]
+		if last := changes[len(changes)-1]; last.State != ci.Broken || last.At > before+10 {
+			t.Fatalf("after %d greens it changed %d times, at last to %+v", before, len(changes), last)
+		}
+	}
+}
+
 func TestStates(t *testing.T) {
 	often := strings.Repeat("..F.F....F", 6)
 	for _, test := range []struct {
