@@ -78,7 +78,7 @@ func run(ctx context.Context, f flags, log *slog.Logger) (err error) {
 	}
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
-	a.Runner.Lane = lane.New(runtime.GOMAXPROCS(0))
+	a.Lane = lane.New(runtime.GOMAXPROCS(0))
 	queue, err := pipeline.StartQueue(ctx, a.Runner, settings.Projects, cmp.Or(time.Duration(f.Interval), settings.Interval, defaultInterval), log)
 	if err != nil {
 		return err
@@ -89,7 +89,7 @@ func run(ctx context.Context, f flags, log *slog.Logger) (err error) {
 	fmt.Printf("Flakeline is ready at %s\n", addressOf(listener))
 	router := newRouter(a.Store, api.Options{Home: home, Log: log, Changed: queue.Changed, GitHub: a.GitHub,
 		WebhookSecret: strings.TrimSpace(f.WebhookSecret), Wake: queue.Waker(ctx), QueryTimeout: time.Duration(f.QueryTimeout)}, admission)
-	err = serve(ctx, listener, aheadOf(a.Runner.Lane, router), log)
+	err = serve(ctx, listener, aheadOf(a.Lane, router), log)
 	stop()
 	queue.Wait()
 	return err

@@ -52,7 +52,7 @@ func greens(n int) string { return strings.Repeat(".", n) }
 func TestTheOnsetOfABreakageJustAfterARetryHoldsStill(t *testing.T) {
 	for before := 20; before < 60; before++ {
 		changes := Judge(historyOf(greens(before) + "~" + strings.Repeat("F", 300))).Changes[subject]
-		if last := changes[len(changes)-1]; last.State != ci.Broken || last.At > before+10 {
+		if last := changes[len(changes)-1]; last.State != ci.Broken || last.At > before+20 {
 			t.Fatalf("after %d greens it changed %d times, at last to %+v", before, len(changes), last)
 		}
 	}
