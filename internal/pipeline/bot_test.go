@@ -41,7 +41,8 @@ func TestBotDraftsThenFilesOnce(t *testing.T) {
 		if err != nil || len(tied) != 1 || len(tied[draft.ClusterID]) != 1 {
 			t.Fatalf("ClusterIssues = %+v, %v", tied, err)
 		}
-		if diff := cmp.Diff(issues[i], tied[draft.ClusterID][0].Issue); diff != "" {
+		linked := ci.Issue{Number: issues[i].Number, Title: issues[i].Title, State: issues[i].State, URL: issues[i].URL}
+		if diff := cmp.Diff(linked, tied[draft.ClusterID][0].Issue); diff != "" {
 			t.Error(diff)
 		}
 		if issues[i].Title != draft.Title || !cmp.Equal(issues[i].Labels, draft.Labels) || (i > 0 && !strings.HasPrefix(issues[i].Body, draft.Body)) {
