@@ -14,6 +14,8 @@ type signalData struct {
 	Sets []signal.Set
 	// Site is this server, as the reader reached it.
 	Site string
+	// Past is the time that the reader chose, as the API takes it, or empty.
+	Past string
 }
 
 // TestsOfAJob is how many of each job's tests are shown, so that a set of hundreds of jobs still makes a page.
@@ -57,7 +59,7 @@ func (s *site) signal(r *http.Request, p *page) (_ any, err error) {
 	now := time.Now()
 	// The end of today is still to come, and every job would be stale by then.
 	if p.Query.Get("to") != "" && p.Scope.To.Before(now) {
-		to = p.Scope.To
+		to, d.Past = p.Scope.To, p.Scope.To.Format(time.RFC3339Nano)
 	}
 	d.Report, err = s.store.Signal(r.Context(), p.Project, p.Query.Get("set"), to, now)
 	return d, err

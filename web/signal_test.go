@@ -69,3 +69,15 @@ func TestSignalAndAdvicePages(t *testing.T) {
 	browser.Follow(`//nav/a[.="Advice"]`)
 	shows("-skip='^TestFlakes$'", "TestSlows", "1 min 24 s", "TestStops", "absent")
 }
+
+func TestALargeSignalLinksToTheMarkdownOfTheDayShown(t *testing.T) {
+	address, st, project := newSite(t)
+	var builds []simulate.Build
+	for i := range 101 {
+		builds = append(builds, simulate.Build{Run: ci.Run{Job: fmt.Sprint("ci-", i), Build: "1", Kind: ci.Periodic, Result: ci.Success,
+			Started: time.Date(2025, 3, 1, 0, 0, 0, 0, time.UTC)}, Attempts: []ci.Attempt{{Suite: "pkg", Test: "TestA", Status: ci.Passed}}})
+	}
+	storetest.Load(t, st, project, builds)
+	_, page := fetch(address + "/p/" + project.Name + "/signal?to=2025-03-02")
+	wantParts(t, page, "signal.md?set=all&amp;to=2025-03-02T23%3a59%3a59.999999Z")
+}
