@@ -32,9 +32,12 @@ type firstOf[T any] struct {
 	More, Total int
 }
 
+func startOf[T any](rows []T, total int) firstOf[T] {
+	return firstOf[T]{rows, total - len(rows), total}
+}
+
 func first[T any](items []T, most int) firstOf[T] {
-	most = min(most, len(items))
-	return firstOf[T]{items[:most], len(items) - most, len(items)}
+	return startOf(items[:min(most, len(items))], len(items))
 }
 
 // together loads the parts of a page, a few at a time, so that one page never takes all connections.

@@ -58,17 +58,15 @@ func (s *site) health(ctx context.Context, p *page) (h health, err error) {
 			return err
 		},
 		func(ctx context.Context) error {
-			troubles, err := s.store.Troubles(ctx, p.Scope)
+			broken, others, err := s.store.FirstTroubles(ctx, p.Scope, shown)
 			if err != nil {
 				return err
 			}
-			rows := each(troubles, func(t store.Trouble) troubleRow { return troubleRow{Trouble: t} })
-			others := slices.IndexFunc(append(rows, troubleRow{}), func(t troubleRow) bool { return t.Kind != store.Broke && t.Kind != store.StillBroken })
-			h.Broken, h.Changed = first(rows[:others], shown), first(rows[others:], shown)
-			issues, err := s.store.ClusterIssues(ctx, p.Project.ID, each(slices.Concat(h.Broken.Rows, h.Changed.Rows), func(t troubleRow) int64 { return t.ClusterID }))
-			for i := range rows {
-				rows[i].Issues = issues[rows[i].ClusterID]
+			issues, err := s.store.ClusterIssues(ctx, p.Project.ID, each(slices.Concat(broken.First, others.First), func(t store.Trouble) int64 { return t.ClusterID }))
+			rows := func(some store.SomeTroubles) firstOf[troubleRow] {
+				return startOf(each(some.First, func(t store.Trouble) troubleRow { return troubleRow{t, issues[t.ClusterID]} }), some.Total)
 			}
+			h.Broken, h.Changed = rows(broken), rows(others)
 			return err
 		},
 		func(ctx context.Context) error {
@@ -88,7 +86,7 @@ func (s *site) health(ctx context.Context, p *page) (h health, err error) {
 		},
 		func(ctx context.Context) error {
 			unreported, total, err := s.store.SomeUnreportedClusters(ctx, p.Scope, 0, overviewRows)
-			h.Unreported = firstOf[store.Unreported]{unreported, total - len(unreported), total}
+			h.Unreported = startOf(unreported, total)
 			return err
 		})
 	return h, err

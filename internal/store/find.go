@@ -40,17 +40,24 @@ func (s *Store) TestsNamed(ctx context.Context, projectID int32, part string, li
 	if err != nil {
 		return nil, err
 	}
+	named := book.named(part)
+	if len(named) == 0 {
+		return []triage.Test{}, nil
+	}
 	scope, err := s.Scope(ctx, projectID, "", time.Time{}, time.Time{})
 	if err != nil {
 		return nil, err
 	}
-	scope.tests = book.named(part)
 	selection, err := s.selection(ctx, scope)
-	troubled := map[int32]int{}
-	selection.Spells(tally.Forever-1, tally.Forever-1, func(_ *tally.Part, state *tally.State) { troubled[state.Test] = 1 })
+	troubled, wanted := map[int32]int{}, tally.NewSet(named)
+	selection.Spells(tally.Forever-1, tally.Forever-1, func(_ *tally.Part, state *tally.State) {
+		if wanted.Has(state.Test) {
+			troubled[state.Test] = 1
+		}
+	})
 	// Inexact, then untroubled, then the name's length and the id share one integer.
-	ranks := make([]uint64, len(scope.tests))
-	for i, id := range scope.tests {
+	ranks := make([]uint64, len(named))
+	for i, id := range named {
 		name := book.test(id).Name
 		if ranks[i] = uint64(1-troubled[id])<<62 | uint64(utf8.RuneCountInString(name))<<32 | uint64(id); !strings.EqualFold(name, part) {
 			ranks[i] |= 1 << 63

@@ -18,6 +18,8 @@ type heldExamples struct {
 	examples []heldExample
 	through  int64
 	bytes    int
+	// uses counts each byte in them.
+	uses [256]int
 }
 
 type heldExample struct {
@@ -42,11 +44,27 @@ func (h *heldExamples) get(ctx context.Context, db querier, projectID int32) (ex
 		before := len(h.examples)
 		_, err = pgx.ForEachRow(rows, []any{&e.signature, &e.text}, func() error {
 			h.examples, h.through, h.bytes = append(h.examples, heldExample{e.signature, strings.ToLower(e.text)}), e.signature, h.bytes+len(e.text)
+			for _, b := range []byte(h.examples[len(h.examples)-1].text) {
+				h.uses[b]++
+			}
 			return nil
 		})
 		more = len(h.examples) == before+batch
 	}
 	return h.examples, h.through, err
+}
+
+// fromRarest is the end of part that begins with its rarest byte. A search stops at each place that has its first.
+func (h *heldExamples) fromRarest(part string) string {
+	h.mutex.Lock()
+	defer h.mutex.Unlock()
+	rarest := 0
+	for i := range len(part) {
+		if h.uses[part[i]] < h.uses[part[rarest]] {
+			rarest = i
+		}
+	}
+	return part[rarest:]
 }
 
 // clustersHolding lists the clusters whose title or an example holds part, in any letter case. It is never nil.
@@ -57,8 +75,9 @@ func (s *Store) clustersHolding(ctx context.Context, projectID int32, part strin
 		return nil, err
 	}
 	signatures, lower := []int64{}, strings.ToLower(storable(part))
+	end := s.examplesOf(projectID).fromRarest(lower)
 	for _, e := range examples {
-		if strings.Contains(e.text, lower) {
+		if strings.Contains(e.text, end) && strings.Contains(e.text, lower) {
 			signatures = append(signatures, e.signature)
 		}
 	}

@@ -33,11 +33,13 @@ type LinkFilter struct {
 func (s *Store) Links(ctx context.Context, projectID int32, filter LinkFilter) ([]Link, error) {
 	rows, _ := s.pool.Query(ctx, `
 		SELECT `+issueColumns+`, c.id, coalesce(c.name, c.title), l.strength, l.reason, l.covers, coalesce(f.umbrella, false), coalesce(f.assignees, '{}')
-		FROM issue_links l JOIN issues i ON i.id = l.issue_id JOIN repos r ON r.id = i.repo_id JOIN clusters c ON c.id = l.cluster_id
-		LEFT JOIN issue_facts f ON f.issue_id = i.id
-		WHERE r.project_id = $1 AND NOT r.superseded AND (l.issue_id = ANY($2) OR l.cluster_id = ANY($3)) AND (l.covers OR NOT $4)
-		ORDER BY NOT l.covers, i.state IS NOT DISTINCT FROM 'closed', array_position('{confirmed,strong,likely,related}', l.strength), i.number, c.id
-		LIMIT $5`,
+		FROM (SELECT l.*, row_number() OVER (
+				ORDER BY NOT l.covers, i.state IS NOT DISTINCT FROM 'closed', array_position('{confirmed,strong,likely,related}', l.strength), i.number, l.cluster_id) AS place
+			FROM issue_links l JOIN issues i ON i.id = l.issue_id JOIN repos r ON r.id = i.repo_id
+			WHERE r.project_id = $1 AND NOT r.superseded AND (l.issue_id = ANY($2) OR l.cluster_id = ANY($3)) AND (l.covers OR NOT $4)
+			ORDER BY place LIMIT $5) l
+		JOIN issues i ON i.id = l.issue_id JOIN repos r ON r.id = i.repo_id JOIN clusters c ON c.id = l.cluster_id
+		LEFT JOIN issue_facts f ON f.issue_id = i.id ORDER BY l.place`,
 		projectID, filter.IssueIDs, filter.ClusterIDs, filter.Covering, orNull(filter.Limit))
 	return pgx.CollectRows(rows, func(row pgx.CollectableRow) (l Link, err error) {
 		l.Issue, err = scanIssue(row, &l.ClusterID, &l.ClusterTitle, &l.Strength, &l.Reason, &l.Covers, &l.Umbrella, &l.Assignees)

@@ -3,6 +3,8 @@ package store
 import (
 	"cmp"
 	"context"
+	"slices"
+	"sort"
 	"time"
 
 	"github.com/jackc/pgx/v5"
@@ -35,15 +37,46 @@ type Trouble struct {
 // Troubles compares the states at the end of a scope with those a day before, and groups them by each
 // test's latest failure. What broke comes first, then what is still broken, what worsened and what recovered.
 func (s *Store) Troubles(ctx context.Context, scope Scope) ([]Trouble, error) {
-	selection, err := s.selection(ctx, scope)
+	selection, groups, err := s.changeGroups(ctx, scope)
 	if err != nil {
 		return nil, err
 	}
-	changes := selection.Changes()
-	if err := s.findOldCauses(ctx, changes, scope.To); err != nil {
-		return nil, err
+	return s.describeTroubles(ctx, scope, selection, groups)
+}
+
+// SomeTroubles is the start of a list of troubles.
+type SomeTroubles struct {
+	First []Trouble
+	Total int
+}
+
+// FirstTroubles has so many of the Troubles that are broken, and of the others.
+func (s *Store) FirstTroubles(ctx context.Context, scope Scope, most int) (broken, others SomeTroubles, err error) {
+	selection, groups, err := s.changeGroups(ctx, scope)
+	if err != nil {
+		return broken, others, err
 	}
-	groups := selection.GroupChanges(changes)
+	broken.Total = sort.Search(len(groups), func(i int) bool { return groups[i].Turn > tally.StillBroken })
+	others.Total = len(groups) - broken.Total
+	shown := min(most, broken.Total)
+	troubles, err := s.describeTroubles(ctx, scope, selection, slices.Concat(groups[:shown], groups[broken.Total:][:min(most, others.Total)]))
+	if err == nil {
+		broken.First, others.First = troubles[:shown], troubles[shown:]
+	}
+	return broken, others, err
+}
+
+func (s *Store) changeGroups(ctx context.Context, scope Scope) (tally.Selection, []tally.ChangeGroup, error) {
+	selection, err := s.selection(ctx, scope)
+	if err != nil {
+		return selection, nil, err
+	}
+	changes := selection.Changes()
+	err = s.findOldCauses(ctx, changes, scope.To)
+	return selection, selection.GroupChanges(changes), err
+}
+
+func (s *Store) describeTroubles(ctx context.Context, scope Scope, selection tally.Selection, groups []tally.ChangeGroup) ([]Trouble, error) {
 	clusters, testIDs := make([]tally.ClusterCounts, len(groups)), make([]int32, len(groups))
 	for i, g := range groups {
 		clusters[i].ID, testIDs[i] = g.ClusterID, g.TestID

@@ -18,14 +18,18 @@ type calendar struct {
 	last int
 }
 
-func (c *calendar) add(started Time, f *Failure) {
-	if len(c.days) == 0 || started < c.days[c.last].Day || started >= c.days[c.last].Day+OneDay {
+func (c *calendar) dayOf(t Time) *Day {
+	if len(c.days) == 0 || t < c.days[c.last].Day || t >= c.days[c.last].Day+OneDay {
 		var found bool
-		if c.last, found = slices.BinarySearchFunc(c.days, started.Day(), func(d Day, t Time) int { return cmp.Compare(d.Day, t) }); !found {
-			c.days = slices.Insert(c.days, c.last, Day{Day: started.Day()})
+		if c.last, found = slices.BinarySearchFunc(c.days, t.Day(), func(d Day, t Time) int { return cmp.Compare(d.Day, t) }); !found {
+			c.days = slices.Insert(c.days, c.last, Day{Day: t.Day()})
 		}
 	}
-	day := &c.days[c.last]
+	return &c.days[c.last]
+}
+
+func (c *calendar) add(started Time, f *Failure) {
+	day := c.dayOf(started)
 	if day.Failures++; f.Flaked {
 		day.Flaked++
 	} else if !f.Finding.Counts() {
@@ -35,12 +39,21 @@ func (c *calendar) add(started Time, f *Failure) {
 
 // FailuresByDay leaves out folded failures, and the days without any.
 func (s Selection) FailuresByDay() []Day {
-	var c calendar
+	var all calendar
 	for _, p := range s.Parts {
-		for i := range p.selected {
-			if f := &p.selected[i]; !f.folded() {
-				c.add(p.Runs[f.Run].Started, f)
-			}
+		for _, own := range remembered(&p, p.failuresByDay) {
+			day := all.dayOf(own.Day)
+			day.Failures, day.Flaked, day.Excused = day.Failures+own.Failures, day.Flaked+own.Flaked, day.Excused+own.Excused
+		}
+	}
+	return all.days
+}
+
+func (p *Part) failuresByDay() []Day {
+	var c calendar
+	for i := range p.selected {
+		if f := &p.selected[i]; !f.folded() {
+			c.add(p.Runs[f.Run].Started, f)
 		}
 	}
 	return c.days

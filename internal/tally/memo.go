@@ -6,7 +6,7 @@ import (
 )
 
 // A few kinds of answer, for the week and the fortnight.
-const mostMemos = 10
+const mostMemos = 16
 
 // memos keeps what was lately worked out from some runs of a history.
 type memos struct {
@@ -53,8 +53,11 @@ func Remember[T any](p *Part, work func() (T, error)) (T, error) {
 	return value, err
 }
 
-// remembered is Remember for work that cannot fail.
+// remembered is Remember for work on the part's selected failures, which cannot fail. A narrowed part's is done each time.
 func remembered[T any](p *Part, work func() T) T {
+	if p.narrowed {
+		return work()
+	}
 	value, _ := Remember(p, func() (T, error) { return work(), nil })
 	return value
 }

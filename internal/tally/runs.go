@@ -36,7 +36,7 @@ func (p *Part) Count(to Time) JobCounts {
 	if slices.Sort(lengths); len(lengths) > 0 {
 		c.MedianSeconds = new(float64(lengths[(len(lengths)-1)/2]+lengths[len(lengths)/2]) / 2e6)
 	}
-	failed := p.failedSlots(false, nil)
+	failed := p.failedSlots().any
 	for i := range p.states {
 		if s := &p.states[i]; s.holdsAt(to) && failed[s.slot] && s.Level == Broken {
 			c.Broken++

@@ -104,9 +104,9 @@ func cleared[T any](earlier []T, length int) []T {
 	return earlier
 }
 
-// statesAt gives each slot its state, or nil if that is passing.
-func (p *Part) statesAt(t Time, earlier []*State) []*State {
-	bySlot := cleared(earlier, len(p.tests))
+// statesBySlot gives each slot its state, or nil if that is passing.
+func (p *Part) statesBySlot(t Time) []*State {
+	bySlot := make([]*State, len(p.tests))
 	for i := range p.states {
 		if s := &p.states[i]; s.holdsAt(t) {
 			bySlot[s.slot] = s
@@ -115,15 +115,20 @@ func (p *Part) statesAt(t Time, earlier []*State) []*State {
 	return bySlot
 }
 
-// failedSlots marks the tests with a selected failure, or with one that counts.
-func (p *Part) failedSlots(counted bool, earlier []bool) []bool {
-	failed := cleared(earlier, len(p.tests))
-	for i := range p.selected {
-		if f := &p.selected[i]; !counted || f.Finding.Counts() {
-			failed[f.slot] = true
+// failing marks the slots of the tests with a selected failure, and of those with one that counts.
+type failing struct{ any, counted []bool }
+
+func (p *Part) failedSlots() failing {
+	return remembered(p, func() failing {
+		failed := failing{make([]bool, len(p.tests)), make([]bool, len(p.tests))}
+		for i := range p.selected {
+			f := &p.selected[i]
+			if failed.any[f.slot] = true; f.Finding.Counts() {
+				failed.counted[f.slot] = true
+			}
 		}
-	}
-	return failed
+		return failed
+	})
 }
 
 // least keeps the first few of many values without sorting them all.

@@ -43,8 +43,6 @@ func (s Selection) eachShare(onlyReasons bool, visit func(p *Part, share *share,
 		var own shares
 		switch {
 		case len(p.selected) == 0:
-		case p.narrowed:
-			own = work()
 		case onlyReasons:
 			own = shares(remembered(p, func() reasonShares { return reasonShares(work()) }))
 		default:
@@ -64,7 +62,7 @@ func (p *Part) shares(to Time, onlyReasons bool, places []int32) shares {
 	var all []share
 	// A share's place and a test share one integer. noted is, for each slot, the place that it was last noted in.
 	var struck []uint64
-	states, noted := p.statesAt(to, nil), make([]int32, len(p.tests))
+	states, noted := p.statesBySlot(to), make([]int32, len(p.tests))
 	for i := range p.selected {
 		f := &p.selected[i]
 		state := states[f.slot]

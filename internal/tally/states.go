@@ -7,10 +7,9 @@ import (
 
 // Standings visits each test with a selected failure that counts, in each history, with its state at the end.
 func (s Selection) Standings(visit func(Ref, Level)) {
-	var failed []bool
 	for i := range s.Parts {
 		p := &s.Parts[i]
-		failed = p.failedSlots(true, failed)
+		failed := p.failedSlots().counted
 		for slot, did := range failed {
 			if did {
 				visit(Ref{p.ID, p.tests[slot]}, p.stateOfSlot(int32(slot), s.To).Level)
@@ -21,10 +20,10 @@ func (s Selection) Standings(visit func(Ref, Level)) {
 
 // FailedTests lists the tests with a selected failure, sorted.
 func (s Selection) FailedTests() []int32 {
-	var seen, failed []bool
+	var seen []bool
 	for i := range s.Parts {
 		p := &s.Parts[i]
-		failed = p.failedSlots(false, failed)
+		failed := p.failedSlots().any
 		for slot, did := range failed {
 			if test := int(p.tests[slot]); did {
 				seen = append(seen, make([]bool, max(0, test+1-len(seen)))...)
@@ -70,10 +69,9 @@ func (s Selection) StatesByDay(firstDays map[int32]Time) []StateDay {
 		}
 		steps[day][level] += by
 	}
-	var failed []bool
 	for i := range s.Parts {
 		p := &s.Parts[i]
-		failed = p.failedSlots(true, failed)
+		failed := p.failedSlots().counted
 		for j := range p.states {
 			state := &p.states[j]
 			if state.Level > Flaky || !failed[state.slot] || state.Since > s.To || state.Until <= s.From {
