@@ -3,7 +3,7 @@ package web
 import (
 	"context"
 
-	"golang.org/x/sync/errgroup"
+	"github.com/flakeline/flakeline/internal/contain"
 )
 
 // list is a page of rows, with the address of the next if there is one.
@@ -42,8 +42,7 @@ func first[T any](items []T, most int) firstOf[T] {
 
 // together loads the parts of a page, a few at a time, so that one page never takes all connections.
 func together(ctx context.Context, parts ...func(context.Context) error) error {
-	group, ctx := errgroup.WithContext(ctx)
-	group.SetLimit(3)
+	group, ctx := contain.NewGroup(ctx, 3)
 	for _, load := range parts {
 		group.Go(func() error { return load(ctx) })
 	}

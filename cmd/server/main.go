@@ -50,6 +50,8 @@ func newLog(format string) *slog.Logger {
 }
 
 func run(ctx context.Context, f flags, log *slog.Logger) (err error) {
+	// Panics are logged there.
+	slog.SetDefault(log)
 	settings, err := f.Settings(time.Now())
 	if err != nil {
 		return err

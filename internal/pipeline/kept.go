@@ -3,11 +3,11 @@ package pipeline
 import (
 	"context"
 	"errors"
-	"fmt"
 	"reflect"
 	"sync"
 	"time"
 
+	"github.com/flakeline/flakeline/internal/contain"
 	"github.com/flakeline/flakeline/internal/store"
 )
 
@@ -65,18 +65,16 @@ func (k *kept[T]) refresh(ctx context.Context, r recipe[T], urgent bool) (value 
 }
 
 func (k *kept[T]) run(ctx context.Context, r recipe[T], value T, b *build) {
-	defer func() {
-		if cause := recover(); cause != nil { // No request's handler is there to keep it from ending the server.
-			b.err = fmt.Errorf("panic: %v", cause)
-		}
-		k.mutex.Lock()
-		defer k.mutex.Unlock()
-		if b.ended, k.running = time.Now(), nil; b.err == nil {
-			k.value, k.version, k.last = value, r.version, b
-		}
-		close(b.done)
-	}()
-	value, b.err = r.make(ctx, value)
+	b.err = contain.Panic(func() (err error) {
+		value, err = r.make(ctx, value)
+		return err
+	})
+	k.mutex.Lock()
+	defer k.mutex.Unlock()
+	if b.ended, k.running = time.Now(), nil; b.err == nil {
+		k.value, k.version, k.last = value, r.version, b
+	}
+	close(b.done)
 }
 
 // recent is the value for a request: the current one if that is quick to get, and else the one before.

@@ -5,6 +5,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/flakeline/flakeline/internal/contain"
 	"github.com/flakeline/flakeline/internal/pause"
 	"github.com/flakeline/flakeline/internal/store"
 )
@@ -80,7 +81,7 @@ func (r *Runner) keepWarm(ctx context.Context) {
 		_ = r.Lane.Do(ctx, func() error {
 			began := time.Now()
 			defer func() { worked = time.Since(began) }()
-			return r.Store.KeepWarm(ctx)
+			return contain.Panic(func() error { return r.Store.KeepWarm(ctx) })
 		})
 	}
 }

@@ -9,6 +9,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/flakeline/flakeline/internal/contain"
 	"github.com/flakeline/flakeline/internal/source"
 	"github.com/flakeline/flakeline/internal/source/location"
 	"github.com/flakeline/flakeline/internal/store"
@@ -89,7 +90,11 @@ func listJobs(ctx context.Context, from source.Source, jobs []string) []jobListi
 	group.SetLimit(listers)
 	for i, job := range jobs {
 		group.Go(func() error {
-			listing, err := from.Builds(ctx, job)
+			var listing source.Listing
+			err := contain.Panic(func() (err error) {
+				listing, err = from.Builds(ctx, job)
+				return err
+			})
 			if errors.Is(err, context.Canceled) {
 				err = context.Cause(ctx)
 			}

@@ -14,6 +14,7 @@ import (
 	"github.com/zeebo/xxh3"
 
 	"github.com/flakeline/flakeline/internal/bot"
+	"github.com/flakeline/flakeline/internal/contain"
 	"github.com/flakeline/flakeline/internal/store"
 )
 
@@ -141,7 +142,7 @@ func (q *Queue) queueRound(ctx context.Context, rest time.Duration) error {
 	stored, err := q.runner.Store.Projects(ctx)
 	faults := []error{err, q.runner.Store.DropForgottenWork(ctx)}
 	for _, project := range stored {
-		faults = append(faults, q.insert(ctx, analyseJob{Project: project.Name}), q.runner.WarmUp(ctx, project))
+		faults = append(faults, q.insert(ctx, analyseJob{Project: project.Name}), contain.Panic(func() error { return q.runner.WarmUp(ctx, project) }))
 		given, known := q.projects[project.Name]
 		if known && given.ID != project.ID {
 			q.runner.Observer.Note(project.Name, "The project was deleted and made anew. Restart this server to read its sources again.")

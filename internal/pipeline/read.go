@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/flakeline/flakeline/internal/ci"
+	"github.com/flakeline/flakeline/internal/contain"
 	"github.com/flakeline/flakeline/internal/source"
 	"github.com/flakeline/flakeline/internal/source/location"
 	"github.com/flakeline/flakeline/internal/store"
@@ -258,9 +259,11 @@ func (p *readPass) readerOf(from source.Source) func(context.Context, source.Bui
 		within = nil
 	}
 	return func(ctx context.Context, build source.Build) (read readBuild) {
-		read.fault = within.Do(ctx, func() (err error) {
-			read.delivery, err = from.Read(ctx, build)
-			return err
+		read.fault = within.Do(ctx, func() error {
+			return contain.Panic(func() (err error) {
+				read.delivery, err = from.Read(ctx, build)
+				return err
+			})
 		})
 		return read
 	}

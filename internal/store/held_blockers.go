@@ -5,6 +5,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/flakeline/flakeline/internal/contain"
 	"github.com/flakeline/flakeline/internal/pause"
 	"github.com/flakeline/flakeline/internal/release"
 )
@@ -86,7 +87,11 @@ func (s *Store) findBlockers(ctx context.Context, projectID int32, held *heldBlo
 	first := time.Now()
 	for _, r := range red {
 		began := time.Now()
-		blockers, err := s.pullBlockers(ctx, projectID, r.pull, 1)
+		var blockers []release.Blocker
+		err := contain.Panic(func() (err error) {
+			blockers, err = s.pullBlockers(ctx, projectID, r.pull, 1)
+			return err
+		})
 		if err != nil {
 			break
 		}

@@ -157,6 +157,9 @@ func (s *Store) testOwners(ctx context.Context, projectID int32, book testBook) 
 	err := s.pool.QueryRow(ctx, `
 		SELECT md5(value::text), value FROM coalesce((SELECT nullif(value, 'null') FROM project_settings WHERE project_id = $1 AND name = $2), '{}') value`,
 		projectID, ownersSetting).Scan(&from, &setting)
+	if err != nil {
+		return nil, err
+	}
 	finder := sync.OnceValue(func() *owners.Finder { return owners.NewFinder(setting) })
 	return func(id int32) []string {
 		block, at, found := book.find(id)
@@ -172,7 +175,7 @@ func (s *Store) testOwners(ctx context.Context, projectID int32, book testBook) 
 			block.owners[at] = ownersOrNone(finder(), block.tests[at].Suite, block.tests[at].Name)
 		}
 		return block.owners[at]
-	}, err
+	}, nil
 }
 
 // testDescriber returns what describes some tests. For a few it does not load the project's whole book.

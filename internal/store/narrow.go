@@ -75,6 +75,9 @@ func (s *Store) Narrow(ctx context.Context, scope Scope, n Narrowing) (Scope, er
 		return scope, err
 	}
 	ownersOf, err := s.testOwners(ctx, scope.ProjectID, book)
+	if err != nil {
+		return scope, err
+	}
 	test, owner := n.Tests.matcher(false), n.Owners.matcher(true)
 	scope.tests = []int32{}
 	for _, id := range selection.FailedTests() {

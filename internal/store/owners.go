@@ -46,6 +46,9 @@ func (s *Store) OwnerLoads(ctx context.Context, scope Scope) ([]OwnerLoad, error
 		byTest[ref.TestID] = jobs
 	})
 	ownersOf, err := s.testOwners(ctx, scope.ProjectID, book)
+	if err != nil {
+		return nil, err
+	}
 	for test, jobs := range byTest {
 		for _, owner := range ownersOf(test) {
 			load := loads[owner]
@@ -54,5 +57,5 @@ func (s *Store) OwnerLoads(ctx context.Context, scope Scope) ([]OwnerLoad, error
 	}
 	return slices.SortedFunc(maps.Values(loads), func(a, b OwnerLoad) int {
 		return cmp.Or(b.Broken-a.Broken, b.Flaky-a.Flaky, b.OpenIssues-a.OpenIssues, cmp.Compare(a.Owner, b.Owner))
-	}), err
+	}), nil
 }

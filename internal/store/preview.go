@@ -6,8 +6,8 @@ import (
 	"slices"
 
 	"github.com/jackc/pgx/v5"
-	"golang.org/x/sync/errgroup"
 
+	"github.com/flakeline/flakeline/internal/contain"
 	"github.com/flakeline/flakeline/internal/curation"
 	"github.com/flakeline/flakeline/internal/packed"
 	"github.com/flakeline/flakeline/internal/tally"
@@ -89,9 +89,8 @@ func (s *Store) PreviewRule(ctx context.Context, scope Scope, matcher curation.M
 func (s *Store) whereText(ctx context.Context, ids []int64, matches func(string) bool) ([]int64, error) {
 	slices.Sort(ids)
 	matched := make([]bool, len(ids))
-	group, ctx := errgroup.WithContext(ctx)
 	// One request must not take all connections.
-	group.SetLimit(min(runtime.GOMAXPROCS(0), 4))
+	group, ctx := contain.NewGroup(ctx, min(runtime.GOMAXPROCS(0), 4))
 	for from := 0; from < len(ids); from += scanBatch {
 		group.Go(func() error {
 			rows, _ := s.pool.Query(ctx, `

@@ -5,9 +5,8 @@ import (
 	"slices"
 	"strings"
 
-	"golang.org/x/sync/errgroup"
-
 	"github.com/flakeline/flakeline/internal/ci"
+	"github.com/flakeline/flakeline/internal/contain"
 	"github.com/flakeline/flakeline/internal/release"
 )
 
@@ -32,8 +31,7 @@ func (s *Store) pullBlockers(ctx context.Context, projectID int32, pull Pull, at
 	// A batch tests other pull requests too, and does not block this one.
 	newest, _ := NewestOfEachJob(slices.DeleteFunc(runs, func(run Run) bool { return run.Kind != ci.Presubmit }))
 	blames := make([]ci.Blame, len(newest))
-	group, ctx := errgroup.WithContext(ctx)
-	group.SetLimit(atOnce)
+	group, ctx := contain.NewGroup(ctx, atOnce)
 	for i, run := range newest {
 		if run.Result == ci.Failure {
 			group.Go(func() (err error) {

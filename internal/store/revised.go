@@ -6,6 +6,8 @@ import (
 
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgxpool"
+
+	"github.com/flakeline/flakeline/internal/contain"
 )
 
 // revised is a value in memory that follows one of the tables of revisions.
@@ -80,8 +82,10 @@ func (r *revised[T]) load(ctx context.Context, pool *pgxpool.Pool, table string,
 		if r.loaded && revision >= r.revision {
 			value, since = r.value, r.revision
 		}
-		value, err = revise(ctx, tx, value, since)
-		return err
+		return contain.Panic(func() (err error) {
+			value, err = revise(ctx, tx, value, since)
+			return err
+		})
 	})
 	r.mutex.Lock()
 	defer r.mutex.Unlock()

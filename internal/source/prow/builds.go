@@ -6,9 +6,8 @@ import (
 	"fmt"
 	"slices"
 
-	"golang.org/x/sync/errgroup"
-
 	"github.com/flakeline/flakeline/internal/ci"
+	"github.com/flakeline/flakeline/internal/contain"
 	"github.com/flakeline/flakeline/internal/report"
 	"github.com/flakeline/flakeline/internal/source"
 	"github.com/flakeline/flakeline/internal/source/blob"
@@ -148,8 +147,7 @@ func idsOf(builds []address) []string {
 func (s *Source) listPlaces(ctx context.Context, job string, mark source.Mark) ([]listed, error) {
 	found := make([]listed, len(s.jobs[job]))
 	pager, pages := s.store.(blob.Pager)
-	group, ctx := errgroup.WithContext(ctx)
-	group.SetLimit(parallelRequests)
+	group, ctx := contain.NewGroup(ctx, parallelRequests)
 	for i, at := range s.jobs[job] {
 		group.Go(func() (err error) {
 			if watch, long := mark.Bucket[at.dir]; long && pages {

@@ -10,8 +10,7 @@ import (
 	"strings"
 	"sync"
 
-	"golang.org/x/sync/errgroup"
-
+	"github.com/flakeline/flakeline/internal/contain"
 	"github.com/flakeline/flakeline/internal/report"
 	"github.com/flakeline/flakeline/internal/source"
 	"github.com/flakeline/flakeline/internal/source/blob"
@@ -182,12 +181,12 @@ func (f *finder) list(ctx context.Context, dir string, depth int) (blob.Entries,
 }
 
 func (f *finder) visitAll(ctx context.Context, dir string, names []string, depth int) error {
-	group, ctx := errgroup.WithContext(ctx)
-	group.SetLimit(1)
+	atOnce := 1
 	// Only one level fans out, or the requests in flight would multiply.
 	if _, rest, _ := underPRLogs(dir); f.store.Bucket() != "" && (len(rest) == 1 || depth == 0) {
-		group.SetLimit(parallelRequests)
+		atOnce = parallelRequests
 	}
+	group, ctx := contain.NewGroup(ctx, atOnce)
 	for _, name := range names {
 		group.Go(func() error { return f.visit(ctx, blob.Join(dir, name), depth+1) })
 	}

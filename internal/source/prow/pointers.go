@@ -6,8 +6,7 @@ import (
 	"path"
 	"slices"
 
-	"golang.org/x/sync/errgroup"
-
+	"github.com/flakeline/flakeline/internal/contain"
 	"github.com/flakeline/flakeline/internal/report"
 	"github.com/flakeline/flakeline/internal/source/blob"
 )
@@ -54,8 +53,7 @@ func (f *finder) visitBatches(ctx context.Context, pull string) error {
 	for _, repo := range slices.DeleteFunc(repos.Dirs, func(name string) bool { return name == "batch" || isNumber(name) }) {
 		dirs = append(dirs, pull+"/"+repo+"/batch")
 	}
-	group, ctx := errgroup.WithContext(ctx)
-	group.SetLimit(parallelRequests)
+	group, ctx := contain.NewGroup(ctx, parallelRequests)
 	for _, dir := range dirs {
 		group.Go(func() error {
 			jobs, err := f.store.List(ctx, dir, "")

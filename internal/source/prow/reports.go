@@ -6,9 +6,8 @@ import (
 	"slices"
 	"time"
 
-	"golang.org/x/sync/errgroup"
-
 	"github.com/flakeline/flakeline/internal/ci"
+	"github.com/flakeline/flakeline/internal/contain"
 	"github.com/flakeline/flakeline/internal/report"
 	"github.com/flakeline/flakeline/internal/source"
 	"github.com/flakeline/flakeline/internal/source/blob"
@@ -56,8 +55,7 @@ func (s *Source) readReports(ctx context.Context, build source.Build, found *bui
 // download reads files, and leaves out those that were only a guess and are no report.
 func (s *Source) download(ctx context.Context, dir string, files []blob.Object) ([]ci.Report, error) {
 	readings := make([][]blob.Reading, len(files))
-	group, ctx := errgroup.WithContext(ctx)
-	group.SetLimit(s.parallelReports())
+	group, ctx := contain.NewGroup(ctx, s.parallelReports())
 	for i, file := range files {
 		group.Go(func() (err error) {
 			readings[i], err = blob.ReadReports(ctx, s.store, dir, file)

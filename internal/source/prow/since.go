@@ -8,8 +8,7 @@ import (
 	"slices"
 	"time"
 
-	"golang.org/x/sync/errgroup"
-
+	"github.com/flakeline/flakeline/internal/contain"
 	"github.com/flakeline/flakeline/internal/source"
 	"github.com/flakeline/flakeline/internal/source/blob"
 )
@@ -57,7 +56,7 @@ func (s *Source) markOld(ctx context.Context, builds []address, tooOld map[strin
 	streak := 0
 	for batch := range slices.Chunk(builds, parallelRequests) {
 		old := make([]bool, len(batch))
-		group, ctx := errgroup.WithContext(ctx)
+		group, ctx := contain.NewGroup(ctx, parallelRequests)
 		for i, at := range batch {
 			if old[i] = trustStreak && streak >= oldStreak; !old[i] {
 				group.Go(func() (err error) {
