@@ -69,6 +69,7 @@ func (b *bench) serve(ctx context.Context, database string, fleet simulate.Fleet
 		return err
 	}
 	var asking time.Duration
+	var stolen float64
 	busy.used, err = b.withServer(ctx, []string{"--database-url", database, backlog}, func(address string) error {
 		err := busy.begin(client{ctx, address})
 		waiting += before
@@ -77,17 +78,17 @@ func (b *bench) serve(ctx context.Context, database string, fleet simulate.Fleet
 				before, err = busy.storedRuns()
 			}
 		}
-		began := time.Now()
+		began, cpu := time.Now(), readCPUTimes()
 		for round := 0; round < b.rounds && err == nil && after < waiting; round++ {
 			if err = busy.round(); err == nil {
 				after, err = busy.storedRuns()
 			}
 		}
-		asking = time.Since(began)
+		asking, stolen = time.Since(began), readCPUTimes().stolenSince(cpu)
 		return err
 	})
 	if err == nil {
-		b.report(idle, busy, fmt.Sprintf("%d runs in %.0f s", after-before, asking.Seconds()))
+		b.report(idle, busy, fmt.Sprintf("%d runs in %.0f s, and its host withheld %.0f%% of the processor time", after-before, asking.Seconds(), stolen))
 	}
 	if err == nil && b.whatIf {
 		err = b.askWhatIfs(ctx, database, newVisit(3))
