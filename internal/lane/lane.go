@@ -6,6 +6,8 @@ import (
 	"net/http"
 	"sync/atomic"
 	"time"
+
+	"github.com/flakeline/flakeline/internal/pause"
 )
 
 const (
@@ -13,6 +15,8 @@ const (
 	linger = time.Second
 	// A step waits no longer than this, so one that hangs in the lane cannot stop the rest.
 	patience = 5 * time.Second
+	// A step that took longer has mostly waited.
+	longestRest = time.Second
 )
 
 // Lane is where background work queues. A nil one never makes it wait.
@@ -55,4 +59,16 @@ func (l *Lane) Do(ctx context.Context, step func() error) error {
 		return ctx.Err()
 	}
 	return step()
+}
+
+// Crowded reports whether requests are coming to a process with one or two cores.
+// A step there also takes from the requests' core, for Postgres and the collector, so it should be short and be followed by Rest.
+func (l *Lane) Crowded() bool { return l != nil && cap(l.places) == 1 && l.inDemand() }
+
+// Rest waits as long as a step has worked, if the lane is crowded.
+func (l *Lane) Rest(ctx context.Context, worked time.Duration) error {
+	if !l.Crowded() {
+		return nil
+	}
+	return pause.For(ctx, min(worked, longestRest))
 }

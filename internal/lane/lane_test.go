@@ -76,3 +76,28 @@ func TestAWaitingStepEndsWithItsContext(t *testing.T) {
 		}
 	})
 }
+
+func TestWorkRestsOnlyWhileRequestsComeToASmallMachine(t *testing.T) {
+	const step = 40 * time.Millisecond
+	for _, c := range []struct {
+		name                       string
+		cores                      int
+		sinceRequest, worked, want time.Duration
+	}{
+		{"two cores", 2, 0, step, step},
+		{"one core", 1, 0, step, step},
+		{"a step that hung", 2, 0, time.Hour, time.Second},
+		{"a core to spare", 3, 0, step, 0},
+		{"no request of late", 2, time.Minute, step, 0},
+	} {
+		synctest.Test(t, func(t *testing.T) {
+			l := lane.New(c.cores)
+			request(l, 0)
+			time.Sleep(c.sinceRequest)
+			began := time.Now()
+			if err := l.Rest(t.Context(), c.worked); err != nil || time.Since(began) != c.want {
+				t.Errorf("%s: it rested %v (%v), want %v", c.name, time.Since(began), err, c.want)
+			}
+		})
+	}
+}

@@ -21,6 +21,8 @@ const (
 	buildsInFlight = 16
 	// A transaction takes builds until it has this many, or this many attempts, or is this old.
 	batchBuilds, batchAttempts, batchAge = 200, 50_000, time.Second
+	// In a crowded lane it takes fewer, so that it is shorter than a slow request.
+	crowdedBatchAttempts = 10_000
 	// After this many faults in a row the source is down, and not just one of its builds.
 	mostFaultsInARow = 20
 )
@@ -195,7 +197,11 @@ func (p *readPass) take(ctx context.Context, delivery *ci.Delivery) error {
 	for _, report := range delivery.Reports {
 		p.waitingAttempts += len(report.Attempts)
 	}
-	if len(p.waiting) < batchBuilds && p.waitingAttempts < batchAttempts && time.Since(p.waitingSince) < batchAge {
+	mostAttempts := batchAttempts
+	if p.Lane.Crowded() {
+		mostAttempts = crowdedBatchAttempts
+	}
+	if len(p.waiting) < batchBuilds && p.waitingAttempts < mostAttempts && time.Since(p.waitingSince) < batchAge {
 		return nil
 	}
 	return p.save(ctx)
@@ -206,6 +212,7 @@ func (p *readPass) save(ctx context.Context) error {
 		return nil
 	}
 	var saved []store.Saved
+	began := time.Now()
 	err := p.Lane.Do(ctx, func() (err error) {
 		saved, err = p.writer.Save(ctx, p.waiting)
 		return err
@@ -232,7 +239,7 @@ func (p *readPass) save(ctx context.Context) error {
 	if p.stored != nil && p.result != before {
 		p.stored()
 	}
-	return nil
+	return p.Lane.Rest(ctx, time.Since(began))
 }
 
 // fileAddress names a report so that a person can open it. In a plain folder its path begins with
