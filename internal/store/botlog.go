@@ -123,3 +123,5 @@ func (s *Store) NewestRunBefore(ctx context.Context, projectID int32, before tim
 	err := s.pool.QueryRow(ctx, `SELECT max(started) FROM runs WHERE project_id = $1 AND started < $2`, projectID, before).Scan(&started)
 	return utcOrZero(started), err
 }
+
+const signaturesInHex = `ARRAY(SELECT encode(hash, 'hex') FROM unnest(signatures) AS hash)`

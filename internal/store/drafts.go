@@ -2,6 +2,7 @@ package store
 
 import (
 	"context"
+	"encoding/hex"
 	"errors"
 	"time"
 
@@ -54,10 +55,15 @@ func (s *Store) drafts(ctx context.Context, projectID int32, condition string, a
 	return pgx.CollectRows(rows, scanDraft)
 }
 
-const draftColumns = `action, coalesce(cluster_id, 0), ` + signaturesInHex + `, repo, issue_number, title, body, labels, reason, held, review`
+const draftColumns = `action, coalesce(cluster_id, 0), signatures, repo, issue_number, title, body, labels, reason, held, review`
 
 func scanDraft(row pgx.CollectableRow) (d bot.Draft, err error) {
-	err = row.Scan(&d.Action, &d.ClusterID, &d.Signatures, &d.Repo, &d.Issue, &d.Title, &d.Body, &d.Labels, &d.Reason, &d.Held, &d.Review)
+	var hashes [][]byte
+	err = row.Scan(&d.Action, &d.ClusterID, &hashes, &d.Repo, &d.Issue, &d.Title, &d.Body, &d.Labels, &d.Reason, &d.Held, &d.Review)
+	d.Signatures = make([]string, len(hashes))
+	for i, hash := range hashes {
+		d.Signatures[i] = hex.EncodeToString(hash)
+	}
 	return d, err
 }
 
@@ -111,8 +117,6 @@ func (s *Store) ReviewDraft(ctx context.Context, projectID int32, clusterID int6
 	}
 	return draft, err
 }
-
-const signaturesInHex = `ARRAY(SELECT encode(hash, 'hex') FROM unnest(signatures) AS hash)`
 
 func signaturesFromHex(parameter string) string {
 	return `ARRAY(SELECT decode(hash, 'hex') FROM unnest(` + parameter + `::text[]) AS hash)`
