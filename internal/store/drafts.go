@@ -68,30 +68,61 @@ func scanDraft(row pgx.CollectableRow) (d bot.Draft, err error) {
 }
 
 // ReplaceDrafts stores a plan's drafts. It logs those that are new, or are held for a new reason.
+// Most plans repeat the last one, so a draft that is unchanged is not written again.
 func (s *Store) ReplaceDrafts(ctx context.Context, projectID int32, drafts []bot.Draft, now time.Time) error {
+	logged, err := s.draftIdentities(ctx, projectID)
+	if err != nil {
+		return err
+	}
 	var statements pgx.Batch
-	for _, d := range drafts {
-		outcome := bot.Held
-		if d.Held == "" {
-			outcome = bot.Drafted
+	for i, d := range drafts {
+		if !logged[draftIdentity{d.Action, storable(d.Held), d.ClusterID, d.Issue}] {
+			queueDraftLog(&statements, projectID, d, now)
 		}
 		statements.Queue(`
-			INSERT INTO bot_log (project_id, at, action, outcome, signatures, title, reason, detail, issue_number, repo_id)
-			SELECT $1, $2, $3, $4, `+signaturesFromHex("$5")+`, $6, $7, $8, nullif($10::int, 0),
-			       (SELECT id FROM repos WHERE $10 > 0 AND project_id = $1 AND name = $11 AND NOT superseded)
-			WHERE NOT EXISTS (SELECT FROM drafts WHERE project_id = $1 AND (action, held, coalesce(cluster_id, 0), issue_number) = ($3, $8, $9::bigint, $10))`,
-			projectID, now, d.Action, outcome, d.Signatures[:min(len(d.Signatures), 1)], storable(d.Title), storable(d.Reason), storable(d.Held),
-			d.ClusterID, d.Issue, storable(d.Repo))
-	}
-	statements.Queue(`DELETE FROM drafts WHERE project_id = $1`, projectID)
-	for i, d := range drafts {
-		statements.Queue(`
-			INSERT INTO drafts (project_id, rank, cluster_id, signatures, repo, title, body, labels, reason, held, action, issue_number, review)
-			VALUES ($1, $2, (SELECT id FROM clusters WHERE id = $3), `+signaturesFromHex("$4")+`, $5, $6, $7, $8, $9, $10, $11, $12, $13)`,
+			INSERT INTO drafts AS d (project_id, rank, cluster_id, signatures, repo, title, body, labels, reason, held, action, issue_number, review)
+			VALUES ($1, $2, (SELECT id FROM clusters WHERE id = $3), `+signaturesFromHex("$4")+`, $5, $6, $7, $8, $9, $10, $11, $12, $13)
+			ON CONFLICT (project_id, rank) DO UPDATE SET cluster_id = excluded.cluster_id, signatures = excluded.signatures, repo = excluded.repo,
+				title = excluded.title, body = excluded.body, labels = excluded.labels, reason = excluded.reason, held = excluded.held,
+				action = excluded.action, issue_number = excluded.issue_number, review = excluded.review
+			WHERE d IS DISTINCT FROM excluded`,
 			projectID, i+1, d.ClusterID, d.Signatures, storable(d.Repo), storable(d.Title), storable(d.Body),
 			storableList(d.Labels), storable(d.Reason), storable(d.Held), d.Action, d.Issue, d.Review)
 	}
+	statements.Queue(`DELETE FROM drafts WHERE project_id = $1 AND rank > $2`, projectID, len(drafts))
 	return s.pool.SendBatch(ctx, &statements).Close()
+}
+
+// draftIdentity is what makes a draft worth a line of its own in the log.
+type draftIdentity struct {
+	Action    bot.Action
+	Held      string
+	ClusterID int64
+	Issue     int
+}
+
+func (s *Store) draftIdentities(ctx context.Context, projectID int32) (map[draftIdentity]bool, error) {
+	rows, _ := s.pool.Query(ctx, `SELECT action, held, coalesce(cluster_id, 0), issue_number FROM drafts WHERE project_id = $1`, projectID)
+	stored := map[draftIdentity]bool{}
+	var d draftIdentity
+	_, err := pgx.ForEachRow(rows, []any{&d.Action, &d.Held, &d.ClusterID, &d.Issue}, func() error {
+		stored[d] = true
+		return nil
+	})
+	return stored, err
+}
+
+func queueDraftLog(statements *pgx.Batch, projectID int32, d bot.Draft, now time.Time) {
+	outcome := bot.Held
+	if d.Held == "" {
+		outcome = bot.Drafted
+	}
+	statements.Queue(`
+		INSERT INTO bot_log (project_id, at, action, outcome, signatures, title, reason, detail, issue_number, repo_id)
+		VALUES ($1, $2, $3, $4, `+signaturesFromHex("$5")+`, $6, $7, $8, nullif($9::int, 0),
+		        (SELECT id FROM repos WHERE $9 > 0 AND project_id = $1 AND name = $10 AND NOT superseded))`,
+		projectID, now, d.Action, outcome, d.Signatures[:min(len(d.Signatures), 1)], storable(d.Title), storable(d.Reason), storable(d.Held),
+		d.Issue, storable(d.Repo))
 }
 
 // ReviewDraft logs that a maintainer has approved or dismissed a cluster's draft, or withdrawn that, and shows it
