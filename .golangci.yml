@@ -19,7 +19,7 @@ linters:
             - {pkg: github.com/flakeline/flakeline, desc: everything imports the vocabulary}
         decisions:
           files:
-            - "**/internal/{report,redact,retry,cluster,curation,mainline,verdict,signal,advice,suspect,owners,identity,triage,release,bot}/**"
+            - "**/internal/{report,cluster,verdict,triage,release,bot,text}/**"
             - "!$test"
           deny:
             - {pkg: github.com/jackc/pgx, desc: a decision takes values}
@@ -28,14 +28,10 @@ linters:
             - {pkg: github.com/flakeline/flakeline/internal/store, desc: a decision takes values}
             - {pkg: github.com/flakeline/flakeline/internal/source, desc: a decision takes values}
             - {pkg: github.com/flakeline/flakeline/internal/pipeline, desc: the pipeline calls the decisions}
-        test-kits:
-          files: ["$all", "!$test", "!**/internal/**/*test/*.go"]
+        testkit:
+          files: ["$all", "!$test", "!**/internal/testkit/**"]
           deny:
-            - {pkg: github.com/flakeline/flakeline/internal/pgtest, desc: it is for tests}
-            - {pkg: github.com/flakeline/flakeline/internal/browsertest, desc: it is for tests}
-            - {pkg: github.com/flakeline/flakeline/internal/access/accesstest, desc: it is for tests}
-            - {pkg: github.com/flakeline/flakeline/internal/source/sourcetest, desc: it is for tests}
-            - {pkg: github.com/flakeline/flakeline/internal/store/storetest, desc: it is for tests}
+            - {pkg: github.com/flakeline/flakeline/internal/testkit, desc: it is for tests}
   exclusions:
     presets:
       # Closing a reader and printing to a terminal have no failure that we could act on.

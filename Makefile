@@ -38,7 +38,7 @@ check: lint
 
 bench: build
 	@scripts/install-missing.sh postgres
-	go run ./internal/bench -size $(or $(SIZE),1) $(FLAGS)
+	go run ./tools/bench -size $(or $(SIZE),1) $(FLAGS)
 
 # The browser tests use axe-core, and .ci/run the rest.
 node_modules: package-lock.json

@@ -7,7 +7,7 @@ services:
   postgres:
     image: postgres:17
     restart: unless-stopped
-    # The settings of the private Postgres, in internal/localpg.
+    # The settings of the private Postgres, in internal/store/localpg.
     command: >-
       postgres -c jit=off
       -c shared_buffers=256MB -c work_mem=16MB -c maintenance_work_mem=128MB -c effective_cache_size=1GB

@@ -15,9 +15,9 @@ import (
 	"syscall"
 	"testing"
 
-	"github.com/flakeline/flakeline/internal/browsertest"
-	"github.com/flakeline/flakeline/internal/datadir"
-	"github.com/flakeline/flakeline/internal/store/storetest"
+	"github.com/flakeline/flakeline/internal/app/datadir"
+	"github.com/flakeline/flakeline/internal/testkit/browsertest"
+	"github.com/flakeline/flakeline/internal/testkit/storetest"
 )
 
 // behindNginx is the same server as reached through a bare proxy_pass.

@@ -9,8 +9,8 @@ import (
 
 	"github.com/flakeline/flakeline/internal/api"
 	"github.com/flakeline/flakeline/internal/ci"
-	"github.com/flakeline/flakeline/internal/simulate"
-	"github.com/flakeline/flakeline/internal/store/storetest"
+	"github.com/flakeline/flakeline/internal/demo/simulate"
+	"github.com/flakeline/flakeline/internal/testkit/storetest"
 )
 
 func TestCheckPassesOnlyExcusedFailures(t *testing.T) {

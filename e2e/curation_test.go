@@ -9,7 +9,7 @@ import (
 	"testing"
 
 	"github.com/flakeline/flakeline/internal/api"
-	"github.com/flakeline/flakeline/internal/store/storetest"
+	"github.com/flakeline/flakeline/internal/testkit/storetest"
 )
 
 func (s *server) send(method, path, body string) int {

@@ -22,12 +22,12 @@ import (
 
 	"github.com/flakeline/flakeline/internal/api"
 	"github.com/flakeline/flakeline/internal/ci"
-	"github.com/flakeline/flakeline/internal/githubtest"
-	"github.com/flakeline/flakeline/internal/localpg"
-	"github.com/flakeline/flakeline/internal/pgtest"
-	"github.com/flakeline/flakeline/internal/simulate"
-	"github.com/flakeline/flakeline/internal/source/sourcetest"
-	"github.com/flakeline/flakeline/internal/store/storetest"
+	"github.com/flakeline/flakeline/internal/demo/githubtest"
+	"github.com/flakeline/flakeline/internal/demo/simulate"
+	"github.com/flakeline/flakeline/internal/store/localpg"
+	"github.com/flakeline/flakeline/internal/testkit/pgtest"
+	"github.com/flakeline/flakeline/internal/testkit/sourcetest"
+	"github.com/flakeline/flakeline/internal/testkit/storetest"
 )
 
 var faultSeeds = flag.Uint64("fault-seeds", 1, "how many schedules TestFaultsLoseNothing plays")

@@ -7,7 +7,7 @@ import (
 	"testing"
 
 	"github.com/flakeline/flakeline/internal/api"
-	"github.com/flakeline/flakeline/internal/simulate"
+	"github.com/flakeline/flakeline/internal/demo/simulate"
 )
 
 const (

@@ -18,10 +18,10 @@ import (
 	"testing"
 	"time"
 
-	"github.com/flakeline/flakeline/internal/datadir"
-	"github.com/flakeline/flakeline/internal/githubtest"
-	"github.com/flakeline/flakeline/internal/pgtest"
-	"github.com/flakeline/flakeline/internal/store/storetest"
+	"github.com/flakeline/flakeline/internal/app/datadir"
+	"github.com/flakeline/flakeline/internal/demo/githubtest"
+	"github.com/flakeline/flakeline/internal/testkit/pgtest"
+	"github.com/flakeline/flakeline/internal/testkit/storetest"
 )
 
 // Only a hang takes this long, also on a machine that is busy with other tests.

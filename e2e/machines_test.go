@@ -10,7 +10,7 @@ import (
 	"time"
 
 	"github.com/flakeline/flakeline/internal/api"
-	"github.com/flakeline/flakeline/internal/source/sourcetest"
+	"github.com/flakeline/flakeline/internal/testkit/sourcetest"
 )
 
 func TestThreeServersShareABucketAndOneIsKilled(t *testing.T) {

@@ -14,8 +14,8 @@ import (
 	"time"
 
 	"github.com/flakeline/flakeline/internal/api"
-	"github.com/flakeline/flakeline/internal/githubtest"
-	"github.com/flakeline/flakeline/internal/store/storetest"
+	"github.com/flakeline/flakeline/internal/demo/githubtest"
+	"github.com/flakeline/flakeline/internal/testkit/storetest"
 )
 
 func TestTokensAreMadeAndRevokedByACommand(t *testing.T) {

@@ -11,7 +11,7 @@ import (
 	"time"
 
 	"github.com/flakeline/flakeline/internal/api"
-	"github.com/flakeline/flakeline/internal/pgtest"
+	"github.com/flakeline/flakeline/internal/testkit/pgtest"
 )
 
 func TestEveryCommandWorksThroughPgBouncer(t *testing.T) {

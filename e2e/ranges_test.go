@@ -9,7 +9,7 @@ import (
 
 	"github.com/flakeline/flakeline/internal/api"
 	"github.com/flakeline/flakeline/internal/ci"
-	"github.com/flakeline/flakeline/internal/githubtest"
+	"github.com/flakeline/flakeline/internal/demo/githubtest"
 )
 
 func TestABreakageNamesThePullRequestsMergedInItsRange(t *testing.T) {

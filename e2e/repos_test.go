@@ -10,8 +10,8 @@ import (
 	"time"
 
 	"github.com/flakeline/flakeline/internal/api"
-	"github.com/flakeline/flakeline/internal/githubtest"
-	"github.com/flakeline/flakeline/internal/source/sourcetest"
+	"github.com/flakeline/flakeline/internal/demo/githubtest"
+	"github.com/flakeline/flakeline/internal/testkit/sourcetest"
 )
 
 // sendTests uploads a report of the tests, of which those that end in "!" fail.

@@ -14,10 +14,10 @@ import (
 
 	"github.com/flakeline/flakeline/internal/api"
 	"github.com/flakeline/flakeline/internal/ci"
-	"github.com/flakeline/flakeline/internal/pgtest"
-	"github.com/flakeline/flakeline/internal/simulate"
-	"github.com/flakeline/flakeline/internal/source/sourcetest"
-	"github.com/flakeline/flakeline/internal/store/storetest"
+	"github.com/flakeline/flakeline/internal/demo/simulate"
+	"github.com/flakeline/flakeline/internal/testkit/pgtest"
+	"github.com/flakeline/flakeline/internal/testkit/sourcetest"
+	"github.com/flakeline/flakeline/internal/testkit/storetest"
 )
 
 func (m *machine) admin(args ...string) string {

@@ -9,7 +9,7 @@ for platform in "$@"; do
 	echo "dist/$name.tar.gz"
 	mkdir -p "dist/$name"
 	CGO_ENABLED=0 GOOS=${platform%/*} GOARCH=${platform#*/} go build -o "dist/$name/" -trimpath \
-		-ldflags "-s -w -X github.com/flakeline/flakeline/internal/version.stamped=$version" ./cmd/...
+		-ldflags "-s -w -X github.com/flakeline/flakeline/internal/app/version.stamped=$version" ./cmd/...
 	cp -R LICENSE README.md docs "dist/$name/"
 	tar -C dist -czf "dist/$name.tar.gz" "$name"
 	rm -r "dist/${name:?}"

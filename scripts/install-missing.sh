@@ -5,7 +5,7 @@ set -eu
 
 has() { command -v "$1" >/dev/null 2>&1; }
 
-# These are the places in which internal/localpg looks.
+# These are the places in which internal/store/localpg looks.
 has_postgres() {
 	for server in "$(command -v postgres || true)" /usr/lib/postgresql/*/bin/postgres /usr/pgsql-*/bin/postgres \
 		/usr/lib/postgresql[0-9]*/bin/postgres /usr/libexec/postgresql[0-9]*/postgres /usr/local/pgsql/bin/postgres \

@@ -10,7 +10,7 @@ if [ ! -x "$tools/golangci-lint" ]; then
 fi
 
 echo "== gofmt"
-unformatted=$(gofmt -l cmd e2e internal migrations web)
+unformatted=$(gofmt -l cmd e2e internal migrations tools web)
 if [ -n "$unformatted" ]; then
 	printf 'These files need gofmt:\n%s\n' "$unformatted" >&2
 	exit 1

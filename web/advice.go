@@ -4,9 +4,9 @@ import (
 	"context"
 	"net/http"
 
-	"github.com/flakeline/flakeline/internal/advice"
-	"github.com/flakeline/flakeline/internal/owners"
 	"github.com/flakeline/flakeline/internal/store"
+	"github.com/flakeline/flakeline/internal/verdict/advice"
+	"github.com/flakeline/flakeline/internal/verdict/owners"
 )
 
 type adviceData struct {

@@ -7,7 +7,7 @@ import (
 	"testing"
 
 	"github.com/flakeline/flakeline/internal/api"
-	"github.com/flakeline/flakeline/internal/browsertest"
+	"github.com/flakeline/flakeline/internal/testkit/browsertest"
 )
 
 func TestApprovingADraft(t *testing.T) {

@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"github.com/flakeline/flakeline/internal/store"
-	"github.com/flakeline/flakeline/internal/words"
+	"github.com/flakeline/flakeline/internal/text/words"
 )
 
 // Longer windows put several days in a column, which keeps bars visible and pages small.

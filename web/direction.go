@@ -5,7 +5,7 @@ import (
 	"regexp"
 	"strings"
 
-	"github.com/flakeline/flakeline/internal/words"
+	"github.com/flakeline/flakeline/internal/text/words"
 )
 
 // A quote in text is escaped, so this matches only inside a tag.

@@ -9,7 +9,7 @@ import (
 
 	"github.com/go-chi/chi/v5"
 
-	"github.com/flakeline/flakeline/internal/access"
+	"github.com/flakeline/flakeline/internal/auth"
 )
 
 // outcomes word what a form did. An address carries only the key, so nobody can make the page say other things.
@@ -42,7 +42,7 @@ const largestForm = 1 << 20
 func (s *site) action(act func(*http.Request, *page) (next string, err error)) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
 		p := &page{}
-		if !access.Of(r.Context()).May(chi.URLParam(r, "project"), access.Admin) {
+		if !auth.Of(r.Context()).May(chi.URLParam(r, "project"), auth.Admin) {
 			p.Title, p.Data = "Nothing was changed", "This needs a token with the scope admin."
 			s.render(w, http.StatusForbidden, "error", p)
 			return

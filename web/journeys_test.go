@@ -4,7 +4,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/flakeline/flakeline/internal/browsertest"
+	"github.com/flakeline/flakeline/internal/testkit/browsertest"
 )
 
 // walk is a reader of the demo. Every page that it is asked about is also checked by axe-core.

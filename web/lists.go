@@ -3,7 +3,7 @@ package web
 import (
 	"context"
 
-	"github.com/flakeline/flakeline/internal/contain"
+	"github.com/flakeline/flakeline/internal/util/contain"
 )
 
 // list is a page of rows, with the address of the next if there is one.

@@ -11,7 +11,7 @@ import (
 
 	"github.com/go-chi/chi/v5"
 
-	"github.com/flakeline/flakeline/internal/access"
+	"github.com/flakeline/flakeline/internal/auth"
 	"github.com/flakeline/flakeline/internal/store"
 )
 
@@ -29,7 +29,7 @@ type page struct {
 	Section  string
 	Project  store.Project
 	Projects []store.Project
-	Rights   access.Rights
+	Rights   auth.Rights
 	// Query is the request's, and Scope the runs that its job, days and to select.
 	Query url.Values
 	Scope store.Scope
@@ -48,7 +48,7 @@ func (s *site) openProject(r *http.Request, p *page) (err error) {
 	p.Query, p.path = r.URL.Query(), r.URL.EscapedPath()
 	p.Done = outcomes[p.Query.Get("done")]
 	p.Query.Del("done")
-	p.Rights = access.Of(ctx)
+	p.Rights = auth.Of(ctx)
 	if p.Projects, err = s.store.ReadableProjects(ctx, p.Rights); err != nil {
 		return err
 	}

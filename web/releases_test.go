@@ -3,7 +3,7 @@ package web_test
 import (
 	"testing"
 
-	"github.com/flakeline/flakeline/internal/browsertest"
+	"github.com/flakeline/flakeline/internal/testkit/browsertest"
 )
 
 func TestFollowingAFix(t *testing.T) {

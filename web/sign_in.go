@@ -6,7 +6,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/flakeline/flakeline/internal/access"
+	"github.com/flakeline/flakeline/internal/auth"
 )
 
 type signInData struct {
@@ -16,7 +16,7 @@ type signInData struct {
 
 // Refuse answers a request for a page that may not be had, with the form to sign in where that would help.
 func (s *Site) Refuse(w http.ResponseWriter, r *http.Request, status int, reason string) {
-	p := &page{Title: http.StatusText(status), Data: sentence(reason), Rights: access.Of(r.Context())}
+	p := &page{Title: http.StatusText(status), Data: sentence(reason), Rights: auth.Of(r.Context())}
 	if status != http.StatusUnauthorized && !p.Rights.SignedIn || status > http.StatusForbidden {
 		s.site.render(w, status, "error", p)
 		return
@@ -36,13 +36,13 @@ func sentence(text string) string { return strings.ToUpper(text[:1]) + text[1:] 
 
 // serveSignIn shows the form, or follows the link that the server printed.
 func (s *site) serveSignIn(w http.ResponseWriter, r *http.Request) {
-	query, p := r.URL.Query(), &page{Title: "Sign in", Rights: access.Of(r.Context())}
+	query, p := r.URL.Query(), &page{Title: "Sign in", Rights: auth.Of(r.Context())}
 	switch token := s.Link.Redeem(query.Get("code"), time.Now()); {
 	case !query.Has("code"):
 		p.Data = signInData{Next: query.Get("next")}
 		s.render(w, http.StatusOK, "sign_in", p)
 	case token != "":
-		http.SetCookie(w, access.SignIn(r, token))
+		http.SetCookie(w, auth.SignIn(r, token))
 		fallthrough
 	case p.Rights.SignedIn:
 		http.Redirect(w, r, "/", http.StatusSeeOther)
@@ -54,7 +54,7 @@ func (s *site) serveSignIn(w http.ResponseWriter, r *http.Request) {
 
 func (s *site) signIn(w http.ResponseWriter, r *http.Request) {
 	r.Body = http.MaxBytesReader(w, r.Body, largestForm)
-	p := &page{Title: "Sign in", Rights: access.Of(r.Context())}
+	p := &page{Title: "Sign in", Rights: auth.Of(r.Context())}
 	if err := parseForm(r); err != nil {
 		s.fail(w, r, p, err)
 		return
@@ -67,13 +67,13 @@ func (s *site) signIn(w http.ResponseWriter, r *http.Request) {
 		p.Data = signInData{"That is none of this server's tokens, or it was revoked.", next}
 		s.render(w, http.StatusUnauthorized, "sign_in", p)
 	default:
-		http.SetCookie(w, access.SignIn(r, token))
+		http.SetCookie(w, auth.SignIn(r, token))
 		http.Redirect(w, r, ownAddress(next), http.StatusSeeOther)
 	}
 }
 
 func (s *site) signOut(w http.ResponseWriter, r *http.Request) {
-	http.SetCookie(w, access.SignOut())
+	http.SetCookie(w, auth.SignOut())
 	http.Redirect(w, r, "/", http.StatusSeeOther)
 }
 
@@ -87,7 +87,7 @@ func ownAddress(next string) string {
 
 // CanSignIn reports whether a token could give the reader more than they have.
 func (p *page) CanSignIn() bool {
-	return len(p.Rights.Grants) > 0 && !p.Rights.May(p.Project.Name, access.Admin)
+	return len(p.Rights.Grants) > 0 && !p.Rights.May(p.Project.Name, auth.Admin)
 }
 
 // Address is the page's own, without its query.

@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"github.com/flakeline/flakeline/internal/ci"
-	"github.com/flakeline/flakeline/internal/signal"
+	"github.com/flakeline/flakeline/internal/verdict/signal"
 )
 
 type signalData struct {

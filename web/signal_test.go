@@ -5,11 +5,11 @@ import (
 	"testing"
 	"time"
 
-	"github.com/flakeline/flakeline/internal/browsertest"
 	"github.com/flakeline/flakeline/internal/ci"
-	"github.com/flakeline/flakeline/internal/simulate"
+	"github.com/flakeline/flakeline/internal/demo/simulate"
 	"github.com/flakeline/flakeline/internal/store"
-	"github.com/flakeline/flakeline/internal/store/storetest"
+	"github.com/flakeline/flakeline/internal/testkit/browsertest"
+	"github.com/flakeline/flakeline/internal/testkit/storetest"
 )
 
 // troubledSite has a job in which one test breaks, one flakes, one slows down and one stops.

@@ -3,8 +3,8 @@ package web
 import (
 	"net/http"
 
-	"github.com/flakeline/flakeline/internal/mainline"
 	"github.com/flakeline/flakeline/internal/store"
+	"github.com/flakeline/flakeline/internal/verdict/mainline"
 )
 
 type sourcesData struct {

@@ -6,9 +6,9 @@ import (
 	"testing"
 	"time"
 
-	"github.com/flakeline/flakeline/internal/browsertest"
 	"github.com/flakeline/flakeline/internal/ci"
-	"github.com/flakeline/flakeline/internal/store/storetest"
+	"github.com/flakeline/flakeline/internal/testkit/browsertest"
+	"github.com/flakeline/flakeline/internal/testkit/storetest"
 )
 
 func TestMainlinesAreExplainedAndOtherBranchesFound(t *testing.T) {

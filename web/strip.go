@@ -4,7 +4,7 @@ import (
 	"fmt"
 
 	"github.com/flakeline/flakeline/internal/store"
-	"github.com/flakeline/flakeline/internal/words"
+	"github.com/flakeline/flakeline/internal/text/words"
 )
 
 // strip is a test's or a job's latest results, a mark for each run. Height tells them apart as well as colour.

@@ -7,9 +7,9 @@ import (
 	"net/http"
 	"slices"
 
-	"github.com/flakeline/flakeline/internal/advice"
 	"github.com/flakeline/flakeline/internal/ci"
 	"github.com/flakeline/flakeline/internal/store"
+	"github.com/flakeline/flakeline/internal/verdict/advice"
 )
 
 // How many runs fit in a table's column, and across a page.

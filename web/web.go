@@ -17,9 +17,9 @@ import (
 	"github.com/danielgtaylor/huma/v2"
 	"github.com/go-chi/chi/v5"
 
-	"github.com/flakeline/flakeline/internal/access"
 	"github.com/flakeline/flakeline/internal/api"
-	"github.com/flakeline/flakeline/internal/curation"
+	"github.com/flakeline/flakeline/internal/auth"
+	"github.com/flakeline/flakeline/internal/cluster/curation"
 	"github.com/flakeline/flakeline/internal/pipeline"
 	"github.com/flakeline/flakeline/internal/store"
 )
@@ -39,9 +39,9 @@ type Options struct {
 	// Changed has a project analysed soon, after a form was sent.
 	Changed func(context.Context, store.Project)
 	// Grants looks tokens up. Without it nobody can sign in.
-	Grants func(ctx context.Context, tokens ...string) ([]access.Grant, error)
+	Grants func(ctx context.Context, tokens ...string) ([]auth.Grant, error)
 	// Link is the one that signs the owner in.
-	Link access.Link
+	Link auth.Link
 	// QueryTimeout bounds the work for a page. 0 is no bound.
 	QueryTimeout time.Duration
 }
@@ -128,12 +128,12 @@ func (s *site) timeLimited(next http.Handler) http.Handler {
 }
 
 func (s *site) serveHome(w http.ResponseWriter, r *http.Request) {
-	rights := access.Of(r.Context())
+	rights := auth.Of(r.Context())
 	projects, err := s.store.ReadableProjects(r.Context(), rights)
 	switch {
 	case err != nil:
 		s.fail(w, r, &page{}, err)
-	case len(projects) == 0 && !rights.May(access.AnyProject, access.Read):
+	case len(projects) == 0 && !rights.May(auth.AnyProject, auth.Read):
 		s.serveSignIn(w, r)
 	case slices.ContainsFunc(projects, func(p store.Project) bool { return p.Name == s.Home }):
 		http.Redirect(w, r, projectPath(s.Home), http.StatusFound)

@@ -14,14 +14,14 @@ import (
 	"testing"
 	"time"
 
-	"github.com/flakeline/flakeline/internal/access/accesstest"
 	"github.com/flakeline/flakeline/internal/api"
-	"github.com/flakeline/flakeline/internal/browsertest"
 	"github.com/flakeline/flakeline/internal/ci"
 	"github.com/flakeline/flakeline/internal/demo"
 	"github.com/flakeline/flakeline/internal/pipeline"
 	"github.com/flakeline/flakeline/internal/store"
-	"github.com/flakeline/flakeline/internal/store/storetest"
+	"github.com/flakeline/flakeline/internal/testkit/authtest"
+	"github.com/flakeline/flakeline/internal/testkit/browsertest"
+	"github.com/flakeline/flakeline/internal/testkit/storetest"
 	"github.com/flakeline/flakeline/web"
 )
 
@@ -37,7 +37,7 @@ func (silent) Progress(string, string, int, int) {}
 
 func newSite(t *testing.T) (string, *store.Store, store.Project) {
 	st, project := storetest.New(t)
-	router := accesstest.Router()
+	router := authtest.Router()
 	web.Mount(router, st, web.Options{API: api.Mount(router, st, api.Options{}), Log: slog.New(slog.NewTextHandler(t.Output(), nil)),
 		Changed: func(ctx context.Context, project store.Project) {
 			runner := pipeline.Runner{Store: st}

@@ -10,7 +10,7 @@ import (
 
 	"github.com/flakeline/flakeline/internal/app"
 	"github.com/flakeline/flakeline/internal/store"
-	"github.com/flakeline/flakeline/internal/words"
+	"github.com/flakeline/flakeline/internal/text/words"
 )
 
 type backupCommand struct {

@@ -10,13 +10,13 @@ import (
 
 	"github.com/flakeline/flakeline/internal/app"
 	"github.com/flakeline/flakeline/internal/bot"
+	"github.com/flakeline/flakeline/internal/client/offline"
 	"github.com/flakeline/flakeline/internal/github"
-	"github.com/flakeline/flakeline/internal/localpg"
-	"github.com/flakeline/flakeline/internal/offline"
 	"github.com/flakeline/flakeline/internal/pipeline"
 	"github.com/flakeline/flakeline/internal/source/location"
 	"github.com/flakeline/flakeline/internal/store"
-	"github.com/flakeline/flakeline/internal/words"
+	"github.com/flakeline/flakeline/internal/store/localpg"
+	"github.com/flakeline/flakeline/internal/text/words"
 )
 
 type checkCommand struct{ app.Flags }

@@ -8,8 +8,8 @@ import (
 	"text/tabwriter"
 	"time"
 
-	"github.com/flakeline/flakeline/internal/access"
 	"github.com/flakeline/flakeline/internal/app"
+	"github.com/flakeline/flakeline/internal/auth"
 	"github.com/flakeline/flakeline/internal/config"
 	"github.com/flakeline/flakeline/internal/store"
 )
@@ -22,9 +22,9 @@ type tokenCommand struct {
 
 type createToken struct {
 	app.Database
-	Project string       `default:"default" placeholder:"NAME" help:"The project, which is created if need be. The default is \"default\"."`
-	Scope   access.Scope `required:"" enum:"read,upload,admin" env:"-" placeholder:"read|upload|admin" help:"upload includes read, and admin both."`
-	Name    string       `env:"-" placeholder:"TEXT" help:"Who or what it is for."`
+	Project string     `default:"default" placeholder:"NAME" help:"The project, which is created if need be. The default is \"default\"."`
+	Scope   auth.Scope `required:"" enum:"read,upload,admin" env:"-" placeholder:"read|upload|admin" help:"upload includes read, and admin both."`
+	Name    string     `env:"-" placeholder:"TEXT" help:"Who or what it is for."`
 }
 
 func (c *createToken) Run(ctx context.Context) error {

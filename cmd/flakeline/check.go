@@ -12,11 +12,11 @@ import (
 	"path/filepath"
 	"time"
 
+	"github.com/flakeline/flakeline/internal/api/wire"
 	"github.com/flakeline/flakeline/internal/ci"
-	"github.com/flakeline/flakeline/internal/cienv"
 	"github.com/flakeline/flakeline/internal/client"
+	"github.com/flakeline/flakeline/internal/client/cienv"
 	"github.com/flakeline/flakeline/internal/report"
-	"github.com/flakeline/flakeline/internal/wire"
 )
 
 type checkCommand struct {

@@ -6,8 +6,8 @@ import (
 	"strings"
 	"unicode"
 
-	"github.com/flakeline/flakeline/internal/wire"
-	"github.com/flakeline/flakeline/internal/words"
+	"github.com/flakeline/flakeline/internal/api/wire"
+	"github.com/flakeline/flakeline/internal/text/words"
 )
 
 // More would bury the verdict, and GitHub drops a step summary of over 1 MiB.

@@ -5,9 +5,9 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/flakeline/flakeline/internal/api/wire"
 	"github.com/flakeline/flakeline/internal/ci"
-	"github.com/flakeline/flakeline/internal/retry"
-	"github.com/flakeline/flakeline/internal/wire"
+	"github.com/flakeline/flakeline/internal/report/retry"
 )
 
 // With its JSON around it, this much text fits the largest request that the server takes.

@@ -8,8 +8,8 @@ import (
 	"os"
 
 	"github.com/flakeline/flakeline/internal/ci"
+	"github.com/flakeline/flakeline/internal/client/failurefile"
 	"github.com/flakeline/flakeline/internal/cluster"
-	"github.com/flakeline/flakeline/internal/failurefile"
 	"github.com/flakeline/flakeline/internal/report"
 )
 

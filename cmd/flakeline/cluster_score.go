@@ -7,8 +7,8 @@ import (
 	"io"
 	"strings"
 
+	"github.com/flakeline/flakeline/internal/client/failurefile"
 	"github.com/flakeline/flakeline/internal/cluster"
-	"github.com/flakeline/flakeline/internal/failurefile"
 )
 
 // scoreOutput measures the clusters against the causes that the input states.

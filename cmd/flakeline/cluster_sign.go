@@ -6,8 +6,8 @@ import (
 	"github.com/zeebo/xxh3"
 
 	"github.com/flakeline/flakeline/internal/ci"
+	"github.com/flakeline/flakeline/internal/client/failurefile"
 	"github.com/flakeline/flakeline/internal/cluster"
-	"github.com/flakeline/flakeline/internal/failurefile"
 )
 
 type signed struct {

@@ -13,15 +13,15 @@ import (
 	"text/tabwriter"
 	"time"
 
+	"github.com/flakeline/flakeline/internal/app/datadir"
 	"github.com/flakeline/flakeline/internal/ci"
 	"github.com/flakeline/flakeline/internal/client"
-	"github.com/flakeline/flakeline/internal/datadir"
-	"github.com/flakeline/flakeline/internal/glob"
-	"github.com/flakeline/flakeline/internal/offline"
+	"github.com/flakeline/flakeline/internal/client/offline"
 	"github.com/flakeline/flakeline/internal/report"
 	"github.com/flakeline/flakeline/internal/source/folder"
 	"github.com/flakeline/flakeline/internal/source/local"
 	"github.com/flakeline/flakeline/internal/source/prow"
+	"github.com/flakeline/flakeline/internal/text/glob"
 	"github.com/flakeline/flakeline/internal/verdict"
 )
 

@@ -10,8 +10,8 @@ import (
 
 	"github.com/alecthomas/kong"
 
-	"github.com/flakeline/flakeline/internal/version"
-	"github.com/flakeline/flakeline/internal/words"
+	"github.com/flakeline/flakeline/internal/app/version"
+	"github.com/flakeline/flakeline/internal/text/words"
 )
 
 const (

@@ -11,9 +11,9 @@ import (
 	"strings"
 
 	"github.com/flakeline/flakeline/internal/client"
-	"github.com/flakeline/flakeline/internal/plaintext"
 	"github.com/flakeline/flakeline/internal/release"
-	"github.com/flakeline/flakeline/internal/words"
+	"github.com/flakeline/flakeline/internal/text/plaintext"
+	"github.com/flakeline/flakeline/internal/text/words"
 )
 
 type notesCommand struct {

@@ -15,10 +15,10 @@ import (
 	"time"
 
 	"github.com/flakeline/flakeline/internal/ci"
-	"github.com/flakeline/flakeline/internal/cienv"
 	"github.com/flakeline/flakeline/internal/client"
+	"github.com/flakeline/flakeline/internal/client/cienv"
 	"github.com/flakeline/flakeline/internal/report"
-	"github.com/flakeline/flakeline/internal/words"
+	"github.com/flakeline/flakeline/internal/text/words"
 )
 
 type uploadCommand struct {

@@ -11,7 +11,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/flakeline/flakeline/internal/ci"
-	"github.com/flakeline/flakeline/internal/cienv"
+	"github.com/flakeline/flakeline/internal/client/cienv"
 )
 
 func TestFindReports(t *testing.T) {

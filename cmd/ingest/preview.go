@@ -8,7 +8,7 @@ import (
 	"github.com/flakeline/flakeline/internal/app"
 	"github.com/flakeline/flakeline/internal/pipeline"
 	"github.com/flakeline/flakeline/internal/source"
-	"github.com/flakeline/flakeline/internal/words"
+	"github.com/flakeline/flakeline/internal/text/words"
 )
 
 // preview prints a line for each build that a pass would read: its job, id and location.

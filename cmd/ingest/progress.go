@@ -12,7 +12,7 @@ import (
 	"golang.org/x/term"
 
 	"github.com/flakeline/flakeline/internal/app"
-	"github.com/flakeline/flakeline/internal/words"
+	"github.com/flakeline/flakeline/internal/text/words"
 )
 
 // Often enough to show life in a CI log, rarely enough not to fill it.

@@ -11,11 +11,11 @@ import (
 
 	"golang.org/x/term"
 
-	"github.com/flakeline/flakeline/internal/access"
 	"github.com/flakeline/flakeline/internal/app"
+	"github.com/flakeline/flakeline/internal/app/datadir"
+	"github.com/flakeline/flakeline/internal/auth"
+	"github.com/flakeline/flakeline/internal/auth/middleware"
 	"github.com/flakeline/flakeline/internal/config"
-	"github.com/flakeline/flakeline/internal/datadir"
-	"github.com/flakeline/flakeline/internal/gate"
 )
 
 type accessFlags struct {
@@ -25,22 +25,22 @@ type accessFlags struct {
 	QueryTimeout config.Duration `group:"Access" default:"30s" placeholder:"30s" help:"The longest that a page or an answer may take."`
 }
 
-func (f accessFlags) admission(settings app.Settings) (gate.Options, error) {
+func (f accessFlags) admission(settings app.Settings) (middleware.Options, error) {
 	public := slices.DeleteFunc(slices.Concat(f.Public, settings.Public), func(name string) bool { return name == "" })
 	for _, name := range public {
-		if err := config.CheckProjectName(name); err != nil && name != access.AnyProject {
-			return gate.Options{}, app.Usage(fmt.Errorf("--public: %w", err))
+		if err := config.CheckProjectName(name); err != nil && name != auth.AnyProject {
+			return middleware.Options{}, app.Usage(fmt.Errorf("--public: %w", err))
 		}
 	}
 	if f.RateLimit < 0 {
-		return gate.Options{}, app.Usage(fmt.Errorf("--rate-limit %g: give 0 or more", f.RateLimit))
+		return middleware.Options{}, app.Usage(fmt.Errorf("--rate-limit %g: give 0 or more", f.RateLimit))
 	}
 	address, err := url.Parse(settings.PublicURL)
 	if err != nil {
-		return gate.Options{}, err
+		return middleware.Options{}, err
 	}
 	origin := url.URL{Scheme: address.Scheme, Host: strings.ToLower(address.Host)}
-	return gate.Options{PublicOrigin: origin.String(), ServerToken: strings.TrimSpace(f.Token), Public: public, Rate: f.RateLimit}, nil
+	return middleware.Options{PublicOrigin: origin.String(), ServerToken: strings.TrimSpace(f.Token), Public: public, Rate: f.RateLimit}, nil
 }
 
 // ownerToken is empty where the data folder cannot hold one. With --database-url, as in a read-only container, nothing else needs that folder.
@@ -58,12 +58,12 @@ func ownerToken(database app.Database, log *slog.Logger) (token string) {
 }
 
 // announce prints where the server is, and returns the link that it offers the owner, if any.
-func announce(address string, admission gate.Options) (link access.Link) {
+func announce(address string, admission middleware.Options) (link auth.Link) {
 	text := "Flakeline is ready at " + address + "\n"
 	// A deployed server's output goes to logs that others read.
 	deployed := admission.ServerToken != "" || admission.PublicOrigin != ""
 	if admission.OwnerToken != "" && (!deployed || term.IsTerminal(int(os.Stdout.Fd()))) {
-		link = access.NewLink(admission.OwnerToken, time.Now())
+		link = auth.NewLink(admission.OwnerToken, time.Now())
 		text += "To sign in, open this link within an hour: " + address + link.Path() + "\n"
 	}
 	fmt.Print(text)

@@ -14,13 +14,13 @@ import (
 
 	"github.com/go-chi/chi/v5"
 
-	"github.com/flakeline/flakeline/internal/access"
 	"github.com/flakeline/flakeline/internal/api"
-	"github.com/flakeline/flakeline/internal/browsertest"
+	"github.com/flakeline/flakeline/internal/auth"
+	"github.com/flakeline/flakeline/internal/auth/middleware"
 	"github.com/flakeline/flakeline/internal/demo"
-	"github.com/flakeline/flakeline/internal/gate"
 	"github.com/flakeline/flakeline/internal/store"
-	"github.com/flakeline/flakeline/internal/store/storetest"
+	"github.com/flakeline/flakeline/internal/testkit/browsertest"
+	"github.com/flakeline/flakeline/internal/testkit/storetest"
 	"github.com/flakeline/flakeline/web"
 )
 
@@ -30,17 +30,17 @@ type site struct {
 	router chi.Router
 }
 
-func newSite(t *testing.T, admission gate.Options) *site {
+func newSite(t *testing.T, admission middleware.Options) *site {
 	st, _ := storetest.New(t)
 	return (&site{t: t, store: st}).with(api.Options{}, admission)
 }
 
-func (s *site) with(options api.Options, admission gate.Options) *site {
+func (s *site) with(options api.Options, admission middleware.Options) *site {
 	options.Log, options.Changed = slog.New(slog.NewTextHandler(s.t.Output(), nil)), func(context.Context, store.Project) {}
-	return &site{s.t, s.store, newRouter(s.store, options, admission, access.Link{})}
+	return &site{s.t, s.store, newRouter(s.store, options, admission, auth.Link{})}
 }
 
-func (s *site) token(project string, scope access.Scope) (id int32, secret string) {
+func (s *site) token(project string, scope auth.Scope) (id int32, secret string) {
 	id, secret, err := s.store.CreateToken(s.t.Context(), storetest.Must(s.store.EnsureProject(s.t.Context(), project)).ID, "", scope)
 	if err != nil {
 		s.t.Fatal(err)
@@ -48,13 +48,13 @@ func (s *site) token(project string, scope access.Scope) (id int32, secret strin
 	return id, secret
 }
 
-func (s *site) bearer(project string, scope access.Scope) string {
+func (s *site) bearer(project string, scope auth.Scope) string {
 	_, secret := s.token(project, scope)
 	return "Authorization: Bearer " + secret
 }
 
 func cookie(secret string) string {
-	c := access.SignIn(httptest.NewRequest(http.MethodGet, "/", nil), secret)
+	c := auth.SignIn(httptest.NewRequest(http.MethodGet, "/", nil), secret)
 	return "Cookie: " + c.Name + "=" + c.Value
 }
 
@@ -104,15 +104,15 @@ func (silent) Progress(string, string, int, int) {}
 
 func TestNoRouteLetsAWrongTokenThrough(t *testing.T) {
 	const hidden = "hushed"
-	s := newSite(t, gate.Options{ServerToken: "the-servers-own", Public: []string{"default"}})
+	s := newSite(t, middleware.Options{ServerToken: "the-servers-own", Public: []string{"default"}})
 	if err := demo.Load(t.Context(), s.store, hidden, silent{}, time.Now()); err != nil {
 		t.Fatal(err)
 	}
-	id, revoked := s.token(hidden, access.Admin)
+	id, revoked := s.token(hidden, auth.Admin)
 	storetest.Must(s.store.RevokeToken(t.Context(), id))
-	_, foreign := s.token("mine", access.Admin)
+	_, foreign := s.token("mine", auth.Admin)
 	strangers := []string{"", "Authorization: Bearer flk_WRONG", "Authorization: Bearer " + revoked, cookie(revoked), "Authorization: Bearer " + foreign, cookie(foreign)}
-	reader, uploader, admin := s.bearer(hidden, access.Read), s.bearer(hidden, access.Upload), s.bearer(hidden, access.Admin)
+	reader, uploader, admin := s.bearer(hidden, auth.Read), s.bearer(hidden, auth.Upload), s.bearer(hidden, auth.Admin)
 	refused := func(line, header string) bool {
 		code := s.send(line, header).Code
 		return code == http.StatusUnauthorized || code == http.StatusForbidden
@@ -129,7 +129,7 @@ func TestNoRouteLetsAWrongTokenThrough(t *testing.T) {
 		}
 	}
 	s.want(http.StatusOK, before, "GET /api/v1/projects/"+hidden+"/clusters", reader)
-	_, foreign = s.token("mine", access.Admin)
+	_, foreign = s.token("mine", auth.Admin)
 	strangers = append(strangers, "Authorization: Bearer "+foreign, cookie(foreign))
 
 	for _, line := range s.routes(hidden) {
@@ -159,19 +159,19 @@ func TestNoRouteLetsAWrongTokenThrough(t *testing.T) {
 }
 
 func TestDefaultStandsForTheHomeProjectWithItsRights(t *testing.T) {
-	s := newSite(t, gate.Options{})
+	s := newSite(t, middleware.Options{})
 	if err := s.store.DeleteProject(t.Context(), storetest.Must(s.store.Project(t.Context(), "default"))); err != nil {
 		t.Fatal(err)
 	}
-	reader := s.bearer("home", access.Read)
-	s = s.with(api.Options{Home: "home"}, gate.Options{Public: []string{"default"}})
+	reader := s.bearer("home", auth.Read)
+	s = s.with(api.Options{Home: "home"}, middleware.Options{Public: []string{"default"}})
 	s.want(http.StatusUnauthorized, "project home", "GET /api/v1/projects/default/summary")
 	s.want(http.StatusOK, `"home"`, "GET /api/v1/projects/default/summary", reader)
 }
 
 func TestARouteThatMissesTheGateGrantsNothing(t *testing.T) {
 	const hidden = "hushed"
-	s := newSite(t, gate.Options{})
+	s := newSite(t, middleware.Options{})
 	if err := demo.Load(t.Context(), s.store, hidden, silent{}, time.Now()); err != nil {
 		t.Fatal(err)
 	}
@@ -188,7 +188,7 @@ func TestARouteThatMissesTheGateGrantsNothing(t *testing.T) {
 }
 
 func TestLoopbackIsNoCredential(t *testing.T) {
-	s := newSite(t, gate.Options{OwnerToken: "the-owners", ServerToken: "the-servers", Rate: 1})
+	s := newSite(t, middleware.Options{OwnerToken: "the-owners", ServerToken: "the-servers", Rate: 1})
 	const read, write = "http://localhost:8080/api/v1/projects/default/summary", "http://127.0.0.1:8080/api/v1/projects/default/runs/7"
 	s.want(http.StatusUnauthorized, "token", "GET "+read)
 	s.want(http.StatusUnauthorized, "token", "DELETE "+write)
@@ -202,7 +202,7 @@ func TestLoopbackIsNoCredential(t *testing.T) {
 }
 
 func TestTheDemoIsOpenAndNothingBesideIt(t *testing.T) {
-	s := newSite(t, gate.Options{Demo: "demo", OwnerToken: "the-owners"})
+	s := newSite(t, middleware.Options{Demo: "demo", OwnerToken: "the-owners"})
 	if err := demo.Load(t.Context(), s.store, "demo", silent{}, time.Now()); err != nil {
 		t.Fatal(err)
 	}
@@ -215,11 +215,11 @@ func TestTheDemoIsOpenAndNothingBesideIt(t *testing.T) {
 }
 
 func TestTheLinkSignsInForAnHour(t *testing.T) {
-	admission := gate.Options{OwnerToken: "the-owners"}
+	admission := middleware.Options{OwnerToken: "the-owners"}
 	s := newSite(t, admission)
 	s.want(http.StatusUnauthorized, "no longer good", "GET /sign-in?code=")
 	for age, status := range map[time.Duration]int{50 * time.Minute: http.StatusSeeOther, 61 * time.Minute: http.StatusUnauthorized} {
-		link := access.NewLink(admission.OwnerToken, time.Now().Add(-age))
+		link := auth.NewLink(admission.OwnerToken, time.Now().Add(-age))
 		s.router = newRouter(s.store, api.Options{}, admission, link)
 		s.want(http.StatusUnauthorized, "no longer good", "GET /"+link.Path()+"A")
 		s.want(http.StatusSeeOther, "", "GET /"+link.Path()+"A", cookie("the-owners"))
@@ -230,8 +230,8 @@ func TestTheLinkSignsInForAnHour(t *testing.T) {
 }
 
 func TestACookieDoesNotWriteForAnotherSite(t *testing.T) {
-	s := newSite(t, gate.Options{PublicOrigin: "http://flakeline.example"})
-	_, secret := s.token("default", access.Admin)
+	s := newSite(t, middleware.Options{PublicOrigin: "http://flakeline.example"})
+	_, secret := s.token("default", auth.Admin)
 	s.want(http.StatusForbidden, "another site", "POST /p/default/clusters/1/rename", cookie(secret), "Origin: http://other.example")
 	// A proxy has changed the Host.
 	s.want(http.StatusNotFound, "", "DELETE /api/v1/projects/default/runs/7", cookie(secret), "Origin: http://flakeline.example")
@@ -244,21 +244,21 @@ func TestACookieDoesNotWriteForAnotherSite(t *testing.T) {
 }
 
 func TestLimitsSayWhy(t *testing.T) {
-	open := gate.Options{Public: []string{access.AnyProject}}
+	open := middleware.Options{Public: []string{auth.AnyProject}}
 	s := newSite(t, open)
 	s.want(http.StatusRequestEntityTooLarge, "too large", `POST http://localhost/api/v1/projects/default/suggestions {"title": "`+strings.Repeat("a", 2<<20)+`"}`)
-	s.want(http.StatusRequestEntityTooLarge, "1 MB", "POST http://localhost/p/default/rules name="+strings.Repeat("a", 2<<20), "Content-Type: application/x-www-form-urlencoded", s.bearer("default", access.Admin))
+	s.want(http.StatusRequestEntityTooLarge, "1 MB", "POST http://localhost/p/default/rules name="+strings.Repeat("a", 2<<20), "Content-Type: application/x-www-form-urlencoded", s.bearer("default", auth.Admin))
 
 	hurried := s.with(api.Options{QueryTimeout: time.Nanosecond}, open)
 	hurried.want(http.StatusServiceUnavailable, "took longer", "GET http://localhost/api/v1/projects/default/tests")
 	hurried.want(http.StatusServiceUnavailable, "took longer", "GET http://localhost/p/default/tests")
 
 	// The allowance is one request, which takes ten thousand seconds to earn again.
-	busy := s.with(api.Options{}, gate.Options{Rate: 0.0001, Public: []string{access.AnyProject}})
+	busy := s.with(api.Options{}, middleware.Options{Rate: 0.0001, Public: []string{auth.AnyProject}})
 	busy.want(http.StatusOK, "", "GET /api/v1/projects/default/summary")
 	busy.want(http.StatusTooManyRequests, "slow down", "GET /api/v1/projects/default/summary")
 	busy.want(http.StatusTooManyRequests, "slow down", "GET /api/v1/projects/default/summary", "Authorization: Bearer a-guess")
-	busy.want(http.StatusOK, "", "GET /api/v1/projects/default/summary", s.bearer("default", access.Read))
+	busy.want(http.StatusOK, "", "GET /api/v1/projects/default/summary", s.bearer("default", auth.Read))
 	busy.want(http.StatusOK, "ok", "GET /readyz")
 
 	storetest.Must(s.store.Pool().Exec(t.Context(), `INSERT INTO flakeline_migrations (version_id, is_applied) VALUES (9999, true)`))
@@ -266,8 +266,8 @@ func TestLimitsSayWhy(t *testing.T) {
 }
 
 func TestABrowserSignsInAndOut(t *testing.T) {
-	s := newSite(t, gate.Options{})
-	_, secret := s.token("default", access.Read)
+	s := newSite(t, middleware.Options{})
+	_, secret := s.token("default", auth.Read)
 	browser := browsertest.New(t)
 	server := httptest.NewServer(s.router)
 	t.Cleanup(server.Close)

@@ -11,11 +11,11 @@ import (
 
 	"github.com/go-chi/chi/v5"
 
-	"github.com/flakeline/flakeline/internal/access"
 	"github.com/flakeline/flakeline/internal/api"
-	"github.com/flakeline/flakeline/internal/gate"
-	"github.com/flakeline/flakeline/internal/lane"
-	"github.com/flakeline/flakeline/internal/metrics"
+	"github.com/flakeline/flakeline/internal/app/metrics"
+	"github.com/flakeline/flakeline/internal/auth"
+	"github.com/flakeline/flakeline/internal/auth/middleware"
+	"github.com/flakeline/flakeline/internal/pipeline/lane"
 	"github.com/flakeline/flakeline/internal/store"
 	"github.com/flakeline/flakeline/web"
 )
@@ -29,7 +29,7 @@ const (
 	drainTimeout = 25 * time.Second
 )
 
-func newRouter(st *store.Store, options api.Options, admission gate.Options, link access.Link) chi.Router {
+func newRouter(st *store.Store, options api.Options, admission middleware.Options, link auth.Link) chi.Router {
 	var site *web.Site
 	admission.Home = options.Home
 	admission.Refuse = func(w http.ResponseWriter, r *http.Request, status int, reason string) {
@@ -39,12 +39,12 @@ func newRouter(st *store.Store, options api.Options, admission gate.Options, lin
 			site.Refuse(w, r, status, reason)
 		}
 	}
-	door, meters := gate.New(st, admission), metrics.New(st, options.Log)
+	door, meters := middleware.New(st, admission), metrics.New(st, options.Log)
 	router := chi.NewRouter()
 	router.Use(meters.Timed, headAsGet, door.Guard)
 	router.Get("/healthz", func(w http.ResponseWriter, r *http.Request) {
-		if challenge := r.Header.Get(access.ChallengeHeader); challenge != "" && admission.OwnerToken != "" {
-			w.Header().Set(access.ProofHeader, access.Proof(admission.OwnerToken, challenge, r.Context().Value(http.LocalAddrContextKey).(net.Addr)))
+		if challenge := r.Header.Get(auth.ChallengeHeader); challenge != "" && admission.OwnerToken != "" {
+			w.Header().Set(auth.ProofHeader, auth.Proof(admission.OwnerToken, challenge, r.Context().Value(http.LocalAddrContextKey).(net.Addr)))
 		}
 		fmt.Fprintln(w, "ok")
 	})

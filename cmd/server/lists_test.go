@@ -7,13 +7,13 @@ import (
 	"testing"
 	"time"
 
-	"github.com/flakeline/flakeline/internal/access"
+	"github.com/flakeline/flakeline/internal/auth"
+	"github.com/flakeline/flakeline/internal/auth/middleware"
 	"github.com/flakeline/flakeline/internal/demo"
-	"github.com/flakeline/flakeline/internal/gate"
 )
 
 func TestEveryListTakesALimitAndAFormat(t *testing.T) {
-	s := newSite(t, gate.Options{Public: []string{access.AnyProject}})
+	s := newSite(t, middleware.Options{Public: []string{auth.AnyProject}})
 	if err := demo.Load(t.Context(), s.store, "demo", silent{}, time.Now()); err != nil {
 		t.Fatal(err)
 	}

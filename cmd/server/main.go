@@ -17,8 +17,8 @@ import (
 	"github.com/flakeline/flakeline/internal/app"
 	"github.com/flakeline/flakeline/internal/config"
 	"github.com/flakeline/flakeline/internal/demo"
-	"github.com/flakeline/flakeline/internal/lane"
 	"github.com/flakeline/flakeline/internal/pipeline"
+	"github.com/flakeline/flakeline/internal/pipeline/lane"
 )
 
 // Few builds end more often than this, and an idle pass over a large bucket stays cheap.

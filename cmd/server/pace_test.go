@@ -12,8 +12,8 @@ import (
 	"time"
 
 	"github.com/flakeline/flakeline/internal/api"
-	"github.com/flakeline/flakeline/internal/gate"
-	"github.com/flakeline/flakeline/internal/store/storetest"
+	"github.com/flakeline/flakeline/internal/auth/middleware"
+	"github.com/flakeline/flakeline/internal/testkit/storetest"
 )
 
 // Only a hang takes this long.
@@ -58,7 +58,7 @@ func (s sender) status(t *testing.T) int {
 const asOwner = "Authorization: Bearer the-owners\r\n"
 
 func TestASenderThatStallsOrTricklesIsCutOff(t *testing.T) {
-	s := newSite(t, gate.Options{OwnerToken: "the-owners"})
+	s := newSite(t, middleware.Options{OwnerToken: "the-owners"})
 	address := pacedServer(t, pace{stall: 500 * time.Millisecond, bytesPerSecond: 1000, body: time.Hour}, s.router)
 	stalled, stranger, trickling := beginUpload(t, address, "default", 1e5, asOwner), beginUpload(t, address, "default", 1e5, ""), beginUpload(t, address, "default", 1e5, asOwner)
 	go func() {
@@ -79,7 +79,7 @@ func TestASenderThatStallsOrTricklesIsCutOff(t *testing.T) {
 }
 
 func TestAWebhookHasLessTimeThanAnUpload(t *testing.T) {
-	s := newSite(t, gate.Options{}).with(api.Options{WebhookSecret: "shared"}, gate.Options{})
+	s := newSite(t, middleware.Options{}).with(api.Options{WebhookSecret: "shared"}, middleware.Options{})
 	address := pacedServer(t, pace{stall: time.Hour, bytesPerSecond: 1, body: time.Hour, delivery: 100 * time.Millisecond}, s.router)
 	if got := beginPost(t, address, "/api/v1/webhooks/github", 1e5, "").status(t); got != http.StatusUnauthorized {
 		t.Errorf("got %d", got)
@@ -87,7 +87,7 @@ func TestAWebhookHasLessTimeThanAnUpload(t *testing.T) {
 }
 
 func TestStalledSendersHoldUpNoOtherProject(t *testing.T) {
-	s := newSite(t, gate.Options{OwnerToken: "the-owners"})
+	s := newSite(t, middleware.Options{OwnerToken: "the-owners"})
 	address := pacedServer(t, pace{stall: time.Hour, bytesPerSecond: 1, body: time.Hour}, s.router)
 	for range 16 {
 		// The server asks for the body once the upload has a slot.

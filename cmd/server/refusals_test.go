@@ -15,20 +15,20 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"github.com/flakeline/flakeline/internal/access"
 	"github.com/flakeline/flakeline/internal/api"
+	"github.com/flakeline/flakeline/internal/auth"
+	"github.com/flakeline/flakeline/internal/auth/middleware"
 	"github.com/flakeline/flakeline/internal/demo"
-	"github.com/flakeline/flakeline/internal/gate"
-	"github.com/flakeline/flakeline/internal/pgtest"
 	"github.com/flakeline/flakeline/internal/store"
-	"github.com/flakeline/flakeline/internal/store/storetest"
+	"github.com/flakeline/flakeline/internal/testkit/pgtest"
+	"github.com/flakeline/flakeline/internal/testkit/storetest"
 )
 
 // coldSite has nothing in memory yet, and logs nothing. The caller closes its store.
 func coldSite(t *testing.T, database string) *site {
 	st := storetest.Must(store.Connect(t.Context(), database))
 	options := api.Options{Log: slog.New(slog.DiscardHandler), Changed: func(context.Context, store.Project) {}}
-	return &site{t, st, newRouter(st, options, gate.Options{Public: []string{access.AnyProject}}, access.Link{})}
+	return &site{t, st, newRouter(st, options, middleware.Options{Public: []string{auth.AnyProject}}, auth.Link{})}
 }
 
 // tryOnce counts a stream that is broken off as an error.

@@ -4,8 +4,8 @@ import (
 	"context"
 	"time"
 
-	"github.com/flakeline/flakeline/internal/advice"
 	"github.com/flakeline/flakeline/internal/store"
+	"github.com/flakeline/flakeline/internal/verdict/advice"
 )
 
 // Quarantine is advice on which tests to set aside. Nothing acts on it.

@@ -15,13 +15,13 @@ import (
 	"testing"
 	"time"
 
-	"github.com/flakeline/flakeline/internal/access/accesstest"
 	"github.com/flakeline/flakeline/internal/api"
-	"github.com/flakeline/flakeline/internal/githubtest"
+	"github.com/flakeline/flakeline/internal/demo/githubtest"
 	"github.com/flakeline/flakeline/internal/pipeline"
 	"github.com/flakeline/flakeline/internal/source/location"
-	"github.com/flakeline/flakeline/internal/source/sourcetest"
-	"github.com/flakeline/flakeline/internal/store/storetest"
+	"github.com/flakeline/flakeline/internal/testkit/authtest"
+	"github.com/flakeline/flakeline/internal/testkit/sourcetest"
+	"github.com/flakeline/flakeline/internal/testkit/storetest"
 )
 
 var orderSeeds = flag.Uint64("order-seeds", 8, "how many ways of sending reports to try")
@@ -32,7 +32,7 @@ var folderShares = []map[string]float64{{}, {"unit": 1, "e2e": 1}, {"unit": 0.5,
 func TestReportsSentInAnyWayGiveOneRecord(t *testing.T) {
 	c := newClient(t, nil)
 	// This one leaves the analysis for the end.
-	uploads := accesstest.Router()
+	uploads := authtest.Router()
 	api.Mount(uploads, c.st, api.Options{Log: slog.New(slog.NewTextHandler(t.Output(), nil))})
 	for seed := range *orderSeeds {
 		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {

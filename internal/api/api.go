@@ -14,8 +14,8 @@ import (
 	"github.com/danielgtaylor/huma/v2/adapters/humachi"
 	"github.com/go-chi/chi/v5"
 
-	"github.com/flakeline/flakeline/internal/access"
-	"github.com/flakeline/flakeline/internal/curation"
+	"github.com/flakeline/flakeline/internal/auth"
+	"github.com/flakeline/flakeline/internal/cluster/curation"
 	"github.com/flakeline/flakeline/internal/github"
 	"github.com/flakeline/flakeline/internal/pipeline"
 	"github.com/flakeline/flakeline/internal/store"
@@ -131,7 +131,7 @@ func handleWith[In request, Out any](s *server, r route, adjust func(*huma.Opera
 	if isList = isList && r.method == http.MethodGet; isList {
 		describeList(&operation, pagesItself[In]())
 	}
-	scope := access.NeedOf(operation.Method, operation.Path).Scope
+	scope := auth.NeedOf(operation.Method, operation.Path).Scope
 	huma.Register(s.api, operation, func(ctx context.Context, in *In) (*reply[Out], error) {
 		project, err := s.project(ctx, (*in).projectName(), scope)
 		if err != nil {
@@ -174,13 +174,13 @@ func (s *server) timeLimited(ctx context.Context, r route) (context.Context, con
 }
 
 // project finds the project that a request names. It checks the rights again, so that a route that misses the gate grants nothing.
-func (s *server) project(ctx context.Context, name string, scope access.Scope) (store.Project, error) {
+func (s *server) project(ctx context.Context, name string, scope auth.Scope) (store.Project, error) {
 	project, err := s.store.Project(ctx, name)
 	if errors.Is(err, store.ErrNotFound) && name == "default" && s.options.Home != "" {
 		name = s.options.Home
 		project, err = s.store.Project(ctx, name)
 	}
-	if !access.Of(ctx).May(name, scope) {
+	if !auth.Of(ctx).May(name, scope) {
 		return store.Project{}, huma.Error403Forbidden("this needs a token with the scope " + string(scope))
 	}
 	if errors.Is(err, store.ErrNotFound) {

@@ -18,12 +18,12 @@ import (
 	"github.com/getkin/kin-openapi/routers/legacy"
 	"github.com/google/go-cmp/cmp"
 
-	"github.com/flakeline/flakeline/internal/access/accesstest"
 	"github.com/flakeline/flakeline/internal/api"
 	"github.com/flakeline/flakeline/internal/ci"
-	"github.com/flakeline/flakeline/internal/simulate"
+	"github.com/flakeline/flakeline/internal/demo/simulate"
 	"github.com/flakeline/flakeline/internal/store"
-	"github.com/flakeline/flakeline/internal/store/storetest"
+	"github.com/flakeline/flakeline/internal/testkit/authtest"
+	"github.com/flakeline/flakeline/internal/testkit/storetest"
 )
 
 var end = time.Date(2025, 3, 20, 12, 0, 0, 0, time.UTC)
@@ -41,7 +41,7 @@ func newClient(t *testing.T, builds []simulate.Build) *client {
 	c := &client{t: t}
 	c.st, c.project = storetest.New(t)
 	storetest.Load(t, c.st, c.project, builds)
-	router := accesstest.Router()
+	router := authtest.Router()
 	api.Mount(router, c.st, api.Options{Log: slog.New(slog.NewTextHandler(t.Output(), nil)),
 		Changed: func(_ context.Context, project store.Project) { storetest.Deliver(t, c.st, project) }})
 	c.handler = router

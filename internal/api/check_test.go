@@ -4,8 +4,8 @@ import (
 	"fmt"
 	"testing"
 
-	"github.com/flakeline/flakeline/internal/mainline"
-	"github.com/flakeline/flakeline/internal/wire"
+	"github.com/flakeline/flakeline/internal/api/wire"
+	"github.com/flakeline/flakeline/internal/verdict/mainline"
 )
 
 func TestACheckTellsTheChangeFromItsBase(t *testing.T) {

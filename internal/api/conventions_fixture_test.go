@@ -12,9 +12,9 @@ import (
 
 	"github.com/flakeline/flakeline/internal/ci"
 	"github.com/flakeline/flakeline/internal/config"
+	"github.com/flakeline/flakeline/internal/demo/simulate"
 	"github.com/flakeline/flakeline/internal/pipeline"
-	"github.com/flakeline/flakeline/internal/simulate"
-	"github.com/flakeline/flakeline/internal/store/storetest"
+	"github.com/flakeline/flakeline/internal/testkit/storetest"
 )
 
 // hourly makes a periodic job whose last run starts some hours before end. Each test is written as

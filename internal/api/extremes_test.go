@@ -11,14 +11,14 @@ import (
 	"testing"
 	"time"
 
-	"github.com/flakeline/flakeline/internal/access/accesstest"
-	"github.com/flakeline/flakeline/internal/store/storetest"
+	"github.com/flakeline/flakeline/internal/testkit/authtest"
+	"github.com/flakeline/flakeline/internal/testkit/storetest"
 )
 
 // analysedServer fails the test unless a request is answered with 200.
 func analysedServer(t *testing.T) (send func(method, route string, query url.Values, body string) []byte) {
 	st, project := storetest.New(t)
-	router := accesstest.Router()
+	router := authtest.Router()
 	Mount(router, st, Options{Log: slog.New(slog.NewTextHandler(t.Output(), nil))})
 	return func(method, route string, query url.Values, body string) []byte {
 		t.Helper()

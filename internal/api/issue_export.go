@@ -7,8 +7,8 @@ import (
 
 	"github.com/danielgtaylor/huma/v2"
 
-	"github.com/flakeline/flakeline/internal/access"
-	"github.com/flakeline/flakeline/internal/issuefile"
+	"github.com/flakeline/flakeline/internal/auth"
+	"github.com/flakeline/flakeline/internal/source/issuefile"
 	"github.com/flakeline/flakeline/internal/store"
 )
 
@@ -31,7 +31,7 @@ func (s *server) addIssueExport() {
 		Responses: map[string]*huma.Response{"200": {Description: "The file.", Content: content}},
 		Errors:    []int{http.StatusNotFound},
 	}, func(ctx context.Context, in *exportRequest) (*huma.StreamResponse, error) {
-		project, err := s.project(ctx, in.Project, access.Read)
+		project, err := s.project(ctx, in.Project, auth.Read)
 		if err != nil {
 			return nil, s.problem(ctx, id, err)
 		}

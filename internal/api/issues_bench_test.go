@@ -14,10 +14,10 @@ import (
 	"testing"
 	"time"
 
-	"github.com/flakeline/flakeline/internal/access/accesstest"
 	"github.com/flakeline/flakeline/internal/api"
 	"github.com/flakeline/flakeline/internal/ci"
-	"github.com/flakeline/flakeline/internal/store/storetest"
+	"github.com/flakeline/flakeline/internal/testkit/authtest"
+	"github.com/flakeline/flakeline/internal/testkit/storetest"
 )
 
 const benchIssues, benchWords, benchTeams = 130_000, 200_000, 25
@@ -99,7 +99,7 @@ func BenchmarkLargeTracker(b *testing.B) {
 	})
 	timed("search index", func() error { return st.IndexIssues(b.Context(), project.ID) })
 
-	router := accesstest.Router()
+	router := authtest.Router()
 	api.Mount(router, st, api.Options{Log: slog.New(slog.NewTextHandler(b.Output(), nil))})
 	ask := func(method, path, body string) error {
 		for {

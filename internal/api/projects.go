@@ -8,10 +8,10 @@ import (
 
 	"github.com/danielgtaylor/huma/v2"
 
-	"github.com/flakeline/flakeline/internal/access"
-	"github.com/flakeline/flakeline/internal/mainline"
+	"github.com/flakeline/flakeline/internal/auth"
 	"github.com/flakeline/flakeline/internal/store"
-	"github.com/flakeline/flakeline/internal/words"
+	"github.com/flakeline/flakeline/internal/text/words"
+	"github.com/flakeline/flakeline/internal/verdict/mainline"
 )
 
 // Project is a set of sources that are analysed together.
@@ -70,7 +70,7 @@ type Mainline struct {
 func (s *server) addProjects() {
 	huma.Register(s.api, huma.Operation{Method: http.MethodGet, Path: prefix + "/projects", OperationID: "list-projects", Summary: "List the projects that the caller may read"},
 		func(ctx context.Context, _ *struct{}) (*reply[List[Project]], error) {
-			projects, err := s.store.ReadableProjects(ctx, access.Of(ctx))
+			projects, err := s.store.ReadableProjects(ctx, auth.Of(ctx))
 			if err != nil {
 				return nil, s.problem(ctx, "list-projects", err)
 			}

@@ -8,7 +8,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/flakeline/flakeline/internal/curation"
+	"github.com/flakeline/flakeline/internal/cluster/curation"
 	"github.com/flakeline/flakeline/internal/store"
 )
 

@@ -5,10 +5,10 @@ import (
 	"context"
 	"time"
 
+	"github.com/flakeline/flakeline/internal/api/wire"
 	"github.com/flakeline/flakeline/internal/ci"
 	"github.com/flakeline/flakeline/internal/store"
 	"github.com/flakeline/flakeline/internal/verdict"
-	"github.com/flakeline/flakeline/internal/wire"
 )
 
 // Run is one build of a job.

@@ -10,10 +10,10 @@ import (
 
 	"github.com/danielgtaylor/huma/v2"
 
-	"github.com/flakeline/flakeline/internal/access"
+	"github.com/flakeline/flakeline/internal/auth"
 	"github.com/flakeline/flakeline/internal/ci"
-	"github.com/flakeline/flakeline/internal/signal"
 	"github.com/flakeline/flakeline/internal/store"
+	"github.com/flakeline/flakeline/internal/verdict/signal"
 )
 
 // JobSet is a named choice of jobs.
@@ -139,7 +139,7 @@ func (s *server) signal(ctx context.Context, project store.Project, in signalReq
 
 func (s *server) signalMarkdown(ctx context.Context, in *signalRequest) (*markdownReply, error) {
 	var report signal.Report
-	project, err := s.project(ctx, in.Project, access.Read)
+	project, err := s.project(ctx, in.Project, auth.Read)
 	if err == nil {
 		report, err = s.signal(ctx, project, *in)
 	}

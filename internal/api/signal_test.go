@@ -13,9 +13,9 @@ import (
 
 	"github.com/flakeline/flakeline/internal/api"
 	"github.com/flakeline/flakeline/internal/ci"
-	"github.com/flakeline/flakeline/internal/curation"
-	"github.com/flakeline/flakeline/internal/simulate"
-	"github.com/flakeline/flakeline/internal/store/storetest"
+	"github.com/flakeline/flakeline/internal/cluster/curation"
+	"github.com/flakeline/flakeline/internal/demo/simulate"
+	"github.com/flakeline/flakeline/internal/testkit/storetest"
 )
 
 func jobLine(j api.SignalJob) string { return fmt.Sprint(j.Job, " ", j.Role, " ", j.State) }

@@ -9,7 +9,7 @@ import (
 
 	"github.com/danielgtaylor/huma/v2"
 
-	"github.com/flakeline/flakeline/internal/tabular"
+	"github.com/flakeline/flakeline/internal/text/tabular"
 )
 
 // anyList is a List of any kind.

@@ -3,9 +3,9 @@ package api
 import (
 	"context"
 
-	"github.com/flakeline/flakeline/internal/owners"
 	"github.com/flakeline/flakeline/internal/store"
-	"github.com/flakeline/flakeline/internal/suspect"
+	"github.com/flakeline/flakeline/internal/verdict/owners"
+	"github.com/flakeline/flakeline/internal/verdict/suspect"
 )
 
 // Owned says who owns a test.

@@ -10,7 +10,7 @@ import (
 	"github.com/flakeline/flakeline/internal/api"
 	"github.com/flakeline/flakeline/internal/ci"
 	"github.com/flakeline/flakeline/internal/pipeline"
-	"github.com/flakeline/flakeline/internal/store/storetest"
+	"github.com/flakeline/flakeline/internal/testkit/storetest"
 )
 
 // track stores issues, numbered from 1, and triages them.

@@ -12,7 +12,7 @@ import (
 
 	"github.com/danielgtaylor/huma/v2"
 
-	"github.com/flakeline/flakeline/internal/access"
+	"github.com/flakeline/flakeline/internal/auth"
 	"github.com/flakeline/flakeline/internal/ci"
 	"github.com/flakeline/flakeline/internal/config"
 	"github.com/flakeline/flakeline/internal/source/upload"
@@ -150,7 +150,7 @@ func (s *server) uploadProject(ctx context.Context, name string) (store.Project,
 	if err := config.CheckProjectName(name); err != nil {
 		return store.Project{}, invalid("path.project", nil, err.Error())
 	}
-	project, err := s.project(ctx, name, access.Upload)
+	project, err := s.project(ctx, name, auth.Upload)
 	refusal, worded := errors.AsType[huma.StatusError](err)
 	switch {
 	case worded && refusal.GetStatus() == http.StatusNotFound:

@@ -4,7 +4,7 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/flakeline/flakeline/internal/store/storetest"
+	"github.com/flakeline/flakeline/internal/testkit/storetest"
 )
 
 func TestACancelledPartTakesBackNoFailure(t *testing.T) {

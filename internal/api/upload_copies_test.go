@@ -5,7 +5,7 @@ import (
 	"net/http"
 	"testing"
 
-	"github.com/flakeline/flakeline/internal/store/storetest"
+	"github.com/flakeline/flakeline/internal/testkit/storetest"
 )
 
 func TestTwoFormatsCountOnceInSeparateUploads(t *testing.T) {

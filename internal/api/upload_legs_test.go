@@ -8,7 +8,7 @@ import (
 	"testing"
 
 	"github.com/flakeline/flakeline/internal/store"
-	"github.com/flakeline/flakeline/internal/store/storetest"
+	"github.com/flakeline/flakeline/internal/testkit/storetest"
 )
 
 // sent is an upload's query and body.

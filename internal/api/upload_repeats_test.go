@@ -4,7 +4,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/flakeline/flakeline/internal/githubtest"
+	"github.com/flakeline/flakeline/internal/demo/githubtest"
 )
 
 const (

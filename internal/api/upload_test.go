@@ -15,11 +15,11 @@ import (
 
 	"github.com/danielgtaylor/huma/v2"
 
-	"github.com/flakeline/flakeline/internal/access/accesstest"
-	"github.com/flakeline/flakeline/internal/githubtest"
-	"github.com/flakeline/flakeline/internal/pgtest"
+	"github.com/flakeline/flakeline/internal/demo/githubtest"
 	"github.com/flakeline/flakeline/internal/store"
-	"github.com/flakeline/flakeline/internal/store/storetest"
+	"github.com/flakeline/flakeline/internal/testkit/authtest"
+	"github.com/flakeline/flakeline/internal/testkit/pgtest"
+	"github.com/flakeline/flakeline/internal/testkit/storetest"
 )
 
 // junitOf has a case for each name, which fails if the name ends in !.
@@ -46,7 +46,7 @@ func gzipped(text string) string {
 func uploadServer(t *testing.T) (st *store.Store, post func(path, body string) (int, string)) {
 	st = storetest.Must(store.Open(t.Context(), pgtest.URL(t)))
 	t.Cleanup(st.Close)
-	router := accesstest.Router()
+	router := authtest.Router()
 	Mount(router, st, Options{Log: slog.New(slog.NewTextHandler(t.Output(), nil))})
 	return st, func(path, body string) (int, string) {
 		reply := httptest.NewRecorder()

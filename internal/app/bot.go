@@ -8,8 +8,8 @@ import (
 
 	"github.com/flakeline/flakeline/internal/bot"
 	"github.com/flakeline/flakeline/internal/config"
+	"github.com/flakeline/flakeline/internal/notify/slack"
 	"github.com/flakeline/flakeline/internal/pipeline"
-	"github.com/flakeline/flakeline/internal/slack"
 )
 
 func botSettings(from config.Bot, publicURL string) (pipeline.BotSettings, error) {

@@ -11,9 +11,9 @@ import (
 
 	"github.com/alecthomas/kong"
 
-	"github.com/flakeline/flakeline/internal/heaplimit"
-	"github.com/flakeline/flakeline/internal/version"
-	"github.com/flakeline/flakeline/internal/words"
+	"github.com/flakeline/flakeline/internal/app/heaplimit"
+	"github.com/flakeline/flakeline/internal/app/version"
+	"github.com/flakeline/flakeline/internal/text/words"
 )
 
 // The exit statuses.

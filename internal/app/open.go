@@ -10,13 +10,13 @@ import (
 	"strings"
 	"time"
 
+	"github.com/flakeline/flakeline/internal/app/datadir"
 	"github.com/flakeline/flakeline/internal/bot"
-	"github.com/flakeline/flakeline/internal/curation"
-	"github.com/flakeline/flakeline/internal/datadir"
+	"github.com/flakeline/flakeline/internal/cluster/curation"
 	"github.com/flakeline/flakeline/internal/github"
-	"github.com/flakeline/flakeline/internal/localpg"
 	"github.com/flakeline/flakeline/internal/pipeline"
 	"github.com/flakeline/flakeline/internal/store"
+	"github.com/flakeline/flakeline/internal/store/localpg"
 )
 
 // App is a runner on an open database.

@@ -7,9 +7,9 @@ import (
 
 	"github.com/flakeline/flakeline/internal/ci"
 	"github.com/flakeline/flakeline/internal/config"
-	"github.com/flakeline/flakeline/internal/glob"
 	"github.com/flakeline/flakeline/internal/pipeline"
 	"github.com/flakeline/flakeline/internal/source/actions"
+	"github.com/flakeline/flakeline/internal/text/glob"
 )
 
 // addRepo has the project read a repository. A later mention of it replaces an earlier one.

@@ -8,8 +8,8 @@ import (
 	"strings"
 
 	"github.com/flakeline/flakeline/internal/ci"
-	"github.com/flakeline/flakeline/internal/lists"
-	"github.com/flakeline/flakeline/internal/words"
+	"github.com/flakeline/flakeline/internal/text/words"
+	"github.com/flakeline/flakeline/internal/util/lists"
 )
 
 const mostOwners, mostRelated, mostOtherErrors = 3, 5, 20

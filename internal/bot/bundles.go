@@ -8,7 +8,7 @@ import (
 	"slices"
 
 	"github.com/flakeline/flakeline/internal/ci"
-	"github.com/flakeline/flakeline/internal/lists"
+	"github.com/flakeline/flakeline/internal/util/lists"
 )
 
 // Two or three breakages can begin in one build by chance. More are taken for one commit's work.

@@ -4,7 +4,7 @@ import (
 	"regexp"
 	"strings"
 
-	"github.com/flakeline/flakeline/internal/redact"
+	"github.com/flakeline/flakeline/internal/text/redact"
 )
 
 var anyMarker = regexp.MustCompile(`(?m)^<!-- flakeline:(?:issue|comment) key=[\w ,=-]* -->`)

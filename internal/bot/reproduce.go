@@ -4,10 +4,10 @@ import (
 	"regexp"
 	"strings"
 
-	"github.com/flakeline/flakeline/internal/advice"
 	"github.com/flakeline/flakeline/internal/ci"
-	"github.com/flakeline/flakeline/internal/redact"
-	"github.com/flakeline/flakeline/internal/words"
+	"github.com/flakeline/flakeline/internal/text/redact"
+	"github.com/flakeline/flakeline/internal/text/words"
+	"github.com/flakeline/flakeline/internal/verdict/advice"
 )
 
 var (

@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/flakeline/flakeline/internal/words"
+	"github.com/flakeline/flakeline/internal/text/words"
 )
 
 const (

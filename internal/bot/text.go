@@ -5,9 +5,9 @@ import (
 	"strings"
 	"unicode"
 
-	"github.com/flakeline/flakeline/internal/plaintext"
-	"github.com/flakeline/flakeline/internal/redact"
-	"github.com/flakeline/flakeline/internal/words"
+	"github.com/flakeline/flakeline/internal/text/plaintext"
+	"github.com/flakeline/flakeline/internal/text/redact"
+	"github.com/flakeline/flakeline/internal/text/words"
 )
 
 // gap is a zero-width space. It parts the characters that would mean something, and cannot be seen.

@@ -15,7 +15,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/flakeline/flakeline/internal/pause"
+	"github.com/flakeline/flakeline/internal/util/pause"
 )
 
 const (

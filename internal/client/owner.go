@@ -7,7 +7,7 @@ import (
 	"net/http"
 	"net/http/httptrace"
 
-	"github.com/flakeline/flakeline/internal/access"
+	"github.com/flakeline/flakeline/internal/auth"
 )
 
 // token is the one to send now. The owner's goes only to a server that has just proved to know it:
@@ -23,13 +23,13 @@ func (c *Client) token(ctx context.Context) (string, error) {
 		return "", err
 	}
 	challenge := rand.Text()
-	request.Header.Set(access.ChallengeHeader, challenge)
+	request.Header.Set(auth.ChallengeHeader, challenge)
 	response, err := c.http.Do(request)
 	if err != nil {
 		return "", c.silence(err)
 	}
 	_ = response.Body.Close() // The header is the answer.
-	if !access.Same(response.Header.Get(access.ProofHeader), access.Proof(c.options.OwnerToken, challenge, server)) {
+	if !auth.Same(response.Header.Get(auth.ProofHeader), auth.Proof(c.options.OwnerToken, challenge, server)) {
 		return "", nil
 	}
 	return c.options.OwnerToken, nil

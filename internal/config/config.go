@@ -10,8 +10,8 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
-	"github.com/flakeline/flakeline/internal/identity"
-	"github.com/flakeline/flakeline/internal/plaintext"
+	"github.com/flakeline/flakeline/internal/text/plaintext"
+	"github.com/flakeline/flakeline/internal/verdict/identity"
 )
 
 // File is the config file. Zero fields take their defaults.

@@ -7,12 +7,12 @@ import (
 	"slices"
 	"time"
 
-	"github.com/flakeline/flakeline/internal/identity"
-	"github.com/flakeline/flakeline/internal/lists"
-	"github.com/flakeline/flakeline/internal/mainline"
-	"github.com/flakeline/flakeline/internal/owners"
-	"github.com/flakeline/flakeline/internal/signal"
 	"github.com/flakeline/flakeline/internal/triage"
+	"github.com/flakeline/flakeline/internal/util/lists"
+	"github.com/flakeline/flakeline/internal/verdict/identity"
+	"github.com/flakeline/flakeline/internal/verdict/mainline"
+	"github.com/flakeline/flakeline/internal/verdict/owners"
+	"github.com/flakeline/flakeline/internal/verdict/signal"
 )
 
 // Signal describes the release signal.

@@ -8,7 +8,7 @@ import (
 	"slices"
 	"strconv"
 
-	"github.com/flakeline/flakeline/internal/curation"
+	"github.com/flakeline/flakeline/internal/cluster/curation"
 )
 
 // Rule claims failures for a cluster.

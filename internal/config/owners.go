@@ -10,8 +10,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/flakeline/flakeline/internal/owners"
-	"github.com/flakeline/flakeline/internal/plaintext"
+	"github.com/flakeline/flakeline/internal/text/plaintext"
+	"github.com/flakeline/flakeline/internal/verdict/owners"
 )
 
 // Owners says where to learn who owns a test.

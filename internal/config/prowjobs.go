@@ -13,8 +13,8 @@ import (
 	"go.yaml.in/yaml/v3"
 
 	"github.com/flakeline/flakeline/internal/ci"
-	"github.com/flakeline/flakeline/internal/plaintext"
-	"github.com/flakeline/flakeline/internal/signal"
+	"github.com/flakeline/flakeline/internal/text/plaintext"
+	"github.com/flakeline/flakeline/internal/verdict/signal"
 )
 
 type prowJob struct {

@@ -6,8 +6,8 @@ import (
 	"time"
 
 	"github.com/flakeline/flakeline/internal/ci"
-	"github.com/flakeline/flakeline/internal/githubtest"
-	"github.com/flakeline/flakeline/internal/simulate"
+	"github.com/flakeline/flakeline/internal/demo/githubtest"
+	"github.com/flakeline/flakeline/internal/demo/simulate"
 )
 
 // addPulls gives the tracker its pull requests, their commits and its releases.

@@ -7,8 +7,8 @@ import (
 	"time"
 
 	"github.com/flakeline/flakeline/internal/ci"
+	"github.com/flakeline/flakeline/internal/demo/githubtest"
 	"github.com/flakeline/flakeline/internal/github"
-	"github.com/flakeline/flakeline/internal/githubtest"
 )
 
 func TestAnAppUsesEachRepositorysInstallation(t *testing.T) {

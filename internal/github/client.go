@@ -15,7 +15,7 @@ import (
 
 	gh "github.com/google/go-github/v93/github"
 
-	"github.com/flakeline/flakeline/internal/pause"
+	"github.com/flakeline/flakeline/internal/util/pause"
 )
 
 // DefaultURL is the root of github.com's REST API.

@@ -11,7 +11,7 @@ import (
 
 	gh "github.com/google/go-github/v93/github"
 
-	"github.com/flakeline/flakeline/internal/pause"
+	"github.com/flakeline/flakeline/internal/util/pause"
 )
 
 const (

@@ -11,7 +11,7 @@ import (
 	"github.com/flakeline/flakeline/internal/bot"
 	"github.com/flakeline/flakeline/internal/ci"
 	"github.com/flakeline/flakeline/internal/github"
-	"github.com/flakeline/flakeline/internal/slack"
+	"github.com/flakeline/flakeline/internal/notify/slack"
 	"github.com/flakeline/flakeline/internal/store"
 )
 

@@ -8,8 +8,8 @@ import (
 
 	"github.com/flakeline/flakeline/internal/bot"
 	"github.com/flakeline/flakeline/internal/ci"
-	"github.com/flakeline/flakeline/internal/signal"
-	"github.com/flakeline/flakeline/internal/slack"
+	"github.com/flakeline/flakeline/internal/notify/slack"
+	"github.com/flakeline/flakeline/internal/verdict/signal"
 )
 
 // notify tells Slack of each set of jobs whose state has changed. Slack cannot be asked what it has, so a message without an answer is not repeated.

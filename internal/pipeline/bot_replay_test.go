@@ -11,10 +11,10 @@ import (
 
 	"github.com/flakeline/flakeline/internal/bot"
 	"github.com/flakeline/flakeline/internal/ci"
+	"github.com/flakeline/flakeline/internal/demo/simulate"
 	"github.com/flakeline/flakeline/internal/pipeline"
-	"github.com/flakeline/flakeline/internal/simulate"
 	"github.com/flakeline/flakeline/internal/store"
-	"github.com/flakeline/flakeline/internal/store/storetest"
+	"github.com/flakeline/flakeline/internal/testkit/storetest"
 )
 
 var botHistories = flag.Int("bot-histories", 1, "how many simulated histories to replay the bot on")

@@ -13,7 +13,7 @@ import (
 
 	"github.com/flakeline/flakeline/internal/bot"
 	"github.com/flakeline/flakeline/internal/ci"
-	"github.com/flakeline/flakeline/internal/githubtest"
+	"github.com/flakeline/flakeline/internal/demo/githubtest"
 )
 
 var botSchedules = flag.Int("bot-schedules", 4, "how many seeded schedules of faults to put the bot through")

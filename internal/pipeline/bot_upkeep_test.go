@@ -13,9 +13,9 @@ import (
 
 	"github.com/flakeline/flakeline/internal/bot"
 	"github.com/flakeline/flakeline/internal/ci"
-	"github.com/flakeline/flakeline/internal/githubtest"
-	"github.com/flakeline/flakeline/internal/slack"
-	"github.com/flakeline/flakeline/internal/store/storetest"
+	"github.com/flakeline/flakeline/internal/demo/githubtest"
+	"github.com/flakeline/flakeline/internal/notify/slack"
+	"github.com/flakeline/flakeline/internal/testkit/storetest"
 	"github.com/flakeline/flakeline/internal/triage"
 )
 

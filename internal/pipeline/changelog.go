@@ -10,11 +10,11 @@ import (
 	"strings"
 
 	"github.com/flakeline/flakeline/internal/ci"
-	"github.com/flakeline/flakeline/internal/plaintext"
 	"github.com/flakeline/flakeline/internal/release"
 	"github.com/flakeline/flakeline/internal/report"
 	"github.com/flakeline/flakeline/internal/store"
-	"github.com/flakeline/flakeline/internal/words"
+	"github.com/flakeline/flakeline/internal/text/plaintext"
+	"github.com/flakeline/flakeline/internal/text/words"
 )
 
 // Kubernetes' longest has under one.

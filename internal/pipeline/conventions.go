@@ -4,7 +4,7 @@ import (
 	"context"
 	"fmt"
 
-	"github.com/flakeline/flakeline/internal/words"
+	"github.com/flakeline/flakeline/internal/text/words"
 )
 
 // Adopt stores what a config file says of a project's jobs, tests and owners, if it has one, and

@@ -7,7 +7,7 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/flakeline/flakeline/internal/curation"
+	"github.com/flakeline/flakeline/internal/cluster/curation"
 	"github.com/flakeline/flakeline/internal/store"
 )
 

@@ -4,7 +4,7 @@ import (
 	"context"
 	"io"
 
-	"github.com/flakeline/flakeline/internal/issuefile"
+	"github.com/flakeline/flakeline/internal/source/issuefile"
 	"github.com/flakeline/flakeline/internal/store"
 )
 

@@ -10,7 +10,7 @@ import (
 
 	"github.com/riverqueue/river"
 
-	"github.com/flakeline/flakeline/internal/issuefile"
+	"github.com/flakeline/flakeline/internal/source/issuefile"
 	"github.com/flakeline/flakeline/internal/store"
 )
 

@@ -9,8 +9,8 @@ import (
 	"strings"
 
 	"github.com/flakeline/flakeline/internal/cluster"
-	"github.com/flakeline/flakeline/internal/redact"
 	"github.com/flakeline/flakeline/internal/store"
+	"github.com/flakeline/flakeline/internal/text/redact"
 	"github.com/flakeline/flakeline/internal/triage"
 	"github.com/flakeline/flakeline/internal/triage/search"
 )

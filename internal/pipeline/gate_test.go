@@ -11,11 +11,11 @@ import (
 	"testing"
 	"time"
 
-	"github.com/flakeline/flakeline/internal/access/accesstest"
 	"github.com/flakeline/flakeline/internal/api"
+	"github.com/flakeline/flakeline/internal/api/wire"
 	"github.com/flakeline/flakeline/internal/ci"
 	"github.com/flakeline/flakeline/internal/source"
-	"github.com/flakeline/flakeline/internal/wire"
+	"github.com/flakeline/flakeline/internal/testkit/authtest"
 	"github.com/flakeline/flakeline/web"
 )
 
@@ -23,7 +23,7 @@ func TestEveryPlaceGivesARunTheSameVerdict(t *testing.T) {
 	const own, manyFlakes = "the new flag is parsed as a duration", 130
 	w := newBotWorld(t, "robot")
 	w.settings.Policy.PullComments = true
-	router := accesstest.Router()
+	router := authtest.Router()
 	web.Mount(router, w.st, web.Options{API: api.Mount(router, w.st, api.Options{})})
 	get := func(format string, args ...any) string {
 		reply := httptest.NewRecorder()

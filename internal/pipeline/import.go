@@ -8,9 +8,9 @@ import (
 	"strings"
 
 	"github.com/flakeline/flakeline/internal/ci"
-	"github.com/flakeline/flakeline/internal/issuefile"
+	"github.com/flakeline/flakeline/internal/source/issuefile"
 	"github.com/flakeline/flakeline/internal/store"
-	"github.com/flakeline/flakeline/internal/words"
+	"github.com/flakeline/flakeline/internal/text/words"
 )
 
 const (

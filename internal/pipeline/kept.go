@@ -7,8 +7,8 @@ import (
 	"sync"
 	"time"
 
-	"github.com/flakeline/flakeline/internal/contain"
 	"github.com/flakeline/flakeline/internal/store"
+	"github.com/flakeline/flakeline/internal/util/contain"
 )
 
 const (

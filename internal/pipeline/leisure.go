@@ -5,9 +5,9 @@ import (
 	"sync"
 	"time"
 
-	"github.com/flakeline/flakeline/internal/contain"
-	"github.com/flakeline/flakeline/internal/pause"
 	"github.com/flakeline/flakeline/internal/store"
+	"github.com/flakeline/flakeline/internal/util/contain"
+	"github.com/flakeline/flakeline/internal/util/pause"
 )
 
 // leisure paces a step that a stream of uploads asks for again and again, and that takes seconds in a large project.

@@ -11,7 +11,7 @@ import (
 	"github.com/flakeline/flakeline/internal/github"
 	"github.com/flakeline/flakeline/internal/release"
 	"github.com/flakeline/flakeline/internal/store"
-	"github.com/flakeline/flakeline/internal/words"
+	"github.com/flakeline/flakeline/internal/text/words"
 )
 
 // NotesRequest names two tags. Repo may be empty where the project has one, and From for the release before To,

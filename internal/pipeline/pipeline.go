@@ -10,7 +10,7 @@ import (
 
 	"github.com/flakeline/flakeline/internal/config"
 	"github.com/flakeline/flakeline/internal/github"
-	"github.com/flakeline/flakeline/internal/lane"
+	"github.com/flakeline/flakeline/internal/pipeline/lane"
 	"github.com/flakeline/flakeline/internal/source/actions"
 	"github.com/flakeline/flakeline/internal/source/location"
 	"github.com/flakeline/flakeline/internal/store"

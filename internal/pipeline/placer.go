@@ -6,7 +6,7 @@ import (
 	"sync"
 
 	"github.com/flakeline/flakeline/internal/cluster"
-	"github.com/flakeline/flakeline/internal/curation"
+	"github.com/flakeline/flakeline/internal/cluster/curation"
 	"github.com/flakeline/flakeline/internal/store"
 )
 

@@ -14,8 +14,8 @@ import (
 	"github.com/zeebo/xxh3"
 
 	"github.com/flakeline/flakeline/internal/bot"
-	"github.com/flakeline/flakeline/internal/contain"
 	"github.com/flakeline/flakeline/internal/store"
+	"github.com/flakeline/flakeline/internal/util/contain"
 )
 
 const (

@@ -9,8 +9,8 @@ import (
 
 	"github.com/flakeline/flakeline/internal/pipeline"
 	"github.com/flakeline/flakeline/internal/source/location"
-	"github.com/flakeline/flakeline/internal/source/sourcetest"
-	"github.com/flakeline/flakeline/internal/store/storetest"
+	"github.com/flakeline/flakeline/internal/testkit/sourcetest"
+	"github.com/flakeline/flakeline/internal/testkit/storetest"
 )
 
 func TestAMarkHoldsOnlyWhileEveryBuildIsRead(t *testing.T) {

@@ -9,7 +9,7 @@ import (
 
 	"github.com/flakeline/flakeline/internal/cluster"
 	"github.com/flakeline/flakeline/internal/store"
-	"github.com/flakeline/flakeline/internal/words"
+	"github.com/flakeline/flakeline/internal/text/words"
 )
 
 // Rebuild derives everything anew from the stored runs and issues, and what people have decided.

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/flakeline/flakeline/internal/plaintext"
+	"github.com/flakeline/flakeline/internal/text/plaintext"
 )
 
 type shape int

@@ -7,7 +7,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/flakeline/flakeline/internal/lists"
+	"github.com/flakeline/flakeline/internal/util/lists"
 )
 
 // Release is a version with its entries.

@@ -9,7 +9,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/flakeline/flakeline/internal/lists"
+	"github.com/flakeline/flakeline/internal/util/lists"
 )
 
 // Entry is one change in a release.

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/flakeline/flakeline/internal/lists"
+	"github.com/flakeline/flakeline/internal/util/lists"
 )
 
 // family is the entries that are taken for one fix so far.

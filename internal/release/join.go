@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/flakeline/flakeline/internal/lists"
+	"github.com/flakeline/flakeline/internal/util/lists"
 )
 
 // Evidence is what shows that two changes are one fix.

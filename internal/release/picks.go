@@ -4,7 +4,7 @@ import (
 	"regexp"
 	"strings"
 
-	"github.com/flakeline/flakeline/internal/lists"
+	"github.com/flakeline/flakeline/internal/util/lists"
 )
 
 var (

@@ -7,8 +7,8 @@ import (
 	"strings"
 
 	"github.com/flakeline/flakeline/internal/ci"
-	"github.com/flakeline/flakeline/internal/lists"
 	"github.com/flakeline/flakeline/internal/triage"
+	"github.com/flakeline/flakeline/internal/util/lists"
 )
 
 // Thread is a pull request with its comments and its events, each oldest first.

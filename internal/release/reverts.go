@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/flakeline/flakeline/internal/lists"
+	"github.com/flakeline/flakeline/internal/util/lists"
 )
 
 var (

@@ -8,8 +8,8 @@ import (
 	"time"
 
 	"github.com/flakeline/flakeline/internal/ci"
-	"github.com/flakeline/flakeline/internal/lists"
 	"github.com/flakeline/flakeline/internal/triage"
+	"github.com/flakeline/flakeline/internal/util/lists"
 )
 
 // Vote is the state of /lgtm, /approve or /hold.

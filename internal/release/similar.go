@@ -7,8 +7,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/flakeline/flakeline/internal/lists"
 	"github.com/flakeline/flakeline/internal/triage/terms"
+	"github.com/flakeline/flakeline/internal/util/lists"
 )
 
 const (

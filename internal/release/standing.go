@@ -5,7 +5,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/flakeline/flakeline/internal/words"
+	"github.com/flakeline/flakeline/internal/text/words"
 )
 
 // PullState is empty for a pull request that is not mirrored.

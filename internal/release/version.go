@@ -9,7 +9,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/flakeline/flakeline/internal/mainline"
+	"github.com/flakeline/flakeline/internal/verdict/mainline"
 )
 
 // Method is raised whenever something is read or joined differently, so that all is derived again.

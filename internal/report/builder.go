@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"github.com/flakeline/flakeline/internal/ci"
-	"github.com/flakeline/flakeline/internal/redact"
+	"github.com/flakeline/flakeline/internal/text/redact"
 )
 
 // nameBlock is the memory that names share: one allocation for dozens of them, yet little for one kept name to pin.

@@ -8,7 +8,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"github.com/flakeline/flakeline/internal/plaintext"
+	"github.com/flakeline/flakeline/internal/text/plaintext"
 )
 
 // cleanText makes raw fit to store and show: valid UTF-8 with \n line ends, and without colour codes or

@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"github.com/flakeline/flakeline/internal/ci"
-	"github.com/flakeline/flakeline/internal/redact"
+	"github.com/flakeline/flakeline/internal/text/redact"
 )
 
 // pytestReader follows a pytest session: its progress, which names tests if it is verbose, then a

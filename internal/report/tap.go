@@ -7,7 +7,7 @@ import (
 	"strconv"
 
 	"github.com/flakeline/flakeline/internal/ci"
-	"github.com/flakeline/flakeline/internal/redact"
+	"github.com/flakeline/flakeline/internal/text/redact"
 )
 
 // tapReader follows a stream of the Test Anything Protocol. Indented subtests are not attempts: they explain the line that closes them.

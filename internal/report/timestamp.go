@@ -8,7 +8,7 @@ import (
 	"time"
 	_ "time/tzdata" // A CI's image often has no zone database.
 
-	"github.com/flakeline/flakeline/internal/redact"
+	"github.com/flakeline/flakeline/internal/text/redact"
 )
 
 // Parsing accepts a fraction after the seconds of any layout.

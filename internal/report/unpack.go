@@ -9,7 +9,7 @@ import (
 
 	"golang.org/x/text/encoding"
 
-	"github.com/flakeline/flakeline/internal/plaintext"
+	"github.com/flakeline/flakeline/internal/text/plaintext"
 )
 
 // prologSize holds an XML declaration, and a banner before it.

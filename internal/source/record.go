@@ -5,7 +5,7 @@ import (
 	"time"
 
 	"github.com/flakeline/flakeline/internal/ci"
-	"github.com/flakeline/flakeline/internal/redact"
+	"github.com/flakeline/flakeline/internal/text/redact"
 )
 
 // Record is a stored run, with what its reports can be recognised by.

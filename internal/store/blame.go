@@ -5,11 +5,11 @@ import (
 	"errors"
 	"slices"
 
+	"github.com/flakeline/flakeline/internal/api/wire"
 	"github.com/flakeline/flakeline/internal/ci"
 	"github.com/flakeline/flakeline/internal/cluster"
-	"github.com/flakeline/flakeline/internal/mainline"
 	"github.com/flakeline/flakeline/internal/verdict"
-	"github.com/flakeline/flakeline/internal/wire"
+	"github.com/flakeline/flakeline/internal/verdict/mainline"
 )
 
 // Suspect is a failure to be blamed. Its Symptom is read from Text.

@@ -8,7 +8,7 @@ import (
 
 	"github.com/flakeline/flakeline/internal/ci"
 	"github.com/flakeline/flakeline/internal/store"
-	"github.com/flakeline/flakeline/internal/store/storetest"
+	"github.com/flakeline/flakeline/internal/testkit/storetest"
 )
 
 func (r results) failuresOf(job string, build int) []store.Failure {

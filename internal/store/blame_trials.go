@@ -8,8 +8,8 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"github.com/flakeline/flakeline/internal/ci"
-	"github.com/flakeline/flakeline/internal/identity"
 	"github.com/flakeline/flakeline/internal/verdict"
+	"github.com/flakeline/flakeline/internal/verdict/identity"
 )
 
 // Blame reads about this many recent runs, shared among the histories that matter.

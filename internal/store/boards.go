@@ -8,7 +8,7 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"github.com/flakeline/flakeline/internal/ci"
-	"github.com/flakeline/flakeline/internal/signal"
+	"github.com/flakeline/flakeline/internal/verdict/signal"
 )
 
 // effectiveBoards has each job's one row of job_boards that counts, for the project $1.

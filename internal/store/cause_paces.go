@@ -7,7 +7,7 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"github.com/flakeline/flakeline/internal/ci"
-	"github.com/flakeline/flakeline/internal/signal"
+	"github.com/flakeline/flakeline/internal/verdict/signal"
 )
 
 // paces has the pace of each history at the end of a scope.

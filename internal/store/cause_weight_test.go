@@ -4,7 +4,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/flakeline/flakeline/internal/store/storetest"
+	"github.com/flakeline/flakeline/internal/testkit/storetest"
 )
 
 func TestCodeIsAsOldAsItsFirstRunUnderAnyLengthOfItsHash(t *testing.T) {

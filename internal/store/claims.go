@@ -7,8 +7,8 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
-	"github.com/flakeline/flakeline/internal/curation"
-	"github.com/flakeline/flakeline/internal/packed"
+	"github.com/flakeline/flakeline/internal/cluster/curation"
+	"github.com/flakeline/flakeline/internal/store/packed"
 )
 
 // Failures are scanned with their texts and examples, which can each be 64 kB.

@@ -6,9 +6,9 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/flakeline/flakeline/internal/pgtest"
 	"github.com/flakeline/flakeline/internal/store"
-	"github.com/flakeline/flakeline/internal/store/storetest"
+	"github.com/flakeline/flakeline/internal/testkit/pgtest"
+	"github.com/flakeline/flakeline/internal/testkit/storetest"
 )
 
 func refusalOf(t *testing.T, address, cause string) string {

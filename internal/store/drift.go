@@ -5,11 +5,11 @@ import (
 	"context"
 	"slices"
 
-	"github.com/flakeline/flakeline/internal/advice"
 	"github.com/flakeline/flakeline/internal/ci"
-	"github.com/flakeline/flakeline/internal/owners"
-	"github.com/flakeline/flakeline/internal/tally"
+	"github.com/flakeline/flakeline/internal/query/tally"
 	"github.com/flakeline/flakeline/internal/verdict"
+	"github.com/flakeline/flakeline/internal/verdict/advice"
+	"github.com/flakeline/flakeline/internal/verdict/owners"
 )
 
 // Each history costs a few queries, so one request looks at no more than this many.

@@ -7,9 +7,9 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
-	"github.com/flakeline/flakeline/internal/advice"
-	"github.com/flakeline/flakeline/internal/packed"
-	"github.com/flakeline/flakeline/internal/tally"
+	"github.com/flakeline/flakeline/internal/query/tally"
+	"github.com/flakeline/flakeline/internal/store/packed"
+	"github.com/flakeline/flakeline/internal/verdict/advice"
 )
 
 // SlowerTests lists the tests whose passes became slower within a scope, by the time that they add.

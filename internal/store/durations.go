@@ -9,7 +9,7 @@ import (
 	"github.com/jackc/pgx/v5/pgtype"
 
 	"github.com/flakeline/flakeline/internal/ci"
-	"github.com/flakeline/flakeline/internal/packed"
+	"github.com/flakeline/flakeline/internal/store/packed"
 )
 
 // Durations returns how long a test took in each of some runs, where their reports say.

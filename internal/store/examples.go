@@ -7,8 +7,8 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"github.com/flakeline/flakeline/internal/cluster"
-	"github.com/flakeline/flakeline/internal/packed"
-	"github.com/flakeline/flakeline/internal/redact"
+	"github.com/flakeline/flakeline/internal/store/packed"
+	"github.com/flakeline/flakeline/internal/text/redact"
 )
 
 // example is the failure that a signature keeps. The texts of its other failures are deflated against it.

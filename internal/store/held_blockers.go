@@ -6,9 +6,9 @@ import (
 	"sync"
 	"time"
 
-	"github.com/flakeline/flakeline/internal/contain"
-	"github.com/flakeline/flakeline/internal/pause"
 	"github.com/flakeline/flakeline/internal/release"
+	"github.com/flakeline/flakeline/internal/util/contain"
+	"github.com/flakeline/flakeline/internal/util/pause"
 )
 
 const (

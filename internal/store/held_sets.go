@@ -4,7 +4,7 @@ import (
 	"context"
 	"sync"
 
-	"github.com/flakeline/flakeline/internal/tally"
+	"github.com/flakeline/flakeline/internal/query/tally"
 )
 
 // A set of a few thousand tests takes under a kilobyte.

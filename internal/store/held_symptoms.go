@@ -8,7 +8,7 @@ import (
 
 	"github.com/flakeline/flakeline/internal/ci"
 	"github.com/flakeline/flakeline/internal/cluster"
-	"github.com/flakeline/flakeline/internal/packed"
+	"github.com/flakeline/flakeline/internal/store/packed"
 )
 
 // Each takes about a kilobyte.

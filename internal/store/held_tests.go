@@ -11,9 +11,9 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
-	"github.com/flakeline/flakeline/internal/advice"
-	"github.com/flakeline/flakeline/internal/owners"
 	"github.com/flakeline/flakeline/internal/verdict"
+	"github.com/flakeline/flakeline/internal/verdict/advice"
+	"github.com/flakeline/flakeline/internal/verdict/owners"
 )
 
 // testsInBlock is the divisor of test_revisions.

@@ -5,8 +5,8 @@ import (
 	"slices"
 	"time"
 
-	"github.com/flakeline/flakeline/internal/identity"
-	"github.com/flakeline/flakeline/internal/mainline"
+	"github.com/flakeline/flakeline/internal/verdict/identity"
+	"github.com/flakeline/flakeline/internal/verdict/mainline"
 )
 
 // historyIDs finds or stores the job and history of a run, and keeps their directories of tests.

@@ -8,7 +8,7 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"github.com/flakeline/flakeline/internal/ci"
-	"github.com/flakeline/flakeline/internal/identity"
+	"github.com/flakeline/flakeline/internal/verdict/identity"
 )
 
 // ClaimJob gives a run its repository's present name, and the job under which that repository's runs are stored.

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/flakeline/flakeline/internal/tally"
+	"github.com/flakeline/flakeline/internal/query/tally"
 )
 
 // JobFlakes is how often a job gave different results for one commit.

@@ -7,7 +7,7 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"github.com/flakeline/flakeline/internal/ci"
-	"github.com/flakeline/flakeline/internal/identity"
+	"github.com/flakeline/flakeline/internal/verdict/identity"
 )
 
 // SetJobRules replaces the project's job rules, and moves the stored runs to where the new ones put

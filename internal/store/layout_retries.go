@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"github.com/flakeline/flakeline/internal/ci"
-	"github.com/flakeline/flakeline/internal/retry"
+	"github.com/flakeline/flakeline/internal/report/retry"
 	"github.com/flakeline/flakeline/internal/source/upload"
 )
 

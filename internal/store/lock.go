@@ -7,7 +7,7 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
-	"github.com/flakeline/flakeline/internal/pause"
+	"github.com/flakeline/flakeline/internal/util/pause"
 )
 
 // ErrLocked means that another process or goroutine holds the lock.

@@ -10,9 +10,9 @@ import (
 	"sync/atomic"
 	"testing"
 
-	"github.com/flakeline/flakeline/internal/pgtest"
 	"github.com/flakeline/flakeline/internal/store"
-	"github.com/flakeline/flakeline/internal/store/storetest"
+	"github.com/flakeline/flakeline/internal/testkit/pgtest"
+	"github.com/flakeline/flakeline/internal/testkit/storetest"
 )
 
 func connect(t *testing.T, address string) *store.Store {

@@ -7,7 +7,7 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"github.com/flakeline/flakeline/internal/ci"
-	"github.com/flakeline/flakeline/internal/mainline"
+	"github.com/flakeline/flakeline/internal/verdict/mainline"
 )
 
 // Mainlines returns the project's mainlines. If they are out of date, it first chooses them again and sorts the runs.

@@ -8,9 +8,9 @@ import (
 	"time"
 
 	"github.com/flakeline/flakeline/internal/ci"
-	"github.com/flakeline/flakeline/internal/signal"
 	"github.com/flakeline/flakeline/internal/store"
-	"github.com/flakeline/flakeline/internal/store/storetest"
+	"github.com/flakeline/flakeline/internal/testkit/storetest"
+	"github.com/flakeline/flakeline/internal/verdict/signal"
 )
 
 const voucherFault = "Pays: TypeError: discount voucher lacks a currency rounding rule"

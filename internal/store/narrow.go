@@ -5,9 +5,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/flakeline/flakeline/internal/glob"
-	"github.com/flakeline/flakeline/internal/owners"
+	"github.com/flakeline/flakeline/internal/text/glob"
 	"github.com/flakeline/flakeline/internal/verdict"
+	"github.com/flakeline/flakeline/internal/verdict/owners"
 )
 
 // Choice keeps what matches With and drops what matches Without. Each is a list of patterns with commas

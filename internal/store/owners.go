@@ -6,7 +6,7 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/flakeline/flakeline/internal/tally"
+	"github.com/flakeline/flakeline/internal/query/tally"
 )
 
 // OwnerLoad is what is on one owner's plate. Tests are counted in each job.

@@ -7,7 +7,7 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
-	"github.com/flakeline/flakeline/internal/tally"
+	"github.com/flakeline/flakeline/internal/query/tally"
 )
 
 // pastInScope is the condition on a row p of past_runs, past_failures or past_states. Those know no tests.

@@ -7,7 +7,7 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
-	"github.com/flakeline/flakeline/internal/access"
+	"github.com/flakeline/flakeline/internal/auth"
 )
 
 // Project is a set of sources that are analysed together.
@@ -37,9 +37,9 @@ func (s *Store) Projects(ctx context.Context) ([]Project, error) {
 }
 
 // ReadableProjects lists those that rights allow to be read.
-func (s *Store) ReadableProjects(ctx context.Context, rights access.Rights) ([]Project, error) {
+func (s *Store) ReadableProjects(ctx context.Context, rights auth.Rights) ([]Project, error) {
 	projects, err := s.Projects(ctx)
-	return slices.DeleteFunc(projects, func(p Project) bool { return !rights.May(p.Name, access.Read) }), err
+	return slices.DeleteFunc(projects, func(p Project) bool { return !rights.May(p.Name, auth.Read) }), err
 }
 
 // ErrRealProject means that a project holds real data, which a simulation must not replace.

@@ -4,9 +4,9 @@ import (
 	"context"
 	"slices"
 
-	"github.com/flakeline/flakeline/internal/advice"
 	"github.com/flakeline/flakeline/internal/ci"
-	"github.com/flakeline/flakeline/internal/tally"
+	"github.com/flakeline/flakeline/internal/query/tally"
+	"github.com/flakeline/flakeline/internal/verdict/advice"
 )
 
 // Quarantine advises on the tests that are flaky at the end of a scope, were lately, or are marked so.

@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"github.com/flakeline/flakeline/internal/ci"
-	"github.com/flakeline/flakeline/internal/suspect"
+	"github.com/flakeline/flakeline/internal/verdict/suspect"
 )
 
 // CommitRange is the commits after Base up to Head.

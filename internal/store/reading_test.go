@@ -6,9 +6,9 @@ import (
 	"time"
 
 	"github.com/flakeline/flakeline/internal/ci"
-	"github.com/flakeline/flakeline/internal/curation"
+	"github.com/flakeline/flakeline/internal/cluster/curation"
 	"github.com/flakeline/flakeline/internal/store"
-	"github.com/flakeline/flakeline/internal/store/storetest"
+	"github.com/flakeline/flakeline/internal/testkit/storetest"
 )
 
 func TestAPinnedReaderSeesNoLaterRunUntilItsRelease(t *testing.T) {

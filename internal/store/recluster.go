@@ -10,7 +10,7 @@ import (
 
 	"github.com/flakeline/flakeline/internal/ci"
 	"github.com/flakeline/flakeline/internal/cluster"
-	"github.com/flakeline/flakeline/internal/curation"
+	"github.com/flakeline/flakeline/internal/cluster/curation"
 )
 
 // NeedsReclustering reports whether an earlier algorithm made some of the project's signatures.

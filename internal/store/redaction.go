@@ -6,8 +6,8 @@ import (
 	"slices"
 
 	"github.com/flakeline/flakeline/internal/ci"
-	"github.com/flakeline/flakeline/internal/redact"
 	"github.com/flakeline/flakeline/internal/source/upload"
+	"github.com/flakeline/flakeline/internal/text/redact"
 )
 
 // redacted is storable for text that is only read.

@@ -6,8 +6,8 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
-	"github.com/flakeline/flakeline/internal/curation"
-	"github.com/flakeline/flakeline/internal/redact"
+	"github.com/flakeline/flakeline/internal/cluster/curation"
+	"github.com/flakeline/flakeline/internal/text/redact"
 )
 
 // ruleOfPattern finds the rule whose condition a cluster t has as its pattern, which is then no plain text. See describe.

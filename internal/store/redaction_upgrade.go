@@ -9,8 +9,8 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"github.com/flakeline/flakeline/internal/bot"
-	"github.com/flakeline/flakeline/internal/identity"
-	"github.com/flakeline/flakeline/internal/redact"
+	"github.com/flakeline/flakeline/internal/text/redact"
+	"github.com/flakeline/flakeline/internal/verdict/identity"
 )
 
 // The project of a row t.

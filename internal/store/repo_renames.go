@@ -9,7 +9,7 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"github.com/flakeline/flakeline/internal/ci"
-	"github.com/flakeline/flakeline/internal/identity"
+	"github.com/flakeline/flakeline/internal/verdict/identity"
 )
 
 // SetRenamedRepos replaces the renames that the config lists, and carries out the new ones. Analysis must follow.

@@ -7,7 +7,7 @@ import (
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgxpool"
 
-	"github.com/flakeline/flakeline/internal/contain"
+	"github.com/flakeline/flakeline/internal/util/contain"
 )
 
 // revised is a value in memory that follows one of the tables of revisions.

@@ -4,11 +4,11 @@ import (
 	"context"
 	"slices"
 
+	"github.com/flakeline/flakeline/internal/api/wire"
 	"github.com/flakeline/flakeline/internal/ci"
-	"github.com/flakeline/flakeline/internal/contain"
 	"github.com/flakeline/flakeline/internal/source/upload"
+	"github.com/flakeline/flakeline/internal/util/contain"
 	"github.com/flakeline/flakeline/internal/verdict"
-	"github.com/flakeline/flakeline/internal/wire"
 )
 
 // BlamedFailure is a failure with its blame.

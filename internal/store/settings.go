@@ -6,7 +6,7 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
-	"github.com/flakeline/flakeline/internal/owners"
+	"github.com/flakeline/flakeline/internal/verdict/owners"
 )
 
 // The names of a project's settings are stored, so they never change.

@@ -10,7 +10,7 @@ import (
 
 	"github.com/flakeline/flakeline/internal/ci"
 	"github.com/flakeline/flakeline/internal/cluster"
-	"github.com/flakeline/flakeline/internal/packed"
+	"github.com/flakeline/flakeline/internal/store/packed"
 )
 
 // Enough for the examples of every failure that recurs in a large project's fortnight.

@@ -9,8 +9,8 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"github.com/flakeline/flakeline/internal/ci"
-	"github.com/flakeline/flakeline/internal/identity"
-	"github.com/flakeline/flakeline/internal/mainline"
+	"github.com/flakeline/flakeline/internal/verdict/identity"
+	"github.com/flakeline/flakeline/internal/verdict/mainline"
 )
 
 // showsNoTest is mainline.Origin's Empty, for a row of runs.

@@ -9,8 +9,8 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"github.com/flakeline/flakeline/internal/ci"
-	"github.com/flakeline/flakeline/internal/redact"
 	"github.com/flakeline/flakeline/internal/source"
+	"github.com/flakeline/flakeline/internal/text/redact"
 )
 
 // SourceMemory tells a source what earlier passes stored.

@@ -5,7 +5,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/flakeline/flakeline/internal/words"
+	"github.com/flakeline/flakeline/internal/text/words"
 )
 
 // Source is a place that a project reads, and how its last pass went.

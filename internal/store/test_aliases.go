@@ -7,7 +7,7 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
-	"github.com/flakeline/flakeline/internal/identity"
+	"github.com/flakeline/flakeline/internal/verdict/identity"
 )
 
 // AliasOutcome names the tests that a change of aliases could not bring into line.

@@ -8,7 +8,7 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
-	"github.com/flakeline/flakeline/internal/packed"
+	"github.com/flakeline/flakeline/internal/store/packed"
 )
 
 // mergeTests puts each test of into in the place of its key everywhere, and returns those that it refused.

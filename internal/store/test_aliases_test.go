@@ -5,9 +5,9 @@ import (
 	"time"
 
 	"github.com/flakeline/flakeline/internal/ci"
-	"github.com/flakeline/flakeline/internal/identity"
 	"github.com/flakeline/flakeline/internal/store"
-	"github.com/flakeline/flakeline/internal/store/storetest"
+	"github.com/flakeline/flakeline/internal/testkit/storetest"
+	"github.com/flakeline/flakeline/internal/verdict/identity"
 )
 
 func (r results) alias(aliases ...identity.TestAlias) store.AliasOutcome {

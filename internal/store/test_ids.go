@@ -8,7 +8,7 @@ import (
 	"github.com/zeebo/xxh3"
 
 	"github.com/flakeline/flakeline/internal/ci"
-	"github.com/flakeline/flakeline/internal/identity"
+	"github.com/flakeline/flakeline/internal/verdict/identity"
 )
 
 // testIDs finds or stores tests by the hash of their names, so that a name is examined only the

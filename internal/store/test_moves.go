@@ -7,7 +7,7 @@ import (
 	"slices"
 
 	"github.com/flakeline/flakeline/internal/ci"
-	"github.com/flakeline/flakeline/internal/packed"
+	"github.com/flakeline/flakeline/internal/store/packed"
 )
 
 // moveResults rewrites the runs that used a name which has changed its test.

@@ -5,7 +5,7 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/flakeline/flakeline/internal/identity"
+	"github.com/flakeline/flakeline/internal/verdict/identity"
 )
 
 // So many runs on each side of the new ones are looked at: in their own history, and in the others on their branch.

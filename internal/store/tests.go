@@ -4,7 +4,7 @@ import (
 	"context"
 
 	"github.com/flakeline/flakeline/internal/ci"
-	"github.com/flakeline/flakeline/internal/tally"
+	"github.com/flakeline/flakeline/internal/query/tally"
 )
 
 // TestFilter selects a page of tests.

@@ -4,22 +4,22 @@ import (
 	"context"
 	"time"
 
-	"github.com/flakeline/flakeline/internal/access"
+	"github.com/flakeline/flakeline/internal/auth"
 )
 
 // Token is what is known of a token. Its secret is not.
 type Token struct {
 	ID int32
-	access.Grant
+	auth.Grant
 	Name    string
 	Created time.Time
 }
 
 // CreateToken returns a new token's id, and its secret, which cannot be had again.
-func (s *Store) CreateToken(ctx context.Context, projectID int32, name string, scope access.Scope) (id int32, secret string, err error) {
-	secret = access.NewToken()
+func (s *Store) CreateToken(ctx context.Context, projectID int32, name string, scope auth.Scope) (id int32, secret string, err error) {
+	secret = auth.NewToken()
 	err = s.pool.QueryRow(ctx, `INSERT INTO tokens (project_id, name, scope, hash) VALUES ($1, $2, $3, $4) RETURNING id`,
-		projectID, storable(name), scope, access.Hash(secret)).Scan(&id)
+		projectID, storable(name), scope, auth.Hash(secret)).Scan(&id)
 	return id, secret, err
 }
 
@@ -36,11 +36,11 @@ func (s *Store) RevokeToken(ctx context.Context, id int32) (Token, error) {
 }
 
 // Grants returns what those of the secrets that are tokens allow.
-func (s *Store) Grants(ctx context.Context, secrets []string) ([]access.Grant, error) {
+func (s *Store) Grants(ctx context.Context, secrets []string) ([]auth.Grant, error) {
 	hashes := make([][]byte, len(secrets))
 	for i, secret := range secrets {
-		hashes[i] = access.Hash(secret)
+		hashes[i] = auth.Hash(secret)
 	}
-	return queryAll[access.Grant](ctx, s.pool, `
+	return queryAll[auth.Grant](ctx, s.pool, `
 		SELECT p.name, t.scope FROM tokens t JOIN projects p ON p.id = t.project_id WHERE t.hash = ANY($1) ORDER BY t.id`, hashes)
 }

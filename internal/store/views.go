@@ -6,7 +6,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/flakeline/flakeline/internal/tally"
+	"github.com/flakeline/flakeline/internal/query/tally"
 )
 
 const (

@@ -9,13 +9,13 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/flakeline/flakeline/internal/ci"
-	"github.com/flakeline/flakeline/internal/curation"
-	"github.com/flakeline/flakeline/internal/identity"
-	"github.com/flakeline/flakeline/internal/pgtest"
-	"github.com/flakeline/flakeline/internal/simulate"
+	"github.com/flakeline/flakeline/internal/cluster/curation"
+	"github.com/flakeline/flakeline/internal/demo/simulate"
 	"github.com/flakeline/flakeline/internal/source"
 	"github.com/flakeline/flakeline/internal/store"
-	"github.com/flakeline/flakeline/internal/store/storetest"
+	"github.com/flakeline/flakeline/internal/testkit/pgtest"
+	"github.com/flakeline/flakeline/internal/testkit/storetest"
+	"github.com/flakeline/flakeline/internal/verdict/identity"
 )
 
 func openStore(t *testing.T, url string) *store.Store {

@@ -4,8 +4,8 @@ import (
 	"context"
 	"time"
 
-	"github.com/flakeline/flakeline/internal/signal"
-	"github.com/flakeline/flakeline/internal/tally"
+	"github.com/flakeline/flakeline/internal/query/tally"
+	"github.com/flakeline/flakeline/internal/verdict/signal"
 )
 
 // A smaller view catches up, and has its durations compared, within a request.

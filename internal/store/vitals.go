@@ -4,8 +4,8 @@ import (
 	"context"
 	"time"
 
-	"github.com/flakeline/flakeline/internal/mainline"
 	"github.com/flakeline/flakeline/internal/verdict"
+	"github.com/flakeline/flakeline/internal/verdict/mainline"
 )
 
 // Vitals is how far a project's analysis is behind its runs.

@@ -5,8 +5,8 @@ import (
 	"slices"
 
 	"github.com/flakeline/flakeline/internal/ci"
-	"github.com/flakeline/flakeline/internal/packed"
-	"github.com/flakeline/flakeline/internal/retry"
+	"github.com/flakeline/flakeline/internal/report/retry"
+	"github.com/flakeline/flakeline/internal/store/packed"
 )
 
 // resolve puts a report in its stored form. names are parallel to its attempts.

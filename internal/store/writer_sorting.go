@@ -4,7 +4,7 @@ import (
 	"context"
 
 	"github.com/flakeline/flakeline/internal/ci"
-	"github.com/flakeline/flakeline/internal/mainline"
+	"github.com/flakeline/flakeline/internal/verdict/mainline"
 )
 
 // unsorted is what the runs of a batch may have put out of place. It is sorted before the batch ends,

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/flakeline/flakeline/internal/lists"
+	"github.com/flakeline/flakeline/internal/util/lists"
 )
 
 // Catalog is what is known of a project's failures, as far as linking needs it.

@@ -7,8 +7,8 @@ import (
 	"time"
 
 	"github.com/flakeline/flakeline/internal/ci"
-	"github.com/flakeline/flakeline/internal/lists"
 	"github.com/flakeline/flakeline/internal/report"
+	"github.com/flakeline/flakeline/internal/util/lists"
 )
 
 // Clues are what a thread says of a failure. They are stored as JSON.

@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"github.com/flakeline/flakeline/internal/ci"
-	"github.com/flakeline/flakeline/internal/lists"
+	"github.com/flakeline/flakeline/internal/util/lists"
 )
 
 // The shares of words in common that make two errors one. docs/triage.md says how they were chosen.

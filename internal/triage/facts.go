@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"github.com/flakeline/flakeline/internal/ci"
-	"github.com/flakeline/flakeline/internal/lists"
+	"github.com/flakeline/flakeline/internal/util/lists"
 )
 
 // Version is raised whenever some thread is read or linked differently, so that all are read again.

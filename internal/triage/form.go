@@ -5,7 +5,7 @@ import (
 	"strings"
 	"unicode"
 
-	"github.com/flakeline/flakeline/internal/lists"
+	"github.com/flakeline/flakeline/internal/util/lists"
 )
 
 // The kinds of form.

@@ -7,7 +7,7 @@ import (
 	"unicode"
 
 	"github.com/flakeline/flakeline/internal/ci"
-	"github.com/flakeline/flakeline/internal/lists"
+	"github.com/flakeline/flakeline/internal/util/lists"
 )
 
 // Test is a test that has failed at some time.

@@ -5,7 +5,7 @@ import (
 	"regexp"
 	"strings"
 
-	"github.com/flakeline/flakeline/internal/lists"
+	"github.com/flakeline/flakeline/internal/util/lists"
 )
 
 // Build names a build that an issue links to. Job is empty for GitHub Actions, whose ids are unique.

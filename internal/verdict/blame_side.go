@@ -4,7 +4,7 @@ import (
 	"slices"
 
 	"github.com/flakeline/flakeline/internal/ci"
-	"github.com/flakeline/flakeline/internal/mainline"
+	"github.com/flakeline/flakeline/internal/verdict/mainline"
 )
 
 // Side is what a run is to the run that is blamed.

@@ -10,7 +10,7 @@ import (
 
 	"github.com/flakeline/flakeline/internal/ci"
 	"github.com/flakeline/flakeline/internal/cluster"
-	"github.com/flakeline/flakeline/internal/mainline"
+	"github.com/flakeline/flakeline/internal/verdict/mainline"
 )
 
 const (

@@ -7,7 +7,7 @@ import (
 	"strings"
 	"unicode"
 
-	"github.com/flakeline/flakeline/internal/words"
+	"github.com/flakeline/flakeline/internal/text/words"
 )
 
 // A cause is called confined when it would spare so many runs by chance less than once in a hundred.

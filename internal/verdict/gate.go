@@ -5,7 +5,7 @@ import (
 	"slices"
 
 	"github.com/flakeline/flakeline/internal/ci"
-	"github.com/flakeline/flakeline/internal/words"
+	"github.com/flakeline/flakeline/internal/text/words"
 )
 
 // RunFacts are what decides a run's verdict besides its failures.

@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"github.com/flakeline/flakeline/internal/ci"
-	"github.com/flakeline/flakeline/internal/words"
+	"github.com/flakeline/flakeline/internal/text/words"
 )
 
 // Gaps are the tests that always run in a job, and that a run with a failure did not execute.

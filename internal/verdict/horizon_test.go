@@ -12,7 +12,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/flakeline/flakeline/internal/ci"
-	"github.com/flakeline/flakeline/internal/simulate"
+	"github.com/flakeline/flakeline/internal/demo/simulate"
 )
 
 var someDay = time.Date(2025, 3, 1, 0, 0, 0, 0, time.UTC)

@@ -3,7 +3,7 @@ package excerpt
 import (
 	"strings"
 
-	"github.com/flakeline/flakeline/internal/plaintext"
+	"github.com/flakeline/flakeline/internal/text/plaintext"
 )
 
 func trim(s string) string {

@@ -14,8 +14,8 @@ import (
 
 	"github.com/flakeline/flakeline/internal/ci"
 	"github.com/flakeline/flakeline/internal/github"
-	"github.com/flakeline/flakeline/internal/glob"
 	"github.com/flakeline/flakeline/internal/source"
+	"github.com/flakeline/flakeline/internal/text/glob"
 )
 
 // Options say what to read.

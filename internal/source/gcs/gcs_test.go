@@ -15,7 +15,7 @@ import (
 
 	"github.com/flakeline/flakeline/internal/source/blob"
 	"github.com/flakeline/flakeline/internal/source/gcs"
-	"github.com/flakeline/flakeline/internal/source/sourcetest"
+	"github.com/flakeline/flakeline/internal/testkit/sourcetest"
 )
 
 func openBucket(t *testing.T, patience time.Duration) *gcs.Bucket {

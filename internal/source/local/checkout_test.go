@@ -4,7 +4,7 @@ import (
 	"path/filepath"
 	"testing"
 
-	"github.com/flakeline/flakeline/internal/source/sourcetest"
+	"github.com/flakeline/flakeline/internal/testkit/sourcetest"
 )
 
 func TestAFolderIsOfTheCheckoutAroundIt(t *testing.T) {

@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"github.com/flakeline/flakeline/internal/source/location"
-	"github.com/flakeline/flakeline/internal/source/sourcetest"
+	"github.com/flakeline/flakeline/internal/testkit/sourcetest"
 )
 
 func TestBuildsWithOneIDAreReadUnlessTheyAreCopies(t *testing.T) {

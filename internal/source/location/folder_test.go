@@ -11,7 +11,7 @@ import (
 	"time"
 
 	"github.com/flakeline/flakeline/internal/source/location"
-	"github.com/flakeline/flakeline/internal/source/sourcetest"
+	"github.com/flakeline/flakeline/internal/testkit/sourcetest"
 )
 
 func plainFolder(t *testing.T, tree files) string {

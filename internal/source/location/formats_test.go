@@ -9,7 +9,7 @@ import (
 
 	"github.com/flakeline/flakeline/internal/ci"
 	"github.com/flakeline/flakeline/internal/source/location"
-	"github.com/flakeline/flakeline/internal/source/sourcetest"
+	"github.com/flakeline/flakeline/internal/testkit/sourcetest"
 )
 
 const (

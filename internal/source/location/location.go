@@ -10,12 +10,12 @@ import (
 	"time"
 
 	"github.com/flakeline/flakeline/internal/ci"
-	"github.com/flakeline/flakeline/internal/glob"
 	"github.com/flakeline/flakeline/internal/source"
 	"github.com/flakeline/flakeline/internal/source/folder"
 	"github.com/flakeline/flakeline/internal/source/gcs"
 	"github.com/flakeline/flakeline/internal/source/local"
 	"github.com/flakeline/flakeline/internal/source/prow"
+	"github.com/flakeline/flakeline/internal/text/glob"
 )
 
 // Options are the settings of one pass. The zero value reads everything, from a public bucket.

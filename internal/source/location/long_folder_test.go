@@ -17,7 +17,7 @@ import (
 	"github.com/flakeline/flakeline/internal/source/folder"
 	"github.com/flakeline/flakeline/internal/source/location"
 	"github.com/flakeline/flakeline/internal/source/prow"
-	"github.com/flakeline/flakeline/internal/source/sourcetest"
+	"github.com/flakeline/flakeline/internal/testkit/sourcetest"
 )
 
 // countingDisk counts the files that are described or opened.

@@ -10,10 +10,10 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/flakeline/flakeline/internal/contain"
 	"github.com/flakeline/flakeline/internal/report"
 	"github.com/flakeline/flakeline/internal/source"
 	"github.com/flakeline/flakeline/internal/source/blob"
+	"github.com/flakeline/flakeline/internal/util/contain"
 )
 
 // place is somewhere that a job has builds.

@@ -6,9 +6,9 @@ import (
 	"io/fs"
 
 	"github.com/flakeline/flakeline/internal/ci"
-	"github.com/flakeline/flakeline/internal/redact"
 	"github.com/flakeline/flakeline/internal/report"
 	"github.com/flakeline/flakeline/internal/source/blob"
+	"github.com/flakeline/flakeline/internal/text/redact"
 )
 
 // buildFiles are the files of a build that matter. Its logs, of which a pod has one for each container, are downloaded at most once.

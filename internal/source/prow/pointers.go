@@ -6,10 +6,10 @@ import (
 	"path"
 	"slices"
 
-	"github.com/flakeline/flakeline/internal/contain"
 	"github.com/flakeline/flakeline/internal/report"
 	"github.com/flakeline/flakeline/internal/source"
 	"github.com/flakeline/flakeline/internal/source/blob"
+	"github.com/flakeline/flakeline/internal/util/contain"
 )
 
 // visitPointers finds presubmit jobs through pr-logs/directory, which spares a listing for each pull

@@ -7,10 +7,10 @@ import (
 	"time"
 
 	"github.com/flakeline/flakeline/internal/ci"
-	"github.com/flakeline/flakeline/internal/contain"
 	"github.com/flakeline/flakeline/internal/report"
 	"github.com/flakeline/flakeline/internal/source"
 	"github.com/flakeline/flakeline/internal/source/blob"
+	"github.com/flakeline/flakeline/internal/util/contain"
 )
 
 // readReports adds to delivery the problems and the reports that are not stored as they now are,

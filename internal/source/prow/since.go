@@ -8,9 +8,9 @@ import (
 	"slices"
 	"time"
 
-	"github.com/flakeline/flakeline/internal/contain"
 	"github.com/flakeline/flakeline/internal/source"
 	"github.com/flakeline/flakeline/internal/source/blob"
+	"github.com/flakeline/flakeline/internal/util/contain"
 )
 
 // oldStreak is how many builds in a row must be too old before all lower ids are taken to be.

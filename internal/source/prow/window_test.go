@@ -14,7 +14,7 @@ import (
 
 	"github.com/flakeline/flakeline/internal/source/blob"
 	"github.com/flakeline/flakeline/internal/source/prow"
-	"github.com/flakeline/flakeline/internal/source/sourcetest"
+	"github.com/flakeline/flakeline/internal/testkit/sourcetest"
 )
 
 var noon = time.Date(2024, 6, 1, 12, 0, 0, 0, time.UTC)

@@ -4,7 +4,7 @@ import (
 	"cmp"
 
 	"github.com/flakeline/flakeline/internal/ci"
-	"github.com/flakeline/flakeline/internal/retry"
+	"github.com/flakeline/flakeline/internal/report/retry"
 )
 
 // Exited adds the status of the test command that wrote the reports. One that their failures explain

@@ -9,7 +9,7 @@ import (
 	"github.com/zeebo/xxh3"
 
 	"github.com/flakeline/flakeline/internal/ci"
-	"github.com/flakeline/flakeline/internal/retry"
+	"github.com/flakeline/flakeline/internal/report/retry"
 )
 
 // statement is what senders said of how a job has gone. It has a shard only where a retry can take it back, or that part alone was cancelled.

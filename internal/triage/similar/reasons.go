@@ -7,8 +7,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/flakeline/flakeline/internal/text/words"
 	"github.com/flakeline/flakeline/internal/triage/terms"
-	"github.com/flakeline/flakeline/internal/words"
 )
 
 const mostWordsNamed, mostNamesShown = 6, 3

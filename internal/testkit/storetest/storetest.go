@@ -1,0 +1,56 @@
+// Package storetest gives tests a migrated database of their own.
+package storetest
+
+import (
+	"testing"
+
+	"github.com/flakeline/flakeline/internal/ci"
+	"github.com/flakeline/flakeline/internal/demo/simulate"
+	"github.com/flakeline/flakeline/internal/pipeline"
+	"github.com/flakeline/flakeline/internal/store"
+	"github.com/flakeline/flakeline/internal/testkit/pgtest"
+)
+
+// New returns a store on a fresh database, and an empty project named "default" in it.
+func New(t testing.TB) (*store.Store, store.Project) {
+	t.Helper()
+	st, err := store.Open(t.Context(), pgtest.URL(t))
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(st.Close)
+	project, err := st.EnsureProject(t.Context(), "default")
+	if err != nil {
+		t.Fatal(err)
+	}
+	return st, project
+}
+
+// Deliver stores deliveries and analyses them, as a process that has just started would.
+func Deliver(t testing.TB, st *store.Store, project store.Project, deliveries ...*ci.Delivery) {
+	t.Helper()
+	if _, err := st.NewWriter(project.ID).Save(t.Context(), deliveries); err != nil {
+		t.Fatal(err)
+	}
+	if err := (&pipeline.Runner{Store: st}).Analyse(t.Context(), project); err != nil {
+		t.Fatal(err)
+	}
+}
+
+// Load is Deliver for simulated builds.
+func Load(t testing.TB, st *store.Store, project store.Project, builds []simulate.Build) {
+	t.Helper()
+	deliveries := make([]*ci.Delivery, len(builds))
+	for i, build := range builds {
+		deliveries[i] = build.Delivery()
+	}
+	Deliver(t, st, project, deliveries...)
+}
+
+// Must unwraps the result of a call that a test expects to succeed.
+func Must[T any](value T, err error) T {
+	if err != nil {
+		panic(err)
+	}
+	return value
+}
