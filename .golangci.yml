@@ -28,6 +28,10 @@ linters:
             - {pkg: github.com/flakeline/flakeline/internal/store, desc: a decision takes values}
             - {pkg: github.com/flakeline/flakeline/internal/source, desc: a decision takes values}
             - {pkg: github.com/flakeline/flakeline/internal/pipeline, desc: the pipeline calls the decisions}
+        store:
+          files: ["**/internal/store/**", "!$test"]
+          deny:
+            - {pkg: github.com/flakeline/flakeline/internal/source, desc: the values that both need are in ci/sourcestate}
         testkit:
           files: ["$all", "!$test", "!**/internal/testkit/**"]
           deny:

@@ -9,8 +9,8 @@ import (
 
 	"github.com/flakeline/flakeline/internal/api"
 	"github.com/flakeline/flakeline/internal/ci"
+	"github.com/flakeline/flakeline/internal/ci/sourcestate"
 	"github.com/flakeline/flakeline/internal/demo/simulate"
-	"github.com/flakeline/flakeline/internal/source"
 	"github.com/flakeline/flakeline/internal/testkit/storetest"
 )
 
@@ -49,7 +49,7 @@ func TestJobRulesJoinHistoriesAndCanBeUndone(t *testing.T) {
 
 	c.configure("")
 	for job, builds := range map[string][]string{"e2e (v1.31)": {"3", "4"}, "e2e (v1.32)": {"1"}} {
-		if err := c.st.ChangeBuilds(t.Context(), c.project.ID, job, source.Changes{Withdrawn: builds}); err != nil {
+		if err := c.st.ChangeBuilds(t.Context(), c.project.ID, job, sourcestate.Changes{Withdrawn: builds}); err != nil {
 			t.Fatal(err)
 		}
 	}

@@ -15,7 +15,7 @@ import (
 	"github.com/flakeline/flakeline/internal/auth"
 	"github.com/flakeline/flakeline/internal/ci"
 	"github.com/flakeline/flakeline/internal/config"
-	"github.com/flakeline/flakeline/internal/source/upload"
+	"github.com/flakeline/flakeline/internal/report/upload"
 	"github.com/flakeline/flakeline/internal/store"
 )
 

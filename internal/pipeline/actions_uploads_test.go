@@ -9,7 +9,7 @@ import (
 	"github.com/flakeline/flakeline/internal/ci"
 	"github.com/flakeline/flakeline/internal/demo/githubtest"
 	"github.com/flakeline/flakeline/internal/report"
-	"github.com/flakeline/flakeline/internal/source/upload"
+	"github.com/flakeline/flakeline/internal/report/upload"
 	"github.com/flakeline/flakeline/internal/testkit/storetest"
 )
 

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/flakeline/flakeline/internal/ci"
+	"github.com/flakeline/flakeline/internal/ci/sourcestate"
 	"github.com/flakeline/flakeline/internal/source"
 	"github.com/flakeline/flakeline/internal/source/location"
 	"github.com/flakeline/flakeline/internal/store"
@@ -117,7 +118,7 @@ func (p *readPass) run(ctx context.Context, from source.Source, listings []jobLi
 // mark stores where the pass leaves each job. One with a missed build starts afresh: a new mark
 // could pass that build by, and the old one would hold up the sweep for as long as it fails.
 func (p *readPass) mark(ctx context.Context, listings []jobListing, missed []source.Build) error {
-	marks := map[string]source.Mark{}
+	marks := map[string]sourcestate.Mark{}
 	for _, listing := range listings {
 		if listing.fault == nil && listing.Mark != nil {
 			marks[listing.job] = *listing.Mark
@@ -125,7 +126,7 @@ func (p *readPass) mark(ctx context.Context, listings []jobListing, missed []sou
 	}
 	for _, build := range missed {
 		if _, marked := marks[build.Job]; marked {
-			marks[build.Job] = source.Mark{}
+			marks[build.Job] = sourcestate.Mark{}
 		}
 	}
 	if len(marks) == 0 {

@@ -3,10 +3,9 @@ package source
 
 import (
 	"context"
-	"regexp"
-	"time"
 
 	"github.com/flakeline/flakeline/internal/ci"
+	"github.com/flakeline/flakeline/internal/ci/sourcestate"
 )
 
 // Source is a place that holds CI runs. A value serves one pass.
@@ -19,12 +18,6 @@ type Source interface {
 	// A file with bad content is a Report with a Problem; an error means that a later pass may succeed.
 	Read(ctx context.Context, build Build) (*ci.Delivery, error)
 }
-
-// ShardsID is the build id of the run that the files of a plain folder make up together.
-const ShardsID = "(all)"
-
-// FolderFingerprint matches the fingerprints of a plain folder's runs, in Go and in Postgres.
-var FolderFingerprint = regexp.MustCompile(`^(auto|runs|shards|file):`)
 
 // Build is a build that needs a look.
 type Build struct {
@@ -42,18 +35,12 @@ type Listing struct {
 	// Builds are oldest first, as far as that is known before reading them.
 	Builds []Build
 	// PassedOver replaces what Memory holds for the job. It is nil when that has not changed.
-	PassedOver *PassedOver
+	PassedOver *sourcestate.PassedOver
 	// Mark replaces what Memory holds for the job, once all of Builds have been read. It is nil for a short history.
-	Mark *Mark
-	Changes
+	Mark *sourcestate.Mark
+	sourcestate.Changes
 	// Notes are guesses and omissions that the user should hear of, a sentence each.
 	Notes []string
-}
-
-// PassedOver are builds left unread because they began before Since.
-type PassedOver struct {
-	Since  time.Time
-	Builds []string
 }
 
 // Memory is what earlier passes stored. It is safe for concurrent use.
@@ -67,15 +54,15 @@ type Memory interface {
 	// ReceiptsOf is Receipts for the first tries of some builds.
 	ReceiptsOf(ctx context.Context, job string, builds []string) (map[string]ci.Receipt, error)
 	// Mark is that of the job's last Listing that was read without a fault, or zero.
-	Mark(ctx context.Context, job string) (Mark, error)
+	Mark(ctx context.Context, job string) (sourcestate.Mark, error)
 	// SetMarks is for marks that hold whether or not any build is read. The others go in a Listing.
-	SetMarks(ctx context.Context, marks map[string]Mark) error
+	SetMarks(ctx context.Context, marks map[string]sourcestate.Mark) error
 	// ReportVersions are the versions of a stored run's reports, by path. The build is its Key.
 	ReportVersions(ctx context.Context, job, build string) (map[string]string, error)
 	// Records are the job's wanted runs, also those that were deleted, the latest first.
-	Records(ctx context.Context, job string, wanted Wanted) ([]Record, error)
+	Records(ctx context.Context, job string, wanted sourcestate.Wanted) ([]sourcestate.Record, error)
 	// Twins has one run for each job of the project in which some have one of the fingerprints.
-	Twins(ctx context.Context, fingerprints []string) ([]Twin, error)
+	Twins(ctx context.Context, fingerprints []string) ([]sourcestate.Twin, error)
 	// PassedOver is what the last Listing of the job left unread.
-	PassedOver(ctx context.Context, job string) (PassedOver, error)
+	PassedOver(ctx context.Context, job string) (sourcestate.PassedOver, error)
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/zeebo/xxh3"
 
 	"github.com/flakeline/flakeline/internal/ci"
+	"github.com/flakeline/flakeline/internal/ci/sourcestate"
 )
 
 const (
@@ -45,7 +46,7 @@ func LooksOfAJob(jobs int) int { return max(leastLooks, sharedLooks/max(jobs, 1)
 
 // NewSurvey chooses among ids, given in natural order: those not stored, the recent, the unfinished and the next
 // slice of all. Without a mark it chooses every one. While no id has come or gone, it reads only their receipts.
-func NewSurvey(ctx context.Context, memory Memory, job string, ids []string, mark Mark, looks int, now time.Time) (s Survey, err error) {
+func NewSurvey(ctx context.Context, memory Memory, job string, ids []string, mark sourcestate.Mark, looks int, now time.Time) (s Survey, err error) {
 	s.names = strconv.FormatUint(xxh3.HashString(strings.Join(ids, "\x00")), 16)
 	swept := sweepDown(ids, mark.Folder.Sweep, 2*looks)
 	candidates := ids
@@ -81,9 +82,9 @@ func NewSurvey(ctx context.Context, memory Memory, job string, ids []string, mar
 func (s Survey) Chose(id string) bool { return s.chosen == nil || s.chosen[id] }
 
 // Mark is for the next pass. A build that is still not stored then gets a look again, unless it is tooOld.
-func (s Survey) Mark(tooOld map[string]bool) Mark {
+func (s Survey) Mark(tooOld map[string]bool) sourcestate.Mark {
 	awaited := slices.DeleteFunc(slices.Clone(s.unstored), func(id string) bool { return tooOld[id] })
-	return Mark{Names: s.names, Folder: Watch{Builds: slices.Concat(s.watched, awaited), Sweep: s.sweep}}
+	return sourcestate.Mark{Names: s.names, Folder: sourcestate.Watch{Builds: slices.Concat(s.watched, awaited), Sweep: s.sweep}}
 }
 
 // sweepDown gives the count ids below the last slice, or the highest once none is. Going down, new builds cannot prolong a round.

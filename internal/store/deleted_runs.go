@@ -8,7 +8,7 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"github.com/flakeline/flakeline/internal/ci"
-	"github.com/flakeline/flakeline/internal/source"
+	"github.com/flakeline/flakeline/internal/ci/sourcestate"
 )
 
 // deleteRuns leaves a note of each run for its source, and has their histories judged anew.
@@ -22,7 +22,7 @@ func deleteRuns(ctx context.Context, tx pgx.Tx, ids []int64) error {
 				       CASE WHEN fingerprint ~ $3 THEN (SELECT jsonb_agg(report - 'failed') FROM jsonb_array_elements(`+storedReports+`) report) END,
 				       (SELECT array_agg(hash) FROM reports WHERE run_id = r.id AND r.fingerprint ~ $3)
 				FROM deleted r ON CONFLICT DO NOTHING)
-		SELECT DISTINCT history_id FROM deleted`, ids, source.ShardsID, source.FolderFingerprint.String())
+		SELECT DISTINCT history_id FROM deleted`, ids, sourcestate.ShardsID, sourcestate.FolderFingerprint.String())
 	for i := 0; i < len(histories) && err == nil; i++ {
 		err = relist(ctx, tx, histories[i])
 	}

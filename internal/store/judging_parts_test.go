@@ -11,7 +11,7 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"github.com/flakeline/flakeline/internal/ci"
-	"github.com/flakeline/flakeline/internal/source"
+	"github.com/flakeline/flakeline/internal/ci/sourcestate"
 	"github.com/flakeline/flakeline/internal/testkit/storetest"
 	"github.com/flakeline/flakeline/internal/verdict"
 )
@@ -110,7 +110,7 @@ func TestALongHistoryIsJudgedTheSameHoweverItArrives(t *testing.T) {
 		wantEqual(t, shuffled.judged(), want)
 		// The newest go one by one, which undoes a cut, and then some from anywhere.
 		for _, n := range append([]int{59, 58, 57, 56, 55, 54, 53, 52, 51}, random.Perm(51)[:6]...) {
-			if err := base.st.ChangeBuilds(t.Context(), single.project.ID, "unit", source.Changes{Withdrawn: []string{fmt.Sprint(n)}}); err != nil {
+			if err := base.st.ChangeBuilds(t.Context(), single.project.ID, "unit", sourcestate.Changes{Withdrawn: []string{fmt.Sprint(n)}}); err != nil {
 				t.Fatal(err)
 			}
 			single.judge(verdict.Judge)

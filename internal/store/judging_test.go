@@ -8,8 +8,8 @@ import (
 	"time"
 
 	"github.com/flakeline/flakeline/internal/ci"
+	"github.com/flakeline/flakeline/internal/ci/sourcestate"
 	"github.com/flakeline/flakeline/internal/demo/simulate"
-	"github.com/flakeline/flakeline/internal/source"
 	"github.com/flakeline/flakeline/internal/store"
 	"github.com/flakeline/flakeline/internal/testkit/storetest"
 )
@@ -46,7 +46,7 @@ func TestRunsOfOneInstantAreOrderedByBuild(t *testing.T) {
 func TestDeletingBuildsUndoesTheirVerdict(t *testing.T) {
 	r := newResults(t)
 	r.deliver(strip("..........FFFF")...)
-	if err := r.st.ChangeBuilds(t.Context(), r.project.ID, "unit", source.Changes{Withdrawn: []string{"10", "11", "12", "13"}}); err != nil {
+	if err := r.st.ChangeBuilds(t.Context(), r.project.ID, "unit", sourcestate.Changes{Withdrawn: []string{"10", "11", "12", "13"}}); err != nil {
 		t.Fatal(err)
 	}
 	r.deliver()

@@ -2,7 +2,7 @@ package store
 
 import (
 	"github.com/flakeline/flakeline/internal/ci"
-	"github.com/flakeline/flakeline/internal/source/upload"
+	"github.com/flakeline/flakeline/internal/report/upload"
 )
 
 // leg is the surroundings in which a report's tests ran.

@@ -7,7 +7,7 @@ import (
 
 	"github.com/flakeline/flakeline/internal/ci"
 	"github.com/flakeline/flakeline/internal/report/retry"
-	"github.com/flakeline/flakeline/internal/source/upload"
+	"github.com/flakeline/flakeline/internal/report/upload"
 )
 
 // noteRetries gives a report's failed entries what it shows by itself, which no other report changes. entries are parallel to attempts.

@@ -6,7 +6,7 @@ import (
 	"slices"
 
 	"github.com/flakeline/flakeline/internal/ci"
-	"github.com/flakeline/flakeline/internal/source/upload"
+	"github.com/flakeline/flakeline/internal/report/upload"
 	"github.com/flakeline/flakeline/internal/text/redact"
 )
 

@@ -6,7 +6,7 @@ import (
 
 	"github.com/flakeline/flakeline/internal/api/wire"
 	"github.com/flakeline/flakeline/internal/ci"
-	"github.com/flakeline/flakeline/internal/source/upload"
+	"github.com/flakeline/flakeline/internal/report/upload"
 	"github.com/flakeline/flakeline/internal/util/contain"
 	"github.com/flakeline/flakeline/internal/verdict"
 )

@@ -9,7 +9,7 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"github.com/flakeline/flakeline/internal/ci"
-	"github.com/flakeline/flakeline/internal/source"
+	"github.com/flakeline/flakeline/internal/ci/sourcestate"
 	"github.com/flakeline/flakeline/internal/text/redact"
 )
 
@@ -81,8 +81,8 @@ func (m SourceMemory) ReportVersions(ctx context.Context, job, build string) (ma
 }
 
 // PassedOver is what the job's last listing left unread.
-func (m SourceMemory) PassedOver(ctx context.Context, job string) (source.PassedOver, error) {
-	passed, err := queryOne[source.PassedOver](ctx, m.store.pool, `
+func (m SourceMemory) PassedOver(ctx context.Context, job string) (sourcestate.PassedOver, error) {
+	passed, err := queryOne[sourcestate.PassedOver](ctx, m.store.pool, `
 		SELECT since, builds FROM passed_over_builds WHERE source_id = $1 AND job = $2`, m.source.ID, m.names().of(job))
 	if errors.Is(err, ErrNotFound) {
 		err = nil
@@ -92,7 +92,7 @@ func (m SourceMemory) PassedOver(ctx context.Context, job string) (source.Passed
 }
 
 // SetPassedOver replaces what PassedOver returns.
-func (m SourceMemory) SetPassedOver(ctx context.Context, job string, passed source.PassedOver) error {
+func (m SourceMemory) SetPassedOver(ctx context.Context, job string, passed sourcestate.PassedOver) error {
 	_, err := m.store.pool.Exec(ctx, `
 		INSERT INTO passed_over_builds (source_id, job, since, builds) VALUES ($1, $2, $3, coalesce($4::text[], '{}'))
 		ON CONFLICT (source_id, job) DO UPDATE SET since = excluded.since, builds = excluded.builds`,
@@ -101,7 +101,7 @@ func (m SourceMemory) SetPassedOver(ctx context.Context, job string, passed sour
 }
 
 // Mark is where the last pass left a job, or zero.
-func (m SourceMemory) Mark(ctx context.Context, job string) (mark source.Mark, err error) {
+func (m SourceMemory) Mark(ctx context.Context, job string) (mark sourcestate.Mark, err error) {
 	err = m.store.pool.QueryRow(ctx, `SELECT mark FROM source_marks WHERE source_id = $1 AND job = $2`, m.source.ID, m.names().of(job)).Scan(&mark)
 	if errors.Is(err, pgx.ErrNoRows) {
 		err = nil
@@ -110,7 +110,7 @@ func (m SourceMemory) Mark(ctx context.Context, job string) (mark source.Mark, e
 }
 
 // SetMarks replaces what Mark returns for some jobs.
-func (m SourceMemory) SetMarks(ctx context.Context, marks map[string]source.Mark) error {
+func (m SourceMemory) SetMarks(ctx context.Context, marks map[string]sourcestate.Mark) error {
 	if m.preview {
 		return nil
 	}

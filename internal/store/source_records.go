@@ -6,10 +6,10 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
-	"github.com/flakeline/flakeline/internal/source"
+	"github.com/flakeline/flakeline/internal/ci/sourcestate"
 )
 
-// storedReports is the JSON of the source.StoredReport list of the run r.
+// storedReports is the JSON of the sourcestate.StoredReport list of the run r.
 const storedReports = `(
 	SELECT coalesce(jsonb_agg(jsonb_strip_nulls(jsonb_build_object(
 		'number', p.number, 'path', p.path, 'version', p.version, 'hash', encode(p.hash, 'base64'), 'stated', p.stated,
@@ -24,9 +24,9 @@ const storedReports = `(
 const runsBeingWritten = 20
 
 // Records are the job's wanted runs, also those that were deleted, the latest first.
-func (m SourceMemory) Records(ctx context.Context, job string, wanted source.Wanted) ([]source.Record, error) {
+func (m SourceMemory) Records(ctx context.Context, job string, wanted sourcestate.Wanted) ([]sourcestate.Record, error) {
 	// The plan depends on which of the lists are empty, so it must not be cached.
-	records, err := queryAll[source.Record](ctx, m.store.pool, `
+	records, err := queryAll[sourcestate.Record](ctx, m.store.pool, `
 		WITH own AS NOT MATERIALIZED (SELECT id, build, started FROM runs WHERE project_id = $1 AND ci_job = $2 AND try = 1),
 		asked AS (SELECT hash, count(*) AS times FROM unnest($5::bytea[]) hash GROUP BY 1),
 		untimed AS (
@@ -54,21 +54,21 @@ func (m SourceMemory) Records(ctx context.Context, job string, wanted source.Wan
 }
 
 // folderOfRun is the plain folder that a row of runs was read from.
-const folderOfRun = `CASE WHEN starts_with(build, '` + source.ShardsID + `') THEN location ELSE regexp_replace(location, '[/\\][^/\\]*$', '') END`
+const folderOfRun = `CASE WHEN starts_with(build, '` + sourcestate.ShardsID + `') THEN location ELSE regexp_replace(location, '[/\\][^/\\]*$', '') END`
 
 // Twins has one run for each job of the project in which some have one of the fingerprints.
-func (m SourceMemory) Twins(ctx context.Context, fingerprints []string) ([]source.Twin, error) {
-	return queryAll[source.Twin](ctx, m.store.pool, `
+func (m SourceMemory) Twins(ctx context.Context, fingerprints []string) ([]sourcestate.Twin, error) {
+	return queryAll[sourcestate.Twin](ctx, m.store.pool, `
 		SELECT r.ci_job, r.fingerprint, (SELECT hash FROM reports WHERE run_id = r.id ORDER BY number LIMIT 1), r.folder,
 		       (SELECT `+folderOfRun+` FROM runs WHERE project_id = $1 AND ci_job = r.ci_job AND fingerprint ~ $3 ORDER BY id DESC LIMIT 1),
 		       coalesce((SELECT min(name) FROM job_claims WHERE project_id = $1 AND ci_job = r.ci_job), r.ci_job)
 		FROM (SELECT DISTINCT ON (ci_job) id, ci_job, fingerprint, `+folderOfRun+` AS folder FROM runs
 		      WHERE project_id = $1 AND fingerprint IN (SELECT unnest($2::text[])) ORDER BY ci_job, id DESC) r`,
-		m.source.ProjectID, fingerprints, source.FolderFingerprint.String())
+		m.source.ProjectID, fingerprints, sourcestate.FolderFingerprint.String())
 }
 
 // ChangeBuilds applies what a listing found out about a job's stored builds, all or nothing.
-func (s *Store) ChangeBuilds(ctx context.Context, projectID int32, job string, changes source.Changes) error {
+func (s *Store) ChangeBuilds(ctx context.Context, projectID int32, job string, changes sourcestate.Changes) error {
 	var statements pgx.Batch
 	names := s.namesOf(projectID)
 	queue := func(sql string, args ...any) {
@@ -85,7 +85,7 @@ func (s *Store) ChangeBuilds(ctx context.Context, projectID int32, job string, c
 			     forgotten AS (DELETE FROM deleted_runs WHERE $5 = '' AND (project_id, ci_job, build, try) IN (SELECT project_id, ci_job, build, try FROM notes))
 			UPDATE runs SET ci_job = $2, code = $2 || substr(code, length(ci_job) + 1)
 			WHERE project_id = $1 AND ci_job = $3 AND fingerprint ~ $4 AND $5 IN ('', `+folderOfRun+`)`,
-			names.of(changes.FormerJob), source.FolderFingerprint.String(), names.of(changes.OnlyFrom))
+			names.of(changes.FormerJob), sourcestate.FolderFingerprint.String(), names.of(changes.OnlyFrom))
 	}
 	queue(`
 		WITH forgotten AS (DELETE FROM deleted_runs`+ofJob+`build = ANY($3) AND contents = '[]'),

@@ -9,9 +9,9 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/flakeline/flakeline/internal/ci"
+	"github.com/flakeline/flakeline/internal/ci/sourcestate"
 	"github.com/flakeline/flakeline/internal/cluster/curation"
 	"github.com/flakeline/flakeline/internal/demo/simulate"
-	"github.com/flakeline/flakeline/internal/source"
 	"github.com/flakeline/flakeline/internal/store"
 	"github.com/flakeline/flakeline/internal/testkit/pgtest"
 	"github.com/flakeline/flakeline/internal/testkit/storetest"
@@ -84,7 +84,7 @@ func TestMemoryFollowsEveryChangeOfAnotherProcess(t *testing.T) {
 		}},
 		{"no rule", func() error { return writer.DeleteRule(ctx, project.ID, "down") }},
 		{"a deleted run", func() error {
-			return writer.ChangeBuilds(ctx, project.ID, later.Run.Job, source.Changes{Withdrawn: []string{"later"}})
+			return writer.ChangeBuilds(ctx, project.ID, later.Run.Job, sourcestate.Changes{Withdrawn: []string{"later"}})
 		}},
 		{"joined jobs", func() error {
 			return writer.SetJobRules(ctx, project.ID, []identity.JobRule{{Match: ".*e2e.*", Name: "e2e"}})

@@ -7,32 +7,31 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
-	"github.com/flakeline/flakeline/internal/source"
-	"github.com/flakeline/flakeline/internal/source/actions"
-	"github.com/flakeline/flakeline/internal/source/upload"
+	"github.com/flakeline/flakeline/internal/ci/sourcestate"
+	"github.com/flakeline/flakeline/internal/report/upload"
 	"github.com/flakeline/flakeline/internal/text/redact"
 )
 
 // Enlist adds workflow runs, and updates those that have more attempts now.
-func (m SourceMemory) Enlist(ctx context.Context, entries []actions.Entry) error {
+func (m SourceMemory) Enlist(ctx context.Context, entries []sourcestate.WorkflowRun) error {
 	var statements pgx.Batch
 	for _, entry := range entries {
-		description, err := m.names().inJSON(entry.Run)
+		description, err := m.names().inJSON(entry.Description)
 		if err != nil {
 			return err
 		}
 		statements.Queue(`
 			INSERT INTO workflow_runs AS w (source_id, github_id, attempts, started, description) VALUES ($1, $2, $3, $4, $5)
 			ON CONFLICT (source_id, github_id) DO UPDATE SET attempts = $3, started = $4, description = $5, faults = 0
-			WHERE w.attempts < $3`, m.source.ID, entry.Run.ID, entry.Attempts, entry.Run.Started, description)
+			WHERE w.attempts < $3`, m.source.ID, entry.ID, entry.Attempts, entry.Started, description)
 	}
 	return m.store.pool.SendBatch(ctx, &statements).Close()
 }
 
 // Entries are the workflow runs from since on, newest first, without those before settled that were wholly read.
-func (m SourceMemory) Entries(ctx context.Context, since, settled time.Time, filters string) ([]actions.Entry, error) {
-	return queryAll[actions.Entry](ctx, m.store.pool, `
-		SELECT description, attempts, read_attempts, read_with, logs_left, faults FROM (
+func (m SourceMemory) Entries(ctx context.Context, since, settled time.Time, filters string) ([]sourcestate.WorkflowRun, error) {
+	return queryAll[sourcestate.WorkflowRun](ctx, m.store.pool, `
+		SELECT github_id, started, description, attempts, read_attempts, read_with, logs_left, faults FROM (
 			SELECT * FROM workflow_runs WHERE source_id = $1 AND started >= $3
 			UNION ALL SELECT * FROM workflow_runs WHERE source_id = $1 AND started < $3 AND read_attempts < attempts
 			-- Unlike <>, these two can use an index.
@@ -43,7 +42,7 @@ func (m SourceMemory) Entries(ctx context.Context, since, settled time.Time, fil
 }
 
 // SetProgress records how far a workflow run has been read.
-func (m SourceMemory) SetProgress(ctx context.Context, run int64, p actions.Progress) error {
+func (m SourceMemory) SetProgress(ctx context.Context, run int64, p sourcestate.Progress) error {
 	_, err := m.store.pool.Exec(ctx, `
 		UPDATE workflow_runs SET read_attempts = $3, read_with = $4, logs_left = $5, faults = $6
 		WHERE source_id = $1 AND github_id = $2`, m.source.ID, run, p.ReadAttempts, p.ReadWith, p.LogsLeft, p.Faults)
@@ -87,16 +86,16 @@ func (m SourceMemory) SetHint(ctx context.Context, key string, value json.RawMes
 }
 
 // StoredRuns are the project's runs of those jobs that have that build id.
-func (m SourceMemory) StoredRuns(ctx context.Context, build string, jobs []string) ([]source.StoredRun, error) {
-	return queryAll[source.StoredRun](ctx, m.store.pool, `
+func (m SourceMemory) StoredRuns(ctx context.Context, build string, jobs []string) ([]sourcestate.StoredRun, error) {
+	return queryAll[sourcestate.StoredRun](ctx, m.store.pool, `
 		SELECT ci_job, try, fingerprint, EXISTS (SELECT FROM reports WHERE run_id = r.id AND starts_with(version, $4))
 		FROM runs r WHERE project_id = $1 AND ci_job = ANY($2) AND build = $3`, m.source.ProjectID, m.names().list(jobs), build, upload.Mark)
 }
 
 // UploadedRuns are the project's runs with that build id that have uploaded reports and name no other repository.
-func (m SourceMemory) UploadedRuns(ctx context.Context, repo, build string) ([]source.UploadedRun, error) {
+func (m SourceMemory) UploadedRuns(ctx context.Context, repo, build string) ([]sourcestate.UploadedRun, error) {
 	// A shard is stored with a slot after its last tilde, as upload.ShardOf knows.
-	return queryAll[source.UploadedRun](ctx, m.store.pool, `
+	return queryAll[sourcestate.UploadedRun](ctx, m.store.pool, `
 		SELECT coalesce((SELECT min(name) FROM job_claims WHERE project_id = $1 AND ci_job = r.ci_job), r.ci_job),
 		       r.url, r.try, r.started, r.result, count(DISTINCT regexp_replace(p.shard, '~[^~]*$', ''))
 		FROM runs r JOIN reports p ON p.run_id = r.id AND starts_with(p.version, $4)

@@ -9,7 +9,7 @@ import (
 
 	"github.com/flakeline/flakeline/internal/ci"
 	"github.com/flakeline/flakeline/internal/report"
-	"github.com/flakeline/flakeline/internal/source/upload"
+	"github.com/flakeline/flakeline/internal/report/upload"
 )
 
 // dropUploadedCopies does for all the uploads of a shard what report.DropCopies does within one, so that

@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"github.com/flakeline/flakeline/internal/ci"
-	"github.com/flakeline/flakeline/internal/source/upload"
+	"github.com/flakeline/flakeline/internal/report/upload"
 )
 
 // emptied is a report whose results another has. It stays listed, so that sending it again changes nothing.

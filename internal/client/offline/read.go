@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/flakeline/flakeline/internal/ci"
+	"github.com/flakeline/flakeline/internal/ci/sourcestate"
 	"github.com/flakeline/flakeline/internal/cluster"
 	"github.com/flakeline/flakeline/internal/source"
 	"github.com/flakeline/flakeline/internal/verdict"
@@ -51,22 +52,24 @@ func (Forgetful) ReceiptsOf(context.Context, string, []string) (map[string]ci.Re
 	return nil, nil
 }
 
-func (Forgetful) Mark(context.Context, string) (source.Mark, error) { return source.Mark{}, nil }
+func (Forgetful) Mark(context.Context, string) (sourcestate.Mark, error) {
+	return sourcestate.Mark{}, nil
+}
 
-func (Forgetful) SetMarks(context.Context, map[string]source.Mark) error { return nil }
+func (Forgetful) SetMarks(context.Context, map[string]sourcestate.Mark) error { return nil }
 
 func (Forgetful) ReportVersions(context.Context, string, string) (map[string]string, error) {
 	return nil, nil
 }
 
-func (Forgetful) Records(context.Context, string, source.Wanted) ([]source.Record, error) {
+func (Forgetful) Records(context.Context, string, sourcestate.Wanted) ([]sourcestate.Record, error) {
 	return nil, nil
 }
 
-func (Forgetful) Twins(context.Context, []string) ([]source.Twin, error) { return nil, nil }
+func (Forgetful) Twins(context.Context, []string) ([]sourcestate.Twin, error) { return nil, nil }
 
-func (Forgetful) PassedOver(context.Context, string) (source.PassedOver, error) {
-	return source.PassedOver{}, nil
+func (Forgetful) PassedOver(context.Context, string) (sourcestate.PassedOver, error) {
+	return sourcestate.PassedOver{}, nil
 }
 
 func newProject() *Project {

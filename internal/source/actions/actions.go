@@ -13,8 +13,8 @@ import (
 	"time"
 
 	"github.com/flakeline/flakeline/internal/ci"
+	"github.com/flakeline/flakeline/internal/ci/sourcestate"
 	"github.com/flakeline/flakeline/internal/github"
-	"github.com/flakeline/flakeline/internal/source"
 	"github.com/flakeline/flakeline/internal/text/glob"
 )
 
@@ -36,39 +36,28 @@ type Entry struct {
 	Run github.WorkflowRun
 	// Attempts counts those that have ended.
 	Attempts int
-	Progress
-}
-
-// Progress is how far a workflow run has been read.
-type Progress struct {
-	// ReadWith names the filters that applied when ReadAttempts were read.
-	ReadAttempts int
-	ReadWith     string
-	// LogsLeft counts its green jobs whose passes are inferred, and whose logs are worth reading.
-	LogsLeft int
-	// Faults counts the passes in a row that could not read it.
-	Faults int
+	sourcestate.Progress
 }
 
 // Memory is what earlier passes stored.
 type Memory interface {
 	// Enlist adds entries, and updates those that have more attempts now. It leaves their Progress alone.
-	Enlist(ctx context.Context, entries []Entry) error
+	Enlist(ctx context.Context, entries []sourcestate.WorkflowRun) error
 	// Entries are those that began at or after since, newest first, without those that
 	// began before settled and were wholly read with the given filters.
-	Entries(ctx context.Context, since, settled time.Time, filters string) ([]Entry, error)
-	SetProgress(ctx context.Context, run int64, progress Progress) error
+	Entries(ctx context.Context, since, settled time.Time, filters string) ([]sourcestate.WorkflowRun, error)
+	SetProgress(ctx context.Context, run int64, progress sourcestate.Progress) error
 	// Hints are JSON values by key. A nil value deletes one.
 	Hints(ctx context.Context) (map[string]json.RawMessage, error)
 	SetHint(ctx context.Context, key string, value json.RawMessage) error
 	// ClaimJob is as in source.Memory.
 	ClaimJob(ctx context.Context, run ci.Run) (ci.Run, error)
 	// StoredRuns are the runs of those jobs that have that build id, whoever stored them.
-	StoredRuns(ctx context.Context, build string, jobs []string) ([]source.StoredRun, error)
+	StoredRuns(ctx context.Context, build string, jobs []string) ([]sourcestate.StoredRun, error)
 	// Forget deletes the runs of that build id that have one of those pages.
 	Forget(ctx context.Context, build string, urls []string) error
 	// UploadedRuns are those with that build id, in any job, that have uploaded reports and name no other repository.
-	UploadedRuns(ctx context.Context, repo, build string) ([]source.UploadedRun, error)
+	UploadedRuns(ctx context.Context, repo, build string) ([]sourcestate.UploadedRun, error)
 }
 
 // ErrUnavailable means that there is no Actions data for this token to read, which is no fault.

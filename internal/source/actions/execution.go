@@ -10,8 +10,8 @@ import (
 	"time"
 
 	"github.com/flakeline/flakeline/internal/ci"
+	"github.com/flakeline/flakeline/internal/ci/sourcestate"
 	"github.com/flakeline/flakeline/internal/github"
-	"github.com/flakeline/flakeline/internal/source"
 )
 
 // execution is a job that really ran in an attempt.
@@ -79,7 +79,7 @@ type wantedExecution struct {
 	name string
 	// job has the job and the repository under which it is stored.
 	job     ci.Run
-	earlier source.StoredRun
+	earlier sourcestate.StoredRun
 }
 
 func (s *Source) wanted(ctx context.Context, run github.WorkflowRun, all []execution) (wanted []wantedExecution, err error) {
@@ -97,7 +97,7 @@ func (s *Source) wanted(ctx context.Context, run github.WorkflowRun, all []execu
 	}
 	stored, err := s.memory.StoredRuns(ctx, strconv.FormatInt(run.ID, 10), names)
 	for i, w := range wanted {
-		if at := slices.IndexFunc(stored, func(s source.StoredRun) bool { return s.Job == w.job.Job && s.Try == w.try }); at >= 0 {
+		if at := slices.IndexFunc(stored, func(s sourcestate.StoredRun) bool { return s.Job == w.job.Job && s.Try == w.try }); at >= 0 {
 			wanted[i].earlier = stored[at]
 		}
 	}

@@ -3,12 +3,14 @@ package actions
 import (
 	"cmp"
 	"context"
+	"encoding/json"
 	"fmt"
 	"maps"
 	"slices"
 	"strings"
 	"time"
 
+	"github.com/flakeline/flakeline/internal/ci/sourcestate"
 	"github.com/flakeline/flakeline/internal/github"
 )
 
@@ -142,7 +144,7 @@ func (s *Source) listRange(ctx context.Context, from, to time.Time, known, seen 
 }
 
 func (s *Source) enlist(ctx context.Context, runs []github.WorkflowRun) error {
-	var entries []Entry
+	var entries []sourcestate.WorkflowRun
 	for _, run := range runs {
 		attempts := max(run.Attempt, 1)
 		if run.Status != "completed" {
@@ -154,7 +156,11 @@ func (s *Source) enlist(ctx context.Context, runs []github.WorkflowRun) error {
 		// A run that was skipped, or waits for approval, has no job that ran.
 		if idle := attempts == 1 && (run.Conclusion == "skipped" || run.Conclusion == "action_required"); attempts > 0 && !idle {
 			run.Pulls = slices.DeleteFunc(run.Pulls, func(pull github.Pull) bool { return pull.Base.Repo.ID != s.repo.ID })
-			entries = append(entries, Entry{Run: run, Attempts: attempts})
+			description, err := json.Marshal(run)
+			if err != nil {
+				return err
+			}
+			entries = append(entries, sourcestate.WorkflowRun{ID: run.ID, Started: run.Started, Description: description, Attempts: attempts})
 		}
 	}
 	if len(entries) == 0 {

@@ -2,6 +2,7 @@ package actions
 
 import (
 	"context"
+	"encoding/json"
 	"slices"
 	"time"
 )
@@ -41,7 +42,14 @@ func (p Plan) LogsLeft() (logs int) {
 
 // Plan orders what is enlisted. It sends no request.
 func (s *Source) Plan(ctx context.Context) (Plan, error) {
-	entries, err := s.memory.Entries(ctx, s.options.Since, s.now.Add(-rerunWindow), s.options.filters())
+	rows, err := s.memory.Entries(ctx, s.options.Since, s.now.Add(-rerunWindow), s.options.filters())
+	entries := make([]Entry, len(rows))
+	for i, row := range rows {
+		entries[i] = Entry{Attempts: row.Attempts, Progress: row.Progress}
+		if err := json.Unmarshal(row.Description, &entries[i].Run); err != nil {
+			return Plan{}, err
+		}
+	}
 	entries = slices.DeleteFunc(entries, func(e Entry) bool {
 		// Dynamic runs are GitHub's own, such as Dependabot's, and each has a name of its own.
 		builtIn := e.Run.Event == "dynamic" && len(s.options.Workflows.Include) == 0

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/flakeline/flakeline/internal/ci"
+	"github.com/flakeline/flakeline/internal/ci/sourcestate"
 	"github.com/flakeline/flakeline/internal/source"
 )
 
@@ -29,36 +30,39 @@ func (s *Source) Builds(ctx context.Context, entry Entry) (builds []source.Build
 }
 
 // ReadOnly is a memory in which listing and planning leave no trace.
-func ReadOnly(memory Memory) Memory { return &readOnly{Memory: memory, listed: map[int64]Entry{}} }
+func ReadOnly(memory Memory) Memory {
+	return &readOnly{Memory: memory, listed: map[int64]sourcestate.WorkflowRun{}}
+}
 
 type readOnly struct {
 	Memory
-	listed map[int64]Entry
+	listed map[int64]sourcestate.WorkflowRun
 }
 
-func (m *readOnly) Enlist(_ context.Context, entries []Entry) error {
+func (m *readOnly) Enlist(_ context.Context, entries []sourcestate.WorkflowRun) error {
 	for _, entry := range entries {
-		m.listed[entry.Run.ID] = entry
+		m.listed[entry.ID] = entry
 	}
 	return nil
 }
 
-func (m *readOnly) Entries(ctx context.Context, since, _ time.Time, filters string) ([]Entry, error) {
+func (m *readOnly) Entries(ctx context.Context, since, _ time.Time, filters string) ([]sourcestate.WorkflowRun, error) {
 	entries, err := m.Memory.Entries(ctx, since, since, filters)
 	stored := map[int64]bool{}
 	for i, entry := range entries {
-		if listed, again := m.listed[entry.Run.ID]; again {
-			entries[i].Run, entries[i].Attempts = listed.Run, listed.Attempts
+		if listed, again := m.listed[entry.ID]; again {
+			listed.Progress = entry.Progress
+			entries[i] = listed
 		}
-		stored[entry.Run.ID] = true
+		stored[entry.ID] = true
 	}
 	for id, entry := range m.listed {
-		if !stored[id] && !entry.Run.Started.Before(since) {
+		if !stored[id] && !entry.Started.Before(since) {
 			entries = append(entries, entry)
 		}
 	}
-	slices.SortFunc(entries, func(a, b Entry) int {
-		return cmp.Or(b.Run.Started.Compare(a.Run.Started), cmp.Compare(b.Run.ID, a.Run.ID))
+	slices.SortFunc(entries, func(a, b sourcestate.WorkflowRun) int {
+		return cmp.Or(b.Started.Compare(a.Started), cmp.Compare(b.ID, a.ID))
 	})
 	return entries, err
 }

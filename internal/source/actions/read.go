@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/flakeline/flakeline/internal/ci"
+	"github.com/flakeline/flakeline/internal/ci/sourcestate"
 	"github.com/flakeline/flakeline/internal/github"
 	"github.com/flakeline/flakeline/internal/report"
 )
@@ -32,7 +33,7 @@ func (s *Source) Read(ctx context.Context, entry Entry, deliver func([]*ci.Deliv
 	if err := deliver(deliveries); err != nil {
 		return err
 	}
-	progress := Progress{ReadAttempts: entry.Attempts, ReadWith: s.options.filters(), LogsLeft: r.logsLeft}
+	progress := sourcestate.Progress{ReadAttempts: entry.Attempts, ReadWith: s.options.filters(), LogsLeft: r.logsLeft}
 	switch {
 	case ctx.Err() != nil || github.IsRateLimit(fault) || fault == nil && r.tooSoon:
 		return fault

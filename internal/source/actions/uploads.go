@@ -8,8 +8,8 @@ import (
 	"strings"
 
 	"github.com/flakeline/flakeline/internal/ci"
+	"github.com/flakeline/flakeline/internal/ci/sourcestate"
 	"github.com/flakeline/flakeline/internal/github"
-	"github.com/flakeline/flakeline/internal/source"
 )
 
 // withoutUploaded leaves out the executions whose results are in an uploaded run that is not simply theirs: one with
@@ -43,16 +43,16 @@ func (r *runReader) withoutUploaded(ctx context.Context, wanted []wantedExecutio
 }
 
 // sendersOf gives the executions that an uploaded run came from. With several shards, those are all the legs of a matrix.
-func sendersOf(upload source.UploadedRun, uploads []source.UploadedRun, workflow string, all []execution) []execution {
-	names := func(u source.UploadedRun, e execution) bool {
+func sendersOf(upload sourcestate.UploadedRun, uploads []sourcestate.UploadedRun, workflow string, all []execution) []execution {
+	names := func(u sourcestate.UploadedRun, e execution) bool {
 		return u.Try == e.try && u.Job == github.JobName(workflow, e.label)
 	}
-	links := func(u source.UploadedRun, e execution) bool {
+	links := func(u sourcestate.UploadedRun, e execution) bool {
 		return strings.HasSuffix(u.URL, fmt.Sprint("/job/", e.ID))
 	}
 	// A job that sent another run sent this one only if the link says so.
 	free := keep(all, func(e execution) bool {
-		return e.try == upload.Try && !slices.ContainsFunc(uploads, func(other source.UploadedRun) bool {
+		return e.try == upload.Try && !slices.ContainsFunc(uploads, func(other sourcestate.UploadedRun) bool {
 			return other.Job != upload.Job && (names(other, e) || links(other, e))
 		})
 	})
@@ -78,7 +78,7 @@ func sendersOf(upload source.UploadedRun, uploads []source.UploadedRun, workflow
 }
 
 // sendersByTime were running when the upload came. Of several, it prefers those that ran Flakeline then, and those with its matrix values.
-func sendersByTime(upload source.UploadedRun, all []execution) []execution {
+func sendersByTime(upload sourcestate.UploadedRun, all []execution) []execution {
 	running := keep(all, func(e execution) bool { return within(upload.Started, e.Started, e.Completed) })
 	for _, fits := range []func(execution) bool{
 		func(e execution) bool {
@@ -96,7 +96,7 @@ func sendersByTime(upload source.UploadedRun, all []execution) []execution {
 }
 
 // isOneLeg reports whether the upload's name ends in the execution's matrix values.
-func isOneLeg(upload source.UploadedRun, e execution) bool {
+func isOneLeg(upload sourcestate.UploadedRun, e execution) bool {
 	_, values, isLeg := strings.Cut(e.Name, " (")
 	return isLeg && strings.HasSuffix(upload.Job, " ("+values)
 }

@@ -9,13 +9,14 @@ import (
 	"time"
 
 	"github.com/flakeline/flakeline/internal/ci"
+	"github.com/flakeline/flakeline/internal/ci/sourcestate"
 	"github.com/flakeline/flakeline/internal/report"
 	"github.com/flakeline/flakeline/internal/source"
 	"github.com/flakeline/flakeline/internal/source/blob"
 )
 
 // shardsID is the build id of the run that many files make up. Other runs are named after their file or subfolder.
-const shardsID = source.ShardsID
+const shardsID = sourcestate.ShardsID
 
 // run is a build's Handle.
 type run struct {

@@ -9,8 +9,8 @@ import (
 	"time"
 
 	"github.com/flakeline/flakeline/internal/ci"
+	"github.com/flakeline/flakeline/internal/ci/sourcestate"
 	"github.com/flakeline/flakeline/internal/report"
-	"github.com/flakeline/flakeline/internal/source"
 	"github.com/flakeline/flakeline/internal/source/blob"
 )
 
@@ -29,7 +29,7 @@ func retire(old *oldRun, taken func(string) bool) string {
 }
 
 // changesOf brings the stored runs into line with the folder, and leaves in each run what remains to be read.
-func (s *Source) changesOf(runs []*run, olds []*oldRun, receipts map[string]ci.Receipt) (changes source.Changes) {
+func (s *Source) changesOf(runs []*run, olds []*oldRun, receipts map[string]ci.Receipt) (changes sourcestate.Changes) {
 	for _, r := range runs {
 		if r.before != nil && r.before.foreign && r.origin != r.before {
 			r.refusal = fmt.Errorf("%s would overwrite the run of that name from %s: read it under another --job-name, or job_name in the config file",
@@ -40,14 +40,14 @@ func (s *Source) changesOf(runs []*run, olds []*oldRun, receipts map[string]ci.R
 	}
 	for _, old := range olds {
 		displaced := old.successor != nil && old.successor.refusal == nil && !old.successor.wasDeleted()
-		move := source.Move{From: old.Build, To: old.Build, Reports: old.restated()}
+		move := sourcestate.Move{From: old.Build, To: old.Build, Reports: old.restated()}
 		switch r := old.now; {
 		case r != nil && r.refusal == nil:
 			if move.To, move.Location = r.id, s.locationOf(r); r.done {
 				move.Fingerprint = r.fingerprintAsStored()
 			}
 			if old.successor == nil && move.To != move.From && !isRetired(move.From) {
-				changes.Vacancies = append(changes.Vacancies, source.Vacancy{Build: move.From, Started: old.Started})
+				changes.Vacancies = append(changes.Vacancies, sourcestate.Vacancy{Build: move.From, Started: old.Started})
 			}
 		case old.withdrawn, displaced && old.isVacancy(), old.isSuperseded():
 			changes.Withdrawn = append(changes.Withdrawn, old.Build)
@@ -63,18 +63,18 @@ func (s *Source) changesOf(runs []*run, olds []*oldRun, receipts map[string]ci.R
 }
 
 // settle decides what is left to read of a run, and when it began.
-func (s *Source) settle(r *run, changes *source.Changes) {
+func (s *Source) settle(r *run, changes *sourcestate.Changes) {
 	fresh := slices.ContainsFunc(r.seen, (*seenReport).isFresh)
 	if r.stored, r.started = nil, (time.Time{}); r.origin != nil {
 		r.stored, r.started = &ci.Receipt{Fingerprint: r.origin.Fingerprint, Started: r.origin.Started}, r.origin.Started
 		r.done = r.origin.Deleted || !fresh && len(r.dropped()) == 0
-		if r.origin.awaitsReports() && source.FolderFingerprint.MatchString(r.origin.Fingerprint) && !r.stated.IsZero() && r.stated.Sub(r.started).Abs() >= nameStep {
+		if r.origin.awaitsReports() && sourcestate.FolderFingerprint.MatchString(r.origin.Fingerprint) && !r.stated.IsZero() && r.stated.Sub(r.started).Abs() >= nameStep {
 			r.started = time.Time{} // Until now only its files' time was known.
 		}
 		return
 	}
 	if r.done = r.isCopy || !fresh; r.done {
-		changes.Vacancies = append(changes.Vacancies, source.Vacancy{Build: r.id, Fingerprint: r.fingerprint, Started: noStart})
+		changes.Vacancies = append(changes.Vacancies, sourcestate.Vacancy{Build: r.id, Fingerprint: r.fingerprint, Started: noStart})
 		return
 	}
 	r.redate()
@@ -113,13 +113,13 @@ func (o *oldRun) isSuperseded() bool {
 }
 
 // restated are its reports whose files have another name or time.
-func (o *oldRun) restated() (reports []source.StoredReport) {
+func (o *oldRun) restated() (reports []sourcestate.StoredReport) {
 	for _, old := range o.reports {
 		if old.now == nil || old.uploaded() || old.now.Path == old.Path && old.now.Version == old.fileVersion() {
 			continue
 		}
 		version := old.now.Version + when(old.Version != old.fileVersion(), report.CopyVersion)
-		reports = append(reports, source.StoredReport{Number: old.Number, Path: old.now.Path, Version: version})
+		reports = append(reports, sourcestate.StoredReport{Number: old.Number, Path: old.now.Path, Version: version})
 	}
 	return reports
 }

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/flakeline/flakeline/internal/ci"
+	"github.com/flakeline/flakeline/internal/ci/sourcestate"
 	"github.com/flakeline/flakeline/internal/report"
 	"github.com/flakeline/flakeline/internal/source"
 	"github.com/flakeline/flakeline/internal/source/blob"
@@ -56,7 +57,7 @@ type Source struct {
 	// job is options.Job as it is stored, which may be with its repository.
 	job string
 	// former is its formerJob, if it has one.
-	former source.Changes
+	former sourcestate.Changes
 }
 
 // ErrNoReports means that there is nothing to read.

@@ -12,10 +12,11 @@ import (
 	"time"
 
 	"github.com/flakeline/flakeline/internal/ci"
+	"github.com/flakeline/flakeline/internal/ci/sourcestate"
 	"github.com/flakeline/flakeline/internal/report"
+	"github.com/flakeline/flakeline/internal/report/upload"
 	"github.com/flakeline/flakeline/internal/source"
 	"github.com/flakeline/flakeline/internal/source/blob"
-	"github.com/flakeline/flakeline/internal/source/upload"
 )
 
 // seenReport is a report that is in the folder now. Of its attempts it keeps the failures' names.
@@ -34,7 +35,7 @@ type seenReport struct {
 
 // oldReport is a stored report.
 type oldReport struct {
-	source.StoredReport
+	sourcestate.StoredReport
 	of *oldRun
 	// now is the report in the folder that it is, and completedBy the one that it has become.
 	now, completedBy *seenReport
@@ -42,7 +43,7 @@ type oldReport struct {
 
 // oldRun is a stored run that the changed files may belong to.
 type oldRun struct {
-	source.Record
+	sourcestate.Record
 	reports []*oldReport
 	// loose means that its files are no longer under its name as they were, so they may be elsewhere.
 	loose bool
@@ -93,7 +94,7 @@ func (s *Source) recall(ctx context.Context, changed, all []*run, receipts map[s
 	for i, record := range records {
 		old := &oldRun{Record: record, foreign: s.isForeign(record)}
 		now, there := fingerprints[record.Build]
-		old.loose = !old.foreign && source.FolderFingerprint.MatchString(record.Fingerprint) && (!there || !strings.Contains(record.Fingerprint, now))
+		old.loose = !old.foreign && sourcestate.FolderFingerprint.MatchString(record.Fingerprint) && (!there || !strings.Contains(record.Fingerprint, now))
 		for _, stored := range record.Reports {
 			old.reports = append(old.reports, &oldReport{StoredReport: stored, of: old})
 		}
@@ -102,8 +103,8 @@ func (s *Source) recall(ctx context.Context, changed, all []*run, receipts map[s
 	return runs, nil
 }
 
-func wantedFor(changed []*run, receipts map[string]ci.Receipt) source.Wanted {
-	wanted, stems := source.Wanted{Damaged: true}, map[string]bool{shardsID: true}
+func wantedFor(changed []*run, receipts map[string]ci.Receipt) sourcestate.Wanted {
+	wanted, stems := sourcestate.Wanted{Damaged: true}, map[string]bool{shardsID: true}
 	for _, r := range changed {
 		for _, seen := range r.seen {
 			stems[stem(ownID(seen.file))] = true
@@ -123,7 +124,7 @@ func wantedFor(changed []*run, receipts map[string]ci.Receipt) source.Wanted {
 }
 
 // fingerprintsNow are those of the files that bear the records' names. A pass may have looked at only some of them.
-func (s *Source) fingerprintsNow(ctx context.Context, looked []*run, records []source.Record) (map[string]string, error) {
+func (s *Source) fingerprintsNow(ctx context.Context, looked []*run, records []sourcestate.Record) (map[string]string, error) {
 	files := map[string][]blob.Object{}
 	for _, r := range looked {
 		files[r.id] = r.files
@@ -152,7 +153,7 @@ func (s *Source) fingerprintsNow(ctx context.Context, looked []*run, records []s
 }
 
 // isForeign is true of linux/reports/1 while mac/reports is read. It is false if the folder was only moved.
-func (s *Source) isForeign(record source.Record) bool {
+func (s *Source) isForeign(record sourcestate.Record) bool {
 	if !filepath.IsAbs(record.Location) {
 		return record.Location != ""
 	}
@@ -180,5 +181,5 @@ func (s *Source) grewFrom(ctx context.Context, seen *seenReport, old *oldReport)
 
 // repairs reports whether seen can stand for a damaged report of its name. One that states a later time is a later run's.
 func repairs(seen *seenReport, old *oldReport) bool {
-	return old.Damaged && old.FailuresAreIn(seen.Report) && (old.Stated.IsZero() || seen.Time.Sub(old.Stated) < time.Second)
+	return old.Damaged && source.CanReplace(old.StoredReport, seen.Report) && (old.Stated.IsZero() || seen.Time.Sub(old.Stated) < time.Second)
 }

@@ -7,25 +7,25 @@ import (
 	"strings"
 
 	"github.com/flakeline/flakeline/internal/ci"
-	"github.com/flakeline/flakeline/internal/source"
+	"github.com/flakeline/flakeline/internal/ci/sourcestate"
 	"github.com/flakeline/flakeline/internal/source/blob"
 )
 
 // recognise decides of each changed run whether it is a stored one, a copy or a new one. A run is known by its
 // reports and not by its name, which it can change, and which a later run can take.
-func (s *Source) recognise(ctx context.Context, runs []*run, receipts map[string]ci.Receipt) (source.Changes, error) {
+func (s *Source) recognise(ctx context.Context, runs []*run, receipts map[string]ci.Receipt) (sourcestate.Changes, error) {
 	changed := s.worthInspecting(runs, receipts)
 	for _, r := range changed {
 		if err := s.inspect(ctx, r); err != nil {
-			return source.Changes{}, err
+			return sourcestate.Changes{}, err
 		}
 	}
 	if len(changed) == 0 {
-		return source.Changes{}, nil
+		return sourcestate.Changes{}, nil
 	}
 	olds, err := s.recall(ctx, changed, runs, receipts)
 	if err != nil {
-		return source.Changes{}, err
+		return sourcestate.Changes{}, err
 	}
 	byName := map[string]*oldRun{}
 	for _, old := range olds {

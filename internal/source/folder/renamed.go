@@ -9,12 +9,12 @@ import (
 	"os"
 	"slices"
 
-	"github.com/flakeline/flakeline/internal/source"
+	"github.com/flakeline/flakeline/internal/ci/sourcestate"
 )
 
 // formerJob finds the job under which a folder was read before, by a run with the same files, times and content as one
 // of these. Either the folder that the job's latest run came from is gone, or this one now counts as another repository's.
-func (s *Source) formerJob(ctx context.Context, runs []*run) (none source.Changes, _ error) {
+func (s *Source) formerJob(ctx context.Context, runs []*run) (none sourcestate.Changes, _ error) {
 	fingerprints := make([]string, len(runs))
 	for i, r := range runs {
 		fingerprints[i] = r.fingerprint
@@ -24,7 +24,7 @@ func (s *Source) formerJob(ctx context.Context, runs []*run) (none source.Change
 		return none, err
 	}
 	for _, twin := range twins {
-		former := source.Changes{FormerJob: twin.Job}
+		former := sourcestate.Changes{FormerJob: twin.Job}
 		if twin.Name == s.options.Job && twin.Folder == s.locationOf(&run{}) {
 			former.OnlyFrom = twin.Folder
 		} else if _, err := os.Stat(twin.LatestFolder); s.oneFile || !errors.Is(err, fs.ErrNotExist) {

@@ -8,13 +8,14 @@ import (
 	"strings"
 
 	"github.com/flakeline/flakeline/internal/ci"
+	"github.com/flakeline/flakeline/internal/ci/sourcestate"
 	"github.com/flakeline/flakeline/internal/source"
 	"github.com/flakeline/flakeline/internal/source/blob"
 )
 
 // resumed is a folder of many runs that an earlier pass has marked.
 type resumed struct {
-	mark source.Mark
+	mark sourcestate.Mark
 	// names are the subfolders and files that may go without a look, by the id of their run.
 	names map[string]string
 }
@@ -54,7 +55,7 @@ func Resume(ctx context.Context, disk blob.Folder, dir string, options Options, 
 }
 
 // firstMark follows a look at everything. It is nil for a folder of few runs.
-func (s *Source) firstMark(ctx context.Context, job string, runs []*run) (*source.Mark, error) {
+func (s *Source) firstMark(ctx context.Context, job string, runs []*run) (*sourcestate.Mark, error) {
 	looseRuns, ids := 0, map[string]bool{}
 	for _, r := range runs {
 		if r.id != shardsID && r.isLoose() {
@@ -71,18 +72,18 @@ func (s *Source) firstMark(ctx context.Context, job string, runs []*run) (*sourc
 	case len(s.files) <= source.FewBuilds:
 		return nil, nil
 	case s.options.Layout == Shards, len(ids) <= source.FewBuilds:
-		return &source.Mark{}, nil
+		return &sourcestate.Mark{}, nil
 	}
-	survey, err := s.survey(ctx, job, slices.Collect(maps.Keys(ids)), source.Mark{})
+	survey, err := s.survey(ctx, job, slices.Collect(maps.Keys(ids)), sourcestate.Mark{})
 	return s.nextMark(survey, runs, sure), err
 }
 
-func (s *Source) survey(ctx context.Context, job string, ids []string, mark source.Mark) (source.Survey, error) {
+func (s *Source) survey(ctx context.Context, job string, ids []string, mark sourcestate.Mark) (source.Survey, error) {
 	slices.SortFunc(ids, source.CompareNames)
 	return source.NewSurvey(ctx, s.memory, job, ids, mark, source.LooksOfAJob(1), s.options.Now)
 }
 
-func (s *Source) nextMark(survey source.Survey, runs []*run, looseRuns bool) *source.Mark {
+func (s *Source) nextMark(survey source.Survey, runs []*run, looseRuns bool) *sourcestate.Mark {
 	tooOld := map[string]bool{}
 	for _, r := range runs {
 		tooOld[r.id] = s.statesTooOld(r)

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/flakeline/flakeline/internal/ci"
+	"github.com/flakeline/flakeline/internal/ci/sourcestate"
 	"github.com/flakeline/flakeline/internal/source"
 	"github.com/flakeline/flakeline/internal/source/blob"
 	"github.com/flakeline/flakeline/internal/util/contain"
@@ -37,7 +38,7 @@ func (s *Source) Builds(ctx context.Context, job string) (source.Listing, error)
 	return s.list(ctx, job, mark)
 }
 
-func (s *Source) list(ctx context.Context, job string, mark source.Mark) (source.Listing, error) {
+func (s *Source) list(ctx context.Context, job string, mark sourcestate.Mark) (source.Listing, error) {
 	var listing source.Listing
 	if job == s.firstJob {
 		listing.Notes = slices.Clone(s.notes)
@@ -70,18 +71,18 @@ func (s *Source) list(ctx context.Context, job string, mark source.Mark) (source
 }
 
 // markOf is the zero mark if the pass has to look at everything.
-func (s *Source) markOf(ctx context.Context, job string) (source.Mark, error) {
+func (s *Source) markOf(ctx context.Context, job string) (sourcestate.Mark, error) {
 	if s.options.Recheck || s.small {
-		return source.Mark{}, nil
+		return sourcestate.Mark{}, nil
 	}
 	mark, err := s.memory.Mark(ctx, job)
 	if !mark.Serves(s.options.Since, "") {
-		mark = source.Mark{}
+		mark = sourcestate.Mark{}
 	}
 	return mark, err
 }
 
-func (s *Source) chooseInBucket(ctx context.Context, job string, all []address, places []listed, mark source.Mark, listing *source.Listing) error {
+func (s *Source) chooseInBucket(ctx context.Context, job string, all []address, places []listed, mark sourcestate.Mark, listing *source.Listing) error {
 	receipts, err := s.memory.ReceiptsOf(ctx, job, idsOf(all))
 	if err != nil {
 		return err
@@ -93,21 +94,21 @@ func (s *Source) chooseInBucket(ctx context.Context, job string, all []address, 
 	for _, build := range listing.Builds {
 		looks[build.ID] = build
 	}
-	watches := map[string]source.Watch{}
+	watches := map[string]sourcestate.Watch{}
 	for i, at := range s.jobs[job] {
 		if earlier, long := mark.Bucket[at.dir]; long || len(places[i].builds) > fewInABucket {
 			if watched := watchOver(places[i].builds, looks, earlier); len(watched) > 0 {
-				watches[at.dir] = source.Watch{Builds: watched, Sweep: places[i].sweep}
+				watches[at.dir] = sourcestate.Watch{Builds: watched, Sweep: places[i].sweep}
 			}
 		}
 	}
 	if len(watches)+len(mark.Bucket) > 0 || s.versions != nil {
-		listing.Mark = &source.Mark{Bucket: watches}
+		listing.Mark = &sourcestate.Mark{Bucket: watches}
 	}
 	return nil
 }
 
-func (s *Source) chooseInFolder(ctx context.Context, job string, all []address, mark source.Mark, listing *source.Listing) error {
+func (s *Source) chooseInFolder(ctx context.Context, job string, all []address, mark sourcestate.Mark, listing *source.Listing) error {
 	survey, err := source.NewSurvey(ctx, s.memory, job, idsOf(all), mark, source.LooksOfAJob(len(s.jobs)), s.options.Now)
 	if err != nil {
 		return err
@@ -161,7 +162,7 @@ func idsOf(builds []address) []string {
 }
 
 // listPlaces lists each of the job's places, and of a long one only a window.
-func (s *Source) listPlaces(ctx context.Context, job string, mark source.Mark) ([]listed, error) {
+func (s *Source) listPlaces(ctx context.Context, job string, mark sourcestate.Mark) ([]listed, error) {
 	found := make([]listed, len(s.jobs[job]))
 	pager, pages := s.store.(blob.Pager)
 	group, ctx := contain.NewGroup(ctx, parallelRequests)

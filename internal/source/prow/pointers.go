@@ -6,8 +6,8 @@ import (
 	"path"
 	"slices"
 
+	"github.com/flakeline/flakeline/internal/ci/sourcestate"
 	"github.com/flakeline/flakeline/internal/report"
-	"github.com/flakeline/flakeline/internal/source"
 	"github.com/flakeline/flakeline/internal/source/blob"
 	"github.com/flakeline/flakeline/internal/util/contain"
 )
@@ -82,7 +82,7 @@ func (f *finder) batchesOfRepos(ctx context.Context, pull string, dirs []string)
 	if err != nil {
 		return nil, err
 	}
-	return jobs, f.memory.SetMarks(ctx, map[string]source.Mark{pull: {Listed: f.options.Now, Batches: jobs}})
+	return jobs, f.memory.SetMarks(ctx, map[string]sourcestate.Mark{pull: {Listed: f.options.Now, Batches: jobs}})
 }
 
 // subdirs gives the paths of the directories in dirs.

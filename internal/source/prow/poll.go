@@ -9,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/flakeline/flakeline/internal/ci/sourcestate"
 	"github.com/flakeline/flakeline/internal/source"
 	"github.com/flakeline/flakeline/internal/source/blob"
 )
@@ -34,12 +35,12 @@ func rested(since, now time.Time, span time.Duration) bool {
 }
 
 // listingIsDue cuts a rest short where a moving Since would leave out the builds that came meanwhile.
-func (o Options) listingIsDue(mark source.Mark, rest time.Duration) bool {
+func (o Options) listingIsDue(mark sourcestate.Mark, rest time.Duration) bool {
 	return rested(mark.Listed, o.Now, min(rest, o.Now.Sub(o.Since)/2))
 }
 
 // poll is Builds in a large bucket.
-func (s *Source) poll(ctx context.Context, job string, mark source.Mark) (listing source.Listing, err error) {
+func (s *Source) poll(ctx context.Context, job string, mark sourcestate.Mark) (listing source.Listing, err error) {
 	// This comes before the listing, so that a build that begins between the two is seen on the next pass.
 	latest := s.latestVersions(ctx, job)
 	next := mark
@@ -52,7 +53,7 @@ func (s *Source) poll(ctx context.Context, job string, mark source.Mark) (listin
 	if err != nil {
 		return source.Listing{}, err
 	}
-	next.Open = map[string]source.OpenBuild{}
+	next.Open = map[string]sourcestate.OpenBuild{}
 	var due []source.Build
 	for _, build := range listing.Builds {
 		at, _ := build.Handle.(address)
@@ -94,7 +95,7 @@ func (s *Source) latestVersions(ctx context.Context, job string) string {
 }
 
 // openBuilds are those of the mark that have not settled since.
-func (s *Source) openBuilds(ctx context.Context, job string, mark source.Mark) (builds []source.Build, err error) {
+func (s *Source) openBuilds(ctx context.Context, job string, mark sourcestate.Mark) (builds []source.Build, err error) {
 	var open []address
 	for id, build := range mark.Open {
 		open = append(open, address{id: id, dir: build.Dir})
@@ -107,7 +108,7 @@ func (s *Source) openBuilds(ctx context.Context, job string, mark source.Mark) (
 	return s.toLookAt(job, open, receipts), err
 }
 
-func (s *Source) isDue(ctx context.Context, build source.Build, open source.OpenBuild) bool {
+func (s *Source) isDue(ctx context.Context, build source.Build, open sourcestate.OpenBuild) bool {
 	if open.Dir == "" || rested(open.Looked, s.options.Now, longestRest) {
 		return true
 	}

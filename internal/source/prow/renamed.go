@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/flakeline/flakeline/internal/ci"
+	"github.com/flakeline/flakeline/internal/ci/sourcestate"
 	"github.com/flakeline/flakeline/internal/source"
 )
 
@@ -23,7 +24,7 @@ type renames struct {
 	dirs map[string]string
 	// byStart has the ids of the stored builds that have not been found yet.
 	byStart map[int64][]string
-	moves   []source.Move
+	moves   []sourcestate.Move
 }
 
 // followRenames lets stored builds follow their folders, so that the listing has them as stored under the new names.
@@ -70,11 +71,11 @@ func isLater(start time.Time, stored ci.Receipt, now time.Time) bool {
 func (r *renames) origin(ctx context.Context, build source.Build, start time.Time) (*ci.Receipt, error) {
 	ids, dir := r.byStart[start.Unix()], r.dirs[build.ID]
 	for i, id := range ids {
-		records, err := r.memory.Records(ctx, r.job, source.Wanted{Builds: []string{id}})
+		records, err := r.memory.Records(ctx, r.job, sourcestate.Wanted{Builds: []string{id}})
 		if err != nil {
 			return nil, err
 		}
-		if len(records) == 0 || source.FolderFingerprint.MatchString(records[0].Fingerprint) {
+		if len(records) == 0 || sourcestate.FolderFingerprint.MatchString(records[0].Fingerprint) {
 			continue
 		}
 		if left, err := r.hasLeft(ctx, records[0], dir); err != nil {
@@ -88,7 +89,7 @@ func (r *renames) origin(ctx context.Context, build source.Build, start time.Tim
 		}
 		if sharesReports(reports, records[0].Reports, isNumber(id) && isNumber(build.ID)) {
 			r.byStart[start.Unix()] = slices.Delete(ids, i, i+1)
-			r.moves = append(r.moves, source.Move{From: id, To: build.ID, Location: build.Location})
+			r.moves = append(r.moves, sourcestate.Move{From: id, To: build.ID, Location: build.Location})
 			return new(r.stored[id]), nil
 		}
 	}
@@ -96,7 +97,7 @@ func (r *renames) origin(ctx context.Context, build source.Build, start time.Tim
 }
 
 // hasLeft reports whether a stored build is no longer in its folder, and may be in dir.
-func (r *renames) hasLeft(ctx context.Context, record source.Record, dir string) (bool, error) {
+func (r *renames) hasLeft(ctx context.Context, record sourcestate.Record, dir string) (bool, error) {
 	if !record.Deleted && (!filepath.IsAbs(record.Location) || pullOf(path.Dir(filepath.ToSlash(record.Location))) != pullOf(path.Dir(dir))) {
 		return false, nil
 	}
@@ -112,9 +113,9 @@ func (r *renames) hasLeft(ctx context.Context, record source.Record, dir string)
 
 // sharesReports reports whether a folder has any of a stored build's own reports. Two of Prow's numbers are two builds
 // even with equal bytes, so there it takes the very files.
-func sharesReports(reports []ci.Report, stored []source.StoredReport, sameFiles bool) bool {
-	own := slices.DeleteFunc(slices.Clone(stored), func(old source.StoredReport) bool { return isUploaded(old) || old.FromLog || old.Damaged })
-	return len(own) == 0 && !sameFiles || slices.ContainsFunc(own, func(old source.StoredReport) bool {
+func sharesReports(reports []ci.Report, stored []sourcestate.StoredReport, sameFiles bool) bool {
+	own := slices.DeleteFunc(slices.Clone(stored), func(old sourcestate.StoredReport) bool { return isUploaded(old) || old.FromLog || old.Damaged })
+	return len(own) == 0 && !sameFiles || slices.ContainsFunc(own, func(old sourcestate.StoredReport) bool {
 		return slices.ContainsFunc(reports, func(now ci.Report) bool {
 			return bytes.Equal(now.Hash[:], old.Hash) && (!sameFiles || now.Version == old.Version)
 		})
@@ -129,7 +130,7 @@ func (r *renames) vacate(ctx context.Context, all []address, displaced []string,
 	}
 	for _, id := range displaced {
 		if !left[id] {
-			left[id], r.moves = true, append(r.moves, source.Move{From: id, To: longID(id, r.dirs[id], r.stored[id].Started)})
+			left[id], r.moves = true, append(r.moves, sourcestate.Move{From: id, To: longID(id, r.dirs[id], r.stored[id].Started)})
 		}
 	}
 	numbered := slices.DeleteFunc(slices.Clone(all), func(at address) bool { return !isNumber(at.id) || at.dir == "" })

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/flakeline/flakeline/internal/ci"
+	"github.com/flakeline/flakeline/internal/ci/sourcestate"
 	"github.com/flakeline/flakeline/internal/report"
 	"github.com/flakeline/flakeline/internal/source"
 	"github.com/flakeline/flakeline/internal/source/blob"
@@ -18,7 +19,7 @@ import (
 func (s *Source) readReports(ctx context.Context, build source.Build, found *buildFiles, problems []ci.Report, delivery *ci.Delivery) (time.Time, error) {
 	var stored storedReports
 	if build.Stored != nil {
-		records, err := s.memory.Records(ctx, build.Job, source.Wanted{Builds: []string{build.ID}})
+		records, err := s.memory.Records(ctx, build.Job, sourcestate.Wanted{Builds: []string{build.ID}})
 		if err != nil {
 			return time.Time{}, err
 		}

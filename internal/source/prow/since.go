@@ -8,6 +8,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/flakeline/flakeline/internal/ci/sourcestate"
 	"github.com/flakeline/flakeline/internal/source"
 	"github.com/flakeline/flakeline/internal/source/blob"
 	"github.com/flakeline/flakeline/internal/util/contain"
@@ -19,7 +20,7 @@ const oldStreak = 20
 
 // passOver finds which of the unstored builds, given by rising id, began before Since.
 // It also gives what to remember of them, if that has changed.
-func (s *Source) passOver(ctx context.Context, job string, unstored []address) (map[string]bool, *source.PassedOver, error) {
+func (s *Source) passOver(ctx context.Context, job string, unstored []address) (map[string]bool, *sourcestate.PassedOver, error) {
 	earlier, err := s.memory.PassedOver(ctx, job)
 	since := s.options.Since
 	switch {
@@ -28,7 +29,7 @@ func (s *Source) passOver(ctx context.Context, job string, unstored []address) (
 	case since.IsZero() && earlier.Since.IsZero():
 		return nil, nil, nil
 	case since.IsZero():
-		return nil, &source.PassedOver{}, nil
+		return nil, &sourcestate.PassedOver{}, nil
 	}
 	// The store keeps times less finely than Go does.
 	afresh := earlier.Since.IsZero() || since.Before(earlier.Since.Add(-time.Second))
@@ -48,7 +49,7 @@ func (s *Source) passOver(ctx context.Context, job string, unstored []address) (
 	if !afresh && len(tooOld) == known {
 		return tooOld, nil, nil
 	}
-	return tooOld, &source.PassedOver{Since: since, Builds: slices.SortedFunc(maps.Keys(tooOld), source.CompareNames)}, nil
+	return tooOld, &sourcestate.PassedOver{Since: since, Builds: slices.SortedFunc(maps.Keys(tooOld), source.CompareNames)}, nil
 }
 
 // markOld adds to tooOld the builds, given newest first, that began before Since.

@@ -6,15 +6,18 @@ import (
 	"strings"
 
 	"github.com/flakeline/flakeline/internal/ci"
+	"github.com/flakeline/flakeline/internal/ci/sourcestate"
+	"github.com/flakeline/flakeline/internal/report/upload"
 	"github.com/flakeline/flakeline/internal/source"
 	"github.com/flakeline/flakeline/internal/source/blob"
-	"github.com/flakeline/flakeline/internal/source/upload"
 )
 
 // storedReports are what earlier passes and uploads stored of a build.
-type storedReports []source.StoredReport
+type storedReports []sourcestate.StoredReport
 
-func isUploaded(old source.StoredReport) bool { return strings.HasPrefix(old.Version, upload.Mark) }
+func isUploaded(old sourcestate.StoredReport) bool {
+	return strings.HasPrefix(old.Version, upload.Mark)
+}
 
 // versions are those of its files, by path.
 func (stored storedReports) versions() map[string]string {
@@ -38,7 +41,7 @@ func pathsOf(files []blob.Object) map[string]bool {
 // outliveTheirFiles reports whether the build has a report that is not among its files, so that its log is not needed for tests.
 func (stored storedReports) outliveTheirFiles(files []blob.Object) bool {
 	present := pathsOf(files)
-	return slices.ContainsFunc(stored, func(old source.StoredReport) bool { return !present[old.Path] && !old.FromLog && !old.Worthless() })
+	return slices.ContainsFunc(stored, func(old sourcestate.StoredReport) bool { return !present[old.Path] && !old.FromLog && !old.Worthless() })
 }
 
 // deliver puts into delivery the reports that differ from the stored ones. unchanged are the paths that were not read.
@@ -58,7 +61,7 @@ func (stored storedReports) deliver(delivery *ci.Delivery, reports []ci.Report, 
 		now, isRead := read[old.Path]
 		switch {
 		case isRead && !isUploaded(old):
-			if !old.FromLog && !bytes.Equal(now.Hash[:], old.Hash) && !old.FailuresAreIn(now) {
+			if !old.FromLog && !bytes.Equal(now.Hash[:], old.Hash) && !source.CanReplace(old, now) {
 				delivery.Overwritten = append(delivery.Overwritten, old.Path)
 			}
 		case unchanged[old.Path]:

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/flakeline/flakeline/internal/ci/sourcestate"
 	"github.com/flakeline/flakeline/internal/source"
 	"github.com/flakeline/flakeline/internal/source/blob"
 )
@@ -30,7 +31,7 @@ type window struct {
 }
 
 // listWindow gives the builds around the watched ones, all that follow the highest, and the sweep's next page.
-func listWindow(ctx context.Context, pager blob.Pager, at place, watch source.Watch) (_ []address, sweep string, err error) {
+func listWindow(ctx context.Context, pager blob.Pager, at place, watch sourcestate.Watch) (_ []address, sweep string, err error) {
 	w := &window{pager: pager, at: at, found: map[string]address{}}
 	highest := highestNumber(watch.Builds)
 	for _, id := range slices.Sorted(slices.Values(watch.Builds)) {
@@ -101,7 +102,7 @@ func highestNumber(ids []string) (highest string) {
 
 // watchOver picks from the listed builds the highest, and those that get a look and may need another. One that was
 // watched and is still not stored holds nothing, and is left to the sweep. It picks none where ids tell no order.
-func watchOver(listed []address, looks map[string]source.Build, earlier source.Watch) []string {
+func watchOver(listed []address, looks map[string]source.Build, earlier sourcestate.Watch) []string {
 	var numbers, watched []string
 	wasWatched := map[string]bool{}
 	for _, id := range earlier.Builds {

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/flakeline/flakeline/internal/ci"
+	"github.com/flakeline/flakeline/internal/ci/sourcestate"
 	"github.com/flakeline/flakeline/internal/source"
 )
 
@@ -22,14 +23,14 @@ type Build struct {
 // Memory stores what passes deliver. It must not be used during a Pass of another goroutine.
 type Memory struct {
 	builds     map[string]map[string]*Build
-	passedOver map[string]source.PassedOver
-	marks      map[string]source.Mark
+	passedOver map[string]sourcestate.PassedOver
+	marks      map[string]sourcestate.Mark
 	// ReceiptsGiven counts those that sources have asked for and got.
 	ReceiptsGiven int
 }
 
 func NewMemory() *Memory {
-	return &Memory{builds: map[string]map[string]*Build{}, passedOver: map[string]source.PassedOver{}, marks: map[string]source.Mark{}}
+	return &Memory{builds: map[string]map[string]*Build{}, passedOver: map[string]sourcestate.PassedOver{}, marks: map[string]sourcestate.Mark{}}
 }
 
 func (m *Memory) Receipts(_ context.Context, job string) (map[string]ci.Receipt, error) {
@@ -52,9 +53,11 @@ func (m *Memory) ReceiptsOf(_ context.Context, job string, ids []string) (map[st
 	return receipts, nil
 }
 
-func (m *Memory) Mark(_ context.Context, job string) (source.Mark, error) { return m.marks[job], nil }
+func (m *Memory) Mark(_ context.Context, job string) (sourcestate.Mark, error) {
+	return m.marks[job], nil
+}
 
-func (m *Memory) SetMarks(_ context.Context, marks map[string]source.Mark) error {
+func (m *Memory) SetMarks(_ context.Context, marks map[string]sourcestate.Mark) error {
 	maps.Copy(m.marks, marks)
 	return nil
 }
@@ -67,7 +70,7 @@ func (m *Memory) ReportVersions(_ context.Context, job, id string) (map[string]s
 	return versions, nil
 }
 
-func (m *Memory) PassedOver(_ context.Context, job string) (source.PassedOver, error) {
+func (m *Memory) PassedOver(_ context.Context, job string) (sourcestate.PassedOver, error) {
 	return m.passedOver[job], nil
 }
 
@@ -125,7 +128,7 @@ func (m *Memory) store(delivery *ci.Delivery, now time.Time) {
 	build.Receipt = ci.Receipt{Fingerprint: delivery.Fingerprint, Settled: delivery.Settled, Started: run.Started, FirstSeen: build.Receipt.FirstSeen,
 		Unfinished: run.Result == ci.Unfinished}
 	for _, path := range delivery.Overwritten {
-		build.rename(map[string]source.StoredReport{path: {Path: path + " (overwritten)"}})
+		build.rename(map[string]sourcestate.StoredReport{path: {Path: path + " (overwritten)"}})
 	}
 	for _, path := range delivery.Dropped {
 		delete(build.Reports, path)

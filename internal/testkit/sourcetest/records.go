@@ -7,22 +7,22 @@ import (
 	"slices"
 
 	"github.com/flakeline/flakeline/internal/ci"
-	"github.com/flakeline/flakeline/internal/source"
+	"github.com/flakeline/flakeline/internal/ci/sourcestate"
 )
 
 // Records gives the named builds, and every build if any content is asked for.
-func (m *Memory) Records(_ context.Context, job string, wanted source.Wanted) (records []source.Record, _ error) {
+func (m *Memory) Records(_ context.Context, job string, wanted sourcestate.Wanted) (records []sourcestate.Record, _ error) {
 	ids := wanted.Builds
 	if len(wanted.Timed)+len(wanted.Untimed) > 0 {
 		ids = slices.Sorted(maps.Keys(m.builds[job]))
 	}
 	for _, id := range ids {
 		build := m.builds[job][id]
-		record := source.Record{Build: id, Location: build.Location, Fingerprint: build.Receipt.Fingerprint, Started: build.Receipt.Started,
-			Result: build.Result, Deleted: build.Receipt.Deleted, Reports: []source.StoredReport{}}
+		record := sourcestate.Record{Build: id, Location: build.Location, Fingerprint: build.Receipt.Fingerprint, Started: build.Receipt.Started,
+			Result: build.Result, Deleted: build.Receipt.Deleted, Reports: []sourcestate.StoredReport{}}
 		for number, path := range slices.Sorted(maps.Keys(build.Reports)) {
 			report := build.Reports[path]
-			stored := source.StoredReport{Number: number, Path: path, Version: report.Version, Hash: report.Hash[:], Stated: report.Time,
+			stored := sourcestate.StoredReport{Number: number, Path: path, Version: report.Version, Hash: report.Hash[:], Stated: report.Time,
 				Damaged: report.Problem != "", CutOff: report.Unfinished != "", FromLog: report.FromLog}
 			for _, attempt := range report.Attempts {
 				if attempt.Status == ci.Failed && !attempt.CutOff {
@@ -33,11 +33,11 @@ func (m *Memory) Records(_ context.Context, job string, wanted source.Wanted) (r
 		}
 		records = append(records, record)
 	}
-	slices.SortStableFunc(records, func(a, b source.Record) int { return b.Started.Compare(a.Started) })
+	slices.SortStableFunc(records, func(a, b sourcestate.Record) int { return b.Started.Compare(a.Started) })
 	return records, nil
 }
 
-func (m *Memory) change(job string, changes source.Changes) {
+func (m *Memory) change(job string, changes sourcestate.Changes) {
 	if m.builds[job] == nil {
 		m.builds[job] = map[string]*Build{}
 	}
@@ -46,7 +46,7 @@ func (m *Memory) change(job string, changes source.Changes) {
 		delete(builds, id)
 	}
 	for _, move := range changes.Moves {
-		build, renamed := builds[move.From], map[string]source.StoredReport{}
+		build, renamed := builds[move.From], map[string]sourcestate.StoredReport{}
 		delete(builds, move.From)
 		build.Build, build.Location = move.To, cmp.Or(move.Location, build.Location)
 		build.Receipt.Fingerprint = cmp.Or(move.Fingerprint, build.Receipt.Fingerprint)
@@ -64,7 +64,7 @@ func (m *Memory) change(job string, changes source.Changes) {
 }
 
 // rename gives reports, by their old paths, new paths and versions.
-func (b *Build) rename(to map[string]source.StoredReport) {
+func (b *Build) rename(to map[string]sourcestate.StoredReport) {
 	reports := map[string]ci.Report{}
 	for path, report := range b.Reports {
 		report.Path, report.Version = cmp.Or(to[path].Path, path), cmp.Or(to[path].Version, report.Version)
@@ -80,4 +80,4 @@ func (m *Memory) Expect(...string) {}
 func (m *Memory) ClaimJob(_ context.Context, run ci.Run) (ci.Run, error) { return run, nil }
 
 // Twins finds none. Renamed jobs are tested on Postgres.
-func (m *Memory) Twins(context.Context, []string) ([]source.Twin, error) { return nil, nil }
+func (m *Memory) Twins(context.Context, []string) ([]sourcestate.Twin, error) { return nil, nil }

@@ -1,11 +1,10 @@
-package source
+package sourcestate
 
 import (
-	"slices"
+	"regexp"
 	"time"
 
 	"github.com/flakeline/flakeline/internal/ci"
-	"github.com/flakeline/flakeline/internal/text/redact"
 )
 
 // Record is a stored run, with what its reports can be recognised by.
@@ -32,17 +31,6 @@ type StoredReport struct {
 	FromLog bool      `json:"from_log,omitempty"`
 	// Failed are the names of the tests that failed in it.
 	Failed []string `json:"failed,omitempty"`
-}
-
-// FailuresAreIn reports whether other can take its place without the loss of a failure.
-func (r StoredReport) FailuresAreIn(other ci.Report) bool {
-	failed := map[string]bool{}
-	for _, attempt := range other.Attempts {
-		if attempt.Status == ci.Failed {
-			failed[redact.Blank(attempt.Test)] = true
-		}
-	}
-	return !slices.ContainsFunc(r.Failed, func(name string) bool { return !failed[redact.Blank(name)] })
 }
 
 // Worthless reports whether it is damaged and shows no failure, so that it can go when its file does.
@@ -101,3 +89,9 @@ type Changes struct {
 func (c Changes) Any() bool {
 	return c.FormerJob != "" || len(c.Withdrawn)+len(c.Moves)+len(c.Vacancies) > 0
 }
+
+// ShardsID is the build id of the run that the files of a plain folder make up together.
+const ShardsID = "(all)"
+
+// FolderFingerprint matches the fingerprints of a plain folder's runs, in Go and in Postgres.
+var FolderFingerprint = regexp.MustCompile(`^(auto|runs|shards|file):`)

@@ -1,4 +1,6 @@
-package source
+// Package sourcestate holds the values that a source of runs and the store exchange: what earlier
+// passes stored, and where they stopped.
+package sourcestate
 
 import "time"
 
@@ -44,4 +46,10 @@ type Watch struct {
 // Serves reports whether the mark has left out no build that these settings ask for.
 func (m Mark) Serves(since time.Time, layout string) bool {
 	return m.Layout == layout && m.Since.IsZero() == since.IsZero() && !since.Before(m.Since)
+}
+
+// PassedOver are builds left unread because they began before Since.
+type PassedOver struct {
+	Since  time.Time
+	Builds []string
 }
