@@ -15,8 +15,8 @@ import (
 	"github.com/flakeline/flakeline/internal/app/metrics"
 	"github.com/flakeline/flakeline/internal/auth"
 	"github.com/flakeline/flakeline/internal/auth/middleware"
-	"github.com/flakeline/flakeline/internal/pipeline/lane"
 	"github.com/flakeline/flakeline/internal/store"
+	"github.com/flakeline/flakeline/internal/util/throttle"
 	"github.com/flakeline/flakeline/web"
 )
 
@@ -63,8 +63,8 @@ func newRouter(st *store.Store, options api.Options, admission middleware.Option
 	return router
 }
 
-// aheadOf puts the pages and the API before the background work. Probes come all day, and need no core.
-func aheadOf(background *lane.Lane, router http.Handler) http.Handler {
+// prioritise puts the pages and the API before the background work. Probes come all day, and need no core.
+func prioritise(background *throttle.Throttle, router http.Handler) http.Handler {
 	watched := background.Watch(router)
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if strings.HasPrefix(r.URL.Path, "/p/") || strings.HasPrefix(r.URL.Path, "/api/") {

@@ -18,7 +18,7 @@ import (
 	"github.com/flakeline/flakeline/internal/config"
 	"github.com/flakeline/flakeline/internal/demo"
 	"github.com/flakeline/flakeline/internal/pipeline"
-	"github.com/flakeline/flakeline/internal/pipeline/lane"
+	"github.com/flakeline/flakeline/internal/util/throttle"
 )
 
 // Few builds end more often than this, and an idle pass over a large bucket stays cheap.
@@ -80,7 +80,7 @@ func run(ctx context.Context, f flags, log *slog.Logger) (err error) {
 	}
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
-	a.Lane = lane.New(runtime.GOMAXPROCS(0))
+	a.Throttle = throttle.New(runtime.GOMAXPROCS(0))
 	queue, err := pipeline.StartQueue(ctx, a.Runner, settings.Projects, cmp.Or(time.Duration(f.Interval), settings.Interval, defaultInterval), log)
 	if err != nil {
 		return err
@@ -92,7 +92,7 @@ func run(ctx context.Context, f flags, log *slog.Logger) (err error) {
 	link := announce(addressOf(listener), admission)
 	router := newRouter(a.Store, api.Options{Home: home, Log: log, Changed: queue.Changed, GitHub: a.GitHub,
 		WebhookSecret: strings.TrimSpace(f.WebhookSecret), Wake: queue.Waker(ctx), QueryTimeout: time.Duration(f.QueryTimeout)}, admission, link)
-	err = serve(ctx, listener, aheadOf(a.Lane, router), log)
+	err = serve(ctx, listener, prioritise(a.Throttle, router), log)
 	stop()
 	queue.Wait()
 	return err

@@ -6,6 +6,7 @@ import (
 	"fmt"
 
 	"github.com/flakeline/flakeline/internal/store"
+	"github.com/flakeline/flakeline/internal/util/throttle"
 	"github.com/flakeline/flakeline/internal/verdict"
 )
 
@@ -43,7 +44,7 @@ func (r *Runner) analyse(ctx context.Context, project store.Project, urgent int3
 	if _, err := r.Store.Mainlines(ctx, project.ID); err != nil {
 		return fmt.Errorf("cannot sort the runs by branch: %w", err)
 	}
-	err := r.Lane.Do(ctx, func() error { return r.placerOf(project).placeAll(ctx) })
+	err := r.Throttle.Do(ctx, throttle.Task{}, func() error { return r.placerOf(project).placeAll(ctx) })
 	if err == nil {
 		err = r.curateNew(ctx, project.ID)
 	}
@@ -66,7 +67,7 @@ func (r *Runner) analyse(ctx context.Context, project store.Project, urgent int3
 	// A history that cannot be judged must not hold up those after it.
 	var first error
 	for _, id := range histories {
-		if err := r.Lane.Do(ctx, func() error { return r.Store.JudgeHistory(ctx, project.ID, id, verdict.Judge) }); err != nil {
+		if err := r.Throttle.Do(ctx, throttle.Task{}, func() error { return r.Store.JudgeHistory(ctx, project.ID, id, verdict.Judge) }); err != nil {
 			if first = cmp.Or(first, fmt.Errorf("cannot judge: %w", err)); ctx.Err() != nil || store.Outage(err) != "" {
 				break
 			}

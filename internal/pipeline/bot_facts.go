@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/flakeline/flakeline/internal/bot"
+	"github.com/flakeline/flakeline/internal/util/throttle"
 )
 
 // A runner's clock can be hours ahead. A run dated further off must not make an archive look fresh.
@@ -33,7 +34,7 @@ func (p *botPass) plan(ctx context.Context, decide func(bot.Facts, bot.Policy, t
 		facts.Self, facts.SelfIsApp, p.selfFault = p.client.Self(ctx)
 		return p.plan(ctx, decide)
 	}
-	err = p.Lane.Do(ctx, func() error {
+	err = p.Throttle.Do(ctx, throttle.Task{}, func() error {
 		decision = decide(p.facts, p.settings.Policy, p.Now())
 		return nil
 	})

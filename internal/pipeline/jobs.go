@@ -88,10 +88,10 @@ func (q *Queue) analyse(ctx context.Context, job *river.Job[analyseJob]) error {
 		err = q.runner.Analyse(ctx, project)
 	}
 	if err == nil {
-		err = q.runner.triageAtLeisure(ctx, project)
+		err = q.runner.throttledTriage(ctx, project)
 	}
 	if err == nil && !q.runner.BotOff {
-		err = q.runner.redraftAtLeisure(ctx, project, q.projects[project.Name].Bot, job.Args.Redraft)
+		err = q.runner.throttledRedraft(ctx, project, q.projects[project.Name].Bot, job.Args.Redraft)
 	}
 	return q.logged(ctx, err, "cannot analyse", "project", job.Args.Project)
 }

@@ -10,10 +10,10 @@ import (
 
 	"github.com/flakeline/flakeline/internal/config"
 	"github.com/flakeline/flakeline/internal/github"
-	"github.com/flakeline/flakeline/internal/pipeline/lane"
 	"github.com/flakeline/flakeline/internal/source/actions"
 	"github.com/flakeline/flakeline/internal/source/location"
 	"github.com/flakeline/flakeline/internal/store"
+	"github.com/flakeline/flakeline/internal/util/throttle"
 )
 
 // Project is a project with what this process was told to do for it.
@@ -58,11 +58,11 @@ type Runner struct {
 	Now      func() time.Time
 	// BotOff also covers the projects that this process was told nothing of.
 	BotOff bool
-	// Lane is nil unless the work is in the background of a server.
-	Lane *lane.Lane
+	// Throttle is nil unless the work is in the background of a server.
+	Throttle *throttle.Throttle
 
-	// leisures holds a *leisure by its key.
-	leisures sync.Map
+	// skippedRedrafts has the ids of the projects whose drafts are out of date because the throttle skipped them.
+	skippedRedrafts sync.Map
 	// fileVersions has the version of each FileSource that was last read, by source id.
 	fileVersions sync.Map
 	// curators has the *curator of each project that a config file curates, by its id.

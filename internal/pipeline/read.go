@@ -16,6 +16,7 @@ import (
 	"github.com/flakeline/flakeline/internal/source/location"
 	"github.com/flakeline/flakeline/internal/store"
 	"github.com/flakeline/flakeline/internal/util/contain"
+	"github.com/flakeline/flakeline/internal/util/throttle"
 )
 
 const (
@@ -23,8 +24,8 @@ const (
 	buildsInFlight = 16
 	// A transaction takes builds until it has this many, or this many attempts, or is this old.
 	batchBuilds, batchAttempts, batchAge = 200, 50_000, time.Second
-	// In a crowded lane it takes fewer, so that it is shorter than a slow request.
-	crowdedBatchAttempts = 10_000
+	// While requests contend for the cores it takes fewer, so that it is shorter than a slow request.
+	contendedBatchAttempts = 10_000
 	// After this many faults in a row the source is down, and not just one of its builds.
 	mostFaultsInARow = 20
 	// A pass tells of so many different warnings. Each run's page has all of its own.
@@ -198,8 +199,8 @@ func (p *readPass) take(ctx context.Context, delivery *ci.Delivery) error {
 		p.waitingAttempts += len(report.Attempts)
 	}
 	mostAttempts := batchAttempts
-	if p.Lane.Crowded() {
-		mostAttempts = crowdedBatchAttempts
+	if p.Throttle.Contended() {
+		mostAttempts = contendedBatchAttempts
 	}
 	if len(p.waiting) < batchBuilds && p.waitingAttempts < mostAttempts && time.Since(p.waitingSince) < batchAge {
 		return nil
@@ -212,8 +213,11 @@ func (p *readPass) save(ctx context.Context) error {
 		return nil
 	}
 	var saved []store.Saved
-	began := time.Now()
-	err := p.Lane.Do(ctx, func() (err error) {
+	task := throttle.Task{Name: fmt.Sprint("save ", p.source.ID)}
+	if p.Throttle.Contended() {
+		task.Pause = 1
+	}
+	err := p.Throttle.Do(ctx, task, func() (err error) {
 		saved, err = p.writer.Save(ctx, p.waiting)
 		return err
 	})
@@ -240,7 +244,7 @@ func (p *readPass) save(ctx context.Context) error {
 	if p.stored != nil && p.result != before {
 		p.stored()
 	}
-	return p.Lane.Rest(ctx, time.Since(began))
+	return nil
 }
 
 // warnOf tells of each warning once, as a runner's habit shows in all of its reports.
@@ -274,14 +278,11 @@ type readBuild struct {
 	fault    error
 }
 
-// readerOf keeps to the lane in a folder. In a bucket, reading is mostly waiting.
+// readerOf needs a core in a folder. In a bucket, reading is mostly waiting.
 func (p *readPass) readerOf(from source.Source) func(context.Context, source.Build) readBuild {
-	within := p.Lane
-	if location.IsBucket(p.source.Location) {
-		within = nil
-	}
+	task := throttle.Task{Blocks: location.IsBucket(p.source.Location)}
 	return func(ctx context.Context, build source.Build) (read readBuild) {
-		read.fault = within.Do(ctx, func() error {
+		read.fault = p.Throttle.Do(ctx, task, func() error {
 			return contain.Panic(func() (err error) {
 				read.delivery, err = from.Read(ctx, build)
 				return err
