@@ -7,18 +7,22 @@ import (
 	"fmt"
 	"io"
 	"os"
+
+	"github.com/flakeline/flakeline/internal/report/scan"
 )
 
 // tarBlock is the size of a tar header.
 const tarBlock = 512
 
-func isGzip(head []byte) bool { return hasPrefix(head, "\x1f\x8b") }
+func isGzip(head []byte) bool { return scan.HasPrefix(head, "\x1f\x8b") }
 
-func isZip(head []byte) bool { return hasPrefix(head, "PK\x03\x04") || hasPrefix(head, "PK\x05\x06") }
+func isZip(head []byte) bool {
+	return scan.HasPrefix(head, "PK\x03\x04") || scan.HasPrefix(head, "PK\x05\x06")
+}
 
 func isTar(head []byte) bool {
 	const magicAt = 257
-	return len(head) > magicAt && (hasPrefix(head[magicAt:], "ustar\x00") || hasPrefix(head[magicAt:], "ustar  \x00"))
+	return len(head) > magicAt && (scan.HasPrefix(head[magicAt:], "ustar\x00") || scan.HasPrefix(head[magicAt:], "ustar  \x00"))
 }
 
 func (w *walker) tar(name string, r io.Reader, depth int) error {
@@ -46,14 +50,14 @@ func (w *walker) zip(name string, r io.Reader, whole *io.SectionReader, depth in
 		}
 		defer os.Remove(spool.Name())
 		defer spool.Close()
-		size, err := io.Copy(spool, io.LimitReader(r, maxSpool+1))
+		size, err := io.Copy(spool, io.LimitReader(r, scan.MaxSpool+1))
 		switch {
 		case IsBadContent(err):
 			return w.damaged(name, err)
 		case err != nil:
 			return err
-		case size > maxSpool:
-			return w.damaged(name, pastLimit("the zip archive is larger than the limit of %d GiB", maxSpool>>30))
+		case size > scan.MaxSpool:
+			return w.damaged(name, scan.PastLimit("the zip archive is larger than the limit of %d GiB", scan.MaxSpool>>30))
 		}
 		whole = io.NewSectionReader(spool, 0, size)
 	}

@@ -14,15 +14,14 @@ const CopyVersion = "+copy"
 // copyWarning begins the warning of a report that lost its tests as a copy.
 const copyWarning = "its tests are left out, as the run has them in a report of the format "
 
-// richness orders formats by how much they tell of each try. Those not named come first.
-var richness = map[Format]int{CTRF: 1, JUnit: 2, TAP: 3}
-
+// rank is that of a report's format. A log that has any text format among several ranks as text.
 func rank(format string) int {
-	const console = 4
-	if strings.Contains(format, "text") {
-		return console
+	for part := range strings.SplitSeq(format, "+") {
+		if formatNamed(Format(part)).rank == textRank {
+			return textRank
+		}
 	}
-	return richness[Format(format)]
+	return formatNamed(Format(format)).rank
 }
 
 // DropCopies keeps a run from counting twice what a tool wrote in two formats, such as Ginkgo's JSON and
@@ -51,9 +50,10 @@ func FindCopies(reports []ci.Report, doubtful ...string) map[int]Copy {
 		return nil
 	}
 	found := map[int]Copy{}
-	for _, by := range namings {
-		if by.format == "" || slices.ContainsFunc(listings, func(l *listing) bool { return l.kind.format == by.format }) {
-			by.findCopies(listings, found)
+	matcher{key: ci.TestKey}.findCopies(listings, found)
+	for _, f := range formats {
+		if f.key != nil && slices.ContainsFunc(listings, func(l *listing) bool { return l.kind.format == string(f.name) }) {
+			matcher{string(f.name), f.key}.findCopies(listings, found)
 		}
 	}
 	return found
@@ -96,8 +96,8 @@ func listingsOf(reports []ci.Report, doubtful []string) (listings []*listing) {
 	return listings
 }
 
-// findCopies takes out of the listings what this naming shows to be copies, and notes that in found.
-func (by naming) findCopies(listings []*listing, found map[int]Copy) {
+// findCopies takes the attempts that it shows to be copies out of the listings, and notes that in found.
+func (by matcher) findCopies(listings []*listing, found map[int]Copy) {
 	kindOf, richest := map[string]kind{}, map[string]outcome{}
 	for _, l := range listings {
 		keys, outcomes := by.outcomesOf(l.attempts)

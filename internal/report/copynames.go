@@ -6,14 +6,12 @@ import (
 	"github.com/flakeline/flakeline/internal/ci"
 )
 
-// naming is a way to find one report's tests in another.
-type naming struct {
+// matcher finds one report's tests in another.
+type matcher struct {
 	// format, if set, names tests otherwise than the same tool's other reports do. One of the two must be in it.
 	format string
 	key    func(suite, test string) string
 }
-
-var namings = []naming{{"", ci.TestKey}, {string(TestNG), methodKey}, {string(CTRF), titleKey}, {string(TAP), titleKey}}
 
 // methodKey leaves out the parameters, which TestNG, its JUnit reporter and Surefire each write in their own way.
 func methodKey(suite, test string) string {
@@ -33,12 +31,12 @@ func titleKey(_, test string) string {
 	return ci.TestKey("", test)
 }
 
-func (by naming) joins(a, b string) bool {
+func (by matcher) joins(a, b string) bool {
 	return by.format == "" || a != b && (a == by.format || b == by.format)
 }
 
 // outcomesOf also gives the key of each attempt's test.
-func (by naming) outcomesOf(attempts []ci.Attempt) (keys []string, outcomes map[string]outcome) {
+func (by matcher) outcomesOf(attempts []ci.Attempt) (keys []string, outcomes map[string]outcome) {
 	outcomes = map[string]outcome{}
 	for _, a := range attempts {
 		key := by.key(a.Suite, a.Test)
@@ -47,8 +45,9 @@ func (by naming) outcomesOf(attempts []ci.Attempt) (keys []string, outcomes map[
 	return keys, outcomes
 }
 
-// severity puts a failure that has a pass below one that has none. Where a key stands for several tests, the pass may be another's.
-func (by naming) severity(o outcome) int {
+// severity is 0 for no failure, 1 for a failure and a pass, and 2 for only failures. A format's own key
+// may stand for several tests, so it never gives 2.
+func (by matcher) severity(o outcome) int {
 	switch {
 	case !o.failed:
 		return 0

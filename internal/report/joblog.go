@@ -5,6 +5,8 @@ import (
 	"io"
 
 	"github.com/flakeline/flakeline/internal/ci"
+	"github.com/flakeline/flakeline/internal/report/buildlog"
+	"github.com/flakeline/flakeline/internal/report/parsed"
 )
 
 // JobLog is what a CI job's log holds. Its Format is empty if no test tool printed to it, and
@@ -27,18 +29,18 @@ func (l JobLog) Report(path string, fault error) ci.Report {
 // ReadJobLog streams a log of GitHub Actions, Prow or the like, which may be gzipped. A log without tests is
 // no error. With a *CorruptError it returns what came before the damage. An error of r is returned as it is.
 func ReadJobLog(r io.Reader) (JobLog, error) {
-	in := newInput(r)
-	var log JobLog
-	var telling logReader
-	var checkouts checkoutReader
-	tools := newConsole(in, &log.File)
-	for line := range in.lines() {
-		checkouts.read(line, tools.results)
-		tools.read(line)
-		telling.read(line)
+	in, hash := open(r)
+	var file parsed.File
+	var excerpt buildlog.ExcerptReader
+	var checkouts buildlog.CheckoutReader
+	tests := consoleLog(in, &file)
+	for line := range in.Lines() {
+		checkouts.Read(line, tests.Results)
+		tests.ReadLine(line)
+		excerpt.Read(line)
 	}
-	err := tools.finish()
-	log.noteStops()
-	log.Excerpt, log.Checkouts, log.Hash = telling.telling(), checkouts.finish(tools.results), in.finish()
-	return log, cmp.Or(in.failure(), err)
+	err := tests.Finish()
+	noteStops(&file)
+	file.Hash = hash.Sum128().Bytes()
+	return JobLog{File(file), excerpt.Excerpt(), checkouts.Finish(tests.Results)}, cmp.Or(in.Err(), err)
 }

@@ -67,6 +67,7 @@ func TestMalformedJSONIsNamedWithItsPosition(t *testing.T) {
 		inCTRF("{\"name\": \"a\"},\n{name: 1}"):               `line 2 (byte 62): the JSON has 'n' where '"' should be`,
 		inCTRF(`{"x":` + strings.Repeat("[", 2000)):           "the JSON nests deeper than the limit of 1000",
 		events("run p A", "pass p A") + `{"Action":"run","Pa`: "line 3 (byte 104): the file is cut off inside an event",
+		events("run p A", "pass p A") + `{"Elapsed":0.1`:      "line 3 (byte 99): the file is cut off inside an event",
 	} {
 		if _, err := report.Read(strings.NewReader(content)); err == nil || !strings.HasSuffix(err.Error(), want) {
 			t.Errorf("got %v, want %s", err, want)

@@ -10,6 +10,7 @@ import (
 
 	"github.com/flakeline/flakeline/internal/ci"
 	"github.com/flakeline/flakeline/internal/report"
+	"github.com/flakeline/flakeline/internal/report/parsed"
 )
 
 func read(t *testing.T, content string) report.File {
@@ -50,7 +51,7 @@ var structureCases = []struct {
 		[]string{"failed s/a: one\ntwo", "failed s/b: x"}},
 	{"a failure on the suite",
 		inSuite(`<error message="no database"/><failure/><testcase name="a"/>`),
-		[]string{"passed s/a", "failed s/" + report.SuiteFailure + ": no database"}},
+		[]string{"passed s/a", "failed s/" + parsed.SuiteFailure + ": no database"}},
 	{"Surefire's other tries",
 		inSuite(`<testcase name="a"><flakyFailure message="m"><stackTrace>m at A</stackTrace><system-out>log</system-out></flakyFailure><flakyError><system-err>why</system-err></flakyError></testcase>
 			<testcase name="b"><failure>1</failure><rerunFailure>2</rerunFailure><rerunError message="3"/></testcase>`),

@@ -5,10 +5,15 @@ import (
 	"compress/gzip"
 	"errors"
 	"io"
+	"regexp"
 	"unicode/utf8"
 
-	"golang.org/x/text/encoding"
+	"github.com/zeebo/xxh3"
 
+	"golang.org/x/text/encoding"
+	"golang.org/x/text/encoding/htmlindex"
+
+	"github.com/flakeline/flakeline/internal/report/scan"
 	"github.com/flakeline/flakeline/internal/text/plaintext"
 )
 
@@ -32,6 +37,12 @@ func Unpack(r io.Reader) io.Reader {
 	return &unpacker{source: watchedReader{r: r}, hash: io.Discard}
 }
 
+// open is Unpack for the parsers. The hash is of all that they have read.
+func open(r io.Reader) (*scan.Input, *xxh3.Hasher) {
+	hash := new(xxh3.Hasher)
+	return scan.NewInput(&unpacker{source: watchedReader{r: r}, hash: hash}), hash
+}
+
 func (u *unpacker) Read(p []byte) (n int, err error) {
 	if u.content == nil && u.openErr == nil {
 		u.content, u.openErr = u.open()
@@ -40,8 +51,8 @@ func (u *unpacker) Read(p []byte) (n int, err error) {
 		return 0, u.explain(u.openErr)
 	}
 	n, err = u.content.Read(p)
-	if u.size += int64(n); u.size > maxContent {
-		return n, pastLimit("the content is larger than the limit of %d GiB", maxContent>>30)
+	if u.size += int64(n); u.size > scan.MaxContent {
+		return n, scan.PastLimit("the content is larger than the limit of %d GiB", scan.MaxContent>>30)
 	}
 	return n, u.explain(err)
 }
@@ -76,12 +87,12 @@ func (u *unpacker) open() (io.Reader, error) {
 		if !isGzip(head) {
 			return u.decoded(buffered, head), nil
 		}
-		if layers == maxGzipLayers {
-			return nil, pastLimit("the gzip data has more than %d layers", maxGzipLayers)
+		if layers == scan.MaxGzipLayers {
+			return nil, scan.PastLimit("the gzip data has more than %d layers", scan.MaxGzipLayers)
 		}
 		// gzip reads byte by byte, which the small buffer would turn into small reads of the source.
 		var err error
-		if r, err = gzip.NewReader(bufio.NewReaderSize(buffered, headSize)); err != nil {
+		if r, err = gzip.NewReader(bufio.NewReaderSize(buffered, scan.HeadSize)); err != nil {
 			return nil, err
 		}
 	}
@@ -113,4 +124,24 @@ func (w *watchedReader) Read(p []byte) (int, error) {
 		w.err = err
 	}
 	return n, err
+}
+
+var encodingLabel = regexp.MustCompile(`<\?xml[^>]*encoding\s*=\s*["']([\w.:-]+)`)
+
+// declaredEncoding is the legacy encoding that the document in head declares, or nil. A declaration
+// that can be read as ASCII is not in UTF-16, whatever it says.
+func declaredEncoding(head []byte) encoding.Encoding {
+	label := encodingLabel.FindSubmatchIndex(head)
+	if label == nil || head[label[2]] == 'u' || head[label[2]] == 'U' {
+		return nil
+	}
+	// It may follow a banner, but one that a log quotes says nothing of the log.
+	if _, start := formatOf(head); label[0] > max(start, 0) {
+		return nil
+	}
+	declared, err := htmlindex.Get(string(head[label[2]:label[3]]))
+	if err != nil || declared == encoding.Replacement {
+		return nil
+	}
+	return declared
 }

@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/flakeline/flakeline/internal/ci"
+	"github.com/flakeline/flakeline/internal/report/scan"
 )
 
 // Entry is a report that Walk found, or a damaged archive.
@@ -36,8 +37,8 @@ func Walk(r io.Reader, visit func(Entry) error) error {
 	w := &walker{visit: visit, seen: map[string]int{}, source: watchedReader{r: r}}
 	err := w.file("", &w.source, inPlace(r, &w.source), 0)
 	if errors.Is(err, errPastLimit) {
-		return visit(Entry{Err: pastLimit("the archive is past the limit of %d files, %d GiB unpacked, or %d attempts and %d MiB of their text",
-			maxArchiveFiles, maxArchiveContent>>30, maxAttempts, maxNameBytes>>20)})
+		return visit(Entry{Err: scan.PastLimit("the archive is past the limit of %d files, %d GiB unpacked, or %d attempts and %d MiB of their text",
+			scan.MaxArchiveFiles, scan.MaxArchiveContent>>30, scan.MaxAttempts, scan.MaxNameBytes>>20)})
 	}
 	return err
 }
@@ -58,9 +59,9 @@ func (w *walker) file(name string, r io.Reader, whole *io.SectionReader, depth i
 	content := bufio.NewReaderSize(r, tarBlock)
 	head, _ := content.Peek(tarBlock) // The error comes again, after the bytes before it.
 	for layers := 0; isGzip(head); layers++ {
-		unzipped, err := gzip.NewReader(bufio.NewReaderSize(content, headSize))
-		if layers == maxGzipLayers {
-			err = pastLimit("the gzip data has more than %d layers", maxGzipLayers)
+		unzipped, err := gzip.NewReader(bufio.NewReaderSize(content, scan.HeadSize))
+		if layers == scan.MaxGzipLayers {
+			err = scan.PastLimit("the gzip data has more than %d layers", scan.MaxGzipLayers)
 		}
 		if err != nil {
 			return w.report(name, File{}, gzipDamage(err), depth)
@@ -72,8 +73,8 @@ func (w *walker) file(name string, r io.Reader, whole *io.SectionReader, depth i
 	case !isZip(head) && !isTar(head):
 		file, err := Read(content)
 		return w.report(name, file, err, depth)
-	case depth == maxArchiveDepth:
-		return w.damaged(name, pastLimit("archives nest deeper than the limit of %d", maxArchiveDepth))
+	case depth == scan.MaxArchiveDepth:
+		return w.damaged(name, scan.PastLimit("archives nest deeper than the limit of %d", scan.MaxArchiveDepth))
 	case isZip(head):
 		return w.zip(name, content, whole, depth)
 	}
@@ -85,7 +86,7 @@ func (w *walker) report(name string, file File, err error, depth int) error {
 		return failure
 	}
 	// An archive of a program or a disk holds all kinds of XML.
-	if depth > 0 && file.Format == "" && (!Counts(name, "", err) || !holdsAny([]byte(strings.ToLower(path.Base(name))), "test", "unit", "report", "result")) {
+	if depth > 0 && file.Format == "" && (!Counts(name, "", err) || !scan.Contains([]byte(strings.ToLower(path.Base(name))), "test", "unit", "report", "result")) {
 		return nil
 	}
 	w.attempts += len(file.Attempts)
@@ -105,7 +106,7 @@ func (w *walker) damaged(name string, err error) error {
 
 // failure is what ends the whole walk.
 func (w *walker) failure() error {
-	if w.source.err == nil && (w.files > maxArchiveFiles || w.unpacked > maxArchiveContent || w.attempts > maxAttempts || w.text > maxNameBytes) {
+	if w.source.err == nil && (w.files > scan.MaxArchiveFiles || w.unpacked > scan.MaxArchiveContent || w.attempts > scan.MaxAttempts || w.text > scan.MaxNameBytes) {
 		return errPastLimit
 	}
 	return w.source.err
