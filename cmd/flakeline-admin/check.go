@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 	"time"
 
@@ -13,6 +14,7 @@ import (
 	"github.com/flakeline/flakeline/internal/client/offline"
 	"github.com/flakeline/flakeline/internal/github"
 	"github.com/flakeline/flakeline/internal/pipeline"
+	"github.com/flakeline/flakeline/internal/source"
 	"github.com/flakeline/flakeline/internal/source/location"
 	"github.com/flakeline/flakeline/internal/store"
 	"github.com/flakeline/flakeline/internal/store/localpg"
@@ -85,9 +87,11 @@ func checkProject(ctx context.Context, list *checklist, client *github.Client, p
 	if c := project.Conventions; c != nil && len(c.Mainlines) > 0 {
 		list.note("the further mainlines of "+project.Name, strings.Join(c.Mainlines, ", "), nil)
 	}
-	for _, source := range project.Sources {
-		jobs, err := countJobs(ctx, source)
-		list.note(source.Location, words.Count(jobs, "job"), err)
+	for _, s := range project.Sources {
+		if !s.IsActions() { // Those are checked with their repository.
+			jobs, err := countJobs(ctx, s)
+			list.note(s.Location, words.Count(jobs, "job"), err)
+		}
 	}
 	for _, file := range project.Files {
 		result, err := file.Try(notes{})
@@ -114,16 +118,16 @@ func checkProject(ctx context.Context, list *checklist, client *github.Client, p
 	list.note("the bot of "+project.Name, found, err)
 }
 
-func countJobs(ctx context.Context, source pipeline.Source) (int, error) {
-	opened, err := location.Open(ctx, source.Location, source.Options, offline.Forgetful{})
+func countJobs(ctx context.Context, s pipeline.Source) (int, error) {
+	opened, err := location.Open(ctx, s.Location, s.Options, source.Env{Memory: offline.Forgetful{}})
 	if err != nil {
 		return 0, err
 	}
 	if closer, is := opened.(io.Closer); is {
 		defer closer.Close()
 	}
-	jobs, err := opened.Jobs(ctx)
-	if err == nil && len(jobs) == 0 {
+	jobs := opened.Jobs()
+	if len(jobs) == 0 {
 		err = errors.New("no job is left after jobs and exclude_jobs")
 	}
 	return len(jobs), err
@@ -135,7 +139,7 @@ func checkRepo(ctx context.Context, client *github.Client, name string, project 
 		return "", err
 	}
 	found, lists := "its issues can be read", []string{"issues"}
-	if _, withActions := project.Actions[name]; withActions {
+	if slices.ContainsFunc(project.Sources, func(s pipeline.Source) bool { return s.Location == pipeline.ActionsLocation(name) }) {
 		found, lists = "its issues and workflow runs can be read", append(lists, "actions/runs")
 	}
 	for _, list := range lists {

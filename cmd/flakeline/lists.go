@@ -18,9 +18,8 @@ import (
 	"github.com/flakeline/flakeline/internal/client"
 	"github.com/flakeline/flakeline/internal/client/offline"
 	"github.com/flakeline/flakeline/internal/report"
-	"github.com/flakeline/flakeline/internal/source/folder"
+	"github.com/flakeline/flakeline/internal/source"
 	"github.com/flakeline/flakeline/internal/source/local"
-	"github.com/flakeline/flakeline/internal/source/prow"
 	"github.com/flakeline/flakeline/internal/text/glob"
 	"github.com/flakeline/flakeline/internal/verdict"
 )
@@ -141,11 +140,11 @@ func (f listFlags) read(std *streams) (*offline.Project, error) {
 		return nil, usageError{err}
 	}
 	ctx := context.Background()
-	from, err := local.Open(ctx, f.Folder, prow.Options{Filter: filter}, folder.Options{Filter: filter, Layout: folder.Layout(f.Layout)}, offline.Forgetful{})
+	from, err := local.Kind.Open(ctx, f.Folder, source.Options{Jobs: filter, Layout: f.Layout}, source.Env{Memory: offline.Forgetful{}, Note: std.warn})
 	if err != nil {
 		return nil, err
 	}
-	return offline.Read(ctx, from, std.warn)
+	return offline.Read(ctx, from)
 }
 
 func nameUnreadable(project *offline.Project, std *streams) (err error) {

@@ -30,7 +30,7 @@ func summarise(ctx context.Context, out io.Writer, st *store.Store, project pipe
 	if read := result.Read; read.New+read.Updated > 0 {
 		say("  Stored %s and updated %s: %s passed, %s failed, %s skipped.", words.Count(read.New, "new run"), words.Number(read.Updated),
 			words.Number(read.Totals.Passed), words.Number(read.Totals.Failed), words.Number(read.Totals.Skipped))
-	} else if len(project.Sources)+len(project.Actions) > 0 {
+	} else if len(project.Sources) > 0 {
 		say("  No new runs.")
 	}
 	for _, sentence := range result.Files {
@@ -43,8 +43,10 @@ func summarise(ctx context.Context, out io.Writer, st *store.Store, project pipe
 		if left := result.Left[pipeline.IssuesLocation(repo)]; left.Notice != "" {
 			say("  Left to fetch from %s. %s", pipeline.IssuesLocation(repo), left.Notice)
 		}
-		if left := result.Left[pipeline.ActionsLocation(repo)]; left.Summary() != "" {
-			say("  %s", strings.TrimSpace(fmt.Sprintf("Left to fetch from %s: %s. %s", pipeline.ActionsLocation(repo), left.Summary(), left.Notice)))
+	}
+	for _, source := range project.Sources {
+		if left := result.Left[source.Location]; left.Summary() != "" {
+			say("  %s", strings.TrimSpace(fmt.Sprintf("Left to fetch from %s: %s. %s", source.Location, left.Summary(), left.Notice)))
 		}
 	}
 	if total.Runs == 0 {

@@ -18,7 +18,7 @@ import (
 	"github.com/flakeline/flakeline/internal/api"
 	"github.com/flakeline/flakeline/internal/demo/githubtest"
 	"github.com/flakeline/flakeline/internal/pipeline"
-	"github.com/flakeline/flakeline/internal/source/location"
+	"github.com/flakeline/flakeline/internal/source"
 	"github.com/flakeline/flakeline/internal/testkit/authtest"
 	"github.com/flakeline/flakeline/internal/testkit/sourcetest"
 	"github.com/flakeline/flakeline/internal/testkit/storetest"
@@ -137,7 +137,7 @@ func (s *sender) pass(run *trueRun) {
 		return
 	}
 	runner := &pipeline.Runner{Store: s.st, Observer: unheard{}, Now: time.Now}
-	_, err := runner.ReadSource(s.t.Context(), s.project, pipeline.Source{Location: s.folderOf(run), Options: location.Options{Repo: run.repo}}, nil)
+	_, err := runner.ReadSource(s.t.Context(), s.project, pipeline.Source{Location: s.folderOf(run), Options: source.Options{Repo: run.repo}}, pipeline.Schedule{})
 	s.must(err)
 }
 

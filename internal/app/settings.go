@@ -2,18 +2,14 @@ package app
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
-	"path/filepath"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/flakeline/flakeline/internal/bot"
 	"github.com/flakeline/flakeline/internal/ci"
 	"github.com/flakeline/flakeline/internal/config"
 	"github.com/flakeline/flakeline/internal/pipeline"
-	"github.com/flakeline/flakeline/internal/source/location"
 )
 
 // Settings are the flags and the config file together, checked.
@@ -132,24 +128,9 @@ func resolve(from config.Project, publicURL string, now time.Time) (pipeline.Pro
 		return project, fmt.Errorf("project %s: a live bot needs --bot-repo OWNER/REPO, or repo in the config file", from.Name)
 	}
 	for _, s := range from.Sources {
-		if repo, isRepo := s.Repo(); isRepo {
-			if err := addRepo(&project, repo, s, now); err != nil {
-				return project, err
-			}
-			continue
-		}
-		if kind := pipeline.KindOfFile(s.Location); kind != nil {
-			if err := addFile(&project, kind, s); err != nil {
-				return project, err
-			}
-			continue
-		}
-		source, err := runSource(s, now)
-		if err != nil {
+		if err := addSource(&project, s, now); err != nil {
 			return project, err
 		}
-		// A location has one record of what was read, so a later mention replaces an earlier one.
-		project.Sources = append(slices.DeleteFunc(project.Sources, func(s pipeline.Source) bool { return s.Location == source.Location }), source)
 	}
 	return project, nil
 }
@@ -163,24 +144,4 @@ func curationOf(project config.Project) *pipeline.Curation {
 		curation.Edits = append(curation.Edits, pipeline.ClusterEdit{Signature: edit.Signature, Title: edit.Title, Merge: edit.Merge, Split: edit.Split})
 	}
 	return &curation
-}
-
-func runSource(s config.Source, now time.Time) (source pipeline.Source, err error) {
-	if repo, found := strings.CutPrefix(s.Location, "https://github.com/"); found && ci.IsRepoName(strings.TrimSuffix(repo, "/")) {
-		return source, errors.New(s.Location + ": write a repository as github:" + strings.TrimSuffix(strings.TrimSuffix(repo, "/"), ".git"))
-	}
-	source.Options = location.Options{Jobs: s.Jobs, ExcludeJobs: s.ExcludeJobs, Since: s.Since.Time(now), Layout: s.Layout,
-		JobName: s.JobName, Repo: s.FileRepo, ProwURL: s.ProwURL, GCSKeyFile: s.GCSKeyFile, GCSDefaultCredentials: s.GCSDefaultCredentials}
-	if err := cmp.Or(location.Check(s.Location), source.Options.Check()); err != nil {
-		return source, err
-	}
-	if source.Location = strings.TrimRight(s.Location, "/"); !location.IsBucket(s.Location) {
-		source.Location, err = filepath.Abs(s.Location)
-	}
-	// Both are keys in the database, whose indexes hold no more.
-	const longestKey = 2000
-	if len(source.Location) > longestKey || len(s.JobName) > longestKey {
-		return source, fmt.Errorf("%.80s: a source's path and a job's name have %d bytes at most", s.Location, longestKey)
-	}
-	return source, err
 }

@@ -15,7 +15,7 @@ import (
 	"github.com/flakeline/flakeline/internal/demo/githubtest"
 	"github.com/flakeline/flakeline/internal/github"
 	"github.com/flakeline/flakeline/internal/pipeline"
-	"github.com/flakeline/flakeline/internal/source/actions"
+	"github.com/flakeline/flakeline/internal/source"
 	"github.com/flakeline/flakeline/internal/store"
 	"github.com/flakeline/flakeline/internal/testkit/pgtest"
 	"github.com/flakeline/flakeline/internal/testkit/storetest"
@@ -23,6 +23,7 @@ import (
 
 const (
 	actionsRepo, actionsToken = "example/fleet", "token-for-actions"
+	actionsSource             = "actions:" + actionsRepo
 
 	greenLog = "=== RUN   TestJoin\n--- PASS: TestJoin (0.01s)\nPASS\nok  \texample/fleet\t0.02s\n"
 	redLog   = "=== RUN   TestJoin\n    join_test.go:9: the member never joined\n--- FAIL: TestJoin (0.01s)\nFAIL\nFAIL\texample/fleet\t0.02s\n"
@@ -48,7 +49,7 @@ type actionsWorld struct {
 	github  *githubtest.Server
 	runner  *pipeline.Runner
 	project store.Project
-	options actions.Options
+	options source.Options
 	stored  func()
 }
 
@@ -83,12 +84,12 @@ func (w *actionsWorld) addIssue(n int, open bool) {
 	w.github.AddIssue(actionsRepo, issue)
 }
 
-func (w *actionsWorld) try() (pipeline.RepoResult, error) {
-	project := pipeline.Project{Project: w.project, Actions: map[string]actions.Options{actionsRepo: w.options}}
-	return w.runner.ReadRepo(w.t.Context(), project, actionsRepo, pipeline.Pace{Stored: w.stored})
+func (w *actionsWorld) try() (pipeline.PassResult, error) {
+	project := pipeline.Project{Project: w.project, Sources: []pipeline.Source{{Location: actionsSource, Options: w.options}}}
+	return w.runner.ReadRepo(w.t.Context(), project, actionsRepo, pipeline.Schedule{OnStored: w.stored})
 }
 
-func (w *actionsWorld) pass() pipeline.RepoResult {
+func (w *actionsWorld) pass() pipeline.PassResult {
 	w.t.Helper()
 	result, err := w.try()
 	if err != nil {
@@ -98,7 +99,7 @@ func (w *actionsWorld) pass() pipeline.RepoResult {
 }
 
 func (w *actionsWorld) source() store.Source {
-	return storetest.Must(w.runner.Store.FindSource(w.t.Context(), w.project.Name, pipeline.ActionsLocation(actionsRepo)))
+	return storetest.Must(w.runner.Store.FindSource(w.t.Context(), w.project.Name, actionsSource))
 }
 
 func (w *actionsWorld) scope() store.Scope {

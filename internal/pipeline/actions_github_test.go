@@ -24,8 +24,8 @@ func TestLogsStandInForRefusedArtifacts(t *testing.T) {
 		w.add(time.Duration(i+1)*time.Hour, job)
 	}
 	result := w.pass()
-	if w.wantRuns(slices.Repeat([]string{"CI / unit: failure 0/1"}, 6)...); result.Left.Notice != "" || w.requests("/zip") != 3 {
-		t.Errorf("got the notice %q after %d downloads", result.Left.Notice, w.requests("/zip"))
+	if w.wantRuns(slices.Repeat([]string{"CI / unit: failure 0/1"}, 6)...); result.Left[actionsSource].Notice != "" || w.requests("/zip") != 3 {
+		t.Errorf("got the notice %q after %d downloads", result.Left[actionsSource].Notice, w.requests("/zip"))
 	}
 }
 

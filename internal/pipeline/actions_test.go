@@ -12,7 +12,7 @@ import (
 	"github.com/flakeline/flakeline/internal/bot"
 	"github.com/flakeline/flakeline/internal/demo/githubtest"
 	"github.com/flakeline/flakeline/internal/pipeline"
-	"github.com/flakeline/flakeline/internal/source/actions"
+	"github.com/flakeline/flakeline/internal/source"
 	"github.com/flakeline/flakeline/internal/store"
 	"github.com/flakeline/flakeline/internal/text/glob"
 )
@@ -45,7 +45,7 @@ func TestActionsListsPastTheCapOfAThousand(t *testing.T) {
 	// No one of these quotas is enough for the whole list.
 	for range 4 {
 		w.github.SetQuota(actionsToken, 30, w.now.Add(time.Hour))
-		left = w.pass().Left
+		left = w.pass().Left[actionsSource]
 	}
 	if stored := len(w.runs()); left.RunsLeft+stored != 2300 || stored == 0 || left.Notice == "" || !w.source().Unfinished {
 		t.Errorf("stored %d runs and left %+v", stored, left)
@@ -185,10 +185,10 @@ func TestWiderFiltersReadWhatWasLeftOut(t *testing.T) {
 	w.add(time.Hour, greenJob("unit"), greenJob("call / e2e"))
 	w.add(50*24*time.Hour, redJob("unit"))
 	w.github.AddRun(actionsRepo, githubtest.WorkflowRun{Workflow: "Docs", Jobs: []githubtest.Job{greenJob("links")}})
-	w.options = actions.Options{Workflows: glob.Filter{Exclude: []string{"docs.yml"}}, Jobs: glob.Filter{Include: []string{"CI*e2e"}}}
+	w.options = source.Options{Workflows: glob.Filter{Exclude: []string{"docs.yml"}}, Jobs: glob.Filter{Include: []string{"CI*e2e"}}}
 	w.pass()
 	w.wantRuns("CI / call / e2e: success 1/0")
-	w.options = actions.Options{Since: time.Unix(0, 0)}
+	w.options = source.Options{Since: time.Unix(0, 0)}
 	w.pass()
 	w.wantRuns("CI / call / e2e: success 1/0", "CI / unit: failure 0/1", "CI / unit: success 1/0", "Docs / links: success 1/0")
 }
@@ -206,7 +206,7 @@ func TestIssuesAreMirroredWithoutActions(t *testing.T) {
 		w := newActionsWorld(t)
 		w.addIssue(1, true)
 		spoil(w.github)
-		if result, source := w.pass(), w.source(); result.Mirror.Total != 1 || !strings.Contains(source.Notice, notice) || source.Unfinished || source.LastError != "" {
+		if result, source := w.pass(), w.source(); result.Mirrors[0].Total != 1 || !strings.Contains(source.Notice, notice) || source.Unfinished || source.LastError != "" {
 			t.Errorf("got %+v and %+v, want the notice %q", result, source, notice)
 		}
 	}
@@ -244,7 +244,7 @@ func TestARateLimitInTheMiddleOfARunLosesNothing(t *testing.T) {
 	w := newActionsWorld(t)
 	w.add(time.Hour, redJob("a"), redJob("b"))
 	w.github.Inject(githubtest.Fault{PathSuffix: "/logs", Skip: 1, Status: http.StatusTooManyRequests, RetryAfter: time.Hour})
-	if left := w.pass().Left; left.RunsLeft != 1 || !strings.Contains(left.Notice, "rate limit") {
+	if left := w.pass().Left[actionsSource]; left.RunsLeft != 1 || !strings.Contains(left.Notice, "rate limit") {
 		t.Errorf("got %+v", left)
 	}
 	w.pass()
@@ -260,10 +260,10 @@ func TestTheLiveBotWaitsForRecentRunsOnly(t *testing.T) {
 		w.add(time.Duration(i+1)*time.Hour, redJob("unit"))
 		w.add(time.Duration(i+100)*time.Hour, greenJob("unit"))
 	}
-	project := pipeline.Project{Project: w.project, Actions: map[string]actions.Options{actionsRepo: {}}, Bot: pipeline.BotSettings{Mode: bot.ModeLive, Repo: actionsRepo}}
+	project := pipeline.Project{Project: w.project, Sources: []pipeline.Source{{Location: actionsSource}}, Bot: pipeline.BotSettings{Mode: bot.ModeLive, Repo: actionsRepo}}
 	for _, step := range []struct{ quota, filed int }{{60, 0}, {400, 1}} {
 		w.github.SetQuota(actionsToken, step.quota, w.now.Add(time.Hour))
-		left := w.pass().Left
+		left := w.pass().Left[actionsSource]
 		w.github.SetQuota(actionsToken, 5000, w.now.Add(time.Hour))
 		clusters := w.clusters()
 		if result, err := w.runner.Tend(t.Context(), project); err != nil || len(result.Filed) != step.filed || left.RunsLeft < 20 || clusters != 1 {

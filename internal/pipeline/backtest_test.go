@@ -31,7 +31,7 @@ func BenchmarkBacktest(b *testing.B) {
 		storetest.Load(b, st, project, simulate.Demo(time.Date(2025, 3, 20, 12, 0, 0, 0, time.UTC)).Builds())
 	} else {
 		runner := &pipeline.Runner{Store: st, Observer: unobserved{}, Now: time.Now}
-		storetest.Must(runner.ReadSource(ctx, project, pipeline.Source{Location: *backtestFolder}, nil))
+		storetest.Must(runner.ReadSource(ctx, project, pipeline.Source{Location: *backtestFolder}, pipeline.Schedule{}))
 		storetest.Deliver(b, st, project)
 	}
 	for b.Loop() {

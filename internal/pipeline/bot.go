@@ -79,9 +79,6 @@ func (r *Runner) unfinishedSource(ctx context.Context, project Project) (obstacl
 	sources, err := r.Store.Sources(ctx, project.ID)
 	for _, stored := range sources {
 		own := slices.ContainsFunc(project.Sources, func(s Source) bool { return r.Store.StoredName(project.ID, s.Location) == stored.Location })
-		for repo := range project.Actions {
-			own = own || stored.Location == ActionsLocation(repo)
-		}
 		if own && stored.Unfinished {
 			obstacle = "A source of runs has been read only in part."
 			r.Observer.Note(stored.Location, "The bot files nothing until the recent runs of this source have been read.")

@@ -46,7 +46,7 @@ func (p *botPass) Mirror(ctx context.Context) error {
 func (p *botPass) readHistory(ctx context.Context) error {
 	mirror := &mirrorPass{st: p.Store, client: p.client}
 	history := historyPass{mirror, p.Now(), func(sentence string) { p.Observer.Note(IssuesLocation(p.repo.GitHub.Name), sentence) }}
-	if err := mirror.inTurn(ctx, p.project, p.repo.GitHub, history.read); !isOutOfQuota(err) {
+	if err := mirror.withLock(ctx, p.project, p.repo.GitHub, history.read); !isOutOfQuota(err) {
 		return err
 	}
 	return nil

@@ -2,13 +2,10 @@ package pipeline
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"os"
 	"slices"
 	"time"
-
-	"github.com/riverqueue/river"
 
 	"github.com/flakeline/flakeline/internal/source/issuefile"
 	"github.com/flakeline/flakeline/internal/store"
@@ -55,65 +52,35 @@ func KindOfFile(location string) *FileKind {
 
 // FileResult is what reading a FileSource did.
 type FileResult struct {
-	// Summary is a sentence on what was stored. It is empty if the file was passed over as unchanged.
+	// Summary is a sentence on what was stored. It is empty if nothing was.
 	Summary string
 	// Unreadable counts the rows, or the whole file, that were named as such.
 	Unreadable int
 }
 
-// ReadFile stores a file's content, unless this process has done so since the file last changed.
-func (r *Runner) ReadFile(ctx context.Context, project store.Project, file FileSource) (result FileResult, err error) {
-	source, err := r.Store.EnsureSource(ctx, project.ID, file.Location, time.Time{}, time.Time{})
+// readFile stores a file's content, unless this process has done so since the file last changed.
+func (r *Runner) readFile(ctx context.Context, project store.Project, file FileSource) (result PassResult, err error) {
+	row, err := r.Store.EnsureSource(ctx, project.ID, file.Location, time.Time{}, time.Time{})
 	if err != nil {
 		return result, err
 	}
-	err = r.inTurn(ctx, source, func() error {
-		return r.recorded(ctx, source, func() error {
-			info, err := os.Stat(file.Location)
-			if err != nil {
-				return err
-			}
-			version := fmt.Sprint(info.Size(), info.ModTime().UnixNano(), file.Repo, file.Version)
-			if last, _ := r.fileVersions.Load(source.ID); last == version {
-				return nil
-			}
-			if result, err = file.Kind.read(r, ctx, project, file); err == nil {
-				r.fileVersions.Store(source.ID, version)
-			}
+	err = r.newSourcePass(row).run(ctx, func() error {
+		info, err := os.Stat(file.Location)
+		if err != nil {
 			return err
-		})
-	})
-	return result, err
-}
-
-func (r *Runner) readFiles(ctx context.Context, project Project, result *PassResult) error {
-	var faults []error
-	for _, file := range project.Files {
-		read, err := r.ReadFile(ctx, project.Project, file)
-		if result.Read.Unreadable += read.Unreadable; read.Summary != "" {
-			result.Files = append(result.Files, read.Summary)
 		}
-		faults = append(faults, err)
-	}
-	return errors.Join(faults...)
-}
-
-type fileJob struct {
-	Project  string `json:"project"`
-	Location string `json:"location"`
-}
-
-func (fileJob) Kind() string                   { return "read_file" }
-func (j fileJob) InsertOpts() river.InsertOpts { return queueOf("file", j.Project, j.Location) }
-
-func (q *Queue) readFile(ctx context.Context, job *river.Job[fileJob]) error {
-	project := q.projects[job.Args.Project]
-	file := project.Files[slices.IndexFunc(project.Files, func(f FileSource) bool { return f.Location == job.Args.Location })]
-	return q.passThenTend(ctx, job.Queue, project, file.Location, func() error {
-		result, err := q.runner.ReadFile(ctx, project.Project, file)
-		if result.Summary != "" {
-			q.log.Info(result.Summary, "project", project.Name)
+		version := fmt.Sprint(info.Size(), info.ModTime().UnixNano(), file.Repo, file.Version)
+		if last, _ := r.fileVersions.Load(row.ID); last == version {
+			return nil
+		}
+		read, err := file.Kind.read(r, ctx, project, file)
+		if result.Read.Unreadable = read.Unreadable; read.Summary != "" {
+			result.Files = []string{read.Summary}
+		}
+		if err == nil {
+			r.fileVersions.Store(row.ID, version)
 		}
 		return err
 	})
+	return result, err
 }

@@ -49,7 +49,7 @@ func (r *Runner) importIssues(ctx context.Context, project store.Project, file F
 	if err != nil {
 		return FileResult{}, err
 	}
-	if p.rows >= runsWorthNewStatistics {
+	if p.rows >= rowsWorthNewStatistics {
 		err = r.Store.RefreshIssueStatistics(ctx)
 	}
 	summary := fmt.Sprintf("Imported %s: %s", filepath.Base(file.Location), p.contents())

@@ -10,112 +10,142 @@ import (
 	"github.com/flakeline/flakeline/internal/store"
 )
 
-// The kinds and fields of jobs are stored in the queue, so they never change.
+// The kinds, fields and queues of jobs are stored, and a server may find an older release's. So they never change.
 type (
-	mirrorJob struct {
+	// fileJob and repoJob read an input, and then queue a stepsJob.
+	fileJob struct {
+		Project  string `json:"project"`
+		Location string `json:"location"`
+	}
+	repoJob struct {
 		Project string `json:"project"`
 		Repo    string `json:"repo"`
-		// Woken is set by a webhook, whose news a pass under way may already have missed.
-		Woken bool `json:"woken"`
+		// FromWebhook means that there is news which a pass under way may already have missed.
+		FromWebhook bool `json:"woken"`
 	}
-	analyseJob struct {
+	// stepsJob runs all the steps.
+	stepsJob struct {
 		Project string `json:"project"`
-		// Redraft is set after a write, which no pass with its bot may follow.
+	}
+	// changeJob runs each step's afterChange. Any server may take it.
+	changeJob struct {
+		Project string `json:"project"`
+		// Redraft is set where no stepsJob follows to update the bot's drafts.
 		Redraft bool `json:"redraft"`
-	}
-	tendJob struct {
-		Project string `json:"project"`
 	}
 )
 
-func (mirrorJob) Kind() string  { return "mirror_repo" }
-func (analyseJob) Kind() string { return "analyse" }
-func (tendJob) Kind() string    { return "tend_issues" }
+func (fileJob) Kind() string   { return "read_file" }
+func (repoJob) Kind() string   { return "mirror_repo" }
+func (stepsJob) Kind() string  { return "tend_issues" }
+func (changeJob) Kind() string { return "analyse" }
 
-func (j mirrorJob) InsertOpts() river.InsertOpts { return queueOf("mirror", j.Project, j.Repo) }
-func (j tendJob) InsertOpts() river.InsertOpts   { return queueOf("bot", j.Project, "") }
+func (j fileJob) InsertOpts() river.InsertOpts  { return queueOf("file", j.Project, j.Location) }
+func (j repoJob) InsertOpts() river.InsertOpts  { return queueOf("mirror", j.Project, j.Repo) }
+func (j stepsJob) InsertOpts() river.InsertOpts { return queueOf("bot", j.Project, "") }
 
-// analyseNowAndThen returns what a pass calls when it has stored something.
-func (q *Queue) analyseNowAndThen(ctx context.Context, project Project, analysed time.Time) func() {
-	return func() {
-		if time.Since(analysed) >= analysisInterval {
-			analysed = time.Now()
-			_ = q.insert(ctx, analyseJob{Project: project.Name}) // The end of the pass analyses in any case.
-		}
-	}
-}
+const (
+	// During a long pass the dashboard is brought up to date this often.
+	analysisInterval = 10 * time.Second
+	// This many old workflow runs take some minutes, and twelve rounds of them more than an hour's quota.
+	maxOldRunsInARound = 500
+	// A webhook's job that finds a pass under way tries again after this.
+	webhookRetry = 2 * time.Second
+)
 
-func (q *Queue) logRead(project Project, source string, result ReadResult, more ...any) {
-	if result.New+result.Updated > 0 {
-		q.log.Info("stored runs", append([]any{"project", project.Name, "source", source, "new", result.New, "updated", result.Updated}, more...)...)
-	}
-}
-
-func (q *Queue) mirrorRepo(ctx context.Context, job *river.Job[mirrorJob]) error {
-	project := q.projects[job.Args.Project]
-	if job.Args.Woken && errors.Is(q.runner.Store.TryLock(ctx, "queue "+job.Queue, func() error { return nil }), store.ErrLocked) {
-		return river.JobSnooze(wakeRetry)
-	}
-	return q.passThenTend(ctx, job.Queue, project, "github:"+job.Args.Repo, func() error {
-		result, err := q.runner.ReadRepo(ctx, project, job.Args.Repo, Pace{
-			Stored:      q.analyseNowAndThen(ctx, project, time.Time{}),
-			CaughtUp:    func() { _ = q.insert(ctx, tendJob{project.Name}) }, // The end of the pass does so too.
-			MostHistory: mostHistoryInARound,
-		})
-		if result.Mirror != nil && result.Mirror.Changed > 0 {
-			q.log.Info("mirrored issues", "project", project.Name, "repo", job.Args.Repo, "changed", result.Mirror.Changed)
-		}
-		q.logRead(project, ActionsLocation(job.Args.Repo), result.Read, "workflow_runs_left", result.Left.RunsLeft)
+func (q *Queue) workFile(ctx context.Context, job *river.Job[fileJob]) error {
+	if err := q.readInput(ctx, job.Args.Project, job.Queue); !errors.Is(err, store.ErrLocked) {
 		return err
+	}
+	return nil
+}
+
+func (q *Queue) workRepo(ctx context.Context, job *river.Job[repoJob]) error {
+	if err := q.readInput(ctx, job.Args.Project, job.Queue); !errors.Is(err, store.ErrLocked) {
+		return err
+	} else if job.Args.FromWebhook {
+		return river.JobSnooze(webhookRetry)
+	}
+	return nil
+}
+
+// readInput returns store.ErrLocked if the queue's input is being read already.
+func (q *Queue) readInput(ctx context.Context, project, queue string) error {
+	input, schedule := q.inputs[queue], Schedule{OnStored: q.analysePeriodically(ctx, project, new(time.Time))}
+	schedule.MaxOldRuns = maxOldRunsInARound
+	schedule.OnCaughtUp = func() { _ = q.insert(ctx, stepsJob{project}) } // The end of the pass queues it too.
+	var result PassResult
+	err := q.runner.Store.TryLock(ctx, "queue "+queue, func() (err error) {
+		result, err = input.read(ctx, schedule)
+		return err
+	})
+	if errors.Is(err, store.ErrLocked) {
+		return err
+	}
+	for _, summary := range result.Files {
+		q.log.Info(summary, "project", project)
+	}
+	for _, mirror := range result.Mirrors {
+		if mirror.Changed > 0 {
+			q.log.Info("mirrored issues", "project", project, "repo", mirror.Repo.GitHub.Name, "changed", mirror.Changed)
+		}
+	}
+	if job, isRepo := input.job.(repoJob); isRepo {
+		location := ActionsLocation(job.Repo)
+		q.logStored(project, location, result.Read, "workflow_runs_left", result.Left[location].RunsLeft)
+	}
+	// Even a read that failed may have stored something.
+	return errors.Join(q.logged(ctx, err, "cannot read a source", "project", project, "source", input.location), q.insert(ctx, stepsJob{project}))
+}
+
+// analysePeriodically returns a Schedule.OnStored that queues an analysis, unless the last was a moment ago.
+func (q *Queue) analysePeriodically(ctx context.Context, project string, last *time.Time) func() {
+	return func() {
+		if time.Since(*last) >= analysisInterval {
+			*last = time.Now()
+			_ = q.insert(ctx, changeJob{Project: project}) // The end of the pass analyses in any case.
+		}
+	}
+}
+
+func (q *Queue) workSteps(ctx context.Context, job *river.Job[stepsJob]) error {
+	var result PassResult
+	name := job.Args.Project
+	err := runSteps(q.runner.steps(ctx, q.projects[name], &result), func(s step) error {
+		return q.logged(ctx, s.run(), s.failure, "project", name)
+	})
+	for _, entry := range result.Bot.Done {
+		q.log.Info("the bot wrote", "project", name, "action", entry.Action, "repo", result.Bot.Repo, "number", entry.Issue, "title", entry.Title)
+	}
+	return err
+}
+
+func (q *Queue) workChange(ctx context.Context, job *river.Job[changeJob]) (err error) {
+	// This server may have been told nothing of the project.
+	name, project := job.Args.Project, q.projects[job.Args.Project]
+	if project.Project, err = q.runner.Store.Project(ctx, name); errors.Is(err, store.ErrNotFound) {
+		return nil
+	} else if err != nil {
+		return q.logged(ctx, err, "cannot analyse", "project", name)
+	}
+	return runSteps(q.runner.steps(ctx, project, &PassResult{}), func(s step) error {
+		if s.afterChange == nil {
+			return nil
+		}
+		return q.logged(ctx, s.afterChange(job.Args.Redraft), s.failure, "project", name)
 	})
 }
 
-// passThenTend runs a pass unless one is under way. Even one that fails may have stored something.
-func (q *Queue) passThenTend(ctx context.Context, lock string, project Project, source string, pass func() error) error {
-	err := q.runner.Store.TryLock(ctx, "queue "+lock, pass)
-	if errors.Is(err, store.ErrLocked) {
-		return nil
+func (q *Queue) logStored(project, source string, result ReadResult, more ...any) {
+	if result.New+result.Updated > 0 {
+		q.log.Info("stored runs", append([]any{"project", project, "source", source, "new", result.New, "updated", result.Updated}, more...)...)
 	}
-	return errors.Join(q.logged(ctx, err, "cannot read a source", "project", project.Name, "source", source), q.insert(ctx, tendJob{project.Name}))
 }
 
-func (q *Queue) analyse(ctx context.Context, job *river.Job[analyseJob]) error {
-	project, err := q.runner.Store.Project(ctx, job.Args.Project)
-	if errors.Is(err, store.ErrNotFound) {
-		return nil
+// logged logs a job's error, unless that is only the server stopping, and returns it.
+func (q *Queue) logged(ctx context.Context, err error, message string, about ...any) error {
+	if err != nil && ctx.Err() == nil {
+		q.log.Error(message, append(about, "error", err)...)
 	}
-	if err == nil {
-		err = q.runner.Analyse(ctx, project)
-	}
-	if err == nil {
-		err = q.runner.throttledTriage(ctx, project)
-	}
-	if err == nil && !q.runner.BotOff {
-		err = q.runner.throttledRedraft(ctx, project, q.projects[project.Name].Bot, job.Args.Redraft)
-	}
-	return q.logged(ctx, err, "cannot analyse", "project", job.Args.Project)
-}
-
-func (q *Queue) tend(ctx context.Context, job *river.Job[tendJob]) error {
-	project := q.projects[job.Args.Project]
-	if err := q.runner.Refresh(ctx, project.Project); err != nil {
-		return q.logged(ctx, err, "cannot analyse", "project", project.Name)
-	}
-	result, err := q.runner.Tend(ctx, project)
-	for _, entry := range result.Done {
-		q.log.Info("the bot wrote", "project", project.Name, "action", entry.Action, "repo", result.Repo, "number", entry.Issue, "title", entry.Title)
-	}
-	return errors.Join(q.logged(ctx, err, "the bot could not finish", "project", project.Name),
-		q.logged(ctx, q.runner.Triage(ctx, project.Project), "cannot analyse", "project", project.Name),
-		q.logged(ctx, q.runner.ReadRanges(ctx, project), "cannot store a commit range", "project", project.Name),
-		q.logged(ctx, q.runner.ReadReleaseCommits(ctx, project), "cannot store the commits of a release", "project", project.Name),
-		q.logged(ctx, q.runner.Expire(ctx, project), "cannot apply the retention", "project", project.Name))
-}
-
-// logged logs a job's fault, unless that is only the server stopping, and returns it.
-func (q *Queue) logged(ctx context.Context, fault error, message string, about ...any) error {
-	if fault != nil && ctx.Err() == nil {
-		q.log.Error(message, append(about, "error", fault)...)
-	}
-	return fault
+	return err
 }

@@ -47,12 +47,12 @@ func MirrorIssues(ctx context.Context, st *store.Store, client *github.Client, p
 		return MirrorResult{}, err
 	}
 	p := &mirrorPass{st: st, client: client, progress: progress, open: found.Open}
-	err = p.inTurn(ctx, project, found.Repo, p.readThreads)
+	err = p.withLock(ctx, project, found.Repo, p.readThreads)
 	return p.MirrorResult, err
 }
 
-// inTurn runs work on the repository as it is stored. A second pass would spend quota on the same pages.
-func (p *mirrorPass) inTurn(ctx context.Context, project store.Project, repo ci.Repo, work func(context.Context) error) error {
+// withLock runs work on the stored repository, in one process at a time. A second would spend quota on the same pages.
+func (p *mirrorPass) withLock(ctx context.Context, project store.Project, repo ci.Repo, work func(context.Context) error) error {
 	return p.st.WithLock(ctx, fmt.Sprintf("mirror %d %s", project.ID, strings.ToLower(repo.Name)), func() (err error) {
 		if p.Repo, err = p.st.EnsureRepo(ctx, project.ID, repo); err != nil {
 			return err

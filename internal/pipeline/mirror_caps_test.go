@@ -10,6 +10,7 @@ import (
 
 	"github.com/flakeline/flakeline/internal/ci"
 	"github.com/flakeline/flakeline/internal/demo/githubtest"
+	"github.com/flakeline/flakeline/internal/pipeline"
 	"github.com/flakeline/flakeline/internal/testkit/storetest"
 )
 
@@ -84,7 +85,7 @@ func TestADuplicateIsAskedAboutUntilGraphQLAnswers(t *testing.T) {
 		test.fault.PathSuffix, w.notes = "/graphql", nil
 		w.hub.Inject(test.fault)
 		result, err := w.try()
-		if got := map[string]bool{"put off": result.MirrorLeft.Notice != "", "failed": err != nil, "noted": err == nil && len(w.notes) == 1}; !got[test.want] {
+		if got := map[string]bool{"put off": result.Left[pipeline.IssuesLocation(trackerRepo)].Notice != "", "failed": err != nil, "noted": err == nil && len(w.notes) == 1}; !got[test.want] {
 			t.Errorf("%+v: got %v, want %s", test.fault, got, test.want)
 		}
 	}

@@ -121,7 +121,7 @@ func TestMirrorUnderSeededFaults(t *testing.T) {
 			for round := range 14 {
 				ctx, kill := context.WithCancel(t.Context())
 				u.setKill(kill)
-				_, _ = u.runner.ReadRepo(ctx, u.project, trackerRepo, pipeline.Pace{}) // Any pass may fail.
+				_, _ = u.runner.ReadRepo(ctx, u.project, trackerRepo, pipeline.Schedule{}) // Any pass may fail.
 				u.setKill(nil)
 				kill()
 				if u.advance(20 * time.Minute); round == 8 {

@@ -68,15 +68,15 @@ func (w *mirrorWorld) fill(n int) {
 	w.advance(time.Hour)
 }
 
-func (w *mirrorWorld) try() (pipeline.RepoResult, error) {
-	return w.runner.ReadRepo(w.t.Context(), w.project, trackerRepo, pipeline.Pace{})
+func (w *mirrorWorld) try() (pipeline.PassResult, error) {
+	return w.runner.ReadRepo(w.t.Context(), w.project, trackerRepo, pipeline.Schedule{})
 }
 
 // pass returns the requests that it made.
 func (w *mirrorWorld) pass() []githubtest.Request {
 	w.t.Helper()
 	before := len(w.hub.Requests())
-	if result, err := w.try(); err != nil || result.Mirror == nil || result.MirrorLeft.Notice != "" {
+	if result, err := w.try(); err != nil || result.Mirrors == nil || result.Left[pipeline.IssuesLocation(trackerRepo)].Notice != "" {
 		w.t.Fatalf("a pass gave %+v, %v", result, err)
 	}
 	return w.hub.Requests()[before:]

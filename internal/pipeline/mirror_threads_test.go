@@ -132,7 +132,7 @@ func TestASmallQuotaOnlyPutsWorkOff(t *testing.T) {
 		w.hub.SetQuota("", step.quota, reset)
 		result, err := w.try()
 		source := storetest.Must(st.Sources(t.Context(), w.project.ID))[0]
-		if err != nil || result.Mirror != nil || w.stored(trackerRepo).Mark.Complete || !source.Unfinished || source.LastError != "" || source.Notice == "" {
+		if err != nil || result.Mirrors != nil || w.stored(trackerRepo).Mark.Complete || !source.Unfinished || source.LastError != "" || source.Notice == "" {
 			t.Fatalf("got %+v, %v and %+v", result, err, source)
 		}
 		if got := storetest.Must(st.Quotas(t.Context(), w.project.ID))[location]; got.Remaining != step.left || got.Limit != 60 || !got.Reset.Equal(reset) {

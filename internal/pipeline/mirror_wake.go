@@ -13,15 +13,12 @@ import (
 // A busy repository ends workflow runs every few seconds, and each pass costs requests.
 const wakeInterval = 30 * time.Second
 
-// A woken job that finds a pass under way looks again after this.
-const wakeRetry = 2 * time.Second
-
 // Waker returns a function that has a project's repository read soon, if this process reads it.
 // The calls of one wakeInterval share a pass at its end.
 func (q *Queue) Waker(ctx context.Context) func(project store.Project, repo string) {
 	var mu sync.Mutex
 	// due is when each job was last queued, or next will be.
-	due := map[mirrorJob]time.Time{}
+	due := map[repoJob]time.Time{}
 	return func(project store.Project, repo string) {
 		repos := q.projects[project.Name].Repos
 		// A repository that was renamed may be any of them.
@@ -31,7 +28,7 @@ func (q *Queue) Waker(ctx context.Context) func(project store.Project, repo stri
 		mu.Lock()
 		defer mu.Unlock()
 		for _, name := range repos {
-			job, now := mirrorJob{Project: project.Name, Repo: name, Woken: true}, time.Now()
+			job, now := repoJob{Project: project.Name, Repo: name, FromWebhook: true}, time.Now()
 			if due[job].After(now) {
 				continue
 			}

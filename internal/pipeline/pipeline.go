@@ -3,15 +3,12 @@
 package pipeline
 
 import (
-	"context"
-	"errors"
 	"sync"
 	"time"
 
 	"github.com/flakeline/flakeline/internal/config"
 	"github.com/flakeline/flakeline/internal/github"
-	"github.com/flakeline/flakeline/internal/source/actions"
-	"github.com/flakeline/flakeline/internal/source/location"
+	"github.com/flakeline/flakeline/internal/source"
 	"github.com/flakeline/flakeline/internal/store"
 	"github.com/flakeline/flakeline/internal/util/throttle"
 )
@@ -19,13 +16,12 @@ import (
 // Project is a project with what this process was told to do for it.
 type Project struct {
 	store.Project
+	// Sources include the Actions of those Repos whose runs are read.
 	Sources []Source
 	Files   []FileSource
 	// Repos are the GitHub repositories whose issues are mirrored.
 	Repos []string
-	// Actions has those of Repos whose GitHub Actions are read.
-	Actions map[string]actions.Options
-	Bot     BotSettings
+	Bot   BotSettings
 	// Retention is the age at which runs expire; 0 for never.
 	Retention time.Duration
 	// Curation is nil unless a config file describes the project.
@@ -34,10 +30,10 @@ type Project struct {
 	Conventions *config.Conventions
 }
 
-// Source is a folder or a bucket. A folder's Location is absolute.
+// Source is a place that holds runs. Its Location is as location.Resolve returns it.
 type Source struct {
 	Location string
-	Options  location.Options
+	Options  source.Options
 }
 
 // Observer is told what a pass is doing. It must be safe for concurrent use.
@@ -67,67 +63,4 @@ type Runner struct {
 	fileVersions sync.Map
 	// curators has the *curator of each project that a config file curates, by its id.
 	curators sync.Map
-}
-
-// PassResult is what a pass over a project did, also one that ended in an error.
-type PassResult struct {
-	Read    ReadResult
-	Mirrors []MirrorResult
-	// Files has a sentence on each FileSource that was read.
-	Files []string
-	// Left is what has been put off, by the location of its source.
-	Left map[string]store.Backlog
-	Bot  BotResult
-}
-
-// Pass reads all of a project's sources, analyses them and runs the bot. A source that fails does
-// not keep the others from being read.
-func (r *Runner) Pass(ctx context.Context, project Project) (PassResult, error) {
-	result := PassResult{Left: map[string]store.Backlog{}}
-	faults := []error{r.readFiles(ctx, project, &result)}
-	for _, source := range project.Sources {
-		read, err := r.ReadSource(ctx, project.Project, source, nil)
-		result.Read.add(read)
-		faults = append(faults, err)
-	}
-	botRepoFailed := false
-	for _, repo := range project.Repos {
-		read, err := r.ReadRepo(ctx, project, repo, Pace{})
-		result.Read.add(read.Read)
-		result.Left[ActionsLocation(repo)] = read.Left
-		result.Left[IssuesLocation(repo)] = read.MirrorLeft
-		if read.Mirror != nil {
-			result.Mirrors = append(result.Mirrors, *read.Mirror)
-		}
-		botRepoFailed = botRepoFailed || read.Mirror == nil && repo == project.Bot.Repo
-		faults = append(faults, err)
-	}
-	if result.Read.New >= runsWorthNewStatistics {
-		faults = append(faults, r.Store.RefreshStatistics(ctx))
-	}
-	// After a fault in its own repository, the bot would only meet that again.
-	if err := r.Refresh(ctx, project.Project); err != nil || botRepoFailed {
-		return result, errors.Join(append(faults, err)...)
-	}
-	var err error
-	result.Bot, err = r.Tend(ctx, project)
-	return result, errors.Join(append(faults, err, r.Triage(ctx, project.Project), r.ReadRanges(ctx, project), r.ReadReleaseCommits(ctx, project), r.Expire(ctx, project))...)
-}
-
-// Fewer new runs than this leave the planner's picture of the tables good enough.
-const runsWorthNewStatistics = 200
-
-// recorded runs a pass over a source between a note of its start and one of its end.
-func (r *Runner) recorded(ctx context.Context, source store.Source, pass func() error) error {
-	if err := r.Store.BeginPass(ctx, source.ID); err != nil {
-		return err
-	}
-	fault := pass()
-	if ctx.Err() != nil {
-		return ctx.Err()
-	}
-	if err := r.Store.RecordPass(ctx, source.ID, fault); fault == nil {
-		return err
-	}
-	return fault
 }

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"slices"
 	"sync"
 	"time"
 
@@ -23,10 +24,6 @@ const (
 	jobAttempts = 3
 	// Finished jobs are only a record. A round every few minutes makes many.
 	jobRetention = time.Hour
-	// During a long pass the dashboard is brought up to date this often.
-	analysisInterval = 10 * time.Second
-	// This many old workflow runs take some minutes, and twelve rounds of them more than an hour's quota.
-	mostHistoryInARound = 500
 	// A stop waits this long for the jobs under way, and then cancels them: every step resumes from what is stored.
 	drainTimeout, stopTimeout = 5 * time.Second, 10 * time.Second
 	// River's default of 100 ms would be most of the time from an upload to its verdict.
@@ -43,37 +40,40 @@ type Queue struct {
 	client   *river.Client[pgx.Tx]
 	log      *slog.Logger
 	projects map[string]Project
-	// readers are by the name of their queue.
-	readers map[string]*reader
+	// inputs and readers are by the name of their queue.
+	inputs  map[string]input
+	readers map[string]*partitionReader
 	stopped chan struct{}
 }
 
 // StartQueue queues a round of passes now and after every interval, and works on them until ctx
 // ends.
 func StartQueue(ctx context.Context, runner *Runner, projects []Project, interval time.Duration, log *slog.Logger) (_ *Queue, err error) {
-	q := &Queue{runner: runner, log: log, projects: map[string]Project{}, readers: map[string]*reader{}, stopped: make(chan struct{})}
+	q := &Queue{runner: runner, log: log, projects: map[string]Project{}, inputs: map[string]input{}, readers: map[string]*partitionReader{}, stopped: make(chan struct{})}
 	// A second worker is there to drop the jobs that arrive during a long pass.
 	queues := map[string]river.QueueConfig{river.QueueDefault: {MaxWorkers: 2}}
 	for _, project := range projects {
 		q.projects[project.Name] = project
-		for _, job := range append(roundOf(project, 0), tendJob{project.Name}) {
-			queues[job.InsertOpts().Queue] = river.QueueConfig{MaxWorkers: 2}
+		queues[stepsJob{project.Name}.InsertOpts().Queue] = river.QueueConfig{MaxWorkers: 2}
+		for _, input := range runner.inputs(project) {
+			name := input.job.InsertOpts().Queue
+			queues[name], q.inputs[name] = river.QueueConfig{MaxWorkers: 2}, input
 		}
-		for _, source := range project.Sources {
-			for _, share := range []int{0, asideShare} {
+		for _, source := range slices.DeleteFunc(slices.Clone(project.Sources), Source.IsActions) {
+			for _, partition := range []int{0, failingPartition} {
 				// One worker reads many builds at once, and bounds the memory that they take.
-				name := shareJob{project.Name, source.Location, share}.InsertOpts().Queue
-				queues[name], q.readers[name] = river.QueueConfig{MaxWorkers: 1}, &reader{project: project, source: source}
+				name := partitionJob{project.Name, source.Location, partition}.InsertOpts().Queue
+				queues[name], q.readers[name] = river.QueueConfig{MaxWorkers: 1}, &partitionReader{project: project, source: source}
 			}
 		}
 	}
 	workers := river.NewWorkers()
-	river.AddWorker(workers, river.WorkFunc(q.readSource))
-	river.AddWorker(workers, river.WorkFunc(q.readShare))
-	river.AddWorker(workers, river.WorkFunc(q.readFile))
-	river.AddWorker(workers, river.WorkFunc(q.mirrorRepo))
-	river.AddWorker(workers, river.WorkFunc(q.analyse))
-	river.AddWorker(workers, river.WorkFunc(q.tend))
+	river.AddWorker(workers, river.WorkFunc(q.workList))
+	river.AddWorker(workers, river.WorkFunc(q.workPartition))
+	river.AddWorker(workers, river.WorkFunc(q.workFile))
+	river.AddWorker(workers, river.WorkFunc(q.workRepo))
+	river.AddWorker(workers, river.WorkFunc(q.workSteps))
+	river.AddWorker(workers, river.WorkFunc(q.workChange))
 	q.client, err = river.NewClient(riverpgxv5.New(runner.Store.Pool()), &river.Config{
 		Queues: queues, Workers: workers, MaxAttempts: jobAttempts, FetchCooldown: fetchCooldown,
 		CompletedJobRetentionPeriod: jobRetention, DiscardedJobRetentionPeriod: jobRetention,
@@ -118,7 +118,7 @@ func (q *Queue) Wait() { <-q.stopped }
 
 // Changed has a project analysed and its drafts made anew, soon. If that fails, the next round analyses it.
 func (q *Queue) Changed(ctx context.Context, project store.Project) {
-	_ = q.logged(ctx, q.insert(ctx, analyseJob{Project: project.Name, Redraft: true}), "cannot queue background work")
+	_ = q.logged(ctx, q.insert(ctx, changeJob{Project: project.Name, Redraft: true}), "cannot queue background work")
 }
 
 // queueRounds does not use River's periodic jobs: only its leader would queue them, and the leader
@@ -127,8 +127,8 @@ func (q *Queue) queueRounds(ctx context.Context, interval time.Duration) {
 	ticker := time.NewTicker(interval)
 	defer ticker.Stop()
 	// The first round reads in any case, as this process may have been given other flags.
-	for rest := time.Duration(0); ; rest = interval * 3 / 4 {
-		if err := q.queueRound(ctx, rest); err != nil && ctx.Err() == nil {
+	for maxAge := time.Duration(0); ; maxAge = interval * 3 / 4 {
+		if err := q.queueRound(ctx, maxAge); err != nil && ctx.Err() == nil {
 			q.log.Error("cannot queue background work", "error", err)
 		}
 		select {
@@ -139,28 +139,28 @@ func (q *Queue) queueRounds(ctx context.Context, interval time.Duration) {
 	}
 }
 
-func (q *Queue) queueRound(ctx context.Context, rest time.Duration) error {
+func (q *Queue) queueRound(ctx context.Context, maxAge time.Duration) error {
 	// Any project may have been left half analysed by a process that was killed.
 	stored, err := q.runner.Store.Projects(ctx)
-	faults := []error{err, q.runner.Store.DropForgottenWork(ctx)}
+	errs := []error{err, q.runner.Store.DropForgottenWork(ctx)}
 	for _, project := range stored {
-		analysis := analyseJob{Project: project.Name}
-		if rest == 0 {
+		analysis := changeJob{Project: project.Name}
+		if maxAge == 0 {
 			// An upgrade or a new config has runs judged again, and the drafts must follow without a new upload.
 			vitals, err := q.runner.Store.Vitals(ctx, project.ID)
-			analysis.Redraft, faults = vitals.Unjudged > 0, append(faults, err)
+			analysis.Redraft, errs = vitals.Unjudged > 0, append(errs, err)
 		}
-		faults = append(faults, q.insert(ctx, analysis), contain.Panic(func() error { return q.runner.WarmUp(ctx, project) }))
+		errs = append(errs, q.insert(ctx, analysis), contain.Panic(func() error { return q.runner.WarmUp(ctx, project) }))
 		given, known := q.projects[project.Name]
 		if known && given.ID != project.ID {
 			q.runner.Observer.Note(project.Name, "The project was deleted and made anew. Restart this server to read its sources again.")
 			continue
 		}
-		for _, job := range roundOf(given, rest) {
-			faults = append(faults, q.insert(ctx, job))
+		for _, job := range q.firstJobs(given, maxAge) {
+			errs = append(errs, q.insert(ctx, job))
 		}
 	}
-	return errors.Join(faults...)
+	return errors.Join(errs...)
 }
 
 func (q *Queue) insert(ctx context.Context, job river.JobArgs) error {
@@ -174,20 +174,17 @@ type queuedJob interface {
 	river.JobArgsWithInsertOpts
 }
 
-// roundOf lists the jobs that begin a round. Those that read queue the bot when they are done.
-func roundOf(project Project, rest time.Duration) []queuedJob {
-	var jobs []queuedJob
-	for _, source := range project.Sources {
-		jobs = append(jobs, readJob{project.Name, source.Location, rest})
-	}
-	for _, file := range project.Files {
-		jobs = append(jobs, fileJob{project.Name, file.Location})
-	}
-	for _, repo := range project.Repos {
-		jobs = append(jobs, mirrorJob{Project: project.Name, Repo: repo})
+// firstJobs begin a project's round. Those that read queue the steps when they are done.
+func (q *Queue) firstJobs(project Project, maxAge time.Duration) (jobs []queuedJob) {
+	for _, input := range q.runner.inputs(project) {
+		if job, is := input.job.(listJob); is {
+			job.MaxAge = maxAge
+			input.job = job
+		}
+		jobs = append(jobs, input.job)
 	}
 	if len(jobs) == 0 && (project.Retention > 0 || project.Bot.Repo != "" && project.Bot.Mode != bot.ModeOff) {
-		jobs = append(jobs, tendJob{project.Name})
+		jobs = append(jobs, stepsJob{project.Name})
 	}
 	return jobs
 }

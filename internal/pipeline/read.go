@@ -1,13 +1,13 @@
 package pipeline
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"slices"
 	"strings"
-	"sync"
-	"sync/atomic"
 	"time"
 
 	"github.com/flakeline/flakeline/internal/ci"
@@ -15,22 +15,11 @@ import (
 	"github.com/flakeline/flakeline/internal/source"
 	"github.com/flakeline/flakeline/internal/source/location"
 	"github.com/flakeline/flakeline/internal/store"
-	"github.com/flakeline/flakeline/internal/util/contain"
 	"github.com/flakeline/flakeline/internal/util/throttle"
 )
 
-const (
-	// Builds being read or waiting to be stored. It hides a bucket's latency and bounds memory.
-	buildsInFlight = 16
-	// A transaction takes builds until it has this many, or this many attempts, or is this old.
-	batchBuilds, batchAttempts, batchAge = 200, 50_000, time.Second
-	// While requests contend for the cores it takes fewer, so that it is shorter than a slow request.
-	contendedBatchAttempts = 10_000
-	// After this many faults in a row the source is down, and not just one of its builds.
-	mostFaultsInARow = 20
-	// A pass tells of so many different warnings. Each run's page has all of its own.
-	mostWarnings = 20
-)
+// A pass reports this many different warnings. Each run's page has all of its own.
+const maxWarnings = 20
 
 // ReadResult is what reading a source stored.
 type ReadResult struct {
@@ -38,194 +27,160 @@ type ReadResult struct {
 	New, Updated int
 	// Totals are the attempts of the new and updated runs.
 	Totals ci.Totals
-	// Unreadable counts the files that were named as such.
+	// Unreadable counts the files, and the rows of files, that the Observer was told of.
 	Unreadable int
 }
 
-func (r *ReadResult) add(other ReadResult) {
-	r.New, r.Updated, r.Unreadable = r.New+other.New, r.Updated+other.Updated, r.Unreadable+other.Unreadable
-	r.Totals.Add(other.Totals)
-}
-
-// ReadSource stores what is new in a folder or bucket. Stored, if not nil, is called after each
-// transaction that changed something. After an error what was read is kept, and the next pass resumes.
-func (r *Runner) ReadSource(ctx context.Context, project store.Project, s Source, stored func()) (ReadResult, error) {
-	row, err := r.Store.EnsureSource(ctx, project.ID, s.Location, s.Options.Since, r.firstSince(s))
+// ReadSource stores the runs that are new in a source. After an error what was read is kept,
+// and the next pass resumes.
+func (r *Runner) ReadSource(ctx context.Context, project store.Project, s Source, schedule Schedule) (PassResult, error) {
+	row, err := r.ensureSource(ctx, project, s)
 	if err != nil {
-		return ReadResult{}, err
+		return PassResult{}, err
 	}
-	pass := &readPass{Runner: r, source: row, writer: r.Store.NewWriter(project.ID), stored: stored}
-	// Two passes at once would do no harm, but each would read everything.
-	err = r.inTurn(ctx, row, func() error {
-		return r.recorded(ctx, row, func() error {
-			return r.withListing(ctx, s, row, r.Store.Memory(row), func(from source.Source, listings []jobListing) error {
-				return pass.run(ctx, from, listings)
-			})
-		})
+	p := r.newSourcePass(row)
+	p.onStored = schedule.OnStored
+	err = p.run(ctx, func() error {
+		from, err := p.open(ctx, s, r.Store.Memory(row), schedule.SharedQuota)
+		if err != nil {
+			return err
+		}
+		defer closeSource(from)
+		return from.Read(ctx, from.Jobs(), p.save)
 	})
-	return pass.result, err
+	return PassResult{Read: p.result, Left: map[string]store.Backlog{s.Location: p.row.Backlog}}, err
 }
 
-// inTurn runs a pass once no other is under way on its source. That can take hours, so it says why it waits.
-func (r *Runner) inTurn(ctx context.Context, source store.Source, pass func() error) error {
-	lock := sourceLock(source)
-	if err := r.Store.TryLock(ctx, lock, pass); !errors.Is(err, store.ErrLocked) {
-		return err
-	}
-	r.Observer.Note(source.Location, "Another process is reading this source. Waiting for its pass to end.")
-	return r.Store.WithLock(ctx, lock, pass)
-}
-
-func sourceLock(source store.Source) string { return fmt.Sprint("source ", source.ID) }
-
-// readPass is one pass over one source.
-type readPass struct {
-	*Runner
-	source store.Source
-	writer *store.Writer
-	stored func()
-	result ReadResult
-	// faults are those of single jobs and builds, which do not stop the pass.
-	faults []error
-	warned []string
-
-	waiting         []*ci.Delivery
-	waitingAttempts int
-	waitingSince    time.Time
-}
-
-func (p *readPass) run(ctx context.Context, from source.Source, listings []jobListing) error {
-	var builds []source.Build
-	for _, listing := range listings {
-		if listing.fault != nil {
-			p.faults = append(p.faults, fmt.Errorf("cannot list job %s: %w", listing.job, listing.fault))
-			continue
-		}
-		if err := p.tidy(ctx, listing); err != nil {
-			return err
-		}
-		builds = append(builds, listing.Builds...)
-	}
-	missed, err := p.storeBuilds(ctx, from, builds)
+// Preview says what a pass over a source would read. It stores nothing.
+func (r *Runner) Preview(ctx context.Context, projectName string, s Source) (source.Preview, error) {
+	row, err := r.Store.FindSource(ctx, projectName, s.Location)
 	if err != nil {
-		return err
+		return source.Preview{}, err
 	}
-	if err := p.mark(ctx, listings, missed); err != nil {
-		return err
+	if row.ID == 0 || !s.Options.Since.IsZero() {
+		row.Since = new(cmp.Or(s.Options.Since, r.firstSince(s)))
 	}
-	return p.fault()
+	from, err := r.newSourcePass(row).open(ctx, s, r.Store.Memory(row).ForPreview(), source.SharedQuota{})
+	if err != nil {
+		return source.Preview{}, err
+	}
+	defer closeSource(from)
+	return from.Preview(ctx)
 }
 
-// mark stores where the pass leaves each job. One with a missed build starts afresh: a new mark
-// could pass that build by, and the old one would hold up the sweep for as long as it fails.
-func (p *readPass) mark(ctx context.Context, listings []jobListing, missed []source.Build) error {
-	marks := map[string]sourcestate.Mark{}
-	for _, listing := range listings {
-		if listing.fault == nil && listing.Mark != nil {
-			marks[listing.job] = *listing.Mark
-		}
-	}
-	for _, build := range missed {
-		if _, marked := marks[build.Job]; marked {
-			marks[build.Job] = sourcestate.Mark{}
-		}
-	}
-	if len(marks) == 0 {
-		return nil
-	}
-	return p.Store.Memory(p.source).SetMarks(ctx, marks)
+func (r *Runner) ensureSource(ctx context.Context, project store.Project, s Source) (store.Source, error) {
+	return r.Store.EnsureSource(ctx, project.ID, s.Location, s.Options.Since, r.firstSince(s))
 }
 
-// fault sums up the faults in one.
-func (p *readPass) fault() error {
-	switch len(p.faults) {
-	case 0:
-		return nil
-	case 1:
-		return p.faults[0]
+// firstSince is how far back a new source is read unless the user says otherwise.
+func (r *Runner) firstSince(s Source) time.Time {
+	if location.KindOf(s.Location).Remote {
+		return r.Now().Add(-store.DefaultWindow).Truncate(time.Second)
 	}
-	return fmt.Errorf("%w (and %d more faults; the next pass tries again)", p.faults[0], len(p.faults)-1)
+	return time.Time{}
 }
 
-// tidy stores what a listing decided about builds that will not be read.
-func (p *readPass) tidy(ctx context.Context, listing jobListing) error {
-	if listing.PassedOver != nil {
-		if err := p.Store.Memory(p.source).SetPassedOver(ctx, listing.job, *listing.PassedOver); err != nil {
+func closeSource(opened source.Source) {
+	if closer, ok := opened.(io.Closer); ok {
+		closer.Close()
+	}
+}
+
+// sourcePass is one pass over one source.
+type sourcePass struct {
+	*Runner
+	row    store.Source
+	writer *store.Writer
+	// onStored, if not nil, is called after each transaction that changed something.
+	onStored func()
+	result   ReadResult
+	warned   []string
+	// status is nil unless the source has reported one.
+	status *source.Status
+}
+
+func (r *Runner) newSourcePass(row store.Source) *sourcePass {
+	return &sourcePass{Runner: r, row: row, writer: r.Store.NewWriter(row.ProjectID)}
+}
+
+func sourceLock(row store.Source) string { return fmt.Sprint("source ", row.ID) }
+
+// run calls read, and records that it began and how it ended. It first waits for any other pass
+// over the source: two at once would do no harm, but each would read everything.
+func (p *sourcePass) run(ctx context.Context, read func() error) error {
+	recorded := func() error {
+		if err := p.Store.BeginPass(ctx, p.row.ID); err != nil {
 			return err
 		}
+		switch err := read(); {
+		case ctx.Err() != nil:
+			return ctx.Err()
+		case p.status != nil:
+			return cmp.Or(err, p.Store.RecordOutcome(ctx, p.row.ID, err, err == nil && p.status.Listed))
+		default:
+			return cmp.Or(err, p.Store.RecordPass(ctx, p.row.ID, err))
+		}
 	}
-	if !listing.Any() {
-		return nil
+	if err := p.Store.TryLock(ctx, sourceLock(p.row), recorded); !errors.Is(err, store.ErrLocked) {
+		return err
 	}
-	return p.Store.ChangeBuilds(ctx, p.source.ProjectID, listing.job, listing.Changes)
+	p.Observer.Note(p.row.Location, "Another process is reading this source. Waiting for its pass to end.")
+	return p.Store.WithLock(ctx, sourceLock(p.row), recorded)
 }
 
-// storeBuilds returns the builds that it could not read, or did not get to.
-func (p *readPass) storeBuilds(ctx context.Context, from source.Source, builds []source.Build) (missed []source.Build, err error) {
-	var streak faultStreak
-	done := 0
-	for read := range readInOrder(ctx, p.readerOf(from), builds) {
-		if ctx.Err() != nil {
-			break
-		}
-		if read.fault != nil {
-			p.faults = append(p.faults, fmt.Errorf("cannot read build %s of %s: %w", builds[done].ID, builds[done].Job, read.fault))
-			missed = append(missed, builds[done])
-		}
-		if streak.tooLong(read.fault) {
-			break
-		}
-		if err := p.take(ctx, read.delivery); err != nil {
-			return nil, err
-		}
-		done++
-		p.Observer.Progress(p.source.Location, "builds", done, len(builds))
+func (p *sourcePass) open(ctx context.Context, s Source, memory store.SourceMemory, quota source.SharedQuota) (source.Source, error) {
+	env := source.Env{Memory: sourceMemory{memory, p}, SetStatus: p.setStatus, Throttle: p.Throttle, GitHub: p.GitHub, Quota: quota,
+		Note:     func(sentence string) { p.Observer.Note(s.Location, sentence) },
+		Progress: func(unit string, done, total int) { p.Observer.Progress(s.Location, unit, done, total) }}
+	kind, options := location.KindOf(s.Location), s.Options
+	if options.Now = p.Now(); kind.Remote && p.row.Since != nil {
+		options.Since = *p.row.Since
 	}
-	if err := ctx.Err(); err != nil {
-		return nil, err
+	switch since, given := "Reading builds since "+options.Since.UTC().Format("2006-01-02 15:04 UTC")+".", !s.Options.Since.IsZero(); {
+	case options.Since.Unix() <= 0:
+		options.Since = time.Time{}
+	case s.IsActions(): // Every repository has one, also a repository that has no runs to read.
+	case given:
+		env.Note(since)
+	case p.row.LastSuccess == nil:
+		env.Note(since + " The first pass over " + kind.Name + " goes back 14 days unless --since says otherwise.")
 	}
-	return append(missed, builds[done:]...), p.save(ctx)
+	opened, err := location.Open(ctx, s.Location, options, env)
+	if err == nil && len(opened.Jobs()) == 0 {
+		env.Note("No job is left after --job and --exclude-job.")
+	}
+	return opened, err
 }
 
-func (p *readPass) take(ctx context.Context, delivery *ci.Delivery) error {
-	if delivery == nil {
-		return nil
-	}
-	if len(p.waiting) == 0 {
-		p.waitingSince = time.Now()
-	}
-	p.waiting = append(p.waiting, delivery)
-	for _, report := range delivery.Reports {
-		p.waitingAttempts += len(report.Attempts)
-	}
-	mostAttempts := batchAttempts
-	if p.Throttle.Contended() {
-		mostAttempts = contendedBatchAttempts
-	}
-	if len(p.waiting) < batchBuilds && p.waitingAttempts < mostAttempts && time.Since(p.waitingSince) < batchAge {
-		return nil
-	}
-	return p.save(ctx)
+type sourceMemory struct {
+	store.SourceMemory
+	pass *sourcePass
 }
 
-func (p *readPass) save(ctx context.Context) error {
-	if len(p.waiting) == 0 {
-		return nil
-	}
-	var saved []store.Saved
-	task := throttle.Task{Name: fmt.Sprint("save ", p.source.ID)}
+func (m sourceMemory) ChangeBuilds(ctx context.Context, job string, changes sourcestate.Changes) error {
+	return m.pass.Store.ChangeBuilds(ctx, m.pass.row.ProjectID, job, changes)
+}
+
+func (p *sourcePass) setStatus(ctx context.Context, status source.Status) error {
+	p.status, p.row.Backlog = &status, store.Backlog{RunsLeft: status.RunsLeft, LogsLeft: status.LogsLeft, Notice: status.Notice}
+	return p.Store.RecordBacklog(ctx, p.row.ID, p.row.Backlog, status.Behind)
+}
+
+func (p *sourcePass) save(ctx context.Context, deliveries []*ci.Delivery) error {
+	task := throttle.Task{Name: fmt.Sprint("save ", p.row.ID)}
 	if p.Throttle.Contended() {
 		task.Pause = 1
 	}
+	var saved []store.Saved
 	err := p.Throttle.Do(ctx, task, func() (err error) {
-		saved, err = p.writer.Save(ctx, p.waiting)
+		saved, err = p.writer.Save(ctx, deliveries)
 		return err
 	})
 	if err != nil {
 		return err
 	}
 	before := p.result
-	for i, delivery := range p.waiting {
+	for i, delivery := range deliveries {
 		if saved[i].New {
 			p.result.New++
 		} else if saved[i].Changed {
@@ -240,21 +195,20 @@ func (p *readPass) save(ctx context.Context) error {
 			p.warnOf(delivery.Run, report)
 		}
 	}
-	p.waiting, p.waitingAttempts = nil, 0
-	if p.stored != nil && p.result != before {
-		p.stored()
+	if p.onStored != nil && p.result != before {
+		p.onStored()
 	}
 	return nil
 }
 
-// warnOf tells of each warning once, as a runner's habit shows in all of its reports.
-func (p *readPass) warnOf(run ci.Run, report ci.Report) {
+// warnOf reports each warning once, since a test runner repeats it in all of its reports.
+func (p *sourcePass) warnOf(run ci.Run, report ci.Report) {
 	for _, warning := range report.Warnings {
-		if len(p.warned) > mostWarnings || slices.Contains(p.warned, warning) {
+		if len(p.warned) > maxWarnings || slices.Contains(p.warned, warning) {
 			continue
 		}
-		if p.warned = append(p.warned, warning); len(p.warned) > mostWarnings {
-			p.Observer.Note(p.source.Location, "Further warnings are shown only on their runs' pages.")
+		if p.warned = append(p.warned, warning); len(p.warned) > maxWarnings {
+			p.Observer.Note(p.row.Location, "Further warnings are shown only on their runs' pages.")
 		} else {
 			p.Observer.Note(fileAddress(run, report), "warning: "+warning)
 		}
@@ -271,57 +225,4 @@ func fileAddress(run ci.Run, report ci.Report) string {
 		return strings.TrimSuffix(run.Location, first) + report.Path
 	}
 	return run.Location + "/" + report.Path
-}
-
-type readBuild struct {
-	delivery *ci.Delivery
-	fault    error
-}
-
-// readerOf needs a core in a folder. In a bucket, reading is mostly waiting.
-func (p *readPass) readerOf(from source.Source) func(context.Context, source.Build) readBuild {
-	task := throttle.Task{Blocks: location.IsBucket(p.source.Location)}
-	return func(ctx context.Context, build source.Build) (read readBuild) {
-		read.fault = p.Throttle.Do(ctx, task, func() error {
-			return contain.Panic(func() (err error) {
-				read.delivery, err = from.Read(ctx, build)
-				return err
-			})
-		})
-		return read
-	}
-}
-
-// readInOrder reads several builds at once and yields them in the order given, so that ids and
-// clusters come out the same on any number of cores.
-func readInOrder(ctx context.Context, read func(context.Context, source.Build) readBuild, builds []source.Build) func(yield func(readBuild) bool) {
-	return func(yield func(readBuild) bool) {
-		var readers sync.WaitGroup
-		defer readers.Wait()
-		ctx, stop := context.WithCancel(ctx)
-		defer stop()
-		var underWay []chan readBuild
-		for len(builds)+len(underWay) > 0 {
-			for len(builds) > 0 && len(underWay) < buildsInFlight {
-				build, done := builds[0], make(chan readBuild, 1)
-				builds, underWay = builds[1:], append(underWay, done)
-				readers.Go(func() { done <- read(ctx, build) })
-			}
-			if !yield(<-underWay[0]) {
-				return
-			}
-			underWay = underWay[1:]
-		}
-	}
-}
-
-// faultStreak counts faults in a row.
-type faultStreak struct{ length atomic.Int32 }
-
-func (s *faultStreak) tooLong(fault error) bool {
-	if fault == nil {
-		s.length.Store(0)
-		return false
-	}
-	return s.length.Add(1) >= mostFaultsInARow
 }

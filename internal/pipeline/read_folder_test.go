@@ -66,10 +66,10 @@ func (f *reportFolder) each(name string, visit func(rest, content string)) {
 func (f *reportFolder) pass() {
 	f.Helper()
 	runner := &pipeline.Runner{Store: f.st, Observer: unobserved{}, Now: time.Now}
-	_, err := runner.ReadSource(f.Context(), f.project, pipeline.Source{Location: f.dir}, nil)
+	_, err := runner.ReadSource(f.Context(), f.project, pipeline.Source{Location: f.dir}, pipeline.Schedule{})
 	f.must(err)
-	if builds, err := runner.Preview(f.Context(), f.project.Name, pipeline.Source{Location: f.dir}); err != nil || len(builds) > 0 && !f.prow {
-		f.Fatalf("the next pass would read %d builds: %v", len(builds), err)
+	if would, err := runner.Preview(f.Context(), f.project.Name, pipeline.Source{Location: f.dir}); err != nil || !f.prow && would.Summary != "0 new builds of 0 jobs, and look for late files in 0 stored builds" {
+		f.Fatalf("the next pass would read %s: %v", would.Summary, err)
 	}
 }
 

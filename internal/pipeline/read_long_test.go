@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"github.com/flakeline/flakeline/internal/pipeline"
-	"github.com/flakeline/flakeline/internal/source/location"
+	"github.com/flakeline/flakeline/internal/source"
 	"github.com/flakeline/flakeline/internal/testkit/sourcetest"
 	"github.com/flakeline/flakeline/internal/testkit/storetest"
 )
@@ -24,7 +24,7 @@ func TestAMarkHoldsOnlyWhileEveryBuildIsRead(t *testing.T) {
 	}
 	want := func(what string, added, updated int, fails bool) {
 		t.Helper()
-		if got, err := runner.ReadSource(t.Context(), project, long, nil); got.New != added || got.Updated != updated || (err != nil) != fails {
+		if got, err := runner.ReadSource(t.Context(), project, long, pipeline.Schedule{}); got.Read.New != added || got.Read.Updated != updated || (err != nil) != fails {
 			t.Fatalf("%s: got %+v and %v", what, got, err)
 		}
 	}
@@ -34,7 +34,7 @@ func TestAMarkHoldsOnlyWhileEveryBuildIsRead(t *testing.T) {
 	want("before the sweep gets there", 0, 0, false)
 
 	sourcetest.Files{"701/a.xml": failingReport}.Write(t, namesake.Location)
-	storetest.Must(runner.ReadSource(t.Context(), project, namesake, nil))
+	storetest.Must(runner.ReadSource(t.Context(), project, namesake, pipeline.Schedule{}))
 	write(passingReport, 701, 701)
 	want("a build that is refused", 0, 0, true)
 	want("a full look after it", 1, 0, true)
@@ -53,7 +53,7 @@ func TestARegroupingBringsNoDeletedRunBack(t *testing.T) {
 		runner, dir := &pipeline.Runner{Store: st, Observer: unobserved{}, Now: time.Now}, t.TempDir()
 		read := func(layout string, passed int) {
 			t.Helper()
-			storetest.Must(runner.ReadSource(t.Context(), project, pipeline.Source{Location: dir, Options: location.Options{JobName: "unit", Layout: layout}}, nil))
+			storetest.Must(runner.ReadSource(t.Context(), project, pipeline.Source{Location: dir, Options: source.Options{JobName: "unit", Layout: layout}}, pipeline.Schedule{}))
 			if got := storetest.Must(st.Summary(t.Context(), project.ID)).Passed; int(got) != passed {
 				t.Errorf("%+v: %d passed as %s, want %d", test, got, layout, passed)
 			}

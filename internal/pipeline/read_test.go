@@ -36,13 +36,13 @@ func TestAFolderDoesNotOverwriteAnotherOfItsName(t *testing.T) {
 			first, second := filepath.Join(t.TempDir(), "reports"), filepath.Join(t.TempDir(), "reports")
 			sourcetest.Files{"1/a.xml": passingReport}.Write(t, first)
 			test.second.Write(t, second)
-			storetest.Must(runner.ReadSource(t.Context(), project, pipeline.Source{Location: first}, nil))
+			storetest.Must(runner.ReadSource(t.Context(), project, pipeline.Source{Location: first}, pipeline.Schedule{}))
 			if test.moved {
 				if err := os.RemoveAll(first); err != nil {
 					t.Fatal(err)
 				}
 			}
-			_, err := runner.ReadSource(t.Context(), project, pipeline.Source{Location: second}, nil)
+			_, err := runner.ReadSource(t.Context(), project, pipeline.Source{Location: second}, pipeline.Schedule{})
 			if (err != nil) != test.refused || test.refused && !strings.Contains(err.Error(), "--job-name") {
 				t.Errorf("got the error %v", err)
 			}
@@ -69,7 +69,7 @@ func TestAPassSaysThatItWaitsForAnother(t *testing.T) {
 	err := st.WithLock(t.Context(), fmt.Sprint("source ", row.ID), func() error {
 		go func() {
 			runner := &pipeline.Runner{Store: st, Observer: heard, Now: time.Now}
-			_, err := runner.ReadSource(t.Context(), project, pipeline.Source{Location: dir}, nil)
+			_, err := runner.ReadSource(t.Context(), project, pipeline.Source{Location: dir}, pipeline.Schedule{})
 			done <- err
 		}()
 		if note := <-heard.notes; !strings.Contains(note, "Waiting") {
@@ -93,7 +93,7 @@ func TestAPassTellsOfEachWarningOnce(t *testing.T) {
 	}
 	files.Write(t, dir)
 	runner := &pipeline.Runner{Store: st, Observer: heard, Now: time.Now}
-	storetest.Must(runner.ReadSource(t.Context(), project, pipeline.Source{Location: dir}, nil))
+	storetest.Must(runner.ReadSource(t.Context(), project, pipeline.Source{Location: dir}, pipeline.Schedule{}))
 	close(heard.notes)
 	var notes string
 	for note := range heard.notes {

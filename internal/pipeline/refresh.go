@@ -25,8 +25,8 @@ func (r *Runner) throttledTriage(ctx context.Context, project store.Project) err
 }
 
 // throttledRedraft makes the drafts anew if that is wanted now, or was wanted and skipped earlier.
-func (r *Runner) throttledRedraft(ctx context.Context, project store.Project, settings BotSettings, wanted bool) error {
-	if _, skipped := r.skippedRedrafts.LoadAndDelete(project.ID); !wanted && !skipped {
+func (r *Runner) throttledRedraft(ctx context.Context, project Project, wanted bool) error {
+	if _, skipped := r.skippedRedrafts.LoadAndDelete(project.ID); r.BotOff || !wanted && !skipped {
 		return nil
 	}
 	summary, err := r.Store.Summary(ctx, project.ID)
@@ -39,7 +39,7 @@ func (r *Runner) throttledRedraft(ctx context.Context, project store.Project, se
 	if summary.Failed >= largeProject {
 		task.Pause = refreshPause
 	}
-	if err := r.Throttle.Do(ctx, task, func() error { return r.Redraft(ctx, project, settings) }); !errors.Is(err, throttle.ErrSkipped) {
+	if err := r.Throttle.Do(ctx, task, func() error { return r.Redraft(ctx, project.Project, project.Bot) }); !errors.Is(err, throttle.ErrSkipped) {
 		return err
 	}
 	r.skippedRedrafts.Store(project.ID, true)

@@ -4,99 +4,81 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"slices"
+	"strings"
+	"sync"
 	"time"
 
 	"github.com/flakeline/flakeline/internal/ci"
-	"github.com/flakeline/flakeline/internal/source/actions"
 	"github.com/flakeline/flakeline/internal/store"
 )
 
 // The thousand that were updated last include all that anyone is working on.
 const mostOpenPages = 10
 
-// RepoResult is what a pass over a repository did.
-type RepoResult struct {
-	// Mirror is nil unless the issues and their comments were read to their end.
-	Mirror *MirrorResult
-	// MirrorLeft has a Notice if the quota stopped the mirror.
-	MirrorLeft store.Backlog
-	Read       ReadResult
-	Left       store.Backlog
-}
-
-// Pace is how the server follows a long pass over a repository. The zero value reads all that the quota allows.
-type Pace struct {
-	// Stored is called after each change, and CaughtUp once the issues and the recent runs are read.
-	Stored, CaughtUp func()
-	// MostHistory bounds the old runs of one pass, so that the next soon looks for new ones.
-	MostHistory int
-}
-
 // IssuesLocation names a repository's tracker among the project's sources.
 func IssuesLocation(repo string) string { return "github:" + repo }
 
+// ActionsLocation names a repository's GitHub Actions among the project's sources.
+func ActionsLocation(repo string) string { return "actions:" + repo }
+
+// IsActions reports whether it is the GitHub Actions of one of the project's Repos.
+func (s Source) IsActions() bool { return strings.HasPrefix(s.Location, ActionsLocation("")) }
+
 // ReadRepo reads a repository's tracker and its Actions, which share one quota. The order is open
 // issues, recent runs with the failed ones first, all other issues, comments, older runs, and the
-// rest of the tracker. Running out of quota is no error: the result says what it has put off.
-func (r *Runner) ReadRepo(ctx context.Context, project Project, name string, pace Pace) (result RepoResult, err error) {
-	source, err := r.Store.EnsureSource(ctx, project.ID, IssuesLocation(name), time.Time{}, time.Time{})
+// rest of the tracker. Running out of quota is no error: result says what it has put off.
+func (r *Runner) ReadRepo(ctx context.Context, project Project, name string, schedule Schedule) (PassResult, error) {
+	result, mirrored := PassResult{Left: map[string]store.Backlog{}, botRepoFailed: name == project.Bot.Repo}, false
+	row, err := r.Store.EnsureSource(ctx, project.ID, IssuesLocation(name), time.Time{}, time.Time{})
 	if err != nil {
 		return result, err
 	}
-	if err := r.Store.BeginPass(ctx, source.ID); err != nil {
+	if err := r.Store.BeginPass(ctx, row.ID); err != nil {
 		return result, err
 	}
-	mirror := &mirrorPass{st: r.Store, client: r.GitHub, progress: func(issues int) { r.Observer.Progress(source.Location, "issues", issues, 0) }}
-	found, fault := r.GitHub.RepoStatus(ctx, name)
-	readThreads := func() {
-		mirror.open = found.Open
-		if fault = mirror.inTurn(ctx, project.Project, found.Repo, mirror.readThreads); fault == nil {
-			result.Mirror = &mirror.MirrorResult
+	mirror := &mirrorPass{st: r.Store, client: r.GitHub, progress: func(issues int) { r.Observer.Progress(row.Location, "issues", issues, 0) }}
+	found, err := r.GitHub.RepoStatus(ctx, name)
+	readThreads := sync.OnceFunc(func() {
+		if mirror.open = found.Open; err == nil {
+			err = mirror.withLock(ctx, project.Project, found.Repo, mirror.readThreads)
+			mirrored = err == nil
+		}
+	})
+	var actionsErr error
+	if at := slices.IndexFunc(project.Sources, func(s Source) bool { return s.Location == ActionsLocation(name) }); at >= 0 && err == nil {
+		if err = r.mirrorOpenIssues(ctx, project.Project, found.Repo); err == nil {
+			schedule.Repo, schedule.Yield = found.Repo, readThreads
+			var runs PassResult
+			runs, actionsErr = r.ReadSource(ctx, project.Project, project.Sources[at], schedule)
+			result.add(runs)
 		}
 	}
-	var actionsFault error
-	if options, withActions := project.Actions[name]; fault == nil && !withActions {
-		readThreads()
-	} else if fault == nil {
-		if fault = r.mirrorOpenIssues(ctx, project.Project, found.Repo); fault == nil {
-			result.Read, result.Left, actionsFault = r.readActionsAround(ctx, project, name, found.Repo, options, pace, readThreads)
-		}
+	readThreads() // Unless Actions has yielded to it.
+	if mirror.hasIssues && !isOutOfQuota(err) {
+		history := historyPass{mirror, r.Now(), func(sentence string) { r.Observer.Note(row.Location, sentence) }}
+		err = cmp.Or(err, mirror.withLock(ctx, project.Project, found.Repo, history.read))
 	}
-	if mirror.hasIssues && !isOutOfQuota(fault) {
-		history := historyPass{mirror, r.Now(), func(sentence string) { r.Observer.Note(source.Location, sentence) }}
-		fault = cmp.Or(fault, mirror.inTurn(ctx, project.Project, found.Repo, history.read))
+	if mirrored {
+		result.Mirrors, result.botRepoFailed = []MirrorResult{mirror.MirrorResult}, false
 	}
 	if ctx.Err() != nil {
 		return result, ctx.Err()
 	}
-	if isOutOfQuota(fault) {
-		result.MirrorLeft.Notice, fault = "The mirror is not complete: "+fault.Error()+".", nil
-		r.Observer.Note(source.Location, result.MirrorLeft.Notice+" What was read is kept, and the next pass resumes.")
+	var left store.Backlog
+	if isOutOfQuota(err) {
+		left.Notice, err = "The mirror is not complete: "+err.Error()+".", nil
+		r.Observer.Note(row.Location, left.Notice+" What was read is kept, and the next pass resumes.")
 	}
-	return result, errors.Join(fault, actionsFault, r.recordMirror(ctx, source, result, fault))
-}
-
-// readActionsAround reads a repository's Actions, and calls between after the recent runs.
-func (r *Runner) readActionsAround(ctx context.Context, project Project, name string, repo ci.Repo, options actions.Options, pace Pace, between func()) (ReadResult, store.Backlog, error) {
-	row, err := r.Store.EnsureSource(ctx, project.ID, ActionsLocation(name), options.Since, r.defaultSince())
-	if err != nil {
-		return ReadResult{}, store.Backlog{}, err
-	}
-	pass := r.newActionsPass(row, pace)
-	err = r.inTurn(ctx, row, func() error {
-		pass.begin(ctx, repo, options)
-		between()
-		return pass.finish(ctx)
-	})
-	return pass.result, pass.left, err
+	result.Left[IssuesLocation(name)] = left
+	return result, errors.Join(err, actionsErr, r.recordMirror(ctx, row, left, mirrored && err == nil, err))
 }
 
 // recordMirror stores how a pass over a tracker ended, and the quota that is left.
-func (r *Runner) recordMirror(ctx context.Context, source store.Source, result RepoResult, fault error) error {
-	done := fault == nil && result.Mirror != nil
-	err := cmp.Or(r.Store.RecordBacklog(ctx, source.ID, result.MirrorLeft, !done), r.Store.RecordOutcome(ctx, source.ID, fault, done))
+func (r *Runner) recordMirror(ctx context.Context, row store.Source, left store.Backlog, done bool, failure error) error {
+	err := cmp.Or(r.Store.RecordBacklog(ctx, row.ID, left, !done), r.Store.RecordOutcome(ctx, row.ID, failure, done))
 	if quota := r.GitHub.Quota(); err == nil && quota.Limit > 0 {
-		err = r.Store.RecordQuota(ctx, source.ID, store.Quota(quota))
+		err = r.Store.RecordQuota(ctx, row.ID, store.Quota(quota))
 	}
 	return err
 }

@@ -4,6 +4,7 @@ package offline
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"time"
@@ -72,34 +73,27 @@ func (Forgetful) PassedOver(context.Context, string) (sourcestate.PassedOver, er
 	return sourcestate.PassedOver{}, nil
 }
 
+func (Forgetful) SetPassedOver(context.Context, string, sourcestate.PassedOver) error { return nil }
+
+func (Forgetful) ChangeBuilds(context.Context, string, sourcestate.Changes) error { return nil }
+
 func newProject() *Project {
 	return &Project{nameIDs: map[identity.Name]int32{}, tests: map[int32]verdict.Test{}, founders: map[int64]cluster.Signature{}, homes: ci.SuiteHomes{}}
 }
 
-// Read reads all of a source. Note is told of the source's guesses.
-func Read(ctx context.Context, from source.Source, note func(sentence string)) (*Project, error) {
+// Read reads all of a source.
+func Read(ctx context.Context, from source.Source) (*Project, error) {
 	p := newProject()
-	jobs, err := from.Jobs(ctx)
-	if err != nil {
+	err := from.Read(ctx, from.Jobs(), func(_ context.Context, deliveries []*ci.Delivery) error {
+		for _, delivery := range deliveries {
+			p.add(delivery)
+		}
+		return nil
+	})
+	if failures, is := errors.AsType[source.Failures](err); is {
+		return nil, failures[0] // No later pass will try again.
+	} else if err != nil {
 		return nil, err
-	}
-	for _, job := range jobs {
-		listing, err := from.Builds(ctx, job)
-		if err != nil {
-			return nil, err
-		}
-		for _, sentence := range listing.Notes {
-			note(sentence)
-		}
-		for _, build := range listing.Builds {
-			delivery, err := from.Read(ctx, build)
-			if err != nil {
-				return nil, fmt.Errorf("cannot read build %s of %s: %w", build.ID, job, err)
-			}
-			if delivery != nil {
-				p.add(delivery)
-			}
-		}
 	}
 	p.redate(time.Now())
 	slices.SortStableFunc(p.runs, func(a, b *run) int { return a.Started.Compare(b.Started) })

@@ -15,31 +15,30 @@ import (
 	"github.com/flakeline/flakeline/internal/ci"
 	"github.com/flakeline/flakeline/internal/ci/sourcestate"
 	"github.com/flakeline/flakeline/internal/github"
-	"github.com/flakeline/flakeline/internal/text/glob"
+	"github.com/flakeline/flakeline/internal/source"
 )
 
-// Options say what to read.
-type Options struct {
-	// Workflows are matched by name and by file name, and Jobs by "WORKFLOW / JOB" and by JOB alone.
-	Workflows, Jobs, Artifacts glob.Filter
-	// Since leaves out the runs whose latest attempt began before it.
-	Since time.Time
+// Kind is the runs of a repository, at actions:OWNER/REPO. Users write github:OWNER/REPO, which also stands for its issues.
+var Kind = source.Kind{Name: "GitHub Actions", Prefix: prefix, Remote: true, Resolve: resolve, Open: open}
+
+const prefix = "actions:"
+
+func resolve(location string) (string, error) {
+	if !ci.IsRepoName(strings.TrimPrefix(location, prefix)) {
+		return "", fmt.Errorf("%s: write a repository as github:OWNER/REPO", location)
+	}
+	return location, nil
 }
 
-// Check names a malformed glob.
-func (o Options) Check() error {
-	return cmp.Or(o.Workflows.Check("workflow"), o.Jobs.Check("job"), o.Artifacts.Check("artifact"))
-}
-
-// Entry is a listed workflow run, and how far it has been read.
-type Entry struct {
+// entry is a listed workflow run, and how far it has been read.
+type entry struct {
 	Run github.WorkflowRun
 	// Attempts counts those that have ended.
 	Attempts int
 	sourcestate.Progress
 }
 
-// Memory is what earlier passes stored.
+// Memory is what Actions needs of earlier passes. The store's source.Memory has these methods too.
 type Memory interface {
 	// Enlist adds entries, and updates those that have more attempts now. It leaves their Progress alone.
 	Enlist(ctx context.Context, entries []sourcestate.WorkflowRun) error
@@ -60,27 +59,29 @@ type Memory interface {
 	UploadedRuns(ctx context.Context, repo, build string) ([]sourcestate.UploadedRun, error)
 }
 
-// ErrUnavailable means that there is no Actions data for this token to read, which is no fault.
-var ErrUnavailable = errors.New("GitHub Actions is not read")
+// errUnavailable means that there is no Actions data for this token to read, which is no fault.
+var errUnavailable = errors.New("GitHub Actions is not read")
 
-// ErrReserve means that the rest of the quota is kept for other work.
-var ErrReserve = errors.New("the quota is down to its reserve")
+var errNoToken = fmt.Errorf("%w: its logs and artifacts need a token, so set GITHUB_TOKEN", errUnavailable)
+
+// errReserve means that the rest of the quota is kept for other work.
+var errReserve = errors.New("the quota is down to its reserve")
 
 // After this many refusals in a row it is the token that GitHub refuses, and not the item.
-const mostRefusals = 3
+const maxRefusals = 3
 
 // Source is a repository's Actions. A value serves one pass, and one goroutine: GitHub asks for one request at a time.
 type Source struct {
 	client  *github.Client
 	repo    ci.Repo
-	options Options
+	options source.Options
+	env     source.Env
 	memory  Memory
 	now     time.Time
-	note    func(sentence string)
 
 	reserve int
 	hints   map[string]json.RawMessage
-	said    map[string]bool
+	noted   map[string]bool
 	// workflows are names by id. They and pulls are asked for once a pass at most.
 	workflows  map[int64]string
 	askedNames bool
@@ -91,22 +92,40 @@ type Source struct {
 	refusedArtifacts, refusedRuns int
 }
 
-// Open sends no request. Note is told of guesses and omissions.
-func Open(ctx context.Context, client *github.Client, repo ci.Repo, options Options, memory Memory, now time.Time, note func(string)) (*Source, error) {
-	if !client.HasToken() {
-		return nil, fmt.Errorf("%w: its logs and artifacts need a token, so set GITHUB_TOKEN", ErrUnavailable)
+func open(ctx context.Context, location string, options source.Options, env source.Env) (_ source.Source, err error) {
+	memory, ok := env.Memory.(Memory)
+	if !ok {
+		return nil, fmt.Errorf("%s cannot be read without a database", location)
 	}
-	hints, err := memory.Hints(ctx)
-	s := &Source{client: client, repo: repo, options: options, memory: memory, now: now.UTC(), note: note,
-		hints: hints, said: map[string]bool{}, pulls: map[string][]github.Pull{}}
+	s := &Source{env: env, client: env.GitHub, repo: env.Quota.Repo, options: options, memory: memory, now: options.Now.UTC(),
+		noted: map[string]bool{}, pulls: map[string][]github.Pull{}}
+	if s.repo.Name == "" {
+		if s.repo, err = s.client.Repo(ctx, strings.TrimPrefix(location, prefix)); err != nil {
+			return nil, err
+		}
+	}
+	if s.hints, err = memory.Hints(ctx); err != nil {
+		return nil, err
+	}
 	s.workflows = hint[map[int64]string](s, workflowsKey)
-	return s, err
+	return s, nil
+}
+
+// Jobs has only the repository: its jobs are not known until their runs are read, and share one quota.
+func (s *Source) Jobs() []string { return []string{s.repo.Name} }
+
+// readerVersion is raised to have the listed runs looked at again.
+const readerVersion = 2
+
+// filters is stored with each run that was read. When it changes, that run may have more to give.
+func (s *Source) filters() string {
+	return fmt.Sprintf("%q %q %d", s.options.Jobs, s.options.Artifacts, readerVersion)
 }
 
 func (s *Source) noteOnce(format string, args ...any) {
-	if sentence := fmt.Sprintf(format, args...); !s.said[sentence] {
-		s.said[sentence] = true
-		s.note(sentence)
+	if sentence := fmt.Sprintf(format, args...); !s.noted[sentence] {
+		s.noted[sentence] = true
+		s.env.Note(sentence)
 	}
 }
 
@@ -127,8 +146,8 @@ func (s *Source) loadWorkflows(ctx context.Context) error {
 	return s.setHint(ctx, workflowsKey, s.workflows)
 }
 
-// Workflow is the name of a run's workflow.
-func (s *Source) Workflow(run github.WorkflowRun) string {
+// workflowName is the name of a run's workflow.
+func (s *Source) workflowName(run github.WorkflowRun) string {
 	return cmp.Or(s.workflows[run.WorkflowID], run.Name, workflowFile(run))
 }
 

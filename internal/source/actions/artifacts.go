@@ -15,7 +15,7 @@ import (
 
 // readArtifacts gives the reports in the artifacts that an execution uploaded.
 func (r *runReader) readArtifacts(ctx context.Context, e execution) (reports []ci.Report, err error) {
-	if r.refusedArtifacts >= mostRefusals {
+	if r.refusedArtifacts >= maxRefusals {
 		return nil, nil
 	}
 	if err := r.listArtifacts(ctx); err != nil {
@@ -60,9 +60,9 @@ func (r *runReader) readArtifact(ctx context.Context, artifact github.Artifact, 
 	kind := artifactKind(r.workflow, artifact.Name)
 	learnt := hint[artifactHint](r.Source, kind)
 	if asked := len(r.options.Artifacts.Include) > 0; !asked && !learnt.worthDownload(artifact.Name, artifact.Size, artifact.Created, failed) {
-		if artifact.Size > smallArtifact && !r.said[kind] {
-			r.said[kind] = true
-			r.note(fmt.Sprintf("Large artifacts such as %q of %s are not downloaded. If they hold reports, name them with --artifact.", artifact.Name, r.workflow))
+		if artifact.Size > smallArtifact && !r.noted[kind] {
+			r.noted[kind] = true
+			r.env.Note(fmt.Sprintf("Large artifacts such as %q of %s are not downloaded. If they hold reports, name them with --artifact.", artifact.Name, r.workflow))
 		}
 		return nil, nil
 	}

@@ -23,7 +23,7 @@ type execution struct {
 }
 
 // executions lists those of all attempts, oldest first, and the pages of the check runs that GitHub lists among them.
-func (s *Source) executions(ctx context.Context, entry Entry) (_ []execution, checkRuns []string, err error) {
+func (s *Source) executions(ctx context.Context, entry entry) (_ []execution, checkRuns []string, err error) {
 	attempts := make([][]github.Job, entry.Attempts)
 	for i := range attempts {
 		// A run or an attempt can be deleted at any time.
@@ -85,7 +85,7 @@ type wantedExecution struct {
 func (s *Source) wanted(ctx context.Context, run github.WorkflowRun, all []execution) (wanted []wantedExecution, err error) {
 	var names []string
 	for _, e := range all {
-		name := github.JobName(s.Workflow(run), e.label)
+		name := github.JobName(s.workflowName(run), e.label)
 		if !s.options.Jobs.Allows(name, e.label) {
 			continue
 		}

@@ -41,11 +41,11 @@ type pageHint struct {
 	Split bool `json:"split"`
 }
 
-// HasListed reports whether an earlier pass listed everything.
-func (s *Source) HasListed() bool { return !hint[listedSpan](s, listedKey).Through.IsZero() }
+// hasListed reports whether an earlier pass listed everything.
+func (s *Source) hasListed() bool { return !hint[listedSpan](s, listedKey).Through.IsZero() }
 
-// ListFailures enlists one page of the newest failed runs, so that reading can begin before a long listing.
-func (s *Source) ListFailures(ctx context.Context) error {
+// listFailures enlists one page of the newest failed runs, so that reading can begin before a long listing.
+func (s *Source) listFailures(ctx context.Context) error {
 	page, err := s.client.Runs(ctx, s.client.RunsAddress(s.repo.Name, s.firstDay(), s.now.Add(day), "failure"), "")
 	if err != nil {
 		return unavailable(err)
@@ -53,10 +53,10 @@ func (s *Source) ListFailures(ctx context.Context) error {
 	return s.enlist(ctx, page.Runs)
 }
 
-// List enlists the runs that are new or were re-run. It goes day by day, so that the addresses
+// list enlists the runs that are new or were re-run. It goes day by day, so that the addresses
 // stay the same from pass to pass and an unchanged page costs no quota. It stops with
-// ErrReserve when the quota is down to reserve.
-func (s *Source) List(ctx context.Context, reserve int) error {
+// errReserve when the quota is down to reserve.
+func (s *Source) list(ctx context.Context, reserve int) error {
 	s.reserve = reserve
 	first, oldest := s.firstDay(), s.now.Add(-rerunWindow).Truncate(day)
 	// GitHub's day may be ahead of ours.
@@ -117,7 +117,7 @@ func (s *Source) listRange(ctx context.Context, from, to time.Time, known, seen 
 			return nil
 		}
 		if s.client.Quota().IsDownTo(s.reserve) {
-			return ErrReserve
+			return errReserve
 		}
 		page, err := s.client.Runs(ctx, address, known[address].ETag)
 		if err != nil {
@@ -176,9 +176,9 @@ func (s *Source) enlist(ctx context.Context, runs []github.WorkflowRun) error {
 func unavailable(err error) error {
 	switch {
 	case github.IsForbidden(err):
-		return fmt.Errorf(`%w: GitHub refuses it, so give GITHUB_TOKEN the permission "Actions: read" (%w)`, ErrUnavailable, err)
+		return fmt.Errorf(`%w: GitHub refuses it, so give GITHUB_TOKEN the permission "Actions: read" (%w)`, errUnavailable, err)
 	case github.IsMissing(err):
-		return fmt.Errorf("%w: it is switched off for this repository, or hidden from GITHUB_TOKEN", ErrUnavailable)
+		return fmt.Errorf("%w: it is switched off for this repository, or hidden from GITHUB_TOKEN", errUnavailable)
 	}
 	return err
 }

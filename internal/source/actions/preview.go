@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
+	"errors"
+	"fmt"
 	"slices"
 	"strconv"
 	"time"
@@ -11,10 +13,43 @@ import (
 	"github.com/flakeline/flakeline/internal/ci"
 	"github.com/flakeline/flakeline/internal/ci/sourcestate"
 	"github.com/flakeline/flakeline/internal/source"
+	"github.com/flakeline/flakeline/internal/text/words"
 )
 
-// Builds names the executions of an entry that the filters allow and that no pass has stored.
-func (s *Source) Builds(ctx context.Context, entry Entry) (builds []source.Build, err error) {
+// A dry run spends a request on each of this many workflow runs, to name their jobs.
+const maxPreviewedRuns = 100
+
+func (s *Source) Preview(ctx context.Context) (preview source.Preview, err error) {
+	s.memory = &readOnly{Memory: s.memory, listed: map[int64]sourcestate.WorkflowRun{}}
+	var left plan
+	if err = errNoToken; s.client.HasToken() {
+		err = s.list(ctx, -1) // With no reserve, so that GitHub itself tells of a spent quota.
+	}
+	if err == nil {
+		left, err = s.plan(ctx)
+	}
+	if errors.Is(err, errUnavailable) {
+		s.env.Note(err.Error() + ".")
+	} else if err != nil {
+		return preview, err
+	}
+	named := first(left.unread(), maxPreviewedRuns)
+	for _, entry := range named {
+		builds, err := s.newBuilds(ctx, entry)
+		if err != nil {
+			return preview, fmt.Errorf("%s%s: %w", prefix, s.repo.Name, err)
+		}
+		preview.Builds = append(preview.Builds, builds...)
+	}
+	preview.Summary = words.Count(len(preview.Builds), "job") + " in " + words.Count(len(named), "workflow run")
+	if rest := len(left.unread()) - len(named); rest > 0 {
+		preview.Summary += ", and then the jobs of " + words.Number(rest) + " more"
+	}
+	return preview, nil
+}
+
+// newBuilds names the executions of an entry that the filters allow and that no pass has stored.
+func (s *Source) newBuilds(ctx context.Context, entry entry) (builds []source.Build, err error) {
 	all, _, err := s.executions(ctx, entry)
 	if err != nil {
 		return nil, err
@@ -29,11 +64,7 @@ func (s *Source) Builds(ctx context.Context, entry Entry) (builds []source.Build
 	return builds, err
 }
 
-// ReadOnly is a memory in which listing and planning leave no trace.
-func ReadOnly(memory Memory) Memory {
-	return &readOnly{Memory: memory, listed: map[int64]sourcestate.WorkflowRun{}}
-}
-
+// readOnly is a memory in which listing and planning leave no trace.
 type readOnly struct {
 	Memory
 	listed map[int64]sourcestate.WorkflowRun

@@ -24,22 +24,22 @@ const (
 
 var errTooSoon = errors.New("the log is not there yet")
 
-// Read passes to deliver the executions of the entry's jobs that are not stored yet, and records how
-// far that got. Of an entry in Plan.Green it reads the logs that were put off.
-func (s *Source) Read(ctx context.Context, entry Entry, deliver func([]*ci.Delivery) error) error {
-	r := &runReader{Source: s, entry: entry, workflow: s.Workflow(entry.Run), firstSeen: map[[16]byte]execution{}, declared: map[string]map[string]declaredJob{}}
-	r.thorough = entry.ReadAttempts >= entry.Attempts && entry.ReadWith == s.options.filters()
+// readRun passes to deliver the executions of the entry's jobs that are not stored yet, and records how
+// far that got. Of an entry in plan.green it reads the logs that were put off.
+func (s *Source) readRun(ctx context.Context, entry entry, deliver func([]*ci.Delivery) error) error {
+	r := &runReader{Source: s, entry: entry, workflow: s.workflowName(entry.Run), firstSeen: map[[16]byte]execution{}, declared: map[string]map[string]declaredJob{}}
+	r.thorough = entry.ReadAttempts >= entry.Attempts && entry.ReadWith == s.filters()
 	deliveries, fault := r.read(ctx)
 	if err := deliver(deliveries); err != nil {
 		return err
 	}
-	progress := sourcestate.Progress{ReadAttempts: entry.Attempts, ReadWith: s.options.filters(), LogsLeft: r.logsLeft}
+	progress := sourcestate.Progress{ReadAttempts: entry.Attempts, ReadWith: s.filters(), LogsLeft: r.logsLeft}
 	switch {
 	case ctx.Err() != nil || github.IsRateLimit(fault) || fault == nil && r.tooSoon:
 		return fault
 	case fault != nil:
 		progress, fault = entry.Progress, fmt.Errorf("cannot read run %d of %s: %w", entry.Run.ID, r.workflow, fault)
-		if progress.Faults++; progress.Faults >= mostFaults {
+		if progress.Faults++; progress.Faults >= maxFaults {
 			progress.LogsLeft = 0 // Inferred passes will do.
 		}
 	}
@@ -48,7 +48,7 @@ func (s *Source) Read(ctx context.Context, entry Entry, deliver func([]*ci.Deliv
 	}
 	if !github.IsForbidden(fault) {
 		s.refusedRuns = 0
-	} else if s.refusedRuns++; s.refusedRuns >= mostRefusals {
+	} else if s.refusedRuns++; s.refusedRuns >= maxRefusals {
 		return unavailable(fault)
 	}
 	return fault
@@ -57,7 +57,7 @@ func (s *Source) Read(ctx context.Context, entry Entry, deliver func([]*ci.Deliv
 // runReader reads one workflow run.
 type runReader struct {
 	*Source
-	entry    Entry
+	entry    entry
 	workflow string
 	// thorough reads every green job that has tests.
 	thorough bool

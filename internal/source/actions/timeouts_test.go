@@ -9,6 +9,7 @@ import (
 
 	"github.com/flakeline/flakeline/internal/ci"
 	"github.com/flakeline/flakeline/internal/github"
+	"github.com/flakeline/flakeline/internal/source"
 )
 
 func endedJob(id int64, conclusion string, start, end time.Duration) execution {
@@ -42,7 +43,7 @@ func TestAnAnnotationMakesATimeout(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		s := &Source{client: client, repo: ci.Repo{Name: "acme/shop"}, said: map[string]bool{}, note: func(string) { said++ }}
+		s := &Source{client: client, repo: ci.Repo{Name: "acme/shop"}, noted: map[string]bool{}, env: source.Env{Note: func(string) { said++ }}}
 		r := &runReader{Source: s, declared: map[string]map[string]declaredJob{}}
 		// Too short for a time-out, and then two that ended together.
 		var late bool

@@ -44,14 +44,14 @@ func (r *run) changed() bool { return r.stored == nil || r.stored.Fingerprint !=
 
 func (r *run) isLoose() bool { return r.files[0].Name == r.name && !r.files[0].Closed }
 
-func (s *Source) Builds(ctx context.Context, job string) (source.Listing, error) {
+func (s *reader) listBuilds(ctx context.Context, job string) (source.Listing, error) {
 	if s.resumed != nil {
 		return s.someBuilds(ctx, job)
 	}
 	return s.allBuilds(ctx, job)
 }
 
-func (s *Source) allBuilds(ctx context.Context, job string) (source.Listing, error) {
+func (s *reader) allBuilds(ctx context.Context, job string) (source.Listing, error) {
 	ids := []string{shardsID}
 	for _, file := range s.files {
 		ids = append(ids, ownID(file))
@@ -105,16 +105,16 @@ func (s *Source) allBuilds(ctx context.Context, job string) (source.Listing, err
 	return listing, err
 }
 
-func (s *Source) anyNews(runs []*run) bool {
+func (s *reader) anyNews(runs []*run) bool {
 	return slices.ContainsFunc(runs, func(r *run) bool { return r.changed() && !s.statesTooOld(r) })
 }
 
-func (s *Source) locationOf(r *run) string {
+func (s *reader) locationOf(r *run) string {
 	return report.CleanName(s.store.Address(strings.TrimSuffix(blob.Join(s.dir, r.name), "/")))
 }
 
 // list adds the runs that are new or have changed, oldest first, and counts those that are too old.
-func (s *Source) list(listing *source.Listing, job string, runs []*run) (tooOld int) {
+func (s *reader) list(listing *source.Listing, job string, runs []*run) (tooOld int) {
 	slices.SortStableFunc(runs, func(a, b *run) int { return a.started.Compare(b.started) })
 	for _, r := range runs {
 		switch {
@@ -129,7 +129,7 @@ func (s *Source) list(listing *source.Listing, job string, runs []*run) (tooOld 
 }
 
 // storedShards are the versions of the reports that are stored under shardsID.
-func (s *Source) storedShards(ctx context.Context, receipts map[string]ci.Receipt) (map[string]string, error) {
+func (s *reader) storedShards(ctx context.Context, receipts map[string]ci.Receipt) (map[string]string, error) {
 	if _, stored := receipts[shardsID]; !stored {
 		return nil, nil
 	}
@@ -137,7 +137,7 @@ func (s *Source) storedShards(ctx context.Context, receipts map[string]ci.Receip
 }
 
 // group sorts the files into runs, in natural name order.
-func (s *Source) group(ctx context.Context, receipts map[string]ci.Receipt, sharded map[string]string) ([]*run, error) {
+func (s *reader) group(ctx context.Context, receipts map[string]ci.Receipt, sharded map[string]string) ([]*run, error) {
 	layout, loose := s.options.Layout, []blob.Object(nil)
 	byName := map[string][]blob.Object{}
 	for _, file := range s.files {
@@ -188,19 +188,19 @@ func idOf(name string) string {
 }
 
 // fingerprint begins with the layout that was asked for, so that a later pass can tell a guess from an order.
-func (s *Source) fingerprint(files []blob.Object) string {
+func (s *reader) fingerprint(files []blob.Object) string {
 	if s.oneFile {
 		return "file:" + blob.Fingerprint(files)
 	}
-	return string(s.options.Layout) + ":" + blob.Fingerprint(files)
+	return s.options.Layout + ":" + blob.Fingerprint(files)
 }
 
-func (s *Source) readAs() string {
+func (s *reader) readAs() string {
 	return fmt.Sprintf("job %q", s.job) + when(s.options.Repo != "", " of "+s.options.Repo)
 }
 
 // note says how the folder was read.
-func (s *Source) note(runs []*run) string {
+func (s *reader) note(runs []*run) string {
 	var subfolders, files int
 	var parts []string
 	for _, r := range runs {

@@ -29,7 +29,7 @@ func retire(old *oldRun, taken func(string) bool) string {
 }
 
 // changesOf brings the stored runs into line with the folder, and leaves in each run what remains to be read.
-func (s *Source) changesOf(runs []*run, olds []*oldRun, receipts map[string]ci.Receipt) (changes sourcestate.Changes) {
+func (s *reader) changesOf(runs []*run, olds []*oldRun, receipts map[string]ci.Receipt) (changes sourcestate.Changes) {
 	for _, r := range runs {
 		if r.before != nil && r.before.foreign && r.origin != r.before {
 			r.refusal = fmt.Errorf("%s would overwrite the run of that name from %s: read it under another --job-name, or job_name in the config file",
@@ -63,7 +63,7 @@ func (s *Source) changesOf(runs []*run, olds []*oldRun, receipts map[string]ci.R
 }
 
 // settle decides what is left to read of a run, and when it began.
-func (s *Source) settle(r *run, changes *sourcestate.Changes) {
+func (s *reader) settle(r *run, changes *sourcestate.Changes) {
 	fresh := slices.ContainsFunc(r.seen, (*seenReport).isFresh)
 	if r.stored, r.started = nil, (time.Time{}); r.origin != nil {
 		r.stored, r.started = &ci.Receipt{Fingerprint: r.origin.Fingerprint, Started: r.origin.Started}, r.origin.Started

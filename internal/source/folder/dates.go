@@ -9,7 +9,7 @@ import (
 )
 
 // peekChanged leaves out the runs with no report, and gives each the start that is stored under its name.
-func (s *Source) peekChanged(ctx context.Context, all []*run) ([]*run, error) {
+func (s *reader) peekChanged(ctx context.Context, all []*run) ([]*run, error) {
 	var runs []*run
 	for _, r := range all {
 		if r.changed() {
@@ -29,7 +29,7 @@ func (s *Source) peekChanged(ctx context.Context, all []*run) ([]*run, error) {
 	return runs, nil
 }
 
-func (s *Source) peekAll(ctx context.Context, r *run) (hasReport bool, err error) {
+func (s *reader) peekAll(ctx context.Context, r *run) (hasReport bool, err error) {
 	for _, file := range r.files {
 		stated, isReport, err := s.peek(ctx, file)
 		if err != nil {

@@ -13,48 +13,30 @@ import (
 	"github.com/flakeline/flakeline/internal/report"
 	"github.com/flakeline/flakeline/internal/source"
 	"github.com/flakeline/flakeline/internal/source/blob"
-	"github.com/flakeline/flakeline/internal/text/glob"
 )
 
-// Layout says which reports make up a run.
-type Layout string
-
+// The layouts say which reports make up a run.
 const (
 	// Auto takes each subfolder for a run, and guesses about the loose files from their tests.
-	Auto Layout = "auto"
+	Auto = "auto"
 	// Runs takes each subfolder and each loose file for a run.
-	Runs Layout = "runs"
+	Runs = "runs"
 	// Shards takes the whole folder, with its subfolders, for one run.
-	Shards Layout = "shards"
+	Shards = "shards"
 )
 
-// Options are the settings of one pass.
-type Options struct {
-	Job string
-	// Repo is the OWNER/REPO whose reports these are, or empty.
-	Repo   string
-	Filter glob.Filter
-	// Since leaves unread the runs that began before it, unless it is zero.
-	Since  time.Time
-	Layout Layout
-	// Now decides which runs are recent.
-	Now time.Time
-	// Recheck looks at every run, whatever the mark of an earlier pass says.
-	Recheck bool
-}
-
-// Source is a folder that holds the runs of one job.
-type Source struct {
+// reader reads a folder that holds the runs of one job.
+type reader struct {
 	store   blob.Folder
 	dir     string
 	files   []blob.Object
-	options Options
+	options source.Options
 	memory  source.Memory
 	// oneFile is set when files are not all that the folder holds.
 	oneFile bool
 	// resumed is set when files are left to be chosen, in a folder of many runs.
 	resumed *resumed
-	// job is options.Job as it is stored, which may be with its repository.
+	// job is options.JobName as it is stored, which may be with its repository.
 	job string
 	// former is its formerJob, if it has one.
 	former sourcestate.Changes
@@ -64,43 +46,46 @@ type Source struct {
 var ErrNoReports = errors.New("no test reports")
 
 // Open reads the names of the files under dir.
-func Open(ctx context.Context, store blob.Folder, dir string, options Options, memory source.Memory) (*Source, error) {
+func Open(ctx context.Context, store blob.Folder, dir string, options source.Options, env source.Env) (source.Source, error) {
 	files, err := store.Walk(ctx, dir)
 	if err != nil {
 		return nil, err
 	}
-	s := &Source{store: store, dir: dir, files: blob.WithoutGzipTwins(files), options: options, memory: memory}
-	return s, s.open(ctx)
+	s := &reader{store: store, dir: dir, files: blob.WithoutGzipTwins(files), options: options, memory: env.Memory}
+	return s.open(ctx, env)
 }
 
 // OpenFile is a source of the one file in dir.
-func OpenFile(ctx context.Context, store blob.Folder, dir string, file blob.Object, options Options, memory source.Memory) (*Source, error) {
+func OpenFile(ctx context.Context, store blob.Folder, dir string, file blob.Object, options source.Options, env source.Env) (source.Source, error) {
 	options.Layout = Runs
-	s := &Source{store: store, dir: dir, files: []blob.Object{file}, options: options, memory: memory, oneFile: true}
-	return s, s.open(ctx)
+	s := &reader{store: store, dir: dir, files: []blob.Object{file}, options: options, memory: env.Memory, oneFile: true}
+	return s.open(ctx, env)
 }
 
-func (s *Source) expectFiles() {
+func (s *reader) expectFiles() {
 	for _, file := range s.files {
 		s.memory.Expect(report.CleanName(file.Name), s.store.Address(blob.Join(s.dir, ownID(file))))
 	}
 }
 
-func (s *Source) open(ctx context.Context) error {
+func (s *reader) open(ctx context.Context, env source.Env) (source.Source, error) {
 	if err := s.requireReport(ctx); err != nil {
-		return err
+		return nil, err
 	}
 	s.expectFiles()
-	return s.claimJob(ctx)
+	if err := s.claimJob(ctx); err != nil {
+		return nil, err
+	}
+	return s.asSource(env), nil
 }
 
-func (s *Source) claimJob(ctx context.Context) error {
-	claimed, err := s.memory.ClaimJob(ctx, ci.Run{Job: s.options.Job, Repo: s.options.Repo})
+func (s *reader) claimJob(ctx context.Context) error {
+	claimed, err := s.memory.ClaimJob(ctx, ci.Run{Job: s.options.JobName, Repo: s.options.Repo})
 	s.job, s.options.Repo = claimed.Job, claimed.Repo
 	return err
 }
 
-func (s *Source) requireReport(ctx context.Context) error {
+func (s *reader) requireReport(ctx context.Context) error {
 	for _, file := range s.files {
 		if _, isReport, err := s.peek(ctx, file); isReport || err != nil {
 			return err
@@ -109,15 +94,16 @@ func (s *Source) requireReport(ctx context.Context) error {
 	return ErrNoReports
 }
 
-func (s *Source) Jobs(context.Context) ([]string, error) {
-	if !s.options.Filter.Allows(s.options.Job) {
-		return nil, nil
+func (s *reader) asSource(env source.Env) source.Source {
+	byJob := source.ByJob{Env: env, ListBuilds: s.listBuilds, ReadBuild: s.readBuild}
+	if s.options.Jobs.Allows(s.options.JobName) {
+		byJob.Names = []string{s.job}
 	}
-	return []string{s.job}, nil
+	return byJob
 }
 
 // peek tells from its first bytes whether file counts as a report, and the time that it states.
-func (s *Source) peek(ctx context.Context, file blob.Object) (stated time.Time, isReport bool, err error) {
+func (s *reader) peek(ctx context.Context, file blob.Object) (stated time.Time, isReport bool, err error) {
 	if file.Closed {
 		return time.Time{}, true, nil
 	}

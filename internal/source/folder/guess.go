@@ -14,7 +14,7 @@ import (
 )
 
 // guess decides whether loose files are Runs or Shards. It reads them only if what is stored does not tell.
-func (s *Source) guess(ctx context.Context, loose []blob.Object, receipts map[string]ci.Receipt, sharded map[string]string) (Layout, error) {
+func (s *reader) guess(ctx context.Context, loose []blob.Object, receipts map[string]ci.Receipt, sharded map[string]string) (layout string, err error) {
 	guessed := func(id string) bool { return strings.HasPrefix(receipts[id].Fingerprint, string(Auto)+":") }
 	if receipts[shardsID].Fingerprint == s.fingerprint(withoutDeleted(shardsID, loose, receipts, sharded)) {
 		return Shards, nil

@@ -59,7 +59,7 @@ func (o *oldReport) uploaded() bool { return strings.HasPrefix(o.Version, upload
 func (o *oldReport) fileVersion() string { return strings.TrimSuffix(o.Version, report.CopyVersion) }
 
 // inspect reads a run's files, to compare them with what is stored.
-func (s *Source) inspect(ctx context.Context, r *run) error {
+func (s *reader) inspect(ctx context.Context, r *run) error {
 	for _, file := range r.files {
 		reports, err := s.reportsIn(ctx, file)
 		if errors.Is(err, fs.ErrNotExist) {
@@ -81,7 +81,7 @@ func (s *Source) inspect(ctx context.Context, r *run) error {
 }
 
 // recall loads the stored runs that have the names or the reports of the changed runs. all are the runs that got a look.
-func (s *Source) recall(ctx context.Context, changed, all []*run, receipts map[string]ci.Receipt) ([]*oldRun, error) {
+func (s *reader) recall(ctx context.Context, changed, all []*run, receipts map[string]ci.Receipt) ([]*oldRun, error) {
 	records, err := s.memory.Records(ctx, s.storedJob(), wantedFor(changed, receipts))
 	if err != nil {
 		return nil, err
@@ -124,7 +124,7 @@ func wantedFor(changed []*run, receipts map[string]ci.Receipt) sourcestate.Wante
 }
 
 // fingerprintsNow are those of the files that bear the records' names. A pass may have looked at only some of them.
-func (s *Source) fingerprintsNow(ctx context.Context, looked []*run, records []sourcestate.Record) (map[string]string, error) {
+func (s *reader) fingerprintsNow(ctx context.Context, looked []*run, records []sourcestate.Record) (map[string]string, error) {
 	files := map[string][]blob.Object{}
 	for _, r := range looked {
 		files[r.id] = r.files
@@ -153,7 +153,7 @@ func (s *Source) fingerprintsNow(ctx context.Context, looked []*run, records []s
 }
 
 // isForeign is true of linux/reports/1 while mac/reports is read. It is false if the folder was only moved.
-func (s *Source) isForeign(record sourcestate.Record) bool {
+func (s *reader) isForeign(record sourcestate.Record) bool {
 	if !filepath.IsAbs(record.Location) {
 		return record.Location != ""
 	}
@@ -168,7 +168,7 @@ func (s *Source) isForeign(record sourcestate.Record) bool {
 }
 
 // grewFrom reports whether the file began with the stored report's bytes. Console output shows no other sign of being half written.
-func (s *Source) grewFrom(ctx context.Context, seen *seenReport, old *oldReport) bool {
+func (s *reader) grewFrom(ctx context.Context, seen *seenReport, old *oldReport) bool {
 	start := seen.file
 	if start.Size = blob.SizeIn(old.Version); start.Size == 0 || start.Size >= seen.file.Size {
 		return false

@@ -14,7 +14,7 @@ import (
 )
 
 // Read reads every report of a run that has changed, since its result follows from them all.
-func (s *Source) Read(ctx context.Context, build source.Build) (*ci.Delivery, error) {
+func (s *reader) readBuild(ctx context.Context, build source.Build) (*ci.Delivery, error) {
 	r, ok := build.Handle.(*run)
 	if !ok {
 		return nil, fmt.Errorf("build %s of %s was not listed by this source", build.ID, build.Job)
@@ -40,7 +40,7 @@ func (s *Source) Read(ctx context.Context, build source.Build) (*ci.Delivery, er
 }
 
 // ownReports leaves out the files that earlier runs left. It is not steady if one has changed since the listing.
-func (s *Source) ownReports(ctx context.Context, r *run) (own []ci.Report, steady bool, err error) {
+func (s *reader) ownReports(ctx context.Context, r *run) (own []ci.Report, steady bool, err error) {
 	listed := r.seenByPath()
 	for _, file := range r.files {
 		reports, err := s.reportsIn(ctx, file)
@@ -68,7 +68,7 @@ func (r *run) seenByPath() map[string]*seenReport {
 	return byPath
 }
 
-func (s *Source) reportsIn(ctx context.Context, file blob.Object) (reports []ci.Report, err error) {
+func (s *reader) reportsIn(ctx context.Context, file blob.Object) (reports []ci.Report, err error) {
 	readings, err := blob.ReadReports(ctx, s.store, s.dir, file)
 	for _, reading := range readings {
 		if reading.Report.Path != blob.ReportPath(file) || counts(file, report.Format(reading.Report.Format), reading.Fault) {

@@ -13,7 +13,7 @@ import (
 
 // recognise decides of each changed run whether it is a stored one, a copy or a new one. A run is known by its
 // reports and not by its name, which it can change, and which a later run can take.
-func (s *Source) recognise(ctx context.Context, runs []*run, receipts map[string]ci.Receipt) (sourcestate.Changes, error) {
+func (s *reader) recognise(ctx context.Context, runs []*run, receipts map[string]ci.Receipt) (sourcestate.Changes, error) {
 	changed := s.worthInspecting(runs, receipts)
 	for _, r := range changed {
 		if err := s.inspect(ctx, r); err != nil {
@@ -51,7 +51,7 @@ func (s *Source) recognise(ctx context.Context, runs []*run, receipts map[string
 }
 
 // worthInspecting are the changed runs. While nothing is stored only those that may be copies count, so that an import reads each file once.
-func (s *Source) worthInspecting(runs []*run, receipts map[string]ci.Receipt) []*run {
+func (s *reader) worthInspecting(runs []*run, receipts map[string]ci.Receipt) []*run {
 	times, names := map[int64]int{}, map[string]int{}
 	for _, r := range runs {
 		times[r.stated.UnixMicro()]++

@@ -14,7 +14,7 @@ import (
 
 // formerJob finds the job under which a folder was read before, by a run with the same files, times and content as one
 // of these. Either the folder that the job's latest run came from is gone, or this one now counts as another repository's.
-func (s *Source) formerJob(ctx context.Context, runs []*run) (none sourcestate.Changes, _ error) {
+func (s *reader) formerJob(ctx context.Context, runs []*run) (none sourcestate.Changes, _ error) {
 	fingerprints := make([]string, len(runs))
 	for i, r := range runs {
 		fingerprints[i] = r.fingerprint
@@ -25,7 +25,7 @@ func (s *Source) formerJob(ctx context.Context, runs []*run) (none sourcestate.C
 	}
 	for _, twin := range twins {
 		former := sourcestate.Changes{FormerJob: twin.Job}
-		if twin.Name == s.options.Job && twin.Folder == s.locationOf(&run{}) {
+		if twin.Name == s.options.JobName && twin.Folder == s.locationOf(&run{}) {
 			former.OnlyFrom = twin.Folder
 		} else if _, err := os.Stat(twin.LatestFolder); s.oneFile || !errors.Is(err, fs.ErrNotExist) {
 			continue
@@ -42,4 +42,4 @@ func (s *Source) formerJob(ctx context.Context, runs []*run) (none sourcestate.C
 }
 
 // storedJob is the job that holds the folder's runs until this pass has stored its changes.
-func (s *Source) storedJob() string { return cmp.Or(s.former.FormerJob, s.job) }
+func (s *reader) storedJob() string { return cmp.Or(s.former.FormerJob, s.job) }

@@ -21,7 +21,7 @@ type resumed struct {
 }
 
 // Resume opens a folder of many runs by its names alone. It returns nil unless an earlier pass has marked it.
-func Resume(ctx context.Context, disk blob.Folder, dir string, options Options, memory source.Memory) (*Source, error) {
+func Resume(ctx context.Context, disk blob.Folder, dir string, options source.Options, env source.Env) (source.Source, error) {
 	if options.Recheck {
 		return nil, nil
 	}
@@ -29,12 +29,12 @@ func Resume(ctx context.Context, disk blob.Folder, dir string, options Options, 
 	if err != nil || len(dirs)+len(files) <= source.FewBuilds {
 		return nil, err
 	}
-	s := &Source{store: disk, dir: dir, options: options, memory: memory}
+	s := &reader{store: disk, dir: dir, options: options, memory: env.Memory}
 	if err := s.claimJob(ctx); err != nil {
 		return nil, err
 	}
-	mark, err := memory.Mark(ctx, s.job)
-	if err != nil || !mark.Serves(options.Since, string(options.Layout)) {
+	mark, err := s.memory.Mark(ctx, s.job)
+	if err != nil || !mark.Serves(options.Since, options.Layout) {
 		return nil, err
 	}
 	names := map[string]string{}
@@ -51,11 +51,11 @@ func Resume(ctx context.Context, disk blob.Folder, dir string, options Options, 
 		}
 	}
 	s.resumed = &resumed{mark, names}
-	return s, nil
+	return s.asSource(env), nil
 }
 
 // firstMark follows a look at everything. It is nil for a folder of few runs.
-func (s *Source) firstMark(ctx context.Context, job string, runs []*run) (*sourcestate.Mark, error) {
+func (s *reader) firstMark(ctx context.Context, job string, runs []*run) (*sourcestate.Mark, error) {
 	looseRuns, ids := 0, map[string]bool{}
 	for _, r := range runs {
 		if r.id != shardsID && r.isLoose() {
@@ -78,28 +78,28 @@ func (s *Source) firstMark(ctx context.Context, job string, runs []*run) (*sourc
 	return s.nextMark(survey, runs, sure), err
 }
 
-func (s *Source) survey(ctx context.Context, job string, ids []string, mark sourcestate.Mark) (source.Survey, error) {
+func (s *reader) survey(ctx context.Context, job string, ids []string, mark sourcestate.Mark) (source.Survey, error) {
 	slices.SortFunc(ids, source.CompareNames)
 	return source.NewSurvey(ctx, s.memory, job, ids, mark, source.LooksOfAJob(1), s.options.Now)
 }
 
-func (s *Source) nextMark(survey source.Survey, runs []*run, looseRuns bool) *sourcestate.Mark {
+func (s *reader) nextMark(survey source.Survey, runs []*run, looseRuns bool) *sourcestate.Mark {
 	tooOld := map[string]bool{}
 	for _, r := range runs {
 		tooOld[r.id] = s.statesTooOld(r)
 	}
 	mark := survey.Mark(tooOld)
-	mark.Since, mark.Layout, mark.LooseRuns = s.options.Since, string(s.options.Layout), looseRuns
+	mark.Since, mark.Layout, mark.LooseRuns = s.options.Since, s.options.Layout, looseRuns
 	return &mark
 }
 
 // statesTooOld is true of a run that is left out whatever the runs beside it are.
-func (s *Source) statesTooOld(r *run) bool {
+func (s *reader) statesTooOld(r *run) bool {
 	return r.stored == nil && !r.stated.IsZero() && r.stated.Before(s.options.Since)
 }
 
 // someBuilds is Builds with a look at only those runs that a survey chooses.
-func (s *Source) someBuilds(ctx context.Context, job string) (source.Listing, error) {
+func (s *reader) someBuilds(ctx context.Context, job string) (source.Listing, error) {
 	survey, err := s.survey(ctx, job, slices.Collect(maps.Keys(s.resumed.names)), s.resumed.mark)
 	if err != nil {
 		return source.Listing{}, err
@@ -140,7 +140,7 @@ func (s *Source) someBuilds(ctx context.Context, job string) (source.Listing, er
 }
 
 // lookAt finds the files of the chosen runs and those that no survey covers, and gives their receipts.
-func (s *Source) lookAt(ctx context.Context, job string, survey source.Survey) (map[string]ci.Receipt, error) {
+func (s *reader) lookAt(ctx context.Context, job string, survey source.Survey) (map[string]ci.Receipt, error) {
 	others := []string{shardsID}
 	files, err := s.store.WalkSome(ctx, s.dir, func(name string) bool {
 		if _, surveyed := s.resumed.names[idOf(name)]; surveyed {
@@ -164,7 +164,7 @@ func (s *Source) lookAt(ctx context.Context, job string, survey source.Survey) (
 }
 
 // withUnseen puts the stored runs that got no look among the others, in natural name order.
-func (s *Source) withUnseen(runs []*run, receipts map[string]ci.Receipt, survey source.Survey) []*run {
+func (s *reader) withUnseen(runs []*run, receipts map[string]ci.Receipt, survey source.Survey) []*run {
 	all := slices.Clone(runs)
 	for id, receipt := range receipts {
 		if name, there := s.resumed.names[id]; there && !survey.Chose(id) && !isVacant(receipt) {

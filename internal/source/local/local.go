@@ -17,12 +17,9 @@ import (
 	"github.com/flakeline/flakeline/internal/source/prow"
 )
 
-// ErrNothingToRead means that a location holds neither Prow builds nor reports.
-var ErrNothingToRead = errors.New("nothing to read")
-
-// Open reads a folder as Prow builds if it has any, and else as plain reports. Their job is by default the folder's name,
+// open reads a folder as Prow builds if it has any, and else as plain reports. Their job is by default the folder's name,
 // and their repository that of the git checkout around it.
-func Open(ctx context.Context, location string, asProw prow.Options, asFolder folder.Options, memory source.Memory) (source.Source, error) {
+func open(ctx context.Context, location string, options source.Options, env source.Env) (source.Source, error) {
 	info, err := os.Stat(location)
 	if err != nil {
 		return nil, err
@@ -35,35 +32,27 @@ func Open(ctx context.Context, location string, asProw prow.Options, asFolder fo
 	if err != nil {
 		return nil, err
 	}
-	asFolder.Job = cmp.Or(report.CleanName(asFolder.Job), report.CleanName(path.Base(dir)), "reports")
-	asFolder.Repo = cmp.Or(asFolder.Repo, checkoutRepo(disk.Address(dir)))
-	asFolder.Layout = cmp.Or(asFolder.Layout, folder.Auto)
+	options.JobName = cmp.Or(report.CleanName(options.JobName), report.CleanName(path.Base(dir)), "reports")
+	options.Repo = cmp.Or(options.Repo, checkoutRepo(disk.Address(dir)))
+	options.Layout = cmp.Or(options.Layout, folder.Auto)
 	if !info.IsDir() {
-		one, err := folder.OpenFile(ctx, disk, dir, blob.DiskObject(info), asFolder, memory)
+		one, err := folder.OpenFile(ctx, disk, dir, blob.DiskObject(info), options, env)
 		if errors.Is(err, folder.ErrNoReports) {
-			err = fmt.Errorf("%s: %w: not a test report", location, ErrNothingToRead)
+			err = fmt.Errorf("%s: nothing to read: not a test report", location)
 		}
-		return orError(one, err)
+		return one, err
 	}
 	// The search for Prow builds would go through every subfolder.
-	if known, err := folder.Resume(ctx, disk, dir, asFolder, memory); known != nil || err != nil {
-		return orError(known, err)
+	if known, err := folder.Resume(ctx, disk, dir, options, env); known != nil || err != nil {
+		return known, err
 	}
-	builds, err := prow.Open(ctx, disk, dir, asProw, memory)
+	builds, err := prow.Open(ctx, disk, dir, options, env)
 	if !errors.Is(err, prow.ErrNoBuilds) {
-		return orError(builds, err)
+		return builds, err
 	}
-	reports, err := folder.Open(ctx, disk, dir, asFolder, memory)
+	reports, err := folder.Open(ctx, disk, dir, options, env)
 	if errors.Is(err, folder.ErrNoReports) {
-		err = fmt.Errorf("%s: %w: no Prow builds and no test reports", location, ErrNothingToRead)
+		err = fmt.Errorf("%s: nothing to read: no Prow builds and no test reports", location)
 	}
-	return orError(reports, err)
-}
-
-// orError keeps a source that failed to open from escaping as an interface that is not nil.
-func orError(opened source.Source, err error) (source.Source, error) {
-	if err != nil {
-		return nil, err
-	}
-	return opened, nil
+	return reports, err
 }

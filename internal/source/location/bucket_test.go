@@ -14,8 +14,9 @@ import (
 	"github.com/fsouza/fake-gcs-server/fakestorage"
 	"github.com/google/go-cmp/cmp"
 
-	"github.com/flakeline/flakeline/internal/source/location"
+	"github.com/flakeline/flakeline/internal/source"
 	"github.com/flakeline/flakeline/internal/testkit/sourcetest"
+	"github.com/flakeline/flakeline/internal/text/glob"
 )
 
 func holding(requests []string, part string) []string {
@@ -25,7 +26,7 @@ func holding(requests []string, part string) []string {
 func TestFiltersApplyBeforeBuildsAreListed(t *testing.T) {
 	bucket := sourcetest.NewBucket(t)
 	bucket.Upload(noon, wholeBucket(true))
-	memory := firstPass(t, bucketRoot+"/site", location.Options{Jobs: []string{"ci-*", "pull-b"}, ExcludeJobs: []string{"*-a"}})
+	memory := firstPass(t, bucketRoot+"/site", source.Options{Jobs: glob.Filter{Include: []string{"ci-*", "pull-b"}, Exclude: []string{"*-a"}}})
 	if got := names(memory); got != "ci-b/1:per pull-b/6:bat" {
 		t.Error(got)
 	}
@@ -39,7 +40,7 @@ func TestBuildsSettle(t *testing.T) {
 	bucket, memory := sourcetest.NewBucket(t), sourcetest.NewMemory()
 	bucket.Upload(noon, builds(noon, "logs/job/1"))
 	bucket.Upload(noon, files{"logs/job/2/started.json": startedAt(noon)})
-	pass(t, memory, bucketRoot, location.Options{Now: noon})
+	pass(t, memory, bucketRoot, source.Options{Now: noon})
 	for _, step := range []struct {
 		after    time.Duration
 		settles  []string
@@ -53,7 +54,7 @@ func TestBuildsSettle(t *testing.T) {
 	} {
 		bucket.Requests()
 		var settled, requests []string
-		for _, delivery := range pass(t, memory, bucketRoot, location.Options{Now: noon.Add(step.after)}).Deliveries {
+		for _, delivery := range pass(t, memory, bucketRoot, source.Options{Now: noon.Add(step.after)}).Deliveries {
 			if settled = append(settled, delivery.Run.Build); !delivery.Settled {
 				t.Errorf("after %v: delivered %+v", step.after, delivery)
 			}
@@ -74,14 +75,14 @@ func TestABuildThatRunsForDaysIsWatchedToItsEnd(t *testing.T) {
 	bucket, memory := sourcetest.NewBucket(t), sourcetest.NewMemory()
 	bucket.Upload(noon, files{"logs/job/1/started.json": startedAt(noon), "logs/job/1/prowjob.json": `{"spec": {"decoration_config": {"timeout": "48h0m0s"}}}`})
 	for _, hours := range []time.Duration{0, 30, 40} {
-		pass(t, memory, bucketRoot, location.Options{Now: noon.Add(hours * time.Hour)})
+		pass(t, memory, bucketRoot, source.Options{Now: noon.Add(hours * time.Hour)})
 	}
 	bucket.Upload(noon.Add(45*time.Hour), builds(noon, "logs/job/1"))
-	pass(t, memory, bucketRoot, location.Options{Now: noon.Add(50 * time.Hour)})
+	pass(t, memory, bucketRoot, source.Options{Now: noon.Add(50 * time.Hour)})
 	wantStored(t, memory, "job/1 success artifacts/junit.xml")
 
 	bucket.Upload(noon.Add(60*time.Hour), files{"logs/job/1/artifacts/junit_late.xml": junit("b")})
-	pass(t, memory, bucketRoot, location.Options{Now: noon.Add(70 * time.Hour), Recheck: true})
+	pass(t, memory, bucketRoot, source.Options{Now: noon.Add(70 * time.Hour), Recheck: true})
 	wantStored(t, memory, "job/1 success artifacts/junit.xml artifacts/junit_late.xml")
 }
 
@@ -96,7 +97,7 @@ func TestSince(t *testing.T) {
 	passSince := func(since time.Time, wantBuilds int) []string {
 		t.Helper()
 		bucket.Requests()
-		pass(t, memory, bucketRoot, location.Options{Since: since, Now: noon})
+		pass(t, memory, bucketRoot, source.Options{Since: since, Now: noon})
 		if got := len(memory.Builds()); got != wantBuilds {
 			t.Fatalf("since %v: %d builds, want %d", since, got, wantBuilds)
 		}
@@ -124,7 +125,7 @@ func TestSinceInAFolderIsExact(t *testing.T) {
 	for id := 2; id < 50; id++ {
 		builds(noon.AddDate(-1, 0, 0), fmt.Sprint("logs/job/", id)).Write(t, dir)
 	}
-	if got := names(firstPass(t, dir, location.Options{Since: noon})); got != "job/1:per" {
+	if got := names(firstPass(t, dir, source.Options{Since: noon})); got != "job/1:per" {
 		t.Error(got)
 	}
 }
@@ -137,7 +138,7 @@ func TestPointers(t *testing.T) {
 	bucket.CreateObject(fakestorage.Object{ObjectAttrs: fakestorage.ObjectAttrs{
 		BucketName: sourcetest.BucketName, Name: "pr-logs/directory/job/2.txt", Metadata: map[string]string{"link": bucketRoot + "/pr-logs/pull/7/job/2"},
 	}})
-	memory := firstPass(t, bucketRoot, location.Options{Since: noon.AddDate(0, 0, -14)})
+	memory := firstPass(t, bucketRoot, source.Options{Since: noon.AddDate(0, 0, -14)})
 	wantStored(t, memory, "job/2 success artifacts/junit.xml", "job/3 unfinished 3.txt!")
 	requests := bucket.Requests()
 	if wasted := slices.Concat(holding(requests, "job/1"), holding(requests, "2.txt")); len(wasted) > 0 {
@@ -156,12 +157,12 @@ func TestObjectsWithGzipEncoding(t *testing.T) {
 			ObjectAttrs: fakestorage.ObjectAttrs{BucketName: sourcetest.BucketName, Name: name, ContentEncoding: "gzip"}, Content: packed.Bytes(),
 		})
 	}
-	wantStored(t, firstPass(t, bucketRoot, location.Options{}), "job/1 success artifacts/junit.xml")
+	wantStored(t, firstPass(t, bucketRoot, source.Options{}), "job/1 success artifacts/junit.xml")
 }
 
 func TestALongJobIsListedFromItsMark(t *testing.T) {
 	bucket, memory := sourcetest.NewBucket(t), sourcetest.NewMemory()
-	old, options := noon.AddDate(0, -1, 0), location.Options{Since: noon.AddDate(0, 0, -14), Now: noon}
+	old, options := noon.AddDate(0, -1, 0), source.Options{Since: noon.AddDate(0, 0, -14), Now: noon}
 	for id := 7900; id < 10_000; id++ {
 		bucket.Upload(old, files{fmt.Sprintf("logs/job/%d/started.json", id): startedAt(old)})
 	}

@@ -10,8 +10,9 @@ import (
 	"testing"
 	"time"
 
-	"github.com/flakeline/flakeline/internal/source/location"
+	"github.com/flakeline/flakeline/internal/source"
 	"github.com/flakeline/flakeline/internal/testkit/sourcetest"
+	"github.com/flakeline/flakeline/internal/text/glob"
 )
 
 func plainFolder(t *testing.T, tree files) string {
@@ -45,7 +46,7 @@ func TestPlainFolderLayouts(t *testing.T) {
 			"all reports are shards", []string{"unit/(all) success 1.xml m/2.xml"}},
 	} {
 		t.Run(test.name, func(t *testing.T) {
-			dir, memory, options := plainFolder(t, test.tree), sourcetest.NewMemory(), location.Options{Layout: test.layout}
+			dir, memory, options := plainFolder(t, test.tree), sourcetest.NewMemory(), source.Options{Layout: test.layout}
 			if notes := pass(t, memory, dir, options).Notes; len(notes) != 1 || !strings.Contains(notes[0], test.note) {
 				t.Errorf("notes %q, want %q", notes, test.note)
 			}
@@ -70,7 +71,7 @@ func TestNamesOrderRunsWhateverTheFilesTimes(t *testing.T) {
 				t.Fatal(err)
 			}
 		}
-		if got := len(pass(t, memory, dir, location.Options{}).Deliveries); got != len(arriving) {
+		if got := len(pass(t, memory, dir, source.Options{}).Deliveries); got != len(arriving) {
 			t.Fatalf("%d deliveries", got)
 		}
 		for _, build := range memory.Builds() {
@@ -97,9 +98,9 @@ func TestNothingCountsTwice(t *testing.T) {
 			// A change of size shows even where file times are coarse.
 			files{name: strings.Repeat("\n", step) + junit(pick("a", "b", "c", "d", "e", "f"))}.Write(t, dir)
 			if random.IntN(5) == 0 && !strings.Contains(name, "/") {
-				pass(t, memory, filepath.Join(dir, name), location.Options{})
+				pass(t, memory, filepath.Join(dir, name), source.Options{})
 			}
-			pass(t, memory, dir, location.Options{Layout: pick("auto", "auto", "auto", "runs", "shards")})
+			pass(t, memory, dir, source.Options{Layout: pick("auto", "auto", "auto", "runs", "shards")})
 			if got := memory.Totals().Passed; got != step+1 {
 				t.Fatalf("seed %d, step %d: %d attempts from %d reports", seed, step, got, step+1)
 			}
@@ -109,20 +110,20 @@ func TestNothingCountsTwice(t *testing.T) {
 
 func TestRunsOutliveTheirFiles(t *testing.T) {
 	dir := plainFolder(t, files{"1.xml": junit("a"), "2.xml": junit("a")})
-	memory := firstPass(t, dir, location.Options{})
+	memory := firstPass(t, dir, source.Options{})
 	if err := os.Remove(filepath.Join(dir, "1.xml")); err != nil {
 		t.Fatal(err)
 	}
 	files{"3.xml": junit("a!")}.Write(t, dir)
-	pass(t, memory, dir, location.Options{})
+	pass(t, memory, dir, source.Options{})
 	wantStored(t, memory, "unit/1.xml success 1.xml", "unit/2.xml success 2.xml", "unit/3.xml failure 3.xml")
 }
 
 func TestALateShardCompletesItsRun(t *testing.T) {
 	dir := plainFolder(t, files{"1/a.xml": junitAt("2024-06-01T12:00:00Z", "a")})
-	memory := firstPass(t, dir, location.Options{})
+	memory := firstPass(t, dir, source.Options{})
 	files{"1/b.xml": junitAt("2024-06-01T11:00:00Z", "b!")}.Write(t, dir)
-	delivery := pass(t, memory, dir, location.Options{}).Deliveries[0]
+	delivery := pass(t, memory, dir, source.Options{}).Deliveries[0]
 	wantStored(t, memory, "unit/1 failure 1/a.xml 1/b.xml")
 	if len(delivery.Reports) != 1 || !delivery.Run.Started.Equal(noon) {
 		t.Errorf("%+v", delivery)
@@ -131,7 +132,7 @@ func TestALateShardCompletesItsRun(t *testing.T) {
 
 func TestOneFileAndTheOptions(t *testing.T) {
 	dir := plainFolder(t, files{"new.xml": junitAt("2024-06-02", "a"), "old.xml": junitAt("2024-05-01", "a")})
-	wantStored(t, firstPass(t, filepath.Join(dir, "old.xml"), location.Options{}), "unit/old.xml success old.xml")
-	wantStored(t, firstPass(t, dir, location.Options{JobName: "nightly", Since: noon}), "nightly/new.xml success new.xml")
-	wantStored(t, firstPass(t, dir, location.Options{ExcludeJobs: []string{"u*"}}))
+	wantStored(t, firstPass(t, filepath.Join(dir, "old.xml"), source.Options{}), "unit/old.xml success old.xml")
+	wantStored(t, firstPass(t, dir, source.Options{JobName: "nightly", Since: noon}), "nightly/new.xml success new.xml")
+	wantStored(t, firstPass(t, dir, source.Options{Jobs: glob.Filter{Exclude: []string{"u*"}}}))
 }

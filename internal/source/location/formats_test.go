@@ -8,7 +8,7 @@ import (
 	"testing"
 
 	"github.com/flakeline/flakeline/internal/ci"
-	"github.com/flakeline/flakeline/internal/source/location"
+	"github.com/flakeline/flakeline/internal/source"
 	"github.com/flakeline/flakeline/internal/testkit/sourcetest"
 )
 
@@ -35,15 +35,15 @@ func TestAFolderHoldsAnyFormatAndArchives(t *testing.T) {
 		"1/out": strings.Repeat("building\n", 10_000) + goLog, "2/all.zip": zipOf(t, "x/junit.xml", junit("a")), "2/other.zip": zipOf(t, "x.txt", "x"),
 		"3/cut.zip": "PK\x03\x04", "4/quiet.txt": "ok  \tp\t0.1s\n",
 	}), sourcetest.NewMemory()
-	pass(t, memory, dir, location.Options{})
+	pass(t, memory, dir, source.Options{})
 	wantStored(t, memory, "unit/1 failure 1/out", "unit/2 success 2/all.zip/x/junit.xml", "unit/3 unfinished 3/cut.zip!", "unit/4 success 4/quiet.txt")
-	if again := pass(t, memory, dir, location.Options{}); len(again.Deliveries) > 0 {
+	if again := pass(t, memory, dir, source.Options{}); len(again.Deliveries) > 0 {
 		t.Errorf("a second pass delivered %+v", again.Deliveries[0])
 	}
 }
 
 func TestLooseFilesOfOneRunInTwoFormatsCountOnce(t *testing.T) {
-	memory := firstPass(t, plainFolder(t, files{"ginkgo.json": specJSON, "junit.xml": junit("[It] a")}), location.Options{})
+	memory := firstPass(t, plainFolder(t, files{"ginkgo.json": specJSON, "junit.xml": junit("[It] a")}), source.Options{})
 	wantStored(t, memory, "unit/(all) success ginkgo.json junit.xml")
 	if got := memory.Totals(); got != (ci.Totals{Passed: 1, Failed: 1}) {
 		t.Error(got)
@@ -67,7 +67,7 @@ func TestABuildsLogCountsUntilItHasAReport(t *testing.T) {
 				tree["logs/ci/1/"+name] = content
 			}
 			put(tree)
-			pass(t, memory, root, location.Options{})
+			pass(t, memory, root, source.Options{})
 			wantStored(t, memory, "ci/1 unfinished "+step.stored)
 			if log, stored := memory.Builds()[0].Reports["build-log.txt"]; memory.Totals() != step.totals || stored && !log.FromLog {
 				t.Errorf("with %s: %+v, %+v", step.stored, memory.Totals(), log)
@@ -80,7 +80,7 @@ func TestJUnitUnderAnotherNameCountsUnlessItIsACopy(t *testing.T) {
 	inFolderAndBucket(t, func(t *testing.T, root string, put func(files)) {
 		put(files{"logs/ci/1/started.json": startedAt(noon), "logs/ci/1/artifacts/junit_runner.xml": junit("up"),
 			"logs/ci/1/artifacts/TEST-shop.CartTest.xml": junit("adds!"), "logs/ci/1/artifacts/TEST-all.xml": junit("up")})
-		if got := firstPass(t, root, location.Options{}).Totals(); got != (ci.Totals{Passed: 1, Failed: 1}) {
+		if got := firstPass(t, root, source.Options{}).Totals(); got != (ci.Totals{Passed: 1, Failed: 1}) {
 			t.Error(got)
 		}
 	})
@@ -90,7 +90,7 @@ func TestOtherArtifactsAreNotDownloaded(t *testing.T) {
 	bucket, tree := sourcetest.NewBucket(t), builds(noon, "logs/ci/1")
 	maps.Copy(tree, files{"logs/ci/1/build-log.txt": goLog, "logs/ci/1/artifacts/pods.json": "{}", "logs/ci/1/artifacts/kubelet.log": "x", "logs/ci/1/artifacts/x.tap": "1..1\nok 1\n"})
 	bucket.Upload(noon, tree)
-	wantStored(t, firstPass(t, bucketRoot, location.Options{}), "ci/1 success artifacts/junit.xml artifacts/x.tap")
+	wantStored(t, firstPass(t, bucketRoot, source.Options{}), "ci/1 success artifacts/junit.xml artifacts/x.tap")
 	requests := bucket.Requests()
 	for name, want := range map[string]int{"x.tap": 1, "build-log.txt": 0, "pods.json": 0, "kubelet.log": 0} {
 		if got := holding(requests, name); len(got) != want {

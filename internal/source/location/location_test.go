@@ -1,7 +1,6 @@
 package location_test
 
 import (
-	"errors"
 	"fmt"
 	"io"
 	"maps"
@@ -13,8 +12,10 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
+	"github.com/flakeline/flakeline/internal/source"
 	"github.com/flakeline/flakeline/internal/source/location"
 	"github.com/flakeline/flakeline/internal/testkit/sourcetest"
+	"github.com/flakeline/flakeline/internal/text/glob"
 )
 
 type files = sourcetest.Files
@@ -27,9 +28,9 @@ var (
 
 const bucketRoot = "gs://" + sourcetest.BucketName
 
-func pass(t *testing.T, memory *sourcetest.Memory, where string, options location.Options) sourcetest.Outcome {
+func pass(t *testing.T, memory *sourcetest.Memory, where string, options source.Options) sourcetest.Outcome {
 	t.Helper()
-	opened, err := location.Open(t.Context(), where, options, memory)
+	opened, err := location.Open(t.Context(), where, options, memory.Env())
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -43,7 +44,7 @@ func pass(t *testing.T, memory *sourcetest.Memory, where string, options locatio
 	return outcome
 }
 
-func firstPass(t *testing.T, where string, options location.Options) *sourcetest.Memory {
+func firstPass(t *testing.T, where string, options source.Options) *sourcetest.Memory {
 	t.Helper()
 	memory := sourcetest.NewMemory()
 	pass(t, memory, where, options)
@@ -79,17 +80,17 @@ func TestAWrongLocationGetsOneLine(t *testing.T) {
 		"s3://key:secret@bucket/logs?x=sh": "s3://bucket/logs: not a folder",
 		"https://prow.example/view/gs/bucket/logs/job/1/": "try gs://bucket/logs/job/1",
 	} {
-		if err := location.Check(where); err == nil || !strings.Contains(err.Error(), want) {
+		if _, err := location.Resolve(where, source.Options{}); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%q: got %v, want %q", where, err, want)
 		}
 	}
 }
 
 func TestAWrongOptionIsNamed(t *testing.T) {
-	for want, options := range map[string]location.Options{
-		`layout "flat"`: {Layout: "flat"}, `job pattern "ci-["`: {ExcludeJobs: []string{"ci-["}}, "Prow URL": {ProwURL: "prow.example"},
+	for want, options := range map[string]source.Options{
+		`layout "flat"`: {Layout: "flat"}, `job pattern "ci-["`: {Jobs: glob.Filter{Exclude: []string{"ci-["}}}, "Prow URL": {ProwURL: "prow.example"},
 	} {
-		if _, err := location.Open(t.Context(), t.TempDir(), options, nil); err == nil || !strings.Contains(err.Error(), want) {
+		if _, err := location.Open(t.Context(), t.TempDir(), options, source.Env{}); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %q", err, want)
 		}
 	}
@@ -100,12 +101,12 @@ func TestNothingToRead(t *testing.T) {
 	other.Write(t, dir)
 	sourcetest.NewBucket(t).Upload(noon, files{"photos/1.png": "x"})
 	for _, where := range []string{t.TempDir(), dir, filepath.Join(dir, "pom.xml"), bucketRoot, bucketRoot + "/logs/typo", bucketRoot + "/pr-logs/directory/typo"} {
-		opened, err := location.Open(t.Context(), where, location.Options{}, nil)
-		if opened != nil || !errors.Is(err, location.ErrNothingToRead) || !strings.HasPrefix(err.Error(), where) {
+		opened, err := location.Open(t.Context(), where, source.Options{}, source.Env{})
+		if opened != nil || err == nil || !strings.HasPrefix(err.Error(), where+": nothing to read: ") {
 			t.Errorf("%s: got %v", where, err)
 		}
 	}
-	if _, err := location.Open(t.Context(), "gs://absent", location.Options{}, nil); err == nil || err.Error() != "gs://absent: no such bucket" {
+	if _, err := location.Open(t.Context(), "gs://absent", source.Options{}, source.Env{}); err == nil || err.Error() != "gs://absent: no such bucket" {
 		t.Error(err)
 	}
 }

@@ -15,7 +15,6 @@ import (
 	"github.com/flakeline/flakeline/internal/source"
 	"github.com/flakeline/flakeline/internal/source/blob"
 	"github.com/flakeline/flakeline/internal/source/folder"
-	"github.com/flakeline/flakeline/internal/source/location"
 	"github.com/flakeline/flakeline/internal/source/prow"
 	"github.com/flakeline/flakeline/internal/testkit/sourcetest"
 )
@@ -79,8 +78,8 @@ func TestAnIdlePassOverAFolderDoesNotGrow(t *testing.T) {
 	for shape := range shapes {
 		dir, memory := plainFolder(t, nil), sourcetest.NewMemory()
 		idle := func() [2]int {
-			pass(t, memory, dir, location.Options{Now: noon})
-			pass(t, memory, dir, location.Options{Now: noon})
+			pass(t, memory, dir, source.Options{Now: noon})
+			pass(t, memory, dir, source.Options{Now: noon})
 			disk, path, err := blob.NewDisk(dir)
 			if err != nil {
 				t.Fatal(err)
@@ -88,9 +87,9 @@ func TestAnIdlePassOverAFolderDoesNotGrow(t *testing.T) {
 			counted := &countingDisk{Disk: disk}
 			var from source.Source
 			if shape == "prow" || shape == "pulls" {
-				from, err = prow.Open(t.Context(), counted, path, prow.Options{Now: noon}, memory)
+				from, err = prow.Open(t.Context(), counted, path, source.Options{Now: noon}, memory.Env())
 			} else {
-				from, err = folder.Resume(t.Context(), counted, path, folder.Options{Job: "unit", Layout: folder.Auto, Now: noon}, memory)
+				from, err = folder.Resume(t.Context(), counted, path, source.Options{JobName: "unit", Layout: folder.Auto, Now: noon}, memory.Env())
 			}
 			if err != nil {
 				t.Fatal(err)
@@ -114,7 +113,7 @@ func TestAnIdlePassOverAFolderDoesNotGrow(t *testing.T) {
 
 func TestNoChangeInALongFolderIsMissed(t *testing.T) {
 	for shape, fileOf := range shapes {
-		dir, memory, options := plainFolder(t, nil), sourcetest.NewMemory(), location.Options{Now: noon}
+		dir, memory, options := plainFolder(t, nil), sourcetest.NewMemory(), source.Options{Now: noon}
 		want := func(what string, passes, builds int) {
 			t.Helper()
 			got := 0
@@ -166,14 +165,14 @@ func TestALongFolderIsStoredAsAFullLookWouldStoreIt(t *testing.T) {
 			files{name: junitAt(stated, "a")}.Write(t, dir)
 		}
 		for range 2 {
-			pass(t, marked, dir, location.Options{Now: noon})
-			pass(t, rechecked, dir, location.Options{Now: noon, Recheck: true})
+			pass(t, marked, dir, source.Options{Now: noon})
+			pass(t, rechecked, dir, source.Options{Now: noon, Recheck: true})
 		}
 	}
 	if diff := cmp.Diff(rechecked.Builds(), marked.Builds()); diff != "" || len(marked.Builds()) != len(order) {
 		t.Errorf("%d builds: %s", len(marked.Builds()), diff)
 	}
-	pass(t, marked, dir, location.Options{Layout: "shards"})
+	pass(t, marked, dir, source.Options{Layout: "shards"})
 	if builds := marked.Builds(); len(builds) != 1 || len(builds[0].Reports) != len(order) {
 		t.Errorf("another layout left %d builds", len(builds))
 	}

@@ -11,7 +11,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"github.com/flakeline/flakeline/internal/source/location"
+	"github.com/flakeline/flakeline/internal/source"
 	"github.com/flakeline/flakeline/internal/testkit/sourcetest"
 )
 
@@ -82,11 +82,11 @@ func TestAnyPartOfABucketIsASource(t *testing.T) {
 		inFolderAndBucket(t, func(t *testing.T, root string, put func(files)) {
 			put(wholeBucket(pointers))
 			for part, want := range parts {
-				memory := firstPass(t, root+"/"+part, location.Options{Now: noon})
+				memory := firstPass(t, root+"/"+part, source.Options{Now: noon})
 				if totals := memory.Totals(); names(memory) != want || totals.Passed != len(memory.Builds()) {
 					t.Errorf("%q, pointers %v: got %s with %+v, want %s", part, pointers, names(memory), totals, want)
 				}
-				if again := pass(t, memory, root+"/"+part, location.Options{Now: noon}); len(again.Deliveries) > 0 {
+				if again := pass(t, memory, root+"/"+part, source.Options{Now: noon}); len(again.Deliveries) > 0 {
 					t.Errorf("%q: a second pass delivered %+v", part, again.Deliveries[0])
 				}
 			}
@@ -98,7 +98,7 @@ func TestAFolderOfSeveralTrees(t *testing.T) {
 	dir := t.TempDir()
 	builds(noon, "east/logs/a/1", "west/logs/a/1", "west/logs/a/2", "copied/b/3", "copied/more/logs/c/4", "scraps/sample").Write(t, dir)
 	memory := sourcetest.NewMemory()
-	notes := strings.Join(pass(t, memory, dir, location.Options{}).Notes, "\n")
+	notes := strings.Join(pass(t, memory, dir, source.Options{}).Notes, "\n")
 	if got := names(memory); got != "a/1:per a/2:per b/3:per c/4:per scraps/sample:per" {
 		t.Error(got)
 	}
@@ -110,7 +110,7 @@ func TestAFolderOfSeveralTrees(t *testing.T) {
 func TestALoneBuildTakesItsNamesFromProwJob(t *testing.T) {
 	dir := t.TempDir()
 	files{"prowjob.json": `{"spec": {"job": "e2e"}, "status": {"build_id": "42", "state": "success"}}`}.Write(t, dir)
-	memory := firstPass(t, dir, location.Options{})
+	memory := firstPass(t, dir, source.Options{})
 	wantStored(t, memory, "e2e/42 success")
 	if memory.Builds()[0].Started.IsZero() {
 		t.Error("no start")
@@ -134,7 +134,7 @@ func TestABuildIsCompletedOnLaterPasses(t *testing.T) {
 			for name, content := range step.arrive {
 				put(files{"logs/job/1/" + name: content})
 			}
-			outcome := pass(t, memory, root, location.Options{Now: noon})
+			outcome := pass(t, memory, root, source.Options{Now: noon})
 			wantStored(t, memory, "job/1 "+step.stored)
 			if got := outcome.Deliveries[0]; len(got.Reports) != step.delivered || got.LogExcerpt != step.excerpt || got.Settled {
 				t.Errorf("at %q: got %+v", step.stored, got)
@@ -150,7 +150,7 @@ func TestOnlyAFailureHasAnExcerpt(t *testing.T) {
 		"logs/job/2/prowjob.json": `{"status": {"state": "error", "description": "Pod scheduling timeout."}}`,
 	}.Write(t, dir)
 	var got []string
-	for _, build := range firstPass(t, dir, location.Options{}).Builds() {
+	for _, build := range firstPass(t, dir, source.Options{}).Builds() {
 		got = append(got, string(build.Result)+": "+build.LogExcerpt)
 	}
 	if diff := cmp.Diff([]string{"aborted: ", "failure: Pod scheduling timeout."}, got); diff != "" {
@@ -174,7 +174,7 @@ func TestLinks(t *testing.T) {
 		{dir, "https://prow.example/view/gs/real", "https://prow.example/view/gs/real/logs/a%20b/3"},
 	} {
 		got := map[string]string{}
-		for _, build := range firstPass(t, test[0], location.Options{ProwURL: test[1]}).Builds() {
+		for _, build := range firstPass(t, test[0], source.Options{ProwURL: test[1]}).Builds() {
 			got[build.Build] = build.URL
 		}
 		if diff := cmp.Diff(map[string]string{"1": "https://deck.example/1", "2": "https://ci.example/2", "3": test[2]}, got); diff != "" {
@@ -184,7 +184,7 @@ func TestLinks(t *testing.T) {
 }
 
 func TestAFolderNeverSettles(t *testing.T) {
-	dir, options := t.TempDir(), location.Options{Now: noon.AddDate(99, 0, 0)}
+	dir, options := t.TempDir(), source.Options{Now: noon.AddDate(99, 0, 0)}
 	builds(noon, "logs/job/1").Write(t, dir)
 	memory := firstPass(t, dir, options)
 	old := filepath.Join(dir, "logs/job/1/artifacts/junit.xml")
@@ -199,13 +199,13 @@ func TestABuildKeepsTheFailuresOfFilesThatAreRemovedOrOverwritten(t *testing.T) 
 	dir, memory := t.TempDir(), sourcetest.NewMemory()
 	files{"logs/job/1/finished.json": finishedAs("FAILURE"), "logs/job/1/build-log.txt": goLog,
 		"logs/job/1/junit_1.xml": junit("a!"), "logs/job/1/junit_2.xml": junit("b!"), "logs/job/1/junit_3.xml": junit("c!")}.Write(t, dir)
-	pass(t, memory, dir, location.Options{})
+	pass(t, memory, dir, source.Options{})
 	files{"logs/job/1/junit_2.xml": junit("b"), "logs/job/1/junit_3.xml": junit("c!", "d")}.Write(t, dir)
 	for _, name := range []string{"junit_1.xml", "junit_2.xml", "junit_3.xml"} {
 		if err := os.Remove(filepath.Join(dir, "logs/job/1", name)); err != nil {
 			t.Fatal(err)
 		}
-		pass(t, memory, dir, location.Options{})
+		pass(t, memory, dir, source.Options{})
 		wantStored(t, memory, "job/1 failure junit_1.xml junit_2.xml junit_2.xml (overwritten) junit_3.xml")
 		if got := memory.Totals(); got.Failed != 3 || got.Passed != 2 {
 			t.Errorf("without %s: %+v", name, got)
@@ -229,13 +229,13 @@ func TestAFileThatMayNotBeReadIsAProblemUntilItMay(t *testing.T) {
 			}
 		}
 		chmod(0)
-		memory := firstPass(t, dir+"/job", location.Options{})
+		memory := firstPass(t, dir+"/job", source.Options{})
 		wantStored(t, memory, want+"!")
-		if again := pass(t, memory, dir+"/job", location.Options{}); len(again.Deliveries) > 0 {
+		if again := pass(t, memory, dir+"/job", source.Options{}); len(again.Deliveries) > 0 {
 			t.Errorf("a second pass delivered %+v", again.Deliveries[0])
 		}
 		chmod(0o600)
-		pass(t, memory, dir+"/job", location.Options{})
+		pass(t, memory, dir+"/job", source.Options{})
 		wantStored(t, memory, strings.Replace(want, "unfinished", "success", 1))
 	}
 }

@@ -27,7 +27,7 @@ type listed struct {
 	sweep  string
 }
 
-func (s *Source) Builds(ctx context.Context, job string) (source.Listing, error) {
+func (s *tree) listBuilds(ctx context.Context, job string) (source.Listing, error) {
 	mark, err := s.markOf(ctx, job)
 	switch {
 	case err != nil:
@@ -38,7 +38,7 @@ func (s *Source) Builds(ctx context.Context, job string) (source.Listing, error)
 	return s.list(ctx, job, mark)
 }
 
-func (s *Source) list(ctx context.Context, job string, mark sourcestate.Mark) (source.Listing, error) {
+func (s *tree) list(ctx context.Context, job string, mark sourcestate.Mark) (source.Listing, error) {
 	var listing source.Listing
 	if job == s.firstJob {
 		listing.Notes = slices.Clone(s.notes)
@@ -71,7 +71,7 @@ func (s *Source) list(ctx context.Context, job string, mark sourcestate.Mark) (s
 }
 
 // markOf is the zero mark if the pass has to look at everything.
-func (s *Source) markOf(ctx context.Context, job string) (sourcestate.Mark, error) {
+func (s *tree) markOf(ctx context.Context, job string) (sourcestate.Mark, error) {
 	if s.options.Recheck || s.small {
 		return sourcestate.Mark{}, nil
 	}
@@ -82,7 +82,7 @@ func (s *Source) markOf(ctx context.Context, job string) (sourcestate.Mark, erro
 	return mark, err
 }
 
-func (s *Source) chooseInBucket(ctx context.Context, job string, all []address, places []listed, mark sourcestate.Mark, listing *source.Listing) error {
+func (s *tree) chooseInBucket(ctx context.Context, job string, all []address, places []listed, mark sourcestate.Mark, listing *source.Listing) error {
 	receipts, err := s.memory.ReceiptsOf(ctx, job, idsOf(all))
 	if err != nil {
 		return err
@@ -108,7 +108,7 @@ func (s *Source) chooseInBucket(ctx context.Context, job string, all []address, 
 	return nil
 }
 
-func (s *Source) chooseInFolder(ctx context.Context, job string, all []address, mark sourcestate.Mark, listing *source.Listing) error {
+func (s *tree) chooseInFolder(ctx context.Context, job string, all []address, mark sourcestate.Mark, listing *source.Listing) error {
 	survey, err := source.NewSurvey(ctx, s.memory, job, idsOf(all), mark, source.LooksOfAJob(len(s.jobs)), s.options.Now)
 	if err != nil {
 		return err
@@ -128,7 +128,7 @@ func (s *Source) chooseInFolder(ctx context.Context, job string, all []address, 
 }
 
 // choose lists those of the builds that are neither too old nor, unless all are rechecked, settled.
-func (s *Source) choose(ctx context.Context, job string, builds []address, receipts map[string]ci.Receipt, listing *source.Listing) (tooOld map[string]bool, err error) {
+func (s *tree) choose(ctx context.Context, job string, builds []address, receipts map[string]ci.Receipt, listing *source.Listing) (tooOld map[string]bool, err error) {
 	unstored := slices.DeleteFunc(slices.Clone(builds), func(at address) bool {
 		_, stored := receipts[at.id]
 		return stored
@@ -140,7 +140,7 @@ func (s *Source) choose(ctx context.Context, job string, builds []address, recei
 	return tooOld, nil
 }
 
-func (s *Source) toLookAt(job string, all []address, receipts map[string]ci.Receipt) (builds []source.Build) {
+func (s *tree) toLookAt(job string, all []address, receipts map[string]ci.Receipt) (builds []source.Build) {
 	for _, at := range all {
 		build := source.Build{Job: job, ID: at.id, Location: s.store.Address(cmp.Or(at.dir, at.pointer)), Handle: at}
 		if receipt, stored := receipts[at.id]; stored {
@@ -162,7 +162,7 @@ func idsOf(builds []address) []string {
 }
 
 // listPlaces lists each of the job's places, and of a long one only a window.
-func (s *Source) listPlaces(ctx context.Context, job string, mark sourcestate.Mark) ([]listed, error) {
+func (s *tree) listPlaces(ctx context.Context, job string, mark sourcestate.Mark) ([]listed, error) {
 	found := make([]listed, len(s.jobs[job]))
 	pager, pages := s.store.(blob.Pager)
 	group, ctx := contain.NewGroup(ctx, parallelRequests)
@@ -179,7 +179,7 @@ func (s *Source) listPlaces(ctx context.Context, job string, mark sourcestate.Ma
 	return found, group.Wait()
 }
 
-func (s *Source) addressesAt(ctx context.Context, at place) ([]address, error) {
+func (s *tree) addressesAt(ctx context.Context, at place) ([]address, error) {
 	if at.kind == oneBuild {
 		return []address{{id: at.id, dir: at.dir}}, nil
 	}

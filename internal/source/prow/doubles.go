@@ -16,7 +16,7 @@ import (
 )
 
 // distinct gives each of a job's builds once, by rising id, and the folders that are copies of one.
-func (s *Source) distinct(ctx context.Context, job string, places []listed) (all, copies []address, err error) {
+func (s *tree) distinct(ctx context.Context, job string, places []listed) (all, copies []address, err error) {
 	byID := map[string][]address{}
 	for _, place := range places {
 		for _, at := range place.builds {
@@ -41,7 +41,7 @@ func (s *Source) distinct(ctx context.Context, job string, places []listed) (all
 	if len(doubtful) == 0 {
 		return all, nil, nil
 	}
-	d := &doubles{Source: s, starts: map[string]time.Time{}}
+	d := &doubles{tree: s, starts: map[string]time.Time{}}
 	if d.stored, err = s.memory.ReceiptsOf(ctx, job, doubtful); err != nil {
 		return nil, nil, err
 	}
@@ -74,7 +74,7 @@ func longID(id, dir string, start time.Time) string {
 }
 
 // underLongID is the build as it was stored while another had its id, if it was. That one may since have been removed.
-func (s *Source) underLongID(ctx context.Context, build source.Build, dir string, start time.Time) (_ source.Build, found bool, err error) {
+func (s *tree) underLongID(ctx context.Context, build source.Build, dir string, start time.Time) (_ source.Build, found bool, err error) {
 	if build.Stored == nil || start.IsZero() || start.Unix() == build.Stored.Started.Unix() {
 		return build, false, nil
 	}
@@ -87,7 +87,7 @@ func (s *Source) underLongID(ctx context.Context, build source.Build, dir string
 
 // doubles tells the copies of a build from other builds, where ids do not.
 type doubles struct {
-	*Source
+	*tree
 	stored map[string]ci.Receipt
 	// starts are by folder.
 	starts         map[string]time.Time

@@ -47,7 +47,7 @@ const (
 // finder walks a tree down to its jobs. In a bucket it goes by paths where it can, and in a folder by content.
 type finder struct {
 	store   blob.Store
-	options Options
+	options source.Options
 	memory  source.Memory
 	// versions is nil if the store cannot be polled.
 	versions blob.Versioner
@@ -65,7 +65,7 @@ type finder struct {
 	notes  []string
 }
 
-func findJobs(ctx context.Context, store blob.Store, dir string, options Options, memory source.Memory) (*finder, error) {
+func findJobs(ctx context.Context, store blob.Store, dir string, options source.Options, memory source.Memory) (*finder, error) {
 	f := &finder{store: store, options: options, memory: memory, jobs: map[string][]place{}}
 	if !options.Now.IsZero() {
 		f.versions, _ = store.(blob.Versioner)
@@ -97,7 +97,7 @@ func (f *finder) add(job string, at place) {
 	defer f.mu.Unlock()
 	f.sawJob = true
 	f.folders++
-	if job = report.CleanName(job); f.options.Filter.Allows(job) {
+	if job = report.CleanName(job); f.options.Jobs.Allows(job) {
 		f.jobs[job], f.builds = append(f.jobs[job], at), f.builds+at.builds
 	}
 }
@@ -123,7 +123,7 @@ func (f *finder) visit(ctx context.Context, dir string, depth int) error {
 	if done, err := f.visitPointers(ctx, dir, depth); done || err != nil {
 		return err
 	}
-	if depth > 0 && isJobPath(dir) && (inBucket || f.sawAnyJob() && !f.options.Filter.Allows(path.Base(dir))) {
+	if depth > 0 && isJobPath(dir) && (inBucket || f.sawAnyJob() && !f.options.Jobs.Allows(path.Base(dir))) {
 		f.add(path.Base(dir), place{dir: dir})
 		return nil
 	}

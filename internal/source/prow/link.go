@@ -11,7 +11,7 @@ import (
 var linkKeys = []string{"run_url", "run-url", "build_url", "build-url", "job_url", "job-url", "url"}
 
 // link is the best page for people about the build in dir, or empty.
-func (s *Source) link(m metadata, dir string) string {
+func (s *tree) link(m metadata, dir string) string {
 	stated := []scalar{m.job.Status.URL}
 	for _, key := range linkKeys {
 		stated = append(stated, m.finished.Metadata[key])

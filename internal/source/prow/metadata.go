@@ -136,7 +136,7 @@ func (s scalar) time() time.Time {
 }
 
 // readMetadata reads the metadata among a build's files. A corrupt file gives a report with a Problem.
-func (s *Source) readMetadata(ctx context.Context, dir string, files []blob.Object) (metadata, []ci.Report, error) {
+func (s *tree) readMetadata(ctx context.Context, dir string, files []blob.Object) (metadata, []ci.Report, error) {
 	var m metadata
 	var problems []ci.Report
 	parts := map[string]any{startedFile: &m.started, finishedFile: &m.finished, prowJobFile: &m.job}

@@ -75,7 +75,7 @@ func (f *finder) batchesOfRepos(ctx context.Context, pull string, dirs []string)
 	}
 	// No job that is named by its folder has a slash.
 	mark, err := f.memory.Mark(ctx, pull)
-	if err != nil || !f.options.Recheck && !f.options.listingIsDue(mark, batchRest) {
+	if err != nil || !f.options.Recheck && !listingIsDue(f.options, mark, batchRest) {
 		return mark.Batches, err
 	}
 	jobs, err := f.subdirs(ctx, dirs)
@@ -106,7 +106,7 @@ func (f *finder) subdirs(ctx context.Context, dirs []string) ([]string, error) {
 const maxPointer = 4 << 10
 
 // locate is the directory of a build, or "" if its pointer holds no link to one.
-func (s *Source) locate(ctx context.Context, at address) (string, error) {
+func (s *tree) locate(ctx context.Context, at address) (string, error) {
 	if at.dir != "" {
 		return at.dir, nil
 	}

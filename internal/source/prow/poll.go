@@ -35,16 +35,16 @@ func rested(since, now time.Time, span time.Duration) bool {
 }
 
 // listingIsDue cuts a rest short where a moving Since would leave out the builds that came meanwhile.
-func (o Options) listingIsDue(mark sourcestate.Mark, rest time.Duration) bool {
+func listingIsDue(o source.Options, mark sourcestate.Mark, rest time.Duration) bool {
 	return rested(mark.Listed, o.Now, min(rest, o.Now.Sub(o.Since)/2))
 }
 
 // poll is Builds in a large bucket.
-func (s *Source) poll(ctx context.Context, job string, mark sourcestate.Mark) (listing source.Listing, err error) {
+func (s *tree) poll(ctx context.Context, job string, mark sourcestate.Mark) (listing source.Listing, err error) {
 	// This comes before the listing, so that a build that begins between the two is seen on the next pass.
 	latest := s.latestVersions(ctx, job)
 	next := mark
-	if latest != "" && latest == mark.Latest && !s.options.listingIsDue(mark, jobRest) {
+	if latest != "" && latest == mark.Latest && !listingIsDue(s.options, mark, jobRest) {
 		listing.Builds, err = s.openBuilds(ctx, job, mark)
 	} else if listing, err = s.list(ctx, job, mark); err == nil {
 		next = *listing.Mark
@@ -74,7 +74,7 @@ func (s *Source) poll(ctx context.Context, job string, mark sourcestate.Mark) (l
 }
 
 // latestVersions changes whenever a build of the job begins or ends, as Prow then writes latest-build.txt. It is empty if that is not known.
-func (s *Source) latestVersions(ctx context.Context, job string) string {
+func (s *tree) latestVersions(ctx context.Context, job string) string {
 	versions := map[string]string{}
 	var all []string
 	for _, at := range s.jobs[job] {
@@ -95,7 +95,7 @@ func (s *Source) latestVersions(ctx context.Context, job string) string {
 }
 
 // openBuilds are those of the mark that have not settled since.
-func (s *Source) openBuilds(ctx context.Context, job string, mark sourcestate.Mark) (builds []source.Build, err error) {
+func (s *tree) openBuilds(ctx context.Context, job string, mark sourcestate.Mark) (builds []source.Build, err error) {
 	var open []address
 	for id, build := range mark.Open {
 		open = append(open, address{id: id, dir: build.Dir})
@@ -108,7 +108,7 @@ func (s *Source) openBuilds(ctx context.Context, job string, mark sourcestate.Ma
 	return s.toLookAt(job, open, receipts), err
 }
 
-func (s *Source) isDue(ctx context.Context, build source.Build, open sourcestate.OpenBuild) bool {
+func (s *tree) isDue(ctx context.Context, build source.Build, open sourcestate.OpenBuild) bool {
 	if open.Dir == "" || rested(open.Looked, s.options.Now, longestRest) {
 		return true
 	}

@@ -110,12 +110,12 @@ type listedWhole struct {
 func dayOfPasses(t *testing.T, jobs []string, polled bool) (lists, reads int64) {
 	uploads, builds := busyDay()
 	b := newPagedBucket(t, false)
-	b.options.Filter.Include, b.options.Since = jobs, noon.AddDate(0, 0, -14)
+	b.options.Jobs.Include, b.options.Since = jobs, noon.AddDate(0, 0, -14)
 	var store blob.Store = b
 	if !polled {
 		store = listedWhole{b, b}
 	}
-	builds = slices.DeleteFunc(builds, func(build plannedBuild) bool { return !b.options.Filter.Allows(build.job) })
+	builds = slices.DeleteFunc(builds, func(build plannedBuild) bool { return !b.options.Jobs.Allows(build.job) })
 	stored := map[string]*ci.Delivery{}
 	reports := map[string]int{}
 	for pass := 0; pass <= 288 || len(builds) > 0; pass++ {
@@ -126,7 +126,7 @@ func dayOfPasses(t *testing.T, jobs []string, polled bool) (lists, reads int64) 
 		b.options.Now = now
 		b.requests.Store(0)
 		b.reads.Store(0)
-		from, err := prow.Open(t.Context(), store, "", b.options, b.memory)
+		from, err := prow.Open(t.Context(), store, "", b.options, b.memory.Env())
 		if err != nil {
 			t.Fatal(err)
 		}

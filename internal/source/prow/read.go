@@ -13,7 +13,7 @@ import (
 	"github.com/flakeline/flakeline/internal/source/blob"
 )
 
-func (s *Source) Read(ctx context.Context, build source.Build) (*ci.Delivery, error) {
+func (s *tree) readBuild(ctx context.Context, build source.Build) (*ci.Delivery, error) {
 	at, ok := build.Handle.(address)
 	if !ok {
 		return nil, fmt.Errorf("build %s of %s was not listed by this source", build.ID, build.Job)
@@ -48,7 +48,7 @@ func (s *Source) Read(ctx context.Context, build source.Build) (*ci.Delivery, er
 	if other, found, err := s.underLongID(ctx, build, dir, described.began()); err != nil {
 		return nil, err
 	} else if found {
-		return s.Read(ctx, other)
+		return s.readBuild(ctx, other)
 	}
 	run := described.describe(dir)
 	finished := run.Result != ci.Unfinished
@@ -97,7 +97,7 @@ func newDelivery(files []blob.Object, stored *ci.Receipt) *ci.Delivery {
 }
 
 // badPointer is a build of which nothing is known but that its pointer leads nowhere.
-func (s *Source) badPointer(build source.Build, at address) *ci.Delivery {
+func (s *tree) badPointer(build source.Build, at address) *ci.Delivery {
 	file := at.pointerFile
 	delivery := &ci.Delivery{
 		Run:         ci.Run{Job: build.Job, Build: build.ID, Kind: ci.Presubmit, Started: file.Modified, Result: ci.Unfinished, Location: build.Location},

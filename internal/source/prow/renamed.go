@@ -28,8 +28,8 @@ type renames struct {
 }
 
 // followRenames lets stored builds follow their folders, so that the listing has them as stored under the new names.
-func (s *Source) followRenames(ctx context.Context, job string, all []address, receipts map[string]ci.Receipt, listing *source.Listing) error {
-	r := &renames{doubles: &doubles{Source: s, stored: receipts, starts: map[string]time.Time{}}, job: job, dirs: map[string]string{}, byStart: map[int64][]string{}}
+func (s *tree) followRenames(ctx context.Context, job string, all []address, receipts map[string]ci.Receipt, listing *source.Listing) error {
+	r := &renames{doubles: &doubles{tree: s, stored: receipts, starts: map[string]time.Time{}}, job: job, dirs: map[string]string{}, byStart: map[int64][]string{}}
 	if len(receipts) == 0 {
 		return nil
 	}

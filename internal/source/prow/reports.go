@@ -16,7 +16,7 @@ import (
 
 // readReports adds to delivery the problems and the reports that are not stored as they now are,
 // and gives the earliest time that those reports state.
-func (s *Source) readReports(ctx context.Context, build source.Build, found *buildFiles, problems []ci.Report, delivery *ci.Delivery) (time.Time, error) {
+func (s *tree) readReports(ctx context.Context, build source.Build, found *buildFiles, problems []ci.Report, delivery *ci.Delivery) (time.Time, error) {
 	var stored storedReports
 	if build.Stored != nil {
 		records, err := s.memory.Records(ctx, build.Job, sourcestate.Wanted{Builds: []string{build.ID}})
@@ -64,7 +64,7 @@ func (s *Source) readReports(ctx context.Context, build source.Build, found *bui
 }
 
 // download reads files, and leaves out those that were only a guess and are no report.
-func (s *Source) download(ctx context.Context, dir string, files []blob.Object) ([]ci.Report, error) {
+func (s *tree) download(ctx context.Context, dir string, files []blob.Object) ([]ci.Report, error) {
 	readings := make([][]blob.Reading, len(files))
 	group, ctx := contain.NewGroup(ctx, s.parallelReports())
 	for i, file := range files {
@@ -94,7 +94,7 @@ func (s *Source) download(ctx context.Context, dir string, files []blob.Object) 
 // bucketReports is how many reports of one build are downloaded at once. A parallel suite leaves about thirty.
 const bucketReports = 8
 
-func (s *Source) parallelReports() int {
+func (s *tree) parallelReports() int {
 	if s.inBucket() {
 		return bucketReports
 	}

@@ -17,7 +17,7 @@ const (
 
 // settled reports whether a build need never be looked at again. In a folder none is,
 // since a file that is copied in late may carry an old time.
-func (s *Source) settled(finished bool, newest time.Time, stored *ci.Receipt) bool {
+func (s *tree) settled(finished bool, newest time.Time, stored *ci.Receipt) bool {
 	switch {
 	case !s.inBucket():
 		return false
@@ -28,7 +28,7 @@ func (s *Source) settled(finished bool, newest time.Time, stored *ci.Receipt) bo
 }
 
 // mayStillRun reports whether an unfinished build's own time limit calls for a longer watch, as a soak test's does.
-func (s *Source) mayStillRun(m metadata, stored *ci.Receipt) bool {
+func (s *tree) mayStillRun(m metadata, stored *ci.Receipt) bool {
 	timeout, err := time.ParseDuration(string(m.job.Spec.Decoration.Timeout))
 	return err == nil && stored != nil && s.options.Now.Sub(stored.FirstSeen)-unfinishedDeadline < timeout
 }

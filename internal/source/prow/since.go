@@ -20,7 +20,7 @@ const oldStreak = 20
 
 // passOver finds which of the unstored builds, given by rising id, began before Since.
 // It also gives what to remember of them, if that has changed.
-func (s *Source) passOver(ctx context.Context, job string, unstored []address) (map[string]bool, *sourcestate.PassedOver, error) {
+func (s *tree) passOver(ctx context.Context, job string, unstored []address) (map[string]bool, *sourcestate.PassedOver, error) {
 	earlier, err := s.memory.PassedOver(ctx, job)
 	since := s.options.Since
 	switch {
@@ -53,7 +53,7 @@ func (s *Source) passOver(ctx context.Context, job string, unstored []address) (
 }
 
 // markOld adds to tooOld the builds, given newest first, that began before Since.
-func (s *Source) markOld(ctx context.Context, builds []address, tooOld map[string]bool, trustStreak bool) error {
+func (s *tree) markOld(ctx context.Context, builds []address, tooOld map[string]bool, trustStreak bool) error {
 	streak := 0
 	for batch := range slices.Chunk(builds, parallelRequests) {
 		old := make([]bool, len(batch))
@@ -80,7 +80,7 @@ func (s *Source) markOld(ctx context.Context, builds []address, tooOld map[strin
 	return nil
 }
 
-func (s *Source) beganTooEarly(ctx context.Context, at address) (bool, error) {
+func (s *tree) beganTooEarly(ctx context.Context, at address) (bool, error) {
 	// A pointer is written no earlier than its build begins. A recent one proves nothing: it may be a copy.
 	if written := at.pointerFile.Modified; s.inBucket() && !written.IsZero() && written.Before(s.options.Since) {
 		return true, nil
@@ -93,7 +93,7 @@ func (s *Source) beganTooEarly(ctx context.Context, at address) (bool, error) {
 }
 
 // began is when a build began, found with as few requests as may be, or zero.
-func (s *Source) began(ctx context.Context, at address) (time.Time, error) {
+func (s *tree) began(ctx context.Context, at address) (time.Time, error) {
 	dir, err := s.locate(ctx, at)
 	if dir == "" {
 		return time.Time{}, err

@@ -12,6 +12,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/flakeline/flakeline/internal/source"
 	"github.com/flakeline/flakeline/internal/source/blob"
 	"github.com/flakeline/flakeline/internal/source/prow"
 	"github.com/flakeline/flakeline/internal/testkit/sourcetest"
@@ -30,14 +31,14 @@ type pagedBucket struct {
 	// requests are the listings, and reads all others.
 	requests, reads atomic.Int64
 	memory          *sourcetest.Memory
-	options         prow.Options
+	options         source.Options
 	// pointers makes its builds those of a pull request.
 	pointers bool
 }
 
 func newPagedBucket(t *testing.T, pointers bool) *pagedBucket {
 	return &pagedBucket{t: t, content: sourcetest.Files{}, written: map[string]time.Time{}, links: map[string]string{},
-		memory: sourcetest.NewMemory(), options: prow.Options{Now: noon}, pointers: pointers}
+		memory: sourcetest.NewMemory(), options: source.Options{Now: noon}, pointers: pointers}
 }
 
 func (*pagedBucket) Bucket() string             { return "paged" }
@@ -121,7 +122,7 @@ func (b *pagedBucket) pass() int {
 	b.requests.Store(0)
 	b.reads.Store(0)
 	b.memory.ReceiptsGiven = 0
-	from, err := prow.Open(b.t.Context(), b, "", b.options, b.memory)
+	from, err := prow.Open(b.t.Context(), b, "", b.options, b.memory.Env())
 	if err != nil {
 		b.t.Fatal(err)
 	}

@@ -5,6 +5,7 @@ import (
 	"context"
 	"maps"
 	"slices"
+	"sync"
 	"time"
 
 	"github.com/flakeline/flakeline/internal/ci"
@@ -22,6 +23,8 @@ type Build struct {
 
 // Memory stores what passes deliver. It must not be used during a Pass of another goroutine.
 type Memory struct {
+	mutex      sync.Mutex
+	notes      []string
 	builds     map[string]map[string]*Build
 	passedOver map[string]sourcestate.PassedOver
 	marks      map[string]sourcestate.Mark
@@ -34,6 +37,7 @@ func NewMemory() *Memory {
 }
 
 func (m *Memory) Receipts(_ context.Context, job string) (map[string]ci.Receipt, error) {
+	defer m.lock()()
 	receipts := map[string]ci.Receipt{}
 	for id, build := range m.builds[job] {
 		receipts[id] = build.Receipt
@@ -43,6 +47,7 @@ func (m *Memory) Receipts(_ context.Context, job string) (map[string]ci.Receipt,
 }
 
 func (m *Memory) ReceiptsOf(_ context.Context, job string, ids []string) (map[string]ci.Receipt, error) {
+	defer m.lock()()
 	receipts := map[string]ci.Receipt{}
 	for _, id := range ids {
 		if build, stored := m.builds[job][id]; stored {
@@ -54,15 +59,18 @@ func (m *Memory) ReceiptsOf(_ context.Context, job string, ids []string) (map[st
 }
 
 func (m *Memory) Mark(_ context.Context, job string) (sourcestate.Mark, error) {
+	defer m.lock()()
 	return m.marks[job], nil
 }
 
 func (m *Memory) SetMarks(_ context.Context, marks map[string]sourcestate.Mark) error {
+	defer m.lock()()
 	maps.Copy(m.marks, marks)
 	return nil
 }
 
 func (m *Memory) ReportVersions(_ context.Context, job, id string) (map[string]string, error) {
+	defer m.lock()()
 	versions := map[string]string{}
 	for path, report := range m.builds[job][id].Reports {
 		versions[path] = report.Version
@@ -71,7 +79,19 @@ func (m *Memory) ReportVersions(_ context.Context, job, id string) (map[string]s
 }
 
 func (m *Memory) PassedOver(_ context.Context, job string) (sourcestate.PassedOver, error) {
+	defer m.lock()()
 	return m.passedOver[job], nil
+}
+
+func (m *Memory) SetPassedOver(_ context.Context, job string, passed sourcestate.PassedOver) error {
+	defer m.lock()()
+	m.passedOver[job] = passed
+	return nil
+}
+
+func (m *Memory) lock() (unlock func()) {
+	m.mutex.Lock()
+	return m.mutex.Unlock
 }
 
 // Outcome is what one pass did.
@@ -80,38 +100,23 @@ type Outcome struct {
 	Notes      []string
 }
 
-// Pass reads all that from lists, and stores it as first seen at now.
-func (m *Memory) Pass(ctx context.Context, from source.Source, now time.Time) (Outcome, error) {
-	var outcome Outcome
-	jobs, err := from.Jobs(ctx)
-	if err != nil {
-		return outcome, err
-	}
-	for _, job := range jobs {
-		listing, err := from.Builds(ctx, job)
-		if err != nil {
-			return outcome, err
+// Env is for opening a source that Pass will read.
+func (m *Memory) Env() source.Env {
+	return source.Env{Memory: m, Note: func(sentence string) { m.notes = append(m.notes, sentence) }}
+}
+
+// Pass reads all of a source, and stores it as first seen at now.
+func (m *Memory) Pass(ctx context.Context, from source.Source, now time.Time) (outcome Outcome, err error) {
+	err = from.Read(ctx, from.Jobs(), func(_ context.Context, deliveries []*ci.Delivery) error {
+		defer m.lock()()
+		for _, delivery := range deliveries {
+			m.store(delivery, now)
 		}
-		outcome.Notes = append(outcome.Notes, listing.Notes...)
-		if listing.PassedOver != nil {
-			m.passedOver[job] = *listing.PassedOver
-		}
-		m.change(job, listing.Changes)
-		for _, build := range listing.Builds {
-			delivery, err := from.Read(ctx, build)
-			if err != nil {
-				return outcome, err
-			}
-			if delivery != nil {
-				m.store(delivery, now)
-				outcome.Deliveries = append(outcome.Deliveries, delivery)
-			}
-		}
-		if listing.Mark != nil {
-			m.marks[job] = *listing.Mark
-		}
-	}
-	return outcome, nil
+		outcome.Deliveries = append(outcome.Deliveries, deliveries...)
+		return nil
+	})
+	outcome.Notes, m.notes = m.notes, nil
+	return outcome, err
 }
 
 func (m *Memory) store(delivery *ci.Delivery, now time.Time) {

@@ -12,6 +12,7 @@ import (
 
 // Records gives the named builds, and every build if any content is asked for.
 func (m *Memory) Records(_ context.Context, job string, wanted sourcestate.Wanted) (records []sourcestate.Record, _ error) {
+	defer m.lock()()
 	ids := wanted.Builds
 	if len(wanted.Timed)+len(wanted.Untimed) > 0 {
 		ids = slices.Sorted(maps.Keys(m.builds[job]))
@@ -37,7 +38,8 @@ func (m *Memory) Records(_ context.Context, job string, wanted sourcestate.Wante
 	return records, nil
 }
 
-func (m *Memory) change(job string, changes sourcestate.Changes) {
+func (m *Memory) ChangeBuilds(_ context.Context, job string, changes sourcestate.Changes) error {
+	defer m.lock()()
 	if m.builds[job] == nil {
 		m.builds[job] = map[string]*Build{}
 	}
@@ -61,6 +63,7 @@ func (m *Memory) change(job string, changes sourcestate.Changes) {
 	for _, vacancy := range changes.Vacancies {
 		builds[vacancy.Build] = cmp.Or(builds[vacancy.Build], &Build{Receipt: ci.Receipt{Fingerprint: vacancy.Fingerprint, Started: vacancy.Started, Deleted: true}})
 	}
+	return nil
 }
 
 // rename gives reports, by their old paths, new paths and versions.

@@ -18,7 +18,7 @@ import (
 	"github.com/flakeline/flakeline/internal/testkit/storetest"
 )
 
-func TestAPassEndsThoughAServerStartsInTheMiddleOfAShare(t *testing.T) {
+func TestAPassEndsThoughAServerStartsInTheMiddleOfAPartition(t *testing.T) {
 	st, project := storetest.New(t)
 	var jobs []string
 	for n := 100; len(jobs) < 2; n++ {
@@ -29,7 +29,7 @@ func TestAPassEndsThoughAServerStartsInTheMiddleOfAShare(t *testing.T) {
 	bucket, once := sourcetest.NewBucket(t), sync.Once{}
 	bucket.Disturb = func(w http.ResponseWriter, r *http.Request, answer http.Handler) {
 		if strings.HasSuffix(r.URL.Path, jobs[1]+"/1/started.json") {
-			// What another server does at its start. The share that it queues finds this one's lock.
+			// What another server does at its start. The partition that it queues finds this one's lock.
 			once.Do(func() {
 				storetest.Must(st.MarkJobsDue(t.Context(), storetest.Must(st.Sources(t.Context(), project.ID))[0].ID, jobs))
 			})

@@ -1,25 +1,29 @@
-package location
+package local
 
 import (
 	"errors"
 	"fmt"
 	"io/fs"
 	"os"
+	"path/filepath"
 	"regexp"
 	"strings"
+
+	"github.com/flakeline/flakeline/internal/source"
 )
 
-const bucketScheme = "gs://"
+// Kind is a folder or a file of this machine.
+var Kind = source.Kind{Name: "a folder", Resolve: resolve, Open: open}
 
-// IsBucket reports whether location is a gs:// address.
-func IsBucket(location string) bool { return strings.HasPrefix(location, bucketScheme) }
-
-// Check gives one line that names a wrong path or URL. It does not use the network.
-func Check(location string) error {
-	if IsBucket(location) {
-		_, _, err := splitBucket(location)
-		return err
+func resolve(location string) (string, error) {
+	if err := check(location); err != nil {
+		return "", err
 	}
+	return filepath.Abs(location)
+}
+
+// check gives one line that names a wrong path, or a URL that no other kind has taken.
+func check(location string) error {
 	info, err := os.Stat(location)
 	var failure *fs.PathError
 	switch {
@@ -49,20 +53,7 @@ func wrongURL(location string) error {
 		shown = scheme + "://" + rest[strings.LastIndex(rest, "@")+1:]
 	}
 	if page := bucketPage.FindStringSubmatch(shown); page != nil {
-		return fmt.Errorf("%s: a web page is not a source; try %s%s", shown, bucketScheme, strings.TrimRight(page[1], "/"))
+		return fmt.Errorf("%s: a web page is not a source; try gs://%s", shown, strings.TrimRight(page[1], "/"))
 	}
 	return fmt.Errorf("%s: not a folder or a gs://BUCKET/PREFIX address", shown)
-}
-
-var bucketName = regexp.MustCompile(`^[a-z0-9][a-z0-9._-]{1,220}[a-z0-9]$`)
-
-func splitBucket(location string) (bucket, prefix string, err error) {
-	bucket, prefix, _ = strings.Cut(strings.TrimPrefix(location, bucketScheme), "/")
-	switch {
-	case !bucketName.MatchString(bucket):
-		return "", "", fmt.Errorf("%s: %q is not the name of a bucket; write gs://BUCKET/PREFIX", location, bucket)
-	case strings.ContainsAny(prefix, "*?"):
-		return "", "", fmt.Errorf("%s: an address takes no wildcard; choose jobs with --job", location)
-	}
-	return bucket, strings.Trim(prefix, "/"), nil
 }
