@@ -93,7 +93,7 @@ func Evident(run *Trial, failure Occurrence) Accusation {
 }
 
 // Blame decides whose fault a failure is. It is excused if the same failure, off this change, is going
-// on now, or comes and goes often enough to explain it. docs/blame.md gives the rule in full.
+// on now, or comes and goes often enough to explain it. docs/blame.md explains the rule.
 func Blame(run *Trial, s Suspect) Accusation {
 	if evident := Evident(run, s.Occurrence); evident.Blame != "" {
 		return evident

@@ -12,10 +12,10 @@ import (
 	"go.yaml.in/yaml/v3"
 )
 
-// documented gives the submatches of a pattern in the page on uploads.
-func documented(t *testing.T, pattern string) []string {
+// documented gives the submatches of a pattern in a page of the manual.
+func documented(t *testing.T, name, pattern string) []string {
 	t.Helper()
-	page, err := os.ReadFile("../../../docs/upload.md")
+	page, err := os.ReadFile("../../../docs/" + name)
 	match := regexp.MustCompile(pattern).FindStringSubmatch(string(page))
 	if match == nil {
 		t.Fatalf("the page lacks %s: %v", pattern, err)
@@ -34,7 +34,7 @@ func TestTheDocumentedSnippetsEndAsTheTestsDo(t *testing.T) {
 		for _, status := range []struct{ tests, upload int }{{0, 0}, {0, 1}, {3, 0}, {3, 1}} {
 			dir, shell := t.TempDir(), strings.Fields(step.shell)
 			commands := fmt.Sprintf(`TESTS() { return %d; }; flakeline() { echo "$@" >sent; return %d; }; `, status.tests, status.upload)
-			for i, script := range documented(t, step.pattern) {
+			for i, script := range documented(t, "guides/other-ci.md", step.pattern) {
 				if system == "Buildkite" {
 					script = strings.ReplaceAll(script, "$$", "$")
 				}
@@ -60,7 +60,7 @@ func TestNoStepAroundTheActionFailsAGreenJob(t *testing.T) {
 	var workflow []step
 	var action struct{ Runs struct{ Steps []step } }
 	file, err := os.ReadFile("../../../action.yml")
-	if err != nil || yaml.Unmarshal(file, &action) != nil || yaml.Unmarshal([]byte(documented(t, "(?s)yaml\n(- id: tests.*?)```")[0]), &workflow) != nil {
+	if err != nil || yaml.Unmarshal(file, &action) != nil || yaml.Unmarshal([]byte(documented(t, "upload.md", "(?s)yaml\n(- id: tests.*?)```")[0]), &workflow) != nil {
 		t.Fatalf("cannot read the steps: %v", err)
 	}
 	for _, step := range append(workflow, action.Runs.Steps...) {

@@ -1,0 +1,5 @@
+<testsuite name="shop">
+  <testcase classname="shop" name="TestLogin" time="0.4"/>
+  <testcase classname="shop" name="TestTax" time="0.1"/>
+  <testcase classname="shop" name="TestCheckout" time="1.2"/>
+</testsuite>
