@@ -8,7 +8,6 @@ import (
 	"path/filepath"
 	"regexp"
 	"slices"
-	"strings"
 
 	"github.com/flakeline/flakeline/internal/text/plaintext"
 	"github.com/flakeline/flakeline/internal/verdict/owners"
@@ -45,7 +44,7 @@ func (o Owners) read(configPath string) (owners.Book, error) {
 	if err != nil {
 		return book, fmt.Errorf("owners: %w", err)
 	}
-	book.CodeOwners = owners.ParseCodeOwners(strings.ReplaceAll(text, "\x00", ""))
+	book.CodeOwners = owners.ParseCodeOwners(text)
 	return book, nil
 }
 

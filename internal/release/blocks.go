@@ -40,7 +40,7 @@ var (
 	pullLink   = regexp.MustCompile(`/pulls?/+\d|(?:^|[\s(\[,.])#\d{1,9}\b`)
 	endsCredit = regexp.MustCompile(`(?:#\d+|/pull/\d+|@[\w-]+)[\s)\].]*$`)
 	hasWords   = regexp.MustCompile(`^[^(\[#@]*[A-Za-z]{2}\S* \S`)
-	spaces     = strings.NewReplacer("\r\n", "\n", "\r", "\n", "\u00a0", " ", "\u202f", " ", "\u200b", "", "\ufeff", "", "\x00", "")
+	spaces     = strings.NewReplacer("\r\n", "\n", "\r", "\n", "\u00a0", " ", "\u202f", " ", "\u200b", "", "\ufeff", "")
 )
 
 func linesOf(text string) []string {

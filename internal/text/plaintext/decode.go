@@ -21,17 +21,25 @@ func NewReader(r io.Reader, unmarked encoding.Encoding) io.Reader {
 	return transform.NewReader(r, unicode.BOMOverride(unmarked.NewDecoder()))
 }
 
-// ReadFile gives the text of a file that a person wrote, if it passes Check.
+// ReadFile gives the text of a file that a person wrote, if it passes Validate.
 func ReadFile(path string) (string, error) {
 	data, err := os.ReadFile(path)
 	if err != nil {
 		return "", err
 	}
 	data, _ = io.ReadAll(NewReader(bytes.NewReader(data), encoding.Nop)) // Neither reader can fail.
-	if err := Check(bytes.NewReader(data)); err != nil {
+	if err := Validate(data); err != nil {
 		return "", &os.PathError{Op: "read", Path: path, Err: err}
 	}
 	return string(data), nil
+}
+
+// Validate is Check for a file that a person wrote. It also refuses NUL, since UTF-16 without a byte order mark can pass for UTF-8.
+func Validate(text []byte) error {
+	if before, _, found := bytes.Cut(text, []byte{0}); found {
+		return fmt.Errorf("line %d has a NUL byte, and may be in UTF-16 without a byte order mark: save the file as UTF-8", 1+bytes.Count(before, []byte{'\n'}))
+	}
+	return Check(bytes.NewReader(text))
 }
 
 // Check names the first line that is not UTF-8. An error of r only ends it, and is for r's next reader to report.

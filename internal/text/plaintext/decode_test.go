@@ -34,3 +34,11 @@ func TestReadFileNamesTheLineAndTheStep(t *testing.T) {
 		}
 	}
 }
+
+func TestReadFileRefusesUTF16WithoutAMark(t *testing.T) {
+	for _, saved := range []string{"*\x00 \x00@\x00a\x00", "\x00*\x00 \x00@\x00\xe9"} {
+		if _, err := read(t, saved); err == nil || !strings.Contains(err.Error(), "notes.md: line 1 has a NUL byte") {
+			t.Errorf("%q gives %v", saved, err)
+		}
+	}
+}
