@@ -9,13 +9,12 @@ import (
 	"strings"
 	"time"
 
-	"github.com/flakeline/flakeline/internal/ci"
 	"github.com/flakeline/flakeline/internal/github"
 )
 
 // ofCheckout corrects a run of a branch or tag whose job had checked out another ref when it wrote its reports.
 func (b *Build) ofCheckout(git Git, reports []string) {
-	if b.Kind.TestsUnmergedCode() || !strings.EqualFold(ci.RepoOfRemote(git("remote", "get-url", "origin")), b.Repo) {
+	if b.Kind.TestsUnmergedCode() {
 		return
 	}
 	until := time.Now()

@@ -53,10 +53,8 @@ func Detect(ctx context.Context, env Env, git Git, reports ...string) Build {
 	switch {
 	case env("GITHUB_ACTIONS") == "true":
 		build = actions(ctx, env)
-		build.ofCheckout(git, reports)
 	case env("PROW_JOB_ID") != "":
-		build = prow(env)
-		git = build.pastAuxiliary(env, git)
+		build, git = prow(env, git)
 	case env("GITLAB_CI") != "":
 		build = gitLab(env)
 	case env("BUILDKITE") == "true":
@@ -68,9 +66,12 @@ func Detect(ctx context.Context, env Env, git Git, reports ...string) Build {
 	default:
 		build.Result = statedResult(env)
 	}
+	origin := git("remote", "get-url", "origin")
+	if env("GITHUB_ACTIONS") == "true" && strings.EqualFold(ci.RepoOfRemote(origin), build.Repo) {
+		build.ofCheckout(git, reports)
+	}
 	build.findLeg(env)
 	build.Kind = cmp.Or(build.Kind, ci.Postsubmit)
-	origin := git("remote", "get-url", "origin")
 	build.Repo = cmp.Or(build.Repo, ci.RepoOfRemote(origin))
 	build.RepoURL = ci.RemoteOf(build.Repo, build.RepoURL, env("BUILDKITE_REPO"), env("CIRCLE_REPOSITORY_URL"), env("GIT_URL"), origin)
 	// For a pull request these are its base, which the checkout does not show.

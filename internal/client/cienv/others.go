@@ -11,14 +11,31 @@ import (
 	"github.com/flakeline/flakeline/internal/verdict/mainline"
 )
 
-func prow(env Env) Build {
+// prowSpec is the part of JOB_SPEC that no other variable gives.
+type prowSpec struct {
+	Refs  *ci.ProwRefs
+	Extra []extraRefs `json:"extra_refs"`
+}
+
+type extraRefs struct {
+	ci.ProwRefs
+	BaseRef   string `json:"base_ref"`
+	PathAlias string `json:"path_alias"`
+	Auxiliary bool   `json:"auxiliary"`
+}
+
+// prow also gives the git to ask for the rest. That knows nothing if a periodic runs in an auxiliary repository.
+func prow(env Env, git Git) (Build, Git) {
 	build := Build{CI: "Prow", Run: ci.Run{Job: env("JOB_NAME"), Build: env("BUILD_ID"), Kind: ci.Kind(env("JOB_TYPE")), Prow: true,
 		Branch: env("PULL_BASE_REF"), Commit: env("PULL_BASE_SHA")}}
 	if env("REPO_NAME") != "" {
 		build.Repo = env("REPO_OWNER") + "/" + env("REPO_NAME")
 	}
-	var spec struct{ Refs *ci.ProwRefs }
-	if json.Unmarshal([]byte(env("JOB_SPEC")), &spec) == nil && spec.Refs != nil {
+	var spec prowSpec
+	if json.Unmarshal([]byte(env("JOB_SPEC")), &spec) != nil {
+		spec = prowSpec{}
+	}
+	if spec.Refs != nil {
 		build.RepoURL = spec.Refs.Remote()
 	}
 	// A batch names its pull requests only here, after the base: main:sha,12:sha,15:sha.
@@ -33,35 +50,21 @@ func prow(env Env) Build {
 	if len(build.Pulls) == 1 {
 		build.HeadBranch = env("PULL_HEAD_REF")
 	}
-	return build
-}
-
-// pastAuxiliary names the repository under test if a Prow periodic runs in the checkout of a helper. It gives the git to ask for the rest.
-func (b *Build) pastAuxiliary(env Env, git Git) Git {
-	type refs struct {
-		ci.ProwRefs
-		BaseRef   string `json:"base_ref"`
-		PathAlias string `json:"path_alias"`
-		Auxiliary bool   `json:"auxiliary"`
-	}
-	var spec struct {
-		Extra []refs `json:"extra_refs"`
-	}
-	if b.Repo != "" || json.Unmarshal([]byte(env("JOB_SPEC")), &spec) != nil {
-		return git
+	if build.Repo != "" {
+		return build, git
 	}
 	// Prow's checkouts need not have a remote, but lie in a folder of their name.
 	folder := git("rev-parse", "--show-toplevel")
-	if !slices.ContainsFunc(spec.Extra, func(r refs) bool {
+	if !slices.ContainsFunc(spec.Extra, func(r extraRefs) bool {
 		return r.Auxiliary && strings.HasSuffix(folder, "/"+cmp.Or(r.PathAlias, r.Org+"/"+r.Repo))
 	}) {
-		return git
+		return build, git
 	}
-	if at := slices.IndexFunc(spec.Extra, func(r refs) bool { return !r.Auxiliary }); at >= 0 {
+	if at := slices.IndexFunc(spec.Extra, func(r extraRefs) bool { return !r.Auxiliary }); at >= 0 {
 		tested := spec.Extra[at]
-		b.Repo, b.RepoURL, b.Branch = tested.Org+"/"+tested.Repo, tested.Remote(), tested.BaseRef
+		build.Repo, build.RepoURL, build.Branch = tested.Org+"/"+tested.Repo, tested.Remote(), tested.BaseRef
 	}
-	return func(...string) string { return "" }
+	return build, func(...string) string { return "" }
 }
 
 func buildkite(env Env) Build {

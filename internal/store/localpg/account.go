@@ -29,6 +29,12 @@ func (f *folder) account() (account, error) {
 	if info, err := f.root.Stat(clusterName); err == nil && ownerOf(info).uid != 0 {
 		return ownerOf(info), nil
 	}
+	uid, gid, err := OrdinaryAccount()
+	return account{uid, gid}, err
+}
+
+// OrdinaryAccount is the account that root runs a new Postgres as.
+func OrdinaryAccount() (uid, gid int, err error) {
 	for _, name := range []string{"postgres", "nobody"} {
 		found, err := user.Lookup(name)
 		if err != nil {
@@ -37,10 +43,10 @@ func (f *folder) account() (account, error) {
 		uid, uidErr := strconv.Atoi(found.Uid)
 		gid, gidErr := strconv.Atoi(found.Gid)
 		if uidErr == nil && gidErr == nil && uid != 0 {
-			return account{uid, gid}, nil
+			return uid, gid, nil
 		}
 	}
-	return account{}, errors.New("there is no postgres or nobody account to run Postgres as, and it refuses root: " +
+	return 0, 0, errors.New("there is no postgres or nobody account to run Postgres as, and it refuses root: " +
 		"run as an ordinary user, or give --database-url")
 }
 

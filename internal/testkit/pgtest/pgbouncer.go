@@ -7,15 +7,15 @@ import (
 	"net/url"
 	"os"
 	"os/exec"
-	"os/user"
 	"path/filepath"
-	"strconv"
 	"strings"
 	"syscall"
 	"testing"
 	"time"
 
 	"github.com/jackc/pgx/v5/pgconn"
+
+	"github.com/flakeline/flakeline/internal/store/localpg"
 )
 
 // PgBouncer starts the installed PgBouncer before a database, with further lines of its settings, and returns the URL that leads through it.
@@ -47,10 +47,11 @@ func PgBouncer(t testing.TB, database, mode string, settings ...string) string {
 	program, _ := exec.LookPath("pgbouncer") // /usr/sbin is often on root's PATH alone.
 	command := exec.Command(cmp.Or(program, "/usr/sbin/pgbouncer"), ini)
 	if os.Geteuid() == 0 {
-		account, err := ordinaryAccount()
+		// PgBouncer refuses root, and no other account may use the socket of the private Postgres.
+		uid, gid, err := localpg.OrdinaryAccount()
 		check(err)
-		command.SysProcAttr = &syscall.SysProcAttr{Credential: account}
-		check(cmp.Or(os.Chown(dir, int(account.Uid), -1), os.Chown(ini, int(account.Uid), -1), os.Chown(users, int(account.Uid), -1)))
+		command.SysProcAttr = &syscall.SysProcAttr{Credential: &syscall.Credential{Uid: uint32(uid), Gid: uint32(gid)}}
+		check(cmp.Or(os.Chown(dir, uid, -1), os.Chown(ini, uid, -1), os.Chown(users, uid, -1)))
 	}
 	check(command.Start())
 	t.Cleanup(func() {
@@ -71,17 +72,4 @@ func PgBouncer(t testing.TB, database, mode string, settings ...string) string {
 	address := url.URL{Scheme: "postgres", User: url.User(config.User), Path: "/" + config.Database,
 		RawQuery: url.Values{"host": {dir}, "port": {"6432"}, "sslmode": {"disable"}}.Encode()}
 	return address.String()
-}
-
-// ordinaryAccount is for PgBouncer, which refuses root. It is that of the private Postgres, whose socket no other may use.
-func ordinaryAccount() (*syscall.Credential, error) {
-	account, err := user.Lookup("postgres")
-	if err != nil {
-		if account, err = user.Lookup("nobody"); err != nil {
-			return nil, err
-		}
-	}
-	uid, uidErr := strconv.ParseUint(account.Uid, 10, 32)
-	gid, gidErr := strconv.ParseUint(account.Gid, 10, 32)
-	return &syscall.Credential{Uid: uint32(uid), Gid: uint32(gid)}, cmp.Or(uidErr, gidErr)
 }
