@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"io"
 	"strings"
-	"unicode"
 
 	"github.com/flakeline/flakeline/internal/api/wire"
 	"github.com/flakeline/flakeline/internal/text/words"
@@ -37,15 +36,11 @@ func reasonOf(failure wire.CheckedFailure) string {
 	return strings.TrimSpace(failure.Reason + " " + failure.NoRetry)
 }
 
-func oneLine(text string) string {
-	return strings.Join(strings.FieldsFunc(text, func(r rune) bool { return unicode.IsSpace(r) || unicode.IsControl(r) }), " ")
-}
-
 // printCheck takes the address that a run's id completes.
 func printCheck(out io.Writer, check wire.Check, runs string) {
 	shown, more := shownFailures(check)
 	for _, failure := range shown {
-		fmt.Fprintf(out, "%s: %s\n  %s\n", blameWords(failure), oneLine(failure.Suite+" "+failure.Test), oneLine(reasonOf(failure)))
+		fmt.Fprintf(out, "%s: %s\n  %s\n", blameWords(failure), words.OneLine(failure.Suite+" "+failure.Test), words.OneLine(reasonOf(failure)))
 		for _, evidence := range failure.Evidence {
 			fmt.Fprintf(out, "  %s%d\n", runs, evidence.Run)
 		}
@@ -54,15 +49,15 @@ func printCheck(out io.Writer, check wire.Check, runs string) {
 		fmt.Fprintf(out, "and %s more\n", words.Number(more))
 	}
 	for _, obstacle := range check.Obstacles {
-		fmt.Fprintln(out, oneLine(obstacle))
+		fmt.Fprintln(out, words.OneLine(obstacle))
 	}
-	fmt.Fprintln(out, oneLine(check.Summary))
+	fmt.Fprintln(out, words.OneLine(check.Summary))
 }
 
 // checkSummary is printCheck in Markdown.
 func checkSummary(check wire.Check, runs string) string {
 	var out strings.Builder
-	fmt.Fprintf(&out, "### Flakeline\n\n%s\n\n", oneLine(check.Summary))
+	fmt.Fprintf(&out, "### Flakeline\n\n%s\n\n", words.OneLine(check.Summary))
 	for _, obstacle := range check.Obstacles {
 		fmt.Fprintf(&out, "%s\n\n", inert(obstacle))
 	}
@@ -87,7 +82,7 @@ func checkSummary(check wire.Check, runs string) string {
 func inert(text string) string {
 	const longest = 500
 	var out strings.Builder
-	for i, r := range words.ShowDirectionMarks(oneLine(text)) {
+	for i, r := range words.ShowDirectionMarks(words.OneLine(text)) {
 		if i > longest {
 			return out.String() + "…"
 		}

@@ -12,7 +12,8 @@ import (
 	"strconv"
 	"strings"
 	"time"
-	"unicode"
+
+	"github.com/flakeline/flakeline/internal/text/words"
 )
 
 // Error is a request that failed. Its text is one line, and never holds the token.
@@ -81,7 +82,5 @@ func (c *Client) oneLine(text string) string {
 	if c.options.Token != "" {
 		text = strings.ReplaceAll(text, c.options.Token, "[token]")
 	}
-	words := strings.FieldsFunc(text, func(r rune) bool { return unicode.IsSpace(r) || unicode.IsControl(r) })
-	line := []rune(strings.Join(words, " "))
-	return string(line[:min(len(line), longest)])
+	return fmt.Sprintf("%.*s", longest, words.OneLine(text))
 }

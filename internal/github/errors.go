@@ -10,9 +10,10 @@ import (
 	"regexp"
 	"strings"
 	"time"
-	"unicode"
 
 	gh "github.com/google/go-github/v93/github"
+
+	"github.com/flakeline/flakeline/internal/text/words"
 )
 
 // Error is a request that failed. Its text is one line, and never holds the token.
@@ -150,7 +151,5 @@ func (c *Client) oneLine(text string) string {
 		text = strings.ReplaceAll(text, c.options.Token, "[token]")
 	}
 	text = installationToken.ReplaceAllString(text, "[token]")
-	words := strings.FieldsFunc(text, func(r rune) bool { return unicode.IsSpace(r) || unicode.IsControl(r) })
-	line := []rune(strings.Join(words, " "))
-	return string(line[:min(len(line), longest)])
+	return fmt.Sprintf("%.*s", longest, words.OneLine(text))
 }

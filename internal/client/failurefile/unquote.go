@@ -2,9 +2,9 @@ package failurefile
 
 import (
 	"bytes"
-	"strconv"
-	"unicode/utf16"
 	"unicode/utf8"
+
+	"github.com/flakeline/flakeline/internal/report/scan"
 )
 
 // quoted decodes the string at the parser's position. No escape is shorter than
@@ -37,7 +37,7 @@ func (p *parser) quoted() (string, error) {
 			read, written = read+2, written+1
 			continue
 		}
-		r, size := unicodeEscape(content[read:])
+		r, size := scan.UnicodeEscape(content[read:])
 		if size == 0 {
 			return "", p.fail(`a string has the unknown escape \%c; a backslash is written \\`, rune(content[read+1]))
 		}
@@ -47,25 +47,3 @@ func (p *parser) quoted() (string, error) {
 }
 
 var escapes = [256]byte{'"': '"', '\\': '\\', '/': '/', 'b': '\b', 'f': '\f', 'n': '\n', 'r': '\r', 't': '\t'}
-
-// unicodeEscape decodes the \uXXXX, or the surrogate pair, that b starts with. Its size is 0 if there is none.
-func unicodeEscape(b []byte) (r rune, size int) {
-	const length = len(`\uXXXX`)
-	unit := func(b []byte) rune {
-		if len(b) < length || b[0] != '\\' || b[1] != 'u' {
-			return -1
-		}
-		n, err := strconv.ParseUint(view(b[2:length]), 16, 16)
-		if err != nil {
-			return -1
-		}
-		return rune(n)
-	}
-	if r = unit(b); r < 0 {
-		return 0, 0
-	}
-	if pair := utf16.DecodeRune(r, unit(b[length:])); pair != utf8.RuneError {
-		return pair, 2 * length
-	}
-	return r, length
-}

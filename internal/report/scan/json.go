@@ -192,22 +192,32 @@ func jsonEscape(b []byte) (char rune, length int) {
 			return rune("\n\t\"\\/\r\b\f"[i]), 2
 		}
 	}
-	const one = len(`\u0000`)
-	unit := func(b []byte) rune {
-		if len(b) >= one && HasPrefix(b, `\u`) {
-			if code, err := strconv.ParseUint(string(b[2:one]), 16, 16); err == nil {
-				return rune(code)
-			}
-		}
-		return -1
-	}
-	if char = unit(b); char < 0 {
+	if char, length = UnicodeEscape(b); length == 0 {
 		return '\\', 1
 	}
-	if pair := utf16.DecodeRune(char, unit(b[one:])); pair != utf8.RuneError {
-		return pair, 2 * one
+	return char, length
+}
+
+// UnicodeEscape decodes the \uXXXX, or the surrogate pair, that b starts with. Its size is 0 if there is none.
+func UnicodeEscape(b []byte) (r rune, size int) {
+	const length = len(`\uXXXX`)
+	unit := func(b []byte) rune {
+		if len(b) < length || b[0] != '\\' || b[1] != 'u' {
+			return -1
+		}
+		n, err := strconv.ParseUint(string(b[2:length]), 16, 16)
+		if err != nil {
+			return -1
+		}
+		return rune(n)
 	}
-	return char, one
+	if r = unit(b); r < 0 {
+		return 0, 0
+	}
+	if pair := utf16.DecodeRune(r, unit(b[length:])); pair != utf8.RuneError {
+		return pair, 2 * length
+	}
+	return r, length
 }
 
 // JSONBegins is the offset of the first line of head that opens with open and then a key, or -1.

@@ -1,7 +1,11 @@
 // Package words writes numbers, advice and commands for people.
 package words
 
-import "fmt"
+import (
+	"fmt"
+	"strings"
+	"unicode"
+)
 
 // Number groups thousands.
 func Number[T int | int64](n T) string {
@@ -21,4 +25,9 @@ func Count(n int, noun string) string {
 		return "1 " + noun
 	}
 	return Number(n) + " " + noun + "s"
+}
+
+// OneLine puts a single space in place of each run of white space and control characters.
+func OneLine(text string) string {
+	return strings.Join(strings.FieldsFunc(text, func(r rune) bool { return unicode.IsSpace(r) || unicode.IsControl(r) }), " ")
 }
