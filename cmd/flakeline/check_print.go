@@ -10,7 +10,7 @@ import (
 )
 
 // More would bury the verdict, and GitHub drops a step summary of over 1 MiB.
-const mostShownFailures = 100
+const maxShownFailures = 100
 
 // shownFailures puts those that stand first, and names a test that failed twice for one reason once.
 func shownFailures(check wire.Check) (shown []wire.CheckedFailure, more int) {
@@ -22,7 +22,7 @@ func shownFailures(check wire.Check) (shown []wire.CheckedFailure, more int) {
 			}
 		}
 	}
-	return shown[:min(len(shown), mostShownFailures)], max(0, len(shown)-mostShownFailures)
+	return shown[:min(len(shown), maxShownFailures)], max(0, len(shown)-maxShownFailures)
 }
 
 func blameWords(failure wire.CheckedFailure) string {
@@ -36,7 +36,7 @@ func reasonOf(failure wire.CheckedFailure) string {
 	return strings.TrimSpace(failure.Reason + " " + failure.NoRetry)
 }
 
-// printCheck takes the address that a run's id completes.
+// printCheck links to a run by appending its id to runs.
 func printCheck(out io.Writer, check wire.Check, runs string) {
 	shown, more := shownFailures(check)
 	for _, failure := range shown {
@@ -59,16 +59,16 @@ func checkSummary(check wire.Check, runs string) string {
 	var out strings.Builder
 	fmt.Fprintf(&out, "### Flakeline\n\n%s\n\n", words.OneLine(check.Summary))
 	for _, obstacle := range check.Obstacles {
-		fmt.Fprintf(&out, "%s\n\n", inert(obstacle))
+		fmt.Fprintf(&out, "%s\n\n", escapeMarkdown(obstacle))
 	}
 	shown, more := shownFailures(check)
 	if len(shown) > 0 {
 		out.WriteString("| Blame | Test | Why |\n|---|---|---|\n")
 	}
 	for _, failure := range shown {
-		fmt.Fprintf(&out, "| %s | %s | %s", blameWords(failure), inert(failure.Suite+" "+failure.Test), inert(reasonOf(failure)))
+		fmt.Fprintf(&out, "| %s | %s | %s", blameWords(failure), escapeMarkdown(failure.Suite+" "+failure.Test), escapeMarkdown(reasonOf(failure)))
 		for _, evidence := range failure.Evidence {
-			fmt.Fprintf(&out, " [%s](<%s%d>)", inert(evidence.Build), runs, evidence.Run)
+			fmt.Fprintf(&out, " [%s](<%s%d>)", escapeMarkdown(evidence.Build), runs, evidence.Run)
 		}
 		out.WriteString(" |\n")
 	}
@@ -78,8 +78,8 @@ func checkSummary(check wire.Check, runs string) string {
 	return out.String()
 }
 
-// inert writes text so that Markdown shows it as it is, within one cell.
-func inert(text string) string {
+// escapeMarkdown writes text so that Markdown shows it as it is, within one cell.
+func escapeMarkdown(text string) string {
 	const longest = 500
 	var out strings.Builder
 	for i, r := range words.ShowDirectionMarks(words.OneLine(text)) {

@@ -11,7 +11,7 @@ import (
 )
 
 // With its JSON around it, this much text fits the largest request that the server takes.
-const mostCheckedText = 24 << 20
+const maxCheckedText = 24 << 20
 
 // addReports puts into request what the reports show. exitCode is nil where the test command's status is unknown.
 func addReports(request *wire.CheckRequest, reports []ci.Report, exitCode *int) error {
@@ -23,7 +23,7 @@ func addReports(request *wire.CheckRequest, reports []ci.Report, exitCode *int) 
 		retried := f.Retry == ci.Retried
 		failure := wire.FailedAttempt{TestName: wire.NameOf(f.Attempt), Text: f.Text, CutOff: f.CutOff,
 			Flaked: f.Flaked, Retried: &retried, NoRetry: f.Retry.Objection()}
-		// A failure that its runner retried on the spot stopped nothing.
+		// A failure that its runner retried at once cannot have stopped a fail-fast run.
 		mayHaveStopped = mayHaveStopped || !retried || f.Retry != f.Own
 		request.Failures, size = append(request.Failures, failure), size+len(f.Text)
 	}
@@ -47,8 +47,8 @@ func addReports(request *wire.CheckRequest, reports []ci.Report, exitCode *int) 
 		return errors.New("no test ran in these reports")
 	case len(request.Failures) > wire.MostCheckedFailures:
 		return fmt.Errorf("%d failures are too many to check", len(request.Failures))
-	case size > mostCheckedText:
-		return fmt.Errorf("the failures' texts and the tests' names are over the limit of %d MiB: upload the reports, and check the stored run", mostCheckedText>>20)
+	case size > maxCheckedText:
+		return fmt.Errorf("the failures' texts and the tests' names are over the limit of %d MiB: upload the reports, and check the stored run", maxCheckedText>>20)
 	case !unlisted:
 		request.Executed = len(ran)
 	}

@@ -104,7 +104,7 @@ func (c *uploadCommand) describe(build cienv.Build) (cienv.Build, error) {
 	}
 	build.Build, build.Try = cmp.Or(c.Build, build.Build), cmp.Or(c.Attempt, build.Try)
 	if c.Attempt != 0 && build.Leg != "" {
-		// It would let the server choose the try.
+		// With a ShardAttempt the server would choose the try, and --attempt has given it.
 		build.ShardAttempt = 0
 	}
 	if c.Shard != "" && build.Leg == ci.UnknownLeg {
@@ -113,7 +113,7 @@ func (c *uploadCommand) describe(build cienv.Build) (cienv.Build, error) {
 		build.Leg += "/" + c.Shard
 	}
 	if c.Shard != "" && build.ShardAttempt > 0 {
-		// Another of the CI's jobs must not pass for this one's retry.
+		// Keep the CI's own shard in the name, so that another job with the same --shard does not look like a retry of this one.
 		build.Shard += "/" + c.Shard
 	} else {
 		build.Shard = cmp.Or(c.Shard, build.Shard)

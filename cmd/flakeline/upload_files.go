@@ -44,7 +44,7 @@ func findReports(patterns []string) (files []string, faults []error) {
 	}
 	slices.Sort(files)
 	files = slices.Compact(files)
-	// As after gunzip -k.
+	// Drop a.xml.gz if a.xml is there too, as after gunzip -k.
 	return slices.DeleteFunc(slices.Clone(files), func(file string) bool {
 		plain, gzipped := strings.CutSuffix(file, ".gz")
 		_, twin := slices.BinarySearch(files, plain)

@@ -20,7 +20,7 @@ import (
 
 const (
 	// Six tries, over half a minute, outlast a server's restart.
-	mostTries = 6
+	maxTries = 6
 	// A server that asks for a longer pause than this would hold up the CI job.
 	longestPause = time.Minute
 	// The server answers an upload once it is stored, which for a very large one takes minutes.
@@ -94,7 +94,7 @@ func (c *Client) Get(ctx context.Context, route string, query url.Values, reply 
 	return c.do(ctx, http.MethodGet, route, query, Body{}, reply)
 }
 
-// Post is Get with a body. It is repeated after a passing fault, so the route must be idempotent.
+// Post is Get with a body. It is repeated after a transient error, so the route must be idempotent.
 func (c *Client) Post(ctx context.Context, route string, query url.Values, body Body, reply any) error {
 	return c.do(ctx, http.MethodPost, route, query, body, reply)
 }
@@ -105,7 +105,7 @@ func (c *Client) do(ctx context.Context, method, route string, query url.Values,
 		address += "?" + query.Encode()
 	}
 	try := func() error { return c.try(ctx, method, address, body, reply) }
-	return pause.Retry(ctx, mostTries, try, isPassing, func(err error, wait time.Duration) error {
+	return pause.Retry(ctx, maxTries, try, isTransient, func(err error, wait time.Duration) error {
 		if fault, ok := errors.AsType[*Error](err); ok {
 			wait = max(wait, fault.retryAfter)
 		}
@@ -116,9 +116,9 @@ func (c *Client) do(ctx context.Context, method, route string, query url.Values,
 	})
 }
 
-func isPassing(err error) bool {
+func isTransient(err error) bool {
 	fault, ok := errors.AsType[*Error](err)
-	return ok && fault.passing && fault.retryAfter <= longestPause
+	return ok && fault.transient && fault.retryAfter <= longestPause
 }
 
 func (c *Client) try(ctx context.Context, method, address string, body Body, reply any) (err error) {
@@ -139,7 +139,7 @@ func (c *Client) try(ctx context.Context, method, address string, body Body, rep
 	}
 	response, err := c.http.Do(request)
 	if err != nil {
-		return c.silence(err)
+		return c.transportError(err)
 	}
 	defer response.Body.Close()
 	if response.StatusCode >= http.StatusMultipleChoices {
@@ -150,7 +150,7 @@ func (c *Client) try(ctx context.Context, method, address string, body Body, rep
 	}
 	content, err := io.ReadAll(response.Body)
 	if err != nil {
-		return c.silence(err)
+		return c.transportError(err)
 	}
 	if reply != nil && json.Unmarshal(content, reply) != nil {
 		return &Error{message: c.root.String() + " does not answer like a Flakeline server: check --server"}
@@ -165,7 +165,7 @@ func (c *Client) save(body io.Reader, file *os.File) error {
 		_, err = io.Copy(file, body)
 	}
 	if _, ofFile := errors.AsType[*fs.PathError](err); err != nil && !ofFile {
-		return c.silence(err)
+		return c.transportError(err)
 	}
 	return err
 }

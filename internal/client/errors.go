@@ -21,21 +21,21 @@ type Error struct {
 	// Status is the HTTP status, or 0 if no usable answer came.
 	Status  int
 	message string
-	// passing means that the same request may well succeed in a moment.
-	passing    bool
+	// transient means that the same request may well succeed in a moment.
+	transient  bool
 	retryAfter time.Duration
 }
 
 func (e *Error) Error() string { return e.message }
 
-func (c *Client) silence(err error) *Error {
+func (c *Client) transportError(err error) *Error {
 	if wrapped, ok := errors.AsType[*url.Error](err); ok {
 		err = wrapped.Err
 	}
 	_, untrusted := errors.AsType[*tls.CertificateVerificationError](err)
 	lookup, looked := errors.AsType[*net.DNSError](err)
 	lasting := untrusted || looked && lookup.IsNotFound || errors.Is(err, http.ErrSchemeMismatch)
-	return &Error{passing: !lasting, message: c.oneLine(fmt.Sprintf("no answer from %s: %v", c.root, err))}
+	return &Error{transient: !lasting, message: c.oneLine(fmt.Sprintf("no answer from %s: %v", c.root, err))}
 }
 
 func (c *Client) refusal(response *http.Response) *Error {
@@ -57,7 +57,7 @@ func (c *Client) refusal(response *http.Response) *Error {
 	}
 	seconds, _ := strconv.ParseInt(response.Header.Get("Retry-After"), 10, 32) // Without it, the usual pause applies.
 	return &Error{Status: status, message: c.oneLine(message), retryAfter: time.Duration(seconds) * time.Second,
-		passing: status >= http.StatusInternalServerError || status == http.StatusRequestTimeout || status == http.StatusTooManyRequests}
+		transient: status >= http.StatusInternalServerError || status == http.StatusRequestTimeout || status == http.StatusTooManyRequests}
 }
 
 // problemDetail words an application/problem+json body. It is empty for any other, such as a proxy's page.

@@ -26,7 +26,7 @@ func (c *Client) token(ctx context.Context) (string, error) {
 	request.Header.Set(auth.ChallengeHeader, challenge)
 	response, err := c.http.Do(request)
 	if err != nil {
-		return "", c.silence(err)
+		return "", c.transportError(err)
 	}
 	_ = response.Body.Close() // The header is the answer.
 	if !auth.Same(response.Header.Get(auth.ProofHeader), auth.Proof(c.options.OwnerToken, challenge, server)) {

@@ -67,9 +67,9 @@ func placeByIndex(signatures []Signature) int {
 }
 
 func placeByAllPairs(signatures []Signature) int {
-	var founders []*traits
+	var founders []*features
 	for i := range signatures {
-		t, found := &signatures[i].traits, false
+		t, found := &signatures[i].features, false
 		for _, founder := range founders {
 			if found = compare(t, founder).ground != noGround; found {
 				break

@@ -66,10 +66,10 @@ func (x *Index) Place(s Signature) Placement {
 	if placement, known := x.Find(s.Hash); known {
 		return placement
 	}
-	x.keys = appendKeys(x.keys[:0], &s.traits)
-	cluster, best := x.nearest(&s.traits)
+	x.keys = appendKeys(x.keys[:0], &s.features)
+	cluster, best := x.nearest(&s.features)
 	if best.ground == noGround {
-		x.add(&s, x.found(s.Hash))
+		x.add(&s, x.newCluster(s.Hash))
 		return Placement{s.Hash, foundingReason(s.Generic)}
 	}
 	x.add(&s, cluster)
@@ -84,14 +84,14 @@ func (x *Index) Restore(s Signature, leader Hash) {
 	}
 	cluster, known := x.placed[leader]
 	if !known {
-		cluster = x.found(leader)
+		cluster = x.newCluster(leader)
 	}
-	x.keys = appendKeys(x.keys[:0], &s.traits)
+	x.keys = appendKeys(x.keys[:0], &s.features)
 	x.add(&s, cluster)
 }
 
-// found starts a cluster whose first example is the next to be added.
-func (x *Index) found(leader Hash) int32 {
+// newCluster starts a cluster whose first example is the next to be added.
+func (x *Index) newCluster(leader Hash) int32 {
 	cluster := int32(len(x.clusters))
 	x.clusters = append(x.clusters, founder{leader, int32(len(x.examples))})
 	x.placed[leader] = cluster
@@ -99,7 +99,7 @@ func (x *Index) found(leader Hash) int32 {
 }
 
 // nearest returns the best match among the examples that share a key with t. A tie goes to the older cluster.
-func (x *Index) nearest(t *traits) (cluster int32, best match) {
+func (x *Index) nearest(t *features) (cluster int32, best match) {
 	x.candidates = x.candidates[:0]
 	for _, key := range x.keys {
 		for at, n := x.heads[key], 0; at != 0 && n < chainLength; at, n = x.links[at].next, n+1 {
@@ -108,13 +108,13 @@ func (x *Index) nearest(t *traits) (cluster int32, best match) {
 	}
 	slices.Sort(x.candidates)
 	for _, candidate := range slices.Compact(x.candidates) {
-		other, home := x.traitsOf(candidate), x.examples[candidate].cluster
+		other, home := x.featuresOf(candidate), x.examples[candidate].cluster
 		m := compare(t, &other)
 		if m.ground == noGround || best.ground != noGround && (m.margin < best.margin || m.margin == best.margin && home >= cluster) {
 			continue
 		}
 		if first := x.clusters[home].example; first != candidate {
-			if leader := x.traitsOf(first); !staysNear(t, &leader, m) {
+			if leader := x.featuresOf(first); !staysNear(t, &leader, m) {
 				continue
 			}
 		}
@@ -123,9 +123,9 @@ func (x *Index) nearest(t *traits) (cluster int32, best match) {
 	return cluster, best
 }
 
-func (x *Index) traitsOf(number int32) traits {
+func (x *Index) featuresOf(number int32) features {
 	e := &x.examples[number]
-	return traits{e.facts, x.terms[e.firstTerm:]}
+	return features{e.facts, x.terms[e.firstTerm:]}
 }
 
 // add files s under x.keys. It is kept as an example only if it founds its cluster or some key has room for it.
@@ -147,7 +147,7 @@ func (x *Index) add(s *Signature, cluster int32) {
 		}
 	}
 	if filed {
-		x.examples = append(x.examples, example{s.traits.facts, len(x.terms), cluster})
-		x.terms = append(x.terms, s.traits.terms...)
+		x.examples = append(x.examples, example{s.features.facts, len(x.terms), cluster})
+		x.terms = append(x.terms, s.features.terms...)
 	}
 }

@@ -6,7 +6,7 @@ import "math"
 const bands = 4
 
 // appendKeys adds the keys under which t is filed and sought: one or more for each ground on which it could match.
-func appendKeys(keys []uint32, t *traits) []uint32 {
+func appendKeys(keys []uint32, t *features) []uint32 {
 	// Generic and specific signatures never match, so they need not meet.
 	genericSalt := uint32(bonus(64, t.generic))
 	add := func(salt, hash uint32) {

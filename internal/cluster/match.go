@@ -48,7 +48,7 @@ type match struct {
 
 // pair holds what every ground weighs.
 type pair struct {
-	a, b *traits
+	a, b *features
 	// score is the overlap of the messages, less the signs that they come from different code.
 	score int
 	// stack is the overlap of the frames; stackCost is the penalty for the rest, where both have frames.
@@ -60,7 +60,7 @@ type pair struct {
 }
 
 // compare decides whether a and b have one cause. It depends on those two alone.
-func compare(a, b *traits) match {
+func compare(a, b *features) match {
 	if a.generic != b.generic {
 		return match{}
 	}
@@ -155,7 +155,7 @@ func (p *pair) siblings() int {
 
 // staysNear reports whether t, which matches a member of a cluster, is also close enough to its founder.
 // Without this, small steps would chain unlike texts together.
-func staysNear(t, founder *traits, m match) bool {
+func staysNear(t, founder *features, m match) bool {
 	if t.generic && m.ground != sameTest {
 		return compare(t, founder).ground != noGround
 	}
@@ -171,7 +171,7 @@ func bonus(points int, earned bool) int {
 	return 0
 }
 
-func messageOverlap(a, b *traits) int {
+func messageOverlap(a, b *features) int {
 	x, y := a.part(messageWords), b.part(messageWords)
 	if len(x) == 0 && len(y) == 0 {
 		return 100

@@ -5,8 +5,8 @@ func (x *Index) Peek(s Signature) Hash {
 	if placement, known := x.Find(s.Hash); known {
 		return placement.Leader
 	}
-	x.keys = appendKeys(x.keys[:0], &s.traits)
-	if cluster, best := x.nearest(&s.traits); best.ground != noGround {
+	x.keys = appendKeys(x.keys[:0], &s.features)
+	if cluster, best := x.nearest(&s.features); best.ground != noGround {
 		return x.clusters[cluster].hash
 	}
 	return s.Hash

@@ -145,7 +145,7 @@ func TestSigningDependsOnNothingSignedBeforeOrMeanwhile(t *testing.T) {
 			for _, f := range failures {
 				var fresh Signer
 				fresh.Read(f.test, f.text)
-				if diff := cmp.Diff(fresh.Signature(), Sign(f.test, f.text), cmp.AllowUnexported(Signature{}, traits{}, facts{}), cmp.Comparer(func(a, b []term) bool { return fmt.Sprint(a) == fmt.Sprint(b) })); diff != "" {
+				if diff := cmp.Diff(fresh.Signature(), Sign(f.test, f.text), cmp.AllowUnexported(Signature{}, features{}, facts{}), cmp.Comparer(func(a, b []term) bool { return fmt.Sprint(a) == fmt.Sprint(b) })); diff != "" {
 					t.Error(diff)
 				}
 			}

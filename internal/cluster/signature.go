@@ -27,10 +27,10 @@ type Signature struct {
 	// Generic text says nothing without its test's name, which is then part of Hash and Title.
 	Generic bool
 
-	traits traits
+	features features
 }
 
-// signers only lends scratch memory: nothing in a Signer outlives one failure.
+// signers is a pool of scratch memory. A Signer keeps nothing from one failure to the next.
 var signers = sync.Pool{New: func() any { return new(Signer) }}
 
 // Sign returns the signature of a failure of the named test. It is safe for concurrent use.

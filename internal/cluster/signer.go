@@ -78,7 +78,7 @@ func (s *Signer) Read(test, text string) Hash {
 // Signature returns the signature of the failure last read. It keeps no reference to its strings.
 func (s *Signer) Signature() Signature {
 	s.headline = s.findHeadline()
-	return Signature{Hash: s.hash, Title: s.title(), Pattern: s.pattern(), Generic: s.generic, traits: s.traits()}
+	return Signature{Hash: s.hash, Title: s.title(), Pattern: s.pattern(), Generic: s.generic, features: s.features()}
 }
 
 func (s *Signer) maskLines() {

@@ -13,8 +13,8 @@ import (
 	"github.com/flakeline/flakeline/internal/cluster/mask"
 )
 
-// mostTokens bounds the cost of comparing two symptoms. It is about thirty lines.
-const mostTokens = 400
+// maxTokens bounds the cost of comparing two symptoms. It is about thirty lines.
+const maxTokens = 400
 
 // Symptom is where and how a test failed. A signature drops what would split one cause, such as
 // numbers. A symptom keeps what could tell two causes apart.
@@ -92,8 +92,8 @@ func (s *Signer) symptom(test, text string) *Symptom {
 		slices.SortStableFunc(lines, compareWords)
 	}
 	symptom.Text = slices.Concat(lines...)
-	if text := symptom.Text; len(text) > mostTokens {
-		from, to := mostTokens*2/3, len(text)-mostTokens/3+2
+	if text := symptom.Text; len(text) > maxTokens {
+		from, to := maxTokens*2/3, len(text)-maxTokens/3+2
 		symptom.Text = slices.Concat(text[:from], digestOf(text[from:to]), text[to:])
 	}
 	symptom.Hash = xxh3.HashString(strings.Join(symptom.Place, "\n"))
@@ -103,7 +103,7 @@ func (s *Signer) symptom(test, text string) *Symptom {
 	return symptom
 }
 
-// digestOf is a word and a number that stand for the words and the numbers in the middle of a long text.
+// digestOf replaces the middle of a long text by two hashes: one of its words, and one of its numbers.
 func digestOf(tokens []Token) []Token {
 	var words, numbers uint64
 	for _, token := range tokens {
@@ -124,7 +124,7 @@ func (s *Signer) classify(symptom *Symptom, test string) {
 		masked := s.maskWhole(s.reader.Lines[i].Text)
 		placed = placed || mask.HasLocation(s.reader.Lines[i].Text)
 		timedOut = timedOut || saysTimeOut.Match(masked) || len(symptom.Place) == 0 && slices.Contains(s.scratch.Kinds, mask.Duration)
-		said = append(append(said, ' '), besideExitStatus(masked)...)
+		said = append(append(said, ' '), reasonBesideExitStatus(masked)...)
 	}
 	_, inProduct := s.productFrame()
 	symptom.Bare = !placed && !hasContent(said)

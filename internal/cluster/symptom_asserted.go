@@ -10,11 +10,11 @@ import (
 )
 
 var (
-	// A message with one of these sets a value against another.
+	// A message with one of these words compares two values.
 	compares = regexp.MustCompile(`(?i)\b(?:expect|assert|want|got\b|actual|should|equal|mismatch)|\w(?:Assertion|Comparison)|[=!]=`)
-	// The value next to one of these is one of the two.
+	// A value next to one of these words is the expected or the actual one.
 	comparingWord = regexp.MustCompile(`(?i)^(?:expect(?:ed|ing)|assert|want(?:ed)?|got|actual|received|was|equal|be|left|right)$`)
-	// One of these says when the failure came or how long that took.
+	// A value after one of these words is a time or a duration, and is not being compared.
 	timingWord = regexp.MustCompile(`(?i)^(?:after|in|within|at|since|for|took|elapsed|waited|timeout|time|ts|timestamp)$`)
 )
 
@@ -22,8 +22,8 @@ func isAssertion(lines []excerpt.Line) bool {
 	return slices.ContainsFunc(lines, func(line excerpt.Line) bool { return compares.MatchString(line.Text) })
 }
 
-// unmaskAsserted gives back to one line of an assertion the masked values that it compares. They become
-// numbers, and so must match until they have been seen to vary.
+// unmaskAsserted restores the masked values that one line of an assertion compares. They become Number
+// tokens, which must match between two failures until the history shows them to vary.
 func unmaskAsserted(tokens []Token, masked *mask.Text) {
 	hole := 0
 	for i, token := range tokens {

@@ -20,8 +20,9 @@ var (
 	concreteName = regexp.MustCompile(`\x01|\b[a-z\d]+[./_-][a-z\d]{2}`)
 )
 
-// besideExitStatus is what a line says of why. Before an exit status stands only the command, and after it at most a sentence.
-func besideExitStatus(masked []byte) []byte {
+// reasonBesideExitStatus is the part of a line that may say why it failed. That is all of a line with no exit
+// status. Otherwise it is the sentence after the status, if any, since only the command comes before it.
+func reasonBesideExitStatus(masked []byte) []byte {
 	at := exitStatus.FindIndex(masked)
 	switch {
 	case at == nil:
@@ -37,7 +38,8 @@ func hasContent(said []byte) bool {
 	return !endsInOne.Match(said) && (bytes.ContainsAny(said, "0123456789") || hasOwnWord(said))
 }
 
-// namesSomething reports whether a text has more than prose, which may be a time-out in another language: a name, or a telling type of exception.
+// namesSomething reports whether a text has a concrete name or a specific type of exception. Prose alone does
+// not count, since it may be "timed out" in another language.
 func namesSomething(said []byte) bool {
 	if kind := exception.FindSubmatch(said); kind != nil && hasOwnWord(kind[1]) && !bytes.Contains(kind[1], []byte("Null")) {
 		return true

@@ -90,7 +90,7 @@ func TestASymptomKeepsValuesAndMasksWhatIsIncidental(t *testing.T) {
 func FuzzSymptom(f *testing.F) {
 	f.Add("TestX", "a_test.go:3: got -\x02 1.2.3, want \xff- 5")
 	f.Fuzz(func(t *testing.T, test, text string) {
-		if got := SymptomOf(test, text); len(got.Text) > mostTokens || got.Hash != SymptomOf(test, text).Hash {
+		if got := SymptomOf(test, text); len(got.Text) > maxTokens || got.Hash != SymptomOf(test, text).Hash {
 			t.Errorf("got %+v", got)
 		}
 	})

@@ -89,7 +89,7 @@ func (s *Signer) quote() string {
 		}
 	}
 	text = strings.TrimRight(text, " :{")
-	// A leading count is that of one failure, and the title speaks for all.
+	// "3 pods failed" becomes "N pods failed", since the count differs between the cluster's failures.
 	if count, rest, _ := strings.Cut(text, " "); strings.Trim(count, "0123456789") == "" && rest != "" && isLower(rest[0]) {
 		text = "N " + rest
 	}

@@ -133,7 +133,7 @@ func (c *Client) Runs(ctx context.Context, address, etag string) (page RunPage, 
 		return RunPage{Unchanged: true}, nil
 	}
 	if err == nil && page.Runs == nil {
-		// As a server without Actions would have put it.
+		// Treat it as a server without Actions, which answers 404.
 		err = &Error{Status: http.StatusNotFound, message: c.base.String() + " answered with no list of runs"}
 	}
 	var next *url.URL

@@ -114,7 +114,7 @@ func (a *appAuth) token(ctx context.Context, repo string) (string, error) {
 			return "", &Error{message: fmt.Sprintf("installation %d of the GitHub App got no token (%s): check the App's id and key, and that it is installed and not suspended", id, refusal.Response.Status)}
 		}
 	}
-	return "", &Error{passing: true, message: a.own.oneLine("the GitHub App got no token: " + err.Error())}
+	return "", &Error{transient: true, message: a.own.oneLine("the GitHub App got no token: " + err.Error())}
 }
 
 func (a *appAuth) installationOf(ctx context.Context, repo string) (int64, error) {

@@ -27,7 +27,7 @@ const (
 	// Enough for a secondary limit, which asks for a minute, and far short of the hourly quota.
 	defaultMaxWait = 2 * time.Minute
 	// A rename takes one redirect. More than a few are a loop.
-	mostRedirects = 5
+	maxRedirects = 5
 )
 
 // Options configure a Client. Only BaseURL is needed.
@@ -122,7 +122,7 @@ func newClient(options Options, transport http.RoundTripper) (*Client, error) {
 		// go-github would also trust github.com's upload host with the token.
 		gh.WithURLs(new(base.String()), new(base.String())),
 		gh.WithUserAgent("flakeline"),
-		// Its own check compares GitHub's reset time with our clock.
+		// go-github's check compares GitHub's reset time with our clock, which may be wrong.
 		gh.WithDisableRateLimitCheck(),
 	}
 	if options.Token != "" {
@@ -150,7 +150,7 @@ func (c *Client) checkRedirect(next *http.Request, via []*http.Request) error {
 	if next.Context().Value(wantsLocation{}) != nil && next.Response.StatusCode == http.StatusFound {
 		return http.ErrUseLastResponse
 	}
-	if !c.isOwn(next.URL) || next.Method != via[0].Method || len(via) > mostRedirects {
+	if !c.isOwn(next.URL) || next.Method != via[0].Method || len(via) > maxRedirects {
 		return http.ErrUseLastResponse
 	}
 	return nil

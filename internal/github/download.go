@@ -59,7 +59,7 @@ func (c *Client) fetch(ctx context.Context, location *url.URL, read func(io.Read
 		if ctx.Err() != nil {
 			err = fmt.Errorf("nothing came for %s", c.options.Timeout)
 		}
-		return &Error{passing: true, message: c.oneLine(fmt.Sprintf("no whole answer from %s: %v", location.Host, err))}
+		return &Error{transient: true, message: c.oneLine(fmt.Sprintf("no whole answer from %s: %v", location.Host, err))}
 	}
 	request, err := http.NewRequestWithContext(ctx, http.MethodGet, location.String(), nil)
 	if err != nil {
@@ -77,7 +77,7 @@ func (c *Client) fetch(ctx context.Context, location *url.URL, read func(io.Read
 		return &Error{Status: response.StatusCode, message: message}
 	default:
 		// Its 403 is about the address, and says nothing of the token.
-		return &Error{passing: true, message: message}
+		return &Error{transient: true, message: message}
 	}
 	body.content = response.Body
 	if err = read(body); body.fault != nil {

@@ -21,8 +21,8 @@ type Error struct {
 	// Status is the HTTP status, or 0 if no usable answer came.
 	Status  int
 	message string
-	// passing means that the same request may well succeed in a moment.
-	passing bool
+	// transient means that the same request may well succeed in a moment.
+	transient bool
 }
 
 func (e *Error) Error() string { return e.message }
@@ -81,7 +81,7 @@ func statusOf(err error) int {
 
 func (c *Client) explain(response *gh.Response, err error) *Error {
 	if response == nil || response.StatusCode < http.StatusMultipleChoices {
-		return c.explainSilence(response, err)
+		return c.transportError(response, err)
 	}
 	status := response.StatusCode
 	answer := strings.TrimSpace(fmt.Sprintf("%d %s", status, http.StatusText(status)))
@@ -107,11 +107,11 @@ func (c *Client) explain(response *gh.Response, err error) *Error {
 	case status == http.StatusNotFound:
 		advice = "; check the name and --github-url, and set GITHUB_TOKEN if the repository is private"
 	}
-	passing := status >= http.StatusInternalServerError || status == http.StatusRequestTimeout
-	return &Error{Status: status, passing: passing, message: c.oneLine(c.base.String()+" answered "+answer) + advice}
+	transient := status >= http.StatusInternalServerError || status == http.StatusRequestTimeout
+	return &Error{Status: status, transient: transient, message: c.oneLine(c.base.String()+" answered "+answer) + advice}
 }
 
-func (c *Client) explainSilence(response *gh.Response, err error) *Error {
+func (c *Client) transportError(response *gh.Response, err error) *Error {
 	_, wrongType := errors.AsType[*json.UnmarshalTypeError](err)
 	_, malformed := errors.AsType[*json.SyntaxError](err)
 	// Malformed JSON that claims to be JSON was cut short.
@@ -122,7 +122,7 @@ func (c *Client) explainSilence(response *gh.Response, err error) *Error {
 		err = wrapped.Err
 	}
 	_, untrusted := errors.AsType[*tls.CertificateVerificationError](err)
-	return &Error{passing: !untrusted, message: c.oneLine(fmt.Sprintf("no whole answer from %s: %v", c.base, err))}
+	return &Error{transient: !untrusted, message: c.oneLine(fmt.Sprintf("no whole answer from %s: %v", c.base, err))}
 }
 
 func (c *Client) notGitHub() *Error {

@@ -17,11 +17,11 @@ import (
 var ErrNoRange = errors.New("GitHub knows no line of commits from the last good build to the first bad one")
 
 // A pull request of more files than these pages hold touches nearly anything.
-const filesAPage, mostFilePages = 100, 3
+const filesAPage, maxFilePages = 100, 3
 
 // Merges finds the pull requests merged after base up to head, whether by merge, squash or rebase.
-// It asks about mostCommits of the main line at most, the latest first, and counts its requests.
-func (c *Client) Merges(ctx context.Context, repo, base, head string, mostCommits int) (merges ci.Merges, requests int, err error) {
+// It asks about maxCommits of the main line at most, the latest first, and counts its requests.
+func (c *Client) Merges(ctx context.Context, repo, base, head string, maxCommits int) (merges ci.Merges, requests int, err error) {
 	if err := CheckRepoName(repo); err != nil {
 		return merges, 0, err
 	}
@@ -40,8 +40,8 @@ func (c *Client) Merges(ctx context.Context, repo, base, head string, mostCommit
 		return merges, requests, err
 	}
 	line := mainLine(compared.Commits)
-	merges.Partial = len(line) > mostCommits || compared.GetTotalCommits() > len(compared.Commits)
-	for _, commit := range line[:min(len(line), mostCommits)] {
+	merges.Partial = len(line) > maxCommits || compared.GetTotalCommits() > len(compared.Commits)
+	for _, commit := range line[:min(len(line), maxCommits)] {
 		var pulls []*gh.PullRequest
 		if err := read("commits/"+url.PathEscape(commit)+"/pulls", &pulls); err != nil {
 			return merges, requests, err
@@ -76,7 +76,7 @@ func mainLine(commits []*gh.RepositoryCommit) (line []string) {
 }
 
 func filesOf(pull int, read func(address string, reply any) error) (names []string, err error) {
-	for page := 1; page <= mostFilePages; page++ {
+	for page := 1; page <= maxFilePages; page++ {
 		var files []*gh.CommitFile
 		// GitHub refuses the files of a pull request whose diff is too large to make.
 		if err := read(fmt.Sprintf("pulls/%d/files?per_page=%d&page=%d", pull, filesAPage, page), &files); err != nil && statusOf(err) != http.StatusUnprocessableEntity {

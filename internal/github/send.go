@@ -16,7 +16,7 @@ import (
 
 const (
 	// Four tries, after 1, 2 and 4 seconds, outlast a hiccup. An outage is left to the next pass.
-	mostTries = 4
+	maxTries = 4
 	// These two are what GitHub asks for: a minute after a limit that names no time, a second between writes.
 	unnamedLimitWait = time.Minute
 	writeInterval    = time.Second
@@ -37,9 +37,9 @@ func (c *Client) ask(ctx context.Context, method, address, etag string, body, re
 }
 
 func (c *Client) retry(ctx context.Context, try func() error) error {
-	return pause.Retry(ctx, mostTries, try, func(err error) bool {
+	return pause.Retry(ctx, maxTries, try, func(err error) bool {
 		fault, ok := errors.AsType[*Error](err)
-		return ok && fault.passing
+		return ok && fault.transient
 	}, func(_ error, wait time.Duration) error { return c.Pause(ctx, wait) })
 }
 
@@ -90,7 +90,7 @@ func (c *Client) send(ctx context.Context, method, address, etag string, body, r
 			return nil, c.explain(response, err)
 		}
 		limit := &RateLimitError{Reset: serverTime(response.Header).Add(wait), Wait: wait, anonymous: !c.HasToken()}
-		if wait > c.options.MaxWait || try == mostTries {
+		if wait > c.options.MaxWait || try == maxTries {
 			return nil, limit
 		}
 		if c.options.Announce != nil {

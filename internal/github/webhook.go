@@ -52,7 +52,7 @@ func ParseHook(event string, payload []byte) (hook Hook, err error) {
 		case "pull_request":
 			err = hook.readPull(sent.Pull)
 		default:
-			// The others carry no time by which a late delivery could be told, so GitHub is asked.
+			// Other events have no timestamp to detect a late delivery by, so they only trigger a fresh read from GitHub.
 			hook.Wake = event != "workflow_run" || sent.Action == "completed"
 		}
 	}
@@ -97,7 +97,7 @@ func (h *Hook) readPull(payload json.RawMessage) error {
 	}
 	pull, err := pullOf(&asPull)
 	issue, _ := issueOf(&asIssue) // It asks for the same fields.
-	// The list of issues knows it by another id.
+	// A pull request's id differs from that of its issue, which this payload lacks.
 	issue.ID, issue.PullRequest = 0, true
 	h.Issue, h.Pull = &issue, &pull
 	return err

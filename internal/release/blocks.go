@@ -8,21 +8,21 @@ import (
 	"github.com/flakeline/flakeline/internal/text/plaintext"
 )
 
-type shape int
+type blockKind int
 
 const (
-	paragraph shape = iota
+	paragraph blockKind = iota
 	heading
 	item
-	// furniture is code, a table, a rule or a link's definition.
-	furniture
+	// nonText is code, a table, a rule or a link's definition.
+	nonText
 )
 
 // block is a heading, a paragraph or an item of a list, with its lines joined.
 type block struct {
-	shape shape
-	text  string
-	line  int
+	kind blockKind
+	text string
+	line int
 	// depth is a heading's level, or an item's indent. A rendered page has no levels.
 	depth int
 	// nested are the items below an item, at any depth.
@@ -95,7 +95,7 @@ func blocksOf(lines []string) []block {
 			r.addCode(b, lines[i+1:end+1])
 			i = end
 		case decoration.MatchString(b.text), strings.Contains(b.text, " | ") && marker == nil && atx == nil && !pullLink.MatchString(b.text):
-			r.add(furniture, b)
+			r.add(nonText, b)
 		case markdown && atx != nil && (atx[2] == "" || isKnownHeading(atx[2]+atx[3])):
 			r.add(heading, block{text: atx[2] + atx[3], line: b.line, depth: len(atx[1])})
 		case marker != nil:
@@ -137,8 +137,8 @@ func endOfCode(lines []string, start int) int {
 
 // addCode leaves an item open, as its credit may follow its example, even on the closing line.
 func (r *blockReader) addCode(b block, code []string) {
-	if r.open == nil || r.open.shape != item || b.depth == 0 && r.gap {
-		r.add(furniture, b)
+	if r.open == nil || r.open.kind != item || b.depth == 0 && r.gap {
+		r.add(nonText, b)
 		if len(code) > 0 && pullLink.MatchString(code[len(code)-1]) {
 			r.add(paragraph, block{text: code[len(code)-1], line: b.line + len(code)})
 		}
@@ -147,8 +147,8 @@ func (r *blockReader) addCode(b block, code []string) {
 	r.open.text += "\n" + strings.Join(code, "\n")
 }
 
-func (r *blockReader) add(s shape, b block) {
-	b.shape = s
+func (r *blockReader) add(s blockKind, b block) {
+	b.kind = s
 	r.blocks, r.open = append(r.blocks, b), nil
 	if s == paragraph || s == item {
 		r.open = &r.blocks[len(r.blocks)-1]
@@ -156,12 +156,12 @@ func (r *blockReader) add(s shape, b block) {
 }
 
 func (r *blockReader) addItem(b block) {
-	if r.open == nil || r.open.shape != item || b.depth < r.blocks[len(r.blocks)-1].depth+2 {
+	if r.open == nil || r.open.kind != item || b.depth < r.blocks[len(r.blocks)-1].depth+2 {
 		r.add(item, b)
 		return
 	}
 	parent := &r.blocks[len(r.blocks)-1]
-	b.shape = item
+	b.kind = item
 	parent.nested = append(parent.nested, b)
 	r.open = &parent.nested[len(parent.nested)-1]
 }
@@ -174,19 +174,19 @@ func (r *blockReader) continues(b block, markdown bool) bool {
 		return true // A credit on a line of its own.
 	case endsCredit.MatchString(r.open.text) && hasWords.MatchString(b.text) && b.depth <= r.open.depth:
 		return false // An entry that lacks its bullet.
-	case r.open.shape == item && b.depth > r.blocks[len(r.blocks)-1].depth:
+	case r.open.kind == item && b.depth > r.blocks[len(r.blocks)-1].depth:
 		return true
 	}
-	return !r.gap && (markdown || r.open.shape == item)
+	return !r.gap && (markdown || r.open.kind == item)
 }
 
 var titleNumbers = regexp.MustCompile(`\s*\((?:#\d+[\s,–—-]*)+\)$`)
 
 // looksLikeTitle is for a line that stands alone on a rendered page.
 func looksLikeTitle(text string) bool {
-	const mostWords = 12
+	const maxWords = 12
 	words := strings.Fields(titleNumbers.ReplaceAllString(text, ""))
-	if len(words) == 0 || len(words) > mostWords || text[0] < 'A' || text[0] > 'Z' || strings.HasPrefix(text, "See ") {
+	if len(words) == 0 || len(words) > maxWords || text[0] < 'A' || text[0] > 'Z' || strings.HasPrefix(text, "See ") {
 		return false
 	}
 	last := words[len(words)-1]

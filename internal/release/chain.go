@@ -99,7 +99,7 @@ func Follow(f Facts) []Branch {
 			row.Carrier, row.Has = c, c.State == Merged
 		}
 	}
-	b.ship(f.Shipments, carriers)
+	b.addReleases(f.Shipments, carriers)
 	for _, row := range b.rows {
 		row.Has = row.Has && !f.isRevertedOn(row.Name)
 	}
@@ -138,8 +138,9 @@ func Follow(f Facts) []Branch {
 	return rows
 }
 
-// ship puts each release on its branch. A patch release belongs to its line's, even where its notes give the original's number.
-func (b *branches) ship(shipments []Shipment, carriers []Carrier) {
+// addReleases puts each release on its branch. A patch release such as 1.2.3 goes on the 1.2 branch, even if
+// its notes give the number of the original pull request and not of the backport.
+func (b *branches) addReleases(shipments []Shipment, carriers []Carrier) {
 	shipments = slices.Clone(shipments)
 	slices.SortStableFunc(shipments, func(x, y Shipment) int {
 		return cmp.Or(Compare(x.Version, y.Version), compareBools(y.Listed, x.Listed))
@@ -188,7 +189,7 @@ func (row *Branch) judge(f Facts) {
 	} else if row.Inherited {
 		fixed = f.Original.Merged
 	}
-	// Until a run after the fix has had its say, the last failure proves nothing.
+	// A failure from before the fix does not show that it still happens.
 	if row.Course, row.LastFailure = triage.CourseOf(traces, fixed, f.Newest); row.Course == triage.Happening && !fixed.IsZero() {
 		row.Course = triage.Unclear
 	}

@@ -79,7 +79,7 @@ func Parse(d Document) Changelog {
 	}
 	blocks := blocksOf(lines)
 	for i, b := range blocks {
-		if b.shape != heading {
+		if b.kind != heading {
 			r.readBlock(b)
 			continue
 		}
@@ -93,7 +93,7 @@ func Parse(d Document) Changelog {
 			current, level, titled = t, b.depth, true
 			continue
 		}
-		r.readHeading(b, i+1 < len(blocks) && blocks[i+1].shape == item)
+		r.readHeading(b, i+1 < len(blocks) && blocks[i+1].kind == item)
 	}
 	closeVersion(true)
 	r.Doubts = r.doubts
@@ -119,7 +119,7 @@ func (r *changelogReader) close(t title) {
 }
 
 func (r *changelogReader) readHeading(b block, overList bool) {
-	e := r.credited(b.text)
+	e := r.readCredits(b.text)
 	r.outline, r.prose = r.outline.enter(strings.TrimLeft(e.Text, "# "), b.depth, overList), -1
 	if e.Kind, e.Section = r.outline.kind(); len(e.Pulls) > 0 {
 		e.Kind = cmp.Or(e.Kind, kindByVerb(e.Text))
@@ -128,7 +128,7 @@ func (r *changelogReader) readHeading(b block, overList bool) {
 }
 
 func (r *changelogReader) readBlock(b block) {
-	if b.shape == furniture || sayNothing.MatchString(b.text) {
+	if b.kind == nonText || sayNothing.MatchString(b.text) {
 		r.PassedOver++
 		return
 	}
@@ -142,7 +142,7 @@ func (r *changelogReader) add(b block, e Entry) {
 	case r.outline.isAside() || e.Text == "" && r.prose < 0:
 		r.PassedOver++
 		return
-	case b.shape == paragraph || kind == Highlight && r.outline.topic() != "" || kind == Security && r.prose >= 0 && r.outline.topic() != "":
+	case b.kind == paragraph || kind == Highlight && r.outline.topic() != "" || kind == Security && r.prose >= 0 && r.outline.topic() != "":
 		r.addProse(b, kind, section)
 		return
 	}
@@ -163,6 +163,6 @@ func (r *changelogReader) addProse(b block, kind Kind, section string) {
 		}
 		r.prose, r.entries, r.lines = len(r.entries), append(r.entries, Entry{Kind: kind, Section: section, Text: r.outline.topic()}), append(r.lines, b.line)
 	}
-	more, e := r.credited(b.text), &r.entries[r.prose]
+	more, e := r.readCredits(b.text), &r.entries[r.prose]
 	e.Text, e.Authors = strings.TrimSpace(e.Text+"\n"+more.Text), lists.AppendNew(e.Authors, more.Authors...)
 }

@@ -58,12 +58,12 @@ type entryReader struct {
 	doubts []string
 }
 
-// isOwn leaves the owner aside, as a link may lead through a fork or a former name.
+// isOwn compares repositories by name and ignores the owner, since a link may lead through a fork or a former owner.
 func (r *entryReader) isOwn(repo string) bool {
 	return len(r.repos) == 0 || slices.ContainsFunc(r.repos, func(own string) bool { return strings.EqualFold(path.Base(own), path.Base(repo)) })
 }
 
-// plain writes a link to a pull request as #N and any other as its label. It also returns the former.
+// plain turns a link to a pull request into #N, and any other link into its label. It also returns those numbers.
 func (r *entryReader) plain(markdown string) (text string, linked []int) {
 	numbered := func(m []string) string {
 		if !r.isOwn(m[1]) {
@@ -86,7 +86,7 @@ func (r *entryReader) plain(markdown string) (text string, linked []int) {
 		case named == nil:
 			return label + " " + written
 		case named[1] != target[3] && written[0] == '#':
-			// Either can be the slip, so both are kept.
+			// The label and the address disagree, and either may be the typo, so both are kept.
 			r.doubts = lists.AppendNew(r.doubts, fmt.Sprintf("#%s links to %s", named[1], target[3]))
 			return written + ", #" + named[1]
 		}
@@ -120,8 +120,8 @@ func numbersIn(text string) (numbers []int) {
 	return numbers
 }
 
-// credited reads a text and its credits.
-func (r *entryReader) credited(markdown string) (e Entry) {
+// readCredits reads a text and its credits.
+func (r *entryReader) readCredits(markdown string) (e Entry) {
 	text, linked := r.plain(markdown)
 	if m := sigTail.FindStringSubmatch(text); m != nil {
 		text, e.Component = strings.TrimSuffix(text, m[0]), "SIG "+m[1]
@@ -160,7 +160,7 @@ func (r *entryReader) credited(markdown string) (e Entry) {
 
 // read is credited, with the type and the component that the text begins with. Its kind may be empty.
 func (r *entryReader) read(markdown string) Entry {
-	e := r.credited(markdown)
+	e := r.readCredits(markdown)
 	var component string
 	if e.Kind, component, e.Text = cutType(e.Text); component == "" {
 		component, e.Text = cutComponent(e.Text)

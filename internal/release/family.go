@@ -8,17 +8,17 @@ import (
 	"github.com/flakeline/flakeline/internal/util/lists"
 )
 
-// family is the entries that are taken for one fix so far.
+// family is a group of entries that are taken to be one fix.
 type family struct {
-	// fixes has those of each member. The key of a member is its first.
+	// fixes has each member's Fixes. A member is known by the first of them.
 	fixes [][]int
 	lines []string
 	// stated means that a title or a trailer has named its original.
 	stated bool
 }
 
-// similarBackports joins entries by their words, the likest first. A fix ships once in a line, so
-// two families with a line in common stay apart, however alike.
+// similarBackports joins entries by their words, the most similar first. A fix ships only once in a release
+// line such as 1.2, so two families with a line in common stay apart, however alike.
 func similarBackports(placed []Placed, releases []Release, pulls []Candidate) (backports []Backport) {
 	dates, bases := map[string]time.Time{}, map[int]string{}
 	for _, release := range releases {
@@ -44,7 +44,7 @@ func similarBackports(placed []Placed, releases []Release, pulls []Candidate) (b
 		}
 		f.stated, families[w.Fixes[0]] = f.stated || w.By != SamePull, f
 	}
-	for _, pair := range likePairs(wordings, bases) {
+	for _, pair := range similarPairs(wordings, bases) {
 		a, b := families[wordings[pair.older].Fixes[0]], families[wordings[pair.newer].Fixes[0]]
 		if a == b || a.stated && b.stated || lists.Overlap(a.lines, b.lines) {
 			continue

@@ -80,12 +80,12 @@ func IsChangelog(head string) bool {
 	blocks := blocksOf(linesOf(head))
 	headings, entries, credited, versioned := 0, 0, 0, false
 	for _, b := range blocks {
-		if b.shape == heading && isKnownHeading(b.text) {
+		if b.kind == heading && isKnownHeading(b.text) {
 			_, opens := titleOf(plainText(b.text))
 			headings, versioned = headings+1, versioned || opens
 		} else if endsCredit.MatchString(b.text) {
 			entries, credited = entries+1, credited+1
-		} else if b.shape == item {
+		} else if b.kind == item {
 			entries++
 		}
 	}

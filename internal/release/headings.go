@@ -65,7 +65,7 @@ type section struct {
 	level int
 	text  string
 	kind  Kind
-	// A topic is a heading that says nothing that we know.
+	// A topic is a heading that we do not recognise. An aside holds no changes, as with Contributors.
 	topic, aside bool
 }
 
@@ -94,7 +94,7 @@ func (o outline) enter(text string, level int, overList bool) outline {
 	if ofModules {
 		s.kind = Dependency
 	}
-	// What is known ends an aside, even where a slip has put it a level too deep.
+	// A known heading ends a section without changes, such as Contributors, even if it is nested under it by mistake.
 	return append(slices.DeleteFunc(o, func(above section) bool { return above.level >= s.level || above.aside && !s.topic }), s)
 }
 

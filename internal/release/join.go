@@ -63,7 +63,7 @@ func Join(releases []Release, pulls []Candidate) ([]Placed, []Backport) {
 	}
 	tie := func() {
 		for i := range placed {
-			placed[i].tie(originals, -i-1)
+			placed[i].resolveFixes(originals, -i-1)
 		}
 	}
 	tie()
@@ -80,8 +80,8 @@ func Join(releases []Release, pulls []Candidate) ([]Placed, []Backport) {
 	return placed, backports
 }
 
-// tie lets standIn be the pull request of an entry that has none.
-func (p *Placed) tie(originals lineage, standIn int) {
+// resolveFixes sets Fixes to the originals of the entry's pull requests. An entry with none uses standIn as its number.
+func (p *Placed) resolveFixes(originals lineage, standIn int) {
 	pulls := p.Pulls
 	if p.Fixes, p.By = nil, SamePull; len(pulls) == 0 {
 		pulls = []int{standIn}
@@ -96,10 +96,10 @@ func (p *Placed) tie(originals lineage, standIn int) {
 	}
 }
 
-// lineage has what each pull request repeats.
+// lineage maps a pull request to the originals that it backports.
 type lineage map[int][]Backport
 
-// flatten leads the backport of a backport to the first of them.
+// flatten points a backport of a backport at the first original.
 func (l lineage) flatten() {
 	flat := lineage{}
 	for pull := range l {

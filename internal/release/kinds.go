@@ -108,7 +108,7 @@ func cutType(text string) (kind Kind, scope, rest string) {
 	if m == nil {
 		return "", "", text
 	}
-	// A chart is what was changed, and not how.
+	// "chart:" names the component, and not the kind of change.
 	if kind = kindNamed(m[1]); kind == "" || kind == Chart {
 		return "", "", text
 	}

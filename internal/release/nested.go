@@ -47,7 +47,7 @@ func (r *changelogReader) readNested(b block) {
 	}
 }
 
-// inherit gives a nested entry its parent's component. One that is only a name takes its parent's text instead.
+// inherit gives a nested entry its parent's component. An entry that is only a component's name takes its parent's text instead.
 func (e *Entry) inherit(parent Entry) {
 	name, parentName := soleName(e.Text), soleName(parent.Text)
 	isName := strings.HasSuffix(e.Text, ":") || strings.HasSuffix(parent.Text, ":") && !strings.Contains(e.Text, " ") && !strings.HasSuffix(e.Text, ".")

@@ -101,8 +101,8 @@ func (n *Notes) Draft(pulls []Shipped) {
 	}
 }
 
-// sources are what the notes of a pull request are made from. A backport's own note leads, as it
-// may have been fitted to the branch. Its NONE does not, as tools write that unasked.
+// sources are the pull requests that a note is made from. A backport's own note wins, since it may have
+// been adapted to the branch. Its "NONE" does not win, since tools write that by default.
 func (p Shipped) sources() []Pull {
 	if len(p.Originals) == 0 {
 		return []Pull{p.Pull}

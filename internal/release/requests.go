@@ -45,7 +45,7 @@ func requestsOf(t Thread) (requests []Request) {
 			continue
 		}
 		for sentence := range strings.Lines(sentenceEnd.ReplaceAllString(proseOf(triage.Lines(c.Body)), "$1\n")) {
-			requests = hearSentence(requests, strings.TrimSpace(sentence), c.Author.Login)
+			requests = readSentence(requests, strings.TrimSpace(sentence), c.Author.Login)
 		}
 	}
 	for _, label := range t.Labels {
@@ -59,7 +59,7 @@ func requestsOf(t Thread) (requests []Request) {
 	return requests
 }
 
-func hearSentence(requests []Request, sentence, author string) []Request {
+func readSentence(requests []Request, sentence, author string) []Request {
 	const longestQuote = 300
 	if m := pickBot.FindStringSubmatch(sentence); m != nil {
 		return apply(requests, true, strings.Fields(strings.ReplaceAll(m[1], " to ", " ")), Request{How: "command", Words: sentence, By: author})
@@ -67,13 +67,13 @@ func hearSentence(requests []Request, sentence, author string) []Request {
 	if !picking.MatchString(sentence) || sentence[0] == '/' || strings.Contains(sentence, "[ ]") {
 		return requests
 	}
-	for _, w := range wishesIn(sentence) {
+	for _, w := range intentsIn(sentence) {
 		requests = apply(requests, w.wanted, w.branches, Request{How: "sentence", Words: terms.Clip(plainText(sentence), longestQuote), By: author})
 	}
 	return requests
 }
 
-// apply adds a request for each branch, or takes those back. Taking back none takes back all.
+// apply adds a request for each branch if wanted is set, and otherwise withdraws it. With no branches, all are withdrawn.
 func apply(requests []Request, wanted bool, branches []string, request Request) []Request {
 	if len(branches) == 0 {
 		branches = []string{""}

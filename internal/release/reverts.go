@@ -11,7 +11,7 @@ import (
 )
 
 var (
-	// A partial revert leaves the change in, so its word must begin the line.
+	// "Reverts" must begin the line, so that "partially reverts #1", which leaves the change in, does not match.
 	revertsPulls  = regexp.MustCompile(`(?i)^\W*(?:(?:this|it)(?: PR| pull request| change)? )?reverts?(?: of)?(?: PR| pull request)?:? ((?:(?:[\w.-]+/[\w.-]+)?#\d+(?:[, ]|and)*)+)`)
 	revertsTitled = regexp.MustCompile(`(?i)^revert "[^"]*\(#(\d{1,9})\)"`)
 	revertsCommit = regexp.MustCompile(`(?im)^\W*this reverts commit ([0-9a-f]{7,40})\b`)
@@ -51,21 +51,21 @@ func revertedCommits(text string) (commits []string) {
 func Undoing(reverts []Pull, numbers []int) []Pull {
 	var found []Pull
 	for _, r := range reverts {
-		if lists.Overlap(r.Reverts, numbers) && r.stands(reverts) {
+		if lists.Overlap(r.Reverts, numbers) && r.isInEffect(reverts) {
 			found = append(found, r)
 		}
 	}
 	return found
 }
 
-// stands reports whether a revert is merged, and none of the others has undone it.
-func (p Pull) stands(reverts []Pull) bool {
+// isInEffect reports whether a revert is merged, and none of the others has undone it.
+func (p Pull) isInEffect(reverts []Pull) bool {
 	return p.State == Merged && !slices.ContainsFunc(reverts, func(later Pull) bool {
 		undoes := (later.Number > p.Number || later.Pushed != "") && slices.Contains(later.Reverts, p.Number)
 		if p.Pushed != "" {
 			undoes = later.Pushed != "" && later.Merged.After(p.Merged) && later.revertsCommit(p.Pushed)
 		}
-		return undoes && later.Base == p.Base && later.stands(reverts)
+		return undoes && later.Base == p.Base && later.isInEffect(reverts)
 	})
 }
 
@@ -117,7 +117,7 @@ func (n *Notes) WithoutPushedReverts(commits []Commit) []Commit {
 	}
 	for _, revert := range pushed {
 		for _, c := range commits {
-			if c.SHA == c.Merge && revert.revertsCommit(c.SHA) && revert.stands(reverts) {
+			if c.SHA == c.Merge && revert.revertsCommit(c.SHA) && revert.isInEffect(reverts) {
 				gone[c.SHA], gone[revert.Pushed] = true, true
 				n.Warnings = append(n.Warnings, fmt.Sprintf("Commit %.10s is left out, as %.10s reverts it.", c.SHA, revert.Pushed))
 			}

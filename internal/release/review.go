@@ -72,12 +72,12 @@ func reviewOf(t Thread) Review {
 			}
 		}
 	}
-	r.hear(ci.Comment{Author: t.Author, Body: t.Body}, t.Author)
+	r.readComment(ci.Comment{Author: t.Author, Body: t.Body}, t.Author)
 	for _, comment := range t.Comments {
 		if !comment.Created.IsZero() {
 			removeUntil(comment.Created)
 		}
-		r.hear(comment, t.Author)
+		r.readComment(comment, t.Author)
 	}
 	removeUntil(time.Time{})
 	// Only the notifier knows whether those who approved own every file.
@@ -95,7 +95,7 @@ func reviewOf(t Thread) Review {
 	return r
 }
 
-func (r *Review) hear(c ci.Comment, author ci.Account) {
+func (r *Review) readComment(c ci.Comment, author ci.Account) {
 	byAuthor := c.Author.Is(author)
 	if m := notifier.FindStringSubmatch(c.Body); m != nil && !byAuthor {
 		if r.Prow, r.Verdict, r.Awaited = true, NotApproved, nil; m[1] == "" {

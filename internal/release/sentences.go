@@ -6,8 +6,8 @@ import (
 	"strings"
 )
 
-// wish is what a sentence says of backporting to some branches. With none it means any.
-type wish struct {
+// backportIntent is whether a sentence asks for a backport or declines one. No branches means any branch.
+type backportIntent struct {
 	wanted   bool
 	branches []string
 }
@@ -42,8 +42,8 @@ var (
 	aboutOther  = regexp.MustCompile(`(?i)` + pick + `\w* (?:of )?#\d|#\d+ (?:\w+ ){0,4}` + pick)
 )
 
-// wishesIn judges each clause that speaks of a backport by its own words.
-func wishesIn(sentence string) (wishes []wish) {
+// intentsIn judges each clause that speaks of a backport by its own words.
+func intentsIn(sentence string) (wishes []backportIntent) {
 	if onlyWonders.MatchString(sentence) {
 		return nil
 	}
@@ -61,12 +61,12 @@ func wishesIn(sentence string) (wishes []wish) {
 		switch {
 		case refuses(before, after):
 			if proviso < 0 && !onlyForNow.MatchString(after) && (i+1 == len(clauses) || !onlyForNow.MatchString(clauses[i+1])) {
-				wishes = append(wishes, wish{false, named})
+				wishes = append(wishes, backportIntent{false, named})
 			}
 		case proviso >= 0 && proviso < i && !strings.Contains(strings.ToLower(clause), "please"):
 		case affirms(wanting, before), proviso < 0 && affirms(promising, before), !negated.MatchString(before) && (pleads || affirms(wantedAfter, after)):
-			if wishes = append(wishes, wish{true, named}); len(excepted) > 0 {
-				wishes = append(wishes, wish{false, excepted})
+			if wishes = append(wishes, backportIntent{true, named}); len(excepted) > 0 {
+				wishes = append(wishes, backportIntent{false, excepted})
 			}
 		}
 	}

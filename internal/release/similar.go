@@ -14,9 +14,9 @@ import (
 const (
 	// The share of words that two entries need in common. A shared author is evidence too, and a
 	// minor release's notes are often reworded.
-	leastLikeness, leastLikenessOfOneAuthor = 0.75, 0.55
+	minSimilarity, minSimilarityOfOneAuthor = 0.75, 0.55
 	// Fewer words, such as "fix a typo", fit many changes. Entries of two authors need one more.
-	fewestWords = 2
+	minWords = 2
 	// A word in more entries than this leads to no candidates, which keeps the search near linear.
 	commonWord = 150
 	// Patch releases that carry one fix come out within about this time of each other.
@@ -28,7 +28,7 @@ type wording struct {
 	*Placed
 	version Version
 	date    time.Time
-	// words are the stems of what tells in said. names are those that are identifiers, and figures its numbers.
+	// said has all its words, and words the stems of those that are no filler. names are its identifiers, and figures its numbers.
 	said, words, names, figures, component []string
 }
 
@@ -61,8 +61,8 @@ func (w wording) lacksAny(words []string) bool {
 	return slices.ContainsFunc(words, func(word string) bool { return !slices.Contains(w.words, word) })
 }
 
-// likeness is 0 unless the entry of the older line can be a backport of the newer's fix.
-func likeness(older, newer wording, bases map[int]string) float64 {
+// similarity is 0 unless the entry of the older line can be a backport of the newer's fix.
+func similarity(older, newer wording, bases map[int]string) float64 {
 	switch {
 	case older.version.Prefix != newer.version.Prefix || compareLines(older.version, newer.version) >= 0 || older.version.Patch == 0,
 		!slices.Equal(older.figures, newer.figures),
@@ -87,7 +87,7 @@ func likeness(older, newer wording, bases map[int]string) float64 {
 		}
 	}
 	share := 2 * float64(shared) / float64(len(older.words)+len(newer.words))
-	if !lists.Overlap(older.Authors, newer.Authors) && (shared <= fewestWords || share < leastLikeness) || shared < fewestWords || share < leastLikenessOfOneAuthor ||
+	if !lists.Overlap(older.Authors, newer.Authors) && (shared <= minWords || share < minSimilarity) || shared < minWords || share < minSimilarityOfOneAuthor ||
 		differInOneWord(older, newer) {
 		return 0
 	}
@@ -130,12 +130,12 @@ func nearlySame(a, b string) bool {
 	return a == b || min(len(a), len(b)) > 5 && odd <= 2
 }
 
-type likePair struct {
+type similarPair struct {
 	older, newer int
 	likeness     float64
 }
 
-func likePairs(wordings []wording, bases map[int]string) (pairs []likePair) {
+func similarPairs(wordings []wording, bases map[int]string) (pairs []similarPair) {
 	byWord := map[string][]int{}
 	for i, w := range wordings {
 		for _, word := range append(w.words, strings.Join(w.words, " ")+".") {
@@ -155,17 +155,17 @@ func likePairs(wordings []wording, bases map[int]string) (pairs []likePair) {
 			}
 		}
 		for j := range hits {
-			if share := likeness(w, wordings[j], bases); share > 0 {
-				pairs = append(pairs, likePair{i, j, share})
+			if share := similarity(w, wordings[j], bases); share > 0 {
+				pairs = append(pairs, similarPair{i, j, share})
 			}
 		}
 	}
 	// Of equally good ones, those whose numbers lie closest were made together.
-	distance := func(p likePair) int {
+	distance := func(p similarPair) int {
 		d := wordings[p.older].Fixes[0] - wordings[p.newer].Fixes[0]
 		return max(d, -d)
 	}
-	slices.SortFunc(pairs, func(a, b likePair) int {
+	slices.SortFunc(pairs, func(a, b similarPair) int {
 		return cmp.Or(cmp.Compare(b.likeness, a.likeness), distance(a)-distance(b), a.older-b.older, a.newer-b.newer)
 	})
 	return pairs

@@ -110,7 +110,7 @@ func (l *Linker) namedJobs(clues Clues) []string {
 		}
 	}
 	for _, phrase := range clues.Phrases {
-		named = append(append(named, phrase), jobInPhrase.FindAllString(phrase, mostPhrases)...)
+		named = append(append(named, phrase), jobInPhrase.FindAllString(phrase, maxPhrases)...)
 	}
 	return slices.DeleteFunc(ResolveJobs(named, l.catalog.Jobs), func(job string) bool { return l.catalog.Jobs[job] == "" })
 }

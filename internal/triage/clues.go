@@ -34,7 +34,7 @@ type Paste struct {
 	Prose bool `json:"prose,omitempty"`
 }
 
-const mostPastes, longestPaste, mostPhrases = 20, 8000, 20
+const maxPastes, longestPaste, maxPhrases = 20, 8000, 20
 
 var (
 	speaksOfFailure = regexp.MustCompile(`(?i)\bfail|\bflak[eyi]|\bbroke|\bred\b|\btim(?:ed|es|ing) ?out|\btimeout|\bpanic|\bcrash|\bintermittent|\bhang|\bdata race|\bunstable`)
@@ -78,8 +78,8 @@ func cluesOf(issue ci.Issue, form *Form, comments []ci.Comment) Clues {
 			clues.read(comment.Body, false, thread)
 		}
 	}
-	clues.Jobs, clues.Tests = clues.Jobs[:min(len(clues.Jobs), mostNames)], clues.Tests[:min(len(clues.Tests), mostNames)]
-	clues.Builds, clues.Pastes = clues.Builds[:min(len(clues.Builds), mostNames)], clues.Pastes[:min(len(clues.Pastes), mostPastes)]
+	clues.Jobs, clues.Tests = clues.Jobs[:min(len(clues.Jobs), maxNames)], clues.Tests[:min(len(clues.Tests), maxNames)]
+	clues.Builds, clues.Pastes = clues.Builds[:min(len(clues.Builds), maxNames)], clues.Pastes[:min(len(clues.Pastes), maxPastes)]
 	return clues
 }
 
@@ -108,12 +108,12 @@ func (c *Clues) read(markdown string, isBody bool, thread threadReader) {
 	for _, block := range blocksOf(lines) {
 		text := joinLines(block)
 		if block[0].IsProse() {
-			for _, match := range quotedPhrase.FindAllStringSubmatch(text, max(0, mostPhrases-len(c.Phrases))) {
+			for _, match := range quotedPhrase.FindAllStringSubmatch(text, max(0, maxPhrases-len(c.Phrases))) {
 				c.Phrases = lists.AppendNew(c.Phrases, match[1]+match[2]+match[3])
 			}
 		}
 		switch isCode := block[0].Code && mayBeMessage(text); {
-		case len(c.Pastes) >= mostPastes:
+		case len(c.Pastes) >= maxPastes:
 		case looksLikeError(text) || isCode && strings.Contains(thread.reason, strings.TrimSpace(block[0].Text)):
 			c.Pastes = lists.AppendNew(c.Pastes, pastesOf(text, block[0].IsProse())...)
 		case isCode && len(text) <= longestPlainCode:
@@ -160,7 +160,7 @@ func pastesOf(text string, isProse bool) (pastes []Paste) {
 		}
 	}
 	if len(pastes) == 0 {
-		for _, match := range pytestSummary.FindAllStringSubmatch(text, mostPastes) {
+		for _, match := range pytestSummary.FindAllStringSubmatch(text, maxPastes) {
 			pastes = append(pastes, Paste{Test: match[1], Text: clip(match[2], longestPaste)})
 		}
 	}

@@ -77,7 +77,7 @@ func (t Trace) course(newest time.Time) Course {
 	case explainsState && newest.Sub(t.Last) < longGone:
 		return Happening
 	case t.State == ci.Broken && quiet < longGone:
-		// The test fails earlier now, so it cannot show this failure.
+		// The test is now broken by another cause, which may hide this failure.
 		return Unclear
 	case t.Mended && t.State == ci.Passing, quiet >= quietEnough && !explainsState, quiet >= longGone:
 		return Stopped

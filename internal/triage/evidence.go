@@ -27,23 +27,24 @@ func (l *Linker) linkErrors(c *Case) {
 		switch named := l.hitsNamedTest(c, id); {
 		case id == 0:
 		case named && !l.generic[id]:
-			c.offer(id, Strong, 3, "It names the test, and has the same error.")
+			c.addLink(id, Strong, 3, "It names the test, and has the same error.")
 		case named:
-			c.offer(id, Likely, 2, "It names the test, and has the same error, though one that says little.")
+			c.addLink(id, Likely, 2, "It names the test, and has the same error, though one that says little.")
 		case !l.generic[id]:
-			c.offer(id, Strong, 1, "It has the same error.")
+			c.addLink(id, Strong, 1, "It has the same error.")
 		}
 	}
 	for _, paste := range c.pastes {
 		for _, id := range l.errors.candidates(paste) {
-			if share, weight := l.errors.likeness(id, paste); share >= otherTestNeeds && weight >= otherTestWeight && !l.generic[id] {
-				c.offer(id, Likely, share, "Its error has %.0f%% of this one's words.", 100*share)
+			if share, weight := l.errors.similarity(id, paste); share >= otherTestNeeds && weight >= otherTestWeight && !l.generic[id] {
+				c.addLink(id, Likely, share, "Its error has %.0f%% of this one's words.", 100*share)
 			}
 		}
 	}
 }
 
-// linkBuilds takes a build's failures for the issue's only as far as nothing else singles some out.
+// linkBuilds links the failures of the builds that an issue links to. If the issue names a test or shows an
+// error, or the build has many causes, the failures that it does not single out are only Related.
 func (l *Linker) linkBuilds(c *Case) {
 	const fewCauses = 3
 	causes, singledOut := map[[2]string][]int64{}, map[[2]string]bool{}
@@ -56,15 +57,15 @@ func (l *Linker) linkBuilds(c *Case) {
 	for _, f := range c.BuildFailures {
 		switch build := [2]string{f.Job, f.Build}; {
 		case c.names(f.Test):
-			c.offer(f.Cluster, Strong, 4, "It links to build %s of %s, in which the test that it names failed this way.", f.Build, f.Job)
+			c.addLink(f.Cluster, Strong, 4, "It links to build %s of %s, in which the test that it names failed this way.", f.Build, f.Job)
 		case c.covers(f.Cluster):
-			c.offer(f.Cluster, Strong, 4, "It links to build %s of %s, and has its error.", f.Build, f.Job)
+			c.addLink(f.Cluster, Strong, 4, "It links to build %s of %s, and has its error.", f.Build, f.Job)
 		case singledOut[build] || saysWhich || !c.clues.Reports || len(causes[build]) > fewCauses:
-			c.offer(f.Cluster, Related, 0, "This also failed in build %s of %s, which it links to.", f.Build, f.Job)
+			c.addLink(f.Cluster, Related, 0, "This also failed in build %s of %s, which it links to.", f.Build, f.Job)
 		case len(causes[build]) == 1:
-			c.offer(f.Cluster, Strong, 2, "It links to build %s of %s, in which nothing else failed.", f.Build, f.Job)
+			c.addLink(f.Cluster, Strong, 2, "It links to build %s of %s, in which nothing else failed.", f.Build, f.Job)
 		default:
-			c.offer(f.Cluster, Likely, 0, "It links to build %s of %s, in which this was one of %d causes.", f.Build, f.Job, len(causes[build]))
+			c.addLink(f.Cluster, Likely, 0, "It links to build %s of %s, in which this was one of %d causes.", f.Build, f.Job, len(causes[build]))
 		}
 	}
 }
@@ -77,16 +78,16 @@ func (l *Linker) linkTests(c *Case) {
 		for _, hit := range hits {
 			best := 0.0
 			for _, paste := range pastes {
-				share, _ := l.errors.likeness(hit.Cluster, paste)
+				share, _ := l.errors.similarity(hit.Cluster, paste)
 				best = max(best, share)
 			}
 			switch {
 			case best >= sameTestNeeds && hasError || best >= otherTestNeeds:
-				c.offer(hit.Cluster, Likely, 1+best, "It names %s, and its error has %.0f%% of this one's words.", name, 100*best)
+				c.addLink(hit.Cluster, Likely, 1+best, "It names %s, and its error has %.0f%% of this one's words.", name, 100*best)
 			case hasError:
-				c.offer(hit.Cluster, Related, best, "It names %s, but its error is another.", name)
+				c.addLink(hit.Cluster, Related, best, "It names %s, but its error is another.", name)
 			default:
-				c.offer(hit.Cluster, Related, 0, "It names %s.", name)
+				c.addLink(hit.Cluster, Related, 0, "It names %s.", name)
 			}
 		}
 		if !hasError && c.clues.Reports && !slices.ContainsFunc(hits, func(h Hit) bool { return c.covers(h.Cluster) }) {
@@ -95,9 +96,9 @@ func (l *Linker) linkTests(c *Case) {
 	}
 }
 
-// linkByName chooses, where an issue shows no error, the ways in which its test failed when it was written.
+// linkByName is for an issue that shows no error. It links the clusters in which the named test failed when the issue was written.
 func (l *Linker) linkByName(c *Case, test namedTest, name string) {
-	hits := slices.DeleteFunc(slices.Clone(l.byTest[test.id]), func(h Hit) bool { return !l.isOfItsTime(c, h) })
+	hits := slices.DeleteFunc(slices.Clone(l.byTest[test.id]), func(h Hit) bool { return !l.failedAroundThen(c, h) })
 	inJob := func(h Hit) bool { return slices.Contains(c.jobs, h.Job) }
 	job := ""
 	if at := slices.IndexFunc(hits, inJob); at >= 0 {
@@ -113,15 +114,16 @@ func (l *Linker) linkByName(c *Case, test namedTest, name string) {
 		switch share := float64(failures[id]) / float64(total); {
 		case share < 0.25:
 		case job != "" && test.exact && share >= 0.75:
-			c.offer(id, Strong, share, "It names %s and %s, which failed this way at the time.", name, job)
+			c.addLink(id, Strong, share, "It names %s and %s, which failed this way at the time.", name, job)
 		default:
-			c.offer(id, Likely, share, "It names %s, which failed this way at the time.", name)
+			c.addLink(id, Likely, share, "It names %s, which failed this way at the time.", name)
 		}
 	}
 }
 
-// isOfItsTime is also true of an open issue that is older than all runs, unless the runs show the test breaking later.
-func (l *Linker) isOfItsTime(c *Case, hit Hit) bool {
+// failedAroundThen reports whether a hit is near the day on which the issue was written. An open issue that is
+// older than all runs matches any hit, unless the runs show the test breaking later.
+func (l *Linker) failedAroundThen(c *Case, hit Hit) bool {
 	const before, after = 14 * day, 3 * day
 	written := c.issue.Created
 	if written.IsZero() {
@@ -134,7 +136,8 @@ func (l *Linker) isOfItsTime(c *Case, hit Hit) bool {
 	return hit.Last.After(written.Add(-before)) && hit.First.Before(written.Add(after))
 }
 
-// showsAnotherError is never true of a job's own failure, of whose log people paste another part than we keep.
+// showsAnotherError reports whether the issue's pasted errors are all unlike the cluster's. It is false for a
+// job-level failure, since people paste another part of the log than we keep.
 func (l *Linker) showsAnotherError(c *Case, cluster int64) bool {
 	const fewWordsInCommon = 0.3
 	if l.generic[cluster] || slices.ContainsFunc(l.byCluster[cluster], func(h Hit) bool { return l.tests.tests[h.Test].JobLevel }) {
@@ -142,7 +145,7 @@ func (l *Linker) showsAnotherError(c *Case, cluster int64) bool {
 	}
 	shows := false
 	for _, paste := range c.pastes {
-		if share, _ := l.errors.likeness(cluster, paste); share >= fewWordsInCommon {
+		if share, _ := l.errors.similarity(cluster, paste); share >= fewWordsInCommon {
 			return false
 		}
 		shows = shows || !paste.Prose && len(paste.message) > 0
@@ -179,7 +182,7 @@ func (l *Linker) linkJobs(c *Case) {
 			if onset.At.Sub(nearest.At).Abs() < sameEvent && !l.showsAnotherError(c, onset.Cluster) {
 				strength = Likely
 			}
-			c.offer(onset.Cluster, strength, 0, "It names %s, where this began on %s.", job, onset.At.UTC().Format(time.DateOnly))
+			c.addLink(onset.Cluster, strength, 0, "It names %s, where this began on %s.", job, onset.At.UTC().Format(time.DateOnly))
 		}
 	}
 }

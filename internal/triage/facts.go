@@ -61,7 +61,7 @@ func (r *Reader) Read(thread Thread) Facts {
 	thread.Labels = facts.Labels
 	facts.Clues = cluesOf(thread.Issue, facts.Form, thread.Comments)
 	facts.Owners = ownersOf(facts, thread.LabelsKnown)
-	r.followTalk(thread, &facts)
+	r.readConversation(thread, &facts)
 	facts.Triaged = !slices.ContainsFunc(facts.Labels, untriagedLabel.MatchString) && (slices.ContainsFunc(facts.Labels, triagedLabel.MatchString) ||
 		len(facts.Assignees) > 0 || thread.Milestone != "" || !facts.Responded.IsZero())
 	return facts
@@ -100,7 +100,7 @@ func ownersOf(facts Facts, labelsKnown bool) (owners []string) {
 	return owners
 }
 
-// isMaintainer takes anyone but the author for one where nothing tells.
+// isMaintainer goes by the settings, and then by GitHub's association. With neither, anyone but the author counts.
 func (r *Reader) isMaintainer(who ci.Account, association string, author ci.Account) bool {
 	if slices.ContainsFunc(r.settings.Maintainers, func(login string) bool { return strings.EqualFold(strings.TrimPrefix(login, "@"), who.Login) }) {
 		return true
@@ -111,8 +111,8 @@ func (r *Reader) isMaintainer(who ci.Account, association string, author ci.Acco
 	return association == "OWNER" || association == "MEMBER" || association == "COLLABORATOR"
 }
 
-// followTalk finds whose turn it is. Bots, and comments that are only commands, take no turn.
-func (r *Reader) followTalk(thread Thread, facts *Facts) {
+// readConversation finds whose turn it is. Bots, and comments that are only commands, take no turn.
+func (r *Reader) readConversation(thread Thread, facts *Facts) {
 	facts.Active = thread.Created
 	if len(thread.Comments) == 0 && thread.Updated.After(thread.Created) && !thread.Mirrored {
 		// An export without comments shows only that something happened.

@@ -74,7 +74,7 @@ type readPaste struct {
 }
 
 // Trying a paste as the failure of every test in a long list would find chance matches.
-const mostTestsOfPaste = 8
+const maxTestsOfPaste = 8
 
 // Begin finds the tests and jobs that an issue names, and signs its errors. Of the issue it needs the state and times.
 func (l *Linker) Begin(issue ci.Issue, clues Clues) *Case {
@@ -92,7 +92,7 @@ func (l *Linker) Begin(issue ci.Issue, clues Clues) *Case {
 		keys, read := []string{}, readPaste{Paste: paste, words: wordsOf(paste.Text)}
 		for _, test := range own {
 			read.tests = append(read.tests, test.id)
-			if known := l.tests.tests[test.id]; len(keys) < mostTestsOfPaste {
+			if known := l.tests.tests[test.id]; len(keys) < maxTestsOfPaste {
 				keys = append(keys, ci.TestFamily(known.Suite, known.Name))
 			}
 		}
@@ -118,7 +118,7 @@ func (c *Case) name(tests []namedTest) {
 	for _, test := range tests {
 		if at := slices.IndexFunc(c.tests, func(t namedTest) bool { return t.id == test.id }); at >= 0 {
 			c.tests[at].exact = c.tests[at].exact || test.exact
-		} else if len(c.tests) < mostNames {
+		} else if len(c.tests) < maxNames {
 			c.tests = append(c.tests, test)
 		}
 	}
@@ -128,8 +128,8 @@ func (c *Case) names(test int32) bool {
 	return slices.ContainsFunc(c.tests, func(t namedTest) bool { return t.id == test })
 }
 
-// offer keeps the best link to each cluster.
-func (c *Case) offer(cluster int64, strength Strength, score float64, reason string, args ...any) {
+// addLink keeps the best link to each cluster.
+func (c *Case) addLink(cluster int64, strength Strength, score float64, reason string, args ...any) {
 	link := Link{cluster, strength, fmt.Sprintf(reason, args...), score}
 	if known, has := c.links[cluster]; !has || strongerFirst(link, known) < 0 {
 		c.links[cluster] = link
@@ -151,7 +151,7 @@ func (c *Case) coversAny() bool {
 
 // Finish weighs the evidence, from the most telling to the least.
 func (l *Linker) Finish(c *Case) Links {
-	const mostRelated = 10
+	const maxRelated = 10
 	l.linkErrors(c)
 	l.linkBuilds(c)
 	l.linkTests(c)
@@ -160,7 +160,7 @@ func (l *Linker) Finish(c *Case) Links {
 	}
 	links := Links{Clusters: slices.SortedFunc(maps.Values(c.links), strongerFirst), Jobs: c.jobs}
 	if first := slices.IndexFunc(links.Clusters, func(link Link) bool { return link.Strength == Related }); first >= 0 {
-		links.Clusters = links.Clusters[:min(len(links.Clusters), first+mostRelated)]
+		links.Clusters = links.Clusters[:min(len(links.Clusters), first+maxRelated)]
 	}
 	for _, test := range c.tests {
 		links.Tests = append(links.Tests, test.id)

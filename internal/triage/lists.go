@@ -9,7 +9,7 @@ import (
 )
 
 // No real report names more, and each name costs a search.
-const mostNames, longestName = 100, 1000
+const maxNames, longestName = 100, 1000
 
 var (
 	markdownLink = regexp.MustCompile(`\[((?:[^\[\]]|\[[^\[\]]*\])*)\]\((https?://[^\s)]*)\)`)
@@ -40,7 +40,7 @@ func listedJobs(lines []Line) (jobs []string) {
 			linked = nil
 		}
 		for _, job := range slices.Concat(linked, named) {
-			if len(jobs) < mostNames && !slices.ContainsFunc(jobs, func(known string) bool { return tabOf(known) == tabOf(job) }) {
+			if len(jobs) < maxNames && !slices.ContainsFunc(jobs, func(known string) bool { return tabOf(known) == tabOf(job) }) {
 				jobs = append(jobs, job)
 			}
 		}
@@ -58,11 +58,11 @@ func labelUnlessUnderstood(link string) string {
 }
 
 func namedJobs(text string, mayHaveSpaces bool) (jobs []string) {
-	const mostWords = 8
+	const maxWords = 8
 	parts := []string{text}
 	if spans := codeSpans(text); spans != nil {
 		parts = spans
-	} else if sentenceWord.MatchString(text) || len(strings.Fields(text)) > mostWords && !strings.Contains(text, ",") {
+	} else if sentenceWord.MatchString(text) || len(strings.Fields(text)) > maxWords && !strings.Contains(text, ",") {
 		parts = dashedName.FindAllString(text, -1)
 	} else if !strings.Contains(text, "(") {
 		parts = strings.Split(strings.ReplaceAll(text, " and ", ","), ",")
@@ -127,7 +127,7 @@ func listedTests(lines []Line) (tests []string) {
 		if text = strings.TrimSpace(webAddress.ReplaceAllString(text, "")); strings.HasPrefix(text, "**") {
 			text = strings.Trim(text, "*")
 		}
-		if !noAnswer.MatchString(plainWords(text)) && len(text) <= longestName && len(tests) < mostNames {
+		if !noAnswer.MatchString(plainWords(text)) && len(text) <= longestName && len(tests) < maxNames {
 			tests = lists.AppendNew(tests, namedTests(text)...)
 		}
 	}
@@ -164,7 +164,7 @@ var (
 func testsIn(text string) (tests []string) {
 	for line := range strings.Lines(text) {
 		hasName, hasSpec := strings.Contains(line, "est") || strings.Contains(line, "Fuzz") || strings.Contains(line, "Example") || strings.Contains(line, "::"), strings.Contains(line, "] ")
-		if len(tests) >= mostNames || !hasName && !hasSpec || harmlessOutput.MatchString(line) {
+		if len(tests) >= maxNames || !hasName && !hasSpec || harmlessOutput.MatchString(line) {
 			continue
 		}
 		line = webAddress.ReplaceAllString(clip(line, 2*longestName), "")
@@ -172,7 +172,7 @@ func testsIn(text string) (tests []string) {
 			tests = lists.AppendNew(tests, strings.TrimSpace(spec[1]+spec[2]))
 			continue
 		}
-		for _, name := range testIdentifier.FindAllString(line, mostNames) {
+		for _, name := range testIdentifier.FindAllString(line, maxNames) {
 			if name = strings.TrimRight(name, ".,:;"); strings.Count(name, ")") > strings.Count(name, "(") {
 				name = strings.TrimRight(name, ")")
 			}

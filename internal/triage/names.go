@@ -14,7 +14,7 @@ import (
 type Test struct {
 	ID          int32
 	Suite, Name string
-	// Origin tells it from its namesakes, if it has any.
+	// Origin tells it from other tests of the same name, if there are any.
 	Origin   string
 	JobLevel bool
 }
@@ -30,7 +30,7 @@ type testFinder struct {
 	tests map[int32]indexedTest
 	// byFunction has the tests that are named by an identifier, and byTriple those named in prose, by each three words.
 	byFunction, byModule, byWhole, byTriple map[string][]int32
-	// short has the names in prose with fewer than fewestWords.
+	// short has the names in prose with fewer than minWords.
 	short map[int32]bool
 }
 
@@ -83,13 +83,13 @@ func newTestFinder(tests []Test) *testFinder {
 			}
 		} else if !test.JobLevel {
 			own := triples(indexed.words)
-			if len(own)+2 < fewestWords {
+			if len(own)+2 < minWords {
 				f.short[test.ID] = true
 			}
 			for _, triple := range own {
 				f.byTriple[triple] = append(f.byTriple[triple], test.ID)
 			}
-			// Hooks are all tags.
+			// Index the whole name too, since a hook such as [BeforeSuite] has nothing left without its tags.
 			for _, whole := range lists.AppendNew(nil, plainWords(test.Name), plainWords(test.Suite+" "+test.Name)) {
 				f.byWhole[whole] = append(f.byWhole[whole], test.ID)
 			}
@@ -158,11 +158,11 @@ func (f *testFinder) findCases(cases []int32, words, context string) []namedTest
 }
 
 // It takes this many words to tell which name a part of one is from.
-const fewestWords = 5
+const minWords = 5
 
 // findSpecs finds the names in prose that a mention holds or, if it is cut short, those that hold it.
 func (f *testFinder) findSpecs(mention string) []namedTest {
-	const mostCompletions = 3
+	const maxCompletions = 3
 	mention, cutShort := strings.CutSuffix(mention, "...")
 	words := untagged(mention)
 	if cutShort {
@@ -179,13 +179,13 @@ func (f *testFinder) findSpecs(mention string) []namedTest {
 		for count = 1; count < len(sharing) && sharing[count] == id; {
 			count++
 		}
-		if count+2 < fewestWords && !f.short[id] {
+		if count+2 < minWords && !f.short[id] {
 			continue
 		}
 		name := f.tests[id].words
 		if holds(words, name) {
 			held = append(held, id)
-		} else if count+2 >= fewestWords && holds(untagged(f.tests[id].Suite)+" "+name, words) || count+2 >= fewestWords && holds(name, tailOf(words, count+2)) && count+2 > strings.Count(words, " ")/2 {
+		} else if count+2 >= minWords && holds(untagged(f.tests[id].Suite)+" "+name, words) || count+2 >= minWords && holds(name, tailOf(words, count+2)) && count+2 > strings.Count(words, " ")/2 {
 			holding = append(holding, id)
 		}
 	}
@@ -195,7 +195,7 @@ func (f *testFinder) findSpecs(mention string) []namedTest {
 			return f.tests[other].words != f.tests[id].words && holds(f.tests[other].words, f.tests[id].words)
 		})
 	})
-	if len(held) == 0 && len(holding) <= mostCompletions {
+	if len(held) == 0 && len(holding) <= maxCompletions {
 		return f.inNamedSuite(holding, len(holding) == 1, "")
 	}
 	return f.inNamedSuite(held, true, "")
@@ -206,7 +206,7 @@ func tailOf(words string, count int) string {
 	return strings.Join(parts[max(0, len(parts)-count):], " ")
 }
 
-// inNamedSuite keeps, of namesakes, those whose package or class the issue names, if it names any.
+// inNamedSuite narrows tests of one name to those whose package or class the issue names, if it names any.
 func (f *testFinder) inNamedSuite(ids []int32, exact bool, context string) (found []namedTest) {
 	isNamed := func(id int32) bool { return holds(context, tailOf(plainWords(f.tests[id].Suite), 1)) }
 	anyNamed := context != "" && slices.ContainsFunc(ids, isNamed)

@@ -26,7 +26,7 @@ var (
 	webAddress   = regexp.MustCompile("(?:https?|gs)://[^\\s<>\"`]+")
 	prowBuild    = regexp.MustCompile(`/(?:logs|pr-logs/directory|pr-logs/pull/(?:[^/]+/)??(?:\d+|batch))/([^/]+)(?:/(\d+))?(?:/|$)`)
 	actionsBuild = regexp.MustCompile(`^/[^/]+/[^/]+/actions/runs/(\d+)(?:/attempts/\d+)?(?:/jobs?/(\d+))?`)
-	// Triage takes patterns. Only one without alternatives or wildcards is a name.
+	// Links to Kubernetes' triage hold regular expressions. Only one without alternatives or wildcards is a name.
 	wildcard = regexp.MustCompile(`(?:^|[^\\])(?:[|*+?]|\[[^ ]*[^\\]\])`)
 	escaped  = regexp.MustCompile(`\\(.)`)
 )
@@ -38,7 +38,7 @@ func readLinks(text string) (linked Linked) {
 	if !strings.Contains(text, "://") {
 		return linked
 	}
-	for _, address := range webAddress.FindAllString(text, mostNames) {
+	for _, address := range webAddress.FindAllString(text, maxNames) {
 		if end := strings.Index(address, "]("); end >= 0 {
 			address = address[:end]
 		}

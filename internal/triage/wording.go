@@ -60,9 +60,9 @@ func (f *errorFinder) share(words, among []string) (fraction, weight float64) {
 	return weight / total, weight
 }
 
-// likeness is the larger of the cluster's share in the paste and, if it says enough, the share of
-// the paste's own message in the cluster. Weight is that of the words that they share.
-func (f *errorFinder) likeness(cluster int64, paste readPaste) (fraction, weight float64) {
+// similarity is the share of the cluster's words that the paste has. If the cluster has a larger share of the
+// paste's message, and those words weigh enough, it is that instead. weight is that of the shared words.
+func (f *errorFinder) similarity(cluster int64, paste readPaste) (fraction, weight float64) {
 	const enoughToTell = 2
 	fraction, weight = f.share(f.words[cluster], paste.words)
 	if reverse, shared := f.share(paste.message, f.words[cluster]); reverse > fraction && shared >= enoughToTell {
@@ -92,10 +92,10 @@ func NewPatterns(clusters []Cluster) *Patterns { return &Patterns{newErrorFinder
 
 // Like returns the clusters that most of a pasted text's error could be, the likeliest first.
 func (p *Patterns) Like(text string) []int64 {
-	const leastShare, leastWeight, nearlyAsGood = 0.6, 1.5, 0.2
+	const minShare, minWeight, nearlyAsGood = 0.6, 1.5, 0.2
 	f := p.finder
 	paste := readPaste{words: wordsOf(text), message: wordsOf(cluster.Sign("", text).Pattern)}
-	shares, best := map[int64]float64{}, leastShare
+	shares, best := map[int64]float64{}, minShare
 	// Few clusters share enough weight with it to be worth comparing.
 	shared := map[int64]float64{}
 	for _, word := range slices.Compact(slices.Sorted(slices.Values(slices.Concat(paste.words, paste.message)))) {
@@ -105,10 +105,10 @@ func (p *Patterns) Like(text string) []int64 {
 		}
 	}
 	for id, most := range shared {
-		if most < leastWeight {
+		if most < minWeight {
 			continue
 		}
-		if share, weight := f.likeness(id, paste); share >= leastShare && weight >= leastWeight {
+		if share, weight := f.similarity(id, paste); share >= minShare && weight >= minWeight {
 			shares[id], best = share, max(best, share)
 		}
 	}

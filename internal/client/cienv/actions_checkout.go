@@ -27,7 +27,7 @@ func (b *Build) ofCheckout(git Git, reports []string) {
 		b.Run = github.CheckedOut(b.Run, name, commit)
 		return
 	}
-	// Branches and commits that the job itself has made are none of the repository's.
+	// Only a ref that the remote has counts. The job may have made branches and commits of its own.
 	ref := strings.Replace(git("rev-parse", "--verify", "--quiet", "--symbolic-full-name", name), "refs/heads/", "refs/remotes/origin/", 1)
 	if strings.HasPrefix(ref, "refs/") && git("rev-parse", "--verify", "--quiet", ref) != "" {
 		b.Run = github.CheckedOut(b.Run, ref, cmp.Or(git("merge-base", commit, ref), commit))

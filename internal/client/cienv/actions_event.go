@@ -86,8 +86,8 @@ func (b *Build) ofGitHubPull(pull github.Pull, repo string) {
 	}
 }
 
-// ofEarlierRun takes a workflow that follows another to test what that one did. Checks name no event,
-// and so never show a mainline.
+// ofEarlierRun assumes that a workflow started by another run tests the same code as that run. A run
+// started by a check has no event to go by, so it is never taken for a mainline's.
 func (b *Build) ofEarlierRun(earlier github.WorkflowRun, repo string, repoID int64) {
 	fork := ci.ForkOwner(earlier.HeadRepo.Name, repo)
 	if b.Run = github.Tested(earlier.Event, earlier.Branch, earlier.Commit); earlier.Event == "" && b.Kind != ci.Batch || fork != "" {

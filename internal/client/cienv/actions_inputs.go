@@ -38,7 +38,7 @@ func (b *Build) ofInputs(inputs map[string]any) {
 		switch ref := strings.TrimPrefix(value, "refs/heads/"); {
 		case !codeInput.MatchString(name) && !codeValue.MatchString(value), ref == b.Branch, ref == "HEAD":
 		case commitID.MatchString(ref):
-			// A commit names no change, as its next push has another.
+			// A commit cannot identify the change, since the change's next push has another commit.
 			other = other || !strings.HasPrefix(b.Commit, ref)
 		default:
 			other, branch = true, cmp.Or(branch, ref)

@@ -22,7 +22,8 @@ func jenkins(env Env) Build {
 	if folder, _ := path.Split(build.Job); folder != "" && env("BRANCH_NAME") != "" {
 		build.Job, build.Build = path.Clean(folder), env("BRANCH_NAME")+"/"+build.Build
 	}
-	// GIT_BRANCH may be only where the Jenkinsfile came from. Where it and GitLab's push differ, a change is the safer reading.
+	// GIT_BRANCH may only say where the Jenkinsfile came from. If GitLab's push names another branch, prefer the
+	// one that is no mainline, so that a change's failures are not counted against a mainline.
 	if pushed := env("gitlabBranch"); pushed != "" && pushed != build.Branch && env("BRANCH_NAME") == "" && env("gitlabMergeRequestIid") == "" &&
 		(build.Branch == "" || mainline.Likely(build.Branch, build.Repo) || !mainline.Likely(pushed, build.Repo)) {
 		build.Branch, build.Commit = pushed, cmp.Or(env("gitlabAfter"), build.Commit)

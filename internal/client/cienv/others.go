@@ -24,7 +24,8 @@ type extraRefs struct {
 	Auxiliary bool   `json:"auxiliary"`
 }
 
-// prow also gives the git to ask for the rest. That knows nothing if a periodic runs in an auxiliary repository.
+// prow also returns the git to ask for the rest. In the checkout of an auxiliary repository, which is
+// not the one under test, that git answers nothing.
 func prow(env Env, git Git) (Build, Git) {
 	build := Build{CI: "Prow", Run: ci.Run{Job: env("JOB_NAME"), Build: env("BUILD_ID"), Kind: ci.Kind(env("JOB_TYPE")), Prow: true,
 		Branch: env("PULL_BASE_REF"), Commit: env("PULL_BASE_SHA")}}

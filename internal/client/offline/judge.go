@@ -35,7 +35,7 @@ type historyKey struct {
 	mainline.Place
 }
 
-// hit is a failure that is not folded, with the state in which it keeps its test.
+// hit is a failure that counts towards a cluster. Its state is the test's present one if the failure is part of it.
 type hit struct {
 	cluster int64
 	test    int32

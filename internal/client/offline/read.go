@@ -95,7 +95,7 @@ func Read(ctx context.Context, from source.Source) (*Project, error) {
 	} else if err != nil {
 		return nil, err
 	}
-	p.redate(time.Now())
+	p.fixFutureDates(time.Now())
 	slices.SortStableFunc(p.runs, func(a, b *run) int { return a.Started.Compare(b.Started) })
 	for _, r := range p.runs {
 		r.judged.Shown = p.homes.Expand(r.judged.Shown)
@@ -105,8 +105,8 @@ func Read(ctx context.Context, from source.Source) (*Project, error) {
 	return p, nil
 }
 
-// redate moves the runs that are dated in the future, as the server does.
-func (p *Project) redate(now time.Time) {
+// fixFutureDates moves the runs that are dated in the future, as the server does.
+func (p *Project) fixFutureDates(now time.Time) {
 	var newest ci.Dated
 	moved, future, trusted := map[string][]*run{}, map[string][]ci.Dated{}, map[string][]ci.Dated{}
 	for _, r := range p.runs {

@@ -15,7 +15,7 @@ type listing struct {
 	names, failed []int32
 }
 
-// idOf numbers a name. Runs hold these numbers until groupNames has put their tests in their place.
+// idOf numbers a name. Runs hold these numbers until groupNames replaces them by the ids of tests.
 func (p *Project) idOf(test verdict.Test, place identity.Place, r *run) int32 {
 	name := identity.Name{Suite: test.Suite, Test: test.Name, Place: place}
 	id := p.nameIDs[name]
@@ -44,7 +44,7 @@ func (p *Project) groupNames() {
 			seen[m.ID] = nil
 		}
 	}
-	p.sight(seen)
+	p.addSightings(seen)
 	for _, members := range families {
 		var grouped []identity.Member
 		for _, group := range identity.Split(members, seen) {
@@ -62,8 +62,8 @@ func (p *Project) groupNames() {
 	}
 }
 
-// sight lists the reports that showed each name that seen has.
-func (p *Project) sight(seen map[int32][]*identity.Sighting) {
+// addSightings adds, to each name that is a key of seen, the reports that showed it.
+func (p *Project) addSightings(seen map[int32][]*identity.Sighting) {
 	keys, histories := p.histories()
 	var number int64
 	for history, key := range keys {

@@ -1,4 +1,4 @@
-// Package curation holds people's say on clusters, and what keeps it and the clusters' ids in force
+// Package curation has people's decisions about clusters, such as rules, merges and splits. It keeps them and the clusters' ids valid
 // when the algorithm changes. It reads and writes nothing.
 package curation
 
@@ -102,7 +102,7 @@ func (c Condition) Compile() (Matcher, error) {
 	if c.Text == "" {
 		return m, nil
 	}
-	// Failures have many lines, and people mean one of them by ^ and $.
+	// Multi-line mode, since people use ^ and $ for the start and end of one line of a failure.
 	_, err := regexp.Compile(c.Text)
 	if err == nil {
 		m.text, err = regexp.Compile("(?m)" + c.Text)

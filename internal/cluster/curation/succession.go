@@ -37,7 +37,7 @@ func Succeed(leaders map[int64]int64, moves []Move) Succession {
 			s.Homes[flow.to], s.Kept[flow.to], taken[flow.from] = flow.from, true, true
 		}
 	}
-	// A group whose leader was kept follows it.
+	// If a person placed a group's leader, the rest of the group goes to the same cluster.
 	groups := maps.Clone(s.Homes)
 	for _, flow := range flows(moves, func(m Move) (int64, bool) { return leaders[m.Signature], !s.Kept[m.Signature] }) {
 		if groups[flow.to] == 0 && !taken[flow.from] {

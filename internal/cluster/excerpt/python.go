@@ -17,7 +17,7 @@ func (r *Reader) readPytest(lines []string) {
 	for i, line := range lines {
 		switch {
 		case isMarked(line, 'E'):
-			if text := trim(line[1:]); taken < r.mostMessageLines() && !isBoilerplateOrEmpty(text) {
+			if text := trim(line[1:]); taken < r.maxMessageLines() && !isBoilerplateOrEmpty(text) {
 				r.addMessageLine(text, taken == 0)
 				taken++
 			}

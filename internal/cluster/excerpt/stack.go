@@ -10,7 +10,7 @@ import (
 // messageLines is how much of an exception's message is read. Beyond it come dumps of data.
 const messageLines = 8
 
-func (r *Reader) mostMessageLines() int {
+func (r *Reader) maxMessageLines() int {
 	if r.Whole {
 		return maxLines
 	}
@@ -90,7 +90,7 @@ func (r *Reader) addMessage(lines []string) int {
 	r.addMessageLine(unwrap(strings.TrimPrefix(lines[0], "Caused by: ")), true)
 	end := 1
 	for ; end < len(lines) && !isFrame(lines[end]); end++ {
-		if line := lines[end]; end < r.mostMessageLines() && !isBoilerplate(line) && !strings.HasPrefix(line, "... ") {
+		if line := lines[end]; end < r.maxMessageLines() && !isBoilerplate(line) && !strings.HasPrefix(line, "... ") {
 			r.addMessageLine(unwrap(line), false)
 		}
 	}

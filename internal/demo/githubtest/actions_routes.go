@@ -14,7 +14,7 @@ const (
 	// BlobPath begins the paths to which downloads redirect. They spend no quota.
 	BlobPath = "/blobs/"
 	// A filtered list of runs ends here.
-	mostListedRuns = 1000
+	maxListedRuns = 1000
 )
 
 type blob struct {
@@ -63,7 +63,7 @@ func (s *Server) listRuns(c call) {
 	slices.SortFunc(runs, func(a, b *WorkflowRun) int { return cmp.Or(b.Created.Compare(a.Created), cmp.Compare(b.ID, a.ID)) })
 	total := len(runs)
 	if query.Has("created") || query.Has("status") {
-		runs = runs[:min(total, mostListedRuns)]
+		runs = runs[:min(total, maxListedRuns)]
 	}
 	sendCountedPage(s, c, "workflow_runs", runs, total, c.repo.runJSON)
 }

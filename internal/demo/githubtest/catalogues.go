@@ -26,12 +26,12 @@ func (r *repo) milestone(title string) ci.Milestone {
 }
 
 // The page that ends here still links to a next one.
-const mostListedReleases = 1000
+const maxListedReleases = 1000
 
 func (s *Server) listReleases(c call) {
 	seesDrafts := c.token.Login != "" && !c.token.NoPush
 	listed := slices.DeleteFunc(slices.Clone(c.repo.releases), func(r ci.Release) bool { return r.Published.IsZero() && !seesDrafts })
-	if number, size := c.paging(); (number-1)*size >= mostListedReleases {
+	if number, size := c.paging(); (number-1)*size >= maxListedReleases {
 		refuse(c.w, http.StatusUnprocessableEntity, "Only the first 1000 results are available.")
 		return
 	}

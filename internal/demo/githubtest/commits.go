@@ -24,7 +24,7 @@ type Commit struct {
 }
 
 // A comparison without pages has no more commits than this.
-const mostCompared = 250
+const maxCompared = 250
 
 // AddCommits extends a repository's main line.
 func (s *Server) AddCommits(repoName string, commits ...Commit) {
@@ -65,7 +65,7 @@ func (s *Server) compareCommits(c call) {
 		}
 		commits = append(commits, c.repo.commitJSON(c.repo.commits[i], parents...))
 	}
-	listed := commits[max(0, len(commits)-mostCompared):]
+	listed := commits[max(0, len(commits)-maxCompared):]
 	if query := c.r.URL.Query(); query.Has("page") || query.Has("per_page") {
 		number, size := c.paging()
 		listed = cutPage(s, c, commits[min(len(commits), (number-1)*size):], "")

@@ -91,7 +91,7 @@ func (s Scenario) Builds() []Build {
 				faults = slices.Concat(pull.faults, faults)
 			}
 			build := play(run, job, faults, random)
-			pull.merged = build.Run.Result == ci.Success || pull.builds >= mostBuildsOfAPull
+			pull.merged = build.Run.Result == ci.Success || pull.builds >= maxBuildsOfAPull
 			builds = append(builds, build)
 		}
 	}
@@ -113,7 +113,7 @@ func (s Scenario) activeFaults(job Job, ago time.Duration) []Fault {
 }
 
 // Authors give up on a red pull request after this many tries.
-const mostBuildsOfAPull = 3
+const maxBuildsOfAPull = 3
 
 type pullRequest struct {
 	number, pushes, builds int
@@ -131,7 +131,7 @@ func (s Scenario) nextPush(pull pullRequest, job Job, base string, random *rand.
 			pull.faults = []Fault{{Tests: []string{job.Tests[random.IntN(len(job.Tests))]}, Rate: 1, Text: distinctFailure(random.Uint64())}}
 		}
 	}
-	if pull.builds++; pull.builds == mostBuildsOfAPull && pull.faults != nil {
+	if pull.builds++; pull.builds == maxBuildsOfAPull && pull.faults != nil {
 		pull.pushes, pull.faults = pull.pushes+1, nil
 	}
 	return pull

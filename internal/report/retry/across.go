@@ -44,7 +44,7 @@ func Across(listings []Listing) [][]ci.Retry {
 			if triedAgain || r.retriedByCI(&listings[i], failure) {
 				outcome = ci.Retried
 			} else if outcome != ci.Retried {
-				// A doubt tells more than a failure that stands, and the first doubt is as good as any.
+				// A pass on retry always wins. Otherwise a doubt replaces a plain failure, and the first doubt is kept.
 				if other := r.judge(&listings[i], failure); other == ci.Retried || !outcome.InDoubt() && other > outcome {
 					outcome = other
 				}
@@ -60,8 +60,8 @@ type run struct {
 	byFolder        map[folder][]*Listing
 	passedIn        map[int32][]*Listing
 	reruns          map[*Listing]bool
-	// unanswered counts, for each test, the reports other than reruns that it failed in and was not retried in.
-	unanswered map[Listed]int
+	// unretried counts, for each test, the reports other than reruns that it failed in and was not retried in.
+	unretried map[Listed]int
 }
 
 func newRun(listings []Listing) run {
@@ -87,7 +87,7 @@ func newRun(listings []Listing) run {
 		for _, failure := range l.Failures {
 			if test := failure.test(); failure.Retry != ci.Retried && !r.reruns[l] && !counted[test] {
 				counted[test] = true
-				r.unanswered[test]++
+				r.unretried[test]++
 			}
 		}
 	}
@@ -148,7 +148,7 @@ func (r run) judge(own *Listing, failure Listed) ci.Retry {
 			if r.reruns[own] {
 				sequence = cmp.Or(sequence, cmp.Compare(len(own.Path), len(other.Path)), cmp.Compare(own.Path, other.Path))
 			}
-			if passedReruns++; r.ranApart(own, other) {
+			if passedReruns++; r.ranElsewhere(own, other) {
 				outcome = max(outcome, ci.NoRerun)
 			} else {
 				outcome, followed = max(outcome, ci.PassedBefore), followed || sequence <= 0
@@ -158,7 +158,7 @@ func (r run) judge(own *Listing, failure Listed) ci.Retry {
 	switch {
 	case !followed:
 		return outcome
-	case passedReruns < r.unanswered[failure.test()]:
+	case passedReruns < r.unretried[failure.test()]:
 		return ci.UnmatchedRerun
 	}
 	return ci.Retried

@@ -87,7 +87,7 @@ func (ids testIDs) listing(attempts []ci.Attempt, known map[int]ci.Retry) Listin
 }
 
 // A report with more tests than this is not taken for a rerun of the failed ones.
-const mostRerun = 100
+const maxRerun = 100
 
 // Keys are the sorted Keys of the tests that were executed, or nil if they are too many for a rerun.
 func Keys(attempts []ci.Attempt) []int32 {
@@ -99,7 +99,7 @@ func Keys(attempts []ci.Attempt) []int32 {
 			if at, found := slices.BinarySearch(keys, key); !found {
 				keys = slices.Insert(keys, at, key)
 			}
-			if len(keys) > mostRerun {
+			if len(keys) > maxRerun {
 				return nil
 			}
 		}
@@ -109,7 +109,7 @@ func Keys(attempts []ci.Attempt) []int32 {
 
 // Key is a hash of what a rerun selects: a test with its origin, and in Go the top-level test with all its subtests.
 func Key(a *ci.Attempt) int32 {
-	origin, test := lastingOrigin(a), a.Test
+	origin, test := stableOrigin(a), a.Test
 	if isGoTest(test) {
 		test, _, _ = strings.Cut(test, "/")
 	}
@@ -131,8 +131,8 @@ func originOf(a *ci.Attempt) ci.Origin {
 	return *a.Origin
 }
 
-// lastingOrigin is the part of an origin that another report of the same test would repeat.
-func lastingOrigin(a *ci.Attempt) ci.Origin {
+// stableOrigin is the part of an origin that another report of the same test would repeat.
+func stableOrigin(a *ci.Attempt) ci.Origin {
 	origin := originOf(a)
 	origin.Root, origin.Number = "", ""
 	if origin.Ordinal, origin.Round, origin.Line = 0, 0, 0; origin.Suites == a.Suite {

@@ -14,9 +14,9 @@ func (l *Listing) folder() folder {
 	return folder{l.Shard, l.Path[:strings.LastIndexAny(l.Path, `/\`)+1]}
 }
 
-// ranApart reports whether what looks like a rerun of own is part of another shard or platform. That of a
-// platform which writes a report for each class has others beside it that repeat the rest of own.
-func (r run) ranApart(own, rerun *Listing) bool {
+// ranElsewhere reports whether what looks like a rerun of own is really from another shard or platform. Where
+// a platform writes a report for each class, the sign is that other reports in its folder repeat the rest of own.
+func (r run) ranElsewhere(own, rerun *Listing) bool {
 	if own.Shard != "" && rerun.Shard != "" && own.Shard != rerun.Shard || rerun.ShardAttempt != 0 && rerun.ShardAttempt < own.ShardAttempt {
 		return true
 	}
@@ -25,7 +25,7 @@ func (r run) ranApart(own, rerun *Listing) bool {
 	})
 }
 
-// retriedByCI reports whether the CI ran l's shard again, and its latest attempt is rid of the failure.
+// retriedByCI reports whether the CI ran l's shard again, and its latest attempt no longer has the failure.
 func (r run) retriedByCI(l *Listing, failure Listed) bool {
 	if l.ShardAttempt == 0 {
 		return false

@@ -70,7 +70,7 @@ type test struct {
 }
 
 func testOf(a *ci.Attempt) test {
-	t := test{nameOf(a), lastingOrigin(a)}
+	t := test{nameOf(a), stableOrigin(a)}
 	t.origin.Ordinal, t.origin.Line = originOf(a).Ordinal, originOf(a).Line
 	return t
 }
@@ -122,7 +122,7 @@ func (r *round) add(i int, a *ci.Attempt) {
 		if p.last = i; !passed {
 			p.first, passed = i, true
 		}
-		r.byName[t.name], r.byOrigin[test{t.name, lastingOrigin(a)}] = true, true
+		r.byName[t.name], r.byOrigin[test{t.name, stableOrigin(a)}] = true, true
 	}
 	if p.end = i; passed {
 		r.byTest[t] = p
@@ -146,7 +146,7 @@ func (r *round) judge(i int) ci.Retry {
 	t := testOf(a)
 	p, passed := r.byTest[t]
 	switch {
-	case !passed && r.byOrigin[test{t.name, lastingOrigin(a)}]:
+	case !passed && r.byOrigin[test{t.name, stableOrigin(a)}]:
 		return ci.RepeatedName
 	case !passed && r.byName[t.name]:
 		return ci.OtherTest
@@ -163,7 +163,7 @@ func (r *round) judge(i int) ci.Retry {
 }
 
 // repeats reports whether some name in a suite ran again after it had passed. No retry does that, so the suite
-// has namesakes, or was run several times over.
+// has several tests of one name, or was run several times over.
 func (r *round) repeats(suite string) bool {
 	if r.repeating == nil {
 		r.repeating = map[string]bool{}

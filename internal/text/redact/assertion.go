@@ -31,7 +31,7 @@ func (s *scan) assertedBefore(start int, k kind) {
 	s.addCaptured(expectedFirst, s.text[from:start], from, k, prose)
 }
 
-// comparedWith takes the value that follows a secret in "want x, got y". It is mostly the true one.
+// comparedWith also redacts y in "want x, got y" when x is a secret, since y is usually the real one.
 func (s *scan) comparedWith(secret value, k kind) {
 	if lead := otherSide.FindString(s.ahead(secret.end, longestKey)); lead != "" {
 		if v := s.value(secret.end+len(lead), false); isSecret(v.text, k, prose) {

@@ -11,9 +11,10 @@ import (
 // passwordFlag is a flag that gives a password only to certain programs.
 type passwordFlag struct {
 	programs map[string]bool
-	// attached means that after a space the password is asked for, and what follows is one only by mistake.
+	// attached means that the password follows the flag with no space, as in mysql -pSECRET. With a space the
+	// program prompts for it, so the next word is a password only by mistake.
 	attached bool
-	// apart means that the program has longer flags that begin alike.
+	// apart means that a space must follow the flag, because the program has longer flags that begin alike.
 	apart bool
 	// afterUser are the bytes that may part a user from the password in its argument.
 	afterUser string
@@ -87,7 +88,7 @@ func (s *scan) programsBefore(at int) []string {
 		s.programs = nil
 	}
 	for word := range strings.FieldsFuncSeq(unread, func(r rune) bool { return r < utf8.RuneSelf && betweenWords[r] }) {
-		// As a path's end, login is a page.
+		// In a path such as /auth/login, login is a page and not the program.
 		if program := strings.TrimSuffix(path.Base(word), ".exe"); knownPrograms[program] && (program != "login" || word == program) {
 			s.programs = append(s.programs[max(0, len(s.programs)-most):], program)
 		}

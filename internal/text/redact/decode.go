@@ -7,7 +7,7 @@ import (
 )
 
 // JSON in an address in a page is about as deep as real text goes.
-const mostEncodings = 2
+const maxEncodings = 2
 
 // decoded is a text without one layer of its backslash, percent and HTML escapes.
 type decoded struct {

@@ -16,10 +16,10 @@ func isSecret(v string, k kind, b binding) bool {
 	case isPlaceholder(v) || isReference(v) || isErrorName(v) || isObject(v, k):
 		return false
 	case k == password && b == firm:
-		return !strings.Contains(v, " ") || !complaint.MatchString(v)
+		return !strings.Contains(v, " ") || !validationMessage.MatchString(v)
 	case k == token && b == firm:
 		return len(v) >= shortestToken && !isSentence(v)
-	case strings.ContainsAny(v, " \t\n"), term.MatchString(v):
+	case strings.ContainsAny(v, " \t\n"), technicalTerm.MatchString(v):
 		return false
 	case k == password:
 		return len(v) >= shortestToken && (looksChosen(v) || looksRandom(v) || b == loose && digits.all(v))
@@ -55,10 +55,10 @@ var reference = regexp.MustCompile(`^(?:[a-z][a-z\d+]*://.*|(?:~|\.{0,2})/[a-z_.
 func isReference(v string) bool { return strings.ContainsAny(v, "/.:-") && reference.MatchString(v) }
 
 var (
-	// complaint is what a form says of its password field.
-	complaint = regexp.MustCompile(`(?i)\b(?:must|should|can't|cannot|can not|may not|does not|doesn't|do not|don't|is too|too short|too long|too weak|is required|is invalid|is incorrect|is missing|is not|not set|not valid)\b`)
-	// term is a word of the trade that has digits.
-	term = regexp.MustCompile(`^(?i:sha-?|md|base|utf-?|argon|pbkdf|oauth|x|http/?|tlsv?|aes-?|[rhe]s)(?:1|2|5|8|16|32|64|128|256|384|[45]\d\d)(?:v\d)?(?:[-_]?[A-Za-z][a-z]+)*$`)
+	// validationMessage is what a form says about its password field, such as "is too short".
+	validationMessage = regexp.MustCompile(`(?i)\b(?:must|should|can't|cannot|can not|may not|does not|doesn't|do not|don't|is too|too short|too long|too weak|is required|is invalid|is incorrect|is missing|is not|not set|not valid)\b`)
+	// technicalTerm is a word with digits that is no password, such as sha256 or base64.
+	technicalTerm = regexp.MustCompile(`^(?i:sha-?|md|base|utf-?|argon|pbkdf|oauth|x|http/?|tlsv?|aes-?|[rhe]s)(?:1|2|5|8|16|32|64|128|256|384|[45]\d\d)(?:v\d)?(?:[-_]?[A-Za-z][a-z]+)*$`)
 )
 
 var (

@@ -31,8 +31,8 @@ var (
 		error err exception failure failed status state result response request review required enabled disabled valid invalid missing found
 		user username issuer audience scope scopes usage test tests spec strength encoder validator
 		go py js ts java rb rs cs cc cpp c h kt php sh txt json yaml yml xml html pem crt com io org`)
-	// asides follow it and change nothing.
-	asides = wordSet(`value val string str data base b hex plain plaintext raw text hash old new confirm confirmation prod production staging dev`)
+	// neutralSuffixes may follow a credential's word, and the key still names the credential, as in token_value.
+	neutralSuffixes = wordSet(`value val string str data base b hex plain plaintext raw text hash old new confirm confirmation prod production staging dev`)
 	// notCredentials come before token or key.
 	notCredentials = wordSet(`page next continuation continue cancellation cancel pagination sync idempotency lock pad eos bos unk sep cls mask start end stop
 		last first current prev previous unexpected expected public pub cache primary foreign partition sort hash routing row object map topology label host`)
@@ -82,7 +82,7 @@ func kindOf(key string, inQuery bool) kind {
 			return min(k, most)
 		case descriptions[word]:
 			return harmless
-		case !asides[word] && (!isVariable || word == "key"):
+		case !neutralSuffixes[word] && (!isVariable || word == "key"):
 			most = doubtful
 		}
 	}

@@ -55,7 +55,7 @@ func Regexp(expression string) string {
 			termAt = append(termAt, i)
 		}
 	}
-	spans := find(sample.String(), mostEncodings)
+	spans := find(sample.String(), maxEncodings)
 	if len(spans) == 0 {
 		return expression
 	}
@@ -91,7 +91,8 @@ func withoutQuoting(term string) string {
 	return term
 }
 
-// sampleOf gives a line break for what ends a value, and an asterisk, which alone is no secret, for a class of characters.
+// sampleOf is a text that an atom of a regular expression could match. An atom that ends a value becomes
+// a line break. A class of characters becomes an asterisk, which is never taken for a secret.
 func sampleOf(atom string, repeats bool) string {
 	switch {
 	case atom[0] == '(', atom == ")", atom == "^", atom == `\b`, atom == `\A`:

@@ -58,7 +58,7 @@ func (k Key) mark(secret string) string {
 	mac := hmac.New(sha256.New, k)
 	mac.Write([]byte(secret))
 	sum := mac.Sum(nil)
-	// A UUID may change with each run of one test, so its mark must be known for a UUID too.
+	// The mark of a UUID looks like a UUID, so that it is still left out of a test's key. It may change with each run.
 	if uuid.MatchString(secret) {
 		return fmt.Sprintf("%s_%x-%x-%x-%x-%x", markWord, sum[:4], sum[4:6], sum[6:8], sum[8:10], sum[10:16])
 	}
@@ -95,7 +95,7 @@ func (s *Secrets) Restore(name string) string {
 
 var nameMark = regexp.MustCompile(markWord + `_(?:[a-z]{10}|` + uuid.String() + `)`)
 
-// Blank is the same for a name and for what any Key makes of it.
+// Blank replaces both secrets and their marks by one word, so that a name can be compared with its stored form.
 func Blank(name string) string { return nameMark.ReplaceAllString(Key(nil).Name(name), markWord) }
 
 var jsonString = regexp.MustCompile(`"(?:[^"\\]|\\.)*"`)
@@ -117,11 +117,11 @@ func InJSON(document string, redact func(string) string) string {
 }
 
 // A mark can change how the text beside it reads, so the result is searched again. Real text needs two passes.
-const mostPasses = 8
+const maxPasses = 8
 
 func replace(text string, mark func(secret string) string) string {
-	for range mostPasses {
-		spans := find(text, mostEncodings)
+	for range maxPasses {
+		spans := find(text, maxEncodings)
 		if len(spans) == 0 {
 			break
 		}

@@ -76,7 +76,7 @@ func (s *scan) setting(at int) {
 	case before == ':' && strings.Contains(s.text[s.skipBack(start, notSpaces, longestKey):start], "arn:"):
 		return
 	case before == '/' && !spaces[s.at(start-2)], key == "PASS", syntaxWords[wordBefore] && k != password && !looksRandom(v.text):
-		// A file, a verdict or a parser's token, and then what is said of it.
+		// The key is a file's name, go test's PASS or a parser's token, so what follows is a message and no secret.
 		return
 	case strings.HasPrefix(key, "Test"), strings.HasPrefix(key, "test_") && !quotes[before]:
 		b = prose
@@ -281,7 +281,7 @@ func (s *scan) isCode(key string, v value) bool {
 		return false
 	}
 	if expression.MatchString(s.ahead(v.start, longestKey)) {
-		// No letter follows a call.
+		// If a letter or digit follows the closing bracket, this is a password with brackets and not a call.
 		closing := strings.IndexByte(v.text, ')')
 		return closing < 0 || !alphanumerics[s.at(v.start+closing+1)]
 	}

@@ -12,7 +12,7 @@ import (
 // Postgres's limits are 2 KB a lexeme, 1 MB a vector, 256 positions a lexeme and 16,383 positions.
 const (
 	wordBytes, valueBytes, vectorBytes = 64, 400, 700_000
-	mostPositions, lastPosition        = 255, 16_383
+	maxPositions, lastPosition         = 255, 16_383
 	// TitleBytes is as much of a title as a part of it is looked for in.
 	TitleBytes = 2000
 )
@@ -77,7 +77,7 @@ func (v *vector) read(text string) {
 			return
 		}
 		// Past the last position a word still needs one, or Postgres could not tell whether a phrase has it.
-		if known := v.positions[lexeme]; len(known) == 0 || len(known) < mostPositions && v.position < lastPosition {
+		if known := v.positions[lexeme]; len(known) == 0 || len(known) < maxPositions && v.position < lastPosition {
 			v.positions[lexeme], v.size = append(known, min(v.position, lastPosition)), v.size+2
 		}
 	}

@@ -12,9 +12,9 @@ import (
 )
 
 const (
-	mostQueryBytes = 2000
+	maxQueryBytes = 2000
 	// So many of a title part's trigrams narrow the search. The title itself has the last word.
-	mostTrigrams = 12
+	maxTrigrams = 12
 )
 
 // Error says what is wrong with a query, in words for the person who typed it.
@@ -50,8 +50,8 @@ var (
 
 // Parse reads a query. Its errors are *Error.
 func Parse(text string) (Query, error) {
-	if len(text) > mostQueryBytes {
-		return Query{}, errorf("the search is longer than %d bytes", mostQueryBytes)
+	if len(text) > maxQueryBytes {
+		return Query{}, errorf("the search is longer than %d bytes", maxQueryBytes)
 	}
 	var q Query
 	var free, wanted, unwanted []string
@@ -101,7 +101,7 @@ func phrase(typed string) string {
 func titleTrigrams(part string) string {
 	var spread []string
 	all := trigrams(part)
-	for at := 0; at < len(all); at += (len(all)-1)/mostTrigrams + 1 {
+	for at := 0; at < len(all); at += (len(all)-1)/maxTrigrams + 1 {
 		spread = append(spread, quote(all[at]))
 	}
 	return allOf(spread)

@@ -20,7 +20,7 @@ type Shared struct {
 	Ours, Theirs, Uses int
 }
 
-// sharedWeights is the likeness of two issues that share all they have of a kind, and no word.
+// sharedWeights is the similarity of two issues that share all they have of a kind, and no word.
 var sharedWeights = map[string]float64{"cluster": 0.75, "test": 0.45, "job": 0.1}
 
 // Match is an earlier issue.
@@ -41,7 +41,7 @@ func (x *Index) Find(issue Issue, shared []Shared, limit int) []Match {
 	products := make([]float32, len(x.entries))
 	for _, term := range weighed {
 		list := x.postings[term.key]
-		weight := float32(term.weight() * square(x.rarity(len(list))))
+		weight := float32(term.weight() * square(x.idf(len(list))))
 		for _, p := range list {
 			products[p.entry] += weight * p.weight
 		}
@@ -60,7 +60,7 @@ func (x *Index) Find(issue Issue, shared []Shared, limit int) []Match {
 		if products[at] > 0 {
 			m.Text = min(float64(products[at])/(length*e.length), 1)
 		}
-		m.Score = likeness(m.Text, m.Shared, nearness[min(between, len(nearness)-1)]) * liveness(issue.Created, e.closed)
+		m.Score = similarity(m.Text, m.Shared, recency[min(between, len(recency)-1)]) * closedDiscount(issue.Created, e.closed)
 		if m.Score > 0 && e.number != issue.Number && (len(best) < limit || m.Score > best[limit-1].Score) {
 			place, _ := slices.BinarySearchFunc(best, m.Score, func(b Match, score float64) int { return cmp.Or(cmp.Compare(score, b.Score), -1) })
 			best = slices.Insert(best, place, m)[:min(len(best)+1, limit)]
@@ -72,10 +72,10 @@ func (x *Index) Find(issue Issue, shared []Shared, limit int) []Match {
 	return best
 }
 
-// likeness lets each kind of evidence close a part of the distance that the others leave. All
-// of it fades with nearness, except a shared failure and a text that is all but a copy.
-func likeness(text float64, shared []Shared, nearness float64) float64 {
-	text *= max(nearness, square(square(text)))
+// similarity combines the evidence like independent probabilities. Each part is weighted by recency,
+// except a shared cluster and a text that is nearly a copy.
+func similarity(text float64, shared []Shared, recency float64) float64 {
+	text *= max(recency, square(square(text)))
 	if len(shared) == 0 {
 		return text
 	}
@@ -89,23 +89,23 @@ func likeness(text float64, shared []Shared, nearness float64) float64 {
 			}
 		}
 		if overlap = min(overlap, 1); kind != "cluster" {
-			overlap *= nearness
+			overlap *= recency
 		}
 		distance *= 1 - sharedWeights[kind]*overlap
 	}
 	return 1 - distance
 }
 
-// nearness falls with the number of issues filed between two, which suits busy and quiet trackers alike.
-var nearness = func() (weights [2000]float64) {
+// recency falls with the number of issues filed between two, which suits busy and quiet trackers alike.
+var recency = func() (weights [2000]float64) {
 	for between := range weights {
 		weights[between] = math.Pow(1+float64(between)/6, -0.15)
 	}
 	return weights
 }()
 
-// liveness discounts an issue that had long been closed: what looks like it is more often a new fault.
-func liveness(created, otherClosed time.Time) float64 {
+// closedDiscount lowers the score of an issue that had long been closed, since a look-alike is then more often a new fault.
+func closedDiscount(created, otherClosed time.Time) float64 {
 	const longClosed, discount = 30 * 24 * 60 * 60, 0.8
 	if !otherClosed.IsZero() && created.Unix()-otherClosed.Unix() > longClosed {
 		return discount
@@ -113,7 +113,7 @@ func liveness(created, otherClosed time.Time) float64 {
 	return 1
 }
 
-// calibrated spreads weighed likeness over 0 to 1, with Likely at the midpoint.
+// calibrated spreads weighed similarity over 0 to 1, with Likely at the midpoint.
 func calibrated(weighed float64) float64 {
 	const midpoint, steepness = 0.5, 3
 	odds := math.Pow(weighed/midpoint, steepness)

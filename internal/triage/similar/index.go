@@ -54,7 +54,7 @@ func Build(issues []Issue) *Index {
 		x.add(issue, w.weigh(x, issue))
 	}
 	for _, list := range x.postings {
-		rarity := x.rarity(len(list))
+		rarity := x.idf(len(list))
 		for _, p := range list {
 			x.entries[p.entry].length += square(float64(p.weight) * rarity)
 		}
@@ -120,8 +120,8 @@ func (x *Index) compare(at int32, created time.Time, number int) int {
 	return cmp.Or(e.created.Compare(created), cmp.Compare(e.number, number))
 }
 
-// rarity is the inverse document frequency of a term that so many entries have.
-func (x *Index) rarity(uses int) float64 {
+// idf is the inverse document frequency of a term that so many entries have.
+func (x *Index) idf(uses int) float64 {
 	// Among a handful of issues, a word that two of them share is not thereby common.
 	const unseenIssues = 20
 	return math.Log(float64(len(x.entries)+unseenIssues) / (float64(uses) + 0.5))
@@ -129,7 +129,7 @@ func (x *Index) rarity(uses int) float64 {
 
 func (x *Index) length(weighed []weighedTerm) (length float64) {
 	for _, term := range weighed {
-		length += square(term.weight() * x.rarity(len(x.postings[term.key])))
+		length += square(term.weight() * x.idf(len(x.postings[term.key])))
 	}
 	return math.Sqrt(length)
 }

@@ -11,7 +11,7 @@ import (
 	"github.com/flakeline/flakeline/internal/triage/terms"
 )
 
-const mostWordsNamed, mostNamesShown = 6, 3
+const maxWordsNamed, maxNamesShown = 6, 3
 
 // Reasons says in sentences why an earlier issue matches, the strongest first.
 func (x *Index) Reasons(issue, earlier Issue, m Match) (reasons []string) {
@@ -40,26 +40,26 @@ func listed(start string, names []string) string {
 	if len(names) > 1 {
 		start += "s"
 	}
-	sentence := start + " " + strings.Join(names[:min(len(names), mostNamesShown)], "; ")
-	if more := len(names) - mostNamesShown; more > 0 {
+	sentence := start + " " + strings.Join(names[:min(len(names), maxNamesShown)], "; ")
+	if more := len(names) - maxNamesShown; more > 0 {
 		sentence += " and " + words.Number(more) + " more"
 	}
 	return sentence + "."
 }
 
-// sharedWords are those that add most to the likeness of two texts.
+// sharedWords are those that add most to the similarity of two texts.
 func (x *Index) sharedWords(a, b Issue) (shared []string) {
 	x.mutex.RLock()
 	defer x.mutex.RUnlock()
 	theirs := map[terms.Key]float64{}
 	for _, term := range new(weigher).weigh(x, b) {
-		theirs[term.key] = term.weight() * square(x.rarity(len(x.postings[term.key])))
+		theirs[term.key] = term.weight() * square(x.idf(len(x.postings[term.key])))
 	}
 	ours := new(weigher).weigh(x, a)
 	slices.SortStableFunc(ours, func(p, q weighedTerm) int { return cmp.Compare(q.weight()*theirs[q.key], p.weight()*theirs[p.key]) })
 	for _, term := range ours {
 		word := terms.Clip(term.word, 60)
-		if theirs[term.key] > 0 && len(shared) < mostWordsNamed && !slices.Contains(shared, word) {
+		if theirs[term.key] > 0 && len(shared) < maxWordsNamed && !slices.Contains(shared, word) {
 			shared = append(shared, word)
 		}
 	}

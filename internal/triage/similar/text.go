@@ -14,7 +14,7 @@ const (
 	// A word of the title counts this many times one of the body.
 	titleWeight = 2.5
 	// A line is a template's if it stands in one issue of fifty, within these bounds.
-	fewestTemplateUses, mostTemplateUses = 5, 200
+	minTemplateUses, maxTemplateUses = 5, 200
 )
 
 // templateLines finds the lines that a repository's templates put into its issues. Issues of one
@@ -24,7 +24,7 @@ func templateLines(issues []Issue) map[terms.Key]int32 {
 	for _, issue := range issues {
 		bodies[issue.Title] = terms.Clip(issue.Body, BodyBytes)
 	}
-	least := int32(min(max(len(bodies)/50, fewestTemplateUses), mostTemplateUses))
+	least := int32(min(max(len(bodies)/50, minTemplateUses), maxTemplateUses))
 	template := map[terms.Key]int32{}
 	for line, uses := range terms.CountLines(maps.Values(bodies)) {
 		if uses >= least {

@@ -16,7 +16,7 @@ const (
 	// A line that this many issues have is a template's, and not the author's own.
 	templateUses = 4
 	// It bounds a model's size: four bytes a feature and label.
-	mostFeatures = 120_000
+	maxFeatures = 120_000
 )
 
 // An issue is seen in several views, each scaled on its own, so that a long log cannot drown a title.

@@ -30,22 +30,22 @@ func (m *Model) Accuracies() (labels []Accuracy) {
 	return labels
 }
 
-// standing is a label's margin, and its lead over the best other label of its group.
-type standing struct{ margin, lead float64 }
+// labelScore is a label's margin, and its lead over the best other label of its group.
+type labelScore struct{ margin, lead float64 }
 
-func (g *labelGroup) standings(x vector) []standing {
-	standings := make([]standing, len(g.labels))
+func (g *labelGroup) labelScores(x vector) []labelScore {
+	labelScores := make([]labelScore, len(g.labels))
 	best, second := math.Inf(-1), math.Inf(-1)
 	for l, s := range g.separators {
 		margin := s.margin(x)
-		standings[l].margin, best, second = margin, max(best, margin), max(second, min(best, margin))
+		labelScores[l].margin, best, second = margin, max(best, margin), max(second, min(best, margin))
 	}
-	for l, s := range standings {
-		if standings[l].lead = s.margin - best; s.margin == best {
-			standings[l].lead = s.margin - second
+	for l, s := range labelScores {
+		if labelScores[l].lead = s.margin - best; s.margin == best {
+			labelScores[l].lead = s.margin - second
 		}
 	}
-	return standings
+	return labelScores
 }
 
 // measure fills in the groups' accuracies and calibrations from examples that m has not seen.
@@ -58,7 +58,7 @@ func (m *Model) measure(unseen []Example) {
 			if !group.judged(example) {
 				continue
 			}
-			for l, s := range group.standings(x) {
+			for l, s := range group.labelScores(x) {
 				label := &group.labels[l]
 				had, suggested := example.has(label.Name), s.lead > 0 || s.margin > 0
 				label.Tested++
@@ -82,32 +82,32 @@ func count(yes bool) int {
 }
 
 type outcome struct {
-	standing
+	labelScore
 	had bool
 }
 
-// calibration is a logistic curve over a standing's margin, its lead, and 1.
+// calibration is a logistic curve over a labelScore's margin, its lead, and 1.
 type calibration [3]float64
 
-func (c calibration) confidence(s standing) float64 {
+func (c calibration) confidence(s labelScore) float64 {
 	return 1 / (1 + math.Exp(-(c[0]*s.margin + c[1]*s.lead + c[2])))
 }
 
 // calibrate fits the curve one coefficient at a time. With few outcomes it stays near a cautious default.
 func calibrate(outcomes []outcome) calibration {
-	const pull, sweeps, leastSlope = 2, 40, 0.05
+	const pull, sweeps, minSlope = 2, 40, 0.05
 	usual := calibration{1.5, 1, 0}
 	c := usual
 	for step := range sweeps * len(c) {
 		k := step % len(c)
 		slope, curvature := pull*(c[k]-usual[k]), float64(pull)
 		for _, o := range outcomes {
-			p, value := c.confidence(o.standing), [...]float64{o.margin, o.lead, 1}[k]
+			p, value := c.confidence(o.labelScore), [...]float64{o.margin, o.lead, 1}[k]
 			slope += (p - float64(count(o.had))) * value
 			curvature += p * (1 - p) * value * value
 		}
 		if c[k] -= min(max(slope/curvature, -0.5), 0.5); k < 2 {
-			c[k] = max(c[k], leastSlope) // A higher margin never means less confidence.
+			c[k] = max(c[k], minSlope) // A higher margin never means less confidence.
 		}
 	}
 	return c

@@ -10,9 +10,9 @@ import (
 )
 
 const (
-	// A group's best label is always suggested. Up to mostPerGroup are, if they reach leastConfidence.
-	mostPerGroup, leastConfidence = 3, 0.1
-	mostWords                     = 5
+	// A group's best label is always suggested. Up to maxPerGroup are, if they reach minConfidence.
+	maxPerGroup, minConfidence = 3, 0.1
+	maxWords                   = 5
 )
 
 // Suggestion is a label that an issue may deserve.
@@ -33,14 +33,14 @@ func (m *Model) Suggest(title, body string) (suggestions []Suggestion) {
 	x := m.vocabulary.vector(m.vocabulary.features(title, body))
 	shown := m.shownWords(title, body)
 	for _, group := range m.groups {
-		standings := group.standings(x)
-		order := make([]int, len(standings))
+		labelScores := group.labelScores(x)
+		order := make([]int, len(labelScores))
 		for l := range order {
 			order[l] = l
 		}
-		slices.SortStableFunc(order, func(a, b int) int { return cmp.Compare(standings[b].margin, standings[a].margin) })
-		for rank, l := range order[:min(len(order), mostPerGroup)] {
-			if confidence := group.calibration.confidence(standings[l]); rank == 0 || confidence >= leastConfidence {
+		slices.SortStableFunc(order, func(a, b int) int { return cmp.Compare(labelScores[b].margin, labelScores[a].margin) })
+		for rank, l := range order[:min(len(order), maxPerGroup)] {
+			if confidence := group.calibration.confidence(labelScores[l]); rank == 0 || confidence >= minConfidence {
 				suggestions = append(suggestions, Suggestion{group.labels[l], confidence, decidingWords(group.separators[l], x, shown)})
 			}
 		}
@@ -73,7 +73,7 @@ func decidingWords(s separator, x vector, shown map[int32]string) (deciding []st
 		}
 	}
 	for _, words := range slices.SortedFunc(maps.Keys(pull), func(a, b string) int { return cmp.Or(cmp.Compare(pull[b], pull[a]), cmp.Compare(a, b)) }) {
-		if pull[words] <= 0 || len(deciding) == mostWords {
+		if pull[words] <= 0 || len(deciding) == maxWords {
 			break
 		}
 		if !slices.ContainsFunc(deciding, func(said string) bool { return strings.Contains(said, words) || strings.Contains(words, said) }) {

@@ -9,12 +9,12 @@ import (
 )
 
 const (
-	// A label is learnt once this many issues have it, of which fewestOwn are the repository's own.
-	FewestExamples, fewestOwn = 10, 5
+	// A label is learnt once this many issues have it, of which minOwn are the repository's own.
+	FewestExamples, minOwn = 10, 5
 	// Of a group, only the most used labels are learnt.
-	mostLabels = 40
+	maxLabels = 40
 	// Further repositories are learnt from as one.
-	mostRepos = 6
+	maxRepos = 6
 )
 
 // Example is a labelled issue.
@@ -79,7 +79,7 @@ func chooseLabels(own, pooled []Example) (groups []labelGroup) {
 	for _, name := range []Group{Kind, SIG, Area} {
 		group := labelGroup{name: name}
 		for _, label := range byUse {
-			if label.Group == name && label.Examples >= fewestOwn && label.Examples+label.Pooled >= FewestExamples && len(group.labels) < mostLabels {
+			if label.Group == name && label.Examples >= minOwn && label.Examples+label.Pooled >= FewestExamples && len(group.labels) < maxLabels {
 				group.labels = append(group.labels, *label)
 			}
 		}
@@ -97,7 +97,7 @@ func fit(groups []labelGroup, own, pooled []Example) *Model {
 	repos, numbers := make([]int, len(examples)), map[string]int{}
 	for i, example := range pooled {
 		if numbers[example.Repo] == 0 {
-			numbers[example.Repo] = min(len(numbers)+1, mostRepos-1)
+			numbers[example.Repo] = min(len(numbers)+1, maxRepos-1)
 		}
 		repos[len(own)+i] = numbers[example.Repo]
 	}
@@ -112,14 +112,14 @@ func fit(groups []labelGroup, own, pooled []Example) *Model {
 		}
 		group.separators = nil
 		for _, label := range group.labels {
-			samples, inUse := make([]sample, len(judged)), [mostRepos]bool{true}
+			samples, inUse := make([]sample, len(judged)), [maxRepos]bool{true}
 			for at, i := range judged {
 				samples[at] = sample{vectors[i], repos[i], examples[i].has(label.Name)}
 				inUse[repos[i]] = inUse[repos[i]] || samples[at].positive
 			}
 			// Nor is an issue of a repository that lacks the label.
 			samples = slices.DeleteFunc(samples, func(s sample) bool { return !inUse[s.repo] })
-			group.separators = append(group.separators, separate(samples, len(vocabulary.ids), min(len(numbers)+1, mostRepos)))
+			group.separators = append(group.separators, separate(samples, len(vocabulary.ids), min(len(numbers)+1, maxRepos)))
 		}
 	}
 	return &Model{vocabulary, groups}

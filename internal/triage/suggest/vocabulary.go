@@ -52,7 +52,7 @@ func learnVocabulary(examples []Example) (*vocabulary, []vector) {
 		}
 	}
 	slices.SortFunc(repeated, func(a, b terms.Key) int { return cmp.Or(cmp.Compare(uses[b], uses[a]), cmp.Compare(a, b)) })
-	for id, key := range repeated[:min(len(repeated), mostFeatures)] {
+	for id, key := range repeated[:min(len(repeated), maxFeatures)] {
 		v.ids[key] = int32(id)
 	}
 	vectors := make([]vector, len(examples))

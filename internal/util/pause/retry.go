@@ -8,13 +8,13 @@ import (
 	"github.com/cenkalti/backoff/v5"
 )
 
-// Retry calls try up to tries times, while it fails with a fault that is passing. Between tries it calls wait with
+// Retry calls try up to tries times, while it fails with a transient error. Between tries it calls wait with
 // 1, 2, 4… seconds. The caller waits, as backoff's timer cannot be replaced in tests.
-func Retry(ctx context.Context, tries uint, try func() error, passing func(error) bool, wait func(fault error, d time.Duration) error) error {
+func Retry(ctx context.Context, tries uint, try func() error, transient func(error) bool, wait func(fault error, d time.Duration) error) error {
 	delays := backoff.ExponentialBackOff{InitialInterval: time.Second, Multiplier: 2, MaxInterval: time.Minute}
 	_, err := backoff.Retry(ctx, func() (any, error) {
 		err := try()
-		if !passing(err) {
+		if !transient(err) {
 			err = backoff.Permanent(err)
 		}
 		return nil, err

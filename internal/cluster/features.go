@@ -43,13 +43,13 @@ const (
 	partCount
 )
 
-// traits is what near matching knows of a signature.
-type traits struct {
+// features is what near matching knows of a signature.
+type features struct {
 	facts
 	terms []term
 }
 
-// facts is the part of traits that has a fixed size and no pointer. A hash is 0 where there is nothing to hash.
+// facts is the part of features that has a fixed size and no pointer. A hash is 0 where there is nothing to hash.
 type facts struct {
 	family, group uint64
 	// kind is the exception's type; site is the innermost frame if it is in the product's code.
@@ -64,14 +64,14 @@ type facts struct {
 	generic, located, assertion bool
 }
 
-func (t *traits) part(p part) []term {
+func (t *features) part(p part) []term {
 	if p == 0 {
 		return t.terms[:t.ends[0]]
 	}
 	return t.terms[t.ends[p-1]:t.ends[p]]
 }
 
-func (s *Signer) traits() traits {
+func (s *Signer) features() features {
 	f := facts{
 		family: xxh3.HashString(s.name.family), generic: s.generic, located: len(s.reader.Frames) > 0,
 	}
@@ -126,7 +126,7 @@ func (s *Signer) traits() traits {
 	terms = appendCodes(terms, s.masked)
 	end(codes, false)
 	s.terms = terms
-	return traits{f, slices.Clone(terms)}
+	return features{f, slices.Clone(terms)}
 }
 
 // appendWords adds the words of a masked line, and counts those that are not common.
