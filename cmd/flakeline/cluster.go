@@ -4,7 +4,6 @@ import (
 	"bufio"
 	"errors"
 	"fmt"
-	"io/fs"
 
 	"github.com/flakeline/flakeline/internal/cluster"
 )
@@ -61,12 +60,7 @@ func (c *clusterCommand) Run(std *streams) error {
 			return err
 		}
 		if readErr != nil {
-			var named *fs.PathError
-			if errors.As(readErr, &named) {
-				readErr = named.Err
-			}
-			fmt.Fprintf(std.err, "flakeline: %s: %v\n", path, readErr)
-			result = errReported
+			result = std.complain(path, readErr)
 		}
 	}
 	// A score of part of the input, or a summary of none, would mislead.

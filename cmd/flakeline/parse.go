@@ -28,14 +28,6 @@ type parseCommand struct {
 func (c *parseCommand) Run(std *streams) error {
 	out := bufio.NewWriter(std.out)
 	var result error
-	complain := func(path string, err error) {
-		var named *fs.PathError
-		if errors.As(err, &named) {
-			err = named.Err
-		}
-		fmt.Fprintf(std.err, "flakeline: %s: %v\n", path, err)
-		result = errReported
-	}
 	for _, path := range c.Files {
 		found := false
 		var printErr error
@@ -49,7 +41,7 @@ func (c *parseCommand) Run(std *streams) error {
 				fmt.Fprintf(std.err, "flakeline: %s: warning: %s\n", name, warning)
 			}
 			if entry.Err != nil {
-				complain(name, entry.Err)
+				result = std.complain(name, entry.Err)
 			}
 			return nil
 		})
@@ -57,12 +49,21 @@ func (c *parseCommand) Run(std *streams) error {
 		case printErr != nil:
 			return printErr
 		case err != nil:
-			complain(path, err)
+			result = std.complain(path, err)
 		case !found:
-			complain(path, errors.New("the archive holds no test report"))
+			result = std.complain(path, errors.New("the archive holds no test report"))
 		}
 	}
 	return result
+}
+
+// complain prints why a file could not be read, and returns errReported.
+func (std *streams) complain(path string, err error) error {
+	if named, ok := errors.AsType[*fs.PathError](err); ok {
+		err = named.Err
+	}
+	fmt.Fprintf(std.err, "flakeline: %s: %v\n", path, err)
+	return errReported
 }
 
 func (c *parseCommand) print(out *bufio.Writer, name string, entry report.Entry) error {

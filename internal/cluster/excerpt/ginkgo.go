@@ -3,18 +3,18 @@ package excerpt
 import "strings"
 
 func isGinkgoFailure(line string) bool {
-	_, rest, found := cutGinkgoState(line)
+	rest, found := cutGinkgoState(line)
 	return found && !strings.HasPrefix(rest, "in [")
 }
 
-// cutGinkgoState cuts a line around the state with which Ginkgo opens a failure.
-func cutGinkgoState(line string) (before, after string, found bool) {
+// cutGinkgoState returns what follows the state with which Ginkgo opens a failure, or else the whole line.
+func cutGinkgoState(line string) (after string, found bool) {
 	for _, state := range [...]string{"[FAILED] ", "[PANICKED] ", "[TIMEDOUT] ", "[INTERRUPTED] "} {
-		if before, after, found = strings.Cut(line, state); found {
-			return before, after, true
+		if _, after, found = strings.Cut(line, state); found {
+			return after, true
 		}
 	}
-	return "", line, false
+	return line, false
 }
 
 // isGomegaValue reports whether a line shows a value as Gomega does: "<type>: value".
@@ -73,7 +73,7 @@ func (r *Reader) readGinkgo(lines []string, mark int) {
 // ginkgoStart finds the failure's first line. A report repeats the message before the state; a log has other output there.
 func ginkgoStart(lines []string, mark int) int {
 	for i, line := range lines {
-		if _, rest, found := cutGinkgoState(line); found && !strings.HasPrefix(rest, "in [") || strings.HasPrefix(line, "fail [") {
+		if rest, found := cutGinkgoState(line); found && !strings.HasPrefix(rest, "in [") || strings.HasPrefix(line, "fail [") {
 			return i
 		}
 	}
@@ -85,7 +85,7 @@ func ginkgoStart(lines []string, mark int) int {
 func (r *Reader) cutGinkgoOpening(line string) string {
 	rest, found := strings.CutPrefix(line, "fail [")
 	if !found {
-		_, line, _ = cutGinkgoState(line)
+		line, _ = cutGinkgoState(line)
 		return line
 	}
 	location, message, found := strings.Cut(rest, "]: ")

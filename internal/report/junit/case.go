@@ -40,7 +40,7 @@ func (r *reader) testCase(suite *testSuite) error {
 			if attempt.Status != ci.Failed {
 				attempt.Status = ci.Skipped
 			}
-			err = r.plainText(nil)
+			err = r.XML.PlainText(isStructure, nil)
 		case "system-out", "system-err":
 			err = r.captured(&r.output, attempt.Status != ci.Skipped && parsed.IsGenericMessage(text))
 		case "testcase":
@@ -57,8 +57,8 @@ func (r *reader) testCase(suite *testSuite) error {
 	}
 	if flaky && attempt.Status == ci.Passed && r.Failed == failedBefore {
 		unlisted := attempt
-		unlisted.Duration, unlisted.Try = ci.UnknownDuration, ci.TriedAgain
-		if err := r.addFailed(unlisted, ""); err != nil {
+		unlisted.Status, unlisted.Duration, unlisted.Try = ci.Failed, ci.UnknownDuration, ci.TriedAgain
+		if err := r.AddCase(unlisted, ""); err != nil {
 			return err
 		}
 	}
@@ -70,16 +70,14 @@ func (r *reader) testCase(suite *testSuite) error {
 	}
 	switch {
 	case attempt.Status == ci.Failed && parsed.IsGenericMessage(text):
-		return r.addFailed(attempt, parsed.JoinLines(text, r.Text(&r.output)))
-	case attempt.Status == ci.Failed:
-		return r.addFailed(attempt, text)
+		text = parsed.JoinLines(text, r.Text(&r.output))
 	case attempt.Status == ci.Passed && attempt.Test == parsed.UnnamedTest && suite.name == console.PytestSuite:
 		// pytest writes one for the test that was running when it was interrupted.
 		r.Warn("cases without a name or a result were left out")
 		r.File.MarkUnfinished("pytest was interrupted while a test was running.")
 		return nil
 	}
-	return r.Add(&attempt)
+	return r.AddCase(attempt, text)
 }
 
 func (r *reader) caseHeader(suite *testSuite, attempt *ci.Attempt) (flaky bool) {
@@ -155,10 +153,10 @@ func statusWord(word []byte) ci.Status {
 
 // otherAttempt reads one of the failed tries that Surefire and its imitators keep inside a case.
 func (r *reader) otherAttempt(of ci.Attempt) error {
-	of.Duration, of.Try = r.seconds(r.XML.Attr("time")), ci.TriedAgain
+	of.Status, of.Duration, of.Try = ci.Failed, r.seconds(r.XML.Attr("time")), ci.TriedAgain
 	text, err := r.failure()
 	if err != nil {
 		return err
 	}
-	return r.addFailed(of, text)
+	return r.AddCase(of, text)
 }

@@ -189,13 +189,7 @@ func (r *reader) suiteFailure(suite testSuite, text string, failed, claimed int)
 		r.WarnOfFailure(text)
 		return nil
 	}
-	return r.addFailed(ci.Attempt{Suite: suite.name, Test: parsed.SuiteFailure, Setup: true, Duration: ci.UnknownDuration, Origin: suite.origin}, text)
-}
-
-func (r *reader) addFailed(attempt ci.Attempt, text string) error {
-	attempt.Status, attempt.Text = ci.Failed, r.FailureText(text)
-	r.Failed++
-	return r.Add(&attempt)
+	return r.AddCase(ci.Attempt{Suite: suite.name, Test: parsed.SuiteFailure, Status: ci.Failed, Setup: true, Duration: ci.UnknownDuration, Origin: suite.origin}, text)
 }
 
 // explainOnlyFailure gives a suite's output to its one failure if that says nothing, as Bazel's do.

@@ -13,12 +13,9 @@ func isOutput(name []byte) bool {
 	return string(name) == "system-out" || string(name) == "system-err"
 }
 
-var (
-	plainElement   = scan.TextElement{IsOutside: isStructure, IsChild: func([]byte) bool { return false }}
-	failureElement = scan.TextElement{IsOutside: isStructure, IsChild: func(name []byte) bool {
-		return string(name) == "stackTrace" || isOutput(name)
-	}}
-)
+var failureElement = scan.TextElement{IsOutside: isStructure, IsChild: func(name []byte) bool {
+	return string(name) == "stackTrace" || isOutput(name)
+}}
 
 // failure reads the text of the failure or error whose start tag was the last.
 func (r *reader) failure() (string, error) {
@@ -31,7 +28,7 @@ func (r *reader) failure() (string, error) {
 			if isOutput(r.XML.Name) {
 				err = r.captured(&output, parsed.IsGenericMessage(message))
 			} else {
-				err = r.plainText(&r.Body)
+				err = r.XML.PlainText(isStructure, &r.Body)
 			}
 		}
 		if err != nil {
@@ -54,21 +51,12 @@ func (r *reader) attrText(name string) string {
 	return r.Text(&r.Body)
 }
 
-// plainText reads the element whose start tag was the last into text, which may be nil.
-func (r *reader) plainText(text *scan.Clip) error {
-	if r.XML.Empty {
-		return nil
-	}
-	_, err := r.XML.Text(plainElement, text)
-	return err
-}
-
 // captured reads the output whose start tag was the last. If it is wanted, it is added to
 // output as it is: most belongs to tests that pass, and is never cleaned.
 func (r *reader) captured(output *scan.Clip, wanted bool) error {
 	if !wanted {
-		return r.plainText(nil)
+		return r.XML.PlainText(isStructure, nil)
 	}
 	output.Write([]byte{'\n'})
-	return r.plainText(output)
+	return r.XML.PlainText(isStructure, output)
 }

@@ -36,10 +36,8 @@ func ParseSeconds(raw []byte) time.Duration {
 }
 
 func ParseMilliseconds(raw []byte) time.Duration {
-	if thousandfold := ParseSeconds(raw); thousandfold > 0 {
+	if thousandfold := ParseSeconds(raw); thousandfold >= 0 {
 		return thousandfold / 1000
-	} else if thousandfold == 0 {
-		return 0
 	}
 	return ci.UnknownDuration
 }

@@ -9,7 +9,7 @@ import (
 // maxEntity is longer than any entity that is replaced, such as &#x0010FFFF;.
 const maxEntity = 16
 
-// TextElement says how to read an element that holds free text.
+// TextElement says how to read an element that holds free text. Either function may be nil.
 type TextElement struct {
 	// IsChild accepts the names of the elements that it may have.
 	IsChild func(name []byte) bool
@@ -30,7 +30,7 @@ func (s *XML) Text(element TextElement, into *Clip) (child bool, err error) {
 		rest := s.Rest()
 		name := TagName(rest)
 		ends := HasPrefix(rest, "</")
-		structural := bytes.Equal(name, own) || element.IsOutside(name)
+		structural := bytes.Equal(name, own) || element.IsOutside != nil && element.IsOutside(name)
 		switch {
 		case structural && ends && quoted == 0:
 			return false, s.endTag()
@@ -40,7 +40,7 @@ func (s *XML) Text(element TextElement, into *Clip) (child bool, err error) {
 			if !s.atEmptyTag() {
 				quoted++
 			}
-		case !ends && quoted == 0 && element.IsChild(name):
+		case !ends && quoted == 0 && element.IsChild != nil && element.IsChild(name):
 			err = s.StartTag()
 			return err == nil, err
 		}
@@ -48,6 +48,14 @@ func (s *XML) Text(element TextElement, into *Clip) (child bool, err error) {
 			return false, err
 		}
 	}
+}
+
+// PlainText is Text for the element whose start tag was the last, if that has no children.
+func (s *XML) PlainText(isOutside func(name []byte) bool, into *Clip) (err error) {
+	if !s.Empty {
+		_, err = s.Text(TextElement{IsOutside: isOutside}, into)
+	}
+	return err
 }
 
 // atEmptyTag reports whether the tag that is next closes itself.

@@ -1,6 +1,8 @@
 package parsed
 
 import (
+	"strings"
+
 	"github.com/flakeline/flakeline/internal/ci"
 	"github.com/flakeline/flakeline/internal/report/scan"
 )
@@ -55,23 +57,13 @@ func (r *XMLReader) AttrName(attr string) string { return r.XMLName(r.XML.Attr(a
 
 func (r *XMLReader) AttrIs(attr, value string) bool { return string(r.XML.Attr(attr)) == value }
 
-func never([]byte) bool { return false }
-
 // SkipText consumes the element whose start tag was the last, in which writers leave markup unescaped.
-func (r *XMLReader) SkipText() error { return r.copyText(nil) }
-
-func (r *XMLReader) copyText(into *scan.Clip) error {
-	if r.XML.Empty {
-		return nil
-	}
-	_, err := r.XML.Text(scan.TextElement{IsChild: never, IsOutside: never}, into)
-	return err
-}
+func (r *XMLReader) SkipText() error { return r.XML.PlainText(nil, nil) }
 
 // AppendText adds to text that of the element whose start tag was the last.
 func (r *XMLReader) AppendText(text *string) error {
 	r.Body.Reset()
-	err := r.copyText(&r.Body)
+	err := r.XML.PlainText(nil, &r.Body)
 	if len(*text) < 2*scan.MaxText {
 		*text = JoinMessage(*text, r.Text(&r.Body))
 	}
@@ -98,3 +90,20 @@ func (r *XMLReader) AddOutsideTests(suite, text string, failedBefore int) error 
 	}
 	return r.AddCase(ci.Attempt{Suite: suite, Test: SuiteFailure, Status: ci.Failed, Setup: true, Duration: ci.UnknownDuration}, text)
 }
+
+// JSONReader is what the readers of JSON documents share.
+type JSONReader struct {
+	Builder
+	JSON scan.JSON
+}
+
+// NewJSONReader reads from in and adds to file.
+func NewJSONReader(in *scan.Input, file *File) JSONReader {
+	return JSONReader{Builder: Builder{In: in, File: file}, JSON: scan.JSON{Input: in}}
+}
+
+// NextName reads the next value as a name.
+func (r *JSONReader) NextName() string { return r.Name(r.JSON.Scalar()) }
+
+// NextText reads the next value as a text, cleaned.
+func (r *JSONReader) NextText() string { return strings.TrimSpace(scan.CleanText(r.JSON.Scalar())) }
