@@ -32,6 +32,16 @@ linters:
           files: ["**/internal/store/**", "!$test"]
           deny:
             - {pkg: github.com/flakeline/flakeline/internal/source, desc: the values that both need are in ci/sourcestate}
+        sources:
+          files: ["**/internal/source/**", "!$test"]
+          deny:
+            - {pkg: github.com/flakeline/flakeline/internal/store, desc: a source is given a Memory and a SaveFunc}
+            - {pkg: github.com/flakeline/flakeline/internal/pipeline, desc: the pipeline calls the sources}
+        source-kinds:
+          files: ["$all", "!$test", "!**/internal/source/location/*.go"]
+          deny:
+            - {pkg: github.com/flakeline/flakeline/internal/source/actions, desc: open it through source/location}
+            - {pkg: github.com/flakeline/flakeline/internal/source/gcs, desc: open it through source/location}
         testkit:
           files: ["$all", "!$test", "!**/internal/testkit/**"]
           deny:

@@ -119,7 +119,7 @@ func checkProject(ctx context.Context, list *checklist, client *github.Client, p
 }
 
 func countJobs(ctx context.Context, s pipeline.Source) (int, error) {
-	opened, err := location.Open(ctx, s.Location, s.Options, source.Env{Memory: offline.Forgetful{}})
+	opened, err := location.Open(ctx, s.Location, s.Options, source.Env{Memory: offline.Forgetful{}, Note: func(sentence string) { notes{}.Note(s.Location, sentence) }})
 	if err != nil {
 		return 0, err
 	}

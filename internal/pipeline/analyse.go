@@ -15,7 +15,8 @@ func (r *Runner) Analyse(ctx context.Context, project store.Project) error {
 	return r.analyse(ctx, project, 0)
 }
 
-// AnalyseRun is Analyse for one who waits for a run's verdict. While an ingest leaves many histories to judge, it takes only the run's own.
+// AnalyseRun is Analyse for a caller who waits for a run's verdict. If many histories wait to be
+// judged, as during an ingest, it judges only the run's own.
 func (r *Runner) AnalyseRun(ctx context.Context, project store.Project, runID int64) error {
 	own, err := r.Store.JobOfRun(ctx, runID)
 	if err != nil {
@@ -24,7 +25,7 @@ func (r *Runner) AnalyseRun(ctx context.Context, project store.Project, runID in
 	return r.analyse(ctx, project, own)
 }
 
-// AwaitVerdict is AnalyseRun, if what has not been analysed could change what is said of a run.
+// AwaitVerdict calls AnalyseRun only if the work that waits could change the run's verdict.
 func (r *Runner) AwaitVerdict(ctx context.Context, project store.Project, runID int64) error {
 	waiting, err := r.Store.Unjudged(ctx, runID, fewHistories)
 	if err != nil || !waiting {
@@ -33,7 +34,7 @@ func (r *Runner) AwaitVerdict(ctx context.Context, project store.Project, runID 
 	return r.AnalyseRun(ctx, project, runID)
 }
 
-// So many histories are judged in a moment.
+// This many histories are judged in a moment.
 const fewHistories = 4
 
 func (r *Runner) analyse(ctx context.Context, project store.Project, urgent int32) error {

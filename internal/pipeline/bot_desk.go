@@ -28,7 +28,7 @@ func (p *botPass) Next(ctx context.Context) (bot.Decision, error) { return p.pla
 
 // Mirror also links what it has read, so that an issue that a person has just written comes first.
 func (p *botPass) Mirror(ctx context.Context) error {
-	mirrored, err := MirrorIssues(ctx, p.Store, p.client, p.project, p.repo.GitHub.Name, nil)
+	mirrored, err := MirrorIssues(ctx, p.Store, p.client, p.project, p.repo.GitHub.Name)
 	if mirrored.Repo.ID != 0 {
 		p.repo = mirrored.Repo
 	}

@@ -208,7 +208,7 @@ func (w *botWorld) crashWhileFiling() (arrive func()) {
 	if err != nil || i < 0 {
 		return nil
 	}
-	mirrored, err := pipeline.MirrorIssues(w.t.Context(), w.st, w.client, w.project, settings.Repo, nil)
+	mirrored, err := pipeline.MirrorIssues(w.t.Context(), w.st, w.client, w.project, settings.Repo)
 	if err != nil {
 		return nil
 	}

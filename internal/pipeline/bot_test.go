@@ -54,7 +54,7 @@ func TestBotDraftsThenFilesOnce(t *testing.T) {
 func TestBotWithoutANamedRepository(t *testing.T) {
 	w := newBotWorld(t, "robot")
 	mirror := func(repo string) {
-		_, err := pipeline.MirrorIssues(t.Context(), w.st, w.client, w.project, repo, nil)
+		_, err := pipeline.MirrorIssues(t.Context(), w.st, w.client, w.project, repo)
 		w.must(err)
 	}
 	w.settings.Repo = ""

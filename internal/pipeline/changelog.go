@@ -18,7 +18,7 @@ import (
 )
 
 // Kubernetes' longest has under one.
-const largestChangelog = 16 << 20
+const maxChangelogSize = 16 << 20
 
 // readText returns the start of a file.
 func readText(path string, limit int64) (string, error) {
@@ -60,13 +60,13 @@ func readChangelog(observer Observer, file FileSource, save func(release.Documen
 		observer.Unreadable(file.Location, problem)
 		return FileResult{Unreadable: 1}, nil
 	}
-	text, err := readText(file.Location, largestChangelog+1)
+	text, err := readText(file.Location, maxChangelogSize+1)
 	if damage, is := errors.AsType[*report.CorruptError](err); is {
 		return unreadable(damage.Cause)
 	} else if err != nil {
 		return FileResult{}, err
-	} else if len(text) > largestChangelog {
-		return unreadable(fmt.Sprintf("a changelog may have %d MiB at most: split it", largestChangelog>>20))
+	} else if len(text) > maxChangelogSize {
+		return unreadable(fmt.Sprintf("a changelog may have %d MiB at most: split it", maxChangelogSize>>20))
 	} else if err := plaintext.Check(strings.NewReader(text)); err != nil {
 		return unreadable(err.Error())
 	}
@@ -89,7 +89,7 @@ func readChangelog(observer Observer, file FileSource, save func(release.Documen
 	case document.Repo == "":
 		return FileResult{}, fmt.Errorf("%s: it does not say whose changelog it is: add --repo OWNER/REPO, or repo in the config file", file.Location)
 	}
-	for _, line := range read.Unplaced[:min(len(read.Unplaced), mostBadRowsNamed)] {
+	for _, line := range read.Unplaced[:min(len(read.Unplaced), maxBadRowsNamed)] {
 		observer.Unreadable(file.Location, fmt.Sprintf("line %d: the entry is under no version: add --changelog-version VERSION", line))
 	}
 	if read.Assumed != "" {

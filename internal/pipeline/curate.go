@@ -33,13 +33,13 @@ func (e ClusterEdit) signatures() []string {
 	return slices.Concat([]string{e.Signature}, e.Merge, e.Split)
 }
 
-// curator applies a Curation as its signatures turn up.
+// curator applies each part of a Curation once a failure has the signature that it names.
 type curator struct {
 	Curation
 	project store.Project
 	mutex   sync.Mutex
-	// awaited are the signatures that no failure has had.
-	awaited []string
+	// pending are the signatures that no failure has had.
+	pending []string
 }
 
 // Curate applies a project's Curation, if it has one. Applying it again changes nothing. What names a signature
@@ -50,41 +50,47 @@ func (r *Runner) Curate(ctx context.Context, project Project) error {
 	}
 	c := &curator{Curation: *project.Curation, project: project.Project}
 	for _, edit := range c.Edits {
-		c.awaited = append(c.awaited, edit.signatures()...)
+		c.pending = append(c.pending, edit.signatures()...)
 	}
 	for _, rule := range c.Rules {
 		if rule.Signature != "" {
-			c.awaited = append(c.awaited, rule.Signature)
+			c.pending = append(c.pending, rule.Signature)
 		}
 	}
-	if err := errors.Join(c.applyNew(ctx, r), c.setRules(ctx, r.Store)); err != nil {
+	applied, err := c.applyNew(ctx, r)
+	if err == nil && !applied {
+		err = c.setRules(ctx, r.Store)
+	}
+	if err != nil {
 		return err
 	}
-	for _, signature := range slices.Compact(slices.Sorted(slices.Values(c.awaited))) {
+	for _, signature := range slices.Compact(slices.Sorted(slices.Values(c.pending))) {
 		r.Observer.Note("config file", fmt.Sprintf("No failure of project %s has the signature %s yet. It takes effect once one does.", project.Name, signature))
 	}
 	r.curators.Store(project.ID, c)
 	return nil
 }
 
-// curateNew follows the placing of a project's new signatures.
+// curateNew applies what the config file says of the signatures that were just clustered.
 func (r *Runner) curateNew(ctx context.Context, projectID int32) error {
 	if c, found := r.curators.Load(projectID); found {
-		return c.(*curator).applyNew(ctx, r)
+		_, err := c.(*curator).applyNew(ctx, r)
+		return err
 	}
 	return nil
 }
 
-// applyNew leaves alone the entries that have no new signature, so that it does not undo what people have done since the start.
-func (c *curator) applyNew(ctx context.Context, r *Runner) error {
+// applyNew applies the edits that name a newly stored signature, and then sets the rules. It leaves the
+// other edits alone, so that it does not undo what people have changed since the start.
+func (c *curator) applyNew(ctx context.Context, r *Runner) (applied bool, err error) {
 	c.mutex.Lock()
 	defer c.mutex.Unlock()
-	if len(c.awaited) == 0 {
-		return nil
+	if len(c.pending) == 0 {
+		return false, nil
 	}
-	arrived, err := r.Store.OwnClusters(ctx, c.project.ID, c.awaited)
+	arrived, err := r.Store.OwnClusters(ctx, c.project.ID, c.pending)
 	if err != nil || len(arrived) == 0 {
-		return err
+		return false, err
 	}
 	isNew := func(signature string) bool { return arrived[signature] != 0 }
 	for _, edit := range c.Edits {
@@ -95,14 +101,14 @@ func (c *curator) applyNew(ctx context.Context, r *Runner) error {
 		if fault, unfit := errors.AsType[*curation.FieldError](err); unfit {
 			r.Observer.Note("config file", fmt.Sprintf("The cluster of %s in project %s: %s.", edit.Signature, c.project.Name, fault.Problem))
 		} else if err != nil {
-			return err
+			return false, err
 		}
 	}
 	if err := c.setRules(ctx, r.Store); err != nil {
-		return err
+		return false, err
 	}
-	c.awaited = slices.DeleteFunc(c.awaited, isNew)
-	return nil
+	c.pending = slices.DeleteFunc(c.pending, isNew)
+	return true, nil
 }
 
 // apply does as much of an edit as the database has signatures for.

@@ -17,7 +17,7 @@ const (
 	// A transaction takes this many rows of a file.
 	importBatch = 500
 	// More bad rows than this are only counted.
-	mostBadRowsNamed = 100
+	maxBadRowsNamed = 100
 )
 
 // issueImport is one reading of a file of issues.
@@ -30,8 +30,8 @@ type issueImport struct {
 	waiting map[string][]ci.IssueRecord
 
 	rows, issues, pulls, comments, events, bad int
-	// unowned are the bad rows that name no repository.
-	unowned int
+	// withoutRepo counts the bad rows that name no repository.
+	withoutRepo int
 }
 
 func (r *Runner) importIssues(ctx context.Context, project store.Project, file FileSource) (FileResult, error) {
@@ -69,7 +69,7 @@ func (p *issueImport) read() error {
 	file := p.file
 	p.waiting = map[string][]ci.IssueRecord{}
 	err := issuefile.Read(file.Location, file.Repo, p.add, p.refuse)
-	if more := p.bad - mostBadRowsNamed; more > 0 {
+	if more := p.bad - maxBadRowsNamed; more > 0 {
 		p.observer.Unreadable(file.Location, "and "+words.Count(more, "more row"))
 	}
 	if format := (*issuefile.FormatError)(nil); errors.As(err, &format) {
@@ -79,7 +79,7 @@ func (p *issueImport) read() error {
 	if err == nil {
 		err = p.flush()
 	}
-	if err == nil && p.rows == 0 && p.unowned > 0 {
+	if err == nil && p.rows == 0 && p.withoutRepo > 0 {
 		err = issuefile.ErrNoRepo
 	}
 	if err != nil {
@@ -90,11 +90,11 @@ func (p *issueImport) read() error {
 
 func (p *issueImport) refuse(row *issuefile.BadRow) {
 	if errors.Is(row, issuefile.ErrNoRepo) {
-		if p.unowned++; p.unowned > 1 && p.rows == 0 { // The whole file, it seems, which is said once.
+		if p.withoutRepo++; p.withoutRepo > 1 && p.rows == 0 { // It seems that no row has one, so say that only once.
 			return
 		}
 	}
-	if p.bad++; p.bad <= mostBadRowsNamed {
+	if p.bad++; p.bad <= maxBadRowsNamed {
 		p.observer.Unreadable(p.file.Location, row.Error())
 	}
 }

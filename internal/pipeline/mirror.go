@@ -21,17 +21,18 @@ type MirrorResult struct {
 	Changed, Total int
 }
 
-// errSpared ends a long reading while new runs and the bot still have some quota.
-var errSpared = errors.New("the rest of this hour's quota on GitHub is kept for what is new")
+// errQuotaReserve stops a long read early, to leave some quota for new runs and the bot.
+var errQuotaReserve = errors.New("the rest of this hour's quota on GitHub is kept for what is new")
 
-// isOutOfQuota reports whether a pass has only put its work off.
-func isOutOfQuota(err error) bool { return github.IsRateLimit(err) || errors.Is(err, errSpared) }
+// isOutOfQuota reports whether err only means that a later pass must do the rest.
+func isOutOfQuota(err error) bool { return github.IsRateLimit(err) || errors.Is(err, errQuotaReserve) }
 
 // mirrorPass is one pass over a repository's tracker.
 type mirrorPass struct {
 	MirrorResult
-	st       *store.Store
-	client   *github.Client
+	st     *store.Store
+	client *github.Client
+	// progress, if not nil, is told how many issues have changed so far.
 	progress func(issues int)
 	// open is GitHub's count of open issues and pull requests when the pass began, or nil.
 	open *int
@@ -40,13 +41,13 @@ type mirrorPass struct {
 }
 
 // MirrorIssues brings the project's copy of a repository's issues and comments up to date. After an error,
-// what was read is kept and the next call resumes. Progress, if not nil, is told how many have changed so far.
-func MirrorIssues(ctx context.Context, st *store.Store, client *github.Client, project store.Project, repo string, progress func(issues int)) (MirrorResult, error) {
+// what was read is kept and the next call resumes.
+func MirrorIssues(ctx context.Context, st *store.Store, client *github.Client, project store.Project, repo string) (MirrorResult, error) {
 	found, err := client.RepoStatus(ctx, repo)
 	if err != nil {
 		return MirrorResult{}, err
 	}
-	p := &mirrorPass{st: st, client: client, progress: progress, open: found.Open}
+	p := &mirrorPass{st: st, client: client, open: found.Open}
 	err = p.withLock(ctx, project, found.Repo, p.readThreads)
 	return p.MirrorResult, err
 }
@@ -67,7 +68,7 @@ func (p *mirrorPass) withLock(ctx context.Context, project store.Project, repo c
 
 func (p *mirrorPass) name() string { return p.Repo.GitHub.Name }
 
-// readThreads reads all that Mark.Complete stands for.
+// readThreads reads the issues and their comments, and sets Mark.Complete if it gets to the end of both.
 func (p *mirrorPass) readThreads(ctx context.Context) error {
 	fault := p.readIssues(ctx)
 	if p.hasIssues = fault == nil; p.hasIssues {
@@ -115,17 +116,18 @@ func (p *mirrorPass) readComments(ctx context.Context) error {
 	})
 }
 
-// checkpoint stores the marks. If there is more to read, that must leave a tenth of the hourly quota.
+// checkpoint stores how far the pass has got. If there is more to read, it also checks the quota.
 func (p *mirrorPass) checkpoint(ctx context.Context, more bool) error {
 	if err := p.st.SaveMirrorState(ctx, p.Repo.ID, p.Repo.State); err != nil || !more {
 		return err
 	}
-	return p.spare()
+	return p.checkReserve()
 }
 
-func (p *mirrorPass) spare() error {
+// checkReserve returns errQuotaReserve once only a tenth of the hourly quota is left.
+func (p *mirrorPass) checkReserve() error {
 	if quota := p.client.Quota(); quota.IsDownTo(quota.Limit / 10) {
-		return fmt.Errorf("%w, until %s", errSpared, quota.Reset.Format(time.TimeOnly+" MST"))
+		return fmt.Errorf("%w, until %s", errQuotaReserve, quota.Reset.Format(time.TimeOnly+" MST"))
 	}
 	return nil
 }

@@ -15,7 +15,8 @@ import (
 // Without credentials even an answer of "unchanged" costs one of the hour's 60 requests.
 const anonymousInterval = time.Hour
 
-// historyPass reads what the bot need not wait for.
+// historyPass reads the rest of a tracker, which the bot need not wait for: labels, milestones,
+// releases, pull requests and events.
 type historyPass struct {
 	*mirrorPass
 	now  time.Time
@@ -45,7 +46,7 @@ func (p historyPass) read(ctx context.Context) error {
 	return p.checkpoint(ctx, false)
 }
 
-// optional only notes a list that is refused, as a token may be allowed issues and nothing else.
+// optional turns a refusal into a note, since a token may be allowed to read issues and nothing else.
 func (p historyPass) optional(err error) error {
 	if github.IsForbidden(err) || github.IsMissing(err) {
 		p.note("The mirror leaves this out: " + err.Error() + ".")
@@ -160,8 +161,8 @@ func (p historyPass) readEvents(ctx context.Context) error {
 // readUnreadEvents takes a request an issue, and so stops at half of the hourly quota.
 func (p historyPass) readUnreadEvents(ctx context.Context) error {
 	// The server's next round soon looks for what is new.
-	const mostInAPass = 500
-	numbers, err := p.st.UnreadEvents(ctx, p.Repo.ID, mostInAPass)
+	const maxPerPass = 500
+	numbers, err := p.st.UnreadEvents(ctx, p.Repo.ID, maxPerPass)
 	for _, number := range numbers {
 		if quota := p.client.Quota(); err != nil || quota.IsDownTo(quota.Limit/2) {
 			break

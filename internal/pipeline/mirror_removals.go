@@ -12,8 +12,8 @@ import (
 	"github.com/flakeline/flakeline/internal/source/tracker"
 )
 
-// GitHub's lists do not say what has left them. Counts that differ raise a suspicion, and only
-// the answer about the item itself removes it.
+// GitHub's lists do not say what was deleted or transferred. When our count differs from GitHub's, we
+// ask about each item that is missing from the list, and delete it only if that answer says it is gone.
 
 // A full comparison takes a request for every hundred issues.
 const sweepInterval = 24 * time.Hour
@@ -83,12 +83,12 @@ func (p *mirrorPass) checkIssue(ctx context.Context, number int, seesIssues bool
 
 // checkCommentCounts finds the comments that were deleted, and those that came along with a transferred issue.
 func (p *mirrorPass) checkCommentCounts(ctx context.Context) error {
-	// So few are the ordinary work of a pass, and may use the last of the quota.
+	// Up to this many are the ordinary work of a pass, and may use the quota's reserve.
 	const few = 10
 	numbers, err := p.st.MiscountedIssues(ctx, p.Repo.ID)
 	for i := 0; i < len(numbers) && err == nil; i++ {
 		if err = p.rereadComments(ctx, numbers[i]); err == nil && len(numbers)-i > few {
-			err = p.spare()
+			err = p.checkReserve()
 		}
 	}
 	return err
@@ -137,7 +137,7 @@ func (p historyPass) sweep(ctx context.Context) error {
 	switch {
 	case !p.Repo.Mark.Complete: // Comments that are still unread would look miscounted.
 		return nil
-	case sweep.Began.IsZero(): // The first mirror has just done as much.
+	case sweep.Began.IsZero(): // The first mirror has just read every issue.
 		sweep.Began = p.now
 		return p.checkpoint(ctx, false)
 	case p.sweepIsDue():
@@ -182,7 +182,7 @@ func (p historyPass) checkUnswept(ctx context.Context) error {
 	numbers, err := p.st.Unswept(ctx, p.Repo.ID, sweep.Number)
 	for i := 0; i < len(numbers) && err == nil; i++ {
 		if err = p.checkIssue(ctx, numbers[i], sweep.SawIssue); err == nil {
-			err = cmp.Or(p.st.SetSwept(ctx, p.Repo.ID, sweep.Number, numbers[i:i+1]), p.spare())
+			err = cmp.Or(p.st.SetSwept(ctx, p.Repo.ID, sweep.Number, numbers[i:i+1]), p.checkReserve())
 		}
 	}
 	return err

@@ -19,17 +19,16 @@ func TestMirrorResumesAndFollowsChanges(t *testing.T) {
 	for i := range 250 {
 		w.hub.AddIssue(trackerRepo, ci.Issue{Title: "Issue", PullRequest: i%5 == 0, Created: botEpoch.Add(time.Duration(i-250) * time.Hour)})
 	}
-	var progress []int
 	pass := func(changed, total int) {
 		t.Helper()
-		result, err := pipeline.MirrorIssues(t.Context(), w.st, w.client, w.project, trackerRepo, func(issues int) { progress = append(progress, issues) })
+		result, err := pipeline.MirrorIssues(t.Context(), w.st, w.client, w.project, trackerRepo)
 		if err != nil || result.Changed != changed || result.Total != total {
 			t.Fatalf("got %+v, %v; want %d changed of %d", result, err, changed, total)
 		}
 	}
 
 	w.hub.SetQuota("token", 3, w.now().Add(time.Hour))
-	_, err := pipeline.MirrorIssues(t.Context(), w.st, w.client, w.project, trackerRepo, nil)
+	_, err := pipeline.MirrorIssues(t.Context(), w.st, w.client, w.project, trackerRepo)
 	if _, limited := errors.AsType[*github.RateLimitError](err); !limited {
 		t.Fatalf("got %v, want a rate limit", err)
 	}
@@ -57,7 +56,7 @@ func TestMirrorResumesAndFollowsChanges(t *testing.T) {
 	if err != nil || len(got) != 1 {
 		t.Fatalf("Issues = %+v, %v", got, err)
 	}
-	if diff := cmp.Diff(want, got[0].Issue) + cmp.Diff([]int{40, 0, 0, 1}, progress); diff != "" {
+	if diff := cmp.Diff(want, got[0].Issue); diff != "" {
 		t.Error(diff)
 	}
 }

@@ -1,4 +1,5 @@
-// Package pipeline joins the steps: read the sources, store, cluster, judge, and run the bot.
+// Package pipeline reads a project's sources and runs the steps that follow, which steps.go lists.
+// Runner.Pass does so once, and a Queue keeps doing so in a server's background.
 // What is stored decides what remains to do, so any step can be lost or repeated without harm.
 package pipeline
 

@@ -105,7 +105,7 @@ func (p *placer) placeNew(ctx context.Context) error {
 	})
 }
 
-// respectSplits puts a new member of a group that a person has split beside the one that it is most like.
+// respectSplits handles the groups that a person has split: a new signature joins the cluster of the member that it is most like.
 func (p *placer) respectSplits(ctx context.Context, placements []store.Placed) error {
 	groups, err := p.store.SplitGroups(ctx, p.projectID)
 	patterns := map[cluster.Hash][]string{}
@@ -157,8 +157,8 @@ func (p *placer) warm(ctx context.Context) error {
 
 // placerOf is one for the whole process, as its index is large.
 func (r *Runner) placerOf(project store.Project) *placer {
-	held := r.Store.Shared(placerKey(project.ID), func() any { return &placer{store: r.Store, projectID: project.ID} })
-	return held.(*placer)
+	shared := r.Store.Shared(placerKey(project.ID), func() any { return &placer{store: r.Store, projectID: project.ID} })
+	return shared.(*placer)
 }
 
 // peek returns the cluster that each signature is in or would join, or 0, and places none.

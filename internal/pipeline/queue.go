@@ -33,8 +33,8 @@ const (
 // Queue keeps projects up to date in the background, as River jobs.
 //
 // Each source and each bot has a queue of its own, which only the processes that were given it work
-// on: a folder exists on one machine only. Jobs are not unique, because a unique job of a killed
-// process would block its successors. One that finds its work under way just ends.
+// on: a folder exists on one machine only. We do not use River's unique jobs, because one that a
+// killed process left would block all later ones. A job that finds its work under way just ends.
 type Queue struct {
 	runner   *Runner
 	client   *river.Client[pgx.Tx]

@@ -14,7 +14,7 @@ import (
 )
 
 // The thousand that were updated last include all that anyone is working on.
-const mostOpenPages = 10
+const maxOpenPages = 10
 
 // IssuesLocation names a repository's tracker among the project's sources.
 func IssuesLocation(repo string) string { return "github:" + repo }
@@ -83,8 +83,8 @@ func (r *Runner) recordMirror(ctx context.Context, row store.Source, left store.
 	return err
 }
 
-// mirrorOpenIssues stores a repository's open issues before its first mirror, which begins with
-// the oldest. A large tracker takes that a thousand requests.
+// mirrorOpenIssues stores a repository's open issues before its first mirror. That begins with the
+// oldest issue, and can take a thousand requests to reach them.
 func (r *Runner) mirrorOpenIssues(ctx context.Context, project store.Project, found ci.Repo) error {
 	repo, err := r.Store.EnsureRepo(ctx, project.ID, found)
 	if err != nil || repo.Mark.Complete || !repo.Mark.Through.IsZero() {
@@ -93,7 +93,7 @@ func (r *Runner) mirrorOpenIssues(ctx context.Context, project store.Project, fo
 	open := r.GitHub.OpenIssues(found.Name)
 	page, err := open.First(ctx, "")
 	for pages := 1; err == nil; pages++ {
-		if _, err = r.Store.SaveIssues(ctx, repo.ID, page.Items); err != nil || !page.HasNext() || pages == mostOpenPages {
+		if _, err = r.Store.SaveIssues(ctx, repo.ID, page.Items); err != nil || !page.HasNext() || pages == maxOpenPages {
 			break
 		}
 		page, err = open.Next(ctx, page)

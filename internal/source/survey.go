@@ -17,12 +17,13 @@ import (
 const (
 	// FewBuilds is the most that a folder holds whose every build is looked at in each pass.
 	FewBuilds = 500
-	// A source's jobs share this many looks of each kind, and none gets fewer than leastLooks.
-	sharedLooks, leastLooks = 100, 10
+	// A look is a check of one stored build's files for changes. A source's jobs divide this many
+	// among themselves for each reason to look, and no job gets fewer than minLooks.
+	looksPerSource, minLooks = 100, 10
 	// A build that began within this time may well be running still, however many began after it.
 	runningTime = 24 * time.Hour
-	// mostRunning bounds those, as reports that state no time begin when they are copied.
-	mostRunning = 200
+	// maxRunning limits those, since reports that state no time all seem to begin when they were copied.
+	maxRunning = 200
 )
 
 // PartialLook is the note of a pass that does not look at every build of a folder.
@@ -36,13 +37,13 @@ type Survey struct {
 
 	// chosen is nil for all.
 	chosen map[string]bool
-	// watched may be watched again, and unstored are so unless they are too old.
+	// The next pass looks at watched again, and at those of unstored that are not too old.
 	watched, unstored []string
 	names, sweep      string
 }
 
-// LooksOfAJob is the unit of a job's looks, among so many jobs.
-func LooksOfAJob(jobs int) int { return max(leastLooks, sharedLooks/max(jobs, 1)) }
+// LooksPerJob is how many looks each of that many jobs gets for each reason.
+func LooksPerJob(jobs int) int { return max(minLooks, looksPerSource/max(jobs, 1)) }
 
 // NewSurvey chooses among ids, given in natural order: those not stored, the recent, the unfinished and the next
 // slice of all. Without a mark it chooses every one. While no id has come or gone, it reads only their receipts.
@@ -87,7 +88,8 @@ func (s Survey) Mark(tooOld map[string]bool) sourcestate.Mark {
 	return sourcestate.Mark{Names: s.names, Folder: sourcestate.Watch{Builds: slices.Concat(s.watched, awaited), Sweep: s.sweep}}
 }
 
-// sweepDown gives the count ids below the last slice, or the highest once none is. Going down, new builds cannot prolong a round.
+// sweepDown returns the next count ids below where the last pass stopped, and starts again at the top when
+// none is left. It goes down so that new builds cannot make a round longer.
 func sweepDown(ids []string, below string, count int) []string {
 	end, _ := slices.BinarySearchFunc(ids, below, CompareNames)
 	if end == 0 {
@@ -107,7 +109,7 @@ func mayChange(ids []string, receipts map[string]ci.Receipt, looks int, now time
 	}
 	picked := map[string]bool{}
 	for place, id := range latestFirst(func(r ci.Receipt) time.Time { return r.Started }) {
-		if place < looks || place < mostRunning && now.Sub(receipts[id].Started) < runningTime {
+		if place < looks || place < maxRunning && now.Sub(receipts[id].Started) < runningTime {
 			picked[id] = true
 		}
 	}

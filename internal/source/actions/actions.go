@@ -146,7 +146,6 @@ func (s *Source) loadWorkflows(ctx context.Context) error {
 	return s.setHint(ctx, workflowsKey, s.workflows)
 }
 
-// workflowName is the name of a run's workflow.
 func (s *Source) workflowName(run github.WorkflowRun) string {
 	return cmp.Or(s.workflows[run.WorkflowID], run.Name, workflowFile(run))
 }

@@ -87,7 +87,7 @@ func (r *runReader) readArtifact(ctx context.Context, artifact github.Artifact, 
 	if slices.ContainsFunc(reports, func(r ci.Report) bool { return r.Format != "" }) {
 		learnt.Held = true
 	} else {
-		seen := learnt.barrenIn(failed)
+		seen := learnt.emptyIn(failed)
 		seen.Times, seen.Last = seen.Times+1, artifact.Created
 	}
 	// Damage in a bundle that never held a report has cost no result.

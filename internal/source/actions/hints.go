@@ -66,17 +66,17 @@ func (h jobHint) wantsGreen(started time.Time) bool {
 type artifactHint struct {
 	Held bool `json:"held"`
 	// Some reports are uploaded only after a failure, so green and red jobs are counted apart.
-	Green barren `json:"green"`
-	Red   barren `json:"red"`
+	Green emptyDownloads `json:"green"`
+	Red   emptyDownloads `json:"red"`
 }
 
-// barren counts downloads without a report. Last is when the latest of them was uploaded.
-type barren struct {
+// emptyDownloads counts downloads without a report. Last is when the latest of them was uploaded.
+type emptyDownloads struct {
 	Times int       `json:"times"`
 	Last  time.Time `json:"last"`
 }
 
-func (h *artifactHint) barrenIn(failed bool) *barren {
+func (h *artifactHint) emptyIn(failed bool) *emptyDownloads {
 	if failed {
 		return &h.Red
 	}
@@ -102,7 +102,7 @@ func artifactKind(workflow, name string) string {
 
 // worthDownload gives an artifact whose kind has never held a report a few chances, and then one a week.
 func (h artifactHint) worthDownload(name string, size int64, created time.Time, failed bool) bool {
-	looks, seen := looksAtSmall, h.barrenIn(failed)
+	looks, seen := looksAtSmall, h.emptyIn(failed)
 	if size > smallArtifact {
 		looks = 1
 	}

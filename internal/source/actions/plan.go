@@ -23,7 +23,7 @@ type plan struct {
 	failed, recent []entry
 	// history does not put failures first, as without the passes between them they would inflate every rate.
 	history []entry
-	// green were read, but for some logs of green jobs.
+	// green were read, except for some logs of green jobs.
 	green []entry
 	// listed counts the runs that the filters allow, read or not.
 	listed int

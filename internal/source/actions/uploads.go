@@ -34,8 +34,8 @@ func (r *runReader) withoutUploaded(ctx context.Context, wanted []wantedExecutio
 	}
 	var left []wantedExecution
 	for _, w := range wanted {
-		shown, held := showsFailure[w.ID]
-		if w.earlier.Uploaded = w.earlier.Uploaded || held; !held || resultOf(w.Job) == ci.Failure && !shown {
+		shown, uploaded := showsFailure[w.ID]
+		if w.earlier.Uploaded = w.earlier.Uploaded || uploaded; !uploaded || resultOf(w.Job) == ci.Failure && !shown {
 			left = append(left, w)
 		}
 	}

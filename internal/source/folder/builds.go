@@ -32,9 +32,9 @@ type run struct {
 
 	// The rest is known only of a run that was compared with the stored ones.
 	seen []*seenReport
-	// before is the stored run that bears its name, and origin the one that it continues.
-	before, origin *oldRun
-	isCopy         bool
+	// underName is the stored run that has its name. origin is the stored run that it really is, whatever that was called.
+	underName, origin *oldRun
+	isCopy            bool
 	// done means that it has nothing to be read.
 	done    bool
 	refusal error
@@ -56,7 +56,7 @@ func (s *reader) allBuilds(ctx context.Context, job string) (source.Listing, err
 	for _, file := range s.files {
 		ids = append(ids, ownID(file))
 	}
-	// A name that is overwritten again and again has a long history, which only a change needs.
+	// Load only these at first. A name that each run overwrites has many retired runs, which matter only after a change.
 	receipts, err := s.memory.ReceiptsOf(ctx, s.storedJob(), slices.Compact(ids))
 	if err != nil {
 		return source.Listing{}, err
@@ -75,7 +75,7 @@ func (s *reader) allBuilds(ctx context.Context, job string) (source.Listing, err
 	if runs, err = s.peekChanged(ctx, runs); err != nil {
 		return source.Listing{}, err
 	}
-	if s.anyNews(runs) {
+	if s.anyChanged(runs) {
 		if receipts, err = s.memory.Receipts(ctx, s.storedJob()); err != nil {
 			return source.Listing{}, err
 		}
@@ -105,7 +105,7 @@ func (s *reader) allBuilds(ctx context.Context, job string) (source.Listing, err
 	return listing, err
 }
 
-func (s *reader) anyNews(runs []*run) bool {
+func (s *reader) anyChanged(runs []*run) bool {
 	return slices.ContainsFunc(runs, func(r *run) bool { return r.changed() && !s.statesTooOld(r) })
 }
 
@@ -187,7 +187,7 @@ func idOf(name string) string {
 	return report.CleanName(name)
 }
 
-// fingerprint begins with the layout that was asked for, so that a later pass can tell a guess from an order.
+// fingerprint begins with the layout that was asked for, so that a later pass can tell a guess from the user's choice.
 func (s *reader) fingerprint(files []blob.Object) string {
 	if s.oneFile {
 		return "file:" + blob.Fingerprint(files)

@@ -14,7 +14,7 @@ import (
 	"github.com/flakeline/flakeline/internal/source/blob"
 )
 
-// retiredName is the name of a run whose own name a later one has taken: that, and its start.
+// retiredName matches the start time that is appended to a run's name when a later run takes that name.
 var retiredName = regexp.MustCompile(`@\d{4}-\d\d-\d\dT\d\d:\d\d:\d\dZ(-\d+)?$`)
 
 func isRetired(id string) bool { return retiredName.MatchString(id) }
@@ -31,9 +31,9 @@ func retire(old *oldRun, taken func(string) bool) string {
 // changesOf brings the stored runs into line with the folder, and leaves in each run what remains to be read.
 func (s *reader) changesOf(runs []*run, olds []*oldRun, receipts map[string]ci.Receipt) (changes sourcestate.Changes) {
 	for _, r := range runs {
-		if r.before != nil && r.before.foreign && r.origin != r.before {
+		if r.underName != nil && r.underName.foreign && r.origin != r.underName {
 			r.refusal = fmt.Errorf("%s would overwrite the run of that name from %s: read it under another --job-name, or job_name in the config file",
-				s.locationOf(r), r.before.Location)
+				s.locationOf(r), r.underName.Location)
 		} else if !r.wasDeleted() {
 			s.settle(r, &changes)
 		}
@@ -83,10 +83,10 @@ func (s *reader) settle(r *run, changes *sourcestate.Changes) {
 // wasDeleted is true of a run whose note does not list its reports, unless it was written anew since.
 // The store then notes the new fingerprint, and keeps nothing else.
 func (r *run) wasDeleted() bool {
-	if r.before == nil || !r.before.Deleted || r.before.Reports != nil || r.origin != nil {
+	if r.underName == nil || !r.underName.Deleted || r.underName.Reports != nil || r.origin != nil {
 		return false
 	}
-	return strings.Contains(r.before.Fingerprint, blob.Fingerprint(r.files)) || !r.stated.IsZero() && r.stated.Sub(r.before.Started) < nameStep
+	return strings.Contains(r.underName.Fingerprint, blob.Fingerprint(r.files)) || !r.stated.IsZero() && r.stated.Sub(r.underName.Started) < nameStep
 }
 
 // isFresh is false of what is stored already, even if we may no longer read it.

@@ -25,7 +25,7 @@ func findCopies(runs []*run, olds []*oldRun, receipts map[string]ci.Receipt) {
 	for _, old := range olds {
 		switch {
 		case old.foreign:
-		case !old.loose:
+		case !old.filesChanged:
 			note(old.content(), old.Build, old.Started.Equal(latest))
 		case old.now != nil:
 			note(old.content(), old.now.id, false)
@@ -34,13 +34,13 @@ func findCopies(runs []*run, olds []*oldRun, receipts map[string]ci.Receipt) {
 	// Runs with a new name come first, as "latest" is the copy of "run-17" and not the other way round.
 	for _, reused := range []bool{false, true} {
 		for _, r := range runs {
-			if r.origin != nil || (r.before != nil) != reused {
+			if r.origin != nil || (r.underName != nil) != reused {
 				continue
 			}
 			content := r.content()
 			dated := slices.ContainsFunc(r.seen, func(seen *seenReport) bool { return !seen.Time.IsZero() && len(seen.Attempts) > 0 })
 			// The run that has just left a name is no original for the one that takes it.
-			mirrors := reused && originals[content+"\x00latest"] && (!r.before.isVacated() || !r.before.Started.Equal(latest))
+			mirrors := reused && originals[content+"\x00latest"] && (!r.underName.isVacated() || !r.underName.Started.Equal(latest))
 			if r.isCopy = dated && originals[content] || originals[content+"\x00name "+stem(r.id)] || mirrors; !r.isCopy {
 				note(content, r.id, !reused)
 			}

@@ -63,20 +63,20 @@ func (r *run) redate() {
 			r.noteTimes(seen.Time, seen.file.Modified)
 		}
 	}
-	if r.before != nil && !r.before.withdrawn && r.stated.IsZero() {
-		r.started = slices.MaxFunc([]time.Time{r.modified.Truncate(time.Microsecond), r.before.Started.Add(tieStep)}, time.Time.Compare)
+	if r.underName != nil && !r.underName.withdrawn && r.stated.IsZero() {
+		r.started = slices.MaxFunc([]time.Time{r.modified.Truncate(time.Microsecond), r.underName.Started.Add(tieStep)}, time.Time.Compare)
 	}
 }
 
-// noStart is that of a name whose files only repeat another run's.
+// noStart is the start time of a name whose files only repeat another run's.
 var noStart = time.Unix(0, 0).UTC()
 
 func isVacant(receipt ci.Receipt) bool { return receipt.Deleted && receipt.Started.Equal(noStart) }
 
 const (
-	// nameStep parts runs that only their names order, so that times shown to the second still do.
+	// nameStep separates runs that only their names put in order. It is large enough to show in times given to the second.
 	nameStep = time.Second
-	// tieStep parts runs that state the same time, and stays within that time's second.
+	// tieStep separates runs that state the same time, and stays within that time's second.
 	tieStep = time.Millisecond
 )
 

@@ -1,4 +1,12 @@
 // Package folder reads a plain folder of reports, and guesses which of them make up a run.
+//
+// People rename, copy and overwrite such files, so a run is recognised by its reports and not by its name.
+// These words recur:
+//
+//   - A loose file lies directly in the folder, and not in a subfolder.
+//   - A stored run is retired when a later run takes its name. It is then called NAME@START.
+//   - A vacancy is a name that is remembered without a run, because its files are a copy or its run has moved.
+//   - A leftover is an earlier run's file that a later run has not overwritten.
 package folder
 
 import (

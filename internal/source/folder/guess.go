@@ -68,9 +68,9 @@ func executedIn(readings []blob.Reading) executed {
 	return tests
 }
 
-// repeatShare is the share of files, one in so many, that must repeat others. A stray copy among
+// repeatRatio means that one file in four must repeat others. A stray copy among
 // the hundred files of one run's classes does not make a hundred runs.
-const repeatShare = 4
+const repeatRatio = 4
 
 // repeatTests reports whether enough of the files mostly hold tests that another one holds too.
 // A file with nothing but the failures of a larger one is a rerun within the same run.
@@ -99,5 +99,5 @@ func repeatTests(files []executed) bool {
 			repeats++
 		}
 	}
-	return repeats > 0 && repeats*repeatShare >= len(files)
+	return repeats > 0 && repeats*repeatRatio >= len(files)
 }

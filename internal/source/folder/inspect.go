@@ -24,7 +24,7 @@ type seenReport struct {
 	ci.Report
 	file blob.Object
 	in   *run
-	// same is the stored report that it is, and completes those that were stored while it was being written.
+	// same is the stored report that it matches. completes are those that were stored while it was half written.
 	same      *oldReport
 	completes []*oldReport
 	// replayed means that an earlier run wrote it, by the time in it, and that it is no leftover of that run.
@@ -37,7 +37,7 @@ type seenReport struct {
 type oldReport struct {
 	sourcestate.StoredReport
 	of *oldRun
-	// now is the report in the folder that it is, and completedBy the one that it has become.
+	// now is the report in the folder that matches it. completedBy is the finished one, if it was stored half written.
 	now, completedBy *seenReport
 }
 
@@ -45,11 +45,11 @@ type oldReport struct {
 type oldRun struct {
 	sourcestate.Record
 	reports []*oldReport
-	// loose means that its files are no longer under its name as they were, so they may be elsewhere.
-	loose bool
+	// filesChanged means that the files under its name are gone or have changed, so its own may be elsewhere.
+	filesChanged bool
 	// foreign means that it was read from another place, which still exists.
 	foreign bool
-	// now is the run in the folder that continues it, and successor the changed one that bears its name.
+	// now is the run in the folder that continues it, and successor the changed one that has its name.
 	now, successor *run
 	withdrawn      bool
 }
@@ -80,8 +80,8 @@ func (s *reader) inspect(ctx context.Context, r *run) error {
 	return nil
 }
 
-// recall loads the stored runs that have the names or the reports of the changed runs. all are the runs that got a look.
-func (s *reader) recall(ctx context.Context, changed, all []*run, receipts map[string]ci.Receipt) ([]*oldRun, error) {
+// loadStored loads the stored runs that have the names or the reports of the changed runs. all are the runs that got a look.
+func (s *reader) loadStored(ctx context.Context, changed, all []*run, receipts map[string]ci.Receipt) ([]*oldRun, error) {
 	records, err := s.memory.Records(ctx, s.storedJob(), wantedFor(changed, receipts))
 	if err != nil {
 		return nil, err
@@ -94,7 +94,7 @@ func (s *reader) recall(ctx context.Context, changed, all []*run, receipts map[s
 	for i, record := range records {
 		old := &oldRun{Record: record, foreign: s.isForeign(record)}
 		now, there := fingerprints[record.Build]
-		old.loose = !old.foreign && sourcestate.FolderFingerprint.MatchString(record.Fingerprint) && (!there || !strings.Contains(record.Fingerprint, now))
+		old.filesChanged = !old.foreign && sourcestate.FolderFingerprint.MatchString(record.Fingerprint) && (!there || !strings.Contains(record.Fingerprint, now))
 		for _, stored := range record.Reports {
 			old.reports = append(old.reports, &oldReport{StoredReport: stored, of: old})
 		}

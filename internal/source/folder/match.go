@@ -44,27 +44,27 @@ var rules = []rule{
 	// The file is untouched.
 	{seen: func(s *seenReport) string { return s.Path + "\x00" + s.Version }, old: func(o *oldReport) string { return o.Path + "\x00" + o.fileVersion() }},
 	// It was moved, which keeps its time.
-	{seen: func(s *seenReport) string { return s.Version }, old: func(o *oldReport) string { return when(o.of.loose, o.fileVersion()) }},
+	{seen: func(s *seenReport) string { return s.Version }, old: func(o *oldReport) string { return when(o.of.filesChanged, o.fileVersion()) }},
 	// It was touched, copied over or packed where it was.
 	{
 		seen: func(s *seenReport) string { return stems(s.Path) },
 		old: func(o *oldReport) string {
-			return when((o.of.loose || o.of.foreign) && !isRetired(o.of.Build), stems(o.Path))
+			return when((o.of.filesChanged || o.of.foreign) && !isRetired(o.of.Build), stems(o.Path))
 		},
 	},
 	// It has another name within its run, or it was uploaded to that run too.
 	{
 		seen: func(s *seenReport) string { return stem(s.in.id) },
-		old:  func(o *oldReport) string { return when(o.of.loose || o.uploaded(), stem(o.of.Build)) },
+		old:  func(o *oldReport) string { return when(o.of.filesChanged || o.uploaded(), stem(o.of.Build)) },
 	},
 	// It was copied away, and the time in it shows whose it is.
-	{seen: func(s *seenReport) string { return when(!s.Time.IsZero(), "timed") }, old: func(o *oldReport) string { return when(o.of.loose, "timed") }},
+	{seen: func(s *seenReport) string { return when(!s.Time.IsZero(), "timed") }, old: func(o *oldReport) string { return when(o.of.filesChanged, "timed") }},
 	// It was copied away just before a later run overwrote it.
 	{
 		seen: func(*seenReport) string { return "rotated" },
-		old:  func(o *oldReport) string { return when(o.of.loose && o.of.successor != nil, "rotated") },
+		old:  func(o *oldReport) string { return when(o.of.filesChanged && o.of.successor != nil, "rotated") },
 		allows: func(s *seenReport, o *oldReport) bool {
-			return s.in.before == nil || s.in.before.Started.Before(o.of.Started)
+			return s.in.underName == nil || s.in.underName.Started.Before(o.of.Started)
 		},
 	},
 }
@@ -100,7 +100,7 @@ func pairRecreated(runs []*run, olds []*oldRun) {
 		}
 	}
 	for _, r := range runs {
-		isNew := (r.before == nil || r.before.isVacancy()) && !slices.ContainsFunc(r.seen, func(s *seenReport) bool { return s.same != nil })
+		isNew := (r.underName == nil || r.underName.isVacancy()) && !slices.ContainsFunc(r.seen, func(s *seenReport) bool { return s.same != nil })
 		if isNew && slices.ContainsFunc(r.seen, func(s *seenReport) bool { return s.measured }) {
 			come[r.content()] = append(come[r.content()], r)
 		}
@@ -108,7 +108,7 @@ func pairRecreated(runs []*run, olds []*oldRun) {
 	anyReport := rule{seen: func(*seenReport) string { return "any" }, old: func(*oldReport) string { return "any" }}
 	for content, runs := range come {
 		gone := stored[content]
-		if len(gone) != len(runs) || slices.ContainsFunc(gone, func(old *oldRun) bool { return !old.loose }) {
+		if len(gone) != len(runs) || slices.ContainsFunc(gone, func(old *oldRun) bool { return !old.filesChanged }) {
 			continue
 		}
 		for i := range runs {
@@ -130,7 +130,7 @@ func findCompletions(runs []*run, olds []*oldRun, grewFrom func(*seenReport, *ol
 	byPath, damaged := map[string][]*oldReport{}, []*oldReport(nil)
 	for _, stored := range olds {
 		for _, old := range stored.reports {
-			if old.now != nil || old.uploaded() || !stored.loose || isRetired(stored.Build) {
+			if old.now != nil || old.uploaded() || !stored.filesChanged || isRetired(stored.Build) {
 				continue
 			}
 			if byPath[old.Path] = append(byPath[old.Path], old); old.Damaged {

@@ -13,7 +13,7 @@ import (
 	"github.com/flakeline/flakeline/internal/source/blob"
 )
 
-// Read reads every report of a run that has changed, since its result follows from them all.
+// readBuild reads every report of a run that has changed, since its result follows from them all.
 func (s *reader) readBuild(ctx context.Context, build source.Build) (*ci.Delivery, error) {
 	r, ok := build.Handle.(*run)
 	if !ok {

@@ -23,7 +23,7 @@ func (s *reader) recognise(ctx context.Context, runs []*run, receipts map[string
 	if len(changed) == 0 {
 		return sourcestate.Changes{}, nil
 	}
-	olds, err := s.recall(ctx, changed, runs, receipts)
+	olds, err := s.loadStored(ctx, changed, runs, receipts)
 	if err != nil {
 		return sourcestate.Changes{}, err
 	}
@@ -32,8 +32,8 @@ func (s *reader) recognise(ctx context.Context, runs []*run, receipts map[string
 		byName[old.Build] = old
 	}
 	for _, r := range changed {
-		if r.before = byName[r.id]; r.before != nil {
-			r.before.successor = r
+		if r.underName = byName[r.id]; r.underName != nil {
+			r.underName.successor = r
 		}
 	}
 	for _, rule := range rules {
@@ -96,13 +96,13 @@ func (o *oldReport) staysInPlace(seen *seenReport) bool {
 // chooseOrigins gives each run the stored one that it continues, if any. Those that have kept their name choose first.
 func chooseOrigins(runs []*run) {
 	for _, r := range runs {
-		if r.before != nil && r.continues(r.before) && (slices.Contains(r.related(), r.before) || r.before.awaitsReports() && len(r.related()) == 0) {
-			r.origin, r.before.now = r.before, r
+		if r.underName != nil && r.continues(r.underName) && (slices.Contains(r.related(), r.underName) || r.underName.awaitsReports() && len(r.related()) == 0) {
+			r.origin, r.underName.now = r.underName, r
 		}
 	}
 	for _, r := range runs {
 		for _, old := range r.related() {
-			if r.origin == nil && old.loose && r.continues(old) {
+			if r.origin == nil && old.filesChanged && r.continues(old) {
 				r.origin, old.now = old, r
 			}
 		}
@@ -131,7 +131,7 @@ func (o *oldRun) awaitsReports() bool {
 	return !o.Deleted && !o.foreign && !slices.ContainsFunc(o.reports, func(old *oldReport) bool { return !old.uploaded() && !old.Worthless() })
 }
 
-// continues reports whether a stored run is still to be had, and none of its reports was overwritten here.
+// continues reports whether no other run has claimed a stored one, and none of its reports was overwritten here.
 func (r *run) continues(stored *oldRun) bool {
 	if stored.now != nil || stored.withdrawn {
 		return false
@@ -176,7 +176,7 @@ func findLeftovers(runs []*run, olds []*oldRun) {
 			allTouched = append(allTouched, r)
 		}
 	}
-	// Where the run's own files have new times and nothing else, so have the leftovers.
+	// If only the times of a run's own files changed, the folder was touched or copied, and so were its leftovers.
 	rule{
 		seen: func(s *seenReport) string { return s.Path },
 		old:  func(o *oldReport) string { return when(isRetired(o.of.Build), o.Path) },

@@ -54,7 +54,7 @@ func Resume(ctx context.Context, disk blob.Folder, dir string, options source.Op
 	return s.asSource(env), nil
 }
 
-// firstMark follows a look at everything. It is nil for a folder of few runs.
+// firstMark is the mark after a pass that looked at every run. It is nil for a folder of few runs.
 func (s *reader) firstMark(ctx context.Context, job string, runs []*run) (*sourcestate.Mark, error) {
 	looseRuns, ids := 0, map[string]bool{}
 	for _, r := range runs {
@@ -80,7 +80,7 @@ func (s *reader) firstMark(ctx context.Context, job string, runs []*run) (*sourc
 
 func (s *reader) survey(ctx context.Context, job string, ids []string, mark sourcestate.Mark) (source.Survey, error) {
 	slices.SortFunc(ids, source.CompareNames)
-	return source.NewSurvey(ctx, s.memory, job, ids, mark, source.LooksOfAJob(1), s.options.Now)
+	return source.NewSurvey(ctx, s.memory, job, ids, mark, source.LooksPerJob(1), s.options.Now)
 }
 
 func (s *reader) nextMark(survey source.Survey, runs []*run, looseRuns bool) *sourcestate.Mark {
@@ -98,7 +98,7 @@ func (s *reader) statesTooOld(r *run) bool {
 	return r.stored == nil && !r.stated.IsZero() && r.stated.Before(s.options.Since)
 }
 
-// someBuilds is Builds with a look at only those runs that a survey chooses.
+// someBuilds is allBuilds with a look at only those runs that a survey chooses.
 func (s *reader) someBuilds(ctx context.Context, job string) (source.Listing, error) {
 	survey, err := s.survey(ctx, job, slices.Collect(maps.Keys(s.resumed.names)), s.resumed.mark)
 	if err != nil {
@@ -120,7 +120,7 @@ func (s *reader) someBuilds(ctx context.Context, job string) (source.Listing, er
 		return source.Listing{}, err
 	}
 	// A start is fitted among those of all other runs.
-	if !survey.Complete && s.anyNews(runs) {
+	if !survey.Complete && s.anyChanged(runs) {
 		if receipts, err = s.memory.Receipts(ctx, job); err != nil {
 			return source.Listing{}, err
 		}

@@ -24,20 +24,20 @@ import (
 
 // Bucket is a bucket of Google Cloud Storage, or of the emulator that STORAGE_EMULATOR_HOST names.
 type Bucket struct {
-	client   *storage.Client
-	bucket   *storage.BucketHandle
-	patience time.Duration
+	client      *storage.Client
+	bucket      *storage.BucketHandle
+	idleTimeout time.Duration
 }
 
 const (
-	// DefaultPatience is how long a bucket may be silent. A page of a huge listing takes some seconds.
-	DefaultPatience = time.Minute
+	// DefaultIdleTimeout is how long a bucket may be silent. A page of a huge listing takes some seconds.
+	DefaultIdleTimeout = time.Minute
 	// maxTries rides out a passing fault, within about seven seconds of waiting; the next pass tries again.
 	maxTries = 4
 )
 
-// Open opens a bucket without yet contacting it. A request fails once it has made no progress for patience.
-func Open(ctx context.Context, bucket string, credentials Credentials, patience time.Duration) (*Bucket, error) {
+// Open opens a bucket without yet contacting it. A request fails once it has made no progress for idleTimeout.
+func Open(ctx context.Context, bucket string, credentials Credentials, idleTimeout time.Duration) (*Bucket, error) {
 	options, err := credentials.options()
 	if err != nil {
 		return nil, err
@@ -47,7 +47,7 @@ func Open(ctx context.Context, bucket string, credentials Credentials, patience 
 		return nil, fmt.Errorf("gs://%s: %w", bucket, err)
 	}
 	handle := client.Bucket(bucket).Retryer(storage.WithMaxAttempts(maxTries))
-	return &Bucket{client: client, bucket: handle, patience: patience}, nil
+	return &Bucket{client: client, bucket: handle, idleTimeout: idleTimeout}, nil
 }
 
 func (g *Bucket) Close() error { return g.client.Close() }
@@ -63,11 +63,11 @@ func (g *Bucket) List(ctx context.Context, dir, from string) (blob.Entries, erro
 	return entries, err
 }
 
-// leastPage is well under the thousand entries of a full answer. A bucket may give fewer, and then a page takes several.
-const leastPage = 500
+// minPage is well under the thousand entries of a full answer. A bucket may give fewer, and then a page takes several.
+const minPage = 500
 
 func (g *Bucket) Page(ctx context.Context, dir, from string) (blob.Entries, string, error) {
-	return g.list(ctx, dir, queryFrom(dir, from), leastPage)
+	return g.list(ctx, dir, queryFrom(dir, from), minPage)
 }
 
 func queryFrom(dir, from string) storage.Query {
@@ -90,7 +90,7 @@ func (g *Bucket) list(ctx context.Context, dir string, query storage.Query, enou
 	if err := query.SetAttrSelection([]string{"Name", "Generation", "Size", "Updated", "Metadata"}); err != nil {
 		return blob.Entries{}, "", err
 	}
-	watch := newWatchdog(ctx, g.patience)
+	watch := newWatchdog(ctx, g.idleTimeout)
 	defer watch.stop()
 	defer func() { slices.Sort(entries.Dirs) }()
 	for objects := g.bucket.Objects(watch.ctx, &query); ; watch.feed() {
@@ -102,7 +102,7 @@ func (g *Bucket) list(ctx context.Context, dir string, query storage.Query, enou
 			return entries, "", nil
 		}
 		if err != nil {
-			return blob.Entries{}, "", g.explain(dir, watch.blame(err))
+			return blob.Entries{}, "", g.explain(dir, watch.cause(err))
 		}
 		name := strings.TrimPrefix(cmp.Or(attrs.Prefix, attrs.Name), query.Prefix)
 		switch last = max(last, name); {
@@ -122,22 +122,22 @@ func (g *Bucket) list(ctx context.Context, dir string, query storage.Query, enou
 
 // Version asks for the metadata, since a cache may serve a public object's content for an hour.
 func (g *Bucket) Version(ctx context.Context, path string) (string, error) {
-	watch := newWatchdog(ctx, g.patience)
+	watch := newWatchdog(ctx, g.idleTimeout)
 	defer watch.stop()
 	attrs, err := g.bucket.Object(path).Attrs(watch.ctx)
 	if err != nil {
-		return "", g.explain(path, watch.blame(err))
+		return "", g.explain(path, watch.cause(err))
 	}
 	return strconv.FormatInt(attrs.Generation, 10), nil
 }
 
 func (g *Bucket) Open(ctx context.Context, path string) (io.ReadCloser, error) {
-	watch := newWatchdog(ctx, g.patience)
+	watch := newWatchdog(ctx, g.idleTimeout)
 	// Left compressed, a download is smaller, and damage to it is told from a dropped connection.
 	reader, err := g.bucket.Object(path).ReadCompressed(true).NewReader(watch.ctx)
 	if err != nil {
 		defer watch.stop()
-		return nil, g.explain(path, watch.blame(err))
+		return nil, g.explain(path, watch.cause(err))
 	}
 	return &download{reader: reader, watch: watch, address: g.Address(path)}, nil
 }
@@ -169,7 +169,7 @@ func (d *download) Read(p []byte) (int, error) {
 	d.watch.feed()
 	n, err := d.reader.Read(p)
 	if err != nil && err != io.EOF { //nolint:errorlint // A wrapped EOF is a dropped connection, not the end.
-		err = fmt.Errorf("%s: %w", d.address, d.watch.blame(err))
+		err = fmt.Errorf("%s: %w", d.address, d.watch.cause(err))
 	}
 	return n, err
 }

@@ -18,9 +18,9 @@ import (
 	"github.com/flakeline/flakeline/internal/testkit/sourcetest"
 )
 
-func openBucket(t *testing.T, patience time.Duration) *gcs.Bucket {
+func openBucket(t *testing.T, idleTimeout time.Duration) *gcs.Bucket {
 	t.Helper()
-	bucket, err := gcs.Open(t.Context(), sourcetest.BucketName, gcs.Credentials{}, patience)
+	bucket, err := gcs.Open(t.Context(), sourcetest.BucketName, gcs.Credentials{}, idleTimeout)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -33,10 +33,10 @@ func TestABadBucketEndsInAnError(t *testing.T) {
 		return func(w http.ResponseWriter, _ *http.Request) { http.Error(w, "<html>\nsorry", code) }
 	}
 	for _, test := range []struct {
-		name     string
-		handler  http.HandlerFunc
-		patience time.Duration
-		want     string
+		name        string
+		handler     http.HandlerFunc
+		idleTimeout time.Duration
+		want        string
 	}{
 		{"hangs", func(_ http.ResponseWriter, r *http.Request) { <-r.Context().Done() }, 50 * time.Millisecond, "no answer for 50ms"},
 		{"stalls in a reply", func(w http.ResponseWriter, r *http.Request) {
@@ -53,7 +53,7 @@ func TestABadBucketEndsInAnError(t *testing.T) {
 	} {
 		t.Run(test.name, func(t *testing.T) {
 			sourcetest.Emulate(t, test.handler)
-			bucket := openBucket(t, test.patience)
+			bucket := openBucket(t, test.idleTimeout)
 			listed := make(chan error)
 			go func() {
 				_, err := bucket.List(t.Context(), "logs", "")

@@ -34,7 +34,7 @@ func resolve(location string) (string, error) {
 
 func openSource(ctx context.Context, location string, options source.Options, env source.Env) (source.Source, error) {
 	name, prefix := split(location)
-	bucket, err := Open(ctx, name, Credentials{KeyFile: options.GCSKeyFile, Default: options.GCSDefaultCredentials}, DefaultPatience)
+	bucket, err := Open(ctx, name, Credentials{KeyFile: options.GCSKeyFile, Default: options.GCSDefaultCredentials}, DefaultIdleTimeout)
 	if err != nil {
 		return nil, err
 	}

@@ -12,7 +12,7 @@ import (
 )
 
 // A title, a date and blank rows may stand above the header, up to this many lines.
-const mostLinesAboveHeader = 30
+const maxLinesAboveHeader = 30
 
 var errStrayQuote = errors.New("a quote is not closed, or is not doubled inside a quoted cell")
 
@@ -21,7 +21,7 @@ func findHeader(head []byte) (separator byte, line int) {
 	most := 0
 	for _, candidate := range []byte(",;\t|") {
 		in := newLines(bytes.NewReader(head), 1)
-		for text, ok := in.next(); ok && in.number <= mostLinesAboveHeader; text, ok = in.next() {
+		for text, ok := in.next(); ok && in.number <= maxLinesAboveHeader; text, ok = in.next() {
 			cells, _ := splitRecord(text, func() (string, bool) { return "", false }, candidate)
 			if header := rowOf(columnKeys(cells), cells); header.recognised() && !strings.ContainsAny(text, "{}") {
 				if len(header) > most {

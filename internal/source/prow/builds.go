@@ -21,7 +21,7 @@ type address struct {
 	pointerFile blob.Object
 }
 
-// listed is what a pass has seen of a place. Sweep is where the next goes on, if that was a part.
+// listed is what a pass has seen of a place. If that was only a part, sweep is where the next pass goes on.
 type listed struct {
 	builds []address
 	sweep  string
@@ -62,7 +62,7 @@ func (s *tree) list(ctx context.Context, job string, mark sourcestate.Mark) (sou
 	}
 	if listing.Mark != nil {
 		listing.Mark.Since = s.options.Since
-		// Servers that began at different times differ on what "30d" is. The earlier bound holds until the later leaves out a build.
+		// Servers that started at different times disagree on when "30d" was. Keep the earlier bound until the later one leaves out a build.
 		if listing.PassedOver == nil && !mark.Since.IsZero() {
 			listing.Mark.Since = mark.Since
 		}
@@ -109,7 +109,7 @@ func (s *tree) chooseInBucket(ctx context.Context, job string, all []address, pl
 }
 
 func (s *tree) chooseInFolder(ctx context.Context, job string, all []address, mark sourcestate.Mark, listing *source.Listing) error {
-	survey, err := source.NewSurvey(ctx, s.memory, job, idsOf(all), mark, source.LooksOfAJob(len(s.jobs)), s.options.Now)
+	survey, err := source.NewSurvey(ctx, s.memory, job, idsOf(all), mark, source.LooksPerJob(len(s.jobs)), s.options.Now)
 	if err != nil {
 		return err
 	}

@@ -174,7 +174,7 @@ func (f *finder) sawManyBuilds() bool {
 
 // list passes over a folder that we may not enter, unless it is the one that was asked for.
 func (f *finder) list(ctx context.Context, dir string, depth int) (blob.Entries, error) {
-	entries, err := glance(ctx, f.store, dir)
+	entries, err := firstPage(ctx, f.store, dir)
 	if depth == 0 || !errors.Is(err, fs.ErrPermission) {
 		return entries, err
 	}

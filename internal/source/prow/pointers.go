@@ -21,7 +21,7 @@ func (f *finder) visitPointers(ctx context.Context, dir string, depth int) (done
 	case inDirectory && depth > 0:
 		return true, nil
 	case inDirectory && len(rest) == 2:
-		entries, err := glance(ctx, f.store, dir)
+		entries, err := firstPage(ctx, f.store, dir)
 		if len(entries.Files) > 0 {
 			f.add(rest[1], place{dir: dir, kind: pointers})
 		}
@@ -73,9 +73,9 @@ func (f *finder) batchesOfRepos(ctx context.Context, pull string, dirs []string)
 	if f.versions == nil || len(dirs) <= fewFolders {
 		return f.subdirs(ctx, dirs)
 	}
-	// No job that is named by its folder has a slash.
+	// The path serves as the mark's key. It has a slash, so it cannot be the name of a job.
 	mark, err := f.memory.Mark(ctx, pull)
-	if err != nil || !f.options.Recheck && !listingIsDue(f.options, mark, batchRest) {
+	if err != nil || !f.options.Recheck && !listingIsDue(f.options, mark, batchInterval) {
 		return mark.Batches, err
 	}
 	jobs, err := f.subdirs(ctx, dirs)

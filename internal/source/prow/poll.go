@@ -14,37 +14,37 @@ import (
 	"github.com/flakeline/flakeline/internal/source/blob"
 )
 
-// In a large bucket, a pass asks after single files, which costs far less than a listing. It lists
-// what those show to have changed, and all else now and then, since not every change shows so.
+// In a large bucket, a pass polls single files such as latest-build.txt, which costs far less than a
+// listing. It lists a job when those have changed, and also now and then, since they miss some changes.
 const (
-	// A bucket is large if it has more folders of jobs and repositories, whatever the filter.
+	// A bucket is large if it has more than this many folders of jobs and repositories, whatever the filter.
 	fewFolders = 50
-	// jobRest is how long a job may go unlisted. A build that never got a pod leaves no sign.
-	jobRest = 2 * time.Hour
-	// batchRest is that for the repositories' own batch folders, which only Prow's older scripts write.
-	batchRest = 6 * time.Hour
-	// A finished build rests restGrowth times as long as it has been finished, within these bounds.
+	// jobInterval is how long a job may go unlisted. A build that never got a pod leaves no sign.
+	jobInterval = 2 * time.Hour
+	// batchInterval is the same for the repositories' own batch folders, which only Prow's older scripts write.
+	batchInterval = 6 * time.Hour
+	// A finished build is left alone for intervalGrowth times as long as it has been finished, within these bounds.
 	// With a pass every five minutes it is listed after 5, 30 and 180 minutes, and has then settled.
-	shortestRest, longestRest = 4 * time.Minute, 150 * time.Minute
-	restGrowth                = 5
+	minInterval, maxInterval = 4 * time.Minute, 150 * time.Minute
+	intervalGrowth           = 5
 )
 
-// rested reports whether a span has passed since a time. A clock that was set back does not put that off.
-func rested(since, now time.Time, span time.Duration) bool {
+// elapsed reports whether a span has passed since a time. A clock that was set back does not put that off.
+func elapsed(since, now time.Time, span time.Duration) bool {
 	return now.Sub(since).Abs() >= span
 }
 
-// listingIsDue cuts a rest short where a moving Since would leave out the builds that came meanwhile.
-func listingIsDue(o source.Options, mark sourcestate.Mark, rest time.Duration) bool {
-	return rested(mark.Listed, o.Now, min(rest, o.Now.Sub(o.Since)/2))
+// listingIsDue shortens the interval if Since is so recent that new builds would be too old by the next listing.
+func listingIsDue(o source.Options, mark sourcestate.Mark, interval time.Duration) bool {
+	return elapsed(mark.Listed, o.Now, min(interval, o.Now.Sub(o.Since)/2))
 }
 
-// poll is Builds in a large bucket.
+// poll is listBuilds for a large bucket.
 func (s *tree) poll(ctx context.Context, job string, mark sourcestate.Mark) (listing source.Listing, err error) {
 	// This comes before the listing, so that a build that begins between the two is seen on the next pass.
 	latest := s.latestVersions(ctx, job)
 	next := mark
-	if latest != "" && latest == mark.Latest && !listingIsDue(s.options, mark, jobRest) {
+	if latest != "" && latest == mark.Latest && !listingIsDue(s.options, mark, jobInterval) {
 		listing.Builds, err = s.openBuilds(ctx, job, mark)
 	} else if listing, err = s.list(ctx, job, mark); err == nil {
 		next = *listing.Mark
@@ -109,11 +109,11 @@ func (s *tree) openBuilds(ctx context.Context, job string, mark sourcestate.Mark
 }
 
 func (s *tree) isDue(ctx context.Context, build source.Build, open sourcestate.OpenBuild) bool {
-	if open.Dir == "" || rested(open.Looked, s.options.Now, longestRest) {
+	if open.Dir == "" || elapsed(open.Looked, s.options.Now, maxInterval) {
 		return true
 	}
 	if !open.Ended.IsZero() {
-		return rested(open.Looked, s.options.Now, max(shortestRest, restGrowth*open.Looked.Sub(open.Ended)))
+		return elapsed(open.Looked, s.options.Now, max(minInterval, intervalGrowth*open.Looked.Sub(open.Ended)))
 	}
 	signs := []string{finishedFile}
 	if build.Stored == nil {

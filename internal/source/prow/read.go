@@ -63,7 +63,7 @@ func (s *tree) readBuild(ctx context.Context, build source.Build) (*ci.Delivery,
 	}
 	if build.Stored != nil {
 		if build.Stored.Fingerprint == delivery.Fingerprint && build.Stored.Settled == delivery.Settled {
-			return nil, nil // A file that we may not read is still so.
+			return nil, nil // Nothing has changed, and we may still not read that file.
 		}
 		run.Started = firstTime(run.Started, build.Stored.Started)
 	}
@@ -79,7 +79,7 @@ func (s *tree) readBuild(ctx context.Context, build source.Build) (*ci.Delivery,
 	return delivery, nil
 }
 
-// versionMark parts a fingerprint. After it comes the version of metadata.json, which tells only of the tested code.
+// versionMark splits a fingerprint in two. After it comes the version of metadata.json, which tells only of the tested code.
 // A stored one without it is from before that file was read, so the build is described again.
 const versionMark = "@"
 

@@ -19,7 +19,7 @@ import (
 
 // renames finds a job's stored builds whose folders have other names now.
 type renames struct {
-	*doubles
+	*deduplicator
 	job  string
 	dirs map[string]string
 	// byStart has the ids of the stored builds that have not been found yet.
@@ -29,7 +29,7 @@ type renames struct {
 
 // followRenames lets stored builds follow their folders, so that the listing has them as stored under the new names.
 func (s *tree) followRenames(ctx context.Context, job string, all []address, receipts map[string]ci.Receipt, listing *source.Listing) error {
-	r := &renames{doubles: &doubles{tree: s, stored: receipts, starts: map[string]time.Time{}}, job: job, dirs: map[string]string{}, byStart: map[int64][]string{}}
+	r := &renames{deduplicator: &deduplicator{tree: s, stored: receipts, starts: map[string]time.Time{}}, job: job, dirs: map[string]string{}, byStart: map[int64][]string{}}
 	if len(receipts) == 0 {
 		return nil
 	}
@@ -122,7 +122,7 @@ func sharesReports(reports []ci.Report, stored []sourcestate.StoredReport, sameF
 	})
 }
 
-// vacate frees the names that stored builds have left or lost. One whose folder is gone gets its start after its name.
+// vacate frees the names that stored builds have left or lost. One whose folder is gone gets its start time appended to its name.
 func (r *renames) vacate(ctx context.Context, all []address, displaced []string, listing *source.Listing) error {
 	left, taken := map[string]bool{}, map[string]bool{}
 	for _, move := range r.moves {

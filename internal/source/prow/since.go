@@ -31,7 +31,7 @@ func (s *tree) passOver(ctx context.Context, job string, unstored []address) (ma
 	case since.IsZero():
 		return nil, &sourcestate.PassedOver{}, nil
 	}
-	// The store keeps times less finely than Go does.
+	// Postgres rounds times to microseconds.
 	afresh := earlier.Since.IsZero() || since.Before(earlier.Since.Add(-time.Second))
 	tooOld := map[string]bool{}
 	if !afresh {

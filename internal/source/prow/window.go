@@ -12,7 +12,7 @@ import (
 )
 
 const (
-	// A directory of a bucket is listed whole up to two pages, as its parts would take as many requests.
+	// A directory with up to this many entries is listed whole. That is two pages, and a window would take no fewer.
 	fewInABucket = 2000
 	// The listing covers this many of the highest ids, so a build that starts a little out of order is found at once.
 	highestIDs = 100
@@ -21,7 +21,7 @@ const (
 // window is the part of a long directory in a bucket that a pass lists.
 //
 // A bucket sorts by bytes, so 10000 comes before 9999, and between 10019 and 10020 lies 1002. No single
-// offset parts new from old. A page is therefore listed from each watched build that no other page covers.
+// offset separates new from old. A page is therefore listed from each watched build that no other page covers.
 type window struct {
 	pager blob.Pager
 	at    place
@@ -125,8 +125,8 @@ func watchOver(listed []address, looks map[string]source.Build, earlier sourcest
 	return slices.Compact(watched)
 }
 
-// glance lists a directory to tell what it is. For a job in a bucket, which may have years of builds, one page does.
-func glance(ctx context.Context, store blob.Store, dir string) (blob.Entries, error) {
+// firstPage lists a directory to tell what it is. For a job in a bucket, which may have years of builds, one page does.
+func firstPage(ctx context.Context, store blob.Store, dir string) (blob.Entries, error) {
 	_, rest, _ := underPRLogs(dir)
 	if pager, pages := store.(blob.Pager); pages && (isJobPath(dir) || len(rest) == 2 && rest[0] == "directory") {
 		entries, _, err := pager.Page(ctx, dir, "")

@@ -101,8 +101,8 @@ func (w *walk[T]) advance(page github.Page[T], complete bool) error {
 	return w.save(page.Items, ci.MirrorMark{Through: w.through, Complete: complete})
 }
 
-// crossTies reads items that share one second of update and fill more than a page. One of them can
-// slip past only when another that was already read leaves the tie, so they are read until none has left.
+// crossTies reads items that were all updated in the same second and fill more than a page. One can be
+// missed only if an item on an earlier page is updated meanwhile, so it reads them again until none was.
 func (w *walk[T]) crossTies(ctx context.Context, first github.Page[T], tie time.Time) error {
 	var before map[int64]bool
 	for {

@@ -14,7 +14,7 @@ import (
 const wakeInterval = 30 * time.Second
 
 // Waker returns a function that has a project's repository read soon, if this process reads it.
-// The calls of one wakeInterval share a pass at its end.
+// It queues at most one pass in each wakeInterval: a call that comes sooner is put off until that ends.
 func (q *Queue) Waker(ctx context.Context) func(project store.Project, repo string) {
 	var mu sync.Mutex
 	// due is when each job was last queued, or next will be.

@@ -27,7 +27,7 @@ func TestBuildsWithOneIDAreReadUnlessTheyAreCopies(t *testing.T) {
 	})
 }
 
-func TestABuildKeepsItsIDWhenItsNamesakeIsRemoved(t *testing.T) {
+func TestABuildKeepsItsIDWhenAnotherWithThatIDIsRemoved(t *testing.T) {
 	dir, memory, later := t.TempDir(), sourcetest.NewMemory(), noon.Add(time.Minute)
 	builds(noon, "a/logs/ci/1").Write(t, dir)
 	builds(later, "b/logs/ci/1").Write(t, dir)

@@ -41,7 +41,7 @@ func (s *tree) distinct(ctx context.Context, job string, places []listed) (all, 
 	if len(doubtful) == 0 {
 		return all, nil, nil
 	}
-	d := &doubles{tree: s, starts: map[string]time.Time{}}
+	d := &deduplicator{tree: s, starts: map[string]time.Time{}}
 	if d.stored, err = s.memory.ReceiptsOf(ctx, job, doubtful); err != nil {
 		return nil, nil, err
 	}
@@ -85,8 +85,8 @@ func (s *tree) underLongID(ctx context.Context, build source.Build, dir string, 
 	return build, found, err
 }
 
-// doubles tells the copies of a build from other builds, where ids do not.
-type doubles struct {
+// deduplicator tells a copy of a build from a different build, where their ids do not show which it is.
+type deduplicator struct {
 	*tree
 	stored map[string]ci.Receipt
 	// starts are by folder.
@@ -95,9 +95,9 @@ type doubles struct {
 }
 
 // add sorts the folders that have one id into builds and copies.
-func (d *doubles) add(ctx context.Context, same, numbered []address) error {
+func (d *deduplicator) add(ctx context.Context, same, numbered []address) error {
 	if len(same) > 1 {
-		return d.addNamesakes(ctx, same)
+		return d.addCollisions(ctx, same)
 	}
 	at := same[0]
 	if _, stored := d.stored[at.id]; !stored && mayRepeat(at, numbered) {
@@ -110,9 +110,10 @@ func (d *doubles) add(ctx context.Context, same, numbered []address) error {
 	return nil
 }
 
-// addNamesakes keeps those that began at other times or for other pull requests, as where two installations or each pull
-// request count their builds from 1. The one that is stored keeps the id, and the others get their start after it.
-func (d *doubles) addNamesakes(ctx context.Context, same []address) error {
+// addCollisions takes folders that have the same id. They are different builds if they began at different
+// times or for different pull requests, as when two installations both count from 1. The stored one keeps
+// the id, and the others get their start time appended to it.
+func (d *deduplicator) addCollisions(ctx context.Context, same []address) error {
 	var distinct []address
 	owner, stored := -1, d.stored[same[0].id]
 	for _, at := range same {
@@ -143,7 +144,7 @@ func (d *doubles) addNamesakes(ctx context.Context, same []address) error {
 }
 
 // repeats reports whether a folder with no number, such as "latest", has the start and the reports of a numbered build.
-func (d *doubles) repeats(ctx context.Context, at address, numbered []address) (bool, error) {
+func (d *deduplicator) repeats(ctx context.Context, at address, numbered []address) (bool, error) {
 	start, err := d.statedStart(ctx, at.dir)
 	if err != nil || start.IsZero() {
 		return false, err
@@ -167,7 +168,7 @@ func (d *doubles) repeats(ctx context.Context, at address, numbered []address) (
 	return false, nil
 }
 
-func (d *doubles) sameReports(ctx context.Context, a, b string) (bool, error) {
+func (d *deduplicator) sameReports(ctx context.Context, a, b string) (bool, error) {
 	var reports [2][]ci.Report
 	for i, dir := range []string{a, b} {
 		var err error
@@ -178,7 +179,7 @@ func (d *doubles) sameReports(ctx context.Context, a, b string) (bool, error) {
 	return slices.EqualFunc(reports[0], reports[1], func(x, y ci.Report) bool { return x.Hash == y.Hash }), nil
 }
 
-func (d *doubles) reportsAt(ctx context.Context, dir string) ([]ci.Report, error) {
+func (d *deduplicator) reportsAt(ctx context.Context, dir string) ([]ci.Report, error) {
 	files, err := d.store.Walk(ctx, dir)
 	if err != nil {
 		return nil, err
@@ -187,7 +188,7 @@ func (d *doubles) reportsAt(ctx context.Context, dir string) ([]ci.Report, error
 }
 
 // statedStart is zero unless the build's metadata has one. The times of files differ between copies.
-func (d *doubles) statedStart(ctx context.Context, dir string) (time.Time, error) {
+func (d *deduplicator) statedStart(ctx context.Context, dir string) (time.Time, error) {
 	if start, known := d.starts[dir]; known {
 		return start, nil
 	}
