@@ -19,7 +19,7 @@ func (s *site) serveBadge(w http.ResponseWriter, r *http.Request) {
 		s.fail(w, r, p, err)
 		return
 	}
-	report, err := s.store.SignalVerdict(r.Context(), p.Project, p.Query.Get("set"), time.Now())
+	report, err := s.query.SignalVerdict(r.Context(), p.Project, p.Query.Get("set"), time.Now())
 	if err != nil {
 		s.fail(w, r, p, err)
 		return

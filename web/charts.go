@@ -7,6 +7,7 @@ import (
 
 	"github.com/flakeline/flakeline/internal/store"
 	"github.com/flakeline/flakeline/internal/text/words"
+	"github.com/flakeline/flakeline/internal/util/lists"
 )
 
 // Longer windows put several days in a column, which keeps bars visible and pages small.
@@ -64,18 +65,10 @@ func (c calendar) columns(days []column, join func(sum, value float64) float64, 
 func sum(a, b float64) float64     { return a + b }
 func highest(a, b float64) float64 { return max(a, b) }
 
-func each[From, To any](items []From, one func(From) To) []To {
-	converted := make([]To, len(items))
-	for i, item := range items {
-		converted[i] = one(item)
-	}
-	return converted
-}
-
 // failureChart marks onset, unless that is zero.
 func failureChart(scope store.Scope, days []store.Day, mostColumns int, onset time.Time) chart {
 	cal, total := calendarOf(scope, mostColumns), 0
-	columns := cal.columns(each(days, func(d store.Day) column {
+	columns := cal.columns(lists.Map(days, func(d store.Day) column {
 		total += d.Failures
 		return column{At: d.Day, Values: []float64{float64(d.Failures - d.Flaked - d.Excused), float64(d.Flaked), float64(d.Excused)}}
 	}), sum, func(v []float64) string {
@@ -97,7 +90,7 @@ func failureChart(scope store.Scope, days []store.Day, mostColumns int, onset ti
 }
 
 func stateChart(scope store.Scope, days []store.StateDay) chart {
-	columns := calendarOf(scope, chartColumns).columns(each(days, func(d store.StateDay) column {
+	columns := calendarOf(scope, chartColumns).columns(lists.Map(days, func(d store.StateDay) column {
 		return column{At: d.Day, Values: []float64{float64(d.Broken), float64(d.Flaky)}}
 	}), highest, func(v []float64) string { return fmt.Sprintf("%.0f broken, %.0f flaky", v[0], v[1]) })
 	c := draw([]series{{"failed", "broken"}, {"flaked", "flaky"}}, columns, countAxis)
@@ -107,7 +100,7 @@ func stateChart(scope store.Scope, days []store.StateDay) chart {
 
 func runChart(scope store.Scope, days []store.RunDay) chart {
 	cal := calendarOf(scope, chartColumns)
-	columns := cal.columns(each(days, func(d store.RunDay) column {
+	columns := cal.columns(lists.Map(days, func(d store.RunDay) column {
 		return column{At: d.Day, Values: []float64{float64(d.Failed), float64(d.Passed)}}
 	}), sum, func(v []float64) string {
 		return fmt.Sprintf("%s of %s passed", percent(int(v[1]), int(v[0]+v[1])), words.Count(int(v[0]+v[1]), "run"))
@@ -177,7 +170,7 @@ func durationChart(job string, cells []store.Cell, durations map[int64]time.Dura
 func flowChart(weeks []store.IssueWeek) chart {
 	beside := countAxis
 	beside.sideBySide = true
-	c := draw([]series{{"plain", "opened (left)"}, {"passed", "closed (right)"}}, each(weeks, func(w store.IssueWeek) column {
+	c := draw([]series{{"plain", "opened (left)"}, {"passed", "closed (right)"}}, lists.Map(weeks, func(w store.IssueWeek) column {
 		return column{w.Week, fmt.Sprintf("Week of %s: %d opened, %d closed", w.Week.UTC().Format("2 Jan 2006"), w.Opened, w.Closed), []float64{float64(w.Opened), float64(w.Closed)}}
 	}), beside)
 	c.Title, c.Summary = "Issues a week", "opened and closed"
@@ -185,7 +178,7 @@ func flowChart(weeks []store.IssueWeek) chart {
 }
 
 func queueChart(days []store.QueueDay) chart {
-	c := draw([]series{{Class: "plain"}}, each(days, func(d store.QueueDay) column {
+	c := draw([]series{{Class: "plain"}}, lists.Map(days, func(d store.QueueDay) column {
 		return column{d.Day, fmt.Sprintf("%s: %d", d.Day.UTC().Format("Mon 2 Jan"), d.Size), []float64{float64(d.Size)}}
 	}), countAxis)
 	c.Title, c.Summary = "Size", "by day"

@@ -9,6 +9,7 @@ import (
 	"github.com/go-chi/chi/v5"
 
 	"github.com/flakeline/flakeline/internal/cluster/curation"
+	"github.com/flakeline/flakeline/internal/query"
 	"github.com/flakeline/flakeline/internal/store"
 )
 
@@ -59,7 +60,7 @@ type rulesData struct {
 	Pending bool
 	// Problem is why the conditions in the address have no Preview.
 	Problem string
-	Preview *store.Preview
+	Preview *query.Preview
 }
 
 // The window has a job too, so the rule's goes by another name.
@@ -71,18 +72,14 @@ func (s *site) rules(r *http.Request, p *page) (_ any, err error) {
 	ctx := r.Context()
 	p.Title, p.Section = "Rules", "clusters"
 	var d rulesData
-	if d.Rules, err = s.store.Rules(ctx, p.Project.ID); err != nil {
-		return nil, err
-	}
-	if d.Pending, err = s.store.RulesPending(ctx, p.Project.ID); err != nil || !p.Query.Has("text") {
+	if d.Rules, d.Pending, err = s.query.Rules(ctx, p.Project.ID); err != nil || !p.Query.Has("text") {
 		return d, err
 	}
-	matcher, err := s.store.StoredCondition(p.Project.ID, conditionOf(r)).Compile()
+	preview, err := s.query.PreviewRule(ctx, p.Scope, conditionOf(r), shownFailures, shownFailures, p.Query.Has("all"))
 	if errors.As(err, new(*curation.FieldError)) {
 		d.Problem = err.Error()
 		return d, nil
 	}
-	preview, err := s.store.PreviewRule(ctx, p.Scope, matcher, shownFailures, shownFailures, p.Query.Has("all"))
 	d.Preview = &preview
 	return d, err
 }

@@ -11,16 +11,18 @@ import (
 	"github.com/go-chi/chi/v5"
 
 	"github.com/flakeline/flakeline/internal/ci"
-	"github.com/flakeline/flakeline/internal/pipeline"
+	"github.com/flakeline/flakeline/internal/query"
+	"github.com/flakeline/flakeline/internal/query/cache"
 	"github.com/flakeline/flakeline/internal/store"
 	"github.com/flakeline/flakeline/internal/triage"
 	"github.com/flakeline/flakeline/internal/triage/suggest"
+	"github.com/flakeline/flakeline/internal/util/lists"
 )
 
 type issueData struct {
-	issueRow
+	query.DescribedIssue
 	Links      []linkRow
-	Fixes      []store.Fix
+	Fixes      []query.Fix
 	Tests      firstOf[triage.Test]
 	Duplicates []store.Duplicate
 	Labels     []suggest.Suggestion
@@ -55,21 +57,22 @@ func (s *site) issue(r *http.Request, p *page) (any, error) {
 		return nil, moved(p.IssueLink(issue))
 	}
 	p.Title, p.Section = fmt.Sprintf("#%d %s", issue.Number, issue.Title), "issues"
-	rows, err := s.issueRows(r.Context(), p, []store.Issue{issue})
+	detail, err := s.query.IssueDetail(r.Context(), p.Project.ID, issue)
 	if err != nil {
 		return nil, err
 	}
-	d := issueData{issueRow: rows[0]}
-	err = together(r.Context(),
+	d := issueData{DescribedIssue: detail.DescribedIssue, Tests: first(detail.Tests, shownFailures), Earlier: max(0, len(detail.Comments)-shownRows)}
+	d.Comments = detail.Comments[d.Earlier:]
+	err = query.Together(r.Context(),
 		func(ctx context.Context) (err error) {
 			const shown, leastScore = 5, 0.2
-			d.Duplicates, err = s.runner.Duplicates(ctx, p.Project, issue, shown)
+			d.Duplicates, err = s.query.Duplicates(ctx, p.Project, issue, shown)
 			d.Duplicates = slices.DeleteFunc(d.Duplicates, func(other store.Duplicate) bool { return other.Score < leastScore })
 			return unlessNotReady(err, &d.Comparing)
 		},
 		func(ctx context.Context) error {
 			const shown, leastConfidence = 4, 0.2
-			model, err := s.runner.LabelModel(ctx, p.Project, issue.Repo)
+			model, err := s.query.LabelModel(ctx, p.Project, issue.Repo)
 			if err == nil {
 				d.Labels = first(slices.DeleteFunc(model.Suggest(issue.Title, issue.Body), func(l suggest.Suggestion) bool {
 					return l.Confidence < leastConfidence || slices.Contains(d.Facts.Labels, l.Name)
@@ -78,52 +81,33 @@ func (s *site) issue(r *http.Request, p *page) (any, error) {
 			return unlessNotReady(err, &d.Learning)
 		},
 		s.loadFixes(p, store.FixFilter{Repo: issue.Repo, Issue: issue.Number}, &d.Fixes),
-		func(ctx context.Context) error { return s.issueLinks(ctx, p, &d) },
-		func(ctx context.Context) error {
-			comments, err := s.store.Comments(ctx, []int64{issue.Cursor})
-			d.Earlier = max(0, len(comments[issue.Cursor])-shownRows)
-			d.Comments = comments[issue.Cursor][d.Earlier:]
-			return err
-		},
+		func(ctx context.Context) error { return s.issueLinks(ctx, p, first(detail.Links, pageSize).Rows, &d) },
 		func(ctx context.Context) error { return s.nextInQueue(ctx, p, &d) })
 	return d, err
 }
 
 func unlessNotReady(err error, waiting *bool) error {
-	if *waiting = errors.Is(err, pipeline.ErrNotReady); *waiting {
+	if *waiting = errors.Is(err, cache.ErrNotReady); *waiting {
 		return nil
 	}
 	return err
 }
 
-func (s *site) issueLinks(ctx context.Context, p *page, d *issueData) error {
-	links, err := s.store.Links(ctx, p.Project.ID, store.LinkFilter{IssueIDs: []int64{d.Cursor}})
-	if err != nil {
-		return err
-	}
-	links = first(links, pageSize).Rows
-	days, err := s.store.ClusterDays(ctx, p.Scope, each(links, func(l store.Link) int64 { return l.ClusterID }))
-	if err != nil {
-		return err
-	}
-	d.Links = each(links, func(l store.Link) linkRow {
+func (s *site) issueLinks(ctx context.Context, p *page, links []store.Link, d *issueData) error {
+	days, err := s.query.ClusterDays(ctx, p.Scope, lists.Map(links, func(l store.Link) int64 { return l.ClusterID }))
+	d.Links = lists.Map(links, func(l store.Link) linkRow {
 		return linkRow{l, failureChart(p.Scope, days[l.ClusterID], sparkColumns, time.Time{})}
 	})
-	tests, err := s.store.IssueTests(ctx, d.Issue)
-	d.Tests = first(tests, shownFailures)
 	return err
 }
 
 func (s *site) nextInQueue(ctx context.Context, p *page, d *issueData) error {
-	settings, err := s.store.TriageSettings(ctx, p.Project.ID)
-	queues := settings.AllQueues()
-	at := slices.IndexFunc(queues, func(q triage.Queue) bool { return q.Name == p.Query.Get("queue") })
-	if err != nil || at < 0 {
-		return err
+	next, err := s.query.QueueIssues(ctx, p.Project.ID, p.Query.Get("queue"), p.Query.Get("owner"), d.Cursor, 1, time.Now())
+	if errors.Is(err, store.ErrNotFound) {
+		return nil
 	}
-	next, err := s.store.QueueIssues(ctx, p.Project.ID, queues[at], p.Query.Get("owner"), store.IssueFilter{After: d.Cursor, Limit: 1}, time.Now())
 	if len(next) > 0 {
-		d.NextInQueue = &next[0]
+		d.NextInQueue = &next[0].Issue
 	}
 	return err
 }

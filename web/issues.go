@@ -9,31 +9,14 @@ import (
 	"slices"
 	"time"
 
-	"github.com/flakeline/flakeline/internal/pipeline"
+	"github.com/flakeline/flakeline/internal/query"
+	"github.com/flakeline/flakeline/internal/query/cache"
 	"github.com/flakeline/flakeline/internal/store"
 	"github.com/flakeline/flakeline/internal/triage"
 	"github.com/flakeline/flakeline/internal/triage/search"
 	"github.com/flakeline/flakeline/internal/triage/suggest"
+	"github.com/flakeline/flakeline/internal/util/lists"
 )
-
-type issueRow struct {
-	store.Issue
-	Facts store.IssueFacts
-	// Duplicate is nil unless an earlier issue likely says the same.
-	Duplicate *store.Duplicate
-}
-
-func (s *site) issueRows(ctx context.Context, p *page, issues []store.Issue) ([]issueRow, error) {
-	facts, reading := s.store.IssueFacts(ctx, p.Project.ID, issues)
-	duplicates, err := s.store.LikelyDuplicates(ctx, issues)
-	return each(issues, func(issue store.Issue) issueRow {
-		row := issueRow{Issue: issue, Facts: facts[issue.Cursor]}
-		if duplicate, has := duplicates[issue.Cursor]; has {
-			row.Duplicate = &duplicate
-		}
-		return row
-	}), errors.Join(reading, err)
-}
 
 type queueRow struct {
 	store.QueueSummary
@@ -43,8 +26,8 @@ type queueRow struct {
 }
 
 func (s *site) queueRows(ctx context.Context, p *page) ([]queueRow, error) {
-	queues, err := s.store.Queues(ctx, p.Project.ID, p.Query.Get("owner"), time.Now())
-	return each(queues, func(q store.QueueSummary) queueRow {
+	queues, err := s.query.Queues(ctx, p.Project.ID, p.Query.Get("owner"), time.Now())
+	return lists.Map(queues, func(q store.QueueSummary) queueRow {
 		row := queueRow{QueueSummary: q}
 		if len(q.Days) > 1 {
 			row.Trend, row.Change = queueChart(q.Days), q.Size-q.Days[0].Size
@@ -54,12 +37,12 @@ func (s *site) queueRows(ctx context.Context, p *page) ([]queueRow, error) {
 }
 
 type issuesData struct {
-	list[issueRow]
+	list[query.DescribedIssue]
 	Total  int
 	Queues []queueRow
 	// Queue is the one shown, if any. Unreported stands in for the rows of the one that holds clusters.
 	Queue      *queueRow
-	Unreported list[store.Unreported]
+	Unreported list[query.Unreported]
 	// Problem is what is wrong with the search.
 	Problem string
 }
@@ -78,11 +61,11 @@ func (s *site) issues(r *http.Request, p *page) (any, error) {
 	if d.Queues, err = s.queueRows(ctx, p); err != nil {
 		return nil, err
 	}
-	var issues []store.Issue
+	var issues []query.DescribedIssue
 	filter, name := store.IssueFilter{Query: p.Query.Get("q"), After: after, Limit: pageSize + 1}, p.Query.Get("queue")
 	switch at := slices.IndexFunc(d.Queues, func(q queueRow) bool { return q.Name == name }); {
 	case name == "":
-		if issues, err = s.store.Issues(ctx, p.Project.ID, filter); errors.As(err, new(*search.Error)) {
+		if issues, err = s.query.Issues(ctx, p.Project.ID, filter); errors.As(err, new(*search.Error)) {
 			d.Problem, err = err.Error(), nil
 		}
 	case at < 0:
@@ -92,7 +75,7 @@ func (s *site) issues(r *http.Request, p *page) (any, error) {
 		d.Unreported, err = s.unreported(ctx, p)
 	default:
 		d.Queue = &d.Queues[at]
-		issues, err = s.store.QueueIssues(ctx, p.Project.ID, d.Queue.Queue, p.Query.Get("owner"), filter, time.Now())
+		issues, err = s.query.QueueIssues(ctx, p.Project.ID, name, p.Query.Get("owner"), after, filter.Limit, time.Now())
 	}
 	if err != nil {
 		return nil, err
@@ -101,16 +84,16 @@ func (s *site) issues(r *http.Request, p *page) (any, error) {
 	if more {
 		d.Next = p.With("after", issues[pageSize-1].Cursor)
 	}
-	d.Rows, err = s.issueRows(ctx, p, issues)
-	return d, err
+	d.Rows = issues
+	return d, nil
 }
 
-func (s *site) unreported(ctx context.Context, p *page) (list[store.Unreported], error) {
+func (s *site) unreported(ctx context.Context, p *page) (list[query.Unreported], error) {
 	skip, mistake := p.skip()
 	if mistake != nil {
-		return list[store.Unreported]{}, mistake
+		return list[query.Unreported]{}, mistake
 	}
-	clusters, _, err := s.store.SomeUnreportedClusters(ctx, p.Scope, skip, pageSize+1)
+	clusters, _, err := s.query.UnreportedClusters(ctx, p.Scope, skip, pageSize+1)
 	return skipping(p, clusters, skip), err
 }
 
@@ -136,8 +119,8 @@ func (s *site) flow(r *http.Request, p *page) (_ any, err error) {
 		return d, err
 	}
 	d.Repo = cmp.Or(p.Query.Get("repo"), d.Repos[0].GitHub.Name)
-	model, err := s.runner.LabelModel(r.Context(), p.Project, d.Repo)
-	if d.Learning = errors.Is(err, pipeline.ErrNotReady); d.Learning {
+	model, err := s.query.LabelModel(r.Context(), p.Project, d.Repo)
+	if d.Learning = errors.Is(err, cache.ErrNotReady); d.Learning {
 		return d, nil
 	} else if err == nil {
 		d.Labels = model.Accuracies()

@@ -5,14 +5,16 @@ import (
 	"net/http"
 	"time"
 
+	"github.com/flakeline/flakeline/internal/query"
 	"github.com/flakeline/flakeline/internal/store"
+	"github.com/flakeline/flakeline/internal/util/lists"
 )
 
 // A window of the grid in which every cell has failed still makes a page of under 500 kB.
 const gridRuns, gridRows = 50, 50
 
 type jobRow struct {
-	store.JobCounts
+	query.JobCounts
 	Strip strip
 }
 
@@ -25,22 +27,22 @@ func (s *site) jobs(r *http.Request, p *page) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	jobs, err := s.store.Jobs(r.Context(), p.Scope)
+	jobs, err := s.query.Jobs(r.Context(), p.Scope)
 	if err != nil {
 		return nil, err
 	}
 	jobs = first(jobs[min(skip, len(jobs)):], pageSize+1).Rows
-	results, err := s.store.LatestResults(r.Context(), p.Scope, each(jobs, func(j store.JobCounts) int32 { return j.ID }), listStripRuns)
-	return skipping(p, each(jobs, func(j store.JobCounts) jobRow { return jobRow{j, newStrip(results[j.ID], listStripRuns)} }), skip), err
+	results, err := s.store.LatestResults(r.Context(), p.Scope, lists.Map(jobs, func(j query.JobCounts) int32 { return j.ID }), listStripRuns)
+	return skipping(p, lists.Map(jobs, func(j query.JobCounts) jobRow { return jobRow{j, newStrip(results[j.ID], listStripRuns)} }), skip), err
 }
 
 type jobData struct {
 	store.Job
 	// Counts is nil if it did not run in the window.
-	Counts  *store.JobCounts
+	Counts  *query.JobCounts
 	Runs    chart
 	Lengths *chart
-	Grid    store.Grid
+	Grid    query.Grid
 	// First and Last number the grid's rows. The rest are the addresses of its other windows, or empty.
 	First, Last                 int
 	Newest, Older, Above, Below string
@@ -62,10 +64,10 @@ func (s *site) job(r *http.Request, p *page) (any, error) {
 		}
 		p.Scope = p.Scope.LookingBack(time.Duration(p.Days) * day)
 	}
-	err = together(r.Context(),
+	err = query.Together(r.Context(),
 		func(ctx context.Context) error { return s.grid(ctx, p, &d) },
 		func(ctx context.Context) error {
-			counts, err := s.store.Jobs(ctx, p.Scope)
+			counts, err := s.query.Jobs(ctx, p.Scope)
 			if len(counts) > 0 {
 				d.Counts = &counts[0]
 			}
@@ -88,7 +90,7 @@ func (s *site) grid(ctx context.Context, p *page, d *jobData) error {
 	if err != nil {
 		return err
 	}
-	if d.Grid, err = s.store.Grid(ctx, p.Scope, d.Job, store.GridWindow{Query: p.Query.Get("q"), BeforeRun: before, Runs: gridRuns, Skip: skip, Rows: gridRows}); err != nil {
+	if d.Grid, err = s.query.Grid(ctx, p.Scope, d.Job, store.GridWindow{Query: p.Query.Get("q"), BeforeRun: before, Runs: gridRuns, Skip: skip, Rows: gridRows}); err != nil {
 		return err
 	}
 	d.First, d.Last = skip+1, skip+len(d.Grid.Rows)

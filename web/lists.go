@@ -1,11 +1,5 @@
 package web
 
-import (
-	"context"
-
-	"github.com/flakeline/flakeline/internal/util/contain"
-)
-
 // list is a page of rows, with the address of the next if there is one.
 type list[T any] struct {
 	Rows []T
@@ -38,13 +32,4 @@ func startOf[T any](rows []T, total int) firstOf[T] {
 
 func first[T any](items []T, most int) firstOf[T] {
 	return startOf(items[:min(most, len(items))], len(items))
-}
-
-// together loads the parts of a page, a few at a time, so that one page never takes all connections.
-func together(ctx context.Context, parts ...func(context.Context) error) error {
-	group, ctx := contain.NewGroup(ctx, 3)
-	for _, load := range parts {
-		group.Go(func() error { return load(ctx) })
-	}
-	return group.Wait()
 }

@@ -3,6 +3,7 @@ package web
 import (
 	"net/http"
 
+	"github.com/flakeline/flakeline/internal/query"
 	"github.com/flakeline/flakeline/internal/store"
 )
 
@@ -12,7 +13,7 @@ func (s *site) owners(r *http.Request, p *page) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	loads, err := s.store.OwnerLoads(r.Context(), p.Scope)
+	loads, err := s.query.OwnerLoads(r.Context(), p.Scope)
 	return skipping(p, loads[min(skip, len(loads)):], skip), err
 }
 
@@ -39,6 +40,6 @@ func (s *site) owner(r *http.Request, p *page) (_ any, err error) {
 	if d.health, err = s.health(r.Context(), p); err != nil {
 		return nil, err
 	}
-	d.Tests, err = s.worstTestRows(r.Context(), p, store.TestFilter{Limit: overviewRows}, 0)
+	d.Tests, err = s.worstTestRows(r.Context(), p, query.TestFilter{Limit: overviewRows}, 0)
 	return d, err
 }

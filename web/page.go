@@ -12,6 +12,7 @@ import (
 	"github.com/go-chi/chi/v5"
 
 	"github.com/flakeline/flakeline/internal/auth"
+	"github.com/flakeline/flakeline/internal/query"
 	"github.com/flakeline/flakeline/internal/store"
 )
 
@@ -126,10 +127,10 @@ func (p *page) Part(it any) part { return part{p, it} }
 
 // narrow applies the filters in the address to the page's scope.
 func (s *site) narrow(r *http.Request, p *page) (err error) {
-	choice := func(name string) store.Choice {
-		return store.Choice{With: p.Query.Get(name), Without: p.Query.Get("not_" + name)}
+	choice := func(name string) query.Choice {
+		return query.Choice{With: p.Query.Get(name), Without: p.Query.Get("not_" + name)}
 	}
-	p.Scope, err = s.store.Narrow(r.Context(), p.Scope, store.Narrowing{Jobs: choice("jobs"), Branches: choice("branch"), Tests: choice("test"), Owners: choice("owner")})
+	p.Scope, err = s.query.Narrow(r.Context(), p.Scope, query.Narrowing{Jobs: choice("jobs"), Branches: choice("branch"), Tests: choice("test"), Owners: choice("owner")})
 	return err
 }
 

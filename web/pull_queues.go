@@ -5,21 +5,21 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/flakeline/flakeline/internal/query"
 	"github.com/flakeline/flakeline/internal/release"
-	"github.com/flakeline/flakeline/internal/store"
 )
 
 // pullQueues are the queues of open pull requests. Chosen is nil unless the address names one.
 type pullQueues struct {
 	Queues []release.Queue
-	Pulls  map[string][]store.QueuedPull
+	Pulls  map[string][]query.QueuedPull
 	Chosen *release.Queue
-	Listed list[store.QueuedPull]
+	Listed list[query.QueuedPull]
 }
 
 func (s *site) pullQueues(ctx context.Context, p *page, skip int) (q pullQueues, err error) {
 	q.Queues = release.Queues
-	q.Pulls, err = s.store.PullQueues(ctx, p.Project.ID, p.Query.Get("repo"))
+	q.Pulls, err = s.query.PullQueues(ctx, p.Project.ID, p.Query.Get("repo"))
 	name := p.Query.Get("queue")
 	if at := slices.IndexFunc(q.Queues, func(queue release.Queue) bool { return queue.Name == name }); at >= 0 {
 		q.Chosen, q.Listed = &q.Queues[at], skipping(p, q.Pulls[name][min(skip, len(q.Pulls[name])):], skip)
@@ -31,20 +31,8 @@ func (s *site) pullQueues(ctx context.Context, p *page, skip int) (q pullQueues,
 
 // pullState is what a mirrored pull request's thread says, and where its fix has come to.
 type pullState struct {
-	store.Pull
-	Blockers []release.Blocker
-	Chains   []store.Fix
-}
-
-func (s *site) pullState(ctx context.Context, p *page, repo string, number int) (_ *pullState, err error) {
-	var state pullState
-	if state.Pull, err = s.store.Pull(ctx, p.Project.ID, repo, number); err != nil {
-		return nil, err
-	}
-	return &state, together(ctx, s.loadFixes(p, store.FixFilter{Repo: repo, Pull: number}, &state.Chains), func(ctx context.Context) (err error) {
-		state.Blockers, err = s.store.PullBlockers(ctx, p.Project.ID, state.Pull)
-		return err
-	})
+	query.QueuedPull
+	Chains []query.Fix
 }
 
 // CoverageSaid words Codecov's figures. It is empty without any.

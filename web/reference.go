@@ -10,6 +10,8 @@ import (
 	"strings"
 
 	"github.com/danielgtaylor/huma/v2"
+
+	"github.com/flakeline/flakeline/internal/util/lists"
 )
 
 // reference is the API's description, laid out for reading.
@@ -122,7 +124,7 @@ func nameOf(schema *huma.Schema, types map[string]*huma.Schema) (name typeName) 
 		name = nameOf(schema.Items, types)
 		name.Before = "list of " + name.Before
 	case schema.Enum != nil:
-		name.Before = strings.Join(each(schema.Enum, func(value any) string { return fmt.Sprint(value) }), " | ")
+		name.Before = strings.Join(lists.Map(schema.Enum, func(value any) string { return fmt.Sprint(value) }), " | ")
 	case schema.Type == "string":
 		name.Before = cmp.Or(schema.Format, "string")
 	default:

@@ -9,6 +9,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/flakeline/flakeline/internal/query"
 	"github.com/flakeline/flakeline/internal/release"
 	"github.com/flakeline/flakeline/internal/store"
 )
@@ -20,10 +21,10 @@ type releasesData struct {
 	Versions []string
 	Repos    []string
 	Kinds    []release.Kind
-	Missing  firstOf[store.MissingBackport]
+	Missing  firstOf[query.MissingBackport]
 	// Asked says whose Fixes were looked for, if anyone's.
 	Asked string
-	Fixes []store.Fix
+	Fixes []query.Fix
 }
 
 func (s *site) releases(r *http.Request, p *page) (any, error) {
@@ -33,7 +34,7 @@ func (s *site) releases(r *http.Request, p *page) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	err = together(r.Context(),
+	err = query.Together(r.Context(),
 		func(ctx context.Context) error {
 			changes, err := s.store.Changes(ctx, p.Project.ID, store.ChangeFilter{Repo: repo, Version: p.Query.Get("version"),
 				Kind: release.Kind(p.Query.Get("kind")), Query: p.Query.Get("q"), Offset: skip, Limit: pageSize + 1})
@@ -51,7 +52,7 @@ func (s *site) releases(r *http.Request, p *page) (any, error) {
 			return err
 		},
 		func(ctx context.Context) error {
-			missing, err := s.store.MissingBackports(ctx, p.Project.ID, repo)
+			missing, err := s.query.MissingBackports(ctx, p.Project.ID, repo)
 			d.Missing = first(missing, shownFailures)
 			return err
 		},
@@ -74,13 +75,12 @@ func (s *site) askedFixes(ctx context.Context, p *page, d *releasesData) error {
 	repo := m[1] + m[3]
 	filters := []store.FixFilter{{Repo: repo, Pull: int(id)}, {Repo: repo, Issue: int(id)}}
 	if d.Asked = fmt.Sprint(repo, "#", id); m[5] != "" {
-		current, err := s.store.Cluster(ctx, p.Project.ID, id)
-		if d.Asked, filters = fmt.Sprint("cluster ", id), []store.FixFilter{{ClusterID: current.ID}}; err != nil {
-			return err
+		if d.Asked, filters = fmt.Sprint("cluster ", id), []store.FixFilter{{ClusterID: id}}; id == 0 {
+			return store.ErrNotFound
 		}
 	}
 	for _, filter := range filters {
-		fixes, err := s.store.Fixes(ctx, p.Project.ID, filter)
+		fixes, err := s.query.Fixes(ctx, p.Project.ID, filter)
 		if d.Fixes = append(d.Fixes, fixes...); err != nil {
 			return err
 		}
@@ -94,14 +94,14 @@ func (s *site) missingBackports(r *http.Request, p *page) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	missing, err := s.store.MissingBackports(r.Context(), p.Project.ID, p.Query.Get("repo"))
+	missing, err := s.query.MissingBackports(r.Context(), p.Project.ID, p.Query.Get("repo"))
 	return skipping(p, missing[min(skip, len(missing)):], skip), err
 }
 
 // loadFixes is a part of a page that shows chains.
-func (s *site) loadFixes(p *page, filter store.FixFilter, into *[]store.Fix) func(context.Context) error {
+func (s *site) loadFixes(p *page, filter store.FixFilter, into *[]query.Fix) func(context.Context) error {
 	return func(ctx context.Context) error {
-		fixes, err := s.store.Fixes(ctx, p.Project.ID, filter)
+		fixes, err := s.query.Fixes(ctx, p.Project.ID, filter)
 		*into = first(fixes, shownFailures).Rows
 		return err
 	}

@@ -42,7 +42,7 @@ func (s *site) replay(r *http.Request, p *page) (any, error) {
 	if !p.Query.Has("max_open") {
 		return replayData{Policy: policy}, nil
 	}
-	replay, err := s.runner.Replay(r.Context(), p.Project, setup, p.Scope.To.Add(-time.Duration(p.Days)*day), p.Scope.To)
+	replay, err := s.query.Replay(r.Context(), p.Project, setup, p.Scope.To.Add(-time.Duration(p.Days)*day), p.Scope.To)
 	d := replayData{Replay: replay, Policy: policy, LongestBody: longestShownBody}
 	if d.Rows = replay.Issues[min(skip, len(replay.Issues)):]; len(d.Rows) > draftsOnAPage {
 		d.Rows, d.Next = d.Rows[:draftsOnAPage], p.With("skip", skip+draftsOnAPage)

@@ -1,11 +1,11 @@
 package web
 
 import (
-	"context"
 	"math"
 	"net/http"
 	"slices"
 
+	"github.com/flakeline/flakeline/internal/query"
 	"github.com/flakeline/flakeline/internal/store"
 	"github.com/flakeline/flakeline/internal/verdict"
 )
@@ -33,55 +33,9 @@ func (s *site) runs(r *http.Request, p *page) (any, error) {
 	return d, err
 }
 
-type blamedFailure struct {
-	store.BlamedFailure
-	Tries  []store.Try
-	Issues []store.Issue
-}
-
-// blamedFailures returns a run's failures, up to filter.Limit, and whether it has more.
-func (s *site) blamedFailures(ctx context.Context, p *page, run store.Run, v store.RunVerdict, filter store.FailureFilter) (_ []store.BlamedFailure, more bool, err error) {
-	filter.RunID, filter.Limit = run.ID, filter.Limit+1
-	failures, err := s.store.Failures(ctx, store.ScopeOf(p.Project.ID, run), filter)
-	if err != nil {
-		return nil, false, err
-	}
-	if more = len(failures) == filter.Limit; more {
-		failures = failures[:filter.Limit-1]
-	}
-	// The verdict has blamed them already, unless the run has too many.
-	onPage := slices.DeleteFunc(slices.Clone(v.Failures), func(known store.BlamedFailure) bool {
-		return !slices.ContainsFunc(failures, func(f store.Failure) bool { return f.ID == known.ID })
-	})
-	if len(onPage) == len(failures) {
-		return onPage, more, nil
-	}
-	accusations, err := s.store.BlameFailures(ctx, p.Project.ID, failures)
-	blamed := make([]store.BlamedFailure, len(accusations))
-	for i, accusation := range accusations {
-		blamed[i] = store.BlamedFailure{Failure: failures[i], Accusation: accusation}
-	}
-	return blamed, more, err
-}
-
-// detailed adds to some failures of one run what a page shows of each.
-func (s *site) detailed(ctx context.Context, p *page, failures []store.BlamedFailure) ([]blamedFailure, error) {
-	if len(failures) == 0 {
-		return nil, nil
-	}
-	tries, err := s.store.Tries(ctx, failures[0].RunID, each(failures, func(f store.BlamedFailure) int32 { return f.TestID }))
-	if err != nil {
-		return nil, err
-	}
-	issues, err := s.store.ClusterIssues(ctx, p.Project.ID, each(failures, func(f store.BlamedFailure) int64 { return f.ClusterID }))
-	return each(failures, func(f store.BlamedFailure) blamedFailure {
-		return blamedFailure{f, first(tries[f.TestID], shownFailures).Rows, issues[f.ClusterID]}
-	}), err
-}
-
 // standingFirst puts what the author must look at before what is known.
-func standingFirst(failures []store.BlamedFailure) []store.BlamedFailure {
-	var standing, others []store.BlamedFailure
+func standingFirst(failures []query.BlamedFailure) []query.BlamedFailure {
+	var standing, others []query.BlamedFailure
 	for _, f := range failures {
 		if f.Stands() {
 			standing = append(standing, f)
@@ -93,7 +47,7 @@ func standingFirst(failures []store.BlamedFailure) []store.BlamedFailure {
 }
 
 type runData struct {
-	list[blamedFailure]
+	list[query.DetailedFailure]
 	SameCode []store.Run
 	Folded   firstOf[string]
 	Run      store.Run
@@ -101,7 +55,7 @@ type runData struct {
 	JobID    int32
 	Verdict  verdict.Gate
 	// Elsewhere are the failures that stand and are not on this page.
-	Elsewhere firstOf[store.BlamedFailure]
+	Elsewhere firstOf[query.BlamedFailure]
 }
 
 func (s *site) run(r *http.Request, p *page) (any, error) {
@@ -118,45 +72,29 @@ func (s *site) run(r *http.Request, p *page) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	var d runData
-	if d.Run, err = s.store.Run(ctx, p.Project.ID, id); err != nil {
+	detail, err := s.query.RunDetail(ctx, p.Project.ID, id)
+	if err != nil {
 		return nil, err
 	}
+	d := runData{Run: detail.Run, SameCode: detail.SameCode, Files: first(detail.Files, pageSize), Folded: first(detail.Folded, pageSize)}
 	p.Title, p.Section = d.Run.Job+" "+d.Run.Build, "jobs"
-	err = together(ctx,
-		func(ctx context.Context) error {
-			v, err := s.store.RunVerdict(ctx, p.Project.ID, d.Run)
-			if err != nil {
-				return err
-			}
-			rows, more, err := s.blamedFailures(ctx, p, d.Run, v, store.FailureFilter{TestID: int32(test), AfterID: after, Limit: shownRows})
-			if err != nil {
-				return err
-			}
-			if more {
-				d.Next = p.With("after", rows[shownRows-1].ID)
-			}
-			d.Verdict, d.Elsewhere = v.Gate, first(slices.DeleteFunc(standingFirst(v.Failures)[:v.Standing], func(f store.BlamedFailure) bool {
-				return slices.ContainsFunc(rows, func(row store.BlamedFailure) bool { return row.TestID == f.TestID })
-			}), shownFailures)
-			d.Rows, err = s.detailed(ctx, p, standingFirst(rows))
-			return err
-		},
-		func(ctx context.Context) error {
-			files, err := s.store.ReportFiles(ctx, id)
-			d.Files = first(files, pageSize)
-			return err
-		},
-		func(ctx context.Context) (err error) {
-			if d.JobID, err = s.store.JobOfRun(ctx, id); err == nil {
-				d.SameCode, err = s.store.SameCode(ctx, id)
-			}
-			return err
-		},
-		func(ctx context.Context) error {
-			folded, err := s.store.FoldedTests(ctx, id)
-			d.Folded = first(folded, pageSize)
-			return err
-		})
+	if d.JobID, err = s.store.JobOfRun(ctx, id); err != nil {
+		return nil, err
+	}
+	v, err := s.query.RunVerdict(ctx, p.Project.ID, d.Run)
+	if err != nil {
+		return nil, err
+	}
+	rows, err := s.query.BlamedFailures(ctx, p.Project.ID, v.Failures, id, int32(test), after, shownRows+1)
+	if err != nil {
+		return nil, err
+	}
+	if len(rows) > shownRows {
+		rows, d.Next = rows[:shownRows], p.With("after", rows[shownRows-1].ID)
+	}
+	d.Verdict, d.Elsewhere = v.Gate, first(slices.DeleteFunc(standingFirst(v.Failures)[:v.Standing], func(f query.BlamedFailure) bool {
+		return slices.ContainsFunc(rows, func(row query.BlamedFailure) bool { return row.TestID == f.TestID })
+	}), shownFailures)
+	d.Rows, err = s.query.DetailFailures(ctx, p.Project.ID, standingFirst(rows), shownFailures)
 	return d, err
 }

@@ -5,12 +5,12 @@ import (
 	"net/http"
 	"strings"
 
-	"github.com/flakeline/flakeline/internal/pipeline"
+	"github.com/flakeline/flakeline/internal/query"
 )
 
 func (s *site) search(r *http.Request, p *page) (any, error) {
 	p.Title, p.Section = "Search", "search"
-	found, err := s.runner.Find(r.Context(), p.Project, p.Query.Get("q"))
+	found, err := s.query.Find(r.Context(), p.Project, p.Query.Get("q"))
 	if only := p.onlyMatch(found); only != "" && err == nil {
 		return nil, moved(only)
 	}
@@ -19,7 +19,7 @@ func (s *site) search(r *http.Request, p *page) (any, error) {
 
 // onlyMatch is the address of the one thing that a search can mean, or empty. Issues that merely
 // mention a text do not compete with the cluster, test or job that it is.
-func (p *page) onlyMatch(found pipeline.Found) string {
+func (p *page) onlyMatch(found query.Found) string {
 	text := strings.TrimSpace(p.Query.Get("q"))
 	if tests := found.Tests; len(tests) > 0 && strings.EqualFold(tests[0].Name, text) && (len(tests) == 1 || !strings.EqualFold(tests[1].Name, text)) {
 		return p.Link(fmt.Sprint("/tests/", tests[0].ID))

@@ -52,7 +52,7 @@ func (s *site) signal(r *http.Request, p *page) (_ any, err error) {
 	if r.TLS != nil || r.Header.Get("X-Forwarded-Proto") == "https" {
 		d.Site = "https://" + r.Host
 	}
-	if d.Sets, err = s.store.Sets(r.Context(), p.Project.ID); err != nil {
+	if d.Sets, err = s.query.Sets(r.Context(), p.Project.ID); err != nil {
 		return nil, err
 	}
 	var to time.Time
@@ -61,6 +61,6 @@ func (s *site) signal(r *http.Request, p *page) (_ any, err error) {
 	if p.Query.Get("to") != "" && p.Scope.To.Before(now) {
 		to, d.Past = p.Scope.To, p.Scope.To.Format(time.RFC3339Nano)
 	}
-	d.Report, err = s.store.Signal(r.Context(), p.Project, p.Query.Get("set"), to, now)
+	d.Report, err = s.query.Signal(r.Context(), p.Project, p.Query.Get("set"), to, now)
 	return d, err
 }

@@ -3,13 +3,13 @@ package web
 import (
 	"net/http"
 
+	"github.com/flakeline/flakeline/internal/query"
 	"github.com/flakeline/flakeline/internal/store"
 	"github.com/flakeline/flakeline/internal/verdict/mainline"
 )
 
 type sourcesData struct {
-	Sources   []store.Source
-	Quotas    map[string]store.Quota
+	Sources   []query.SourceStatus
 	Summary   store.Summary
 	SetAside  []store.SetAside
 	Mainlines mainline.Set
@@ -18,10 +18,7 @@ type sourcesData struct {
 func (s *site) sources(r *http.Request, p *page) (_ any, err error) {
 	p.Title, p.Section = "Sources", "sources"
 	var d sourcesData
-	if d.Sources, err = s.store.Sources(r.Context(), p.Project.ID); err != nil {
-		return nil, err
-	}
-	if d.Quotas, err = s.store.Quotas(r.Context(), p.Project.ID); err != nil {
+	if d.Sources, err = s.query.Sources(r.Context(), p.Project.ID); err != nil {
 		return nil, err
 	}
 	if d.SetAside, err = s.store.SetAsideWork(r.Context(), p.Project); err != nil {
@@ -30,6 +27,6 @@ func (s *site) sources(r *http.Request, p *page) (_ any, err error) {
 	if d.Mainlines, err = s.store.Mainlines(r.Context(), p.Project.ID); err != nil {
 		return nil, err
 	}
-	d.Summary, err = s.store.Summary(r.Context(), p.Project.ID)
+	d.Summary, err = s.query.Summary(r.Context(), p.Project.ID)
 	return d, err
 }

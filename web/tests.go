@@ -8,24 +8,26 @@ import (
 	"slices"
 
 	"github.com/flakeline/flakeline/internal/ci"
+	"github.com/flakeline/flakeline/internal/query"
 	"github.com/flakeline/flakeline/internal/store"
 	"github.com/flakeline/flakeline/internal/verdict/advice"
+	"github.com/flakeline/flakeline/internal/verdict/owners"
 )
 
 // How many runs fit in a table's column, and across a page.
 const listStripRuns, wideStripRuns = 30, 100
 
 type testRow struct {
-	store.JobTest
+	query.JobTest
 	Strip strip
 	cells []store.Cell
 }
 
-func (s *site) testRows(ctx context.Context, p *page, tests []store.JobTest, runs int) ([]testRow, error) {
+func (s *site) testRows(ctx context.Context, p *page, tests []query.JobTest, runs int) ([]testRow, error) {
 	if len(tests) == 0 {
 		return nil, nil
 	}
-	strips, err := s.store.Strips(ctx, p.Scope, tests)
+	strips, err := s.query.Strips(ctx, p.Scope, tests)
 	rows := make([]testRow, len(tests))
 	for i, test := range tests {
 		cells := strips[test.TestRef]
@@ -34,8 +36,8 @@ func (s *site) testRows(ctx context.Context, p *page, tests []store.JobTest, run
 	return rows, err
 }
 
-func (s *site) worstTestRows(ctx context.Context, p *page, filter store.TestFilter, offset int) ([]testRow, error) {
-	tests, err := s.store.WorstTests(ctx, p.Scope, filter, offset)
+func (s *site) worstTestRows(ctx context.Context, p *page, filter query.TestFilter, offset int) ([]testRow, error) {
+	tests, err := s.query.WorstTests(ctx, p.Scope, filter, offset)
 	if err != nil {
 		return nil, err
 	}
@@ -53,7 +55,7 @@ func (s *site) tests(r *http.Request, p *page) (any, error) {
 	ctx := r.Context()
 	p.Title, p.Section = "Tests", "tests"
 	d := testsData{States: ci.States()}
-	filter := store.TestFilter{Query: p.Query.Get("q"), State: ci.State(p.Query.Get("state")), Limit: pageSize + 1}
+	filter := query.TestFilter{Query: p.Query.Get("q"), State: ci.State(p.Query.Get("state")), Limit: pageSize + 1}
 	if filter.State != "" && !slices.Contains(d.States, filter.State) {
 		return nil, badRequest(fmt.Sprintf("state=%s is none of broken, flaky, unknown and passing.", filter.State))
 	}
@@ -72,20 +74,20 @@ func (s *site) tests(r *http.Request, p *page) (any, error) {
 		return d, nil
 	}
 	filter.Limit = 2 * pageSize
-	matches, err := s.store.Tests(ctx, p.Scope, filter)
+	matches, err := s.query.Tests(ctx, p.Scope, filter)
 	if err != nil {
 		return nil, err
 	}
-	matches = first(slices.DeleteFunc(matches, func(test store.JobTest) bool { return test.Failures > 0 }), shownRows).Rows
+	matches = first(slices.DeleteFunc(matches, func(test query.JobTest) bool { return test.Failures > 0 }), shownRows).Rows
 	d.NeverFailed, err = s.testRows(ctx, p, matches, listStripRuns)
 	return d, err
 }
 
 type testData struct {
 	store.Test
-	Jobs     []testRow
-	MoreJobs int
-	testContext
+	Jobs       []testRow
+	MoreJobs   int
+	Owned      owners.Owned
 	Chart      chart
 	Durations  *chart
 	Clusters   []clusterRow
@@ -104,18 +106,18 @@ func (s *site) test(r *http.Request, p *page) (any, error) {
 		return nil, err
 	}
 	p.Title, p.Section, p.Scope = d.Name, "tests", p.Scope.OfTest(d.ID)
-	err = together(r.Context(),
+	err = query.Together(r.Context(),
 		func(ctx context.Context) error { return s.testInJobs(ctx, p, &d) },
 		func(ctx context.Context) (err error) {
-			d.Clusters, err = s.clusterRows(ctx, p, store.ClusterFilter{Limit: shownRows})
+			d.Clusters, err = s.clusterRows(ctx, p, query.ClusterFilter{Limit: shownRows})
 			return err
 		},
 		func(ctx context.Context) (err error) {
-			d.Quarantine, err = s.store.Quarantine(ctx, p.Scope)
+			d.Quarantine, err = s.query.Quarantine(ctx, p.Scope)
 			return err
 		},
 		func(ctx context.Context) (err error) {
-			if d.Failures, err = s.store.Failures(ctx, p.Scope, store.FailureFilter{Limit: shownFailures}); err == nil {
+			if d.Failures, err = s.query.Failures(ctx, p.Scope, 0, shownFailures); err == nil {
 				d.Issues, err = s.store.TestIssues(ctx, p.Project.ID, d.ID, shownFailures)
 			}
 			return err
@@ -124,30 +126,34 @@ func (s *site) test(r *http.Request, p *page) (any, error) {
 }
 
 func (s *site) testInJobs(ctx context.Context, p *page, d *testData) error {
-	// More jobs than any project runs one test in.
-	const mostJobs, shownJobs, timedRuns = 2000, 8, 60
-	jobs, err := s.store.Tests(ctx, p.Scope, store.TestFilter{TestID: d.ID, Limit: mostJobs})
+	const shownJobs, timedRuns = 8, 60
+	_, jobs, err := s.query.TestJobs(ctx, p.Scope, d.ID)
 	if err != nil {
 		return err
 	}
-	slices.SortStableFunc(jobs, func(a, b store.JobTest) int {
+	slices.SortStableFunc(jobs, func(a, b query.JobTest) int {
 		return cmp.Or(ci.WorseFirst(a.State, b.State), b.Failures-a.Failures)
 	})
 	d.MoreJobs = max(0, len(jobs)-shownJobs)
-	if d.Jobs, err = s.testRows(ctx, p, jobs[:len(jobs)-d.MoreJobs], wideStripRuns); err != nil {
+	jobs = jobs[:len(jobs)-d.MoreJobs]
+	if err := s.query.AddOwners(ctx, p.Project.ID, jobs); err != nil {
 		return err
 	}
-	if d.testContext, err = s.testContext(ctx, p, d.Test, jobs[:len(d.Jobs)]); err != nil || len(jobs) == 0 {
+	finder, err := s.query.Owners(ctx, p.Project.ID)
+	if d.Owned = finder.Of(d.Suite, d.Name, d.File); err != nil || len(jobs) == 0 {
 		return err
 	}
-	days, err := s.store.FailuresByDay(ctx, p.Scope, d.ID)
+	if d.Jobs, err = s.testRows(ctx, p, jobs, wideStripRuns); err != nil {
+		return err
+	}
+	days, err := s.query.FailuresByDay(ctx, p.Scope)
 	if err != nil {
 		return err
 	}
 	worst := d.Jobs[0]
 	d.Chart = failureChart(p.Scope, days, chartColumns, worst.FirstBad.Started)
 	cells := worst.cells[max(0, len(worst.cells)-timedRuns):]
-	durations, err := s.store.Durations(ctx, d.ID, each(cells, func(c store.Cell) int64 { return c.RunID }))
+	durations, err := s.query.Durations(ctx, p.Project.ID, d.ID, cells)
 	d.Durations = durationChart(worst.Job, cells, durations)
 	return err
 }

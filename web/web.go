@@ -17,10 +17,10 @@ import (
 	"github.com/danielgtaylor/huma/v2"
 	"github.com/go-chi/chi/v5"
 
-	"github.com/flakeline/flakeline/internal/api"
 	"github.com/flakeline/flakeline/internal/auth"
 	"github.com/flakeline/flakeline/internal/cluster/curation"
-	"github.com/flakeline/flakeline/internal/pipeline"
+	"github.com/flakeline/flakeline/internal/query"
+	"github.com/flakeline/flakeline/internal/query/cache"
 	"github.com/flakeline/flakeline/internal/store"
 )
 
@@ -51,15 +51,14 @@ type Site struct{ site *site }
 
 type site struct {
 	Options
-	store *store.Store
-	// runner only analyses and searches, so it needs nothing but the store.
-	runner    *pipeline.Runner
+	store     *store.Store
+	query     *query.Reader
 	templates *template.Template
 }
 
 // Mount adds the dashboard to a router.
-func Mount(router chi.Router, st *store.Store, options Options) *Site {
-	s := &site{Options: options, store: st, runner: &pipeline.Runner{Store: st},
+func Mount(router chi.Router, q *query.Reader, options Options) *Site {
+	s := &site{Options: options, store: q.Store, query: q,
 		templates: template.Must(template.New("").Funcs(templateFuncs()).ParseFS(files, "templates/*.html"))}
 	router.Handle("/static/*", http.FileServerFS(files))
 	router.Get("/", s.serveHome)
@@ -119,7 +118,7 @@ func (s *site) timeLimited(next http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		limit := s.QueryTimeout
 		if strings.HasSuffix(r.URL.Path, "/bot/replay") {
-			limit *= api.SlowWork
+			limit *= query.SlowWork
 		}
 		ctx, cancel := context.WithTimeout(r.Context(), limit)
 		defer cancel()
@@ -147,7 +146,7 @@ func (s *site) serveHome(w http.ResponseWriter, r *http.Request) {
 // projectPage serves the named template with what load returns.
 func (s *site) projectPage(name string, load func(*http.Request, *page) (any, error)) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
-		ctx, release := store.Pin(r.Context())
+		ctx, release := cache.Pin(r.Context())
 		defer release()
 		p, r := &page{}, r.WithContext(ctx)
 		err := s.openProject(r, p)

@@ -38,7 +38,7 @@ func (silent) Progress(string, string, int, int) {}
 func newSite(t *testing.T) (string, *store.Store, store.Project) {
 	st, project := storetest.New(t)
 	router := authtest.Router()
-	web.Mount(router, st, web.Options{API: api.Mount(router, st, api.Options{}), Log: slog.New(slog.NewTextHandler(t.Output(), nil)),
+	web.Mount(router, storetest.Query(st), web.Options{API: api.Mount(router, storetest.Runner(st), api.Options{}), Log: slog.New(slog.NewTextHandler(t.Output(), nil)),
 		Changed: func(ctx context.Context, project store.Project) {
 			runner := pipeline.Runner{Store: st}
 			if err := errors.Join(runner.Analyse(ctx, project), runner.Triage(ctx, project)); err != nil {
@@ -168,7 +168,7 @@ func TestUsersTextStaysTextAndFitsAPhone(t *testing.T) {
 	repo := storetest.Must(st.EnsureRepo(t.Context(), project.ID, ci.Repo{ID: 1, Name: "example/orchard"}))
 	storetest.Must(st.SaveIssues(t.Context(), repo.ID, []ci.Issue{{Number: 1, Title: markup, Body: markup + " [a](javascript:alert(1))", Labels: []string{"sig/" + markup},
 		Author: ci.Account{Login: markup}, State: ci.IssueOpen, Created: now, URL: "javascript:alert(1)"}}))
-	if err := (&pipeline.Runner{Store: st}).Triage(t.Context(), project); err != nil {
+	if err := storetest.Runner(st).Triage(t.Context(), project); err != nil {
 		t.Fatal(err)
 	}
 	browser := browsertest.New(t)

@@ -97,7 +97,7 @@ type deleteProject struct {
 
 func (c *deleteProject) Run(ctx context.Context) error {
 	return inProject(ctx, c.Database, c.Project, func(a *app.App, project store.Project) error {
-		total, counting := a.Store.Summary(ctx, project.ID)
+		total, counting := a.Query().Summary(ctx, project.ID)
 		issues, err := a.Store.CountIssues(ctx, project.ID)
 		if err := errors.Join(counting, err); err != nil {
 			return err

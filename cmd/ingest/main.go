@@ -66,7 +66,7 @@ func passOver(ctx context.Context, runner *pipeline.Runner, projects []pipeline.
 		faults = append(faults, fault)
 		// A pass that got nothing has only its fault to tell.
 		if fault == nil || result.Read.New+result.Read.Updated+len(result.Mirrors)+len(result.Files)+len(result.Bot.Done) > 0 {
-			faults = append(faults, summarise(ctx, os.Stdout, runner.Store, project, result, time.Since(began)))
+			faults = append(faults, summarise(ctx, os.Stdout, runner.Query(), project, result, time.Since(began)))
 		}
 	}
 	if err := errors.Join(faults...); err != nil || unreadable == 0 {

@@ -12,7 +12,7 @@ import (
 	"github.com/flakeline/flakeline/internal/bot"
 	"github.com/flakeline/flakeline/internal/ci"
 	"github.com/flakeline/flakeline/internal/pipeline"
-	"github.com/flakeline/flakeline/internal/store"
+	"github.com/flakeline/flakeline/internal/query"
 	"github.com/flakeline/flakeline/internal/text/words"
 )
 
@@ -20,8 +20,8 @@ import (
 const shownTests, shownDrafts = 5, 10
 
 // summarise says what a pass stored, what is broken and what the bot did.
-func summarise(ctx context.Context, out io.Writer, st *store.Store, project pipeline.Project, result pipeline.PassResult, took time.Duration) error {
-	total, err := st.Summary(ctx, project.ID)
+func summarise(ctx context.Context, out io.Writer, q *query.Reader, project pipeline.Project, result pipeline.PassResult, took time.Duration) error {
+	total, err := q.Summary(ctx, project.ID)
 	if err != nil {
 		return err
 	}
@@ -59,7 +59,7 @@ func summarise(ctx context.Context, out io.Writer, st *store.Store, project pipe
 	if total.Unreadable > 0 {
 		say("  %s could not be read. A run with such a file is marked incomplete.", words.Count(total.Unreadable, "file"))
 	}
-	if err := sayStates(ctx, say, st, project.ID); err != nil {
+	if err := sayStates(ctx, say, q, project.ID); err != nil {
 		return err
 	}
 	sayBot(say, project.Bot.Mode, result.Bot)
@@ -68,12 +68,12 @@ func summarise(ctx context.Context, out io.Writer, st *store.Store, project pipe
 
 type sayFunc func(format string, args ...any)
 
-func sayStates(ctx context.Context, say sayFunc, st *store.Store, projectID int32) error {
-	scope, err := st.Scope(ctx, projectID, "", time.Time{}, time.Time{})
+func sayStates(ctx context.Context, say sayFunc, q *query.Reader, projectID int32) error {
+	scope, err := q.Store.Scope(ctx, projectID, "", time.Time{}, time.Time{})
 	if err != nil {
 		return err
 	}
-	counts, err := st.CountStates(ctx, scope)
+	counts, err := q.CountStates(ctx, scope)
 	if err != nil {
 		return err
 	}
@@ -86,7 +86,7 @@ func sayStates(ctx context.Context, say sayFunc, st *store.Store, projectID int3
 		if counts[state] == 0 {
 			continue
 		}
-		tests, err := st.WorstTests(ctx, scope, store.TestFilter{State: state, Limit: shownTests}, 0)
+		tests, err := q.WorstTests(ctx, scope, query.TestFilter{State: state, Limit: shownTests}, 0)
 		if err != nil {
 			return err
 		}

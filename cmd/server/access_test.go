@@ -37,7 +37,7 @@ func newSite(t *testing.T, admission middleware.Options) *site {
 
 func (s *site) with(options api.Options, admission middleware.Options) *site {
 	options.Log, options.Changed = slog.New(slog.NewTextHandler(s.t.Output(), nil)), func(context.Context, store.Project) {}
-	return &site{s.t, s.store, newRouter(s.store, options, admission, auth.Link{})}
+	return &site{s.t, s.store, newRouter(storetest.Runner(s.store), options, admission, auth.Link{})}
 }
 
 func (s *site) token(project string, scope auth.Scope) (id int32, secret string) {
@@ -177,7 +177,7 @@ func TestARouteThatMissesTheGateGrantsNothing(t *testing.T) {
 	}
 	lines := append(s.routes(hidden), "POST /api/v1/projects/fresh/uploads?job=unit&build=1&result=failure", "DELETE /api/v1/projects/"+hidden+"/jobs?job=a")
 	s.router = chi.NewRouter()
-	web.Mount(s.router, s.store, web.Options{API: api.Mount(s.router, s.store, api.Options{})})
+	web.Mount(s.router, storetest.Query(s.store), web.Options{API: api.Mount(s.router, storetest.Runner(s.store), api.Options{})})
 	for _, line := range lines {
 		reply := s.send(line)
 		ofProject := strings.Contains(line, hidden) || strings.Contains(line, "fresh")
@@ -220,7 +220,7 @@ func TestTheLinkSignsInForAnHour(t *testing.T) {
 	s.want(http.StatusUnauthorized, "no longer good", "GET /sign-in?code=")
 	for age, status := range map[time.Duration]int{50 * time.Minute: http.StatusSeeOther, 61 * time.Minute: http.StatusUnauthorized} {
 		link := auth.NewLink(admission.OwnerToken, time.Now().Add(-age))
-		s.router = newRouter(s.store, api.Options{}, admission, link)
+		s.router = newRouter(storetest.Runner(s.store), api.Options{}, admission, link)
 		s.want(http.StatusUnauthorized, "no longer good", "GET /"+link.Path()+"A")
 		s.want(http.StatusSeeOther, "", "GET /"+link.Path()+"A", cookie("the-owners"))
 		if reply := s.send("GET /" + link.Path()); reply.Code != status || (len(reply.Result().Cookies()) == 1) != (status == http.StatusSeeOther) {
@@ -261,7 +261,7 @@ func TestLimitsSayWhy(t *testing.T) {
 	busy.want(http.StatusOK, "", "GET /api/v1/projects/default/summary", s.bearer("default", auth.Read))
 	busy.want(http.StatusOK, "ok", "GET /readyz")
 
-	storetest.Must(s.store.Pool().Exec(t.Context(), `INSERT INTO flakeline_migrations (version_id, is_applied) VALUES (9999, true)`))
+	storetest.Must(s.store.Exec(t.Context(), `INSERT INTO flakeline_migrations (version_id, is_applied) VALUES (9999, true)`))
 	busy.want(http.StatusServiceUnavailable, "schema version 9999", "GET /readyz")
 }
 

@@ -15,7 +15,7 @@ import (
 	"github.com/flakeline/flakeline/internal/app/metrics"
 	"github.com/flakeline/flakeline/internal/auth"
 	"github.com/flakeline/flakeline/internal/auth/middleware"
-	"github.com/flakeline/flakeline/internal/store"
+	"github.com/flakeline/flakeline/internal/pipeline"
 	"github.com/flakeline/flakeline/internal/util/throttle"
 	"github.com/flakeline/flakeline/web"
 )
@@ -29,7 +29,8 @@ const (
 	drainTimeout = 25 * time.Second
 )
 
-func newRouter(st *store.Store, options api.Options, admission middleware.Options, link auth.Link) chi.Router {
+func newRouter(runner *pipeline.Runner, options api.Options, admission middleware.Options, link auth.Link) chi.Router {
+	st := runner.Store
 	var site *web.Site
 	admission.Home = options.Home
 	admission.Refuse = func(w http.ResponseWriter, r *http.Request, status int, reason string) {
@@ -58,7 +59,7 @@ func newRouter(st *store.Store, options api.Options, admission middleware.Option
 		fmt.Fprintln(w, "ok")
 	})
 	router.Method(http.MethodGet, "/metrics", meters)
-	site = web.Mount(router, st, web.Options{API: api.Mount(router, st, options), Home: options.Home, Log: options.Log, Changed: options.Changed,
+	site = web.Mount(router, runner.Query(), web.Options{API: api.Mount(router, runner, options), Home: options.Home, Log: options.Log, Changed: options.Changed,
 		Grants: door.Grants, Link: link, QueryTimeout: options.QueryTimeout})
 	return router
 }

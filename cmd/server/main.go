@@ -90,7 +90,7 @@ func run(ctx context.Context, f flags, log *slog.Logger) (err error) {
 		admission.Demo = home
 	}
 	link := announce(addressOf(listener), admission)
-	router := newRouter(a.Store, api.Options{Home: home, Log: log, Changed: queue.Changed, GitHub: a.GitHub,
+	router := newRouter(a.Runner, api.Options{Home: home, Log: log, Changed: queue.Changed, GitHub: a.GitHub,
 		WebhookSecret: strings.TrimSpace(f.WebhookSecret), Wake: queue.Waker(ctx), QueryTimeout: time.Duration(f.QueryTimeout)}, admission, link)
 	err = serve(ctx, listener, prioritise(a.Throttle, router), log)
 	stop()

@@ -28,7 +28,7 @@ import (
 func coldSite(t *testing.T, database string) *site {
 	st := storetest.Must(store.Connect(t.Context(), database))
 	options := api.Options{Log: slog.New(slog.DiscardHandler), Changed: func(context.Context, store.Project) {}}
-	return &site{t, st, newRouter(st, options, middleware.Options{Public: []string{auth.AnyProject}}, auth.Link{})}
+	return &site{t, st, newRouter(storetest.Runner(st), options, middleware.Options{Public: []string{auth.AnyProject}}, auth.Link{})}
 }
 
 // tryOnce counts a stream that is broken off as an error.

@@ -4,7 +4,9 @@ import (
 	"context"
 	"time"
 
+	"github.com/flakeline/flakeline/internal/query"
 	"github.com/flakeline/flakeline/internal/store"
+	"github.com/flakeline/flakeline/internal/util/lists"
 	"github.com/flakeline/flakeline/internal/verdict/advice"
 )
 
@@ -93,12 +95,12 @@ func (s *server) quarantine(ctx context.Context, project store.Project, in windo
 	entryOf := func(e advice.Entry) QuarantineEntry {
 		return QuarantineEntry{e.TestID, e.Suite, e.Name, orNull(e.Origin), e.Jobs, e.Runs, e.Failures, e.Reason, ownedOf(e.Owned)}
 	}
-	q, err := s.store.Quarantine(ctx, scope)
-	return Quarantine{convert(q.Qualify, entryOf), convert(q.Recovered, entryOf),
-		convert(q.Skips, func(skip advice.Skip) Skip { return Skip{skip.Tool, orNull(skip.Package), skip.Pattern, skip.Argument} })}, err
+	q, err := s.query.Quarantine(ctx, scope)
+	return Quarantine{lists.Map(q.Qualify, entryOf), lists.Map(q.Recovered, entryOf),
+		lists.Map(q.Skips, func(skip advice.Skip) Skip { return Skip{skip.Tool, orNull(skip.Package), skip.Pattern, skip.Argument} })}, err
 }
 
-func driftingOf(t store.DriftingTest) DriftingTest {
+func driftingOf(t query.DriftingTest) DriftingTest {
 	return DriftingTest{t.TestID, t.Job, orNull(t.Branch), t.Suite, t.Name, ownedOf(t.Owned)}
 }
 
@@ -107,8 +109,8 @@ func (s *server) slowerTests(ctx context.Context, project store.Project, in wind
 	if err != nil {
 		return Drift[SlowerTest]{}, err
 	}
-	found, err := s.store.SlowerTests(ctx, scope)
-	return Drift[SlowerTest]{List[SlowerTest]{Items: convert(found.Tests, func(t store.SlowerTest) SlowerTest {
+	found, err := s.query.SlowerTests(ctx, scope)
+	return Drift[SlowerTest]{List[SlowerTest]{Items: lists.Map(found.Tests, func(t query.SlowerTest) SlowerTest {
 		return SlowerTest{driftingOf(t.DriftingTest), t.Run.Build, t.Run.Started.UTC(), t.Before.Milliseconds(), t.After.Milliseconds(), t.RunsBefore, t.RunsAfter, t.Z}
 	})}, found.JobsLeftOut}, err
 }
@@ -118,8 +120,8 @@ func (s *server) stoppedTests(ctx context.Context, project store.Project, in win
 	if err != nil {
 		return Drift[StoppedTest]{}, err
 	}
-	found, err := s.store.StoppedTests(ctx, scope)
-	return Drift[StoppedTest]{List[StoppedTest]{Items: convert(found.Tests, func(t store.StoppedTest) StoppedTest {
+	found, err := s.query.StoppedTests(ctx, scope)
+	return Drift[StoppedTest]{List[StoppedTest]{Items: lists.Map(found.Tests, func(t query.StoppedTest) StoppedTest {
 		return StoppedTest{driftingOf(t.DriftingTest), t.Run.Build, t.Run.Started.UTC(), t.Runs, t.Missed, t.Skipped}
 	})}, found.JobsLeftOut}, err
 }

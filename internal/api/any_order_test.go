@@ -33,7 +33,7 @@ func TestReportsSentInAnyWayGiveOneRecord(t *testing.T) {
 	c := newClient(t, nil)
 	// This one leaves the analysis for the end.
 	uploads := authtest.Router()
-	api.Mount(uploads, c.st, api.Options{Log: slog.New(slog.NewTextHandler(t.Output(), nil))})
+	api.Mount(uploads, storetest.Runner(c.st), api.Options{Log: slog.New(slog.NewTextHandler(t.Output(), nil))})
 	for seed := range *orderSeeds {
 		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
 			const ordersOfOneHistory = 8

@@ -18,6 +18,8 @@ import (
 	"github.com/flakeline/flakeline/internal/cluster/curation"
 	"github.com/flakeline/flakeline/internal/github"
 	"github.com/flakeline/flakeline/internal/pipeline"
+	"github.com/flakeline/flakeline/internal/query"
+	"github.com/flakeline/flakeline/internal/query/cache"
 	"github.com/flakeline/flakeline/internal/store"
 	"github.com/flakeline/flakeline/internal/triage/search"
 )
@@ -46,13 +48,14 @@ type server struct {
 	store   *store.Store
 	options Options
 	api     huma.API
-	// runner only analyses, so it needs nothing but the store.
+	query   *query.Reader
+	// runner analyses what has just been stored, for those who wait for its verdict.
 	runner  *pipeline.Runner
 	uploads *uploadSlots
 }
 
 // Mount adds the API to a router, and returns its description.
-func Mount(router chi.Router, st *store.Store, options Options) *huma.OpenAPI {
+func Mount(router chi.Router, runner *pipeline.Runner, options Options) *huma.OpenAPI {
 	config := huma.DefaultConfig("Flakeline", "1")
 	config.Info.Description = "Test results, their clusters and states, and the issues about them. Times are RFC 3339."
 	config.OpenAPIPath = prefix + "/openapi"
@@ -61,7 +64,7 @@ func Mount(router chi.Router, st *store.Store, options Options) *huma.OpenAPI {
 	config.Components.SecuritySchemes = map[string]*huma.SecurityScheme{"token": {Type: "http", Scheme: "bearer",
 		Description: "A project's token. A GET needs the scope read, an upload the scope upload, and a change the scope admin."}}
 	config.Security = []map[string][]string{{}, {"token": {}}}
-	s := &server{store: st, options: options, api: humachi.New(router, config), runner: &pipeline.Runner{Store: st}, uploads: newUploadSlots()}
+	s := &server{store: runner.Store, query: runner.Query(), options: options, api: humachi.New(router, config), runner: runner, uploads: newUploadSlots()}
 	s.addProjects()
 	s.addTests()
 	s.addClusters()
@@ -142,7 +145,7 @@ func handleWith[In request, Out any](s *server, r route, adjust func(*huma.Opera
 			defer cancel()
 			if r.method == http.MethodGet {
 				var release func()
-				ctx, release = store.Pin(ctx)
+				ctx, release = cache.Pin(ctx)
 				defer release()
 			}
 			return handler(ctx, project, in)
@@ -160,15 +163,12 @@ func handleWith[In request, Out any](s *server, r route, adjust func(*huma.Opera
 	})
 }
 
-// SlowWork is how many times the limit on a query a replay or a deletion may take, as each goes through all history.
-const SlowWork = 10
-
 func (s *server) timeLimited(ctx context.Context, r route) (context.Context, context.CancelFunc) {
 	if s.options.QueryTimeout == 0 {
 		return ctx, func() {}
 	}
 	if r.method == http.MethodDelete || r.path == "bot/replay" {
-		return context.WithTimeout(ctx, SlowWork*s.options.QueryTimeout)
+		return context.WithTimeout(ctx, query.SlowWork*s.options.QueryTimeout)
 	}
 	return context.WithTimeout(ctx, s.options.QueryTimeout)
 }
@@ -200,7 +200,7 @@ func (s *server) problem(ctx context.Context, operation string, err error) error
 		return invalid("body."+field.Field, nil, field.Problem)
 	case errors.As(err, new(*search.Error)):
 		return huma.Error422UnprocessableEntity(err.Error(), &huma.ErrorDetail{Location: "query.q", Message: err.Error()})
-	case errors.Is(err, pipeline.ErrNotReady):
+	case errors.Is(err, cache.ErrNotReady):
 		return unavailable(err.Error())
 	case errors.Is(err, store.ErrConfigRule), errors.Is(err, store.ErrExpired):
 		return huma.Error409Conflict(err.Error())
@@ -238,12 +238,4 @@ func orNull[T comparable](value T) *T {
 		return nil
 	}
 	return &value
-}
-
-func convert[From, To any](items []From, one func(From) To) []To {
-	converted := make([]To, len(items))
-	for i, item := range items {
-		converted[i] = one(item)
-	}
-	return converted
 }

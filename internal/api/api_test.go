@@ -42,7 +42,7 @@ func newClient(t *testing.T, builds []simulate.Build) *client {
 	c.st, c.project = storetest.New(t)
 	storetest.Load(t, c.st, c.project, builds)
 	router := authtest.Router()
-	api.Mount(router, c.st, api.Options{Log: slog.New(slog.NewTextHandler(t.Output(), nil)),
+	api.Mount(router, storetest.Runner(c.st), api.Options{Log: slog.New(slog.NewTextHandler(t.Output(), nil)),
 		Changed: func(_ context.Context, project store.Project) { storetest.Deliver(t, c.st, project) }})
 	c.handler = router
 	described := httptest.NewRecorder()

@@ -7,6 +7,7 @@ import (
 
 	"github.com/flakeline/flakeline/internal/bot"
 	"github.com/flakeline/flakeline/internal/store"
+	"github.com/flakeline/flakeline/internal/util/lists"
 )
 
 // BotStatus is how the bot last ran.
@@ -78,7 +79,7 @@ func (s *server) addBot() {
 func listDrafts(read func(context.Context, int32) ([]bot.Draft, error)) func(context.Context, store.Project, InProject) (List[Draft], error) {
 	return func(ctx context.Context, project store.Project, _ InProject) (List[Draft], error) {
 		drafts, err := read(ctx, project.ID)
-		return List[Draft]{Items: convert(drafts, draftOf)}, err
+		return List[Draft]{Items: lists.Map(drafts, draftOf)}, err
 	}
 }
 

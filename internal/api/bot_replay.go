@@ -9,6 +9,7 @@ import (
 	"github.com/flakeline/flakeline/internal/bot"
 	"github.com/flakeline/flakeline/internal/ci"
 	"github.com/flakeline/flakeline/internal/store"
+	"github.com/flakeline/flakeline/internal/util/lists"
 )
 
 type replayRequest struct {
@@ -33,13 +34,13 @@ func (s *server) replay(ctx context.Context, project store.Project, in replayReq
 	if in.OnReturn != "" {
 		policy.Successor = in.OnReturn == "successor"
 	}
-	r, err := s.runner.Replay(ctx, project, setup, in.From, in.To)
+	r, err := s.query.Replay(ctx, project, setup, in.From, in.To)
 	return wire.Replay{
 		From: orNull(r.From), To: orNull(r.To), Filed: r.Writes[bot.File], Closed: r.Writes[bot.Close], Reopened: r.Writes[bot.Reopen],
 		Comments: r.Writes[bot.Comment], Updates: r.Writes[bot.Update], MostOpen: r.MostOpen, MostInADay: r.MostInADay,
 		BrokenDelayHours: orNull(r.Delay(ci.Broken).Hours()), FlakyDelayHours: orNull(r.Delay(ci.Flaky).Hours()),
 		Failures: r.Failures, Covered: r.Covered, NaiveFiled: r.Naive.Filed, NaiveMostInADay: r.Naive.MostInADay,
-		Issues: convert(r.Issues, func(i bot.Rehearsed) wire.ReplayedIssue {
+		Issues: lists.Map(r.Issues, func(i bot.Rehearsed) wire.ReplayedIssue {
 			return wire.ReplayedIssue{Cluster: i.ClusterID, State: string(i.State), Title: i.Title, Body: i.Body, Onset: i.Onset.UTC(), Filed: i.Filed,
 				Closed: orNull(i.Closed), Reopened: i.Reopened}
 		}),

@@ -6,9 +6,10 @@ import (
 	"slices"
 	"time"
 
-	"github.com/flakeline/flakeline/internal/pipeline"
+	"github.com/flakeline/flakeline/internal/query"
 	"github.com/flakeline/flakeline/internal/release"
 	"github.com/flakeline/flakeline/internal/store"
+	"github.com/flakeline/flakeline/internal/util/lists"
 )
 
 // Change is an entry of a release.
@@ -76,7 +77,7 @@ func (s *server) addChanges() {
 	handle(s, get("releases", "list-releases", "List the versions, newest first"),
 		func(ctx context.Context, project store.Project, in InRepo) (List[Release], error) {
 			releases, err := s.store.Releases(ctx, project.ID, in.Repo)
-			return List[Release]{Items: convert(releases, func(r store.Release) Release {
+			return List[Release]{Items: lists.Map(releases, func(r store.Release) Release {
 				return Release{r.Repo, r.Version, utcOrNull(r.Published), orNull(r.URL), r.Entries}
 			})}, err
 		})
@@ -100,15 +101,13 @@ func (s *server) changes(ctx context.Context, project store.Project, in changesR
 
 func changeOf(c store.Change) Change {
 	return Change{c.Repo, c.Version, string(c.Kind), c.Section, c.Component, c.Text, append(append([]int{}, c.Pulls...), c.Mentions...), listOrEmpty(c.Authors),
-		convert(c.Twins, func(t store.Twin) string { return t.Version }),
-		convert(c.Twins, func(t store.Twin) ChangeJoin { return ChangeJoin{t.Version, t.Pulls, string(t.By)} })}
+		lists.Map(c.Twins, func(t store.Twin) string { return t.Version }),
+		lists.Map(c.Twins, func(t store.Twin) ChangeJoin { return ChangeJoin{t.Version, t.Pulls, string(t.By)} })}
 }
 
 func (s *server) notes(ctx context.Context, project store.Project, in notesRequest) (ReleaseNotes, error) {
-	// It asks GitHub for the commits between tags that are not stored.
-	runner := pipeline.Runner{Store: s.store, GitHub: s.options.GitHub}
-	notes, err := runner.Notes(ctx, project, pipeline.NotesRequest{Repo: in.Repo, From: in.From, To: in.To, KnownTests: in.KnownTests})
-	if fault, is := errors.AsType[*pipeline.NotesError](err); is {
+	notes, err := s.query.Notes(ctx, project, s.options.GitHub, query.NotesRequest{Repo: in.Repo, From: in.From, To: in.To, KnownTests: in.KnownTests})
+	if fault, is := errors.AsType[*query.NotesError](err); is {
 		err = invalid("query."+fault.Field, nil, fault.Problem)
 	}
 	if err != nil {

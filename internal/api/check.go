@@ -3,9 +3,7 @@ package api
 import (
 	"cmp"
 	"context"
-	"errors"
 	"net/http"
-	"slices"
 	"strings"
 	"time"
 
@@ -13,11 +11,10 @@ import (
 
 	"github.com/flakeline/flakeline/internal/api/wire"
 	"github.com/flakeline/flakeline/internal/ci"
-	"github.com/flakeline/flakeline/internal/pipeline"
+	"github.com/flakeline/flakeline/internal/query"
 	"github.com/flakeline/flakeline/internal/store"
+	"github.com/flakeline/flakeline/internal/util/lists"
 	"github.com/flakeline/flakeline/internal/verdict"
-	"github.com/flakeline/flakeline/internal/verdict/identity"
-	"github.com/flakeline/flakeline/internal/verdict/mainline"
 )
 
 // The failures of a run in which everything broke, with texts of full length.
@@ -50,8 +47,8 @@ func (s *server) checkRun(ctx context.Context, project store.Project, in checkRu
 	if err != nil {
 		return wire.Check{}, err
 	}
-	v, err := s.store.RunVerdict(ctx, project.ID, run)
-	check := checkOf(project, v.Gate, convert(v.Failures, func(f store.BlamedFailure) wire.CheckedFailure {
+	v, err := s.query.RunVerdict(ctx, project.ID, run)
+	check := checkOf(project, v.Gate, lists.Map(v.Failures, func(f query.BlamedFailure) wire.CheckedFailure {
 		return wire.CheckedFailure{Suite: f.Suite, Test: f.Name, Flaked: f.Flaked, Retried: f.Retried, NoRetry: f.NoRetry(),
 			Cluster: orNull(f.ClusterID), Accusation: accusationOf(f.Accusation)}
 	}))
@@ -61,32 +58,12 @@ func (s *server) checkRun(ctx context.Context, project store.Project, in checkRu
 
 // findBuild never answers with another repository's build of the same job and number.
 func (s *server) findBuild(ctx context.Context, project store.Project, in checkRunRequest) (int64, error) {
-	run, err := s.store.FindJob(ctx, project.ID, ci.Run{Job: in.Job, Repo: in.Repo})
-	if err != nil {
-		return 0, err
-	}
-	var claims []identity.Claim
-	if in.Repo == "" {
-		if claims, err = s.store.JobClaims(ctx, project.ID, in.Job); err != nil {
-			return 0, err
-		}
-	}
-	if len(claims) == 0 {
-		claims = []identity.Claim{{Key: run.Job}}
-	}
-	var ids []int64
-	var repos []string
-	for _, claim := range claims {
-		id, err := s.store.FindRun(ctx, project.ID, claim.Key, storedBuild(in.Job, in.Build))
-		if err != nil && !errors.Is(err, store.ErrNotFound) {
-			return 0, err
-		} else if err == nil && !slices.Contains(ids, id) {
-			ids, repos = append(ids, id), append(repos, claim.Repo)
-		}
-	}
+	job, ids, repos, err := s.query.FindBuild(ctx, project.ID, in.Repo, in.Job, storedBuild(in.Job, in.Build))
 	switch {
+	case err != nil:
+		return 0, err
 	case len(ids) == 0:
-		return 0, huma.Error404NotFound("the project has no build " + in.Build + " of job " + run.Job)
+		return 0, huma.Error404NotFound("the project has no build " + in.Build + " of job " + job)
 	case len(ids) > 1:
 		return 0, huma.Error409Conflict(strings.Join(repos, " and ") + " each have a build " + in.Build + " of job " + in.Job + ": name the repository, with --repo")
 	}
@@ -95,29 +72,26 @@ func (s *server) findBuild(ctx context.Context, project store.Project, in checkR
 
 func (s *server) checkFailures(ctx context.Context, project store.Project, in checkFailuresRequest) (wire.Check, error) {
 	asked := in.Body
-	mainlines, err := s.store.Mainlines(ctx, project.ID)
-	if err != nil {
-		return wire.Check{}, err
-	}
-	request := pipeline.GateRequest{CheckRequest: checkedRun(asked, mainlines), Unfinished: asked.Unfinished,
-		EmptySuites: asked.EmptySuites, StoppedSuites: asked.StoppedSuites, Ran: convert(asked.Ran, wire.TestName.Attempt), Skipped: convert(asked.Skipped, wire.TestName.Attempt)}
-	request.Failures = convert(asked.Failures, func(f wire.FailedAttempt) pipeline.CheckedFailure {
+	request := query.GateRequest{CheckRequest: checkedRun(asked), Unfinished: asked.Unfinished,
+		EmptySuites: asked.EmptySuites, StoppedSuites: asked.StoppedSuites, Ran: lists.Map(asked.Ran, wire.TestName.Attempt), Skipped: lists.Map(asked.Skipped, wire.TestName.Attempt)}
+	request.Failures = lists.Map(asked.Failures, func(f wire.FailedAttempt) query.CheckedFailure {
 		attempt := f.Attempt()
 		attempt.Text, attempt.CutOff = f.Text, f.CutOff
-		return pipeline.CheckedFailure{Attempt: attempt, Flaked: f.Flaked, Retried: *cmp.Or(f.Retried, &f.Flaked), NoRetry: f.NoRetry}
+		return query.CheckedFailure{Attempt: attempt, Flaked: f.Flaked, Retried: *cmp.Or(f.Retried, &f.Flaked), NoRetry: f.NoRetry}
 	})
-	if request.Run, err = s.store.FindJob(ctx, project.ID, request.Run); err != nil {
-		return wire.Check{}, err
+	if len(asked.Failures) > 0 {
+		if err := s.runner.AnalyseLatest(ctx, project); err != nil {
+			return wire.Check{}, err
+		}
 	}
-	gate, checked, err := s.runner.Gate(ctx, project, request)
-	return checkOf(project, gate, convert(checked, func(f pipeline.CheckedFailure) wire.CheckedFailure {
+	gate, checked, err := s.query.Gate(ctx, project, request)
+	return checkOf(project, gate, lists.Map(checked, func(f query.CheckedFailure) wire.CheckedFailure {
 		return wire.CheckedFailure{Suite: f.Suite, Test: f.Test, Flaked: f.Flaked, Retried: f.Retried, NoRetry: f.NoRetry,
 			Cluster: orNull(f.ClusterID), Accusation: accusationOf(f.Accusation)}
 	})), err
 }
 
-// checkedRun always describes a change under test, as nothing shows that checked files come from a mainline.
-func checkedRun(asked wire.CheckRequest, mainlines mainline.Set) pipeline.CheckRequest {
+func checkedRun(asked wire.CheckRequest) query.CheckRequest {
 	run := ci.Run{Job: asked.Job, Build: asked.Build, Kind: ci.Presubmit, Repo: asked.Repo, Branch: asked.Branch, Commit: asked.Commit,
 		HeadBranch: strings.TrimPrefix(asked.HeadBranch, "refs/heads/"), Started: time.Now()}
 	if asked.Started != nil {
@@ -129,19 +103,7 @@ func checkedRun(asked wire.CheckRequest, mainlines mainline.Set) pipeline.CheckR
 	if len(run.Pulls) == 1 {
 		run.Pulls[0].Head = asked.HeadCommit
 	}
-	run, head := run.ResolveRef(), asked.HeadCommit
-	onMainline := run.Branch == "" && len(run.Pulls) == 0 && mainlines.Has(run.HeadBranch)
-	if onMainline {
-		// A push to a release branch is judged against that branch, and not the default one.
-		run.Branch, run.HeadBranch = run.HeadBranch, ""
-	}
-	if base := strings.TrimPrefix(strings.TrimPrefix(run.Branch, "refs/remotes/"), "origin/"); mainlines.Has(base) {
-		run.Branch = base
-	} else if len(run.Pulls) == 0 && run.Kind != ci.Batch && run.Branch != "" && len(mainlines.Lines) > 0 && run.HeadBranch == "" {
-		// As in an upload, a branch that is no mainline is the change itself.
-		run.Branch, run.Commit, run.HeadBranch, head = "", "", run.Branch, cmp.Or(run.Commit, head)
-	}
-	return pipeline.CheckRequest{Run: run, HeadBranch: run.HeadBranch, HeadCommit: head, OnMainline: onMainline, Executed: asked.Executed}
+	return query.CheckRequest{Run: run, HeadCommit: asked.HeadCommit, Executed: asked.Executed}
 }
 
 func checkOf(project store.Project, gate verdict.Gate, failures []wire.CheckedFailure) wire.Check {

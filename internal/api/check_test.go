@@ -22,8 +22,8 @@ func TestACheckTellsTheChangeFromItsBase(t *testing.T) {
 		{wire.CheckRequest{Branch: "refs/heads/stack", Pulls: []int32{7}}, " into stack"},
 		{wire.CheckRequest{Branch: "gh-readonly-queue/main/pr-7-abc"}, " into main"},
 	} {
-		if got := checkedRun(test.asked, mainlines); fmt.Sprint(got.HeadBranch, " into ", got.Run.Branch) != test.want {
-			t.Errorf("%+v: got %q into %q, want %s", test.asked, got.HeadBranch, got.Run.Branch, test.want)
+		if got, _, _ := mainlines.AsChange(checkedRun(test.asked).Run, ""); fmt.Sprint(got.HeadBranch, " into ", got.Branch) != test.want {
+			t.Errorf("%+v: got %q into %q, want %s", test.asked, got.HeadBranch, got.Branch, test.want)
 		}
 	}
 }

@@ -6,7 +6,9 @@ import (
 	"time"
 
 	"github.com/flakeline/flakeline/internal/ci"
+	"github.com/flakeline/flakeline/internal/query"
 	"github.com/flakeline/flakeline/internal/store"
+	"github.com/flakeline/flakeline/internal/util/lists"
 	"github.com/flakeline/flakeline/internal/verdict"
 )
 
@@ -78,22 +80,17 @@ func (s *server) clusters(ctx context.Context, project store.Project, in cluster
 		return List[Cluster]{}, err
 	}
 	if scope, c.Through, err = s.store.Freeze(ctx, scope, c.Through); err == nil {
-		scope, err = s.store.Narrow(ctx, scope, in.narrowing())
+		scope, err = s.query.Narrow(ctx, scope, in.narrowing())
 	}
 	if err != nil {
 		return List[Cluster]{}, err
 	}
-	filter := store.ClusterFilter{Query: in.Query, NotQuery: in.NotQuery, AfterFailures: int(c.Rank), AfterID: c.ID, Limit: in.Limit + 1}
+	filter := query.ClusterFilter{Query: in.Query, NotQuery: in.NotQuery, AfterFailures: int(c.Rank), AfterID: c.ID, Limit: in.Limit + 1}
 	if in.Sort == "harm" {
-		filter = store.ClusterFilter{Query: in.Query, NotQuery: in.NotQuery, ByHarm: true, Offset: max(0, int(c.Rank)), Limit: in.Limit + 1}
+		filter = query.ClusterFilter{Query: in.Query, NotQuery: in.NotQuery, ByHarm: true, Offset: max(0, int(c.Rank)), Limit: in.Limit + 1}
 	}
-	clusters, err := s.store.Clusters(ctx, scope, filter)
-	if err != nil {
-		return List[Cluster]{}, err
-	}
-	issues, err := s.store.ClusterIssues(ctx, project.ID, convert(clusters, func(c store.ClusterCounts) int64 { return c.ID }))
-	item := func(row store.ClusterCounts) Cluster { return clusterOf(row, issues[row.ID]) }
-	return pageOf(clusters, in.Paged, item, func(last store.ClusterCounts) cursor {
+	clusters, err := s.query.Clusters(ctx, scope, filter)
+	return pageOf(clusters, in.Paged, clusterOf, func(last query.ClusterCounts) cursor {
 		if c.Rank, c.ID = int32(last.Failures), last.ID; filter.ByHarm {
 			c.Rank = int32(filter.Offset + in.Limit)
 		}
@@ -110,23 +107,14 @@ func (s *server) cluster(ctx context.Context, project store.Project, in clusterR
 	if err != nil {
 		return detail, err
 	}
-	counts, countsErr := s.store.Clusters(ctx, scope, store.ClusterFilter{ClusterID: cluster.ID, Limit: 1})
-	issues, issuesErr := s.store.ClusterIssues(ctx, project.ID, []int64{cluster.ID})
-	tests, testsErr := s.store.ClusterTests(ctx, scope, cluster.ID, clusterTests)
-	examples, examplesErr := s.store.Failures(ctx, scope, store.FailureFilter{ClusterID: cluster.ID, Limit: clusterExamples})
-	described, describeErr := s.testDescriber(ctx, project, tests)
-	if err := cmp.Or(testsErr, describeErr); err != nil {
-		return detail, err
-	}
-	spread, spreadErr := s.store.ClusterSpread(ctx, scope, cluster.ID)
-	counts = append(counts, store.ClusterCounts{ID: cluster.ID, Title: cluster.Title, Generic: cluster.Generic, MutedUntil: cluster.MutedUntil, State: ci.Passing})
-	return ClusterDetail{clusterOf(counts[0], issues[cluster.ID]), cluster.Pattern, convert(tests, described), convert(examples, failureOf),
-			convert(spread, func(s verdict.Spread) Spread { return Spread(s) }), orNull(verdict.Confinement(spread))},
-		cmp.Or(countsErr, issuesErr, examplesErr, spreadErr)
+	d, err := s.query.ClusterDetail(ctx, scope, cluster, clusterTests, clusterExamples)
+	counts := cmp.Or(d.Counts, &query.ClusterCounts{ID: d.ID, Title: d.Title, Generic: d.Generic, MutedUntil: d.MutedUntil, State: ci.Passing, Issues: d.Issues})
+	return ClusterDetail{clusterOf(*counts), d.Pattern, lists.Map(d.Tests, testOf), lists.Map(d.Failures, failureOf),
+		lists.Map(d.Spread, func(s verdict.Spread) Spread { return Spread(s) }), orNull(verdict.Confinement(d.Spread))}, err
 }
 
-func clusterOf(c store.ClusterCounts, issues []store.Issue) Cluster {
+func clusterOf(c query.ClusterCounts) Cluster {
 	return Cluster{ID: c.ID, Title: c.Title, Generic: c.Generic, State: c.State, Failures: c.Failures, Counted: c.Counted, Runs: c.Runs,
-		Infrastructure: c.Infrastructure, Tests: c.Tests, Jobs: c.Jobs, FirstSeen: utcOrNull(&c.FirstSeen), LastSeen: utcOrNull(&c.LastSeen), Issues: convert(issues, issueLinkOf),
+		Infrastructure: c.Infrastructure, Tests: c.Tests, Jobs: c.Jobs, FirstSeen: utcOrNull(&c.FirstSeen), LastSeen: utcOrNull(&c.LastSeen), Issues: lists.Map(c.Issues, issueLinkOf),
 		PullsBlocked: c.Harm.PullsBlocked, Reruns: c.Harm.Reruns, HoursLost: c.Harm.Hours, MutedUntil: utcOrNull(c.MutedUntil)}
 }

@@ -6,7 +6,7 @@ import (
 	"net/http"
 	"time"
 
-	"github.com/flakeline/flakeline/internal/cluster"
+	"github.com/flakeline/flakeline/internal/query"
 	"github.com/flakeline/flakeline/internal/store"
 )
 
@@ -107,13 +107,8 @@ func (s *server) signatures(ctx context.Context, project store.Project, in signa
 	if err != nil {
 		return List[Signature]{}, err
 	}
-	current, err := s.store.Cluster(ctx, project.ID, in.ID)
-	if err != nil {
-		return List[Signature]{}, err
-	}
-	members, err := s.store.Members(ctx, current.ID, c.ID, in.Limit+1)
-	return pageOf(members, in.Paged, func(m store.Member) Signature {
-		signature := cluster.Sign(m.Test, m.Example)
-		return Signature{m.Hash, signature.Title, signature.Pattern, m.Example, m.Reason, m.Failures, m.Claimed}
-	}, func(last store.Member) cursor { return cursor{ID: last.ID} }), err
+	variants, err := s.query.Variants(ctx, project.ID, in.ID, c.ID, in.Limit+1)
+	return pageOf(variants, in.Paged, func(v query.Variant) Signature {
+		return Signature{v.Hash, v.Signature.Title, v.Signature.Pattern, v.Example, v.Reason, v.Failures, v.Claimed}
+	}, func(last query.Variant) cursor { return cursor{ID: last.ID} }), err
 }

@@ -37,7 +37,7 @@ func (s *server) addDeletions() {
 			if in.Project != project.Name {
 				return Deleted{}, huma.Error404NotFound("a project is deleted only by its own name")
 			}
-			total, err := s.store.Summary(ctx, project.ID)
+			total, err := s.query.Summary(ctx, project.ID)
 			if err != nil {
 				return Deleted{}, err
 			}

@@ -19,7 +19,7 @@ import (
 func analysedServer(t *testing.T) (send func(method, route string, query url.Values, body string) []byte) {
 	st, project := storetest.New(t)
 	router := authtest.Router()
-	Mount(router, st, Options{Log: slog.New(slog.NewTextHandler(t.Output(), nil))})
+	Mount(router, storetest.Runner(st), Options{Log: slog.New(slog.NewTextHandler(t.Output(), nil))})
 	return func(method, route string, query url.Values, body string) []byte {
 		t.Helper()
 		storetest.Deliver(t, st, project)

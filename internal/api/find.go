@@ -5,6 +5,7 @@ import (
 
 	"github.com/flakeline/flakeline/internal/store"
 	"github.com/flakeline/flakeline/internal/triage"
+	"github.com/flakeline/flakeline/internal/util/lists"
 )
 
 // Found is what a search leads to: at most ten of each, the likeliest first.
@@ -38,10 +39,10 @@ type findRequest struct {
 
 func (s *server) addFind() {
 	handle(s, get("search", "search", "Find whatever a text names"), func(ctx context.Context, project store.Project, in findRequest) (Found, error) {
-		found, err := s.runner.Find(ctx, project, in.Query)
-		return Found{convert(found.Runs, runOf), convert(found.Issues, issueLinkOf), orNull(found.Pull),
-			convert(found.Clusters, func(c store.Cluster) FoundCluster { return FoundCluster{c.ID, c.Title} }),
-			convert(found.Tests, func(t triage.Test) NamedTest { return NamedTest{t.ID, t.Suite, t.Name, orNull(t.Origin)} }),
-			convert(found.Jobs, func(j store.Job) FoundJob { return FoundJob(j) })}, err
+		found, err := s.query.Find(ctx, project, in.Query)
+		return Found{lists.Map(found.Runs, runOf), lists.Map(found.Issues, issueLinkOf), orNull(found.Pull),
+			lists.Map(found.Clusters, func(c store.Cluster) FoundCluster { return FoundCluster{c.ID, c.Title} }),
+			lists.Map(found.Tests, func(t triage.Test) NamedTest { return NamedTest{t.ID, t.Suite, t.Name, orNull(t.Origin)} }),
+			lists.Map(found.Jobs, func(j store.Job) FoundJob { return FoundJob(j) })}, err
 	})
 }

@@ -4,8 +4,10 @@ import (
 	"context"
 	"time"
 
+	"github.com/flakeline/flakeline/internal/query"
 	"github.com/flakeline/flakeline/internal/release"
 	"github.com/flakeline/flakeline/internal/store"
+	"github.com/flakeline/flakeline/internal/util/lists"
 )
 
 // Fix is a chain from failures to the releases that end them.
@@ -72,9 +74,9 @@ func (s *server) addFixes() {
 	handle(s, get("changes/fixes", "list-fixes", "Say which releases have the fix of a pull request, an issue or a cluster"), s.fixes)
 	handle(s, get("changes/missing-backports", "list-missing-backports", "List the backports that were asked for and not made, or whose failure goes on"),
 		func(ctx context.Context, project store.Project, in InRepo) (List[MissingBackport], error) {
-			missing, err := s.store.MissingBackports(ctx, project.ID, in.Repo)
-			return List[MissingBackport]{Items: convert(missing, func(m store.MissingBackport) MissingBackport {
-				return MissingBackport{m.Repo, fixPullOf(m.Original), convert(m.Clusters, fixedClusterOf), fixBranchOf(m.Branch)}
+			missing, err := s.query.MissingBackports(ctx, project.ID, in.Repo)
+			return List[MissingBackport]{Items: lists.Map(missing, func(m query.MissingBackport) MissingBackport {
+				return MissingBackport{m.Repo, fixPullOf(m.Original), lists.Map(m.Clusters, fixedClusterOf), fixBranchOf(m.Branch)}
 			})}, err
 		})
 }
@@ -83,19 +85,12 @@ func (s *server) fixes(ctx context.Context, project store.Project, in fixesReque
 	if min(1, int64(in.Pull))+min(1, int64(in.Issue))+min(1, in.Cluster) != 1 {
 		return List[Fix]{}, invalid("query.pull", nil, "give one of pull, issue and cluster")
 	}
-	filter := store.FixFilter{Repo: in.Repo, Pull: int(in.Pull), Issue: int(in.Issue)}
-	if in.Cluster != 0 {
-		current, err := s.store.Cluster(ctx, project.ID, in.Cluster)
-		if filter.ClusterID = current.ID; err != nil {
-			return List[Fix]{}, err
-		}
-	}
-	fixes, err := s.store.Fixes(ctx, project.ID, filter)
-	return List[Fix]{Items: convert(fixes, fixOf)}, err
+	fixes, err := s.query.Fixes(ctx, project.ID, store.FixFilter{Repo: in.Repo, Pull: int(in.Pull), Issue: int(in.Issue), ClusterID: in.Cluster})
+	return List[Fix]{Items: lists.Map(fixes, fixOf)}, err
 }
 
-func fixOf(f store.Fix) Fix {
-	fix := Fix{f.Repo, fixPullOf(f.Original), convert(f.Issues, issueLinkOf), convert(f.Clusters, fixedClusterOf), []string{}, convert(f.Branches, fixBranchOf)}
+func fixOf(f query.Fix) Fix {
+	fix := Fix{f.Repo, fixPullOf(f.Original), lists.Map(f.Issues, issueLinkOf), lists.Map(f.Clusters, fixedClusterOf), []string{}, lists.Map(f.Branches, fixBranchOf)}
 	for _, branch := range fix.Branches {
 		fix.Releases = append(fix.Releases, branch.Releases...)
 	}
@@ -111,7 +106,7 @@ func fixPullOf(p release.Pull) FixPull {
 func fixBranchOf(b release.Branch) FixBranch {
 	branch := FixBranch{Branch: orNull(b.Name), HasFix: b.Has, Inherited: b.Inherited, RevertedBy: orNull(b.RevertedBy), RevertedIn: orNull(b.RevertedIn),
 		JoinedBy: orNull(string(b.Carrier.By)),
-		Releases: convert(b.Releases, func(s release.Shipment) string { return s.Version }),
+		Releases: lists.Map(b.Releases, func(s release.Shipment) string { return s.Version }),
 		Failure:  orNull(string(b.Course)), LastFailure: utcOrNull(&b.LastFailure), Missing: listOrEmpty(b.Missing)}
 	if b.Carrier.Number != 0 {
 		branch.Pull = new(fixPullOf(b.Carrier.Pull))

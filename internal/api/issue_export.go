@@ -35,7 +35,7 @@ func (s *server) addIssueExport() {
 		if err != nil {
 			return nil, s.problem(ctx, id, err)
 		}
-		write, err := s.runner.ExportIssues(ctx, project, store.IssueFilter{Repo: in.Repo, Query: in.Query}, in.Format)
+		write, err := s.query.ExportIssues(ctx, project, store.IssueFilter{Repo: in.Repo, Query: in.Query}, in.Format)
 		if err != nil {
 			return nil, s.problem(ctx, id, err)
 		}

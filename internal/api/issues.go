@@ -4,6 +4,7 @@ import (
 	"context"
 	"time"
 
+	"github.com/flakeline/flakeline/internal/query"
 	"github.com/flakeline/flakeline/internal/store"
 )
 
@@ -44,14 +45,49 @@ func (s *server) issues(ctx context.Context, project store.Project, in issuesReq
 	if err != nil {
 		return List[Issue]{}, err
 	}
-	issues, err := s.store.Issues(ctx, project.ID, store.IssueFilter{Repo: in.Repo, Query: in.Query, After: c.ID, Limit: in.Limit + 1})
-	return s.issuePage(ctx, project, issues, in.Paged, err)
+	issues, err := s.query.Issues(ctx, project.ID, store.IssueFilter{Repo: in.Repo, Query: in.Query, After: c.ID, Limit: in.Limit + 1})
+	return issuePage(issues, in.Paged), err
 }
 
 func issueLinkOf(i store.Issue) IssueLink {
 	return IssueLink{i.Repo, i.Number, i.Title, orNull(string(i.State)), orNull(i.URL)}
 }
 
-func issueOf(i store.Issue) Issue {
-	return Issue{issueLinkOf(i), i.Body, orNull(i.Author.Login), append([]string{}, i.Labels...), orNull(i.Created), orNull(i.Updated), orNull(i.Closed), IssueFacts{}}
+// Form is a report of a failing or flaky test, written under a template's headings.
+type Form struct {
+	_      struct{} `nullable:"true"`
+	Kind   string   `json:"kind" enum:"flake,failing"`
+	Jobs   []string `json:"jobs" nullable:"false" doc:"Under their stable names, where an alias gives one."`
+	Tests  []string `json:"tests" nullable:"false" doc:"As written."`
+	Since  *string  `json:"since"`
+	Reason *string  `json:"reason"`
+	SIGs   []string `json:"sigs" nullable:"false"`
+}
+
+// IssueFacts are what was read from an issue and its comments.
+type IssueFacts struct {
+	Assignees   []string   `json:"assignees" nullable:"false"`
+	Owners      []string   `json:"owners" nullable:"false" doc:"Its SIGs and teams or, without any, its assignees."`
+	WaitingFor  *string    `json:"waiting_for" doc:"maintainer or author."`
+	Form        *Form      `json:"form"`
+	Umbrella    bool       `json:"umbrella" doc:"It lists many unrelated failures."`
+	Failure     *string    `json:"failure" doc:"happening, returned, stopped or unclear; null with no failure linked."`
+	LastFailure *time.Time `json:"last_failure"`
+}
+
+func listOrEmpty[T any](items []T) []T { return append([]T{}, items...) }
+
+func issueOf(i query.DescribedIssue) Issue {
+	f := i.Facts
+	facts := IssueFacts{Assignees: listOrEmpty(f.Assignees), Owners: listOrEmpty(f.Owners), WaitingFor: orNull(f.Waiting),
+		Umbrella: f.Umbrella, Failure: orNull(string(f.Course)), LastFailure: utcOrNull(f.LastFailure)}
+	if form := f.Form; form != nil {
+		facts.Form = &Form{Kind: form.Kind, Jobs: listOrEmpty(form.Jobs), Tests: listOrEmpty(form.Tests),
+			Since: orNull(form.Since), Reason: orNull(form.Reason), SIGs: listOrEmpty(form.SIGs)}
+	}
+	return Issue{issueLinkOf(i.Issue), i.Body, orNull(i.Author.Login), listOrEmpty(f.Labels), orNull(i.Created), orNull(i.Updated), orNull(i.Closed), facts}
+}
+
+func issuePage(issues []query.DescribedIssue, p Paged) List[Issue] {
+	return pageOf(issues, p, issueOf, func(last query.DescribedIssue) cursor { return cursor{ID: last.Cursor} })
 }

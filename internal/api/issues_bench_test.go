@@ -100,7 +100,7 @@ func BenchmarkLargeTracker(b *testing.B) {
 	timed("search index", func() error { return st.IndexIssues(b.Context(), project.ID) })
 
 	router := authtest.Router()
-	api.Mount(router, st, api.Options{Log: slog.New(slog.NewTextHandler(b.Output(), nil))})
+	api.Mount(router, storetest.Runner(st), api.Options{Log: slog.New(slog.NewTextHandler(b.Output(), nil))})
 	ask := func(method, path, body string) error {
 		for {
 			reply := httptest.NewRecorder()
@@ -134,7 +134,7 @@ func BenchmarkLargeTracker(b *testing.B) {
 		const scans = 3
 		began := time.Now()
 		for range scans {
-			storetest.Must(st.Pool().Exec(b.Context(), `SELECT id FROM issues WHERE title ILIKE $1 OR body ILIKE $1 ORDER BY created DESC LIMIT 100`, "%"+w.query(0)+"%"))
+			storetest.Must(st.Exec(b.Context(), `SELECT id FROM issues WHERE title ILIKE $1 OR body ILIKE $1 ORDER BY created DESC LIMIT 100`, "%"+w.query(0)+"%"))
 		}
 		b.ReportMetric(0, "ns/op")
 		b.ReportMetric(time.Since(began).Seconds()*1000/scans, "mean-ms")

@@ -5,7 +5,9 @@ import (
 	"time"
 
 	"github.com/flakeline/flakeline/internal/ci"
+	"github.com/flakeline/flakeline/internal/query"
 	"github.com/flakeline/flakeline/internal/store"
+	"github.com/flakeline/flakeline/internal/util/lists"
 )
 
 // Job is a job on a branch, with pull requests apart, counted within a window.
@@ -73,8 +75,8 @@ func (s *server) jobs(ctx context.Context, project store.Project, in narrowedReq
 	if err != nil {
 		return List[Job]{}, err
 	}
-	jobs, err := s.store.Jobs(ctx, scope)
-	return List[Job]{Items: convert(jobs, func(j store.JobCounts) Job {
+	jobs, err := s.query.Jobs(ctx, scope)
+	return List[Job]{Items: lists.Map(jobs, func(j query.JobCounts) Job {
 		return Job{j.ID, j.Name, orNull(j.Branch), j.Presubmit, j.Runs, j.Passed, j.MedianSeconds, j.LastStarted.UTC(), j.Broken, j.Flaky}
 	})}, err
 }
@@ -98,7 +100,7 @@ func (s *server) jobDays(ctx context.Context, project store.Project, in OfJob) (
 		return List[JobDay]{}, err
 	}
 	days, err := s.store.RunsByDay(ctx, scope)
-	return List[JobDay]{Items: convert(days, func(d store.RunDay) JobDay { return JobDay{dateOf(d.Day), d.Passed, d.Failed, orNull(d.MedianSeconds)} })}, err
+	return List[JobDay]{Items: lists.Map(days, func(d store.RunDay) JobDay { return JobDay{dateOf(d.Day), d.Passed, d.Failed, orNull(d.MedianSeconds)} })}, err
 }
 
 func (s *server) grid(ctx context.Context, project store.Project, in gridRequest) (Grid, error) {
@@ -106,9 +108,9 @@ func (s *server) grid(ctx context.Context, project store.Project, in gridRequest
 	if err != nil {
 		return Grid{}, err
 	}
-	stored, err := s.store.Grid(ctx, scope, job, store.GridWindow{Query: in.Query, BeforeRun: in.Before, Runs: in.Runs, Skip: in.Skip, Rows: in.Rows})
-	grid := Grid{Runs: convert(stored.Runs, runOf), Tests: stored.Tests, Rows: convert(stored.Rows, func(r store.GridRow) GridRow {
-		return GridRow{NamedTest{r.TestID, r.Suite, r.Name, orNull(r.Origin)}, r.State, string(convert(r.Outcomes, func(o store.Outcome) byte { return byte(o) }))}
+	stored, err := s.query.Grid(ctx, scope, job, store.GridWindow{Query: in.Query, BeforeRun: in.Before, Runs: in.Runs, Skip: in.Skip, Rows: in.Rows})
+	grid := Grid{Runs: lists.Map(stored.Runs, runOf), Tests: stored.Tests, Rows: lists.Map(stored.Rows, func(r query.GridRow) GridRow {
+		return GridRow{NamedTest{r.TestID, r.Suite, r.Name, orNull(r.Origin)}, r.State, string(lists.Map(r.Outcomes, func(o query.Outcome) byte { return byte(o) }))}
 	})}
 	if stored.OlderRuns && err == nil {
 		grid.Before = &stored.Runs[len(stored.Runs)-1].ID

@@ -2,7 +2,6 @@ package api
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"net/http"
 	"time"
@@ -10,6 +9,7 @@ import (
 	"github.com/flakeline/flakeline/internal/ci"
 	"github.com/flakeline/flakeline/internal/store"
 	"github.com/flakeline/flakeline/internal/triage"
+	"github.com/flakeline/flakeline/internal/util/lists"
 )
 
 // Link ties an issue to a cluster.
@@ -77,12 +77,8 @@ func (s *server) addLinks() {
 	handle(s, route{http.MethodPut, "issues/{owner}/{repo}/{number}/links/{cluster}", "decide-link", "Confirm or reject that a cluster is an issue's failure"}, s.decideLink)
 	handle(s, get("clusters/{id}/links", "list-cluster-links", "List the issues that are about a cluster, or near to it"),
 		func(ctx context.Context, project store.Project, in OfCluster) (List[Link], error) {
-			current, err := s.store.Cluster(ctx, project.ID, in.ID)
-			if err != nil {
-				return List[Link]{}, err
-			}
-			links, err := s.store.Links(ctx, project.ID, store.LinkFilter{ClusterIDs: []int64{current.ID}})
-			return List[Link]{Items: convert(links, linkOf)}, err
+			links, err := s.query.ClusterLinks(ctx, project.ID, in.ID, 0)
+			return List[Link]{Items: lists.Map(links, linkOf)}, err
 		})
 	handle(s, get("tests/{id}/issues", "list-test-issues", "List the issues that name a test"),
 		func(ctx context.Context, project store.Project, in ofTestRequest) (List[IssueLink], error) {
@@ -90,7 +86,7 @@ func (s *server) addLinks() {
 				return List[IssueLink]{}, err
 			}
 			issues, err := s.store.TestIssues(ctx, project.ID, in.ID, 1000)
-			return List[IssueLink]{Items: convert(issues, issueLinkOf)}, err
+			return List[IssueLink]{Items: lists.Map(issues, issueLinkOf)}, err
 		})
 }
 
@@ -108,18 +104,13 @@ func (s *server) issue(ctx context.Context, project store.Project, in OneIssue) 
 	if err != nil {
 		return IssueDetail{}, err
 	}
-	ids := []int64{stored.Cursor}
-	describe, describing := s.withFacts(ctx, project, []store.Issue{stored}, nil)
-	facts, reading := s.store.IssueFacts(ctx, project.ID, []store.Issue{stored})
-	links, linking := s.store.Links(ctx, project.ID, store.LinkFilter{IssueIDs: ids})
-	tests, naming := s.store.IssueTests(ctx, stored)
-	comments, err := s.store.Comments(ctx, ids)
-	return IssueDetail{describe(stored), convert(links, linkOf),
-		convert(tests, func(t triage.Test) NamedTest { return NamedTest{t.ID, t.Suite, t.Name, orNull(t.Origin)} }), listOrEmpty(facts[stored.Cursor].Jobs),
-		convert(comments[stored.Cursor], func(c ci.Comment) Comment {
+	d, err := s.query.IssueDetail(ctx, project.ID, stored)
+	return IssueDetail{issueOf(d.DescribedIssue), lists.Map(d.Links, linkOf),
+		lists.Map(d.Tests, func(t triage.Test) NamedTest { return NamedTest{t.ID, t.Suite, t.Name, orNull(t.Origin)} }), listOrEmpty(d.Facts.Jobs),
+		lists.Map(d.Comments, func(c ci.Comment) Comment {
 			return Comment{orNull(c.Author.Login), c.Body, orNull(c.Created), orNull(c.URL)}
 		}),
-	}, errors.Join(describing, reading, linking, naming, err)
+	}, err
 }
 
 func (s *server) decideLink(ctx context.Context, project store.Project, in decisionRequest) (IssueDetail, error) {

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/flakeline/flakeline/internal/store"
+	"github.com/flakeline/flakeline/internal/util/lists"
 )
 
 // Paged is the part of a request that selects a page of a list.
@@ -79,7 +80,7 @@ func (s *server) pagedScope(ctx context.Context, project store.Project, w Window
 
 // pageOf makes a page from rows that were fetched one beyond the limit.
 func pageOf[Row, Item any](rows []Row, p Paged, item func(Row) Item, after func(Row) cursor) List[Item] {
-	list := List[Item]{Items: convert(rows[:min(len(rows), p.Limit)], item)}
+	list := List[Item]{Items: lists.Map(rows[:min(len(rows), p.Limit)], item)}
 	if len(rows) > p.Limit {
 		list.Next = after(rows[p.Limit-1]).encoded()
 	}

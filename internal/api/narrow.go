@@ -3,6 +3,7 @@ package api
 import (
 	"context"
 
+	"github.com/flakeline/flakeline/internal/query"
 	"github.com/flakeline/flakeline/internal/store"
 )
 
@@ -18,9 +19,9 @@ type Narrowed struct {
 	NotOwner  string `query:"not_owner"`
 }
 
-func (n Narrowed) narrowing() store.Narrowing {
-	return store.Narrowing{Jobs: store.Choice{With: n.Jobs, Without: n.NotJobs}, Tests: store.Choice{With: n.Test, Without: n.NotTest},
-		Branches: store.Choice{With: n.Branch, Without: n.NotBranch}, Owners: store.Choice{With: n.Owner, Without: n.NotOwner}}
+func (n Narrowed) narrowing() query.Narrowing {
+	return query.Narrowing{Jobs: query.Choice{With: n.Jobs, Without: n.NotJobs}, Tests: query.Choice{With: n.Test, Without: n.NotTest},
+		Branches: query.Choice{With: n.Branch, Without: n.NotBranch}, Owners: query.Choice{With: n.Owner, Without: n.NotOwner}}
 }
 
 type narrowedRequest struct {
@@ -34,5 +35,5 @@ func (s *server) narrowedScope(ctx context.Context, project store.Project, in na
 	if err != nil {
 		return scope, err
 	}
-	return s.store.Narrow(ctx, scope, in.narrowing())
+	return s.query.Narrow(ctx, scope, in.narrowing())
 }

@@ -2,11 +2,12 @@ package api
 
 import (
 	"context"
-	"errors"
 	"time"
 
 	"github.com/flakeline/flakeline/internal/ci"
+	"github.com/flakeline/flakeline/internal/query"
 	"github.com/flakeline/flakeline/internal/store"
+	"github.com/flakeline/flakeline/internal/util/lists"
 )
 
 // Trouble is a cause that keeps tests broken, or whose tests changed state in the last day of a window.
@@ -60,8 +61,8 @@ func (s *server) addOverview() {
 			if err != nil {
 				return List[OwnerLoad]{}, err
 			}
-			loads, err := s.store.OwnerLoads(ctx, scope)
-			return List[OwnerLoad]{Items: convert(loads, func(l store.OwnerLoad) OwnerLoad { return OwnerLoad(l) })}, err
+			loads, err := s.query.OwnerLoads(ctx, scope)
+			return List[OwnerLoad]{Items: lists.Map(loads, func(l query.OwnerLoad) OwnerLoad { return OwnerLoad(l) })}, err
 		})
 }
 
@@ -70,12 +71,11 @@ func (s *server) troubles(ctx context.Context, project store.Project, in narrowe
 	if err != nil {
 		return List[Trouble]{}, err
 	}
-	troubles, err := s.store.Troubles(ctx, scope)
-	issues, linking := s.store.ClusterIssues(ctx, project.ID, convert(troubles, func(t store.Trouble) int64 { return t.ClusterID }))
-	return List[Trouble]{Items: convert(troubles, func(t store.Trouble) Trouble {
+	troubles, err := s.query.Troubles(ctx, scope)
+	return List[Trouble]{Items: lists.Map(troubles, func(t query.Trouble) Trouble {
 		return Trouble{t.Kind, t.ClusterID, t.Title, t.Tests, t.Jobs, NamedTest{t.TestID, t.Suite, t.Name, orNull(t.Origin)}, t.Job, utcOrNull(&t.FirstBad.Started),
-			orNull(t.LastGood.Build), orNull(t.FirstBad.Build), orNull(ci.CompareURL(t.LastGood, t.FirstBad)), listOrEmpty(t.Owners), convert(issues[t.ClusterID], issueLinkOf)}
-	})}, errors.Join(err, linking)
+			orNull(t.LastGood.Build), orNull(t.FirstBad.Build), orNull(ci.CompareURL(t.LastGood, t.FirstBad)), listOrEmpty(t.Owners), lists.Map(t.Issues, issueLinkOf)}
+	})}, err
 }
 
 func (s *server) trend(ctx context.Context, project store.Project, in trendRequest) (List[TrendDay], error) {
@@ -83,37 +83,10 @@ func (s *server) trend(ctx context.Context, project store.Project, in trendReque
 	if err != nil {
 		return List[TrendDay]{}, err
 	}
-	failures, states, err := s.countDays(ctx, project, scope, in.Cluster)
-	days := []TrendDay{}
-	for len(failures)+len(states) > 0 {
-		var day TrendDay
-		hasFailures := len(states) == 0 || len(failures) > 0 && !failures[0].Day.After(states[0].Day)
-		hasStates := len(failures) == 0 || len(states) > 0 && !states[0].Day.After(failures[0].Day)
-		if hasFailures {
-			day = TrendDay{Day: dateOf(failures[0].Day), Failures: failures[0].Failures, Flaked: failures[0].Flaked, NotCounted: failures[0].Excused}
-			failures = failures[1:]
-		}
-		if hasStates {
-			day.Day, day.BrokenTests, day.FlakyTests = dateOf(states[0].Day), states[0].Broken, states[0].Flaky
-			states = states[1:]
-		}
-		days = append(days, day)
-	}
-	return List[TrendDay]{Items: days}, err
-}
-
-func (s *server) countDays(ctx context.Context, project store.Project, scope store.Scope, clusterID int64) ([]store.Day, []store.StateDay, error) {
-	if clusterID == 0 {
-		failures, counting := s.store.FailuresByDay(ctx, scope, 0)
-		states, err := s.store.StatesByDay(ctx, scope)
-		return failures, states, errors.Join(counting, err)
-	}
-	cluster, err := s.store.Cluster(ctx, project.ID, clusterID)
-	if err != nil {
-		return nil, nil, err
-	}
-	days, err := s.store.ClusterDays(ctx, scope, []int64{cluster.ID})
-	return days[cluster.ID], nil, err
+	days, err := s.query.Trend(ctx, scope, in.Cluster)
+	return List[TrendDay]{Items: lists.Map(days, func(d query.TrendDay) TrendDay {
+		return TrendDay{dateOf(d.Day.Day), d.Failures, d.Flaked, d.Excused, d.Broken, d.Flaky}
+	})}, err
 }
 
 func dateOf(t time.Time) string { return t.UTC().Format(time.DateOnly) }

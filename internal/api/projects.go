@@ -2,15 +2,16 @@ package api
 
 import (
 	"context"
-	"errors"
 	"net/http"
 	"time"
 
 	"github.com/danielgtaylor/huma/v2"
 
 	"github.com/flakeline/flakeline/internal/auth"
+	"github.com/flakeline/flakeline/internal/query"
 	"github.com/flakeline/flakeline/internal/store"
 	"github.com/flakeline/flakeline/internal/text/words"
+	"github.com/flakeline/flakeline/internal/util/lists"
 	"github.com/flakeline/flakeline/internal/verdict/mainline"
 )
 
@@ -74,21 +75,21 @@ func (s *server) addProjects() {
 			if err != nil {
 				return nil, s.problem(ctx, "list-projects", err)
 			}
-			return &reply[List[Project]]{List[Project]{Items: convert(projects, projectOf)}}, nil
+			return &reply[List[Project]]{List[Project]{Items: lists.Map(projects, projectOf)}}, nil
 		})
 	handle(s, get("summary", "get-summary", "Count everything that is stored"), s.summary)
 	handle(s, get("sources", "list-sources", "List the sources and how their last pass went"), s.sources)
 	handle(s, get("sources/mainlines", "list-mainlines", "List the branches that were chosen as mainlines, and why"),
 		func(ctx context.Context, project store.Project, _ InProject) (List[Mainline], error) {
 			set, err := s.store.Mainlines(ctx, project.ID)
-			return List[Mainline]{Items: convert(set.Shown(), func(line mainline.Line) Mainline {
+			return List[Mainline]{Items: lists.Map(set.Shown(), func(line mainline.Line) Mainline {
 				return Mainline{line.Branch, set.IsDefault(line.Branch), line.Reason, line.Reason.Explain()}
 			})}, err
 		})
 	handle(s, get("sources/set-aside", "list-set-aside", "List the background work that keeps failing"),
 		func(ctx context.Context, project store.Project, _ InProject) (List[SetAsideWork], error) {
 			work, err := s.store.SetAsideWork(ctx, project)
-			return List[SetAsideWork]{Items: convert(work, func(w store.SetAside) SetAsideWork {
+			return List[SetAsideWork]{Items: lists.Map(work, func(w store.SetAside) SetAsideWork {
 				return SetAsideWork{orNull(w.Source), w.Job, w.Faults, w.Since.UTC(), w.Error, words.Remedy(w.Error)}
 			})}, err
 		})
@@ -97,7 +98,7 @@ func (s *server) addProjects() {
 func projectOf(p store.Project) Project { return Project{p.Name, p.Simulated} }
 
 func (s *server) summary(ctx context.Context, project store.Project, _ InProject) (Summary, error) {
-	total, err := s.store.Summary(ctx, project.ID)
+	total, err := s.query.Summary(ctx, project.ID)
 	if err != nil {
 		return Summary{}, err
 	}
@@ -107,17 +108,16 @@ func (s *server) summary(ctx context.Context, project store.Project, _ InProject
 }
 
 func (s *server) sources(ctx context.Context, project store.Project, _ InProject) (List[Source], error) {
-	sources, listing := s.store.Sources(ctx, project.ID)
-	quotas, err := s.store.Quotas(ctx, project.ID)
-	return List[Source]{Items: convert(sources, func(s store.Source) Source {
+	sources, err := s.query.Sources(ctx, project.ID)
+	return List[Source]{Items: lists.Map(sources, func(s query.SourceStatus) Source {
 		source := Source{Location: s.Location, LastSuccess: utcOrNull(s.LastSuccess), Error: orNull(s.LastError), Unfinished: s.Unfinished,
 			RunsLeft: s.RunsLeft, LogsLeft: s.LogsLeft, Notice: orNull(s.Notice)}
 		if s.LastError != "" {
 			source.Remedy = new(words.Remedy(s.LastError))
 		}
-		if quota, known := quotas[s.Location]; known {
+		if quota := s.Quota; quota.Limit > 0 {
 			source.QuotaLeft, source.QuotaLimit, source.QuotaReset = &quota.Remaining, &quota.Limit, &quota.Reset
 		}
 		return source
-	})}, errors.Join(listing, err)
+	})}, err
 }

@@ -4,7 +4,9 @@ import (
 	"context"
 	"time"
 
+	"github.com/flakeline/flakeline/internal/query"
 	"github.com/flakeline/flakeline/internal/store"
+	"github.com/flakeline/flakeline/internal/util/lists"
 )
 
 // TestedPull is a pull request, with the newest run of each job that tested it.
@@ -53,12 +55,12 @@ func (s *server) addPullRuns() {
 	handle(s, get("tested-pulls/{number}/runs", "list-pull-runs", "List the last 1,000 runs of a pull request, newest first"),
 		func(ctx context.Context, project store.Project, in pullRunsRequest) (List[PullRun], error) {
 			runs, err := s.store.PullRuns(ctx, project.ID, in.Repo, int(in.Number), 1000)
-			newest, _ := store.NewestOfEachJob(runs)
+			newest, _ := query.NewestOfEachJob(runs)
 			isNewest := map[int64]bool{}
 			for _, run := range newest {
 				isNewest[run.ID] = true
 			}
-			return List[PullRun]{Items: convert(runs, func(r store.Run) PullRun { return PullRun{runOf(r), isNewest[r.ID]} })}, err
+			return List[PullRun]{Items: lists.Map(runs, func(r store.Run) PullRun { return PullRun{runOf(r), isNewest[r.ID]} })}, err
 		})
 	handle(s, get("runs/{id}/tests/{test}/attempts", "list-attempts", "List the attempts in a run of a test that failed or was retried there"),
 		func(ctx context.Context, project store.Project, in attemptsRequest) (List[Attempt], error) {
@@ -66,7 +68,7 @@ func (s *server) addPullRuns() {
 				return List[Attempt]{}, err
 			}
 			tries, err := s.store.Tries(ctx, in.ID, []int32{in.Test})
-			return List[Attempt]{Items: convert(tries[in.Test], func(t store.Try) Attempt { return Attempt{t.Status.String(), t.Millis} })}, err
+			return List[Attempt]{Items: lists.Map(tries[in.Test], func(t store.Try) Attempt { return Attempt{t.Status.String(), t.Millis} })}, err
 		})
 }
 
@@ -75,10 +77,10 @@ func (s *server) testedPulls(ctx context.Context, project store.Project, in test
 	if err != nil {
 		return List[TestedPull]{}, err
 	}
-	pulls, err := s.store.TestedPulls(ctx, scope, in.Failing, max(0, int(c.Rank)), in.Limit+1)
-	return pageOf(pulls, in.Paged, func(p store.TestedPull) TestedPull {
+	pulls, err := s.query.TestedPulls(ctx, scope, in.Failing, max(0, int(c.Rank)), in.Limit+1)
+	return pageOf(pulls, in.Paged, func(p query.TestedPull) TestedPull {
 		return TestedPull{orNull(p.Repo), p.Number, orNull(p.Title), p.Jobs, p.Failing, p.Runs, p.LastStarted.UTC()}
-	}, func(store.TestedPull) cursor {
+	}, func(query.TestedPull) cursor {
 		c.Rank += int32(in.Limit)
 		return c
 	}), err

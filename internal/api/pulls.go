@@ -6,8 +6,10 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/flakeline/flakeline/internal/query"
 	"github.com/flakeline/flakeline/internal/release"
 	"github.com/flakeline/flakeline/internal/store"
+	"github.com/flakeline/flakeline/internal/util/lists"
 )
 
 // PullState is what a mirrored pull request's thread says.
@@ -60,30 +62,26 @@ type pullQueueRequest struct {
 func (s *server) addPulls() {
 	handle(s, get("pulls/{owner}/{repo}/{number}", "get-pull", "Describe a mirrored pull request, and what stands between it and a merge"),
 		func(ctx context.Context, project store.Project, in OneIssue) (PullState, error) {
-			pull, err := s.store.Pull(ctx, project.ID, in.Owner+"/"+in.Repo, in.Number)
-			if err != nil {
-				return PullState{}, notFoundAs(err, fmt.Sprintf("the project has no pull request %s/%s#%d", in.Owner, in.Repo, in.Number))
-			}
-			blockers, err := s.store.PullBlockers(ctx, project.ID, pull)
-			return pullStateOf(store.QueuedPull{Pull: pull, Blockers: blockers}), err
+			state, err := s.query.PullState(ctx, project.ID, in.Owner+"/"+in.Repo, in.Number)
+			return pullStateOf(state), notFoundAs(err, fmt.Sprintf("the project has no pull request %s/%s#%d", in.Owner, in.Repo, in.Number))
 		})
 	handle(s, get("pull-queues", "list-pull-queues", "List the queues of pull requests with their sizes"),
 		func(ctx context.Context, project store.Project, in InRepo) (List[PullQueue], error) {
-			queues, err := s.store.PullQueues(ctx, project.ID, in.Repo)
-			return List[PullQueue]{Items: convert(release.Queues, func(q release.Queue) PullQueue { return PullQueue{q.Name, q.Title, q.About, len(queues[q.Name])} })}, err
+			queues, err := s.query.PullQueues(ctx, project.ID, in.Repo)
+			return List[PullQueue]{Items: lists.Map(release.Queues, func(q release.Queue) PullQueue { return PullQueue{q.Name, q.Title, q.About, len(queues[q.Name])} })}, err
 		})
 	handle(s, get("pull-queues/{name}", "list-queue-pulls", "List a queue's pull requests, oldest first"),
 		func(ctx context.Context, project store.Project, in pullQueueRequest) (List[PullState], error) {
-			queues, err := s.store.PullQueues(ctx, project.ID, in.Repo)
-			return List[PullState]{Items: convert(queues[in.Name], pullStateOf)}, err
+			queues, err := s.query.PullQueues(ctx, project.ID, in.Repo)
+			return List[PullState]{Items: lists.Map(queues[in.Name], pullStateOf)}, err
 		})
 }
 
-func pullStateOf(p store.QueuedPull) PullState {
+func pullStateOf(p query.QueuedPull) PullState {
 	vote := func(v release.Vote) PullVote { return PullVote{v.Stands, listOrEmpty(v.By)} }
-	return PullState{p.Repo, fixPullOf(p.Pull.Pull), orNull(p.Created), p.Draft, convert(p.Kinds, func(k release.Kind) string { return string(k) }), orNull(p.Note), p.NoteNone,
-		convert(p.Fixes, func(i release.IssueRef) string { return fmt.Sprintf("%s#%d", cmp.Or(i.Repo, p.Repo), i.Number) }),
+	return PullState{p.Repo, fixPullOf(p.Pull.Pull), orNull(p.Created), p.Draft, lists.Map(p.Kinds, func(k release.Kind) string { return string(k) }), orNull(p.Note), p.NoteNone,
+		lists.Map(p.Fixes, func(i release.IssueRef) string { return fmt.Sprintf("%s#%d", cmp.Or(i.Repo, p.Repo), i.Number) }),
 		vote(p.Review.LGTM), vote(p.Review.Approval), vote(p.Review.Hold), orNull(p.Review.Verdict), listOrEmpty(p.Review.Awaited),
-		p.Coverage.Patch, p.Coverage.Project, p.Coverage.Change, convert(p.Requests, requestOf),
-		convert(p.Blockers, func(b release.Blocker) PullBlocker { return PullBlocker(b) })}
+		p.Coverage.Patch, p.Coverage.Project, p.Coverage.Change, lists.Map(p.Requests, requestOf),
+		lists.Map(p.Blockers, func(b release.Blocker) PullBlocker { return PullBlocker(b) })}
 }

@@ -3,13 +3,13 @@ package api
 import (
 	"context"
 	"fmt"
-	"slices"
+	"math"
 	"time"
 
-	"github.com/danielgtaylor/huma/v2"
-
+	"github.com/flakeline/flakeline/internal/query"
 	"github.com/flakeline/flakeline/internal/store"
 	"github.com/flakeline/flakeline/internal/triage"
+	"github.com/flakeline/flakeline/internal/util/lists"
 )
 
 // Queue is a named choice of issues, with its size and age.
@@ -89,14 +89,14 @@ func (s *server) addQueues() {
 }
 
 func (s *server) queues(ctx context.Context, project store.Project, in ForOwner) (List[Queue], error) {
-	queues, err := s.store.Queues(ctx, project.ID, in.Owner, time.Now())
-	return List[Queue]{Items: convert(queues, func(q store.QueueSummary) Queue {
+	queues, err := s.query.Queues(ctx, project.ID, in.Owner, time.Now())
+	return List[Queue]{Items: lists.Map(queues, func(q store.QueueSummary) Queue {
 		holds := "issues"
 		if q.Name == triage.Unreported {
 			holds = "clusters"
 		}
 		return Queue{q.Name, q.Title, q.About, holds, q.Size, utcOrNull(q.Oldest), utcOrNull(q.Median),
-			convert(q.Days, func(d store.QueueDay) QueueDay { return QueueDay{dateOf(d.Day), d.Size} })}
+			lists.Map(q.Days, func(d store.QueueDay) QueueDay { return QueueDay{dateOf(d.Day), d.Size} })}
 	})}, err
 }
 
@@ -105,17 +105,8 @@ func (s *server) queueIssues(ctx context.Context, project store.Project, in queu
 	if err != nil {
 		return List[Issue]{}, err
 	}
-	settings, err := s.store.TriageSettings(ctx, project.ID)
-	if err != nil {
-		return List[Issue]{}, err
-	}
-	queues := settings.AllQueues()
-	at := slices.IndexFunc(queues, func(q triage.Queue) bool { return q.Name == in.Name && q.Name != triage.Unreported })
-	if at < 0 {
-		return List[Issue]{}, huma.Error404NotFound(fmt.Sprintf("there is no queue of issues named %q; the queues route lists them", in.Name))
-	}
-	issues, err := s.store.QueueIssues(ctx, project.ID, queues[at], in.Owner, store.IssueFilter{After: c.ID, Limit: in.Limit + 1}, time.Now())
-	return s.issuePage(ctx, project, issues, in.Paged, err)
+	issues, err := s.query.QueueIssues(ctx, project.ID, in.Name, in.Owner, c.ID, in.Limit+1, time.Now())
+	return issuePage(issues, in.Paged), notFoundAs(err, fmt.Sprintf("there is no queue of issues named %q; the queues route lists them", in.Name))
 }
 
 func (s *server) unreported(ctx context.Context, project store.Project, in narrowedRequest) (List[Unreported], error) {
@@ -123,8 +114,8 @@ func (s *server) unreported(ctx context.Context, project store.Project, in narro
 	if err != nil {
 		return List[Unreported]{}, err
 	}
-	clusters, err := s.store.UnreportedClusters(ctx, scope)
-	return List[Unreported]{Items: convert(clusters, func(c store.Unreported) Unreported {
+	clusters, _, err := s.query.UnreportedClusters(ctx, scope, 0, math.MaxInt)
+	return List[Unreported]{Items: lists.Map(clusters, func(c query.Unreported) Unreported {
 		return Unreported{c.ID, c.Title, string(c.State), c.Failures, c.Tests, c.Since.UTC(), c.LastSeen.UTC()}
 	})}, err
 }
@@ -132,10 +123,10 @@ func (s *server) unreported(ctx context.Context, project store.Project, in narro
 func (s *server) issueFlow(ctx context.Context, project store.Project, in flowRequest) (IssueFlow, error) {
 	flow, err := s.store.IssueFlow(ctx, project.ID, in.Owner, in.Weeks)
 	return IssueFlow{
-		convert(flow.Weeks, func(w store.IssueWeek) IssueWeek {
+		lists.Map(flow.Weeks, func(w store.IssueWeek) IssueWeek {
 			return IssueWeek{dateOf(w.Week), w.Opened, w.Closed}
 		}),
-		convert(flow.Owners, func(o store.OwnerFlow) OwnerFlow {
+		lists.Map(flow.Owners, func(o store.OwnerFlow) OwnerFlow {
 			return OwnerFlow{o.Owner, o.Opened, o.Closed, o.Answered, o.ToRespond, o.ToClose}
 		}),
 	}, err

@@ -42,16 +42,12 @@ func (s *server) addResults() {
 func (s *server) allFailures(ctx context.Context, project store.Project, in allFailuresRequest) (List[DatedFailure], error) {
 	scope, c, err := s.pagedScope(ctx, project, in.Windowed, in.Paged)
 	if err == nil {
-		scope, err = s.store.Narrow(ctx, scope, in.narrowing())
-	}
-	var cluster store.Cluster
-	if err == nil && in.Cluster != 0 {
-		cluster, err = s.store.Cluster(ctx, project.ID, in.Cluster)
+		scope, err = s.query.Narrow(ctx, scope, in.narrowing())
 	}
 	if err != nil {
 		return List[DatedFailure]{}, err
 	}
-	failures, err := s.store.FailuresAfter(ctx, scope, cluster.ID, c.ID, in.Limit+1)
+	failures, err := s.query.FailuresAfter(ctx, scope, in.Cluster, c.ID, in.Limit+1)
 	return pageOf(failures, in.Paged, func(f store.Failure) DatedFailure { return DatedFailure{failureOf(f), f.Run.Job, f.Run.Started.UTC()} },
 		func(last store.Failure) cursor {
 			c.ID = last.ID

@@ -9,7 +9,9 @@ import (
 	"time"
 
 	"github.com/flakeline/flakeline/internal/cluster/curation"
+	"github.com/flakeline/flakeline/internal/query"
 	"github.com/flakeline/flakeline/internal/store"
+	"github.com/flakeline/flakeline/internal/util/lists"
 )
 
 // RuleTerms are what a rule matches and does. Its conditions must all hold.
@@ -87,12 +89,8 @@ func (s *server) addRules() {
 }
 
 func (s *server) rules(ctx context.Context, project store.Project, _ InProject) (List[Rule], error) {
-	rules, err := s.store.Rules(ctx, project.ID)
-	if err != nil {
-		return List[Rule]{}, err
-	}
-	pending, err := s.store.RulesPending(ctx, project.ID)
-	return List[Rule]{Items: convert(rules, func(r store.Rule) Rule {
+	rules, pending, err := s.query.Rules(ctx, project.ID)
+	return List[Rule]{Items: lists.Map(rules, func(r store.Rule) Rule {
 		return Rule{r.Name, RuleTerms{r.Text, r.Test, r.Job, r.Cluster, r.Title, r.Issue, r.Infrastructure}, r.ClusterID, r.ConfigPlace != 0, pending}
 	})}, err
 }
@@ -113,16 +111,14 @@ func (s *server) putRule(ctx context.Context, project store.Project, in putRuleR
 }
 
 func (s *server) previewRule(ctx context.Context, project store.Project, in previewRequest) (Preview, error) {
-	matcher, err := s.store.StoredCondition(project.ID, curation.Condition{Text: in.Text, Test: in.Test, Job: in.Job}).Compile()
-	var fault *curation.FieldError
-	if errors.As(err, &fault) {
-		return Preview{}, invalid("query."+fault.Field, nil, fault.Problem)
-	}
 	scope, err := s.scope(ctx, project, Windowed{From: in.From, To: in.To})
 	if err != nil {
 		return Preview{}, err
 	}
-	found, err := s.store.PreviewRule(ctx, scope, matcher, clusterTests, clusterExamples, in.All)
+	found, err := s.query.PreviewRule(ctx, scope, curation.Condition{Text: in.Text, Test: in.Test, Job: in.Job}, clusterTests, clusterExamples, in.All)
+	if fault, is := errors.AsType[*curation.FieldError](err); is {
+		return Preview{}, invalid("query."+fault.Field, nil, fault.Problem)
+	}
 	return Preview{found.Scanned, found.Unread, found.Failures, found.Runs, found.Tests, found.Jobs,
-		convert(found.Clusters, func(c store.MatchedCluster) PreviewCluster { return PreviewCluster(c) }), convert(found.Examples, failureOf)}, err
+		lists.Map(found.Clusters, func(c query.MatchedCluster) PreviewCluster { return PreviewCluster(c) }), lists.Map(found.Examples, failureOf)}, err
 }

@@ -1,13 +1,14 @@
 package api
 
 import (
-	"cmp"
 	"context"
 	"time"
 
 	"github.com/flakeline/flakeline/internal/api/wire"
 	"github.com/flakeline/flakeline/internal/ci"
+	"github.com/flakeline/flakeline/internal/query"
 	"github.com/flakeline/flakeline/internal/store"
+	"github.com/flakeline/flakeline/internal/util/lists"
 	"github.com/flakeline/flakeline/internal/verdict"
 )
 
@@ -123,17 +124,11 @@ func (s *server) runs(ctx context.Context, project store.Project, in filteredRun
 }
 
 func (s *server) run(ctx context.Context, project store.Project, in OfRun) (RunDetail, error) {
-	run, err := s.store.Run(ctx, project.ID, in.ID)
-	if err != nil {
-		return RunDetail{}, err
-	}
-	files, filesErr := s.store.ReportFiles(ctx, run.ID)
-	same, sameErr := s.store.SameCode(ctx, run.ID)
-	folded, foldedErr := s.store.FoldedTests(ctx, run.ID)
+	d, err := s.query.RunDetail(ctx, project.ID, in.ID)
 	fileOf := func(f store.ReportFile) File {
 		return File{f.Path, orNull(f.Problem), f.Format, f.Warnings, orNull(f.Unfinished)}
 	}
-	return RunDetail{runOf(run), run.Location, convert(files, fileOf), convert(same, runOf), folded}, cmp.Or(filesErr, sameErr, foldedErr)
+	return RunDetail{runOf(d.Run), d.Location, lists.Map(d.Files, fileOf), lists.Map(d.SameCode, runOf), d.Folded}, err
 }
 
 func (s *server) failures(ctx context.Context, project store.Project, in failuresRequest) (List[RunFailure], error) {
@@ -145,16 +140,11 @@ func (s *server) failures(ctx context.Context, project store.Project, in failure
 	if err != nil {
 		return List[RunFailure]{}, err
 	}
-	failures, err := s.store.Failures(ctx, store.ScopeOf(project.ID, run), store.FailureFilter{RunID: run.ID, AfterID: c.ID, Limit: in.Limit + 1})
-	if err != nil {
-		return List[RunFailure]{}, err
-	}
-	accusations, err := s.store.BlameFailures(ctx, project.ID, failures)
-	blamed := make([]RunFailure, len(accusations))
-	for i, accusation := range accusations {
-		blamed[i] = RunFailure{failureOf(failures[i]), accusationOf(accusation)}
-	}
-	return pageOf(blamed, in.Paged, func(f RunFailure) RunFailure { return f }, func(last RunFailure) cursor { return cursor{ID: last.ID} }), err
+	failures, err := s.query.BlamedFailures(ctx, project.ID, nil, run.ID, 0, c.ID, in.Limit+1)
+	return pageOf(failures, in.Paged, func(f query.BlamedFailure) RunFailure {
+		return RunFailure{failureOf(f.Failure), accusationOf(f.Accusation)}
+	},
+		func(last query.BlamedFailure) cursor { return cursor{ID: last.ID} }), err
 }
 
 // judgedRun analyses a run that has only just been stored, as whoever asks is usually the job that uploaded it.
@@ -167,7 +157,7 @@ func (s *server) judgedRun(ctx context.Context, project store.Project, runID int
 }
 
 func accusationOf(a verdict.Accusation) wire.Accusation {
-	return wire.Accusation{Blame: a.Blame, Reason: a.Reason, Evidence: convert(a.Evidence, func(run ci.BuildLink) wire.Evidence {
+	return wire.Accusation{Blame: a.Blame, Reason: a.Reason, Evidence: lists.Map(a.Evidence, func(run ci.BuildLink) wire.Evidence {
 		return wire.Evidence{Run: run.RunID, Job: run.Job, Build: run.Build, Started: run.Started.UTC(), URL: orNull(run.URL)}
 	})}
 }

@@ -13,6 +13,7 @@ import (
 	"github.com/flakeline/flakeline/internal/auth"
 	"github.com/flakeline/flakeline/internal/ci"
 	"github.com/flakeline/flakeline/internal/store"
+	"github.com/flakeline/flakeline/internal/util/lists"
 	"github.com/flakeline/flakeline/internal/verdict/signal"
 )
 
@@ -125,12 +126,12 @@ func (s *server) addSignal() {
 }
 
 func (s *server) sets(ctx context.Context, project store.Project, _ InProject) (List[JobSet], error) {
-	sets, err := s.store.Sets(ctx, project.ID)
-	return List[JobSet]{Items: convert(sets, jobSetOf)}, err
+	sets, err := s.query.Sets(ctx, project.ID)
+	return List[JobSet]{Items: lists.Map(sets, jobSetOf)}, err
 }
 
 func (s *server) signal(ctx context.Context, project store.Project, in signalRequest) (signal.Report, error) {
-	report, err := s.store.Signal(ctx, project, in.Set, in.To, time.Now())
+	report, err := s.query.Signal(ctx, project, in.Set, in.To, time.Now())
 	if errors.Is(err, store.ErrNotFound) {
 		err = huma.Error404NotFound(fmt.Sprintf("there is no set %q; the route sets lists them", in.Set))
 	}
@@ -157,7 +158,7 @@ func (s *server) jobFlakes(ctx context.Context, project store.Project, in window
 	if in.From.IsZero() {
 		scope.From = scope.To.Add(-signal.Week)
 	}
-	jobs, err := s.store.JobFlakes(ctx, scope)
+	jobs, err := s.query.JobFlakes(ctx, scope)
 	byName := map[string]JobFlakes{}
 	for _, job := range jobs {
 		if job.Presubmit {
@@ -173,7 +174,7 @@ func jobSetOf(set signal.Set) JobSet {
 }
 
 func signalOf(r signal.Report) Signal {
-	return Signal{jobSetOf(r.Set), r.Verdict(), r.Reasons(), r.To, r.AsOf, convert(r.Jobs, signalJobOf), convert(r.Gaps(), func(gap signal.Gap) Untracked {
+	return Signal{jobSetOf(r.Set), r.Verdict(), r.Reasons(), r.To, r.AsOf, lists.Map(r.Jobs, signalJobOf), lists.Map(r.Gaps(), func(gap signal.Gap) Untracked {
 		untracked := Untracked{Job: gap.Job.Job, Branch: orNull(gap.Job.Branch), State: gap.State}
 		if gap.Test != nil {
 			untracked.TestID, untracked.Test = &gap.Test.ID, &gap.Test.Name
@@ -189,9 +190,9 @@ func signalJobOf(j signal.Job) SignalJob {
 	if j.Runs > 0 {
 		job.PassRate = new(float64(j.Passed) / float64(j.Runs))
 	}
-	job.Tests = convert(j.Tests, func(t signal.Test) SignalTest {
+	job.Tests = lists.Map(j.Tests, func(t signal.Test) SignalTest {
 		return SignalTest{t.ID, t.Name, t.State, t.Runs, t.Failures, orNull(t.FirstBadBuild),
-			convert(t.Issues, func(i signal.Issue) SignalIssue { return SignalIssue{i.Repo, i.Number, orNull(i.URL), i.Closed} })}
+			lists.Map(t.Issues, func(i signal.Issue) SignalIssue { return SignalIssue{i.Repo, i.Number, orNull(i.URL), i.Closed} })}
 	})
 	return job
 }

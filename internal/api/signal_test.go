@@ -113,7 +113,7 @@ func TestSignalOfLiveDataGoesStaleByTheClock(t *testing.T) {
 	}
 	c := newClient(t, builds)
 	for later, want := range map[time.Duration]bool{0: true, 48 * time.Hour: false} {
-		if report := storetest.Must(c.st.Signal(t.Context(), c.project, "", time.Time{}, now.Add(later))); report.Go != want {
+		if report := storetest.Must(storetest.Query(c.st).Signal(t.Context(), c.project, "", time.Time{}, now.Add(later))); report.Go != want {
 			t.Errorf("%s later: %v", later, report.Reasons())
 		}
 	}

@@ -11,7 +11,7 @@ import (
 	"github.com/flakeline/flakeline/internal/api"
 	"github.com/flakeline/flakeline/internal/ci"
 	"github.com/flakeline/flakeline/internal/demo/simulate"
-	"github.com/flakeline/flakeline/internal/store"
+	"github.com/flakeline/flakeline/internal/query"
 	"github.com/flakeline/flakeline/internal/testkit/storetest"
 )
 
@@ -32,8 +32,8 @@ func (c *client) upload(n int, report string) {
 func TestAMendedHookPassesAndCausesNothing(t *testing.T) {
 	c := newClient(t, hourly("unit", 0, "hook of Cart="+absent(6)+red(4)+absent(12), "adds="+green(6)+absent(4)+green(12), "pays="+green(22)))
 	wantLines(t, all[api.Test](c, "tests?q=hook"), stateLine, "hook of Cart passing 4/22")
-	wantEqual(t, len(storetest.Must(c.st.Causes(t.Context(), c.project.ID, time.Time{}))), 0)
-	wantEqual(t, len(storetest.Must(c.st.Causes(t.Context(), c.project.ID, end.Add(-12*time.Hour)))), 1)
+	wantEqual(t, len(storetest.Must(storetest.Query(c.st).Causes(t.Context(), c.project.ID, time.Time{}))), 0)
+	wantEqual(t, len(storetest.Must(storetest.Query(c.st).Causes(t.Context(), c.project.ID, end.Add(-12*time.Hour)))), 1)
 	wantEqual(t, get[api.Signal](c, "signal").Verdict, "go")
 }
 
@@ -101,7 +101,7 @@ func TestQuietOutputThatLeavesOutMorePassesNoBrokenTest(t *testing.T) {
 				}
 				grid := get[api.Grid](c, fmt.Sprintf("jobs/%d/grid?q=open", all[api.Job](c, "jobs")[0].ID))
 				wantLines(t, all[api.Test](c, "tests?q=open"), func(t api.Test) string {
-					return fmt.Sprint(strings.TrimPrefix(stateLine(t), t.Name+" "), ", ", strings.Count(grid.Rows[0].Results, string(store.Passed)))
+					return fmt.Sprint(strings.TrimPrefix(stateLine(t), t.Name+" "), ", ", strings.Count(grid.Rows[0].Results, string(query.Passed)))
 				}, step.want)
 			}
 		})

@@ -10,6 +10,7 @@ import (
 	"github.com/flakeline/flakeline/internal/store"
 	"github.com/flakeline/flakeline/internal/triage/similar"
 	"github.com/flakeline/flakeline/internal/triage/suggest"
+	"github.com/flakeline/flakeline/internal/util/lists"
 )
 
 // Duplicate is an earlier issue that may say the same.
@@ -90,7 +91,7 @@ func (s *server) duplicates(ctx context.Context, project store.Project, in dupli
 		return List[Duplicate]{}, err
 	}
 	skip := min(max(int(c.Rank), 0), mostRanked)
-	found, err := s.runner.Duplicates(ctx, project, issue, min(skip+in.Limit+1, mostRanked))
+	found, err := s.query.Duplicates(ctx, project, issue, min(skip+in.Limit+1, mostRanked))
 	return pageOf(found[min(skip, len(found)):], paged, duplicateOf, func(store.Duplicate) cursor { return cursor{Rank: int32(skip + in.Limit)} }), err
 }
 
@@ -100,7 +101,7 @@ func duplicateOf(d store.Duplicate) Duplicate {
 
 func (s *server) suggestions(ctx context.Context, project store.Project, in suggestionsRequest) (Suggestions, error) {
 	none := func(why string) Suggestions { return Suggestions{[]SuggestedLabel{}, &why} }
-	model, err := s.runner.LabelModel(ctx, project, in.Body.Repo)
+	model, err := s.query.LabelModel(ctx, project, in.Body.Repo)
 	switch {
 	case errors.Is(err, store.ErrNotFound) && in.Body.Repo == "":
 		return Suggestions{}, invalid("body.repo", "", "give the repository as OWNER/REPO")
@@ -119,13 +120,13 @@ func (s *server) suggestions(ctx context.Context, project store.Project, in sugg
 	if len(labels) == 0 {
 		return none("The issue has no text."), nil
 	}
-	return Suggestions{Labels: convert(labels, func(l suggest.Suggestion) SuggestedLabel {
+	return Suggestions{Labels: lists.Map(labels, func(l suggest.Suggestion) SuggestedLabel {
 		return SuggestedLabel{l.Name, string(l.Group), l.Confidence, listOrEmpty(l.Words)}
 	})}, nil
 }
 
 func (s *server) labelAccuracy(ctx context.Context, project store.Project, in accuracyRequest) (List[LabelAccuracy], error) {
-	model, err := s.runner.LabelModel(ctx, project, in.Repo)
+	model, err := s.query.LabelModel(ctx, project, in.Repo)
 	if err != nil {
 		return List[LabelAccuracy]{}, notFoundAs(err, "give one of the project's repositories as repo=OWNER/REPO")
 	}
@@ -135,7 +136,7 @@ func (s *server) labelAccuracy(ctx context.Context, project store.Project, in ac
 		}
 		return &value
 	}
-	return List[LabelAccuracy]{Items: convert(model.Accuracies(), func(a suggest.Accuracy) LabelAccuracy {
+	return List[LabelAccuracy]{Items: lists.Map(model.Accuracies(), func(a suggest.Accuracy) LabelAccuracy {
 		return LabelAccuracy{a.Name, string(a.Group), a.Examples, a.Pooled, a.Tested, a.Had, a.Suggested, a.Right, share(a.Precision()), share(a.Recall()), share(a.F1())}
 	})}, nil
 }

@@ -5,7 +5,9 @@ import (
 	"errors"
 	"time"
 
+	"github.com/flakeline/flakeline/internal/query"
 	"github.com/flakeline/flakeline/internal/store"
+	"github.com/flakeline/flakeline/internal/util/lists"
 )
 
 // TestDetail is a test in all of its jobs.
@@ -43,24 +45,17 @@ type resultsRequest struct {
 	Last int   `query:"last" minimum:"1" maximum:"1000" default:"100" doc:"The most runs of each job."`
 }
 
-// More jobs than any project runs one test in.
-const mostJobsOfTest = 2000
-
 func (s *server) addTestHistory() {
 	handle(s, get("tests/{id}", "get-test", "Describe a test in each of its jobs"), s.test)
 	handle(s, get("tests/{id}/results", "list-test-results", "List a test's latest results and durations, job by job and oldest first"), s.results)
 }
 
-func (s *server) testInJobs(ctx context.Context, project store.Project, id int32, w Windowed) (store.Test, store.Scope, []store.JobTest, error) {
-	test, err := s.store.Test(ctx, project.ID, id)
-	if err != nil {
-		return test, store.Scope{}, nil, err
-	}
+func (s *server) testInJobs(ctx context.Context, project store.Project, id int32, w Windowed) (store.Test, store.Scope, []query.JobTest, error) {
 	scope, err := s.scope(ctx, project, w)
 	if err != nil {
-		return test, scope, nil, err
+		return store.Test{}, scope, nil, err
 	}
-	jobs, err := s.store.Tests(ctx, scope, store.TestFilter{TestID: id, Limit: mostJobsOfTest})
+	test, jobs, err := s.query.TestJobs(ctx, scope, id)
 	return test, scope, jobs, err
 }
 
@@ -69,12 +64,12 @@ func (s *server) test(ctx context.Context, project store.Project, in testRequest
 	if err != nil {
 		return TestDetail{}, err
 	}
-	described, describing := s.testDescriber(ctx, project, jobs)
-	quarantine, err := s.store.Quarantine(ctx, scope.OfTest(test.ID))
+	describing := s.query.AddOwners(ctx, project.ID, jobs)
+	quarantine, err := s.query.Quarantine(ctx, scope.OfTest(test.ID))
 	if err := errors.Join(describing, err); err != nil {
 		return TestDetail{}, err
 	}
-	detail := TestDetail{NamedTest{test.ID, test.Suite, test.Name, orNull(test.Origin)}, listOrEmpty(test.OtherNames), convert(jobs, described), nil}
+	detail := TestDetail{NamedTest{test.ID, test.Suite, test.Name, orNull(test.Origin)}, listOrEmpty(test.OtherNames), lists.Map(jobs, testOf), nil}
 	for _, entry := range append(quarantine.Qualify, quarantine.Recovered...) {
 		detail.Quarantine = &entry.Reason
 	}
@@ -87,16 +82,16 @@ func (s *server) results(ctx context.Context, project store.Project, in resultsR
 	if err != nil || len(jobs) == 0 {
 		return list, err
 	}
-	strips, err := s.store.Strips(ctx, scope, jobs)
+	strips, err := s.query.Strips(ctx, scope, jobs)
 	if err != nil {
 		return list, err
 	}
-	var runIDs []int64
+	var shown []store.Cell
 	for ref, cells := range strips {
 		strips[ref] = cells[max(0, len(cells)-in.Last):]
-		runIDs = append(runIDs, convert(strips[ref], func(c store.Cell) int64 { return c.RunID })...)
+		shown = append(shown, strips[ref]...)
 	}
-	durations, err := s.store.Durations(ctx, test.ID, runIDs)
+	durations, err := s.query.Durations(ctx, project.ID, test.ID, shown)
 	if err != nil {
 		return list, err
 	}

@@ -5,7 +5,12 @@ import (
 	"time"
 
 	"github.com/flakeline/flakeline/internal/ci"
+	"github.com/flakeline/flakeline/internal/query"
 	"github.com/flakeline/flakeline/internal/store"
+	"github.com/flakeline/flakeline/internal/util/lists"
+	"github.com/flakeline/flakeline/internal/verdict/compact"
+	"github.com/flakeline/flakeline/internal/verdict/owners"
+	"github.com/flakeline/flakeline/internal/verdict/suspect"
 )
 
 // Test is a test in a job on a branch.
@@ -59,29 +64,63 @@ func (s *server) addTests() {
 func (s *server) tests(ctx context.Context, project store.Project, in testsRequest) (List[Test], error) {
 	scope, c, err := s.pagedScope(ctx, project, in.Windowed, in.Paged)
 	if err == nil {
-		scope, err = s.store.Narrow(ctx, scope, in.narrowing())
+		scope, err = s.query.Narrow(ctx, scope, in.narrowing())
 	}
 	if err != nil {
 		return List[Test]{}, err
 	}
-	tests, err := s.store.Tests(ctx, scope, store.TestFilter{
-		Query: in.Query, State: in.State, After: store.TestRef{HistoryID: c.Rank, TestID: int32(c.ID)}, Limit: in.Limit + 1})
+	tests, err := s.query.Tests(ctx, scope, query.TestFilter{
+		Query: in.Query, State: in.State, After: compact.TestRef{HistoryID: c.Rank, TestID: int32(c.ID)}, Limit: in.Limit + 1})
 	if err != nil {
 		return List[Test]{}, err
 	}
-	described, err := s.testDescriber(ctx, project, tests)
-	return pageOf(tests, in.Paged, described, func(last store.JobTest) cursor {
+	err = s.query.AddOwners(ctx, project.ID, tests)
+	return pageOf(tests, in.Paged, testOf, func(last query.JobTest) cursor {
 		c.Rank, c.ID = last.HistoryID, int64(last.TestID)
 		return c
 	}), err
 }
 
-func testOf(t store.JobTest) Test {
+func testOf(t query.JobTest) Test {
 	rate := t.Rate()
 	return Test{ID: t.TestID, Job: t.Job, Branch: orNull(t.Branch), Presubmit: t.Presubmit, Suite: t.Suite, Name: t.Name,
 		File: orNull(t.File), Origin: orNull(t.Origin), Tags: ci.Tags(t.Name), JobLevel: t.JobLevel,
 		Runs: t.Runs, Failures: t.Failures, Flakes: t.Flakes, State: t.State, LastGoodBuild: orNull(t.LastGood.Build), FirstBadBuild: orNull(t.FirstBad.Build),
 		Since: utcOrNull(&t.FirstBad.Started), LastGoodCommit: orNull(t.LastGood.Commit), FirstBadCommit: orNull(t.FirstBad.Commit),
 		CompareURL: orNull(ci.CompareURL(t.LastGood, t.FirstBad)), Reason: t.Reason(), Excused: t.Excused, Inferred: t.Inferred,
-		Rate: rate.Estimate, RateLow: rate.Low, RateHigh: rate.High, Setup: t.Setup, Step: t.IsStep(), Collision: t.MayCollide()}
+		Rate: rate.Estimate, RateLow: rate.Low, RateHigh: rate.High, Setup: t.Setup, Step: t.IsStep(), Collision: t.MayCollide(),
+		Owned: ownedOf(t.Owned), Suspects: suspectsOf(t.Suspects)}
+}
+
+// Owned says who owns a test.
+type Owned struct {
+	Owners     []string `json:"owners" nullable:"false"`
+	OwnersFrom *string  `json:"owners_from" doc:"config, tag, CODEOWNERS or OWNERS."`
+}
+
+// Suspects are the pull requests merged in a breakage's commit range.
+type Suspects struct {
+	Pulls   []SuspectPull `json:"pulls" nullable:"false" doc:"Those that touch a file named in the failure first, then the latest first."`
+	Partial bool          `json:"partial" doc:"The range is long, and only its latest part was read."`
+	Problem *string       `json:"problem" doc:"Why GitHub could not say."`
+}
+
+// SuspectPull is a merged pull request.
+type SuspectPull struct {
+	Number     int      `json:"number"`
+	Title      string   `json:"title"`
+	Author     *string  `json:"author"`
+	URL        *string  `json:"url"`
+	NamedFiles []string `json:"named_files" nullable:"false" doc:"Its files that the first bad build's failure names."`
+}
+
+func ownedOf(o owners.Owned) Owned { return Owned{append([]string{}, o.Owners...), orNull(o.Source)} }
+
+func suspectsOf(found *query.Suspects) *Suspects {
+	if found == nil {
+		return nil
+	}
+	return &Suspects{lists.Map(found.Pulls, func(p suspect.Pull) SuspectPull {
+		return SuspectPull{p.Number, p.Title, orNull(p.Author), orNull(p.URL), listOrEmpty(p.Named)}
+	}), found.Partial, orNull(found.Problem)}
 }

@@ -9,7 +9,6 @@ import (
 
 	"github.com/flakeline/flakeline/internal/api"
 	"github.com/flakeline/flakeline/internal/ci"
-	"github.com/flakeline/flakeline/internal/pipeline"
 	"github.com/flakeline/flakeline/internal/testkit/storetest"
 )
 
@@ -24,7 +23,7 @@ func (c *client) track(issues []ci.Issue, comments ...ci.Comment) {
 	if err := c.st.SaveComments(c.t.Context(), repo.ID, comments); err != nil {
 		c.t.Fatal(err)
 	}
-	if err := (&pipeline.Runner{Store: c.st}).Triage(c.t.Context(), c.project); err != nil {
+	if err := storetest.Runner(c.st).Triage(c.t.Context(), c.project); err != nil {
 		c.t.Fatal(err)
 	}
 }

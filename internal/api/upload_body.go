@@ -18,6 +18,7 @@ import (
 	"github.com/flakeline/flakeline/internal/ci"
 	"github.com/flakeline/flakeline/internal/report"
 	"github.com/flakeline/flakeline/internal/text/words"
+	"github.com/flakeline/flakeline/internal/util/lists"
 )
 
 type uploadLimits struct {
@@ -62,7 +63,7 @@ func (b uploadBody) read(limits uploadLimits) ([]ci.Report, []UploadedFile, erro
 		return nil, nil, huma.Error422UnprocessableEntity(fmt.Sprintf("nothing was stored: %s: %s", found.ignored[0].Path, *found.ignored[0].Problem))
 	}
 	report.DropCopies(found.reports)
-	return found.reports, append(convert(found.reports, uploadedFileOf), found.ignored...), nil
+	return found.reports, append(lists.Map(found.reports, uploadedFileOf), found.ignored...), nil
 }
 
 func tooLarge(limit string) error {

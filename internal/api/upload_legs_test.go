@@ -34,7 +34,7 @@ func newRecordOf(t *testing.T) recordOf {
 		lines := make([]string, len(runs))
 		for i, run := range runs {
 			lines[i] = fmt.Sprintf("%s %d/%d", run.Result, run.Passed, run.Failed)
-			for _, failure := range storetest.Must(st.Failures(t.Context(), store.ScopeOf(project.ID, run), store.FailureFilter{RunID: run.ID, Limit: 10})) {
+			for _, failure := range storetest.Must(st.RunFailures(t.Context(), run.ID, 0, 0, 10)) {
 				if failure.Flaked {
 					lines[i] += " flaked"
 				}

@@ -47,7 +47,7 @@ func uploadServer(t *testing.T) (st *store.Store, post func(path, body string) (
 	st = storetest.Must(store.Open(t.Context(), pgtest.URL(t)))
 	t.Cleanup(st.Close)
 	router := authtest.Router()
-	Mount(router, st, Options{Log: slog.New(slog.NewTextHandler(t.Output(), nil))})
+	Mount(router, storetest.Runner(st), Options{Log: slog.New(slog.NewTextHandler(t.Output(), nil))})
 	return st, func(path, body string) (int, string) {
 		reply := httptest.NewRecorder()
 		router.ServeHTTP(reply, httptest.NewRequest(http.MethodPost, prefix+"/projects/"+path, strings.NewReader(body)))

@@ -41,7 +41,7 @@ func newHooked(t *testing.T, secret string) *hooked {
 	st, project := storetest.New(t)
 	h.st, h.repo = st, storetest.Must(st.EnsureRepo(t.Context(), project.ID, h.hub.AddRepo("o/r")))
 	router := chi.NewRouter()
-	api.Mount(router, st, api.Options{Log: slog.New(slog.NewTextHandler(t.Output(), nil)), WebhookSecret: secret,
+	api.Mount(router, storetest.Runner(st), api.Options{Log: slog.New(slog.NewTextHandler(t.Output(), nil)), WebhookSecret: secret,
 		Changed: func(context.Context, store.Project) { h.changes++ }, Wake: func(_ store.Project, repo string) { h.woken = append(h.woken, repo) }})
 	h.handler = router
 	return h

@@ -130,7 +130,7 @@ func (w *actionsWorld) failures() []store.Failure {
 	if err := w.runner.Analyse(w.t.Context(), w.project); err != nil {
 		w.t.Fatal(err)
 	}
-	return storetest.Must(w.runner.Store.Failures(w.t.Context(), w.scope(), store.FailureFilter{Limit: 1000}))
+	return storetest.Must(w.runner.Query().Failures(w.t.Context(), w.scope(), 0, 1000))
 }
 
 func (w *actionsWorld) failureTexts() (texts []string) {

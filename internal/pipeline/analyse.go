@@ -45,7 +45,7 @@ func (r *Runner) analyse(ctx context.Context, project store.Project, urgent int3
 	if _, err := r.Store.Mainlines(ctx, project.ID); err != nil {
 		return fmt.Errorf("cannot sort the runs by branch: %w", err)
 	}
-	err := r.Throttle.Do(ctx, throttle.Task{}, func() error { return r.placerOf(project).placeAll(ctx) })
+	err := r.Throttle.Do(ctx, throttle.Task{}, func() error { return r.placeAll(ctx, project.ID) })
 	if err == nil {
 		err = r.curateNew(ctx, project.ID)
 	}
@@ -75,4 +75,13 @@ func (r *Runner) analyse(ctx context.Context, project store.Project, urgent int3
 		}
 	}
 	return first
+}
+
+// AnalyseLatest analyses what has just been stored, such as the run that broke the branch. It does not wait for a large ingest.
+func (r *Runner) AnalyseLatest(ctx context.Context, project store.Project) error {
+	histories, err := r.Store.UnjudgedHistories(ctx, project.ID)
+	if err != nil || len(histories) == 0 || len(histories) > fewHistories {
+		return err
+	}
+	return r.Analyse(ctx, project)
 }

@@ -10,8 +10,10 @@ import (
 	"github.com/flakeline/flakeline/internal/ci"
 	"github.com/flakeline/flakeline/internal/demo/simulate"
 	"github.com/flakeline/flakeline/internal/pipeline"
+	"github.com/flakeline/flakeline/internal/query"
 	"github.com/flakeline/flakeline/internal/store"
 	"github.com/flakeline/flakeline/internal/testkit/storetest"
+	"github.com/flakeline/flakeline/internal/verdict/compact"
 )
 
 var backtestFolder = flag.String("history", "", "the Prow folder that BenchmarkBacktest reads; the default is the demo's")
@@ -40,8 +42,8 @@ func BenchmarkBacktest(b *testing.B) {
 			ours[state], baseline[state] = &share{}, &share{}
 		}
 		scope := storetest.Must(st.Scope(ctx, project.ID, "", time.Unix(0, 0), time.Time{}))
-		tests := storetest.Must(st.WorstTests(ctx, scope, store.TestFilter{Limit: 1 << 20}, 0))
-		for ref, cells := range storetest.Must(st.Strips(ctx, scope, tests)) {
+		tests := storetest.Must(storetest.Query(st).WorstTests(ctx, scope, query.TestFilter{Limit: 1 << 20}, 0))
+		for ref, cells := range storetest.Must(storetest.Query(st).Strips(ctx, scope, tests)) {
 			for i, state := range statesAfter(b, st, ref, cells[:len(cells)-1]) {
 				ours[state].add(cells[i+1].Failed)
 				baseline[testGridState(cells[:i+1])].add(cells[i+1].Failed)
@@ -58,25 +60,25 @@ func BenchmarkBacktest(b *testing.B) {
 // blameCounts shows how often real texts are alike enough to excuse one another.
 func blameCounts(b *testing.B, st *store.Store, scope store.Scope) map[ci.Blame]int {
 	byRun, counts := map[int64][]store.Failure{}, map[ci.Blame]int{}
-	for _, failure := range storetest.Must(st.Failures(b.Context(), scope, store.FailureFilter{Limit: 1 << 20})) {
+	for _, failure := range storetest.Must(storetest.Query(st).Failures(b.Context(), scope, 0, 1<<20)) {
 		if failure.Finding == ci.Counted && !failure.Generic {
 			byRun[failure.RunID] = append(byRun[failure.RunID], failure)
 		}
 	}
 	for _, failures := range byRun {
-		for _, accusation := range storetest.Must(st.BlameFailures(b.Context(), scope.ProjectID, failures)) {
+		for _, accusation := range storetest.Must(storetest.Query(st).BlameFailures(b.Context(), scope.ProjectID, failures)) {
 			counts[accusation.Blame]++
 		}
 	}
 	return counts
 }
 
-func statesAfter(b *testing.B, st *store.Store, ref store.TestRef, cells []store.Cell) (states []ci.State) {
+func statesAfter(b *testing.B, st *store.Store, ref compact.TestRef, cells []store.Cell) (states []ci.State) {
 	times := make([]time.Time, len(cells))
 	for i, cell := range cells {
 		times[i] = cell.Started
 	}
-	err := st.Pool().QueryRow(b.Context(), `
+	err := st.QueryRow(b.Context(), `
 		SELECT array_agg(coalesce(state, 'passing') ORDER BY at) FROM unnest($3::timestamptz[]) AS at
 		LEFT JOIN states ON (history_id, test_id) = ($1, $2) AND since <= at AND until > at`, ref.HistoryID, ref.TestID, times).Scan(&states)
 	if err != nil {

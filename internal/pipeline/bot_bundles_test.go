@@ -8,7 +8,6 @@ import (
 
 	"github.com/flakeline/flakeline/internal/ci"
 	"github.com/flakeline/flakeline/internal/demo/simulate"
-	"github.com/flakeline/flakeline/internal/pipeline"
 	"github.com/flakeline/flakeline/internal/store"
 	"github.com/flakeline/flakeline/internal/testkit/storetest"
 )
@@ -32,7 +31,7 @@ func TestBotFilesOnceForManyErrorsOfOneBreakage(t *testing.T) {
 	}
 	st, project := storetest.New(t)
 	storetest.Load(t, st, project, history.Builds())
-	replay := storetest.Must((&pipeline.Runner{Store: st}).Replay(t.Context(), project, store.BotSetup{}, time.Time{}, time.Time{}))
+	replay := storetest.Must(storetest.Query(st).Replay(t.Context(), project, store.BotSetup{}, time.Time{}, time.Time{}))
 	var titles []string
 	for _, issue := range replay.Issues {
 		if titles = append(titles, issue.Title); issue.State != ci.Broken || !issue.Closed.IsZero() {
@@ -42,7 +41,7 @@ func TestBotFilesOnceForManyErrorsOfOneBreakage(t *testing.T) {
 	if len(titles) != 2 || !strings.Contains(titles[0], "TestRestless") || !strings.Contains(titles[1], "and 3 more") {
 		t.Errorf("it filed %q", titles)
 	}
-	pace := storetest.Must(st.Causes(t.Context(), project.ID, time.Time{}))[0].Tests[0].Pace
+	pace := storetest.Must(storetest.Query(st).Causes(t.Context(), project.ID, time.Time{}))[0].Tests[0].Pace
 	if pace.Every.Round(time.Hour) != 12*time.Hour || botEpoch.Sub(pace.LastRan) > day {
 		t.Errorf("the job's pace is %+v", pace)
 	}

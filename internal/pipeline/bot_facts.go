@@ -18,14 +18,17 @@ func (p *botPass) readCauses(ctx context.Context) (err error) {
 	if facts.NewestRun, err = p.Store.NewestRunBefore(ctx, p.project.ID, p.Now().Add(mostClockSkew)); err != nil || facts.NewestRun.IsZero() {
 		return err
 	}
-	facts.Causes, err = p.Store.Causes(ctx, p.project.ID, facts.NewestRun)
+	facts.Causes, err = p.Query().Causes(ctx, p.project.ID, facts.NewestRun)
 	return err
 }
 
 // plan decides from what is stored now, and enters in the log what the markers reveal.
 func (p *botPass) plan(ctx context.Context, decide func(bot.Facts, bot.Policy, time.Time) bot.Decision) (decision bot.Decision, err error) {
-	readTrails := func(ctx context.Context) error { return p.readTrails(ctx, p.project.ID, &p.facts, p.settings.Policy) }
-	if err := inOrder(ctx, p.readTracker, readTrails, p.readPulls, p.readNewcomers, p.readIdle); err != nil {
+	readTracker := func(ctx context.Context) error { return p.Query().ReadTracker(ctx, p.project.ID, p.repo, &p.facts) }
+	readTrails := func(ctx context.Context) error {
+		return p.Query().ReadTrails(ctx, p.project.ID, &p.facts, p.settings.Policy)
+	}
+	if err := inOrder(ctx, readTracker, readTrails, p.readPulls, p.readNewcomers, p.readIdle); err != nil {
 		return decision, err
 	}
 	if facts := &p.facts; p.client != nil && facts.MirrorComplete && !p.askedSelf && bot.NeedsSelf(*facts) {
@@ -46,52 +49,39 @@ func (p *botPass) plan(ctx context.Context, decide func(bot.Facts, bot.Policy, t
 	return decision, err
 }
 
-func (p *botPass) readTracker(ctx context.Context) (err error) {
-	facts := &p.facts
-	facts.Repo, facts.MirrorComplete = p.repo.GitHub, p.repo.Mark.Complete
-	if facts.Log, err = p.Store.BotWrites(ctx, p.project.ID, p.repo.ID); err != nil {
-		return err
+const (
+	// An issue or a run is news for this long, so switching a feature on does not stir up the past.
+	newsLasts = 48 * time.Hour
+	// A pass blames this many pull requests.
+	mostPulls = 100
+)
+
+func (p *botPass) readPulls(ctx context.Context) error {
+	if !p.settings.Policy.PullComments {
+		return nil
 	}
-	if facts.Issues, err = p.Store.MarkedIssues(ctx, p.repo.ID); err != nil {
-		return err
+	open, err := p.Store.OpenPullsTestedSince(ctx, p.project.ID, p.repo, p.Now().Add(-newsLasts), mostPulls)
+	if p.facts.Pulls = nil; p.blamed == nil {
+		p.blamed = map[int]bot.Pull{}
 	}
-	if facts.Comments, err = p.Store.MarkedComments(ctx, p.repo.ID); err != nil {
-		return err
+	for i := 0; i < len(open) && err == nil; i++ {
+		pull, known := p.blamed[open[i].Number]
+		if !known {
+			pull, err = p.Query().BotPull(ctx, p.project.ID, p.repo.GitHub.Name, open[i])
+		}
+		p.blamed[open[i].Number], p.facts.Pulls = pull, append(p.facts.Pulls, pull)
 	}
-	if facts.Rejected, err = p.Store.RejectedLinks(ctx, p.repo.ID); err != nil {
-		return err
-	}
-	if facts.Muted, err = p.Store.Mutes(ctx, p.project.ID); err != nil {
-		return err
-	}
-	facts.Links, err = p.Store.BotLinks(ctx, p.project.ID, p.repo.ID, facts.Causes)
 	return err
 }
 
-// readTrails follows the bot's signatures to their clusters, and reads the trails that the facts still lack.
-func (r *Runner) readTrails(ctx context.Context, projectID int32, facts *bot.Facts, policy bot.Policy) (err error) {
-	if facts.Clusters, err = r.Store.SignatureClusters(ctx, projectID, bot.Signatures(*facts)); err != nil {
-		return err
+func (p *botPass) readIdle(ctx context.Context) (err error) {
+	if p.settings.Policy.MarkStale {
+		p.facts.Idle, err = p.Store.IdleIssues(ctx, p.project.ID, p.repo, p.Now())
 	}
-	if facts.Trails == nil {
-		facts.Trails, facts.Founders = map[int64][]bot.Trail{}, map[int64][]string{}
-	}
-	var unread []int64
-	for _, cluster := range bot.Watched(*facts, policy) {
-		if _, read := facts.Trails[cluster]; !read {
-			unread = append(unread, cluster)
-		}
-	}
-	if len(unread) == 0 {
-		return nil
-	}
-	trails, err := r.Store.Trails(ctx, projectID, unread, facts.NewestRun)
-	if err != nil {
-		return err
-	}
-	founders, err := r.Store.Founders(ctx, unread)
-	for _, cluster := range unread {
-		facts.Trails[cluster], facts.Founders[cluster] = trails[cluster], founders[cluster]
-	}
+	return err
+}
+
+func (p *botPass) readNewcomers(ctx context.Context) (err error) {
+	p.facts.Newcomers, err = p.Query().Newcomers(ctx, p.project, p.repo, p.settings.Policy, p.Now().Add(-newsLasts))
 	return err
 }

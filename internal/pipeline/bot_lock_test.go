@@ -11,7 +11,7 @@ func TestABotThatLostItsLockBeginsNoWrite(t *testing.T) {
 	w := newBotWorld(t, "flakeline")
 	// The bot pauses between recording a write and sending it.
 	w.onPause = func(time.Duration) {
-		storetest.Must(w.st.Pool().Exec(t.Context(), `
+		storetest.Must(w.st.Exec(t.Context(), `
 			SELECT pg_terminate_backend(pid, 60000) FROM pg_stat_activity
 			WHERE datname = current_database() AND pid IN (SELECT pid FROM pg_locks WHERE locktype = 'advisory')`))
 	}

@@ -4,12 +4,10 @@ import (
 	"context"
 	"crypto/rand"
 	"errors"
-	"time"
 
 	"github.com/flakeline/flakeline/internal/bot"
 	"github.com/flakeline/flakeline/internal/ci"
 	"github.com/flakeline/flakeline/internal/notify/slack"
-	"github.com/flakeline/flakeline/internal/verdict/signal"
 )
 
 // notify tells Slack of each set of jobs whose state has changed. Slack cannot be asked what it has, so a message without an answer is not repeated.
@@ -17,7 +15,7 @@ func (p *botPass) notify(ctx context.Context) error {
 	if p.settings.Slack == nil {
 		return nil
 	}
-	states, err := p.setStates(ctx)
+	states, err := p.Query().SetStates(ctx, p.project, p.Now())
 	if err != nil {
 		return err
 	}
@@ -44,26 +42,4 @@ func (p *botPass) notify(ctx context.Context) error {
 		}
 	}
 	return nil
-}
-
-func (p *botPass) setStates(ctx context.Context) (states []bot.SetState, err error) {
-	sets, err := p.Store.Sets(ctx, p.project.ID)
-	for _, set := range sets {
-		report, err := p.Store.Signal(ctx, p.project, set.Name, time.Time{}, p.Now())
-		if err != nil {
-			return nil, err
-		}
-		state := bot.SetState{Name: set.Name, State: bot.SetSound, Reasons: report.Reasons(), AsOf: report.AsOf}
-		for _, job := range report.Jobs {
-			if job.Blocking && job.State == ci.Broken {
-				state.State = bot.SetBroken
-			} else if job.Blocking && job.State == signal.Stale && state.State == bot.SetSound {
-				state.State = bot.SetStale
-			}
-		}
-		if len(report.Jobs) > 0 {
-			states = append(states, state)
-		}
-	}
-	return states, err
 }

@@ -9,7 +9,7 @@ import (
 	"github.com/flakeline/flakeline/internal/cluster"
 	"github.com/flakeline/flakeline/internal/cluster/curation"
 	"github.com/flakeline/flakeline/internal/pipeline"
-	"github.com/flakeline/flakeline/internal/store"
+	"github.com/flakeline/flakeline/internal/query"
 	"github.com/flakeline/flakeline/internal/testkit/storetest"
 )
 
@@ -45,7 +45,7 @@ func TestTheConfigGivesTheSameClustersInEveryNewDatabase(t *testing.T) {
 		}
 		scope := storetest.Must(st.Scope(t.Context(), project.ID, "", time.Time{}, time.Time{}))
 		got := map[string]int{}
-		for _, c := range storetest.Must(st.Clusters(t.Context(), scope, store.ClusterFilter{Limit: 10})) {
+		for _, c := range storetest.Must(storetest.Query(st).Clusters(t.Context(), scope, query.ClusterFilter{Limit: 10})) {
 			got[c.Title] = c.Failures
 		}
 		if len(got) != 4 || got["One cause"] != 3 || got["Mounts"] != 1 || got[texts[3]] != 1 {

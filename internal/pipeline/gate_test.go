@@ -24,7 +24,7 @@ func TestEveryPlaceGivesARunTheSameVerdict(t *testing.T) {
 	w := newBotWorld(t, "robot")
 	w.settings.Policy.PullComments = true
 	router := authtest.Router()
-	web.Mount(router, w.st, web.Options{API: api.Mount(router, w.st, api.Options{})})
+	web.Mount(router, w.runner.Query(), web.Options{API: api.Mount(router, w.runner, api.Options{})})
 	get := func(format string, args ...any) string {
 		reply := httptest.NewRecorder()
 		if router.ServeHTTP(reply, httptest.NewRequest(http.MethodGet, fmt.Sprintf(format, args...), nil)); reply.Code != http.StatusOK {

@@ -9,6 +9,7 @@ import (
 
 	"github.com/flakeline/flakeline/internal/config"
 	"github.com/flakeline/flakeline/internal/github"
+	"github.com/flakeline/flakeline/internal/query"
 	"github.com/flakeline/flakeline/internal/source"
 	"github.com/flakeline/flakeline/internal/store"
 	"github.com/flakeline/flakeline/internal/util/throttle"
@@ -60,8 +61,16 @@ type Runner struct {
 
 	// skippedRedrafts has the ids of the projects whose drafts are out of date because the throttle skipped them.
 	skippedRedrafts sync.Map
+	queryOnce       sync.Once
+	query           *query.Reader
 	// fileVersions has the version of each FileSource that was last read, by source id.
 	fileVersions sync.Map
 	// curators has the *curator of each project that a config file curates, by its id.
 	curators sync.Map
+}
+
+// Query returns the process's one Reader, whose caches the steps share with the API and the pages.
+func (r *Runner) Query() *query.Reader {
+	r.queryOnce.Do(func() { r.query = query.New(r.Store, r.Throttle) })
+	return r.query
 }

@@ -74,7 +74,7 @@ func StartQueue(ctx context.Context, runner *Runner, projects []Project, interva
 	river.AddWorker(workers, river.WorkFunc(q.workRepo))
 	river.AddWorker(workers, river.WorkFunc(q.workSteps))
 	river.AddWorker(workers, river.WorkFunc(q.workChange))
-	q.client, err = river.NewClient(riverpgxv5.New(runner.Store.Pool()), &river.Config{
+	q.client, err = river.NewClient(riverpgxv5.New(runner.Store.Pool), &river.Config{
 		Queues: queues, Workers: workers, MaxAttempts: jobAttempts, FetchCooldown: fetchCooldown,
 		CompletedJobRetentionPeriod: jobRetention, DiscardedJobRetentionPeriod: jobRetention,
 		// A first pass over a large bucket takes hours. Its requests have time-outs of their own.
@@ -150,7 +150,7 @@ func (q *Queue) queueRound(ctx context.Context, maxAge time.Duration) error {
 			vitals, err := q.runner.Store.Vitals(ctx, project.ID)
 			analysis.Redraft, errs = vitals.Unjudged > 0, append(errs, err)
 		}
-		errs = append(errs, q.insert(ctx, analysis), contain.Panic(func() error { return q.runner.WarmUp(ctx, project) }))
+		errs = append(errs, q.insert(ctx, analysis), contain.Panic(func() error { return q.runner.Query().Warm(ctx, project) }))
 		given, known := q.projects[project.Name]
 		if known && given.ID != project.ID {
 			q.runner.Observer.Note(project.Name, "The project was deleted and made anew. Restart this server to read its sources again.")

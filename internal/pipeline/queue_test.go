@@ -91,7 +91,7 @@ func TestOnlyTheJobThatFailsIsBlamedInItsPartition(t *testing.T) {
 	})
 	var blamed string
 	var runs int
-	err := st.Pool().QueryRow(t.Context(), `SELECT string_agg(job || ' ' || faults, ', '), (SELECT count(*) FROM runs) FROM source_jobs WHERE faults > 0`).Scan(&blamed, &runs)
+	err := st.QueryRow(t.Context(), `SELECT string_agg(job || ' ' || faults, ', '), (SELECT count(*) FROM runs) FROM source_jobs WHERE faults > 0`).Scan(&blamed, &runs)
 	if err != nil || blamed != jobs[1]+" 1" || runs != 2 {
 		t.Errorf("blamed %q and stored %d runs: %v", blamed, runs, err)
 	}

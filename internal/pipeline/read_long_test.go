@@ -54,7 +54,7 @@ func TestARegroupingBringsNoDeletedRunBack(t *testing.T) {
 		read := func(layout string, passed int) {
 			t.Helper()
 			storetest.Must(runner.ReadSource(t.Context(), project, pipeline.Source{Location: dir, Options: source.Options{JobName: "unit", Layout: layout}}, pipeline.Schedule{}))
-			if got := storetest.Must(st.Summary(t.Context(), project.ID)).Passed; int(got) != passed {
+			if got := storetest.Must(storetest.Query(st).Summary(t.Context(), project.ID)).Passed; int(got) != passed {
 				t.Errorf("%+v: %d passed as %s, want %d", test, got, layout, passed)
 			}
 		}

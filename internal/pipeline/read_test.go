@@ -46,7 +46,7 @@ func TestAFolderDoesNotOverwriteAnotherOfItsName(t *testing.T) {
 			if (err != nil) != test.refused || test.refused && !strings.Contains(err.Error(), "--job-name") {
 				t.Errorf("got the error %v", err)
 			}
-			if got := storetest.Must(st.Summary(t.Context(), project.ID)); int(got.Passed) != test.passed || int(got.Failed) != test.failed {
+			if got := storetest.Must(storetest.Query(st).Summary(t.Context(), project.ID)); int(got.Passed) != test.passed || int(got.Failed) != test.failed {
 				t.Errorf("stored %d passed and %d failed, want %d and %d", got.Passed, got.Failed, test.passed, test.failed)
 			}
 		})
@@ -80,7 +80,7 @@ func TestAPassSaysThatItWaitsForAnother(t *testing.T) {
 	if passed := <-done; err != nil || passed != nil {
 		t.Fatal(err, passed)
 	}
-	if runs := storetest.Must(st.Summary(t.Context(), project.ID)).Runs; runs != 1 {
+	if runs := storetest.Must(storetest.Query(st).Summary(t.Context(), project.ID)).Runs; runs != 1 {
 		t.Errorf("stored %d runs after the wait, want 1", runs)
 	}
 }

@@ -29,7 +29,7 @@ func (r *Runner) throttledRedraft(ctx context.Context, project Project, wanted b
 	if _, skipped := r.skippedRedrafts.LoadAndDelete(project.ID); r.BotOff || !wanted && !skipped {
 		return nil
 	}
-	summary, err := r.Store.Summary(ctx, project.ID)
+	summary, err := r.Query().Summary(ctx, project.ID)
 	if err != nil {
 		return err
 	}
@@ -51,7 +51,7 @@ func (r *Runner) throttledRedraft(ctx context.Context, project Project, wanted b
 func (r *Runner) keepWarm(ctx context.Context) {
 	for pause.For(ctx, time.Second) == nil {
 		_ = r.Throttle.Do(ctx, throttle.Task{Name: "warm caches", Pause: 3, Optional: true}, func() error {
-			return contain.Panic(func() error { return r.Store.KeepWarm(ctx) })
+			return contain.Panic(func() error { return r.Query().KeepWarm(ctx) })
 		})
 	}
 }

@@ -112,7 +112,7 @@ func (r *Runner) compareReleases(ctx context.Context, repo store.Repo) (stored i
 	// About a year of a project that keeps three branches.
 	const latest = 40
 	tags, err := r.Store.Tags(ctx, repo.ID)
-	names := tagNames(tags)
+	names := store.TagNames(tags)
 	for _, tag := range tags[:min(len(tags), latest)] {
 		previous := release.Previous(names, tag.Name)
 		if quota := r.GitHub.Quota(); previous == "" || previous == tag.ReadSince || quota.IsDownTo(quota.Limit/2) {
@@ -131,12 +131,4 @@ func (r *Runner) compareReleases(ctx context.Context, repo store.Repo) (stored i
 		stored++
 	}
 	return stored, err
-}
-
-func tagNames(tags []store.Tag) []string {
-	names := make([]string, len(tags))
-	for i, tag := range tags {
-		names[i] = tag.Name
-	}
-	return names
 }

@@ -14,6 +14,7 @@ import (
 	"github.com/flakeline/flakeline/internal/ci"
 	"github.com/flakeline/flakeline/internal/demo/githubtest"
 	"github.com/flakeline/flakeline/internal/pipeline"
+	"github.com/flakeline/flakeline/internal/query"
 	"github.com/flakeline/flakeline/internal/release"
 	"github.com/flakeline/flakeline/internal/store"
 	"github.com/flakeline/flakeline/internal/testkit/storetest"
@@ -53,14 +54,14 @@ func (w releaseWorld) want(got, want any) {
 
 func (w releaseWorld) missing() (branches []string) {
 	w.catchUp()
-	for _, m := range storetest.Must(w.runner.Store.MissingBackports(w.t.Context(), w.project.ID, "")) {
+	for _, m := range storetest.Must(w.runner.Query().MissingBackports(w.t.Context(), w.project.ID, "")) {
 		branches = append(branches, fmt.Sprint(m.Original.Number, " ", m.Branch.Name, " ", m.Branch.Carrier.State))
 	}
 	return branches
 }
 
 func (w releaseWorld) releasesOf(filter store.FixFilter) (found []string) {
-	for _, fix := range storetest.Must(w.runner.Store.Fixes(w.t.Context(), w.project.ID, filter)) {
+	for _, fix := range storetest.Must(w.runner.Query().Fixes(w.t.Context(), w.project.ID, filter)) {
 		for _, b := range fix.Branches {
 			for _, s := range b.Releases {
 				found = append(found, fmt.Sprint(b.Name, " ", s.Version, " ", b.Carrier.By))
@@ -90,7 +91,7 @@ func TestAThreadAsksForABackportUntilItsCherryPickMerges(t *testing.T) {
 		Review:   release.Review{LGTM: release.Vote{Stands: true, By: []string{"bo"}}, Verdict: release.NotApproved, Awaited: []string{"operator/OWNERS"}, Prow: true},
 		Coverage: release.Coverage{Patch: new(0.0), Project: new(52.5)},
 		Requests: []release.Request{{Branch: "release-1.4", How: "sentence", Words: "FYI: this one needs to be backported to release-1.4", By: "ann"}}})
-	w.want(len(storetest.Must(st.PullQueues(ctx, w.project.ID, ""))[release.ForApproval]), 1)
+	w.want(len(storetest.Must(storetest.Query(st).PullQueues(ctx, w.project.ID, ""))[release.ForApproval]), 1)
 
 	w.hub.MergePull(trackerRepo, fix, "bo")
 	w.hub.Tag(trackerRepo, "before", "main")
@@ -99,14 +100,14 @@ func TestAThreadAsksForABackportUntilItsCherryPickMerges(t *testing.T) {
 	w.hub.MergePull(trackerRepo, pick, "bo")
 	w.want(w.missing(), []string(nil))
 
-	for _, request := range []pipeline.NotesRequest{{From: "before", To: "main"}, {To: "v1.4.1"}} {
-		notes := storetest.Must(w.runner.Notes(ctx, w.project.Project, request))
+	for _, request := range []query.NotesRequest{{From: "before", To: "main"}, {To: "v1.4.1"}} {
+		notes := storetest.Must(w.runner.Query().Notes(ctx, w.project.Project, w.runner.GitHub, request))
 		w.want(notes.Groups, []release.NoteGroup{{Kind: release.Bug, Notes: []release.Note{
 			{Component: "operator", Text: "Fixed upgrades.", Pull: pick, URL: strings.TrimSuffix(pull.URL, "2") + "3", Author: "ann", Original: fix}}}})
 		// The stand-in has no release branch to compare with.
 		w.want(notes.Basis == release.ByDates, request.From == "")
 	}
-	if _, err := w.runner.Notes(ctx, w.project.Project, pipeline.NotesRequest{From: "typo", To: "main"}); !strings.Contains(fmt.Sprint(err), "typo is no release") {
+	if _, err := w.runner.Query().Notes(ctx, w.project.Project, w.runner.GitHub, query.NotesRequest{From: "typo", To: "main"}); !strings.Contains(fmt.Sprint(err), "typo is no release") {
 		t.Error(err)
 	}
 }
@@ -123,7 +124,7 @@ func TestARevertedBackportIsMissingAgainAndHasNoNote(t *testing.T) {
 	w.want(w.missing(), []string{"1 release-1.4 merged"})
 	w.project.Simulated = true
 	for branch, want := range map[string][]string{"main": {"Drains first."}, "release-1.4": nil} {
-		notes := storetest.Must(w.runner.Notes(t.Context(), w.project.Project, pipeline.NotesRequest{To: branch}))
+		notes := storetest.Must(w.runner.Query().Notes(t.Context(), w.project.Project, w.runner.GitHub, query.NotesRequest{To: branch}))
 		var texts []string
 		for _, group := range notes.Groups {
 			for _, note := range group.Notes {
@@ -145,8 +146,8 @@ func TestAPushedRevertTakesAFixBack(t *testing.T) {
 		w.advance(time.Minute)
 		w.hub.PublishRelease(trackerRepo, ci.Release{Tag: tag})
 		w.catchUp()
-		main := storetest.Must(w.runner.Store.Fixes(t.Context(), w.project.ID, store.FixFilter{Pull: fix}))[0].Branches[0]
-		notes := storetest.Must(w.runner.Notes(t.Context(), w.project.Project, pipeline.NotesRequest{From: "v1.4.0", To: tag}))
+		main := storetest.Must(w.runner.Query().Fixes(t.Context(), w.project.ID, store.FixFilter{Pull: fix}))[0].Branches[0]
+		notes := storetest.Must(w.runner.Query().Notes(t.Context(), w.project.Project, w.runner.GitHub, query.NotesRequest{From: "v1.4.0", To: tag}))
 		return fmt.Sprintf("has %v, reverted in %q, %d notes", main.Has, main.RevertedIn, len(notes.Groups))
 	}
 	revert("aaaaaaaaaa", w.hub.MergePull(trackerRepo, fix, "bo"))

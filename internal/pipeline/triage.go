@@ -44,7 +44,11 @@ func (r *Runner) Triage(ctx context.Context, project store.Project) error {
 		if recorded, err := r.Store.QueuesRecorded(ctx, project.ID, now()); err != nil || recorded && read+linked+compared == 0 {
 			return err
 		}
-		return r.Store.RecordQueues(ctx, project.ID, now())
+		queues, err := r.Query().Queues(ctx, project.ID, "", now())
+		if err != nil {
+			return err
+		}
+		return r.Store.RecordQueues(ctx, project.ID, queues, now())
 	})
 	if err != nil {
 		return fmt.Errorf("cannot triage the issues: %w", err)
@@ -121,7 +125,7 @@ func (r *Runner) link(ctx context.Context, project store.Project, linker *triage
 			}
 		}
 	}
-	placed, err := r.placerOf(project).peek(ctx, signatures)
+	placed, err := r.Query().PeekClusters(ctx, project.ID, signatures)
 	if err != nil {
 		return nil, err
 	}
@@ -145,4 +149,34 @@ func (r *Runner) Refresh(ctx context.Context, project store.Project) error {
 		return err
 	}
 	return r.Triage(ctx, project)
+}
+
+// A pass compares this many of a repository's issues, the newest first. The next pass goes on.
+const mostCompared = 2000
+
+// markDuplicates stores the likely duplicate of each issue that is not closed, and returns how many it compared.
+func (r *Runner) markDuplicates(ctx context.Context, project store.Project) (compared int, err error) {
+	repos, err := r.Store.Repos(ctx, project.ID)
+	for i := 0; i < len(repos) && err == nil; i++ {
+		var issues []store.Uncompared
+		if issues, err = r.Store.UncomparedIssues(ctx, repos[i].ID, mostCompared); len(issues) > 0 {
+			compared += len(issues)
+			err = r.compare(ctx, project, issues)
+		}
+	}
+	return compared, err
+}
+
+// compare takes issues of one repository.
+func (r *Runner) compare(ctx context.Context, project store.Project, issues []store.Uncompared) error {
+	for batch := range slices.Chunk(issues, 100) {
+		likely, err := r.Query().LikeliestDuplicates(ctx, project, batch)
+		if err == nil {
+			err = r.Store.SaveLikelyDuplicates(ctx, batch, likely)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
 }

@@ -10,6 +10,7 @@ import (
 
 	"github.com/flakeline/flakeline/internal/ci"
 	"github.com/flakeline/flakeline/internal/demo/simulate"
+	"github.com/flakeline/flakeline/internal/query"
 	"github.com/flakeline/flakeline/internal/store"
 	"github.com/flakeline/flakeline/internal/testkit/storetest"
 )
@@ -151,13 +152,13 @@ func (s *scores) judgeTrial(t testing.TB, st *store.Store, name string, trial si
 		t.Fatal(err)
 	}
 	scope := storetest.Must(st.Scope(ctx, project.ID, job, time.Time{}, trialEnd))
-	for _, test := range storetest.Must(st.Tests(ctx, scope, store.TestFilter{Limit: 1000})) {
+	for _, test := range storetest.Must(storetest.Query(st).Tests(ctx, scope, query.TestFilter{Limit: 1000})) {
 		s.addState(trial, test.Name, call{test.State, test.LastGood.Started, test.FirstBad.Started})
 	}
 	for _, build := range trial.Pulls {
 		run := storetest.Must(st.Run(ctx, project.ID, storetest.Must(st.FindRun(ctx, project.ID, build.Run.Job, build.Run.Build))))
-		failures := storetest.Must(st.Failures(ctx, store.ScopeOf(project.ID, run), store.FailureFilter{RunID: run.ID, Limit: 1000}))
-		for i, accusation := range storetest.Must(st.BlameFailures(ctx, project.ID, failures)) {
+		failures := storetest.Must(st.RunFailures(ctx, run.ID, 0, 0, 1000))
+		for i, accusation := range storetest.Must(storetest.Query(st).BlameFailures(ctx, project.ID, failures)) {
 			cause := build.Causes[failures[i].Name]
 			s.addBlame(cause, accusation.Blame)
 			if *trialMistakes && accusation.Blame.Excused() != slices.Contains(otherCauses, cause) {

@@ -1,14 +1,13 @@
 package store
 
 import (
-	"cmp"
 	"context"
-	"slices"
 
 	"github.com/jackc/pgx/v5"
 
 	"github.com/flakeline/flakeline/internal/ci"
 	"github.com/flakeline/flakeline/internal/store/packed"
+	"github.com/flakeline/flakeline/internal/util/lists"
 )
 
 // Attempt is one execution or skip of a test. Millis is negative where the report does not say.
@@ -28,7 +27,7 @@ type RunAttempts struct {
 // It also names their tests. Where it finds nothing, the scope is at its end.
 func (s *Store) AttemptsFrom(ctx context.Context, scope Scope, runID int64, enough int) (all []RunAttempts, names map[int32]Test, err error) {
 	// The reports of a run may be replaced meanwhile.
-	err = pgx.BeginTxFunc(ctx, s.pool, pgx.TxOptions{IsoLevel: pgx.RepeatableRead, AccessMode: pgx.ReadOnly}, func(tx pgx.Tx) error {
+	err = pgx.BeginTxFunc(ctx, s, pgx.TxOptions{IsoLevel: pgx.RepeatableRead, AccessMode: pgx.ReadOnly}, func(tx pgx.Tx) error {
 		ids, err := queryColumn[int64](ctx, tx, `
 			SELECT id FROM (SELECT id, sum(size) OVER (ORDER BY id) - size AS before FROM (
 				SELECT id, passed + failed + skipped AS size FROM runs r WHERE `+inScope("r")+` AND id >= @run AND passed + failed + skipped > 0
@@ -51,7 +50,7 @@ func (s *Store) AttemptsFrom(ctx context.Context, scope Scope, runID int64, enou
 			}
 			all = append(all, RunAttempts{run, attempts})
 		}
-		tests, err := queryAll[namedTest](ctx, tx, `SELECT id, suite, name FROM tests WHERE id = ANY($1)`, sortedSet(testIDs))
+		tests, err := queryAll[namedTest](ctx, tx, `SELECT id, suite, name FROM tests WHERE id = ANY($1)`, lists.SortedSet(testIDs))
 		names = make(map[int32]Test, len(tests))
 		for _, test := range tests {
 			names[test.ID] = Test{ID: test.ID, Suite: test.Suite, Name: test.Name}
@@ -73,11 +72,11 @@ func attemptsOf(ctx context.Context, db querier, runID int64) (attempts []Attemp
 	if err != nil {
 		return nil, err
 	}
-	setIDs, sets := []*int64{run.RanSet}, setsByID{}
+	setIDs, sets := []*int64{run.RanSet}, SetsByID{}
 	for _, report := range reports {
 		setIDs = append(setIDs, report.Ran, report.Skipped)
 	}
-	if err := forEachSet(ctx, db, setIDs, func(id int64, members []int32) { sets[id] = members }); err != nil {
+	if err := ForEachSet(ctx, db, setIDs, func(id int64, members []int32) { sets[id] = members }); err != nil {
 		return nil, err
 	}
 	l := layout{testSets: testSets{ran: sets.members(run.RanSet)}}
@@ -98,13 +97,7 @@ func attemptsOf(ctx context.Context, db querier, runID int64) (attempts []Attemp
 	return attempts, err
 }
 
-// FailuresAfter lists a scope's failures in the order in which they were stored, of one cluster or, with 0, of all.
-func (s *Store) FailuresAfter(ctx context.Context, scope Scope, clusterID, afterID int64, limit int) ([]Failure, error) {
-	selection, err := s.failureSelection(ctx, scope, clusterID)
-	if err != nil {
-		return nil, err
-	}
-	failures, err := s.failuresByID(ctx, selection.FailuresAfter(afterID, limit))
-	slices.SortFunc(failures, func(a, b Failure) int { return cmp.Compare(a.ID, b.ID) })
-	return failures, err
+type namedTest struct {
+	ID          int32
+	Suite, Name string
 }

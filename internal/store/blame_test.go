@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/flakeline/flakeline/internal/ci"
+	"github.com/flakeline/flakeline/internal/query"
 	"github.com/flakeline/flakeline/internal/store"
 	"github.com/flakeline/flakeline/internal/testkit/storetest"
 )
@@ -14,7 +15,7 @@ import (
 func (r results) failuresOf(job string, build int) []store.Failure {
 	ctx := r.t.Context()
 	run := storetest.Must(r.st.Run(ctx, r.project.ID, storetest.Must(r.st.FindRun(ctx, r.project.ID, job, fmt.Sprint(build)))))
-	return storetest.Must(r.st.Failures(ctx, store.ScopeOf(r.project.ID, run), store.FailureFilter{RunID: run.ID, Limit: 1000}))
+	return storetest.Must(r.st.RunFailures(ctx, run.ID, 0, 0, 1000))
 }
 
 // wantBlame checks the first failure of each of some runs of onPull.
@@ -22,7 +23,7 @@ func (r results) wantBlame(want map[int]ci.Blame) {
 	r.t.Helper()
 	got := map[int]ci.Blame{}
 	for build := range want {
-		got[build] = storetest.Must(r.st.BlameFailures(r.t.Context(), r.project.ID, r.failuresOf("pull-unit", build)))[0].Blame
+		got[build] = storetest.Must(storetest.Query(r.st).BlameFailures(r.t.Context(), r.project.ID, r.failuresOf("pull-unit", build)))[0].Blame
 	}
 	wantEqual(r.t, got, want)
 }
@@ -43,7 +44,7 @@ func TestALongOutageOfPullRequestsIsExcusedFromTheThird(t *testing.T) {
 	}
 	want[0], want[1] = ci.BlameUnknown, ci.BlameUnknown
 	r.wantBlame(want)
-	harm := storetest.Must(r.st.Clusters(t.Context(), r.scope(time.Time{}), store.ClusterFilter{Limit: 1}))[0].Harm
+	harm := storetest.Must(storetest.Query(r.st).Clusters(t.Context(), r.scope(time.Time{}), query.ClusterFilter{Limit: 1}))[0].Harm
 	wantEqual(t, harm.PullsBlocked, 8)
 }
 
@@ -57,9 +58,9 @@ func TestALargeOutageIsExcusedButNotAFaultWithinIt(t *testing.T) {
 	r.wantBlame(map[int]ci.Blame{-1: ci.BlameUnknown, 0: ci.BlameUnknown})
 	r.deliver(onPull(1, 2, "a", append(down, "TestOwn: the parser dropped a trailing comma")...))
 	run := storetest.Must(r.st.Run(t.Context(), r.project.ID, storetest.Must(r.st.FindRun(t.Context(), r.project.ID, "pull-unit", "1"))))
-	failures := storetest.Must(r.st.Failures(t.Context(), store.ScopeOf(r.project.ID, run), store.FailureFilter{RunID: run.ID, Limit: 1000}))
+	failures := storetest.Must(r.st.RunFailures(t.Context(), run.ID, 0, 0, 1000))
 	var unexcused []string
-	for i, accusation := range storetest.Must(r.st.BlameFailures(t.Context(), r.project.ID, failures)) {
+	for i, accusation := range storetest.Must(storetest.Query(r.st).BlameFailures(t.Context(), r.project.ID, failures)) {
 		if accusation.Blame != ci.BlameInfrastructure {
 			unexcused = append(unexcused, failures[i].Name)
 		}
@@ -117,7 +118,7 @@ func TestAFlakyTestThatHasJustBrokenIsAlreadyBroken(t *testing.T) {
 func TestAMainlinesOutageIsInfrastructureButDoesNotPass(t *testing.T) {
 	r := newResults(t)
 	r.deliver(build(0, reportOf("a", everyTest("")...)), build(1, reportOf("a", everyTest(": "+quota)...)))
-	got := storetest.Must(r.st.RunVerdict(t.Context(), r.project.ID, r.failuresOf("unit", 1)[0].Run))
+	got := storetest.Must(storetest.Query(r.st).RunVerdict(t.Context(), r.project.ID, r.failuresOf("unit", 1)[0].Run))
 	wantEqual(t, []any{got.Failures[0].Accusation.Blame, got.Passes, len(got.Obstacles)}, []any{ci.BlameInfrastructure, false, 1})
 }
 
@@ -148,7 +149,7 @@ func TestAWeakExcuseDependsOnTheWholeRunWhateverPageIsAsked(t *testing.T) {
 	}
 	r.deliver(build(0, reportOf("a", "Open: "+checksum)), build(1, reportOf("a", "Open")), onPull(2, 1, "a", crowded...), onPull(3, 2, "a", crowded[:5]...))
 	for build, want := range map[int]ci.Blame{2: ci.BlameUnknown, 3: ci.BlameKnownFlake} {
-		wantEqual(t, storetest.Must(r.st.BlameFailures(t.Context(), r.project.ID, r.failuresOf("pull-unit", build)[:1]))[0].Blame, want)
+		wantEqual(t, storetest.Must(storetest.Query(r.st).BlameFailures(t.Context(), r.project.ID, r.failuresOf("pull-unit", build)[:1]))[0].Blame, want)
 	}
 }
 
@@ -203,7 +204,7 @@ func BenchmarkBlame(b *testing.B) {
 	for _, some := range [][]store.Failure{failures[:1], failures[:5], failures} {
 		b.Run(fmt.Sprint(len(some), " failures"), func(b *testing.B) {
 			for b.Loop() {
-				storetest.Must(st.BlameFailures(b.Context(), project.ID, some))
+				storetest.Must(storetest.Query(st).BlameFailures(b.Context(), project.ID, some))
 			}
 		})
 	}

@@ -26,7 +26,7 @@ func (s *Store) SetSignal(ctx context.Context, projectID int32, settings signal.
 		_, err := tx.CopyFrom(ctx, pgx.Identifier{"job_boards"}, []string{"project_id", "ci_job", "declared", "dashboards", "tab", "stale_hours"},
 			pgx.CopyFromSlice(len(listings), func(i int) ([]any, error) {
 				l := listings[i]
-				return []any{projectID, s.StoredName(projectID, l.Job), true, s.namesOf(projectID).list(storableList(l.Dashboards)), s.StoredName(projectID, l.Tab), l.StaleHours}, nil
+				return []any{projectID, s.StoredName(projectID, l.Job), true, s.NamesOf(projectID).List(storableList(l.Dashboards)), s.StoredName(projectID, l.Tab), l.StaleHours}, nil
 			}))
 		if err != nil {
 			return err
@@ -36,7 +36,7 @@ func (s *Store) SetSignal(ctx context.Context, projectID int32, settings signal.
 }
 
 func (s *Store) listings(ctx context.Context, projectID int32) ([]signal.Listing, error) {
-	return queryAll[signal.Listing](ctx, s.pool, `SELECT ci_job, dashboards, tab, stale_hours, declared FROM `+effectiveBoards+` b`, projectID)
+	return queryAll[signal.Listing](ctx, s, `SELECT ci_job, dashboards, tab, stale_hours, declared FROM `+effectiveBoards+` b`, projectID)
 }
 
 // nameTabs makes TAB and DASHBOARD#TAB names of their jobs. A tab that several jobs share names none.
@@ -80,7 +80,7 @@ func (c *historyIDs) noteBoards(ctx context.Context, db querier, run ci.Run) err
 	_, err := db.Exec(ctx, `
 		INSERT INTO job_boards (project_id, ci_job, declared, seen, dashboards, tab, stale_hours) VALUES ($1, $2, false, $3, $4, $5, $6)
 		ON CONFLICT (project_id, ci_job, declared) DO UPDATE SET (seen, dashboards, tab, stale_hours) = ($3, $4, $5, $6) WHERE job_boards.seen < $3`,
-		c.projectID, run.Job, run.Started, storableList(run.Boards.Dashboards), storable(run.Boards.Tab), run.Boards.StaleHours)
+		c.projectID, run.Job, run.Started, storableList(run.Boards.Dashboards), Storable(run.Boards.Tab), run.Boards.StaleHours)
 	return err
 }
 

@@ -14,7 +14,7 @@ import (
 
 // repoIssues lists by number those of the issues i of the repository $1 that meet a condition.
 func (s *Store) repoIssues(ctx context.Context, condition string, args ...any) ([]ci.Issue, error) {
-	rows, _ := s.pool.Query(ctx, `
+	rows, _ := s.Query(ctx, `
 		SELECT `+issueColumns+` FROM issues i JOIN repos r ON r.id = i.repo_id WHERE i.repo_id = $1 AND `+condition+` ORDER BY i.number`, args...)
 	return pgx.CollectRows(rows, func(row pgx.CollectableRow) (ci.Issue, error) {
 		issue, err := scanIssue(row)
@@ -35,7 +35,7 @@ func (s *Store) MarkedIssues(ctx context.Context, repoID int32) ([]ci.Issue, err
 
 // MarkedComments returns those that may carry the bot's marker, oldest first. Closed pull requests are done with.
 func (s *Store) MarkedComments(ctx context.Context, repoID int32) ([]ci.Comment, error) {
-	rows, _ := s.pool.Query(ctx, `
+	rows, _ := s.Query(ctx, `
 		SELECT github_id, number, coalesce(author_id, 0), coalesce(author, ''), body, coalesce(created, 'epoch') FROM comments c
 		WHERE repo_id = $1 AND body LIKE '%<!-- flakeline:comment %'
 		  AND (NOT EXISTS (SELECT FROM issues i WHERE i.repo_id = $1 AND i.number = c.number AND i.pull_request AND i.state = 'closed')
@@ -49,7 +49,7 @@ func (s *Store) MarkedComments(ctx context.Context, repoID int32) ([]ci.Comment,
 
 // SignatureClusters has the clusters that go by each of the signatures.
 func (s *Store) SignatureClusters(ctx context.Context, projectID int32, signatures []string) (map[string][]int64, error) {
-	rows, _ := s.pool.Query(ctx, `
+	rows, _ := s.Query(ctx, `
 		SELECT encode(hash, 'hex'), array_agg(DISTINCT cluster_id) FROM cluster_signatures
 		WHERE project_id = $1 AND cluster_id IS NOT NULL AND hash = ANY(`+signaturesFromHex("$2")+`) GROUP BY hash`, projectID, signatures)
 	return collectMap[string, []int64](rows)
@@ -57,7 +57,7 @@ func (s *Store) SignatureClusters(ctx context.Context, projectID int32, signatur
 
 // Founders has the first signature of each cluster, as a list of one.
 func (s *Store) Founders(ctx context.Context, clusterIDs []int64) (map[int64][]string, error) {
-	rows, _ := s.pool.Query(ctx, `
+	rows, _ := s.Query(ctx, `
 		SELECT DISTINCT ON (cluster_id) cluster_id, ARRAY[encode(hash, 'hex')] FROM cluster_signatures
 		WHERE cluster_id = ANY($1) ORDER BY cluster_id, version DESC, placed`, clusterIDs)
 	return collectMap[int64, []string](rows)
@@ -65,20 +65,20 @@ func (s *Store) Founders(ctx context.Context, clusterIDs []int64) (map[int64][]s
 
 // Mutes has the end of each mute of the project's clusters.
 func (s *Store) Mutes(ctx context.Context, projectID int32) (map[int64]time.Time, error) {
-	rows, _ := s.pool.Query(ctx, `SELECT id, muted_until FROM clusters WHERE project_id = $1 AND muted_until IS NOT NULL`, projectID)
+	rows, _ := s.Query(ctx, `SELECT id, muted_until FROM clusters WHERE project_id = $1 AND muted_until IS NOT NULL`, projectID)
 	return collectMap[int64, time.Time](rows)
 }
 
 // RejectedLinks has, by an issue's number, the clusters that a person has said it is not about.
 func (s *Store) RejectedLinks(ctx context.Context, repoID int32) (map[int][]int64, error) {
-	rows, _ := s.pool.Query(ctx, `
+	rows, _ := s.Query(ctx, `
 		SELECT i.number, array_agg(l.cluster_id) FROM issue_links l JOIN issues i ON i.id = l.issue_id WHERE i.repo_id = $1 AND l.strength = 'rejected' GROUP BY 1`, repoID)
 	return collectMap[int, []int64](rows)
 }
 
 // BotLinks lists the links to the causes, and to the clusters that a repository's open issues cover, the best first.
 func (s *Store) BotLinks(ctx context.Context, projectID, repoID int32, causes []ci.Cause) ([]bot.Link, error) {
-	clusters, err := queryColumn[int64](ctx, s.pool, `
+	clusters, err := queryColumn[int64](ctx, s, `
 		SELECT DISTINCT l.cluster_id FROM issue_links l JOIN issues i ON i.id = l.issue_id WHERE i.repo_id = $1 AND i.state = 'open' AND l.covers`, repoID)
 	if err != nil {
 		return nil, err
@@ -118,7 +118,7 @@ func (s *Store) IdleIssues(ctx context.Context, projectID int32, repo Repo, now 
 	}
 	args := queueArgs(projectID, queues[at], "", now)
 	args["repo_id"] = repo.ID
-	rows, _ := s.pool.Query(ctx, `SELECT i.number, i.title, i.state, coalesce(i.state_reason, ''), i.labels, f.active `+inQueue+`
+	rows, _ := s.Query(ctx, `SELECT i.number, i.title, i.state, coalesce(i.state_reason, ''), i.labels, f.active `+inQueue+`
 		AND i.repo_id = @repo_id AND i.state = 'open' AND f.active IS NOT NULL ORDER BY f.active, i.number`, args)
 	return pgx.CollectRows(rows, func(row pgx.CollectableRow) (i bot.Idle, err error) {
 		err = row.Scan(&i.Issue.Number, &i.Issue.Title, &i.Issue.State, &i.Issue.StateReason, &i.Issue.Labels, &i.Since)
@@ -129,7 +129,7 @@ func (s *Store) IdleIssues(ctx context.Context, projectID int32, repo Repo, now 
 // SureDuplicate is the number of an open issue that a later one surely repeats, or 0. Like wording is not
 // enough, as sibling tasks have it too: both must also have the same title, or be about the same failures.
 func (s *Store) SureDuplicate(ctx context.Context, repoID int32, number int) (earlier int, err error) {
-	err = s.pool.QueryRow(ctx, `
+	err = s.QueryRow(ctx, `
 		SELECT coalesce(max(e.number), 0)
 		FROM issues i JOIN issue_duplicates d ON d.issue_id = i.id JOIN issues e ON e.id = d.earlier_id
 		WHERE i.repo_id = $1 AND i.number = $2 AND e.state = 'open' AND i.body !~ ('#' || e.number || '\y')

@@ -38,7 +38,7 @@ func scanEntry(row pgx.CollectableRow, more ...any) (bot.Entry, error) {
 
 // BotLog returns the project's latest entries, newest first, before the one of an id. A zero id or limit means all.
 func (s *Store) BotLog(ctx context.Context, projectID int32, before int64, limit int) ([]BotEntry, error) {
-	rows, _ := s.pool.Query(ctx, `
+	rows, _ := s.Query(ctx, `
 		SELECT `+entryColumns+`, l.id, coalesce(r.name, ''), coalesce(CASE WHEN NOT i.pull_request THEN i.url END, ''),
 		       coalesce((SELECT min(cluster_id) FROM signatures s WHERE s.project_id = $1 AND s.hash = ANY(l.signatures)), 0)
 		FROM bot_log l LEFT JOIN repos r ON r.id = l.repo_id LEFT JOIN issues i ON i.repo_id = l.repo_id AND i.number = l.issue_number
@@ -53,7 +53,7 @@ func (s *Store) BotLog(ctx context.Context, projectID int32, before int64, limit
 // BotWrites returns the log's writes to a repository and maintainers' decisions, oldest first.
 // It leaves out finished edits, which are many and which no plan depends on.
 func (s *Store) BotWrites(ctx context.Context, projectID, repoID int32) ([]bot.Entry, error) {
-	rows, _ := s.pool.Query(ctx, `
+	rows, _ := s.Query(ctx, `
 		SELECT `+entryColumns+` FROM bot_log l
 		WHERE l.project_id = $1 AND (l.outcome IN ('approved', 'dismissed', 'withdrawn')
 		   OR l.key IS NOT NULL AND l.repo_id = $2 AND (l.outcome <> 'done' OR l.action NOT IN ('update', 'edit_comment')))
@@ -63,14 +63,14 @@ func (s *Store) BotWrites(ctx context.Context, projectID, repoID int32) ([]bot.E
 
 // BeginWrite records a write that is about to be sent, or returns ErrWriteOverlaps. A message to Slack has the repository 0.
 func (s *Store) BeginWrite(ctx context.Context, projectID, repoID int32, e bot.Entry) error {
-	tag, err := s.pool.Exec(ctx, `
+	tag, err := s.Exec(ctx, `
 		INSERT INTO bot_log (project_id, repo_id, at, action, outcome, key, signatures, title, reason, detail, topic, issue_number)
 		SELECT $1, $2, $3, $4, 'sending', $5, hashes, $7, $8, '', $9, $10 FROM (SELECT `+signaturesFromHex("$6")+` AS hashes) AS cause
 		WHERE NOT EXISTS (
 			SELECT FROM bot_log WHERE repo_id = $2 AND key IS NOT NULL AND action = $4 AND topic = $9 AND outcome = 'done'
 			  AND CASE action WHEN 'file' THEN signatures && hashes ELSE topic <> '' AND issue_number = $10 END)
 		ON CONFLICT DO NOTHING`,
-		projectID, orNull(repoID), e.At, e.Action, e.Key, e.Signatures, storable(e.Title), storable(e.Reason), storable(e.Topic), orNull(e.Issue))
+		projectID, orNull(repoID), e.At, e.Action, e.Key, e.Signatures, Storable(e.Title), Storable(e.Reason), Storable(e.Topic), orNull(e.Issue))
 	if err == nil && tag.RowsAffected() == 0 {
 		return ErrWriteOverlaps
 	}
@@ -92,14 +92,14 @@ func (s *Store) SettleWrite(ctx context.Context, projectID, repoID int32, e bot.
 			VALUES ($1, $2, $3, $4, $5, `+signaturesFromHex("$6")+`, $7, $8, $9, $10, $11, $12, $13, $14)
 			ON CONFLICT (project_id, coalesce(repo_id, 0), key) DO UPDATE SET (at, outcome, detail, issue_number, author_id, author) = ($3, $9, $10, $11, $12, $13)
 			WHERE l.outcome <> 'done'`,
-			projectID, orNull(repoID), e.At, e.Action, e.Key, e.Signatures, storable(e.Title), storable(e.Reason),
-			e.Outcome, redacted(e.Detail), orNull(e.Issue), orNull(e.Author.ID), orNull(storable(e.Author.Login)), storable(e.Topic))
+			projectID, orNull(repoID), e.At, e.Action, e.Key, e.Signatures, Storable(e.Title), Storable(e.Reason),
+			e.Outcome, Redacted(e.Detail), orNull(e.Issue), orNull(e.Author.ID), orNull(Storable(e.Author.Login)), Storable(e.Topic))
 	})
 }
 
 // ToldStates has the state that Slack was last told of each set, or may have been.
 func (s *Store) ToldStates(ctx context.Context, projectID int32) (map[string]string, error) {
-	rows, _ := s.pool.Query(ctx, `
+	rows, _ := s.Query(ctx, `
 		SELECT DISTINCT ON (title) title, topic FROM bot_log
 		WHERE project_id = $1 AND key IS NOT NULL AND action = 'notify' AND outcome <> 'refused' ORDER BY title, id DESC`, projectID)
 	return collectMap[string, string](rows)
@@ -120,7 +120,7 @@ func collectMap[K comparable, V any](rows pgx.Rows) (map[K]V, error) {
 // NewestRunBefore is the start of the project's newest run before a time, or zero.
 func (s *Store) NewestRunBefore(ctx context.Context, projectID int32, before time.Time) (time.Time, error) {
 	var started *time.Time
-	err := s.pool.QueryRow(ctx, `SELECT max(started) FROM runs WHERE project_id = $1 AND started < $2`, projectID, before).Scan(&started)
+	err := s.QueryRow(ctx, `SELECT max(started) FROM runs WHERE project_id = $1 AND started < $2`, projectID, before).Scan(&started)
 	return utcOrZero(started), err
 }
 

@@ -18,7 +18,7 @@ func (s *Store) ReplaceReleases(ctx context.Context, repoID int32, releases []ci
 	return s.writeRepo(ctx, repoID, func(statements *pgx.Batch) {
 		tags := make([]string, len(releases))
 		for i, release := range releases {
-			tags[i] = storable(release.Tag)
+			tags[i] = Storable(release.Tag)
 			queueRelease(statements, repoID, release)
 		}
 		statements.Queue(`DELETE FROM github_releases WHERE repo_id = $1 AND tag <> ALL($2)`, repoID, tags)
@@ -30,7 +30,7 @@ func queueRelease(statements *pgx.Batch, repoID int32, r ci.Release) {
 		INSERT INTO github_releases AS r (repo_id, tag, name, target, body, prerelease, published, url) VALUES ($1, $2, $3, $4, $5, $6, $7, $8)
 		ON CONFLICT (repo_id, tag) DO UPDATE SET (name, target, body, prerelease, published, url) = ($3, $4, $5, $6, $7, $8)
 		WHERE (r.name, r.target, r.body, r.prerelease, r.published, r.url) IS DISTINCT FROM ($3, $4, $5, $6, $7, $8)`,
-		repoID, storable(r.Tag), redacted(r.Name), storable(r.Target), redacted(r.Body), r.Prerelease, orNull(r.Published), redacted(r.URL))
+		repoID, Storable(r.Tag), Redacted(r.Name), Storable(r.Target), Redacted(r.Body), r.Prerelease, orNull(r.Published), Redacted(r.URL))
 }
 
 // ReplaceRepoLabels makes these the labels that the repository offers.
@@ -39,7 +39,7 @@ func (s *Store) ReplaceRepoLabels(ctx context.Context, repoID int32, labels []ci
 		statements.Queue(`DELETE FROM repo_labels WHERE repo_id = $1`, repoID)
 		for _, l := range labels {
 			statements.Queue(`INSERT INTO repo_labels (repo_id, name, color, description) VALUES ($1, $2, $3, $4) ON CONFLICT DO NOTHING`,
-				repoID, storable(l.Name), storable(l.Color), redacted(l.Description))
+				repoID, Storable(l.Name), Storable(l.Color), Redacted(l.Description))
 		}
 	})
 }
@@ -50,7 +50,7 @@ func (s *Store) ReplaceMilestones(ctx context.Context, repoID int32, milestones 
 		statements.Queue(`DELETE FROM milestones WHERE repo_id = $1`, repoID)
 		for _, m := range milestones {
 			statements.Queue(`INSERT INTO milestones (repo_id, number, title, description, state, due) VALUES ($1, $2, $3, $4, $5, $6) ON CONFLICT DO NOTHING`,
-				repoID, m.Number, redacted(m.Title), redacted(m.Description), storable(string(m.State)), orNull(m.Due))
+				repoID, m.Number, Redacted(m.Title), Redacted(m.Description), Storable(string(m.State)), orNull(m.Due))
 		}
 	})
 }

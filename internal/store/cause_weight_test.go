@@ -13,7 +13,7 @@ func TestCodeIsAsOldAsItsFirstRunUnderAnyLengthOfItsHash(t *testing.T) {
 	other, built, downloaded := build(1, reportOf("a", "Open")), build(2, reportOf("a", "Open")), build(3, reportOf("a", "Open: the door is stuck", "Open"))
 	other.Run.Commit, built.Run.Commit, downloaded.Run.Commit = commit[:10]+"ffff", commit, commit[:14]
 	r.deliver(other, built, downloaded)
-	causes := storetest.Must(r.st.Causes(t.Context(), r.project.ID, time.Time{}))
+	causes := storetest.Must(storetest.Query(r.st).Causes(t.Context(), r.project.ID, time.Time{}))
 	if len(causes) != 1 || !causes[0].NewestCode.Equal(built.Run.Started) {
 		t.Errorf("got %+v, want code of %v", causes, built.Run.Started)
 	}

@@ -21,9 +21,9 @@ type Release struct {
 
 // Releases lists them by repository, newest first. An empty repo stands for all.
 func (s *Store) Releases(ctx context.Context, projectID int32, repo string) ([]Release, error) {
-	return queryAll[Release](ctx, s.pool, `
+	return queryAll[Release](ctx, s, `
 		SELECT r.name, v.version, v.published, v.url, v.entries FROM releases v JOIN repos r ON r.id = v.repo_id
-		WHERE r.project_id = $1 AND NOT r.superseded AND lower($2) IN ('', lower(r.name)) ORDER BY lower(r.name), v.rank`, projectID, storable(repo))
+		WHERE r.project_id = $1 AND NOT r.superseded AND lower($2) IN ('', lower(r.name)) ORDER BY lower(r.name), v.rank`, projectID, Storable(repo))
 }
 
 // Change is an entry of a release.
@@ -57,7 +57,7 @@ func (s *Store) Changes(ctx context.Context, projectID int32, filter ChangeFilte
 	for _, word := range strings.Fields(filter.Query) {
 		patterns = append(patterns, containing(strings.Trim(word, "`\"")))
 	}
-	rows, _ := s.pool.Query(ctx, `
+	rows, _ := s.Query(ctx, `
 		SELECT name, version, kind, section, component, text, pulls, mentions, authors, fixes, evidence, (
 			SELECT jsonb_agg(jsonb_build_object('Version', o.version, 'Pulls', o.pulls, 'By', o.evidence) ORDER BY o.place)
 			FROM changes o WHERE o.repo_id = page.repo_id AND o.fixes && page.fixes AND o.key <> page.key)
@@ -66,7 +66,7 @@ func (s *Store) Changes(ctx context.Context, projectID int32, filter ChangeFilte
 		        AND (@pull::bigint = 0 OR @pull = ANY(c.pulls || c.mentions)) AND c.component ILIKE @component
 		        AND concat_ws(' ', c.component, c.text, '@' || array_to_string(c.authors, ' @'), '#' || array_to_string(c.pulls, ' #')) ILIKE ALL(@words)
 		      ORDER BY lower(r.name), c.place OFFSET @offset LIMIT @limit) page ORDER BY lower(name), place`,
-		pgx.NamedArgs{"project": projectID, "repo": storable(filter.Repo), "key": storable(release.Key(filter.Version)), "kind": storable(string(filter.Kind)), "pull": filter.Pull,
+		pgx.NamedArgs{"project": projectID, "repo": Storable(filter.Repo), "key": Storable(release.Key(filter.Version)), "kind": Storable(string(filter.Kind)), "pull": filter.Pull,
 			"component": containing(filter.Component), "words": patterns, "offset": filter.Offset, "limit": orNull(filter.Limit)})
 	return pgx.CollectRows(rows, func(row pgx.CollectableRow) (c Change, err error) {
 		err = row.Scan(&c.Repo, &c.Version, &c.Kind, &c.Section, &c.Component, &c.Text, &c.Pulls, &c.Mentions, &c.Authors, &c.Fixes, &c.By, &c.Twins)

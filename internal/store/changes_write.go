@@ -12,16 +12,16 @@ import (
 
 // SaveChangelog stores a file's text in the place of what was last read from its location.
 func (s *Store) SaveChangelog(ctx context.Context, projectID, repoID int32, location string, d release.Document) error {
-	_, err := s.pool.Exec(ctx, `
+	_, err := s.Exec(ctx, `
 		INSERT INTO changelogs AS c (project_id, location, repo_id, version, text) VALUES ($1, $2, $3, $4, $5)
 		ON CONFLICT (project_id, location) DO UPDATE SET (repo_id, version, text) = ($3, $4, $5) WHERE (c.repo_id, c.version, c.text) <> ($3, $4, $5)`,
-		projectID, s.StoredName(projectID, location), repoID, storable(d.Version), redacted(d.Text))
+		projectID, s.StoredName(projectID, location), repoID, Storable(d.Version), Redacted(d.Text))
 	return err
 }
 
 // Changelogs returns the files of a repository.
 func (s *Store) Changelogs(ctx context.Context, repo Repo) ([]release.Document, error) {
-	rows, _ := s.pool.Query(ctx, `SELECT location, version, text FROM changelogs WHERE repo_id = $1 ORDER BY location`, repo.ID)
+	rows, _ := s.Query(ctx, `SELECT location, version, text FROM changelogs WHERE repo_id = $1 ORDER BY location`, repo.ID)
 	return pgx.CollectRows(rows, func(row pgx.CollectableRow) (d release.Document, err error) {
 		err = row.Scan(&d.Name, &d.Version, &d.Text)
 		d.Name, d.Repo = filepath.Base(d.Name), repo.GitHub.Name
@@ -34,21 +34,21 @@ type ReleaseInputs struct{ Documents, Pulls string }
 
 // ReleaseInputs returns those that there are now, and those that SaveChanges was last given.
 func (s *Store) ReleaseInputs(ctx context.Context, projectID, repoID int32) (now, derived ReleaseInputs, err error) {
-	now, err = queryOne[ReleaseInputs](ctx, s.pool, `
+	now, err = queryOne[ReleaseInputs](ctx, s, `
 		SELECT md5(concat((SELECT name FROM repos WHERE id = $1), (SELECT string_agg(location || hash::text, ' ' ORDER BY location) FROM changelogs WHERE repo_id = $1),
 		                  (SELECT sum(hashtextextended(concat(tag, published, url, body), 0)) FROM github_releases WHERE repo_id = $1))),
 		       concat_ws(' ', (SELECT (count(*), count(merged), sum(hashtext(base))) FROM pulls WHERE repo_id = $1), (SELECT count(*) FROM pull_facts WHERE repo_id = $1),
 		                 (SELECT sum(hashtext(concat(number, facts->'PickOf', facts->'PickedCommits'))) FROM pull_facts WHERE repo_id = $1 AND picks),
 		                 (SELECT sum(hashtext(tag || previous)) FROM release_ranges WHERE repo_id = $1))`, repoID)
 	if err == nil {
-		derived, err = readSetting[ReleaseInputs](ctx, s.pool, projectID, fmt.Sprint(releasesSetting, repoID))
+		derived, err = readSetting[ReleaseInputs](ctx, s, projectID, fmt.Sprint(releasesSetting, repoID))
 	}
 	return now, derived, err
 }
 
 // BackportCandidates lists a repository's pull requests, with the commits that releases show them to have brought.
 func (s *Store) BackportCandidates(ctx context.Context, repoID int32) ([]release.Candidate, error) {
-	return queryAll[release.Candidate](ctx, s.pool, `
+	return queryAll[release.Candidate](ctx, s, `
 		SELECT i.number, i.title, coalesce(p.base, ''),
 		       array_remove(ARRAY[CASE WHEN p.merged IS NOT NULL THEN nullif(p.merge_commit, '') END, nullif(p.head, '')], NULL) || c.shas,
 		       ARRAY(SELECT jsonb_array_elements(f.facts->'PickOf')::int), ARRAY(SELECT jsonb_array_elements_text(f.facts->'PickedCommits')) || c.picked
@@ -60,7 +60,7 @@ func (s *Store) BackportCandidates(ctx context.Context, repoID int32) ([]release
 
 // StoredReleases returns what SaveChanges was last given, which spares reading the same documents again.
 func (s *Store) StoredReleases(ctx context.Context, repoID int32) ([]release.Release, error) {
-	return queryAll[release.Release](ctx, s.pool, `
+	return queryAll[release.Release](ctx, s, `
 		SELECT version, coalesce(published, '0001-01-01Z'), url, (
 			SELECT jsonb_agg(jsonb_build_object('Kind', kind, 'Section', section, 'Component', component, 'Text', text,
 				'Pulls', pulls, 'Mentions', mentions, 'Authors', authors) ORDER BY place) FROM changes c WHERE (c.repo_id, c.key) = (r.repo_id, r.key))
@@ -74,13 +74,13 @@ func (s *Store) SaveChanges(ctx context.Context, projectID, repoID int32, inputs
 		releaseRows = append(releaseRows, []any{repoID, release.Key(r.Version), r.Version, i, orNull(r.Date.UTC()), r.URL, len(r.Entries)})
 	}
 	for i, e := range entries {
-		changeRows = append(changeRows, []any{repoID, i, release.Key(e.Version), e.Version, string(e.Kind), storable(e.Section), storable(e.Component), storable(e.Text),
+		changeRows = append(changeRows, []any{repoID, i, release.Key(e.Version), e.Version, string(e.Kind), Storable(e.Section), Storable(e.Component), Storable(e.Text),
 			append([]int{}, e.Pulls...), append([]int{}, e.Mentions...), storableList(e.Authors), e.Fixes, string(e.By)})
 	}
 	for _, b := range backports {
 		backportRows = append(backportRows, []any{repoID, b.Pull, b.Original, string(b.By)})
 	}
-	return pgx.BeginFunc(ctx, s.pool, func(tx pgx.Tx) error {
+	return pgx.BeginFunc(ctx, s, func(tx pgx.Tx) error {
 		for _, table := range []struct {
 			name    string
 			columns []string

@@ -104,7 +104,7 @@ func (s *Store) ApplyRules(ctx context.Context, projectID int32) (more bool, err
 
 // RulesPending reports whether some failure has yet to be seen by the rules.
 func (s *Store) RulesPending(ctx context.Context, projectID int32) (pending bool, err error) {
-	err = s.pool.QueryRow(ctx, `
+	err = s.QueryRow(ctx, `
 		SELECT EXISTS (SELECT FROM rules WHERE project_id = p.id)
 		   AND EXISTS (SELECT FROM attempts WHERE project_id = p.id AND status = 2 AND id > p.rules_applied_through)
 		FROM projects p WHERE id = $1`, projectID).Scan(&pending)
@@ -120,7 +120,7 @@ type Claim struct {
 
 // Claims lists the rules that take failures to a cluster or away from it.
 func (s *Store) Claims(ctx context.Context, projectID int32, clusterID int64) ([]Claim, error) {
-	return queryAll[Claim](ctx, s.pool, `
+	return queryAll[Claim](ctx, s, `
 		SELECT r.name, r.cluster_id, n.failures
 		FROM rules r CROSS JOIN LATERAL (
 			SELECT count(*) AS failures FROM attempts a JOIN signatures s ON s.id = a.signature_id

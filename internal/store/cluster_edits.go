@@ -41,16 +41,16 @@ func (s *Store) RenameCluster(ctx context.Context, projectID int32, id int64, ti
 		if err != nil {
 			return err
 		}
-		_, err = tx.Exec(ctx, `UPDATE clusters SET name = nullif(btrim($2), '') WHERE id = $1`, id, redacted(title))
+		_, err = tx.Exec(ctx, `UPDATE clusters SET name = nullif(btrim($2), '') WHERE id = $1`, id, Redacted(title))
 		return err
 	})
 }
 
 // MuteCluster keeps the bot and the queues from a cluster until a time. The zero time ends that.
 func (s *Store) MuteCluster(ctx context.Context, projectID int32, id int64, until time.Time) error {
-	id, err := currentCluster(ctx, s.pool, projectID, id)
+	id, err := currentCluster(ctx, s, projectID, id)
 	if err == nil {
-		_, err = s.pool.Exec(ctx, `UPDATE clusters SET muted_until = $2 WHERE id = $1`, id, orNull(until))
+		_, err = s.Exec(ctx, `UPDATE clusters SET muted_until = $2 WHERE id = $1`, id, orNull(until))
 	}
 	return err
 }
@@ -185,7 +185,7 @@ func retitleCluster(ctx context.Context, tx pgx.Tx, id, signatureID int64) error
 	}
 	signature := cluster.Sign(test, text)
 	_, err := tx.Exec(ctx, `UPDATE clusters SET title = $2, pattern = $3, generic = $4 WHERE id = $1`,
-		id, storable(signature.Title), storable(signature.Pattern), signature.Generic)
+		id, Storable(signature.Title), Storable(signature.Pattern), signature.Generic)
 	return err
 }
 
@@ -201,7 +201,7 @@ type Member struct {
 
 // Members lists a cluster's signatures, oldest first.
 func (s *Store) Members(ctx context.Context, clusterID, afterID int64, limit int) ([]Member, error) {
-	return queryAll[Member](ctx, s.pool, `
+	return queryAll[Member](ctx, s, `
 		SELECT s.id, encode(s.hash, 'hex'), s.test, s.example, s.reason, n.failures, n.claimed
 		FROM signatures s CROSS JOIN LATERAL (
 			SELECT (SELECT count(*) FROM attempts WHERE signature_id = s.id AND status = 2)
@@ -213,7 +213,7 @@ func (s *Store) Members(ctx context.Context, clusterID, afterID int64, limit int
 
 // OwnClusters has the cluster that each of the signatures, given in hex, has been placed in, whatever rules claim of its failures.
 func (s *Store) OwnClusters(ctx context.Context, projectID int32, signatures []string) (map[string]int64, error) {
-	rows, _ := s.pool.Query(ctx, `
+	rows, _ := s.Query(ctx, `
 		SELECT DISTINCT ON (given) given, cluster_id FROM unnest($2::text[]) given JOIN signatures ON hash = decode(given, 'hex')
 		WHERE project_id = $1 AND cluster_id IS NOT NULL ORDER BY given, version DESC`, projectID, signatures)
 	return collectMap[string, int64](rows)

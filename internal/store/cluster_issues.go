@@ -43,7 +43,7 @@ func (s *Store) ClusterIssues(ctx context.Context, projectID int32, clusterIDs [
 	} else if len(clusterIDs) > longList {
 		clusterIDs = nil
 	}
-	rows, _ := s.pool.Query(ctx, selectTies, projectID, clusterIDs)
+	rows, _ := s.Query(ctx, selectTies, projectID, clusterIDs)
 	var clusterID int64
 	var i Issue
 	_, err := pgx.ForEachRow(rows, []any{&clusterID, &i.Repo, &i.Number, &i.Cursor, &i.PullRequest, &i.Title, (*string)(&i.State), &i.URL, &i.Assignees}, func() error {

@@ -55,10 +55,10 @@ func Connect(ctx context.Context, url string) (*Store, error) {
 	}
 	s := &Store{horizon: verdict.Horizon, locks: lockSession{config: config.ConnConfig.Config.Copy(), pooled: pooled, held: map[string]heldLock{}}}
 	config.AfterConnect, config.ConnConfig.OnPgError = configureSession, s.disk.onError
-	if s.pool, err = pgxpool.NewWithConfig(ctx, config); err != nil {
+	if s.Pool, err = pgxpool.NewWithConfig(ctx, config); err != nil {
 		return nil, err
 	}
-	s.locks.ping = s.pool.Ping
+	s.locks.ping = s.Ping
 	return s, nil
 }
 

@@ -45,7 +45,7 @@ func TestTheStatementInAnErrorMendsIt(t *testing.T) {
 			names := strings.NewReplacer("{role}", role, "{db}", address.Path[1:])
 			run := func(statements ...string) {
 				for _, statement := range statements {
-					storetest.Must(admin.Pool().Exec(t.Context(), names.Replace(statement)))
+					storetest.Must(admin.Exec(t.Context(), names.Replace(statement)))
 				}
 			}
 			run("CREATE ROLE {role} LOGIN PASSWORD '{role}'")

@@ -13,6 +13,7 @@ import (
 	"github.com/flakeline/flakeline/internal/cluster/curation"
 	"github.com/flakeline/flakeline/internal/demo/simulate"
 	"github.com/flakeline/flakeline/internal/pipeline"
+	"github.com/flakeline/flakeline/internal/query"
 	"github.com/flakeline/flakeline/internal/store"
 	"github.com/flakeline/flakeline/internal/testkit/storetest"
 )
@@ -29,7 +30,7 @@ const (
 // groups lists the tests of each cluster, as "id: tests".
 func (r results) groups() []string {
 	tests := map[int64][]string{}
-	for _, f := range storetest.Must(r.st.Failures(r.t.Context(), r.scope(time.Time{}), store.FailureFilter{Limit: 5000})) {
+	for _, f := range storetest.Must(storetest.Query(r.st).Failures(r.t.Context(), r.scope(time.Time{}), 0, 5000)) {
 		tests[f.ClusterID] = append(tests[f.ClusterID], f.Name)
 	}
 	var lines []string
@@ -60,7 +61,7 @@ func (r results) splitOff(from int64, example string) int64 {
 
 // ageAlgorithm makes all that is stored the work of an earlier version, with other hashes.
 func (r results) ageAlgorithm() {
-	storetest.Must(r.st.Pool().Exec(r.t.Context(), `UPDATE signatures SET version = version - 1, hash = decode(md5(id::text || hash::text), 'hex')`))
+	storetest.Must(r.st.Exec(r.t.Context(), `UPDATE signatures SET version = version - 1, hash = decode(md5(id::text || hash::text), 'hex')`))
 }
 
 func TestMergeAndRename(t *testing.T) {
@@ -102,7 +103,7 @@ func TestRulesClaimPastAndFutureFailures(t *testing.T) {
 	wantEqual(t, r.groups(), []string{"2: B", "3: A D", "4: C"})
 	r.wantTests("unit A: unknown, 0/5/5", "unit B: broken, 0/5/5, ..0", "unit C: broken, 0/6/6, ..0", "unit D: unknown, 0/1/1")
 	var causes []string
-	for _, cause := range storetest.Must(r.st.Causes(t.Context(), r.project.ID, time.Time{})) {
+	for _, cause := range storetest.Must(storetest.Query(r.st).Causes(t.Context(), r.project.ID, time.Time{})) {
 		causes = append(causes, fmt.Sprint(cause.ClusterID, cause.Tied, len(cause.Signatures)))
 	}
 	wantEqual(t, causes, []string{"4 true 2", "2 false 1"})
@@ -118,7 +119,7 @@ func TestRulesClaimPastAndFutureFailures(t *testing.T) {
 	r.deliver()
 	wantEqual(t, r.groups(), []string{"1: A C", "2: B C", "5: D"})
 	wantEqual(t, []int64{r.leadsTo(3).ID, r.leadsTo(4).ID}, []int64{1, 2})
-	wantEqual(t, r.tests(time.Time{}, store.TestFilter{Query: "pkg.A"}), []string{"unit A: broken, 0/5/5, ..0"})
+	wantEqual(t, r.tests(time.Time{}, query.TestFilter{Query: "pkg.A"}), []string{"unit A: broken, 0/5/5, ..0"})
 }
 
 func TestReclusteringKeepsIDsTextsAndPeoplesWork(t *testing.T) {
@@ -149,7 +150,7 @@ func TestOldLinksAndIssuesLeadToTheSuccessor(t *testing.T) {
 		r.deliver(build(n, reportOf("a", "A: "+onRestore, "B: "+onExport, "B2: "+onExport, "C: "+quota, "D: "+checksum, "D2: "+checksum)))
 	}
 	// The earlier algorithm kept A from B, and joined C with D.
-	storetest.Must(r.st.Pool().Exec(t.Context(), `
+	storetest.Must(r.st.Exec(t.Context(), `
 		INSERT INTO clusters (project_id, title, pattern, generic) SELECT project_id, 'old', '', false FROM clusters WHERE id = 1;
 		UPDATE signatures SET cluster_id = 4 WHERE example LIKE '%restore';
 		UPDATE signatures SET cluster_id = 2 WHERE cluster_id = 3`))
@@ -162,7 +163,7 @@ func TestOldLinksAndIssuesLeadToTheSuccessor(t *testing.T) {
 	r.deliver(build(5, reportOf("a", "A: "+onRestore, "E: "+onExported)))
 	wantEqual(t, r.groups(), []string{"1: A B B2 E", "2: D D2", "5: C"})
 	wantEqual(t, fmt.Sprint(r.leadsTo(4).ID, r.leadsTo(2).Title), "1"+checksum)
-	if cause := storetest.Must(r.st.Causes(t.Context(), r.project.ID, time.Time{}))[0]; cause.ClusterID != 1 || !slices.Contains(cause.Signatures, marked) {
+	if cause := storetest.Must(storetest.Query(r.st).Causes(t.Context(), r.project.ID, time.Time{}))[0]; cause.ClusterID != 1 || !slices.Contains(cause.Signatures, marked) {
 		t.Errorf("the hash in an old issue's marker is not among those of %+v", cause)
 	}
 }

@@ -44,12 +44,12 @@ var ErrExpired = errors.New("that run has expired under the project's retention"
 
 // undelete makes way for an upload, whose sender means to have a deleted run back.
 func (s *Store) undelete(ctx context.Context, projectID int32, run ci.Run) error {
-	cutoff, err := readSetting[time.Time](ctx, s.pool, projectID, expirySetting)
+	cutoff, err := readSetting[time.Time](ctx, s, projectID, expirySetting)
 	if err != nil {
 		return err
 	}
 	var expired bool
-	err = s.pool.QueryRow(ctx, `
+	err = s.QueryRow(ctx, `
 		WITH noted AS (SELECT started < $5 AND coalesce(started >= $6, false) AS expired FROM deleted_runs WHERE (project_id, ci_job, build, try) = ($1, $2, $3, $4)),
 		     undone AS (DELETE FROM deleted_runs WHERE (project_id, ci_job, build, try) = ($1, $2, $3, $4) AND NOT (SELECT expired FROM noted))
 		SELECT EXISTS (SELECT FROM noted WHERE expired)`, projectID, run.Job, run.Build, run.Try, cutoff, orNull(run.Started)).Scan(&expired)

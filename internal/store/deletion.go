@@ -5,6 +5,8 @@ import (
 	"fmt"
 
 	"github.com/jackc/pgx/v5"
+
+	"github.com/flakeline/flakeline/internal/util/lists"
 )
 
 // DeleteRun removes a run for good: its source will not bring it back. Analysis must follow.
@@ -52,7 +54,7 @@ func deleteProject(ctx context.Context, tx pgx.Tx, project Project) error {
 
 // DeleteSource forgets a source that is no longer read, and keeps what it brought. It returns ErrNotFound if there is none.
 func (s *Store) DeleteSource(ctx context.Context, projectID int32, locations ...string) error {
-	deleted, err := s.pool.Exec(ctx, `DELETE FROM sources WHERE project_id = $1 AND location = ANY($2)`, projectID, s.namesOf(projectID).list(locations))
+	deleted, err := s.Exec(ctx, `DELETE FROM sources WHERE project_id = $1 AND location = ANY($2)`, projectID, s.NamesOf(projectID).List(locations))
 	if err == nil && deleted.RowsAffected() == 0 {
 		err = ErrNotFound
 	}
@@ -61,7 +63,7 @@ func (s *Store) DeleteSource(ctx context.Context, projectID int32, locations ...
 
 // FindRuns returns the ids of a build's runs, which are several if it was run again.
 func (s *Store) FindRuns(ctx context.Context, projectID int32, job, build string) ([]int64, error) {
-	return queryColumn[int64](ctx, s.pool, `
+	return queryColumn[int64](ctx, s, `
 		SELECT r.id FROM runs r JOIN histories h ON h.id = r.history_id JOIN jobs j ON j.id = h.job_id
 		WHERE r.project_id = $1 AND r.build = $3 AND $2 IN (r.ci_job, j.name) ORDER BY r.id`, projectID, s.StoredName(projectID, job), s.StoredName(projectID, build))
 }
@@ -131,7 +133,7 @@ func dropUnusedNames(ctx context.Context, tx pgx.Tx, projectID int32) error {
 	// A test that is always skipped is in no directory.
 	sets, err := queryColumn[*int64](ctx, tx, `SELECT id FROM test_sets WHERE project_id = $1`, projectID)
 	if err == nil {
-		err = forEachSet(ctx, tx, sets, func(_ int64, members []int32) { unused = without(unused, members) })
+		err = ForEachSet(ctx, tx, sets, func(_ int64, members []int32) { unused = lists.Without(unused, members) })
 	}
 	if err != nil {
 		return err

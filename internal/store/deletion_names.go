@@ -6,6 +6,8 @@ import (
 	"slices"
 
 	"github.com/jackc/pgx/v5"
+
+	"github.com/flakeline/flakeline/internal/util/lists"
 )
 
 // eraseTestNames deletes the names and files that only deleted reports gave, and describes their tests by those that are left.
@@ -26,7 +28,7 @@ func eraseTestNames(ctx context.Context, tx pgx.Tx, projectID int32, signatures 
 	})
 	names := slices.Sorted(maps.Keys(gone))
 	if err == nil {
-		err = forEachSetIn(ctx, tx, nameSetTable, used, func(_ int64, members []int32) { names = without(names, members) })
+		err = forEachSetIn(ctx, tx, nameSetTable, used, func(_ int64, members []int32) { names = lists.Without(names, members) })
 	}
 	if err != nil || len(names) == 0 {
 		return err
@@ -45,14 +47,14 @@ func eraseTestNames(ctx context.Context, tx pgx.Tx, projectID int32, signatures 
 
 // redescribe also takes former names out of drafts and the bot's log: those of the tests, and of whatever had the signatures.
 func redescribe(ctx context.Context, tx pgx.Tx, projectID int32, tests []int32, signatures []int64) error {
-	before, err := describeTests(ctx, tx, tests)
+	before, err := DescribeTests(ctx, tx, tests)
 	if err != nil {
 		return err
 	}
 	if err := describeFamilies(ctx, tx, tests); err != nil {
 		return err
 	}
-	after, err := describeTests(ctx, tx, tests)
+	after, err := DescribeTests(ctx, tx, tests)
 	if err != nil {
 		return err
 	}

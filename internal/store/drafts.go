@@ -23,12 +23,12 @@ const botSetting = "bot"
 
 // SetBotSetup stores how the bot runs.
 func (s *Store) SetBotSetup(ctx context.Context, projectID int32, setup BotSetup) error {
-	return writeSetting(ctx, s.pool, projectID, botSetting, setup)
+	return writeSetting(ctx, s, projectID, botSetting, setup)
 }
 
 // BotSetup is zero if the bot has never run.
 func (s *Store) BotSetup(ctx context.Context, projectID int32) (BotSetup, error) {
-	return readSetting[BotSetup](ctx, s.pool, projectID, botSetting)
+	return readSetting[BotSetup](ctx, s, projectID, botSetting)
 }
 
 // Drafts returns the issues that the last plan would file and has not, in the order of filing.
@@ -51,7 +51,7 @@ func (s *Store) DraftOf(ctx context.Context, projectID int32, clusterID int64) (
 }
 
 func (s *Store) drafts(ctx context.Context, projectID int32, condition string, args ...any) ([]bot.Draft, error) {
-	rows, _ := s.pool.Query(ctx, `SELECT `+draftColumns+` FROM drafts WHERE project_id = $1 AND `+condition+` ORDER BY rank`, append([]any{projectID}, args...)...)
+	rows, _ := s.Query(ctx, `SELECT `+draftColumns+` FROM drafts WHERE project_id = $1 AND `+condition+` ORDER BY rank`, append([]any{projectID}, args...)...)
 	return pgx.CollectRows(rows, scanDraft)
 }
 
@@ -76,7 +76,7 @@ func (s *Store) ReplaceDrafts(ctx context.Context, projectID int32, drafts []bot
 	}
 	var statements pgx.Batch
 	for i, d := range drafts {
-		if !logged[draftIdentity{d.Action, storable(d.Held), d.ClusterID, d.Issue}] {
+		if !logged[draftIdentity{d.Action, Storable(d.Held), d.ClusterID, d.Issue}] {
 			queueDraftLog(&statements, projectID, d, now)
 		}
 		statements.Queue(`
@@ -86,11 +86,11 @@ func (s *Store) ReplaceDrafts(ctx context.Context, projectID int32, drafts []bot
 				title = excluded.title, body = excluded.body, labels = excluded.labels, reason = excluded.reason, held = excluded.held,
 				action = excluded.action, issue_number = excluded.issue_number, review = excluded.review
 			WHERE d IS DISTINCT FROM excluded`,
-			projectID, i+1, d.ClusterID, d.Signatures, storable(d.Repo), storable(d.Title), storable(d.Body),
-			storableList(d.Labels), storable(d.Reason), storable(d.Held), d.Action, d.Issue, d.Review)
+			projectID, i+1, d.ClusterID, d.Signatures, Storable(d.Repo), Storable(d.Title), Storable(d.Body),
+			storableList(d.Labels), Storable(d.Reason), Storable(d.Held), d.Action, d.Issue, d.Review)
 	}
 	statements.Queue(`DELETE FROM drafts WHERE project_id = $1 AND rank > $2`, projectID, len(drafts))
-	return s.pool.SendBatch(ctx, &statements).Close()
+	return s.SendBatch(ctx, &statements).Close()
 }
 
 // draftIdentity is what makes a draft worth a line of its own in the log.
@@ -102,7 +102,7 @@ type draftIdentity struct {
 }
 
 func (s *Store) draftIdentities(ctx context.Context, projectID int32) (map[draftIdentity]bool, error) {
-	rows, _ := s.pool.Query(ctx, `SELECT action, held, coalesce(cluster_id, 0), issue_number FROM drafts WHERE project_id = $1`, projectID)
+	rows, _ := s.Query(ctx, `SELECT action, held, coalesce(cluster_id, 0), issue_number FROM drafts WHERE project_id = $1`, projectID)
 	stored := map[draftIdentity]bool{}
 	var d draftIdentity
 	_, err := pgx.ForEachRow(rows, []any{&d.Action, &d.Held, &d.ClusterID, &d.Issue}, func() error {
@@ -121,8 +121,8 @@ func queueDraftLog(statements *pgx.Batch, projectID int32, d bot.Draft, now time
 		INSERT INTO bot_log (project_id, at, action, outcome, signatures, title, reason, detail, issue_number, repo_id)
 		VALUES ($1, $2, $3, $4, `+signaturesFromHex("$5")+`, $6, $7, $8, nullif($9::int, 0),
 		        (SELECT id FROM repos WHERE $9 > 0 AND project_id = $1 AND name = $10 AND NOT superseded))`,
-		projectID, now, d.Action, outcome, d.Signatures[:min(len(d.Signatures), 1)], storable(d.Title), storable(d.Reason), storable(d.Held),
-		d.Issue, storable(d.Repo))
+		projectID, now, d.Action, outcome, d.Signatures[:min(len(d.Signatures), 1)], Storable(d.Title), Storable(d.Reason), Storable(d.Held),
+		d.Issue, Storable(d.Repo))
 }
 
 // ReviewDraft logs that a maintainer has approved or dismissed a cluster's draft, or withdrawn that, and shows it
@@ -133,7 +133,7 @@ func (s *Store) ReviewDraft(ctx context.Context, projectID int32, clusterID int6
 		return bot.Draft{}, err
 	}
 	review, held := bot.Reviewed(decision, setup.Policy)
-	rows, _ := s.pool.Query(ctx, `
+	rows, _ := s.Query(ctx, `
 		WITH reviewed AS (
 			UPDATE drafts SET review = $5, held = CASE WHEN $6 <> '' OR held = ANY($7) THEN $6 ELSE held END
 			WHERE project_id = $1 AND cluster_id = $2 AND review <> '' RETURNING *),

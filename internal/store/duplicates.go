@@ -25,7 +25,7 @@ func (s *Store) LikelyDuplicates(ctx context.Context, issues []Issue) (map[int64
 	for i, issue := range issues {
 		ids[i] = issue.Cursor
 	}
-	rows, _ := s.pool.Query(ctx, `
+	rows, _ := s.Query(ctx, `
 		SELECT `+issueColumns+`, d.issue_id, d.score, d.reasons
 		FROM issue_duplicates d JOIN issues i ON i.id = d.earlier_id JOIN repos r ON r.id = i.repo_id WHERE d.issue_id = ANY($1)`, ids)
 	found := map[int64]Duplicate{}
@@ -48,7 +48,7 @@ func (s *Store) SharedFacts(ctx context.Context, issue Issue) ([]similar.Shared,
 				SELECT issue_id, ` + column + ` FROM issue_facts WHERE ` + column + ` <> '{}' AND ` + column + ` @> ARRAY[name] OFFSET 0) o
 			WHERE own.issue_id = $1`
 	}
-	return queryAll[similar.Shared](ctx, s.pool, `
+	return queryAll[similar.Shared](ctx, s, `
 		WITH shared (issue_id, kind, key, name, ours, theirs) AS (
 			SELECT o.issue_id, 'cluster', c.id::text, c.title, (SELECT count(*) FROM issue_links WHERE issue_id = $1 AND covers),
 			       (SELECT count(*) FROM issue_links WHERE issue_id = o.issue_id AND covers)
@@ -63,7 +63,7 @@ func (s *Store) SharedFacts(ctx context.Context, issue Issue) ([]similar.Shared,
 
 // IssuesByNumber returns those of a repository's issues that exist.
 func (s *Store) IssuesByNumber(ctx context.Context, repoID int32, numbers []int) (map[int]Issue, error) {
-	rows, _ := s.pool.Query(ctx, `
+	rows, _ := s.Query(ctx, `
 		SELECT `+issueColumns+` FROM issues i JOIN repos r ON r.id = i.repo_id WHERE i.repo_id = $1 AND i.number = ANY($2)`, repoID, numbers)
 	issues := map[int]Issue{}
 	_, err := pgx.CollectRows(rows, func(row pgx.CollectableRow) (Issue, error) {
@@ -83,7 +83,7 @@ type Uncompared struct {
 
 // UncomparedIssues returns the newest such issues of a repository, leaving out those that are closed.
 func (s *Store) UncomparedIssues(ctx context.Context, repoID int32, limit int) ([]Uncompared, error) {
-	if _, err := s.pool.Exec(ctx, `
+	if _, err := s.Exec(ctx, `
 		WITH arrived AS (
 			SELECT min(number) AS lowest, max(id) AS newest FROM issues
 			WHERE repo_id = $1 AND NOT pull_request AND id > coalesce((SELECT through_id FROM compared_repos WHERE repo_id = $1), 0)),
@@ -94,7 +94,7 @@ func (s *Store) UncomparedIssues(ctx context.Context, repoID int32, limit int) (
 		WHERE revision <> 0 AND issue_id IN (SELECT id FROM issues WHERE repo_id = $1 AND number > (SELECT lowest FROM arrived))`, repoID); err != nil {
 		return nil, err
 	}
-	rows, _ := s.pool.Query(ctx, `
+	rows, _ := s.Query(ctx, `
 		SELECT `+issueColumns+`, i.revision, coalesce(k.clusters, '{}')
 		FROM issues i JOIN repos r ON r.id = i.repo_id LEFT JOIN issue_duplicates d ON d.issue_id = i.id
 		LEFT JOIN (SELECT issue_id, array_agg(cluster_id ORDER BY cluster_id) AS clusters FROM issue_links WHERE covers GROUP BY issue_id) k ON k.issue_id = i.id
@@ -117,5 +117,5 @@ func (s *Store) SaveLikelyDuplicates(ctx context.Context, issues []Uncompared, l
 			ON CONFLICT (issue_id) DO UPDATE SET (revision, clusters, earlier_id, score, reasons) = ($2, $3, excluded.earlier_id, $5, $6)`,
 			issue.Cursor, issue.revision, issue.clusters, likely[i].Cursor, likely[i].Score, storableList(likely[i].Reasons))
 	}
-	return s.pool.SendBatch(ctx, &statements).Close()
+	return s.SendBatch(ctx, &statements).Close()
 }

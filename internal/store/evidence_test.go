@@ -6,6 +6,8 @@ import (
 	"time"
 
 	"github.com/flakeline/flakeline/internal/ci"
+	"github.com/flakeline/flakeline/internal/query"
+	"github.com/flakeline/flakeline/internal/query/tally"
 	"github.com/flakeline/flakeline/internal/store"
 	"github.com/flakeline/flakeline/internal/testkit/storetest"
 )
@@ -43,7 +45,7 @@ func TestUnreadGreenRunsPassTheirNearestRunsTests(t *testing.T) {
 	r.wantTests("unit New: passing, 0/0/6", "unit Open: unknown, 0/1/12")
 	wantEqual(t, r.totals(), "12 runs: 2 passed, 1 failed, 0 skipped, 0 unreadable")
 	r.deliver(build(9, reportOf("a", "Open")))
-	open := storetest.Must(r.st.Tests(t.Context(), r.scope(time.Time{}), store.TestFilter{Query: "Open", Limit: 1}))[0]
+	open := storetest.Must(storetest.Query(r.st).Tests(t.Context(), r.scope(time.Time{}), query.TestFilter{Query: "Open", Limit: 1}))[0]
 	wantEqual(t, []int{open.Runs, open.Inferred}, []int{12, 9})
 }
 
@@ -84,15 +86,15 @@ func TestBlameAndHarmAcrossJobs(t *testing.T) {
 	r.deliver(onPull(20, 1, "a", flake, "Close: "+quota), onPull(21, 1, "a", "Open", "Close: "+quota), onPull(22, 2, "b", "Open: "+checksum), onPull(23, 3, "c", flake))
 	var blames []string
 	for _, run := range storetest.Must(r.st.Runs(t.Context(), r.scope(time.Time{}), store.RunFilter{Limit: 4})) {
-		failures := storetest.Must(r.st.Failures(t.Context(), store.ScopeOf(r.project.ID, run), store.FailureFilter{RunID: run.ID, Limit: 9}))
-		for i, accusation := range storetest.Must(r.st.BlameFailures(t.Context(), r.project.ID, failures)) {
+		failures := storetest.Must(r.st.RunFailures(t.Context(), run.ID, 0, 0, 9))
+		for i, accusation := range storetest.Must(storetest.Query(r.st).BlameFailures(t.Context(), r.project.ID, failures)) {
 			blames = append(blames, fmt.Sprint(run.Build, " ", failures[i].Name, " ", accusation.Blame))
 		}
 	}
 	wantEqual(t, blames, []string{"23 Open known_flake", "22 Open new", "21 Close new", "20 Open known_flake", "20 Close new"})
-	var harms []store.Harm
-	for _, cluster := range storetest.Must(r.st.Clusters(t.Context(), r.scope(time.Time{}), store.ClusterFilter{ByHarm: true, Limit: 9})) {
+	var harms []tally.Harm
+	for _, cluster := range storetest.Must(storetest.Query(r.st).Clusters(t.Context(), r.scope(time.Time{}), query.ClusterFilter{ByHarm: true, Limit: 9})) {
 		harms = append(harms, cluster.Harm)
 	}
-	wantEqual(t, harms, []store.Harm{{PullsBlocked: 2, Reruns: 1, Hours: 1, FailedRuns: 6}, {}, {}})
+	wantEqual(t, harms, []tally.Harm{{PullsBlocked: 2, Reruns: 1, Hours: 1, FailedRuns: 6}, {}, {}})
 }

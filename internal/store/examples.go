@@ -110,7 +110,7 @@ func replaceTitles(ctx context.Context, tx pgx.Tx, changes []exampleChange) erro
 		if home.Test != nil {
 			now = cluster.Sign(*home.Test, *home.Text)
 		}
-		retitlings[i] = retitling{home.ID, storable(old.Title), storable(old.Pattern), storable(now.Title), storable(now.Pattern), now.Generic, c.test != c.old.Test}
+		retitlings[i] = retitling{home.ID, Storable(old.Title), Storable(old.Pattern), Storable(now.Title), Storable(now.Pattern), now.Generic, c.test != c.old.Test}
 	}
 	_, err = tx.Exec(ctx, `
 		WITH r AS (SELECT * FROM jsonb_to_recordset($1) r (cluster bigint, old_title text, old_pattern text, title text, pattern text, generic bool, other_test bool)),

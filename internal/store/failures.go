@@ -3,12 +3,8 @@ package store
 import (
 	"context"
 	"slices"
-	"time"
-
-	"github.com/jackc/pgx/v5"
 
 	"github.com/flakeline/flakeline/internal/ci"
-	"github.com/flakeline/flakeline/internal/query/tally"
 	"github.com/flakeline/flakeline/internal/store/packed"
 )
 
@@ -46,54 +42,18 @@ func (f Failure) NoRetry() string {
 	return f.Retry.Objection()
 }
 
-// FailureFilter selects a page of failures. Its zero fields select all.
-type FailureFilter struct {
-	ClusterID int64
-	TestID    int32
-	RunID     int64
-	// AfterID is the last failure of the page before. It serves only together with RunID.
-	AfterID int64
-	Limit   int
-}
-
-// Failures lists failures, those of the newest run first.
-func (s *Store) Failures(ctx context.Context, scope Scope, filter FailureFilter) ([]Failure, error) {
-	if filter.RunID == 0 {
-		selection, err := s.failureSelection(ctx, scope.orTest(filter.TestID), filter.ClusterID)
-		if err != nil {
-			return nil, err
-		}
-		return s.failuresByID(ctx, selection.NewestFailures(filter.Limit))
-	}
-	ids, err := queryColumn[int64](ctx, s.pool, `
-		SELECT id FROM failures f
-		WHERE `+failedInScope("f")+` AND (@cluster::bigint = 0 OR cluster_id = @cluster) AND (@test::int = 0 OR test_id = @test)
-		  AND run_id = @run AND id > @after
-		ORDER BY started DESC, id LIMIT @limit`,
-		scope.args(pgx.NamedArgs{"cluster": filter.ClusterID, "test": filter.TestID, "run": filter.RunID, "after": filter.AfterID, "limit": filter.Limit}))
+// RunFailures lists a run's failures after an id, of one test or, with 0, of all.
+func (s *Store) RunFailures(ctx context.Context, runID int64, testID int32, afterID int64, limit int) ([]Failure, error) {
+	ids, err := queryColumn[int64](ctx, s, `SELECT id FROM failures WHERE run_id = $1 AND $2::int IN (0, test_id) AND id > $3 ORDER BY id LIMIT $4`, runID, testID, afterID, limit)
 	if err != nil {
 		return nil, err
 	}
-	return s.failuresByID(ctx, ids)
+	return s.FailuresByID(ctx, ids)
 }
 
-// failureSelection holds one cluster's failures or, with 0, all.
-func (s *Store) failureSelection(ctx context.Context, scope Scope, clusterID int64) (tally.Selection, error) {
-	selection, err := s.selection(ctx, scope)
-	if err == nil && clusterID != 0 {
-		selection = selection.OfCluster(clusterID)
-	}
-	return selection, err
-}
-
-// ScopeOf is the scope that just holds a run.
-func ScopeOf(projectID int32, run Run) Scope {
-	return Scope{ProjectID: projectID, From: run.Started, To: run.Started}
-}
-
-// failuresByID reads once what failures share, as the thousands of an outage have one run and a few signatures.
-func (s *Store) failuresByID(ctx context.Context, ids []int64) ([]Failure, error) {
-	rows, err := lookUpAll[storedFailure](ctx, s.pool, `
+// FailuresByID reads once what failures share, as the thousands of an outage have one run and a few signatures.
+func (s *Store) FailuresByID(ctx context.Context, ids []int64) ([]Failure, error) {
+	rows, err := lookUpAll[storedFailure](ctx, s, `
 		SELECT a.id, a.run_id, a.test_id, t.suite, t.name, t.origin, t.job_level, a.flaked, a.counted, a.retried, a.retry, a.finding, a.signature_id, coalesce(a.rule_id, 0), a.text
 		FROM unnest($1::bigint[]) wanted (id), LATERAL (SELECT * FROM attempts WHERE id = wanted.id LIMIT 1) a,
 			LATERAL (SELECT * FROM tests WHERE id = a.test_id LIMIT 1) t
@@ -105,7 +65,7 @@ func (s *Store) failuresByID(ctx context.Context, ids []int64) ([]Failure, error
 	for i, row := range rows {
 		runIDs[i], causes[row.causeKey] = row.RunID, failureCause{}
 	}
-	runs, err := s.runsByID(ctx, slices.Compact(runIDs))
+	runs, err := s.RunsByID(ctx, slices.Compact(runIDs))
 	if err == nil {
 		err = s.describeCauses(ctx, causes)
 	}
@@ -152,7 +112,7 @@ func (s *Store) describeCauses(ctx context.Context, causes map[causeKey]failureC
 	for key := range causes {
 		signatures, rules = append(signatures, key.SignatureID), append(rules, key.RuleID)
 	}
-	found, err := lookUpAll[failureCause](ctx, s.pool, `
+	found, err := lookUpAll[failureCause](ctx, s, `
 		SELECT w.signature_id, w.rule_id, coalesce(c.id, 0), coalesce(c.name, c.title, ''), coalesce(c.generic, true),
 		       coalesce(r.cluster_id, CASE WHEN s.curated THEN s.cluster_id END, 0), CASE WHEN r.id IS NULL THEN s.id ELSE 0 END,
 		       coalesce('The rule ' || r.name || ' claims it.', s.reason), s.example
@@ -165,53 +125,8 @@ func (s *Store) describeCauses(ctx context.Context, causes map[causeKey]failureC
 	return err
 }
 
-// Day counts the failed attempts of one UTC day.
-type Day struct {
-	Day time.Time
-	// Flaked are those of Failures whose test also passed in the same run, and Excused the others that do not count against it.
-	Failures, Flaked, Excused int
-}
-
-func daysOf(counted []tally.Day) []Day {
-	days := make([]Day, len(counted))
-	for i, d := range counted {
-		days[i] = Day{d.Day.UTC(), d.Failures, d.Flaked, d.Excused}
-	}
-	return days
-}
-
-// FailuresByDay counts a scope's failures, for one test or, with 0, for all. Days without any are left out.
-func (s *Store) FailuresByDay(ctx context.Context, scope Scope, testID int32) ([]Day, error) {
-	selection, err := s.selection(ctx, scope.orTest(testID))
-	if err != nil {
-		return nil, err
-	}
-	past, err := s.pastFailures(ctx, scope.orTest(testID), nil)
-	return withPastFailures(daysOf(selection.FailuresByDay()), past[0]), err
-}
-
-// ClusterDays is FailuresByDay for each of some clusters.
-func (s *Store) ClusterDays(ctx context.Context, scope Scope, clusterIDs []int64) (map[int64][]Day, error) {
-	selection, err := s.selection(ctx, scope)
-	if err != nil {
-		return nil, err
-	}
-	days := map[int64][]Day{}
-	for id, counted := range selection.ClusterDays(clusterIDs) {
-		days[id] = daysOf(counted)
-	}
-	if len(clusterIDs) == 0 {
-		return days, nil
-	}
-	past, err := s.pastFailures(ctx, scope, clusterIDs)
-	for id, old := range past {
-		days[id] = withPastFailures(days[id], old)
-	}
-	return days, err
-}
-
 // FoldedTests names the tests whose failures in a run only repeat another's.
 func (s *Store) FoldedTests(ctx context.Context, runID int64) ([]string, error) {
-	return queryColumn[string](ctx, s.pool, `
+	return queryColumn[string](ctx, s, `
 		SELECT name FROM tests WHERE id IN (SELECT test_id FROM attempts a WHERE run_id = $1 AND NOT `+unfolded("a")+`) ORDER BY name`, runID)
 }

@@ -12,24 +12,18 @@ import (
 	"github.com/flakeline/flakeline/internal/triage"
 )
 
-type chain struct {
-	release.Facts
-	issues   []Issue
-	clusters []FixedCluster
-}
-
 // chains gathers the facts on some fixes of one repository, in a fixed number of queries.
 type chains struct {
 	*Store
 	projectID, repoID int32
-	byOriginal        map[int]*chain
+	byOriginal        map[int]*Chain
 	// carrying has the chains that each pull request is part of.
-	carrying map[int][]*chain
+	carrying map[int][]*Chain
 	mirrored map[int]Pull
 }
 
 func (c *chains) load(ctx context.Context, originals []int) error {
-	backports, err := queryAll[release.Backport](ctx, c.pool, `
+	backports, err := queryAll[release.Backport](ctx, c.Store, `
 		SELECT pull, original, evidence FROM backports WHERE repo_id = $1 AND original = ANY($2) ORDER BY pull`, c.repoID, originals)
 	if err != nil {
 		return err
@@ -52,8 +46,8 @@ func (c *chains) load(ctx context.Context, originals []int) error {
 	}
 	reverts, err := c.revertsOf(ctx, c.repoID, c.mirrored, main, branches)
 	for _, number := range originals {
-		one := &chain{Facts: release.Facts{Original: pull(number), Reverts: reverts, Branches: branches, Traces: map[string][]triage.Trace{}}}
-		c.byOriginal[number], c.carrying[number] = one, []*chain{one}
+		one := &Chain{Facts: release.Facts{Original: pull(number), Reverts: reverts, Branches: branches, Traces: map[string][]triage.Trace{}}}
+		c.byOriginal[number], c.carrying[number] = one, []*Chain{one}
 	}
 	for _, b := range backports {
 		one := c.byOriginal[b.Original]
@@ -77,7 +71,7 @@ func (c *chains) loadListed(ctx context.Context, originals []int) error {
 		Published    *time.Time
 		Pulls, Fixes []int
 		By           release.Evidence
-	}](ctx, c.pool, `
+	}](ctx, c.Store, `
 		SELECT c.version, v.published, c.pulls, c.fixes, c.evidence FROM changes c JOIN releases v USING (repo_id, key)
 		WHERE c.repo_id = $1 AND c.fixes && $2 ORDER BY c.place`, c.repoID, originals)
 	for _, e := range entries {
@@ -101,7 +95,7 @@ func (c *chains) loadCommitted(ctx context.Context) error {
 		Tag       string
 		Published *time.Time
 		Picked    bool
-	}](ctx, c.pool, `
+	}](ctx, c.Store, `
 		SELECT p.number, held.tag, g.published, bool_and(held.picked) FROM pulls p, LATERAL (
 			SELECT tag, false AS picked FROM release_commits WHERE repo_id = $1 AND (merge = p.merge_commit AND merge <> '' OR pull = p.number)
 			UNION SELECT tag, true FROM release_commits WHERE repo_id = $1 AND picked && ARRAY[p.merge_commit, p.head]) held
@@ -120,18 +114,18 @@ func (c *chains) loadCommitted(ctx context.Context) error {
 }
 
 func (c *chains) loadIssues(ctx context.Context) error {
-	rows, _ := c.pool.Query(ctx, `
+	rows, _ := c.Query(ctx, `
 		SELECT `+issueColumns+`, f.number FROM `+fixedIssues+` f JOIN issues i ON i.id = f.issue_id JOIN repos r ON r.id = i.repo_id
 		WHERE f.repo_id = @repo AND f.number = ANY(@pulls) ORDER BY i.number`,
 		pgx.NamedArgs{"project": c.projectID, "repo": c.repoID, "pulls": slices.Collect(maps.Keys(c.carrying))})
-	byIssue := map[int64][]*chain{}
+	byIssue := map[int64][]*Chain{}
 	issues, err := pgx.CollectRows(rows, func(row pgx.CollectableRow) (int64, error) {
 		var pull int
 		issue, err := scanIssue(row, &pull)
 		for _, one := range c.carrying[pull] {
 			// A backport of several fixes repeats the issues of them all.
 			if own := one.Original.Number == pull || len(c.carrying[pull]) == 1; own && !slices.Contains(byIssue[issue.Cursor], one) {
-				one.issues, byIssue[issue.Cursor] = append(one.issues, issue), append(byIssue[issue.Cursor], one)
+				one.Issues, byIssue[issue.Cursor] = append(one.Issues, issue), append(byIssue[issue.Cursor], one)
 			}
 		}
 		return issue.Cursor, err
@@ -144,8 +138,8 @@ func (c *chains) loadIssues(ctx context.Context) error {
 	for _, link := range links {
 		for _, one := range byIssue[link.Issue.Cursor] {
 			// One fix does not end all the failures that an umbrella lists.
-			if cluster := (FixedCluster{link.ClusterID, link.ClusterTitle}); !link.Umbrella && !slices.Contains(one.clusters, cluster) {
-				one.clusters, clusters = append(one.clusters, cluster), append(clusters, cluster.ID)
+			if cluster := (FixedCluster{link.ClusterID, link.ClusterTitle}); !link.Umbrella && !slices.Contains(one.Clusters, cluster) {
+				one.Clusters, clusters = append(one.Clusters, cluster), append(clusters, cluster.ID)
 			}
 		}
 	}
@@ -161,7 +155,7 @@ func (c *chains) loadTraces(ctx context.Context, clusters []int64) error {
 	if err != nil {
 		return err
 	}
-	rows, _ := c.pool.Query(ctx, `SELECT id, branch FROM histories WHERE project_id = $1 AND NOT presubmit`, c.projectID)
+	rows, _ := c.Query(ctx, `SELECT id, branch FROM histories WHERE project_id = $1 AND NOT presubmit`, c.projectID)
 	branches := map[int32]string{}
 	var id int32
 	var branch string
@@ -170,7 +164,7 @@ func (c *chains) loadTraces(ctx context.Context, clusters []int64) error {
 	}
 	scope, err := c.Scope(ctx, c.projectID, "", time.Time{}, time.Time{})
 	for _, one := range c.byOriginal {
-		for _, cluster := range one.clusters {
+		for _, cluster := range one.Clusters {
 			for _, trace := range traces[cluster.ID] {
 				if branch, counts := branches[trace.History]; counts {
 					one.Traces[branch], one.Newest = append(one.Traces[branch], trace), scope.To

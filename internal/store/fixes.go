@@ -11,13 +11,12 @@ import (
 	"github.com/flakeline/flakeline/internal/release"
 )
 
-// Fix is a chain: clusters, their issues, the pull request that fixes those, and how far it has come on each branch.
-type Fix struct {
-	Repo     string
-	Original release.Pull
+// Chain is what is stored of a fix: clusters, their issues, and the pull request that fixes those with its backports and releases.
+type Chain struct {
+	Repo string
+	release.Facts
 	Issues   []Issue
 	Clusters []FixedCluster
-	Branches []release.Branch
 }
 
 // FixedCluster is a failure that a fix is meant to end.
@@ -42,34 +41,27 @@ const fixedIssues = `(
 	JOIN pulls p ON (p.repo_id, p.merge_commit) = (e.repo_id, e.commit) AND p.merged IS NOT NULL
 	JOIN issues i ON (i.repo_id, i.number) = (e.repo_id, e.number) AND NOT i.pull_request WHERE e.kind = 'closed' AND e.commit IS NOT NULL)`
 
-// Fixes follows the fixes of a pull request, an issue or a cluster, newest first. A backport leads to its original.
-func (s *Store) Fixes(ctx context.Context, projectID int32, filter FixFilter) ([]Fix, error) {
+// Chains loads the fixes of a pull request, an issue or a cluster, newest first. A backport leads to its original.
+func (s *Store) Chains(ctx context.Context, projectID int32, filter FixFilter) ([]Chain, error) {
 	if filter.Pull != 0 {
 		return s.follow(ctx, projectID, `
 			SELECT id, @pull::int FROM repos r WHERE project_id = @project AND lower(@repo) IN ('', lower(name))
 			AND (EXISTS (SELECT FROM issues WHERE repo_id = r.id AND number = @pull AND pull_request) OR EXISTS (SELECT FROM backports WHERE repo_id = r.id AND @pull IN (pull, original))
-			     OR EXISTS (SELECT FROM changes WHERE repo_id = r.id AND fixes @> ARRAY[@pull::int]))`, pgx.NamedArgs{"repo": storable(filter.Repo), "pull": filter.Pull})
+			     OR EXISTS (SELECT FROM changes WHERE repo_id = r.id AND fixes @> ARRAY[@pull::int]))`, pgx.NamedArgs{"repo": Storable(filter.Repo), "pull": filter.Pull})
 	}
-	issues, err := queryColumn[int64](ctx, s.pool, `
+	issues, err := queryColumn[int64](ctx, s, `
 		SELECT i.id FROM issues i JOIN repos r ON r.id = i.repo_id WHERE r.project_id = $1 AND lower($2) IN ('', lower(r.name)) AND i.number = $3
-		UNION SELECT issue_id FROM issue_links WHERE cluster_id = $4 AND covers`, projectID, storable(filter.Repo), filter.Issue, filter.ClusterID)
+		UNION SELECT issue_id FROM issue_links WHERE cluster_id = $4 AND covers`, projectID, Storable(filter.Repo), filter.Issue, filter.ClusterID)
 	if err != nil || len(issues) == 0 {
 		return nil, err
 	}
-	fixes, err := s.follow(ctx, projectID, `SELECT repo_id, number FROM `+fixedIssues+` f WHERE issue_id = ANY(@issues)`, pgx.NamedArgs{"issues": issues})
-	return slices.DeleteFunc(fixes, func(f Fix) bool { return f.Original.State == release.Closed }), err
+	return s.follow(ctx, projectID, `SELECT repo_id, number FROM `+fixedIssues+` f WHERE issue_id = ANY(@issues)`, pgx.NamedArgs{"issues": issues})
 }
 
-// MissingBackport is a branch that lacks a fix.
-type MissingBackport struct {
-	Fix
-	Branch release.Branch
-}
-
-// MissingBackports lists those whose failure goes on first, and then those of the newest fixes. An empty repo stands for all.
-func (s *Store) MissingBackports(ctx context.Context, projectID int32, repo string) (missing []MissingBackport, err error) {
+// UnsettledChains loads the fixes that some branch may lack. An empty repo stands for all.
+func (s *Store) UnsettledChains(ctx context.Context, projectID int32, repo string) ([]Chain, error) {
 	// Requests that a merged backport to the very branch has met are many, and need no closer look unless a revert came after it.
-	fixes, err := s.follow(ctx, projectID, `
+	return s.follow(ctx, projectID, `
 		WITH reverts AS (SELECT repo_id, number FROM pull_facts WHERE repo_id IN (SELECT id FROM repos WHERE project_id = @project) AND `+isRevert+`),
 		reverted AS MATERIALIZED (
 			SELECT repo_id, base, max(merged) AS last FROM pulls JOIN (
@@ -82,37 +74,27 @@ func (s *Store) MissingBackports(ctx context.Context, projectID int32, repo stri
 					WHERE (b.repo_id, b.original) = (f.repo_id, f.number) AND p.merged IS NOT NULL AND p.base = asked->>'Branch'
 					  AND NOT EXISTS (SELECT FROM reverted v WHERE (v.repo_id, v.base) = (p.repo_id, p.base) AND v.last >= p.merged)))
 			UNION SELECT repo_id, number FROM `+fixedIssues+` f WHERE issue_id IN (SELECT issue_id FROM issue_facts WHERE course <> '' AND course <> 'stopped')
-		) c WHERE repo_id IN (SELECT id FROM repos WHERE project_id = @project AND lower(@repo) IN ('', lower(name)))`, pgx.NamedArgs{"repo": storable(repo)})
-	for _, fix := range fixes {
-		for _, branch := range fix.Branches {
-			if len(branch.Missing) > 0 {
-				missing = append(missing, MissingBackport{fix, branch})
-			}
-		}
-	}
-	failing := func(m MissingBackport) int { return min(0, slices.Index(m.Branch.Missing, release.StillFailing)) }
-	slices.SortStableFunc(missing, func(a, b MissingBackport) int { return failing(b) - failing(a) })
-	return missing, err
+		) c WHERE repo_id IN (SELECT id FROM repos WHERE project_id = @project AND lower(@repo) IN ('', lower(name)))`, pgx.NamedArgs{"repo": Storable(repo)})
 }
 
 // follow makes the chains of the pull requests that a query selects, as a repository's id and a number.
-func (s *Store) follow(ctx context.Context, projectID int32, pulls string, args pgx.NamedArgs) (fixes []Fix, err error) {
+func (s *Store) follow(ctx context.Context, projectID int32, pulls string, args pgx.NamedArgs) (fixes []Chain, err error) {
 	args["project"] = projectID
 	repos, err := queryAll[struct {
 		ID        int32
 		Name      string
 		Originals []int
-	}](ctx, s.pool, `
+	}](ctx, s, `
 		SELECT r.id, r.name, array_agg(DISTINCT coalesce(b.original, p.number)) FROM (`+pulls+`) p (repo_id, number)
 		JOIN repos r ON r.id = p.repo_id AND NOT r.superseded LEFT JOIN backports b ON (b.repo_id, b.pull) = (p.repo_id, p.number) GROUP BY r.id ORDER BY r.name`, args)
 	for _, repo := range repos {
-		c := chains{Store: s, projectID: projectID, repoID: repo.ID, byOriginal: map[int]*chain{}, carrying: map[int][]*chain{}}
+		c := chains{Store: s, projectID: projectID, repoID: repo.ID, byOriginal: map[int]*Chain{}, carrying: map[int][]*Chain{}}
 		if err := c.load(ctx, repo.Originals); err != nil {
 			return nil, err
 		}
 		for _, number := range slices.Backward(slices.Sorted(maps.Keys(c.byOriginal))) {
-			one := c.byOriginal[number]
-			fixes = append(fixes, Fix{repo.Name, one.Original, one.issues, one.clusters, release.Follow(one.Facts)})
+			c.byOriginal[number].Repo = repo.Name
+			fixes = append(fixes, *c.byOriginal[number])
 		}
 	}
 	return fixes, err
@@ -120,7 +102,7 @@ func (s *Store) follow(ctx context.Context, projectID int32, pulls string, args 
 
 // Branches lists those that a repository's pull requests target, the commonest first, and then others that the project's jobs test.
 func (s *Store) Branches(ctx context.Context, projectID, repoID int32) (branches []string, main string, err error) {
-	branches, err = queryColumn[string](ctx, s.pool, `
+	branches, err = queryColumn[string](ctx, s, `
 		SELECT name FROM (SELECT base AS name, count(*) AS n FROM pulls WHERE repo_id = $2 GROUP BY 1 UNION ALL SELECT DISTINCT branch, 0 FROM histories WHERE project_id = $1) b
 		WHERE name <> '' GROUP BY name ORDER BY sum(n) DESC, name`, projectID, repoID)
 	if at := slices.IndexFunc(branches, func(name string) bool { return !release.IsReleaseBranch(name) }); at >= 0 {

@@ -31,7 +31,7 @@ type futureRun struct {
 // RedateRuns moves the runs that an earlier release stored with a date in the future. A Writer moves its own.
 func (s *Store) RedateRuns(ctx context.Context, projectID int32) error {
 	var found bool
-	err := s.pool.QueryRow(ctx, `SELECT EXISTS (SELECT FROM runs WHERE project_id = $1 AND started > now() + $2::interval)`, projectID, ci.ClockSlack).Scan(&found)
+	err := s.QueryRow(ctx, `SELECT EXISTS (SELECT FROM runs WHERE project_id = $1 AND started > now() + $2::interval)`, projectID, ci.ClockSlack).Scan(&found)
 	if err != nil || !found {
 		return err
 	}

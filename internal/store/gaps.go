@@ -2,13 +2,13 @@ package store
 
 import (
 	"context"
-	"slices"
 	"time"
 
 	"github.com/jackc/pgx/v5"
 
 	"github.com/flakeline/flakeline/internal/ci"
 	"github.com/flakeline/flakeline/internal/store/packed"
+	"github.com/flakeline/flakeline/internal/util/lists"
 	"github.com/flakeline/flakeline/internal/verdict"
 )
 
@@ -34,19 +34,49 @@ type GapQuery struct {
 // usualRuns is how many runs show which tests always run.
 const usualRuns = 10
 
-// Gaps compares a run with the job's latest green ones before it, or with its red ones if it has had none lately.
-func (s *Store) Gaps(ctx context.Context, projectID int32, q GapQuery) (gaps verdict.Gaps, err error) {
-	if len(q.Skipped)+len(q.EmptySuites)+len(q.StoppedSuites) == 0 {
-		return gaps, nil
+// earlySkips are the tests that a run's reports skipped before their first failures.
+func (s *Store) earlySkips(ctx context.Context, runID int64) ([]int32, error) {
+	sets, err := queryColumn[[]byte](ctx, s, `SELECT early_skips FROM reports WHERE run_id = $1 AND early_skips IS NOT NULL`, runID)
+	if err != nil {
+		return nil, err
 	}
-	q.EmptySuites, q.StoppedSuites = s.namesOf(projectID).list(q.EmptySuites), mapped(q.StoppedSuites, s.namesOf(projectID).stop)
+	var early []int32
+	for _, set := range sets {
+		tests, err := packed.ReadSet(set)
+		if err != nil {
+			return nil, err
+		}
+		early = append(early, tests...)
+	}
+	return lists.SortedSet(early), nil
+}
+
+// TestsApartFrom names those of some tests that share no suite with the others. It leaves out hooks, which need not be listed when they pass.
+func (s *Store) TestsApartFrom(ctx context.Context, ids, others []int32) ([]verdict.Test, error) {
+	if len(ids) == 0 {
+		return nil, nil
+	}
+	rows, _ := s.Query(ctx, `
+		SELECT suite, name FROM tests
+		WHERE id = ANY($1) AND NOT setup AND (suite = '' OR suite NOT IN (SELECT suite FROM tests WHERE id = ANY($2))) ORDER BY id`, ids, others)
+	return pgx.CollectRows(rows, func(row pgx.CollectableRow) (test verdict.Test, err error) {
+		err = row.Scan(&test.Suite, &test.Name)
+		return test, err
+	})
+}
+
+// UsualRun shows which tests a job executes.
+type UsualRun struct {
+	ID          int64
+	RanSet      *int64
+	EmptySuites []string
+	LastTests   []int32
+}
+
+// UsualRuns are the job's latest green runs before a run, or its red ones if it has had none lately.
+func (s *Store) UsualRuns(ctx context.Context, projectID int32, q GapQuery) ([]UsualRun, error) {
 	const lately = 30
-	runs, err := queryAll[struct {
-		ID          int64
-		RanSet      *int64
-		EmptySuites []string
-		LastTests   []int32
-	}](ctx, s.pool, `
+	return queryAll[UsualRun](ctx, s, `
 		WITH job AS (SELECT job_id FROM job_names WHERE project_id = @project AND name = @job),
 		related AS (
 			SELECT id, presubmit, @branch IN ('', branch) AS same_branch FROM histories
@@ -61,47 +91,18 @@ func (s *Store) Gaps(ctx context.Context, projectID int32, q GapQuery) (gaps ver
 		SELECT id, ran_set, ARRAY(SELECT unnest(empty_suites) FROM reports WHERE run_id = latest.id),
 		       ARRAY(SELECT unnest(last_tests) FROM reports WHERE run_id = latest.id)
 		FROM latest WHERE choice = 1 ORDER BY started DESC LIMIT @usual`,
-		pgx.NamedArgs{"project": projectID, "job": storable(q.Job), "branch": storable(q.Branch), "started": q.Started, "run": q.RunID,
-			"pulls": append([]int{}, q.Pulls...), "head": storable(q.HeadBranch), "failed": q.Failed, "lately": lately, "usual": usualRuns})
-	if err != nil {
-		return gaps, err
-	}
-	gaps.EmptySuites, gaps.StoppedSuites = slices.Clone(q.EmptySuites), q.StoppedSuites
-	var setIDs []*int64
-	var runIDs []int64
-	for _, run := range runs {
-		runIDs = append(runIDs, run.ID)
-		setIDs, gaps.LastTests = append(setIDs, run.RanSet), append(gaps.LastTests, run.LastTests)
-		gaps.EmptySuites = slices.DeleteFunc(gaps.EmptySuites, func(suite string) bool { return slices.Contains(run.EmptySuites, suite) })
-	}
-	var ran [][]int32
-	if err := forEachSet(ctx, s.pool, setIDs, func(_ int64, members []int32) { ran = append(ran, members) }); err != nil {
-		return gaps, err
-	}
-	unrun := without(verdict.AlwaysRun(ran), q.Ran)
-	if gaps.Skipped, err = s.testsNamed(ctx, among(unrun, q.Skipped)); err != nil || len(gaps.EmptySuites)+len(gaps.StoppedSuites) == 0 {
-		return gaps, err
-	}
-	missing := without(unrun, q.Skipped)
-	if q.MayBeShard && len(missing) > 0 {
-		if missing, err = s.inOwnShards(ctx, missing, q.Ran, runIDs); err != nil {
-			return gaps, err
-		}
-	}
-	if gaps.Missing, err = s.testsNamed(ctx, missing); err != nil || len(missing) == 0 {
-		return gaps, err
-	}
-	gaps.Absent, err = s.absent(ctx, q, missing, runIDs)
-	return gaps, err
+		pgx.NamedArgs{"project": projectID, "job": Storable(q.Job), "branch": Storable(q.Branch), "started": q.Started, "run": q.RunID,
+			"pulls": append([]int{}, q.Pulls...), "head": Storable(q.HeadBranch), "failed": q.Failed, "lately": lately, "usual": usualRuns})
+
 }
 
-// inOwnShards leaves out of missing what the usual runs gave to other shards than the one that executed ran.
-func (s *Store) inOwnShards(ctx context.Context, missing, ran []int32, usual []int64) ([]int32, error) {
+// ShardTests has the tests of each shard, for those of some runs that have several.
+func (s *Store) ShardTests(ctx context.Context, usual []int64) (map[int64]map[string][]int32, error) {
 	reports, err := queryAll[struct {
 		Run    int64
 		Shard  string
 		RanSet *int64
-	}](ctx, s.pool, `
+	}](ctx, s, `
 		SELECT run_id, shard, ran_set FROM reports
 		WHERE run_id IN (SELECT run_id FROM reports WHERE run_id = ANY($1) GROUP BY run_id HAVING count(DISTINCT shard) > 1)`, usual)
 	if err != nil {
@@ -111,7 +112,7 @@ func (s *Store) inOwnShards(ctx context.Context, missing, ran []int32, usual []i
 	for _, report := range reports {
 		setIDs = append(setIDs, report.RanSet)
 	}
-	sets, err := readSets(ctx, s.pool, setIDs)
+	sets, err := readSets(ctx, s, setIDs)
 	if err != nil {
 		return nil, err
 	}
@@ -122,16 +123,12 @@ func (s *Store) inOwnShards(ctx context.Context, missing, ran []int32, usual []i
 		}
 		runs[report.Run][report.Shard] = append(runs[report.Run][report.Shard], sets.members(report.RanSet)...)
 	}
-	for _, shards := range runs {
-		missing = among(missing, verdict.OwnShards(shards, ran))
-	}
-	return missing, nil
+	return runs, nil
 }
 
-// absent gives those of missing whose whole suite is. A job may run only what a change affects, so the green runs of
-// other changes must have had them too. A report that a build cache replayed counts as there.
-func (s *Store) absent(ctx context.Context, q GapQuery, missing []int32, usual []int64) ([]verdict.Test, error) {
-	ofChanges, err := queryColumn[*int64](ctx, s.pool, `
+// GreenChangeSets are the sets of tests that other changes' green runs have executed since the usual runs began.
+func (s *Store) GreenChangeSets(ctx context.Context, q GapQuery, usual []int64) ([]*int64, error) {
+	return queryColumn[*int64](ctx, s, `
 		SELECT r.ran_set
 		FROM (SELECT h.job_id, h.branch, min(r.started) AS since FROM runs r JOIN histories h ON h.id = r.history_id WHERE r.id = ANY(@usual) GROUP BY 1, 2) usual
 		JOIN histories h ON h.job_id = usual.job_id AND h.branch = usual.branch AND h.presubmit
@@ -139,56 +136,14 @@ func (s *Store) absent(ctx context.Context, q GapQuery, missing []int32, usual [
 		WHERE r.id <> @run AND r.result = 'success' AND r.ran_set IS NOT NULL AND NOT r.inferred
 		  AND NOT (r.pulls && @pulls OR @head <> '' AND (@head = r.head_branch OR @head = r.branch AND r.pulls = '{}'))
 		ORDER BY r.started DESC LIMIT @most`,
-		pgx.NamedArgs{"usual": usual, "started": q.Started, "run": q.RunID, "pulls": append([]int{}, q.Pulls...), "head": storable(q.HeadBranch), "most": usualRuns})
-	if err != nil {
-		return nil, err
-	}
-	if err := forEachSet(ctx, s.pool, ofChanges, func(_ int64, ran []int32) { missing = among(missing, ran) }); err != nil {
-		return nil, err
-	}
-	replayed, err := queryColumn[*int64](ctx, s.pool, `
+		pgx.NamedArgs{"usual": usual, "started": q.Started, "run": q.RunID, "pulls": append([]int{}, q.Pulls...), "head": Storable(q.HeadBranch), "most": usualRuns})
+
+}
+
+// ReplayedSets are the sets of tests in the reports that a build cache replayed in a run.
+func (s *Store) ReplayedSets(ctx context.Context, runID int64) ([]*int64, error) {
+	return queryColumn[*int64](ctx, s, `
 		SELECT DISTINCT original.ran_set FROM reports copy JOIN reports original ON original.hash = copy.hash AND original.stated IS NOT NULL
-		WHERE copy.run_id = $1 AND copy.replayed IS NOT NULL`, q.RunID)
-	if err != nil {
-		return nil, err
-	}
-	if err := forEachSet(ctx, s.pool, replayed, func(_ int64, ran []int32) { missing = without(missing, ran) }); err != nil {
-		return nil, err
-	}
-	missing, err = queryColumn[int32](ctx, s.pool, `
-		SELECT id FROM tests WHERE id = ANY($1) AND (suite = '' OR suite NOT IN (SELECT suite FROM tests WHERE id = ANY($2)))`,
-		missing, slices.Concat(q.Ran, q.Skipped))
-	if err != nil {
-		return nil, err
-	}
-	return s.testsNamed(ctx, missing)
-}
+		WHERE copy.run_id = $1 AND copy.replayed IS NOT NULL`, runID)
 
-// earlySkips are the tests that a run's reports skipped before their first failures.
-func (s *Store) earlySkips(ctx context.Context, runID int64) ([]int32, error) {
-	sets, err := queryColumn[[]byte](ctx, s.pool, `SELECT early_skips FROM reports WHERE run_id = $1 AND early_skips IS NOT NULL`, runID)
-	if err != nil {
-		return nil, err
-	}
-	var early []int32
-	for _, set := range sets {
-		tests, err := packed.ReadSet(set)
-		if err != nil {
-			return nil, err
-		}
-		early = append(early, tests...)
-	}
-	return sortedSet(early), nil
-}
-
-// testsNamed leaves out hooks, which need not be listed when they pass.
-func (s *Store) testsNamed(ctx context.Context, ids []int32) ([]verdict.Test, error) {
-	if len(ids) == 0 {
-		return nil, nil
-	}
-	rows, _ := s.pool.Query(ctx, `SELECT suite, name FROM tests WHERE id = ANY($1) AND NOT setup ORDER BY id`, ids)
-	return pgx.CollectRows(rows, func(row pgx.CollectableRow) (test verdict.Test, err error) {
-		err = row.Scan(&test.Suite, &test.Name)
-		return test, err
-	})
 }

@@ -35,7 +35,7 @@ func (d *diskWatch) onError(_ *pgconn.PgConn, err *pgconn.PgError) (keep bool) {
 func (s *Store) Ready(ctx context.Context) error {
 	var readOnly bool
 	var version int64
-	err := s.pool.QueryRow(ctx, `
+	err := s.QueryRow(ctx, `
 		SELECT current_setting('transaction_read_only')::boolean, (SELECT max(version_id) FROM flakeline_migrations)`).Scan(&readOnly, &version)
 	switch full := s.disk.lastFull.Load(); {
 	case err != nil:

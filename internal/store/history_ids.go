@@ -5,6 +5,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/flakeline/flakeline/internal/util/lists"
 	"github.com/flakeline/flakeline/internal/verdict/identity"
 	"github.com/flakeline/flakeline/internal/verdict/mainline"
 )
@@ -82,7 +83,7 @@ func (c *historyIDs) at(ctx context.Context, db querier, jobID int32, place main
 // applyRules gives a run's stable job, and the branch that it really tests.
 func (c *historyIDs) applyRules(ctx context.Context, db querier, ciJob, ciBranch string) (job, branch string, err error) {
 	if c.rules == nil {
-		rules, err := jobRulesOf(ctx, db, c.projectID)
+		rules, err := JobRulesOf(ctx, db, c.projectID)
 		if err != nil {
 			return "", "", err
 		}
@@ -137,29 +138,15 @@ func (c *historyIDs) list(ctx context.Context, db querier, historyID int32, test
 			c.directories, c.listings = map[int32][]int32{}, 0
 		}
 	}
-	if missing := without(tests, listed); len(missing) > 0 {
+	if missing := lists.Without(tests, listed); len(missing) > 0 {
 		_, err := db.Exec(ctx, `INSERT INTO history_tests SELECT $1, unnest($2::int[]) ON CONFLICT DO NOTHING`, historyID, missing)
 		if err != nil {
 			return err
 		}
-		listed = sortedSet(append(listed, missing...))
+		listed = lists.SortedSet(append(listed, missing...))
 	}
 	c.directories[historyID], c.listings = listed, c.listings+len(listed)-len(c.directories[historyID])
 	return nil
-}
-
-// without returns the members of one sorted set that another lacks.
-func without(set, other []int32) []int32 {
-	var rest []int32
-	for _, id := range set {
-		for len(other) > 0 && other[0] < id {
-			other = other[1:]
-		}
-		if len(other) == 0 || other[0] != id {
-			rest = append(rest, id)
-		}
-	}
-	return rest
 }
 
 // judgeMarks holds the earliest change to each history.

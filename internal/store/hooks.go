@@ -17,7 +17,7 @@ type RepoCopy struct {
 
 // RepoCopies lists the copies of the repository that has an id on GitHub.
 func (s *Store) RepoCopies(ctx context.Context, githubID int64) ([]RepoCopy, error) {
-	return queryAll[RepoCopy](ctx, s.pool, `
+	return queryAll[RepoCopy](ctx, s, `
 		SELECT r.id, r.name, p.name FROM repos r JOIN projects p ON p.id = r.project_id
 		WHERE r.github_id = $1 AND NOT r.superseded ORDER BY r.id`, githubID)
 }

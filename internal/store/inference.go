@@ -6,12 +6,14 @@ import (
 	"time"
 
 	"github.com/jackc/pgx/v5"
+
+	"github.com/flakeline/flakeline/internal/util/lists"
 )
 
 // InferPasses gives each unread green run of a job that has changed the tests of the nearest run
 // that was read: in its own history if there is one, else in another of its job.
 func (s *Store) InferPasses(ctx context.Context, projectID int32) error {
-	jobs, err := queryColumn[int32](ctx, s.pool, `
+	jobs, err := queryColumn[int32](ctx, s, `
 		SELECT DISTINCT job_id FROM histories h WHERE project_id = $1 AND judge_from IS NOT NULL
 		AND EXISTS (SELECT FROM histories same JOIN runs r ON r.history_id = same.id WHERE same.job_id = h.job_id AND r.inferred)`, projectID)
 	for i := 0; i < len(jobs) && err == nil; i++ {
@@ -69,7 +71,7 @@ func inferPasses(ctx context.Context, tx pgx.Tx, projectID, jobID int32) error {
 	directories := newHistoryIDs(projectID)
 	for historyID, setIDs := range borrowed {
 		var tests []int32
-		if err := forEachSet(ctx, tx, setIDs, func(_ int64, members []int32) { tests = sortedSet(append(tests, members...)) }); err != nil {
+		if err := ForEachSet(ctx, tx, setIDs, func(_ int64, members []int32) { tests = lists.SortedSet(append(tests, members...)) }); err != nil {
 			return err
 		}
 		if err := directories.list(ctx, tx, historyID, tests); err != nil {

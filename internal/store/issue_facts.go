@@ -23,22 +23,22 @@ type fingerprint struct{ Of string }
 
 // SetTriage replaces the project's forms, maintainers and queues.
 func (s *Store) SetTriage(ctx context.Context, projectID int32, settings triage.Settings) error {
-	return writeSetting(ctx, s.pool, projectID, triageSetting, settings)
+	return writeSetting(ctx, s, projectID, triageSetting, settings)
 }
 
 // TriageSettings returns what SetTriage stored.
 func (s *Store) TriageSettings(ctx context.Context, projectID int32) (triage.Settings, error) {
-	return readSetting[triage.Settings](ctx, s.pool, projectID, triageSetting)
+	return readSetting[triage.Settings](ctx, s, projectID, triageSetting)
 }
 
 // NoteReading marks every issue as unread if the way to read them has changed.
 func (s *Store) NoteReading(ctx context.Context, projectID int32, settings triage.Settings) error {
 	reading := fingerprint{fmt.Sprintf("%d %q %q", triage.Version, settings.Forms, settings.Maintainers)}
-	last, err := readSetting[fingerprint](ctx, s.pool, projectID, readingSetting)
+	last, err := readSetting[fingerprint](ctx, s, projectID, readingSetting)
 	if err != nil || last == reading {
 		return err
 	}
-	return pgx.BeginFunc(ctx, s.pool, func(tx pgx.Tx) error {
+	return pgx.BeginFunc(ctx, s, func(tx pgx.Tx) error {
 		_, err := tx.Exec(ctx, `
 			UPDATE issues SET read_revision = 0 WHERE read_revision <> 0 AND NOT pull_request AND repo_id IN (SELECT id FROM repos WHERE project_id = $1)`, projectID)
 		if err != nil {
@@ -56,7 +56,7 @@ type Thread struct {
 
 // UnreadThreads returns some of the issues that have changed since their facts were read.
 func (s *Store) UnreadThreads(ctx context.Context, projectID int32, limit int) ([]Thread, error) {
-	rows, _ := s.pool.Query(ctx, `
+	rows, _ := s.Query(ctx, `
 		SELECT `+issueColumns+`, i.revision, i.labels IS NOT NULL, i.assignees IS NOT NULL, i.swept IS NOT NULL FROM issues i JOIN repos r ON r.id = i.repo_id
 		WHERE r.project_id = $1 AND i.read_revision <> i.revision AND NOT i.pull_request LIMIT $2`, projectID, limit)
 	var ids []int64
@@ -77,7 +77,7 @@ func (s *Store) UnreadThreads(ctx context.Context, projectID int32, limit int) (
 
 // Comments returns the comments of issues or pull requests, oldest first, by their Cursor.
 func (s *Store) Comments(ctx context.Context, issueIDs []int64) (map[int64][]ci.Comment, error) {
-	rows, _ := s.pool.Query(ctx, `
+	rows, _ := s.Query(ctx, `
 		SELECT i.id, c.github_id, c.number, coalesce(c.author_id, 0), coalesce(c.author, ''), coalesce(c.association, ''), c.body, c.created, c.updated, coalesce(c.url, '')
 		FROM issues i JOIN comments c USING (repo_id, number) WHERE i.id = ANY($1) ORDER BY c.created, c.github_id`, issueIDs)
 	comments := map[int64][]ci.Comment{}
@@ -115,11 +115,11 @@ func (s *Store) SaveFacts(ctx context.Context, threads []Thread, facts []triage.
 			ids[i], f.Form, kind, storableList(triage.ResolveJobs(f.Clues.Jobs, nil)), storableList(f.Clues.Tests), storableList(f.Labels), storableList(f.Assignees),
 			storableList(f.Owners), f.Triaged, f.Waiting, orNull(f.Responded), orNull(f.Active), clues)
 	}
-	if err := s.pool.SendBatch(ctx, &statements).Close(); err != nil {
+	if err := s.SendBatch(ctx, &statements).Close(); err != nil {
 		return err
 	}
 	// It never waits for the mirror, which may hold these rows in another order. Those are read again.
-	_, err := s.pool.Exec(ctx, `
+	_, err := s.Exec(ctx, `
 		UPDATE issues i SET read_revision = seen.revision FROM unnest($1::bigint[], $2::bigint[]) AS seen (id, revision)
 		WHERE i.id = seen.id AND i.id IN (SELECT id FROM issues WHERE id = ANY($1) FOR NO KEY UPDATE SKIP LOCKED)`, ids, revisions)
 	return err
@@ -146,7 +146,7 @@ func (s *Store) IssueFacts(ctx context.Context, projectID int32, issues []Issue)
 	for i, issue := range issues {
 		ids[i] = issue.Cursor
 	}
-	rows, err := queryAll[row](ctx, s.pool, `
+	rows, err := queryAll[row](ctx, s, `
 		SELECT issue_id, form, labels, assignees, owners, linked_jobs, waiting, umbrella, course, last_failure, active FROM issue_facts WHERE issue_id = ANY($1)`, ids)
 	var stable map[string]string
 	if err == nil && slices.ContainsFunc(rows, func(r row) bool { return r.Form != nil }) {
@@ -164,7 +164,7 @@ func (s *Store) IssueFacts(ctx context.Context, projectID int32, issues []Issue)
 
 // stableJobNames also knows the tabs of jobs that job YAML declares and that have no run here.
 func (s *Store) stableJobNames(ctx context.Context, projectID int32) (map[string]string, error) {
-	names, err := queryAll[struct{ Alias, Job string }](ctx, s.pool, `
+	names, err := queryAll[struct{ Alias, Job string }](ctx, s, `
 		(SELECT alias, min(b.ci_job) FROM `+effectiveBoards+` b
 		 CROSS JOIN LATERAL (SELECT b.tab UNION SELECT d || '#' || b.tab FROM unnest(b.dashboards) d) aliases (alias)
 		 WHERE b.tab <> '' GROUP BY 1 HAVING min(b.ci_job) = max(b.ci_job))
@@ -178,9 +178,9 @@ func (s *Store) stableJobNames(ctx context.Context, projectID int32) (map[string
 
 // IssueByNumber returns an issue or a pull request, or ErrNotFound.
 func (s *Store) IssueByNumber(ctx context.Context, projectID int32, repo string, number int) (Issue, error) {
-	rows, _ := s.pool.Query(ctx, `
+	rows, _ := s.Query(ctx, `
 		SELECT `+issueColumns+` FROM issues i JOIN repos r ON r.id = i.repo_id
-		WHERE r.project_id = $1 AND NOT r.superseded AND lower(r.name) = lower($2) AND i.number = $3::bigint`, projectID, storable(repo), number)
+		WHERE r.project_id = $1 AND NOT r.superseded AND lower(r.name) = lower($2) AND i.number = $3::bigint`, projectID, Storable(repo), number)
 	issues, err := pgx.CollectRows(rows, func(row pgx.CollectableRow) (Issue, error) { return scanIssue(row) })
 	if err == nil && len(issues) == 0 {
 		err = ErrNotFound

@@ -33,7 +33,7 @@ type IssueFlow struct {
 // IssueFlow measures the last weeks, for one owner or, with "", for all.
 func (s *Store) IssueFlow(ctx context.Context, projectID int32, owner string, weeks int) (flow IssueFlow, err error) {
 	var from *time.Time
-	err = s.pool.QueryRow(ctx, `
+	err = s.QueryRow(ctx, `
 		SELECT date_trunc('week', greatest(
 			(SELECT i.created FROM issues i WHERE NOT pull_request AND repo_id = ANY(ids) AND coalesce(created, '-infinity') <= now() + $3::interval ORDER BY coalesce(created, '-infinity') DESC LIMIT 1),
 			(SELECT max(closed) FROM issues WHERE NOT pull_request AND repo_id = ANY(ids) AND closed <= now() + $3::interval))) - ($2::int - 1) * interval '1 week'
@@ -48,19 +48,19 @@ func (s *Store) IssueFlow(ctx context.Context, projectID int32, owner string, we
 			WHERE r.project_id = $1 AND NOT r.superseded AND NOT i.pull_request AND (coalesce(i.created, '-infinity') >= $2 OR i.closed >= $2)
 			  AND ($3 = '' OR $3 = ANY(f.owners) OR $3 = '` + Unowned + `' AND f.owners = '{}'))`
 	flow.From = from.UTC()
-	flow.Weeks, err = queryAll[IssueWeek](ctx, s.pool, moved+`
+	flow.Weeks, err = queryAll[IssueWeek](ctx, s, moved+`
 		SELECT week, count(*) FILTER (WHERE what = 'opened'), count(*) FILTER (WHERE what = 'closed')
 		FROM generate_series($2::timestamptz, $2::timestamptz + ($4::int - 1) * interval '1 week', interval '1 week') week
 		LEFT JOIN (SELECT 'opened' AS what, date_trunc('week', created) AS week FROM moved UNION ALL SELECT 'closed', date_trunc('week', closed) FROM moved) m USING (week)
-		GROUP BY 1 ORDER BY 1`, projectID, from, storable(owner), weeks)
+		GROUP BY 1 ORDER BY 1`, projectID, from, Storable(owner), weeks)
 	if err != nil {
 		return flow, err
 	}
-	flow.Owners, err = queryAll[OwnerFlow](ctx, s.pool, moved+`
+	flow.Owners, err = queryAll[OwnerFlow](ctx, s, moved+`
 		SELECT owner, count(*) FILTER (WHERE created >= $2) AS opened, count(*) FILTER (WHERE closed >= $2), count(responded) FILTER (WHERE created >= $2),
 		       percentile_cont(0.5) WITHIN GROUP (ORDER BY extract(epoch FROM responded - created)::float8) FILTER (WHERE created >= $2),
 		       percentile_cont(0.5) WITHIN GROUP (ORDER BY extract(epoch FROM closed - created)::float8) FILTER (WHERE closed >= $2)
 		FROM moved, unnest(CASE WHEN owners = '{}' THEN '{""}' ELSE owners END || '{*}'::text[]) owner
-		WHERE $3 IN ('', owner) OR $3 = '`+Unowned+`' AND owner = '' GROUP BY 1 ORDER BY owner <> '*', opened DESC, 1`, projectID, from, storable(owner))
+		WHERE $3 IN ('', owner) OR $3 = '`+Unowned+`' AND owner = '' GROUP BY 1 ORDER BY owner <> '*', opened DESC, 1`, projectID, from, Storable(owner))
 	return flow, err
 }

@@ -13,7 +13,7 @@ const indexBatch = 250
 
 // searchIssues is Issues with a query. One that finds nothing as it is written is tried without its secrets, as issues are stored.
 func (s *Store) searchIssues(ctx context.Context, projectID int32, filter IssueFilter) ([]Issue, error) {
-	if stored := redacted(filter.Query); stored != filter.Query {
+	if stored := Redacted(filter.Query); stored != filter.Query {
 		if first, _ := s.searchAsWritten(ctx, projectID, IssueFilter{Repo: filter.Repo, Query: filter.Query, Limit: 1}); len(first) == 0 {
 			filter.Query = stored
 		}
@@ -22,20 +22,20 @@ func (s *Store) searchIssues(ctx context.Context, projectID int32, filter IssueF
 }
 
 func (s *Store) searchAsWritten(ctx context.Context, projectID int32, filter IssueFilter) ([]Issue, error) {
-	q, err := search.Parse(storable(filter.Query))
+	q, err := search.Parse(Storable(filter.Query))
 	if err != nil {
 		return nil, err
 	}
 	if _, err := s.indexSomeIssues(ctx, projectID); err != nil {
 		return nil, err
 	}
-	repos, err := queryColumn[int32](ctx, s.pool, `
+	repos, err := queryColumn[int32](ctx, s, `
 		SELECT id FROM repos WHERE project_id = $1 AND NOT superseded AND ($2 = '' OR lower(name) = lower($2))
-		  AND coalesce(lower(name) = ANY($3), true) AND coalesce(lower(name) <> ALL($4), true)`, projectID, storable(filter.Repo), q.Repos, q.NotRepos)
+		  AND coalesce(lower(name) = ANY($3), true) AND coalesce(lower(name) <> ALL($4), true)`, projectID, Storable(filter.Repo), q.Repos, q.NotRepos)
 	if err != nil {
 		return nil, err
 	}
-	rows, _ := s.pool.Query(ctx, `
+	rows, _ := s.Query(ctx, `
 		SELECT `+issueColumns+` FROM (
 			SELECT issue_id, created, number FROM issue_search
 			WHERE repo_id = ANY(@repos) AND pull_request = @pulls
@@ -76,13 +76,13 @@ func (s *Store) IndexIssues(ctx context.Context, projectID int32) error {
 		return nil
 	}
 	// Until autovacuum came by, searches would be planned blind and read the index's pending entries one by one.
-	_, err := s.pool.Exec(ctx, `VACUUM (ANALYZE, SKIP_LOCKED) issue_search, unindexed_issues`)
+	_, err := s.Exec(ctx, `VACUUM (ANALYZE, SKIP_LOCKED) issue_search, unindexed_issues`)
 	return err
 }
 
 // indexSomeIssues passes over the issues that are being changed or indexed, and so never waits.
 func (s *Store) indexSomeIssues(ctx context.Context, projectID int32) (indexed int, err error) {
-	err = pgx.BeginFunc(ctx, s.pool, func(tx pgx.Tx) error {
+	err = pgx.BeginFunc(ctx, s, func(tx pgx.Tx) error {
 		ids, err := queryColumn[int64](ctx, tx, `
 			DELETE FROM unindexed_issues WHERE issue_id = ANY(ARRAY(
 				SELECT u.issue_id FROM unindexed_issues u, LATERAL (

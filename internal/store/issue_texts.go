@@ -10,15 +10,6 @@ import (
 	"github.com/flakeline/flakeline/internal/triage/suggest"
 )
 
-// Shared returns the value that all users of this Store keep in memory under key, making it if need be.
-func (s *Store) Shared(key any, create func() any) any {
-	value, known := s.shared.Load(key)
-	if !known {
-		value, _ = s.shared.LoadOrStore(key, create())
-	}
-	return value
-}
-
 // RepoVersion changes whenever one of a repository's issues does. Its writers take turns, so no
 // change can later appear with a lower revision.
 type RepoVersion struct {
@@ -30,14 +21,14 @@ type RepoVersion struct {
 
 // RepoVersions lists the project's repositories by id.
 func (s *Store) RepoVersions(ctx context.Context, projectID int32) ([]RepoVersion, error) {
-	return queryAll[RepoVersion](ctx, s.pool, `
+	return queryAll[RepoVersion](ctx, s, `
 		SELECT id, name, coalesce((SELECT max(revision) FROM issues WHERE repo_id = r.id), 0), removals
 		FROM repos r WHERE project_id = $1 AND NOT superseded ORDER BY id`, projectID)
 }
 
 // IssueTexts returns the repository's issues that have changed after a revision, without pull requests.
 func (s *Store) IssueTexts(ctx context.Context, repoID int32, afterRevision int64) ([]similar.Issue, error) {
-	rows, _ := s.pool.Query(ctx, `
+	rows, _ := s.Query(ctx, `
 		SELECT number, title, left(body, $3), created, closed FROM issues
 		WHERE repo_id = $1 AND revision > $2 AND NOT pull_request`, repoID, afterRevision, similar.BodyBytes)
 	return pgx.CollectRows(rows, func(row pgx.CollectableRow) (issue similar.Issue, err error) {
@@ -50,7 +41,7 @@ func (s *Store) IssueTexts(ctx context.Context, repoID int32, afterRevision int6
 
 // LabelledIssues returns the newest issues of some repositories that have labels, real or asked for by commands.
 func (s *Store) LabelledIssues(ctx context.Context, repoIDs []int32, limit int) ([]suggest.Example, error) {
-	return queryAll[suggest.Example](ctx, s.pool, `
+	return queryAll[suggest.Example](ctx, s, `
 		SELECT r.name, i.title, left(i.body, $3), coalesce(i.labels, f.labels)
 		FROM issues i JOIN repos r ON r.id = i.repo_id LEFT JOIN issue_facts f ON f.issue_id = i.id AND i.labels IS NULL
 		WHERE i.repo_id = ANY($1) AND NOT i.pull_request AND coalesce(i.labels, f.labels) <> '{}'
@@ -59,7 +50,7 @@ func (s *Store) LabelledIssues(ctx context.Context, repoIDs []int32, limit int) 
 
 // ThreadsRead reports whether the commands of all issues have been read, which LabelledIssues depends on.
 func (s *Store) ThreadsRead(ctx context.Context, projectID int32) (allRead bool, err error) {
-	err = s.pool.QueryRow(ctx, `
+	err = s.QueryRow(ctx, `
 		SELECT NOT EXISTS (SELECT FROM repos r, LATERAL (
 			SELECT FROM issues WHERE repo_id = r.id AND read_revision <> revision AND NOT pull_request LIMIT 1) unread
 		WHERE r.project_id = $1 AND NOT r.superseded)`, projectID).Scan(&allRead)

@@ -50,20 +50,20 @@ func (s *Store) Issues(ctx context.Context, projectID int32, filter IssueFilter)
 	if strings.TrimSpace(filter.Query) != "" {
 		return s.searchIssues(ctx, projectID, filter)
 	}
-	rows, _ := s.pool.Query(ctx, `
+	rows, _ := s.Query(ctx, `
 		SELECT `+issueColumns+` FROM issues i JOIN repos r ON r.id = i.repo_id
 		WHERE r.project_id = $1 AND NOT r.superseded AND NOT i.pull_request
 		  AND ($2 = '' OR lower(r.name) = lower($2))
 		  AND ($3::bigint = 0 OR (coalesce(i.created, '-infinity'), i.number, i.id)
 		                       < (SELECT coalesce(created, '-infinity'), number, id FROM issues WHERE id = $3))
 		ORDER BY coalesce(i.created, '-infinity') DESC, i.number DESC, i.id DESC LIMIT $4`,
-		projectID, storable(filter.Repo), filter.After, orNull(filter.Limit))
+		projectID, Storable(filter.Repo), filter.After, orNull(filter.Limit))
 	return pgx.CollectRows(rows, func(row pgx.CollectableRow) (Issue, error) { return scanIssue(row) })
 }
 
 // CountIssues counts what Issues lists.
 func (s *Store) CountIssues(ctx context.Context, projectID int32) (count int, err error) {
-	err = s.pool.QueryRow(ctx, `
+	err = s.QueryRow(ctx, `
 		SELECT count(*) FROM issues i JOIN repos r ON r.id = i.repo_id
 		WHERE r.project_id = $1 AND NOT r.superseded AND NOT i.pull_request`, projectID).Scan(&count)
 	return count, err
@@ -71,6 +71,21 @@ func (s *Store) CountIssues(ctx context.Context, projectID int32) (count int, er
 
 // CountRepoIssues counts a repository's issues, without pull requests.
 func (s *Store) CountRepoIssues(ctx context.Context, repoID int32) (count int, err error) {
-	err = s.pool.QueryRow(ctx, `SELECT count(*) FROM issues WHERE repo_id = $1 AND NOT pull_request`, repoID).Scan(&count)
+	err = s.QueryRow(ctx, `SELECT count(*) FROM issues WHERE repo_id = $1 AND NOT pull_request`, repoID).Scan(&count)
 	return count, err
+}
+
+// EachTitle visits those of some issues or pull requests that are mirrored, with their place among the numbers.
+func (s *Store) EachTitle(ctx context.Context, projectID int32, repos []string, numbers []int32, visit func(place int, title, author string)) (err error) {
+	rows, _ := s.Query(ctx, `
+		SELECT p.place - 1, coalesce(i.title, ''), coalesce(i.author, '') FROM unnest($2::text[], $3::int[]) WITH ORDINALITY p (repo, number, place)
+		JOIN repos r ON r.project_id = $1 AND lower(r.name) = lower(p.repo) AND NOT r.superseded
+		JOIN issues i ON (i.repo_id, i.number) = (r.id, p.number)`, projectID, repos, numbers)
+	var place int
+	var title, author string
+	_, err = pgx.ForEachRow(rows, []any{&place, &title, &author}, func() error {
+		visit(place, title, author)
+		return nil
+	})
+	return err
 }

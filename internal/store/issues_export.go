@@ -21,14 +21,14 @@ func (s *Store) IssueRecords(ctx context.Context, issues []Issue) ([]ci.IssueRec
 	lists, err := queryAll[struct {
 		ID                int64
 		Labels, Assignees []string
-	}](ctx, s.pool, `SELECT id, labels, assignees FROM issues WHERE id = ANY($1)`, ids)
+	}](ctx, s, `SELECT id, labels, assignees FROM issues WHERE id = ANY($1)`, ids)
 	if err != nil {
 		return nil, err
 	}
 	for _, l := range lists {
 		byID[l.ID].Labels, byID[l.ID].Assignees, byID[l.ID].Comments = l.Labels, l.Assignees, comments[l.ID]
 	}
-	rows, _ := s.pool.Query(ctx, `
+	rows, _ := s.Query(ctx, `
 		SELECT i.id, e.github_id, e.number, e.kind, coalesce(e.actor_id, 0), coalesce(e.actor, ''), coalesce(e.subject, ''), coalesce(e.commit, ''), e.created
 		FROM issues i JOIN issue_events e USING (repo_id, number) WHERE i.id = ANY($1) ORDER BY e.created, e.github_id`, ids)
 	var id int64

@@ -10,14 +10,14 @@ import (
 
 // RepoNamed returns the id of the project's repository of that name, which need not be known to GitHub.
 func (s *Store) RepoNamed(ctx context.Context, projectID int32, name string) (id int32, err error) {
-	err = pgx.BeginFunc(ctx, s.pool, func(tx pgx.Tx) error {
+	err = pgx.BeginFunc(ctx, s, func(tx pgx.Tx) error {
 		if _, err := tx.Exec(ctx, `SELECT pg_advisory_xact_lock(hashtext('flakeline repos'), $1)`, projectID); err != nil {
 			return err
 		}
 		return tx.QueryRow(ctx, `
 			WITH known AS (SELECT id FROM repos WHERE project_id = $1 AND lower(name) = lower($2) AND NOT superseded),
 			added AS (INSERT INTO repos (project_id, name) SELECT $1, $2 WHERE NOT EXISTS (SELECT FROM known) RETURNING id)
-			TABLE known UNION ALL TABLE added`, projectID, storable(name)).Scan(&id)
+			TABLE known UNION ALL TABLE added`, projectID, Storable(name)).Scan(&id)
 	})
 	return id, err
 }
@@ -37,7 +37,7 @@ func (s *Store) ImportIssues(ctx context.Context, repoID int32, records []ci.Iss
 					INSERT INTO pulls AS p (repo_id, number, draft, base, head, merged, merge_commit) VALUES ($1, $2, $3, $4, '', $5, $6)
 					ON CONFLICT (repo_id, number) DO UPDATE SET (draft, base, merged, merge_commit)
 						= ($3, coalesce(nullif($4, ''), p.base), coalesce($5, p.merged), coalesce(nullif($6, ''), p.merge_commit)) WHERE p.updated IS NULL`,
-					repoID, p.Number, p.Draft, redacted(p.Base), orNull(p.Merged), storable(p.MergeCommit))
+					repoID, p.Number, p.Draft, Redacted(p.Base), orNull(p.Merged), Storable(p.MergeCommit))
 			}
 			for _, comment := range record.Comments {
 				queueComment(statements, repoID, comment, keepStored)
@@ -78,13 +78,13 @@ func queueImported(statements *pgx.Batch, repoID int32, r ci.IssueRecord) *pgx.Q
 		WHERE NOT EXISTS (SELECT FROM tombstones WHERE repo_id = $1 AND kind = 'issue' AND key = $2::int)
 		ON CONFLICT (repo_id, number) DO UPDATE SET (`+importedColumns+`) = `+mergedImport+`
 		WHERE NOT EXISTS (`+mergedImport+` INTERSECT SELECT `+importedColumns+` FROM (SELECT i.*) stored)`,
-		repoID, r.Number, orNull(r.ID), r.PullRequest, redacted(r.Title), storableBody(r.Body), knownText(string(r.State)), knownText(r.StateReason),
-		orNull(r.Author.ID), knownText(r.Author.Login), mapped(r.Labels, redacted), mapped(r.Assignees, storable), knownText(r.Milestone),
+		repoID, r.Number, orNull(r.ID), r.PullRequest, Redacted(r.Title), storableBody(r.Body), knownText(string(r.State)), knownText(r.StateReason),
+		orNull(r.Author.ID), knownText(r.Author.Login), mapped(r.Labels, Redacted), mapped(r.Assignees, Storable), knownText(r.Milestone),
 		orNull(r.Created), orNull(r.Updated), orNull(r.Closed), knownText(r.URL), knownText(r.Association), orNull(r.DuplicateOf), r.NoBody, r.NoMilestone)
 }
 
 // RefreshIssueStatistics tells the planner of a large import, without waiting for autovacuum.
 func (s *Store) RefreshIssueStatistics(ctx context.Context) error {
-	_, err := s.pool.Exec(ctx, `ANALYZE (SKIP_LOCKED) repos, issues, comments, issue_events`)
+	_, err := s.Exec(ctx, `ANALYZE (SKIP_LOCKED) repos, issues, comments, issue_events`)
 	return err
 }

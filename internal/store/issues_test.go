@@ -109,7 +109,7 @@ func TestSavedIssueKeepsItsNewestVersion(t *testing.T) {
 
 func TestReposAreKeyedByID(t *testing.T) {
 	st, project := storetest.New(t)
-	if _, err := st.Pool().Exec(t.Context(), `
+	if _, err := st.Exec(t.Context(), `
 		WITH repo AS (INSERT INTO repos (project_id, name) VALUES ($1, 'O/Old') RETURNING id)
 		INSERT INTO issues (repo_id, number, title) SELECT id, 1, 'Imported' FROM repo`, project.ID); err != nil {
 		t.Fatal(err)

@@ -16,7 +16,7 @@ import (
 func (s *Store) SaveMirrored(ctx context.Context, repoID int32, issues []ci.Issue, mark ci.MirrorMark) (changed int, err error) {
 	err = s.writeRepo(ctx, repoID, func(statements *pgx.Batch) {
 		statements.Queue(`UPDATE repos SET mirrored_through = $2, mirror_etag = $3, mirror_complete = $4 WHERE id = $1`,
-			repoID, orNull(mark.Through), storable(mark.ETag), mark.Complete)
+			repoID, orNull(mark.Through), Storable(mark.ETag), mark.Complete)
 		queueIssues(statements, repoID, issues, &changed)
 	})
 	return changed, err
@@ -33,7 +33,7 @@ func (s *Store) writeRepo(ctx context.Context, repoID int32, queue func(*pgx.Bat
 	var statements pgx.Batch
 	statements.Queue(`SELECT FROM repos WHERE id = $1 FOR NO KEY UPDATE`, repoID)
 	queue(&statements)
-	return s.pool.SendBatch(ctx, &statements).Close()
+	return s.SendBatch(ctx, &statements).Close()
 }
 
 func queueIssues(statements *pgx.Batch, repoID int32, issues []ci.Issue, changed *int) {
@@ -77,7 +77,7 @@ func queueIssueVersion(statements *pgx.Batch, repoID int32, issue ci.Issue, tie 
 		  AND (i.github_id, i.title, i.body, i.state, i.state_reason, i.author, i.labels, i.assignees, i.milestone, i.updated, i.url,
 		       i.association, i.comment_count, i.swept IS NULL)
 		      IS DISTINCT FROM ($3, $5, $6, $7, $8, $10, $11, $12, $13, $15, $17, $18, $19, false)`,
-		repoID, issue.Number, orNull(issue.ID), issue.PullRequest, redacted(issue.Title), storableBody(issue.Body),
+		repoID, issue.Number, orNull(issue.ID), issue.PullRequest, Redacted(issue.Title), storableBody(issue.Body),
 		knownText(string(issue.State)), knownText(issue.StateReason), orNull(issue.Author.ID), knownText(issue.Author.Login),
 		mapped(storableList(issue.Labels), redact.Text), storableList(issue.Assignees), knownText(issue.Milestone),
 		orNull(issue.Created), orNull(issue.Updated), orNull(issue.Closed), knownText(issue.URL),
@@ -85,15 +85,15 @@ func queueIssueVersion(statements *pgx.Batch, repoID int32, issue ci.Issue, tie 
 }
 
 // knownText is null for no text.
-func knownText(text string) *string { return orNull(redacted(text)) }
+func knownText(text string) *string { return orNull(Redacted(text)) }
 
-func storableBody(body string) string { return bot.Redact(storable(body)) }
+func storableBody(body string) string { return bot.Redact(Storable(body)) }
 
 // storableList is never nil, which would be stored as unknown.
 func storableList(texts []string) []string {
 	list := make([]string, len(texts))
 	for i, text := range texts {
-		list[i] = storable(text)
+		list[i] = Storable(text)
 	}
 	return list
 }

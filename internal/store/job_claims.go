@@ -14,8 +14,8 @@ import (
 // ClaimJob gives a run its repository's present name, and the job under which that repository's runs are stored.
 // Every run that states a repository passes through here before it is looked for or saved.
 func (s *Store) ClaimJob(ctx context.Context, projectID int32, run ci.Run) (ci.Run, error) {
-	run = s.namesOf(projectID).run(run)
-	claimed, isNew, err := keyedRun(ctx, s.pool, projectID, run)
+	run = s.NamesOf(projectID).run(run)
+	claimed, isNew, err := keyedRun(ctx, s, projectID, run)
 	if err != nil || !isNew {
 		return claimed, err
 	}
@@ -36,15 +36,15 @@ func (s *Store) ClaimJob(ctx context.Context, projectID int32, run ci.Run) (ci.R
 
 // FindJob is ClaimJob for a run that is only asked about. It stores nothing, and takes a fork for the repository that the project has.
 func (s *Store) FindJob(ctx context.Context, projectID int32, run ci.Run) (ci.Run, error) {
-	run = s.namesOf(projectID).run(run)
-	found, isNew, err := keyedRun(ctx, s.pool, projectID, run)
+	run = s.NamesOf(projectID).run(run)
+	found, isNew, err := keyedRun(ctx, s, projectID, run)
 	if err != nil || !isNew {
 		return found, err
 	}
-	repos, err := queryColumn[string](ctx, s.pool, `SELECT DISTINCT repo FROM job_claims WHERE project_id = $1`, projectID)
+	repos, err := queryColumn[string](ctx, s, `SELECT DISTINCT repo FROM job_claims WHERE project_id = $1`, projectID)
 	if upstream := identity.Upstream(found.Namespace(), repos); err == nil && upstream != found.Namespace() {
 		run.Repo = upstream
-		found, _, err = keyedRun(ctx, s.pool, projectID, run)
+		found, _, err = keyedRun(ctx, s, projectID, run)
 	}
 	return found, err
 }
@@ -54,7 +54,7 @@ func keyedRun(ctx context.Context, db querier, projectID int32, run ci.Run) (_ c
 	if run.Namespace() == "" {
 		return run, false, nil
 	}
-	if run.Repo, err = presentRepoName(ctx, db, projectID, storable(run.Repo)); err != nil {
+	if run.Repo, err = presentRepoName(ctx, db, projectID, Storable(run.Repo)); err != nil {
 		return run, false, err
 	}
 	claims, err := claimsOn(ctx, db, projectID, run.Job)
@@ -69,7 +69,7 @@ func keyedRun(ctx context.Context, db querier, projectID int32, run ci.Run) (_ c
 
 // JobClaims lists the repositories that have a job of that name, the first to have had it first.
 func (s *Store) JobClaims(ctx context.Context, projectID int32, name string) ([]identity.Claim, error) {
-	return claimsOn(ctx, s.pool, projectID, s.StoredName(projectID, name))
+	return claimsOn(ctx, s, projectID, s.StoredName(projectID, name))
 }
 
 func claimsOn(ctx context.Context, db querier, projectID int32, name string) ([]identity.Claim, error) {
@@ -85,7 +85,7 @@ func tellingClaims(ctx context.Context, db querier, projectID int32) ([]identity
 
 // addClaim sorts the runs again if the claim changes what the job rules make of any key.
 func addClaim(ctx context.Context, tx pgx.Tx, projectID int32, claim identity.Claim) error {
-	before, err := jobRulesOf(ctx, tx, projectID)
+	before, err := JobRulesOf(ctx, tx, projectID)
 	if err != nil {
 		return err
 	}
@@ -108,7 +108,7 @@ func addClaim(ctx context.Context, tx pgx.Tx, projectID int32, claim identity.Cl
 // ClaimJob is Store.ClaimJob in the source's project.
 func (m SourceMemory) ClaimJob(ctx context.Context, run ci.Run) (ci.Run, error) {
 	if m.preview {
-		run, _, err := keyedRun(ctx, m.store.pool, m.source.ProjectID, m.names().run(run))
+		run, _, err := keyedRun(ctx, m.store, m.source.ProjectID, m.names().run(run))
 		return run, err
 	}
 	return m.store.ClaimJob(ctx, m.source.ProjectID, run)

@@ -38,12 +38,12 @@ func regroupJobs(ctx context.Context, tx pgx.Tx, projectID int32) error {
 
 // TestedBranch is the branch that the project's rules say a run really tests.
 func (s *Store) TestedBranch(ctx context.Context, projectID int32, run ci.Run) (string, error) {
-	rules, err := jobRulesOf(ctx, s.pool, projectID)
+	rules, err := JobRulesOf(ctx, s, projectID)
 	_, branch := rules.Apply(run.Job, run.Branch)
 	return branch, err
 }
 
-func jobRulesOf(ctx context.Context, db querier, projectID int32) (identity.Jobs, error) {
+func JobRulesOf(ctx context.Context, db querier, projectID int32) (identity.Jobs, error) {
 	stored, err := readSetting[[]identity.JobRule](ctx, db, projectID, jobRulesSetting)
 	if err != nil {
 		return identity.Jobs{}, err

@@ -1,13 +1,12 @@
 package store
 
 import (
-	"cmp"
 	"context"
-	"math"
-	"slices"
 	"time"
 
 	"github.com/jackc/pgx/v5"
+
+	"github.com/flakeline/flakeline/internal/verdict/compact"
 )
 
 // Job is a job on a branch, with pull requests apart.
@@ -19,56 +18,13 @@ type Job struct {
 
 // Job returns one job, or ErrNotFound.
 func (s *Store) Job(ctx context.Context, projectID, id int32) (Job, error) {
-	return queryOne[Job](ctx, s.pool, `
+	return queryOne[Job](ctx, s, `
 		SELECT h.id, j.name, h.branch, h.presubmit FROM histories h JOIN jobs j ON j.id = h.job_id WHERE h.project_id = $1 AND h.id = $2`, projectID, id)
-}
-
-// OfJob returns the part of a scope that holds one job's runs.
-func (s Scope) OfJob(id int32) Scope {
-	s.histories = []int32{id}
-	return s
-}
-
-// JobCounts is how a job did within a scope.
-type JobCounts struct {
-	Job
-	// Runs went on until they succeeded or failed.
-	Runs, Passed int
-	// MedianSeconds is nil if no run has a length.
-	MedianSeconds *float64
-	LastStarted   time.Time
-	Broken, Flaky int
-}
-
-// Jobs lists the jobs that ran in a scope or have a broken test: those with broken tests first, then by pass rate.
-func (s *Store) Jobs(ctx context.Context, scope Scope) ([]JobCounts, error) {
-	scope.tests, scope.through = nil, 0
-	selection, err := s.selection(ctx, scope)
-	jobs := []JobCounts{}
-	for _, p := range selection.Parts {
-		n, ran := p.Count(selection.To), len(p.SelectedRuns()) > 0
-		if !ran && n.Broken > 0 {
-			err = cmp.Or(err, s.pool.QueryRow(ctx, `SELECT max(started) FROM runs WHERE history_id = $1 AND started <= $2`, p.ID, scope.To).Scan(microseconds{&n.LastStarted}))
-		}
-		if ran || n.Broken > 0 {
-			jobs = append(jobs, JobCounts{Job{p.ID, p.Name, p.Branch, p.Presubmit}, n.Runs, n.Passed, n.MedianSeconds, n.LastStarted.UTC(), n.Broken, n.Flaky})
-		}
-	}
-	rate := func(j JobCounts) float64 {
-		if j.Runs == 0 {
-			return math.Inf(1)
-		}
-		return float64(j.Passed) / float64(j.Runs)
-	}
-	slices.SortStableFunc(jobs, func(a, b JobCounts) int {
-		return cmp.Or(min(b.Broken, 1)-min(a.Broken, 1), cmp.Compare(rate(a), rate(b)), cmp.Compare(a.Name, b.Name))
-	})
-	return jobs, err
 }
 
 // LatestResults returns the last runs in a scope of each of some jobs, oldest first.
 func (s *Store) LatestResults(ctx context.Context, scope Scope, jobIDs []int32, limit int) (map[int32][]Cell, error) {
-	rows, _ := s.pool.Query(ctx, `
+	rows, _ := s.Query(ctx, `
 		SELECT job, r.id, r.build, r.started, r.result = 'failure' FROM unnest(@jobs::int[]) job CROSS JOIN LATERAL (
 			SELECT * FROM runs WHERE history_id = job AND started BETWEEN @from AND @to AND result IN ('success', 'failure') ORDER BY started DESC LIMIT @limit) r
 		ORDER BY r.started`, scope.args(pgx.NamedArgs{"jobs": jobIDs, "limit": limit}))
@@ -90,14 +46,14 @@ type RunDay struct {
 	MedianSeconds float64
 }
 
-// RunsByDay counts a scope's runs that succeeded or failed. Days without any are left out.
+// RunsByDay counts a scope's runs that succeeded or failed, also the expired ones. Days without any are left out.
+// A day that has partly expired takes its median from the larger part.
 func (s *Store) RunsByDay(ctx context.Context, scope Scope) ([]RunDay, error) {
-	days, err := queryAll[RunDay](ctx, s.pool, `
-		SELECT `+countRunDays+` FROM runs r WHERE `+inScope("r")+` AND result IN ('success', 'failure') GROUP BY 1 ORDER BY 1`, scope.args(nil))
-	if err != nil {
-		return nil, err
-	}
-	return s.withPastRuns(ctx, scope, days)
+	return queryAll[RunDay](ctx, s, `
+		SELECT day, sum(passed)::int, sum(failed)::int, (array_agg(median ORDER BY passed + failed DESC, expired))[1] FROM (
+			SELECT `+countRunDays+`, false FROM runs r WHERE `+inScope("r")+` AND result IN ('success', 'failure') GROUP BY 1
+			UNION ALL SELECT day, passed, failed, median_seconds, true FROM past_runs p WHERE `+pastInScope+`) d (day, passed, failed, median, expired)
+		GROUP BY 1 ORDER BY 1`, scope.args(nil))
 }
 
 const countRunDays = `date_trunc('day', started), count(*) FILTER (WHERE result = 'success'), count(*) FILTER (WHERE result = 'failure'),
@@ -105,6 +61,40 @@ const countRunDays = `date_trunc('day', started), count(*) FILTER (WHERE result 
 
 // JobOfRun returns the id of a run's job.
 func (s *Store) JobOfRun(ctx context.Context, runID int64) (id int32, err error) {
-	err = s.pool.QueryRow(ctx, `SELECT history_id FROM runs WHERE id = $1`, runID).Scan(&id)
+	err = s.QueryRow(ctx, `SELECT history_id FROM runs WHERE id = $1`, runID).Scan(&id)
 	return id, err
+}
+
+// StableJobName returns the name of the job that goes by a name, or else that name.
+func (s *Store) StableJobName(ctx context.Context, projectID int32, job string) (_ string, err error) {
+	err = s.QueryRow(ctx, `SELECT coalesce((SELECT j.name FROM job_names n JOIN jobs j ON j.id = n.job_id WHERE n.project_id = $1 AND n.name = $2), $2)`,
+		projectID, Storable(job)).Scan(&job)
+	return job, err
+}
+
+// Cell is a test's result in one run that executed it.
+type Cell struct {
+	RunID   int64
+	Build   string
+	Started time.Time
+	// Flaked means that it failed and passed. Counted means that its failure counts against it.
+	Failed, Flaked, Counted bool
+	// Inferred means that its pass was not read, but taken from another run.
+	Inferred bool
+	// RanSet is 0 for none.
+	RanSet int64
+}
+
+// LastStarted is the start of a history's last run up to a time.
+func (s *Store) LastStarted(ctx context.Context, historyID int32, to time.Time) (last compact.Time, err error) {
+	err = s.QueryRow(ctx, `SELECT max(started) FROM runs WHERE history_id = $1 AND started <= $2`, historyID, to).Scan(microseconds{&last})
+	return last, err
+}
+
+// JobsIn lists the jobs that a scope covers, whether or not they ran in it.
+func (s *Store) JobsIn(ctx context.Context, scope Scope) ([]Job, error) {
+	return queryAll[Job](ctx, s, `
+			SELECT h.id, j.name, h.branch, h.presubmit FROM histories h JOIN jobs j ON j.id = h.job_id
+			WHERE h.project_id = @project AND (@histories::int[] IS NULL OR h.id = ANY(@histories))`, scope.args(nil))
+
 }

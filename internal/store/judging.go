@@ -10,14 +10,15 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"github.com/flakeline/flakeline/internal/ci"
-	"github.com/flakeline/flakeline/internal/query/tally"
 	"github.com/flakeline/flakeline/internal/store/packed"
+	"github.com/flakeline/flakeline/internal/util/lists"
 	"github.com/flakeline/flakeline/internal/verdict"
+	"github.com/flakeline/flakeline/internal/verdict/compact"
 )
 
 // UnjudgedHistories lists the histories whose runs changed, or that another algorithm judged.
 func (s *Store) UnjudgedHistories(ctx context.Context, projectID int32) ([]int32, error) {
-	return queryColumn[int32](ctx, s.pool, `
+	return queryColumn[int32](ctx, s, `
 		SELECT id FROM histories WHERE project_id = $1 AND (judge_from IS NOT NULL OR verdict_version <> $2) ORDER BY id`,
 		projectID, verdict.Version)
 }
@@ -48,7 +49,7 @@ func (s *Store) JudgeHistory(ctx context.Context, projectID, historyID int32, ju
 			return err
 		}
 		if first.context > 0 {
-			judged = timelinesBefore(stored, tally.At(first.runs[first.context].Started))
+			judged = timelinesBefore(stored, compact.At(first.runs[first.context].Started))
 		}
 		var onlyFailing []int32
 		for _, p := range parts {
@@ -64,7 +65,7 @@ func (s *Store) JudgeHistory(ctx context.Context, projectID, historyID int32, ju
 			var lookupErr error
 			h.Describe = func(ids []int32) (tests map[int32]verdict.Test) {
 				if lookupErr == nil {
-					tests, lookupErr = describeTests(ctx, tx, ids)
+					tests, lookupErr = DescribeTests(ctx, tx, ids)
 				}
 				return tests
 			}
@@ -82,7 +83,7 @@ func (s *Store) JudgeHistory(ctx context.Context, projectID, historyID int32, ju
 			return err
 		}
 		_, err = tx.Exec(ctx, `UPDATE histories SET judge_from = NULL, verdict_version = $2, only_failing = coalesce($3::int[], '{}') WHERE id = $1`,
-			historyID, verdict.Version, sortedSet(onlyFailing))
+			historyID, verdict.Version, lists.SortedSet(onlyFailing))
 		return err
 	})
 }
@@ -160,8 +161,8 @@ func judgedFailures(ctx context.Context, db querier, runs []judgedRun) (failures
 	return failures, err
 }
 
-// describeTests returns what judging needs of some tests.
-func describeTests(ctx context.Context, db querier, ids []int32) (map[int32]verdict.Test, error) {
+// DescribeTests returns what judging needs of some tests.
+func DescribeTests(ctx context.Context, db querier, ids []int32) (map[int32]verdict.Test, error) {
 	type described struct {
 		ID int32
 		verdict.Test
@@ -191,15 +192,15 @@ func fillHistory(ctx context.Context, db querier, h *verdict.History, numbers *r
 		run := &h.Runs[numbers.of(f.RunID)]
 		run.Failures, tests = append(run.Failures, f.Failure), append(tests, f.Test)
 	}
-	tests = sortedSet(tests)
+	tests = lists.SortedSet(tests)
 	var err error
-	if h.Tests, err = describeTests(ctx, db, tests); err != nil {
+	if h.Tests, err = DescribeTests(ctx, db, tests); err != nil {
 		return err
 	}
 	// Few of the whole sets are needed, and those of a randomly sharded suite are all different, so they stay packed.
-	sets, sizes, whole := setsByID{}, map[int64]int{}, map[int64][]byte{}
-	err = forEachSet(ctx, db, setIDs, func(id int64, members []int32) {
-		sets[id], sizes[id], whole[id] = among(tests, members), len(members), packed.Set(members)
+	sets, sizes, whole := SetsByID{}, map[int64]int{}, map[int64][]byte{}
+	err = ForEachSet(ctx, db, setIDs, func(id int64, members []int32) {
+		sets[id], sizes[id], whole[id] = lists.Shared(tests, members), len(members), packed.Set(members)
 	})
 	h.AllTestsOf = func(run int) (members []int32) {
 		if id := runs[run].RanSet; id != nil {
@@ -214,6 +215,3 @@ func fillHistory(ctx context.Context, db querier, h *verdict.History, numbers *r
 	}
 	return err
 }
-
-// among returns the members that two sorted sets share.
-func among(set, other []int32) []int32 { return without(set, without(set, other)) }

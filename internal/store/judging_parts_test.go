@@ -18,7 +18,7 @@ import (
 
 // judged lists all that judging has stored, without ids.
 func (r results) judged() []string {
-	rows, _ := r.st.Pool().Query(r.t.Context(), `
+	rows, _ := r.st.Query(r.t.Context(), `
 		SELECT concat_ws(' ', 'state', t.name, s.since, s.until, s.state, good.build, '..', bad.build)
 		FROM states s JOIN tests t ON t.id = s.test_id LEFT JOIN runs good ON good.id = s.last_good_run LEFT JOIN runs bad ON bad.id = s.first_bad_run
 		WHERE t.project_id = $1
@@ -30,7 +30,7 @@ func (r results) judged() []string {
 
 // judgedAnew is judged, after all of that is wiped and made again.
 func (r results) judgedAnew() []string {
-	storetest.Must(r.st.Pool().Exec(r.t.Context(), `
+	storetest.Must(r.st.Exec(r.t.Context(), `
 		WITH marked AS (UPDATE histories SET verdict_version = 0 WHERE project_id = $1 RETURNING id),
 		     found AS (UPDATE attempts SET finding = 4 WHERE project_id = $1 AND status = 2),
 		     turned AS (UPDATE runs SET outage = NOT outage WHERE project_id = $1)
@@ -198,7 +198,7 @@ func BenchmarkJudging(b *testing.B) {
 				}
 			}
 			r.deliver(builds...)
-			storetest.Must(st.Pool().Exec(b.Context(), `ANALYZE`))
+			storetest.Must(st.Exec(b.Context(), `ANALYZE`))
 			for _, way := range []struct {
 				name    string
 				horizon int
@@ -206,7 +206,7 @@ func BenchmarkJudging(b *testing.B) {
 			}{{"all-baseline", runs, time.Time{}}, {"one-run-baseline", runs, last}, {"all", verdict.Horizon, time.Time{}}, {"one-run", verdict.Horizon, last}} {
 				b.Run(way.name, func(b *testing.B) {
 					judgeFrom := func(from time.Time) {
-						storetest.Must(st.Pool().Exec(b.Context(), `UPDATE histories SET judge_from = $1`, from))
+						storetest.Must(st.Exec(b.Context(), `UPDATE histories SET judge_from = $1`, from))
 						results{b, st, project}.judge(verdict.Judge)
 					}
 					st.SetHorizon(way.horizon)

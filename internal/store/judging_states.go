@@ -11,14 +11,14 @@ import (
 	"github.com/jackc/pgx/v5/pgtype"
 
 	"github.com/flakeline/flakeline/internal/ci"
-	"github.com/flakeline/flakeline/internal/query/tally"
 	"github.com/flakeline/flakeline/internal/verdict"
+	"github.com/flakeline/flakeline/internal/verdict/compact"
 )
 
 // storedState is a row of states. Its runs are 0 for none.
 type storedState struct {
 	test               int32
-	since, until       tally.Time
+	since, until       compact.Time
 	state              string
 	lastGood, firstBad int64
 }
@@ -40,7 +40,7 @@ func readStates(ctx context.Context, tx pgx.Tx, historyID int32, from time.Time)
 type timelines map[int32][]storedState
 
 // timelinesBefore returns what was known just before a time.
-func timelinesBefore(states []storedState, cut tally.Time) timelines {
+func timelinesBefore(states []storedState, cut compact.Time) timelines {
 	t := timelines{}
 	for _, s := range states {
 		if s.since < cut {
@@ -58,14 +58,14 @@ func (t timelines) add(s storedState) {
 			own = own[:last]
 		}
 	}
-	s.until = tally.Forever
+	s.until = compact.Forever
 	t[s.test] = append(own, s)
 }
 
 func (t timelines) extend(changes map[int32][]verdict.Change, numbers *runNumbers) {
 	for test, own := range changes {
 		for _, c := range own {
-			t.add(storedState{test: test, since: tally.At(numbers.runs[c.At].Started), state: string(c.State), lastGood: numbers.id(c.LastGood), firstBad: numbers.id(c.FirstBad)})
+			t.add(storedState{test: test, since: compact.At(numbers.runs[c.At].Started), state: string(c.State), lastGood: numbers.id(c.LastGood), firstBad: numbers.id(c.FirstBad)})
 		}
 	}
 }
@@ -74,9 +74,9 @@ func (t timelines) extend(changes map[int32][]verdict.Change, numbers *runNumber
 func (t timelines) during(numbers *runNumbers) map[int32][]verdict.Change {
 	changes, runs := make(map[int32][]verdict.Change, len(t)), numbers.runs
 	for test, own := range t {
-		first := sort.Search(len(own), func(i int) bool { return own[i].until > tally.At(runs[0].Started) })
+		first := sort.Search(len(own), func(i int) bool { return own[i].until > compact.At(runs[0].Started) })
 		for _, s := range own[first:] {
-			at := sort.Search(len(runs), func(i int) bool { return tally.At(runs[i].Started) >= s.since })
+			at := sort.Search(len(runs), func(i int) bool { return compact.At(runs[i].Started) >= s.since })
 			changes[test] = append(changes[test], verdict.Change{At: at, State: ci.State(s.state), LastGood: numbers.of(s.lastGood), FirstBad: numbers.of(s.firstBad)})
 		}
 	}
@@ -123,7 +123,7 @@ func replaceStates(ctx context.Context, tx pgx.Tx, historyID int32, from time.Ti
 	var added [][]any
 	for _, test := range slices.Sorted(maps.Keys(judged)) {
 		for _, s := range judged[test] {
-			if !outdated[s] && s.until >= tally.At(from) {
+			if !outdated[s] && s.until >= compact.At(from) {
 				added = append(added, []any{historyID, s.test, timestamp(s.since), timestamp(s.until), s.state, orNull(s.lastGood), orNull(s.firstBad)})
 			}
 			delete(outdated, s)
@@ -145,8 +145,8 @@ func replaceStates(ctx context.Context, tx pgx.Tx, historyID int32, from time.Ti
 	return err
 }
 
-func timestamp(t tally.Time) pgtype.Timestamptz {
-	if t == tally.Forever {
+func timestamp(t compact.Time) pgtype.Timestamptz {
+	if t == compact.Forever {
 		return pgtype.Timestamptz{InfinityModifier: pgtype.Infinity, Valid: true}
 	}
 	return pgtype.Timestamptz{Time: t.UTC(), Valid: true}

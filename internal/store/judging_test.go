@@ -10,7 +10,7 @@ import (
 	"github.com/flakeline/flakeline/internal/ci"
 	"github.com/flakeline/flakeline/internal/ci/sourcestate"
 	"github.com/flakeline/flakeline/internal/demo/simulate"
-	"github.com/flakeline/flakeline/internal/store"
+	"github.com/flakeline/flakeline/internal/query"
 	"github.com/flakeline/flakeline/internal/testkit/storetest"
 )
 
@@ -28,7 +28,7 @@ func TestStatesAreAsTheyWereKnown(t *testing.T) {
 	for hour, want := range map[int]string{
 		19: "passing, 0/0/20", 21: "unknown, 0/1/21", 23: "broken, 0/3/23, 19..21", 26: "broken, 0/6/26, 19..21", 29: "passing, 0/6/29",
 	} {
-		wantEqual(t, r.tests(firstStart.Add(time.Duration(hour)*time.Hour), store.TestFilter{}), []string{"unit Open: " + want})
+		wantEqual(t, r.tests(firstStart.Add(time.Duration(hour)*time.Hour), query.TestFilter{}), []string{"unit Open: " + want})
 	}
 }
 
@@ -50,7 +50,7 @@ func TestDeletingBuildsUndoesTheirVerdict(t *testing.T) {
 		t.Fatal(err)
 	}
 	r.deliver()
-	wantEqual(t, r.tests(firstStart.Add(24*time.Hour), store.TestFilter{}), []string{"unit Open: passing, 0/0/10"})
+	wantEqual(t, r.tests(firstStart.Add(24*time.Hour), query.TestFilter{}), []string{"unit Open: passing, 0/0/10"})
 }
 
 func TestTheOrderOfArrivalDoesNotChangeStates(t *testing.T) {
@@ -65,7 +65,7 @@ func TestTheOrderOfArrivalDoesNotChangeStates(t *testing.T) {
 		storetest.Load(t, pieces.st, pieces.project, piece)
 	}
 	for ago := time.Duration(0); ago < scenario.Span; ago += 23 * time.Hour {
-		wantEqual(t, pieces.tests(firstStart.Add(-ago), store.TestFilter{}), whole.tests(firstStart.Add(-ago), store.TestFilter{}))
+		wantEqual(t, pieces.tests(firstStart.Add(-ago), query.TestFilter{}), whole.tests(firstStart.Add(-ago), query.TestFilter{}))
 	}
 }
 
@@ -73,7 +73,7 @@ func TestTheDemosCausesAreItsPresentFaults(t *testing.T) {
 	r := newResults(t)
 	storetest.Load(t, r.st, r.project, simulate.Demo(firstStart).Builds())
 	var got []string
-	for _, cause := range storetest.Must(r.st.Causes(t.Context(), r.project.ID, time.Time{})) {
+	for _, cause := range storetest.Must(storetest.Query(r.st).Causes(t.Context(), r.project.ID, time.Time{})) {
 		var names []string
 		for _, test := range cause.Tests {
 			names = append(names, test.Name)
@@ -93,7 +93,7 @@ func TestTheDemosCausesAreItsPresentFaults(t *testing.T) {
 func TestACauseCountsFromItsOnset(t *testing.T) {
 	r := newResults(t)
 	r.deliver(strip("F.........................FFFFFFF")...)
-	cause := storetest.Must(r.st.Causes(t.Context(), r.project.ID, time.Time{}))[0]
+	cause := storetest.Must(storetest.Query(r.st).Causes(t.Context(), r.project.ID, time.Time{}))[0]
 	test := cause.Tests[0]
 	wantEqual(t, fmt.Sprint(cause.Runs, test.FailedRuns, test.Runs, []string{test.FirstBad.Build, cause.Builds[0].Build, cause.Example}),
 		"7 7 7 [26 32 the journal is corrupt]")

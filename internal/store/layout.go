@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/flakeline/flakeline/internal/ci"
+	"github.com/flakeline/flakeline/internal/util/lists"
 	"github.com/flakeline/flakeline/internal/verdict"
 )
 
@@ -122,7 +123,7 @@ func layOut(reports []resolvedReport) layout {
 				l.rows = append(l.rows, attemptRow{entry: e, report: int32(i + 1)})
 			}
 		}
-		if sets.ran = sortedSet(sets.ran); len(reports) == 1 {
+		if sets.ran = lists.SortedSet(sets.ran); len(reports) == 1 {
 			sets.ran = l.ran
 		}
 		slices.Sort(sets.skipped)
@@ -135,7 +136,7 @@ func layOut(reports []resolvedReport) layout {
 		l.skipped = append(l.skipped, sets.skipped...)
 		l.reports = append(l.reports, sets)
 	}
-	l.skipped = slices.DeleteFunc(sortedSet(l.skipped), func(test int32) bool { return has(l.ran, test) })
+	l.skipped = slices.DeleteFunc(lists.SortedSet(l.skipped), func(test int32) bool { return lists.Has(l.ran, test) })
 	return l
 }
 
@@ -225,13 +226,3 @@ func (row attemptRow) likelyFinding(outage bool) ci.Finding {
 
 // skipOf has no duration: that of a test which did not run means nothing.
 func skipOf(test int32) entry { return entry{test: test, status: ci.Skipped, millis: -1} }
-
-func sortedSet(ids []int32) []int32 {
-	slices.Sort(ids)
-	return slices.Compact(ids)
-}
-
-func has[ID int32 | int64](set []ID, id ID) bool {
-	_, found := slices.BinarySearch(set, id)
-	return found
-}

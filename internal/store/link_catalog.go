@@ -7,6 +7,8 @@ import (
 
 	"github.com/flakeline/flakeline/internal/ci"
 	"github.com/flakeline/flakeline/internal/triage"
+	"github.com/flakeline/flakeline/internal/util/lists"
+	"github.com/flakeline/flakeline/internal/verdict/compact"
 )
 
 // Issues are linked to the failures of this long before the newest run, which bounds the work.
@@ -14,17 +16,17 @@ const linkedHistory = 400 * 24 * time.Hour
 
 // Catalog returns what linking needs to know of the project's failures.
 func (s *Store) Catalog(ctx context.Context, projectID int32) (c triage.Catalog, err error) {
-	span, err := queryOne[struct{ First, Last *time.Time }](ctx, s.pool, `SELECT min(started), max(started) FROM runs WHERE project_id = $1`, projectID)
-	if err != nil || span.First == nil {
+	first, last, err := s.RunSpan(ctx, projectID)
+	if err != nil || first.IsZero() {
 		return c, err
 	}
-	from := span.Last.Add(-linkedHistory)
-	if c.Began = *span.First; from.After(c.Began) {
+	from := last.Add(-linkedHistory)
+	if c.Began = first; from.After(c.Began) {
 		c.Began = from
 	}
 	var faults [5]error
 	// A pull request's own fault is not what an issue about the test means.
-	c.Hits, faults[0] = queryAll[triage.Hit](ctx, s.pool, `
+	c.Hits, faults[0] = queryAll[triage.Hit](ctx, s, `
 		SELECT cluster_id, test_id, j.name, sum(failures), min(first), max(last)
 		FROM (SELECT cluster_id, test_id, history_id, count(*) AS failures, min(started) AS first, max(started) AS last FROM failures
 		      WHERE project_id = $1 AND started >= $2 AND cluster_id IS NOT NULL AND finding <> $3 GROUP BY 1, 2, 3) f
@@ -33,8 +35,8 @@ func (s *Store) Catalog(ctx context.Context, projectID int32) (c triage.Catalog,
 	for i, hit := range c.Hits {
 		tests[i] = hit.Test
 	}
-	c.Tests, faults[1] = queryAll[triage.Test](ctx, s.pool, `
-		SELECT id, suite, name, origin, job_level FROM tests WHERE id = ANY($1) AND NOT job_level ORDER BY id`, sortedSet(tests))
+	c.Tests, faults[1] = queryAll[triage.Test](ctx, s, `
+		SELECT id, suite, name, origin, job_level FROM tests WHERE id = ANY($1) AND NOT job_level ORDER BY id`, lists.SortedSet(tests))
 	c.Clusters, faults[2] = s.Patterns(ctx, projectID)
 	type onset struct {
 		Job     string
@@ -44,7 +46,7 @@ func (s *Store) Catalog(ctx context.Context, projectID int32) (c triage.Catalog,
 		Until   *time.Time
 	}
 	var onsets []onset
-	onsets, faults[3] = queryAll[onset](ctx, s.pool, `
+	onsets, faults[3] = queryAll[onset](ctx, s, `
 		SELECT j.name, f.cluster_id, f.started, bool_or(s.state = 'broken'), nullif(max(s.until), 'infinity')
 		FROM histories h JOIN jobs j ON j.id = h.job_id JOIN states s ON s.history_id = h.id
 		JOIN failures f ON f.run_id = s.first_bad_run AND f.test_id = s.test_id
@@ -60,13 +62,13 @@ func (s *Store) Catalog(ctx context.Context, projectID int32) (c triage.Catalog,
 func (s *Store) BuildFailures(ctx context.Context, projectID int32, builds []triage.Build) (map[triage.Build][]triage.BuildFailure, error) {
 	jobs, ids, actionsJobs := make([]string, len(builds)), make([]string, len(builds)), make([]string, len(builds))
 	for i, build := range builds {
-		jobs[i], ids[i], actionsJobs[i] = storable(build.Job), storable(build.ID), build.ActionsJob
+		jobs[i], ids[i], actionsJobs[i] = Storable(build.Job), Storable(build.ID), build.ActionsJob
 	}
 	type row struct {
 		Place int
 		triage.BuildFailure
 	}
-	rows, err := queryAll[row](ctx, s.pool, `
+	rows, err := queryAll[row](ctx, s, `
 		SELECT DISTINCT b.place, j.name, r.build, f.cluster_id, f.test_id
 		FROM unnest($2::text[], $3::text[], $4::text[]) WITH ORDINALITY AS b (job, build, actions_job, place)
 		JOIN runs r ON r.project_id = $1 AND r.build = b.build
@@ -83,12 +85,12 @@ func (s *Store) BuildFailures(ctx context.Context, projectID int32, builds []tri
 // Traces returns the last that was seen of each of some clusters, in each test and job.
 func (s *Store) Traces(ctx context.Context, clusterIDs []int64) (map[int64][]triage.Trace, error) {
 	type row struct {
-		TestRef
+		compact.TestRef
 		JobLevel bool
 		Suite    string
 		triage.Trace
 	}
-	rows, err := queryAll[row](ctx, s.pool, `
+	rows, err := queryAll[row](ctx, s, `
 		SELECT f.history_id, f.test_id, t.job_level OR t.setup OR t.id = ANY(h.only_failing), t.suite, f.cluster_id, f.last, coalesce(s.state, 'passing'), coalesce(onset.started, s.since, f.last),
 		       coalesce(was.state = 'broken', false), f.last, f.history_id
 		FROM (SELECT cluster_id, history_id, test_id, max(started) AS last FROM failures
@@ -105,11 +107,11 @@ func (s *Store) Traces(ctx context.Context, clusterIDs []int64) (map[int64][]tri
 	for i, r := range rows {
 		histories[i], tests[i] = r.HistoryID, r.TestID
 	}
-	latest, sets, err := s.latestRuns(ctx, sortedSet(histories), sortedSet(tests))
+	latest, sets, err := s.latestRuns(ctx, lists.SortedSet(histories), lists.SortedSet(tests))
 	traces := map[int64][]triage.Trace{}
 	for _, r := range rows {
 		for _, run := range latest[r.HistoryID] {
-			if run.Started.After(r.LastRun) && (r.JobLevel || run.Shown.Cover(r.Suite) || has(sets[run.RanSet], r.TestID)) {
+			if run.Started.After(r.LastRun) && (r.JobLevel || run.Shown.Cover(r.Suite) || lists.Has(sets[run.RanSet], r.TestID)) {
 				r.LastRun = run.Started
 			}
 		}
@@ -126,16 +128,16 @@ type latestRun struct {
 }
 
 // latestRuns looks far enough back to see every shard of a suite that is split across runs.
-func (s *Store) latestRuns(ctx context.Context, histories, tests []int32) (map[int32][]latestRun, setsByID, error) {
-	runs, err := queryAll[latestRun](ctx, s.pool, `
+func (s *Store) latestRuns(ctx context.Context, histories, tests []int32) (map[int32][]latestRun, SetsByID, error) {
+	runs, err := queryAll[latestRun](ctx, s, `
 		SELECT h, coalesce(ran_set, 0), shown, max(started) FROM unnest($1::int[]) h
 		CROSS JOIN LATERAL (SELECT * FROM runs WHERE history_id = h ORDER BY started DESC LIMIT 30) r GROUP BY 1, 2, 3`, histories)
 	if err != nil {
 		return nil, nil, err
 	}
-	byHistory, setIDs, sets := map[int32][]latestRun{}, make([]*int64, len(runs)), setsByID{}
+	byHistory, setIDs, sets := map[int32][]latestRun{}, make([]*int64, len(runs)), SetsByID{}
 	for i, run := range runs {
 		byHistory[run.HistoryID], setIDs[i] = append(byHistory[run.HistoryID], run), &run.RanSet
 	}
-	return byHistory, sets, forEachSet(ctx, s.pool, setIDs, func(id int64, members []int32) { sets[id] = among(tests, members) })
+	return byHistory, sets, ForEachSet(ctx, s, setIDs, func(id int64, members []int32) { sets[id] = lists.Shared(tests, members) })
 }

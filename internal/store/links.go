@@ -31,7 +31,7 @@ type LinkFilter struct {
 
 // Links lists links: those that cover their failure first, then those of open issues, the strongest and the oldest.
 func (s *Store) Links(ctx context.Context, projectID int32, filter LinkFilter) ([]Link, error) {
-	rows, _ := s.pool.Query(ctx, `
+	rows, _ := s.Query(ctx, `
 		SELECT `+issueColumns+`, c.id, coalesce(c.name, c.title), l.strength, l.reason, l.covers, coalesce(f.umbrella, false), coalesce(f.assignees, '{}')
 		FROM (SELECT l.*, row_number() OVER (
 				ORDER BY NOT l.covers, i.state IS NOT DISTINCT FROM 'closed', array_position('{confirmed,strong,likely,related}', l.strength), i.number, l.cluster_id) AS place
@@ -49,13 +49,13 @@ func (s *Store) Links(ctx context.Context, projectID int32, filter LinkFilter) (
 
 // IssueTests lists the tests that an issue names and that have failed.
 func (s *Store) IssueTests(ctx context.Context, issue Issue) ([]triage.Test, error) {
-	return queryAll[triage.Test](ctx, s.pool, `
+	return queryAll[triage.Test](ctx, s, `
 		SELECT id, suite, name, origin, job_level FROM tests WHERE id IN (SELECT test_id FROM issue_tests WHERE issue_id = $1) ORDER BY suite, name`, issue.Cursor)
 }
 
 // TestIssues lists the issues that name a test, open ones first, then the newest.
 func (s *Store) TestIssues(ctx context.Context, projectID, testID int32, limit int) ([]Issue, error) {
-	rows, _ := s.pool.Query(ctx, `
+	rows, _ := s.Query(ctx, `
 		SELECT `+issueColumns+` FROM issue_tests t JOIN issues i ON i.id = t.issue_id JOIN repos r ON r.id = i.repo_id
 		WHERE t.test_id = $2 AND r.project_id = $1 AND NOT r.superseded
 		ORDER BY i.state IS NOT DISTINCT FROM 'closed', i.number DESC LIMIT $3`, projectID, testID, limit)

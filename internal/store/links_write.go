@@ -21,7 +21,7 @@ type Linkable struct {
 // NoteFailures marks the issues that new failures could concern as unlinked, if any have arrived or been
 // regrouped since the last call: the open ones, those with a link, and those closed in the last half year.
 func (s *Store) NoteFailures(ctx context.Context, projectID int32) error {
-	now, err := queryOne[fingerprint](ctx, s.pool, `
+	now, err := queryOne[fingerprint](ctx, s, `
 		SELECT concat_ws(' ', identity_version, rules_applied_through,
 			(SELECT max(started) FROM runs WHERE project_id = $1), (SELECT max(id) FROM runs), (SELECT max(id) FROM attempts),
 			(SELECT count(*) FROM histories WHERE project_id = $1 AND judge_from IS NOT NULL),
@@ -32,10 +32,10 @@ func (s *Store) NoteFailures(ctx context.Context, projectID int32) error {
 	if err != nil {
 		return err
 	}
-	if last, err := readSetting[fingerprint](ctx, s.pool, projectID, linkingSetting); err != nil || last == now {
+	if last, err := readSetting[fingerprint](ctx, s, projectID, linkingSetting); err != nil || last == now {
 		return err
 	}
-	return pgx.BeginFunc(ctx, s.pool, func(tx pgx.Tx) error {
+	return pgx.BeginFunc(ctx, s, func(tx pgx.Tx) error {
 		_, err := tx.Exec(ctx, `
 			UPDATE issue_facts SET unlinked = true WHERE NOT unlinked AND issue_id IN (
 				SELECT i.id FROM repos r JOIN issues i ON i.repo_id = r.id JOIN issue_facts f ON f.issue_id = i.id
@@ -61,7 +61,7 @@ const fixedTies = `
 
 // Unlinked returns some of the issues that are to be linked again.
 func (s *Store) Unlinked(ctx context.Context, projectID int32, limit int) ([]Linkable, error) {
-	rows, _ := s.pool.Query(ctx, `
+	rows, _ := s.Query(ctx, `
 		SELECT i.id, coalesce(i.state, ''), i.created, i.closed, coalesce(f.clues, '{}')
 		FROM issue_facts f JOIN issues i ON i.id = f.issue_id JOIN repos r ON r.id = i.repo_id WHERE f.unlinked AND r.project_id = $1 LIMIT $2`, projectID, limit)
 	return pgx.CollectRows(rows, func(row pgx.CollectableRow) (l Linkable, err error) {
@@ -91,7 +91,7 @@ func (s *Store) SaveLinks(ctx context.Context, projectID int32, issues []Linkabl
 			statements.Queue(`
 				INSERT INTO issue_links (issue_id, cluster_id, strength, found, reason)
 				SELECT f.issue_id, coalesce(c.successor_id, c.id), $3, $3, $4 FROM issue_facts f, clusters c WHERE f.issue_id = $1 AND c.id = $2
-				ON CONFLICT DO NOTHING`, ids[i], link.Cluster, link.Strength, storable(link.Reason))
+				ON CONFLICT DO NOTHING`, ids[i], link.Cluster, link.Strength, Storable(link.Reason))
 		}
 		statements.Queue(`
 			WITH named AS (INSERT INTO issue_tests SELECT f.issue_id, t.id FROM issue_facts f, tests t WHERE f.issue_id = $1 AND t.id = ANY($2))
@@ -99,13 +99,13 @@ func (s *Store) SaveLinks(ctx context.Context, projectID int32, issues []Linkabl
 			ids[i], found.Tests, storableList(found.Jobs), found.Umbrella)
 	}
 	statements.Queue(applyDecisions, ids)
-	if err := s.pool.SendBatch(ctx, &statements).Close(); err != nil {
+	if err := s.SendBatch(ctx, &statements).Close(); err != nil {
 		return err
 	}
 	if err := s.judgeCourses(ctx, projectID, ids); err != nil {
 		return err
 	}
-	_, err := s.pool.Exec(ctx, `UPDATE issue_facts SET unlinked = false WHERE issue_id = ANY($1)`, ids)
+	_, err := s.Exec(ctx, `UPDATE issue_facts SET unlinked = false WHERE issue_id = ANY($1)`, ids)
 	return err
 }
 
@@ -118,7 +118,7 @@ const applyDecisions = `
 
 // DecideLink records that a cluster is an issue's failure, or is not. With nil it withdraws the decision.
 func (s *Store) DecideLink(ctx context.Context, projectID int32, issue Issue, clusterID int64, confirmed *bool) error {
-	clusterID, err := currentCluster(ctx, s.pool, projectID, clusterID)
+	clusterID, err := currentCluster(ctx, s, projectID, clusterID)
 	if err != nil {
 		return err
 	}
@@ -132,7 +132,7 @@ func (s *Store) DecideLink(ctx context.Context, projectID int32, issue Issue, cl
 		statements.Queue(`INSERT INTO link_decisions (issue_id, cluster_id, confirmed) VALUES ($1, $2, $3)`, issue.Cursor, clusterID, *confirmed)
 	}
 	statements.Queue(applyDecisions, ids)
-	if err := s.pool.SendBatch(ctx, &statements).Close(); err != nil {
+	if err := s.SendBatch(ctx, &statements).Close(); err != nil {
 		return err
 	}
 	return s.judgeCourses(ctx, projectID, ids)
@@ -143,7 +143,7 @@ func (s *Store) judgeCourses(ctx context.Context, projectID int32, issueIDs []in
 		ID             int64
 		Closed, Newest *time.Time
 		Clusters       []int64
-	}](ctx, s.pool, `
+	}](ctx, s, `
 		SELECT id, CASE WHEN state = 'closed' THEN closed END, (SELECT max(started) FROM runs WHERE project_id = $1),
 		       ARRAY(SELECT cluster_id FROM issue_links WHERE issue_id = i.id AND covers)
 		FROM issues i WHERE id = ANY($2) ORDER BY id`, projectID, issueIDs)
@@ -168,5 +168,5 @@ func (s *Store) judgeCourses(ctx context.Context, projectID int32, issueIDs []in
 		statements.Queue(`UPDATE issue_facts SET course = $2, last_failure = $3 WHERE issue_id = $1 AND (course, last_failure) IS DISTINCT FROM ($2, $3)`,
 			issue.ID, course, orNull(last))
 	}
-	return s.pool.SendBatch(ctx, &statements).Close()
+	return s.SendBatch(ctx, &statements).Close()
 }

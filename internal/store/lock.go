@@ -56,20 +56,19 @@ func (s *Store) TryLock(ctx context.Context, name string, work func() error) err
 // CheckLock makes sure that a lock which the caller took is still its own. It is lost when the connection breaks.
 func (s *Store) CheckLock(name string) error { return s.locks.check(name) }
 
-type resultsTurn int32
-
 // changeResults runs work in a transaction that no other change to the project's results, clusters
 // or states overlaps. Readers are not held up.
 func (s *Store) changeResults(ctx context.Context, projectID int32, work func(pgx.Tx) error) error {
 	// Waiting here first keeps the waiters of one project from taking every connection.
-	turn := s.Shared(resultsTurn(projectID), func() any { return make(chan struct{}, 1) }).(chan struct{})
+	stored, _ := s.turns.LoadOrStore(projectID, make(chan struct{}, 1))
+	turn := stored.(chan struct{})
 	select {
 	case turn <- struct{}{}:
 		defer func() { <-turn }()
 	case <-ctx.Done():
 		return ctx.Err()
 	}
-	return pgx.BeginFunc(ctx, s.pool, func(tx pgx.Tx) error {
+	return pgx.BeginFunc(ctx, s, func(tx pgx.Tx) error {
 		if _, err := tx.Exec(ctx, `SELECT pg_advisory_xact_lock(hashtext('flakeline results'), $1)`, projectID); err != nil {
 			return err
 		}

@@ -114,7 +114,7 @@ func (l *lockSession) check(name string) error {
 
 // lockStatement spells the name out in hex. With a parameter, the statement would keep its snapshot until the next.
 func lockStatement(function, name string) string {
-	return fmt.Sprintf(`SELECT %s(hashtextextended(convert_from(decode('%x', 'hex'), getdatabaseencoding()), 0))`, function, "flakeline "+storable(name))
+	return fmt.Sprintf(`SELECT %s(hashtextextended(convert_from(decode('%x', 'hex'), getdatabaseencoding()), 0))`, function, "flakeline "+Storable(name))
 }
 
 func (l *lockSession) connect(ctx context.Context) error {

@@ -27,7 +27,7 @@ func onEveryRoute(t *testing.T, test func(t *testing.T, a, b *store.Store)) {
 	for _, mode := range []string{"direct", "session", "transaction"} {
 		t.Run(mode, func(t *testing.T) {
 			address := storetest.Must(url.Parse(pgtest.URL(t)))
-			storetest.Must(connect(t, address.String()).Pool().Exec(t.Context(), "ALTER DATABASE "+address.Path[1:]+" SET timezone = 'Asia/Tokyo'"))
+			storetest.Must(connect(t, address.String()).Exec(t.Context(), "ALTER DATABASE "+address.Path[1:]+" SET timezone = 'Asia/Tokyo'"))
 			if mode != "direct" {
 				address = storetest.Must(url.Parse(pgtest.PgBouncer(t, address.String(), mode, "default_pool_size = 6")))
 			}
@@ -44,7 +44,7 @@ const lockHolders = `FROM pg_locks JOIN pg_stat_activity USING (pid) WHERE lockt
 
 func countOf(t *testing.T, st *store.Store, query string) (count int) {
 	t.Helper()
-	if err := st.Pool().QueryRow(t.Context(), query).Scan(&count); err != nil {
+	if err := st.QueryRow(t.Context(), query).Scan(&count); err != nil {
 		t.Fatal(err)
 	}
 	return count
@@ -64,7 +64,7 @@ func TestALockHasOneHolderAndManyLocksNeedFewConnections(t *testing.T) {
 						return errors.New("two hold one lock")
 					}
 					var zone string
-					err := st.Pool().QueryRow(t.Context(), `SELECT current_setting($1) FROM pg_sleep(0.005)`, "timezone").Scan(&zone)
+					err := st.QueryRow(t.Context(), `SELECT current_setting($1) FROM pg_sleep(0.005)`, "timezone").Scan(&zone)
 					if err == nil && zone != "UTC" {
 						err = errors.New("the time zone is " + zone)
 					}

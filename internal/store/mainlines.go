@@ -12,7 +12,7 @@ import (
 
 // Mainlines returns the project's mainlines. If they are out of date, it first chooses them again and sorts the runs.
 func (s *Store) Mainlines(ctx context.Context, projectID int32) (mainline.Set, error) {
-	set, err := readSetting[mainline.Set](ctx, s.pool, projectID, mainlinesSetting)
+	set, err := readSetting[mainline.Set](ctx, s, projectID, mainlinesSetting)
 	if err != nil || set.Version == mainline.Version {
 		return set, err
 	}
@@ -50,9 +50,9 @@ func currentMainlines(ctx context.Context, tx pgx.Tx, projectID int32) (mainline
 // setDefaultBranch stores what GitHub says of a repository, and sorts the runs if that is new.
 func (s *Store) setDefaultBranch(ctx context.Context, projectID int32, repo ci.Repo) error {
 	const differs = ` WHERE project_id = $1 AND github_id = $2 AND default_branch <> $3`
-	args := []any{projectID, repo.ID, storable(repo.DefaultBranch)}
+	args := []any{projectID, repo.ID, Storable(repo.DefaultBranch)}
 	var isNew bool
-	if err := s.pool.QueryRow(ctx, `SELECT EXISTS (SELECT FROM repos`+differs+`)`, args...).Scan(&isNew); err != nil || !isNew {
+	if err := s.QueryRow(ctx, `SELECT EXISTS (SELECT FROM repos`+differs+`)`, args...).Scan(&isNew); err != nil || !isNew {
 		return err
 	}
 	return s.changeResults(ctx, projectID, func(tx pgx.Tx) error {

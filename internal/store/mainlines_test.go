@@ -39,7 +39,7 @@ func (r results) places() []string {
 
 // witnesses are those of each cause, of which the bot wants two.
 func (r results) witnesses() (counts []int) {
-	for _, cause := range storetest.Must(r.st.Causes(r.t.Context(), r.project.ID, time.Time{})) {
+	for _, cause := range storetest.Must(storetest.Query(r.st).Causes(r.t.Context(), r.project.ID, time.Time{})) {
 		counts = append(counts, cause.Witnesses)
 	}
 	return counts
@@ -64,7 +64,7 @@ func TestRunsAreSortedAlikeInAnyOrder(t *testing.T) {
 		}
 		wantEqual(t, r.places(), []string{"lint against next [12 13]", "unit against next [0 1 7 10 11]", "unit on next [2 3 4]", "unit on staging [8 9]", "unit on v1.4 [5 6]"})
 		var histories int
-		if err := r.st.Pool().QueryRow(t.Context(), `SELECT count(*) FROM histories WHERE project_id = $1`, r.project.ID).Scan(&histories); err != nil || histories != 5 {
+		if err := r.st.QueryRow(t.Context(), `SELECT count(*) FROM histories WHERE project_id = $1`, r.project.ID).Scan(&histories); err != nil || histories != 5 {
 			t.Errorf("%d histories are left: %v", histories, err)
 		}
 	}
@@ -107,14 +107,14 @@ func TestOneChangeAloneReachesNeitherSignalNorBot(t *testing.T) {
 		r.deliver(d, all)
 	}
 	wantEqual(t, r.witnesses(), nil)
-	if report := storetest.Must(r.st.Signal(t.Context(), r.project, "", time.Time{}, firstStart)); !report.Go || len(report.Jobs) != 1 {
+	if report := storetest.Must(storetest.Query(r.st).Signal(t.Context(), r.project, "", time.Time{}, firstStart)); !report.Go || len(report.Jobs) != 1 {
 		t.Errorf("got %+v", report)
 	}
 	// Named in a set, a job that no mainline has run vouches for nothing.
 	if err := r.st.SetSignal(t.Context(), r.project.ID, signal.Settings{Sets: []signal.Set{{Name: "named", Blocking: []string{"only-branches"}}}}, nil); err != nil {
 		t.Fatal(err)
 	}
-	if report := storetest.Must(r.st.Signal(t.Context(), r.project, "", time.Time{}, firstStart)); report.Jobs[0].Runs != 0 || report.Jobs[0].State != signal.Stale {
+	if report := storetest.Must(storetest.Query(r.st).Signal(t.Context(), r.project, "", time.Time{}, firstStart)); report.Jobs[0].Runs != 0 || report.Jobs[0].State != signal.Stale {
 		t.Errorf("got %+v", report)
 	}
 

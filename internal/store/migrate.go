@@ -24,7 +24,7 @@ func (s *Store) withMigrations(ctx context.Context, work func(provider *goose.Pr
 		if err := s.CheckRights(ctx); err != nil {
 			return err
 		}
-		db := stdlib.OpenDBFromPool(s.pool)
+		db := stdlib.OpenDBFromPool(s.Pool)
 		defer db.Close()
 		provider, err := goose.NewProvider(goose.DialectPostgres, db, migrations.Files,
 			goose.WithTableName("flakeline_migrations"), goose.WithDisableGlobalRegistry(true))
@@ -65,7 +65,7 @@ func (s *Store) migrateUp(ctx context.Context, provider *goose.Provider) error {
 }
 
 func (s *Store) migrateQueue(ctx context.Context) error {
-	migrator, err := rivermigrate.New(riverpgxv5.New(s.pool), &rivermigrate.Config{Logger: slog.New(slog.DiscardHandler)})
+	migrator, err := rivermigrate.New(riverpgxv5.New(s.Pool), &rivermigrate.Config{Logger: slog.New(slog.DiscardHandler)})
 	if err != nil {
 		return err
 	}

@@ -34,7 +34,7 @@ func TestProcessesThatStartAtOnceMigrateOnce(t *testing.T) {
 func TestANewerDatabaseIsRefused(t *testing.T) {
 	url := pgtest.URL(t)
 	st := storetest.Must(store.Open(t.Context(), url))
-	storetest.Must(st.Pool().Exec(t.Context(), `INSERT INTO flakeline_migrations (version_id, is_applied) VALUES (9999, true)`))
+	storetest.Must(st.Exec(t.Context(), `INSERT INTO flakeline_migrations (version_id, is_applied) VALUES (9999, true)`))
 	st.Close()
 	if _, err := store.Open(t.Context(), url); err == nil || !strings.Contains(err.Error(), "schema version 9999") {
 		t.Errorf("got %v", err)

@@ -11,7 +11,7 @@ import (
 
 // SaveMirrorState stores how far the lists have been read. It follows the items, which may come twice.
 func (s *Store) SaveMirrorState(ctx context.Context, repoID int32, state ci.MirrorState) error {
-	_, err := s.pool.Exec(ctx, `UPDATE repos SET mirror_state = $2 WHERE id = $1 AND mirror_state <> $2`, repoID, state)
+	_, err := s.Exec(ctx, `UPDATE repos SET mirror_state = $2 WHERE id = $1 AND mirror_state <> $2`, repoID, state)
 	return err
 }
 
@@ -23,14 +23,14 @@ type Quota struct {
 
 // RecordQuota notes the quota after a pass over a source.
 func (s *Store) RecordQuota(ctx context.Context, sourceID int32, quota Quota) error {
-	_, err := s.pool.Exec(ctx, `UPDATE sources SET quota_remaining = $2, quota_limit = $3, quota_reset = $4 WHERE id = $1`,
+	_, err := s.Exec(ctx, `UPDATE sources SET quota_remaining = $2, quota_limit = $3, quota_reset = $4 WHERE id = $1`,
 		sourceID, quota.Remaining, quota.Limit, quota.Reset)
 	return err
 }
 
 // Quotas has, by location, the quota of each of the project's github: sources for which one is known.
 func (s *Store) Quotas(ctx context.Context, projectID int32) (map[string]Quota, error) {
-	rows, _ := s.pool.Query(ctx, `SELECT location, quota_remaining, quota_limit, quota_reset FROM sources WHERE project_id = $1 AND quota_limit > 0`, projectID)
+	rows, _ := s.Query(ctx, `SELECT location, quota_remaining, quota_limit, quota_reset FROM sources WHERE project_id = $1 AND quota_limit > 0`, projectID)
 	quotas := map[string]Quota{}
 	var location string
 	var quota Quota
@@ -44,7 +44,7 @@ func (s *Store) Quotas(ctx context.Context, projectID int32) (map[string]Quota, 
 
 // NoteUnreadEvents queues the issues that may have events between two times.
 func (s *Store) NoteUnreadEvents(ctx context.Context, repoID int32, from, to time.Time) error {
-	_, err := s.pool.Exec(ctx, `
+	_, err := s.Exec(ctx, `
 		INSERT INTO unread_events SELECT repo_id, number FROM issues
 		WHERE repo_id = $1 AND swept IS NOT NULL AND updated >= $2 AND created <= $3 ON CONFLICT DO NOTHING`, repoID, from, to)
 	return err
@@ -52,7 +52,7 @@ func (s *Store) NoteUnreadEvents(ctx context.Context, repoID int32, from, to tim
 
 // UnreadEvents lists queued issues: open ones first, pull requests last, and otherwise the newest.
 func (s *Store) UnreadEvents(ctx context.Context, repoID int32, limit int) ([]int, error) {
-	return queryColumn[int](ctx, s.pool, `
+	return queryColumn[int](ctx, s, `
 		SELECT number FROM unread_events LEFT JOIN issues i USING (repo_id, number)
 		WHERE repo_id = $1 ORDER BY i.pull_request, i.state <> 'open', number DESC LIMIT $2`, repoID, limit)
 }
@@ -69,7 +69,7 @@ func (s *Store) SaveIssueEvents(ctx context.Context, repoID int32, number int, e
 
 // UnaskedDuplicates lists issues closed as duplicates whose target has not been asked for.
 func (s *Store) UnaskedDuplicates(ctx context.Context, repoID int32, limit int) ([]int, error) {
-	return queryColumn[int](ctx, s.pool, `
+	return queryColumn[int](ctx, s, `
 		SELECT number FROM issues
 		WHERE repo_id = $1 AND state_reason = 'duplicate' AND swept IS NOT NULL AND duplicate_asked IS DISTINCT FROM closed
 		ORDER BY number DESC LIMIT $2`, repoID, limit)

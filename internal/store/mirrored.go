@@ -11,7 +11,7 @@ import (
 
 // RepoIssues lists all of a repository's issues and pull requests by number.
 func (s *Store) RepoIssues(ctx context.Context, repoID int32) ([]ci.Issue, error) {
-	rows, _ := s.pool.Query(ctx, `SELECT `+issueColumns+` FROM issues i JOIN repos r ON r.id = i.repo_id WHERE i.repo_id = $1 ORDER BY i.number`, repoID)
+	rows, _ := s.Query(ctx, `SELECT `+issueColumns+` FROM issues i JOIN repos r ON r.id = i.repo_id WHERE i.repo_id = $1 ORDER BY i.number`, repoID)
 	return pgx.CollectRows(rows, func(row pgx.CollectableRow) (ci.Issue, error) {
 		issue, err := scanIssue(row)
 		return issue.Issue, err
@@ -20,7 +20,7 @@ func (s *Store) RepoIssues(ctx context.Context, repoID int32) ([]ci.Issue, error
 
 // RepoComments lists the comments on the given issues, or on all for none, by issue and then oldest first.
 func (s *Store) RepoComments(ctx context.Context, repoID int32, numbers ...int) ([]ci.Comment, error) {
-	rows, _ := s.pool.Query(ctx, `
+	rows, _ := s.Query(ctx, `
 		SELECT github_id, number, coalesce(author_id, 0), coalesce(author, ''), coalesce(association, ''), body, created, updated, coalesce(url, '')
 		FROM comments WHERE repo_id = $1 AND ($2::int[] IS NULL OR number = ANY($2)) ORDER BY number, created, github_id`, repoID, numbers)
 	return pgx.CollectRows(rows, func(row pgx.CollectableRow) (c ci.Comment, err error) {
@@ -33,7 +33,7 @@ func (s *Store) RepoComments(ctx context.Context, repoID int32, numbers ...int) 
 
 // RepoEvents lists the events of the given issues, or of all for none, oldest first.
 func (s *Store) RepoEvents(ctx context.Context, repoID int32, numbers ...int) ([]ci.Event, error) {
-	rows, _ := s.pool.Query(ctx, `
+	rows, _ := s.Query(ctx, `
 		SELECT github_id, number, kind, coalesce(actor_id, 0), coalesce(actor, ''), coalesce(subject, ''), coalesce(commit, ''), created
 		FROM issue_events WHERE repo_id = $1 AND ($2::int[] IS NULL OR number = ANY($2)) ORDER BY created, github_id`, repoID, numbers)
 	return pgx.CollectRows(rows, func(row pgx.CollectableRow) (e ci.Event, err error) {
@@ -45,7 +45,7 @@ func (s *Store) RepoEvents(ctx context.Context, repoID int32, numbers ...int) ([
 
 // RepoPulls lists the given pull requests, or all for none, by number.
 func (s *Store) RepoPulls(ctx context.Context, repoID int32, numbers ...int) ([]ci.PullRequest, error) {
-	rows, _ := s.pool.Query(ctx, `
+	rows, _ := s.Query(ctx, `
 		SELECT number, draft, base, head, merged, merge_commit, updated FROM pulls
 		WHERE repo_id = $1 AND ($2::int[] IS NULL OR number = ANY($2)) ORDER BY number`, repoID, numbers)
 	return pgx.CollectRows(rows, func(row pgx.CollectableRow) (p ci.PullRequest, err error) {
@@ -58,7 +58,7 @@ func (s *Store) RepoPulls(ctx context.Context, repoID int32, numbers ...int) ([]
 
 // RepoReleases lists a repository's releases, newest first.
 func (s *Store) RepoReleases(ctx context.Context, repoID int32) ([]ci.Release, error) {
-	rows, _ := s.pool.Query(ctx, `
+	rows, _ := s.Query(ctx, `
 		SELECT tag, name, target, body, prerelease, published, url FROM github_releases WHERE repo_id = $1 ORDER BY published DESC NULLS LAST, tag DESC`, repoID)
 	return pgx.CollectRows(rows, func(row pgx.CollectableRow) (r ci.Release, err error) {
 		var published *time.Time
@@ -70,12 +70,12 @@ func (s *Store) RepoReleases(ctx context.Context, repoID int32) ([]ci.Release, e
 
 // RepoLabels lists the labels that a repository offers, by name.
 func (s *Store) RepoLabels(ctx context.Context, repoID int32) ([]ci.Label, error) {
-	return queryAll[ci.Label](ctx, s.pool, `SELECT name, color, description FROM repo_labels WHERE repo_id = $1 ORDER BY name`, repoID)
+	return queryAll[ci.Label](ctx, s, `SELECT name, color, description FROM repo_labels WHERE repo_id = $1 ORDER BY name`, repoID)
 }
 
 // RepoMilestones lists a repository's milestones by number.
 func (s *Store) RepoMilestones(ctx context.Context, repoID int32) ([]ci.Milestone, error) {
-	rows, _ := s.pool.Query(ctx, `SELECT number, title, description, state, due FROM milestones WHERE repo_id = $1 ORDER BY number`, repoID)
+	rows, _ := s.Query(ctx, `SELECT number, title, description, state, due FROM milestones WHERE repo_id = $1 ORDER BY number`, repoID)
 	return pgx.CollectRows(rows, func(row pgx.CollectableRow) (m ci.Milestone, err error) {
 		var due *time.Time
 		err = row.Scan(&m.Number, &m.Title, &m.Description, &m.State, &due)

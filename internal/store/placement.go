@@ -24,14 +24,14 @@ type SignatureExample struct {
 
 // PlacedSignatures returns the next signatures after a position in the order of placing.
 func (s *Store) PlacedSignatures(ctx context.Context, projectID int32, after int64, limit int) ([]SignatureExample, error) {
-	return queryAll[SignatureExample](ctx, s.pool, `
+	return queryAll[SignatureExample](ctx, s, `
 		SELECT id, test, example, placed, leader, first_seen FROM signatures
 		WHERE project_id = $1 AND version = $2 AND placed > $3 ORDER BY placed LIMIT $4`, projectID, cluster.Version, after, limit)
 }
 
 // UnplacedSignatures returns the signatures to place next, oldest first, after one unless that is zero.
 func (s *Store) UnplacedSignatures(ctx context.Context, projectID int32, after SignatureExample, limit int) ([]SignatureExample, error) {
-	return queryAll[SignatureExample](ctx, s.pool, `
+	return queryAll[SignatureExample](ctx, s, `
 		SELECT id, test, example, 0, leader, first_seen FROM signatures
 		WHERE project_id = $1 AND version = $2 AND placed IS NULL AND ($4::bigint = 0 OR (first_seen, id) > ($3, $4))
 		ORDER BY first_seen, id LIMIT $5`, projectID, cluster.Version, after.FirstSeen, after.ID, limit)
@@ -40,7 +40,7 @@ func (s *Store) UnplacedSignatures(ctx context.Context, projectID int32, after S
 // SplitGroups returns, by leader, the groups that people have spread over several clusters: the
 // first 20 members in each of those, which bounds the work of comparing with them.
 func (s *Store) SplitGroups(ctx context.Context, projectID int32) (map[cluster.Hash][]SignatureExample, error) {
-	members, err := queryAll[SignatureExample](ctx, s.pool, `
+	members, err := queryAll[SignatureExample](ctx, s, `
 		WITH curated AS (
 			SELECT s.id, s.leader, s.cluster_id, row_number() OVER (PARTITION BY s.leader, s.cluster_id ORDER BY s.placed) AS place
 			FROM clusters c JOIN signatures s ON s.cluster_id = c.id
@@ -73,7 +73,7 @@ type placementColumns struct {
 
 func (c *placementColumns) add(p Placed) {
 	c.ids, c.positions, c.besides = append(c.ids, p.ID), append(c.positions, p.Position), append(c.besides, p.Beside)
-	c.leaders, c.reasons = append(c.leaders, p.Placement.Leader[:]), append(c.reasons, storable(p.Placement.Reason))
+	c.leaders, c.reasons = append(c.leaders, p.Placement.Leader[:]), append(c.reasons, Storable(p.Placement.Reason))
 }
 
 // SavePlacements founds a cluster for each signature that leads, and puts the others with their leaders.
@@ -101,7 +101,7 @@ func (s *Store) SavePlacements(ctx context.Context, projectID int32, placements 
 				continue
 			}
 			leading.add(p)
-			titles, patterns, generic = append(titles, storable(p.Signature.Title)), append(patterns, storable(p.Signature.Pattern)), append(generic, p.Signature.Generic)
+			titles, patterns, generic = append(titles, Storable(p.Signature.Title)), append(patterns, Storable(p.Signature.Pattern)), append(generic, p.Signature.Generic)
 		}
 		var statements pgx.Batch
 		statements.Queue(`
@@ -133,7 +133,7 @@ func (s *Store) SavePlacements(ctx context.Context, projectID int32, placements 
 // RefreshStatistics lets the planner know of a large load at once. Autovacuum would take a minute,
 // and a private Postgres may not live that long.
 func (s *Store) RefreshStatistics(ctx context.Context) error {
-	_, err := s.pool.Exec(ctx, `ANALYZE (SKIP_LOCKED) jobs, histories, tests, history_tests, clusters, states,
+	_, err := s.Exec(ctx, `ANALYZE (SKIP_LOCKED) jobs, histories, tests, history_tests, clusters, states,
 		runs (id, project_id, history_id, started), signatures (id, project_id, version, placed, cluster_id),
 		attempts (run_id, project_id, history_id, test_id, started, status, signature_id, rule_id, finding, counted), test_names (project_id, test_id)`)
 	return err

@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"github.com/flakeline/flakeline/internal/ci"
-	"github.com/flakeline/flakeline/internal/store"
+	"github.com/flakeline/flakeline/internal/query"
 	"github.com/flakeline/flakeline/internal/testkit/storetest"
 	"github.com/flakeline/flakeline/internal/verdict"
 )
@@ -32,5 +32,5 @@ func TestRunsJudgedBeforeTheirFailuresWerePlacedAreJudgedAgain(t *testing.T) {
 		}
 	}
 	early.deliver()
-	early.wantTests(inTurn.tests(time.Time{}, store.TestFilter{})...)
+	early.wantTests(inTurn.tests(time.Time{}, query.TestFilter{})...)
 }

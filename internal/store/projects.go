@@ -20,7 +20,7 @@ type Project struct {
 
 // EnsureProject returns the project of that name, creating it if need be.
 func (s *Store) EnsureProject(ctx context.Context, name string) (Project, error) {
-	return queryOne[Project](ctx, s.pool, `
+	return queryOne[Project](ctx, s, `
 		INSERT INTO projects (name) VALUES ($1)
 		ON CONFLICT (name) DO UPDATE SET name = excluded.name
 		RETURNING id, name, simulated`, name)
@@ -28,12 +28,12 @@ func (s *Store) EnsureProject(ctx context.Context, name string) (Project, error)
 
 // Project returns the project of that name, or ErrNotFound.
 func (s *Store) Project(ctx context.Context, name string) (Project, error) {
-	return queryOne[Project](ctx, s.pool, `SELECT id, name, simulated FROM projects WHERE name = $1`, storable(name))
+	return queryOne[Project](ctx, s, `SELECT id, name, simulated FROM projects WHERE name = $1`, Storable(name))
 }
 
 // Projects lists every project by name.
 func (s *Store) Projects(ctx context.Context) ([]Project, error) {
-	return queryAll[Project](ctx, s.pool, `SELECT id, name, simulated FROM projects ORDER BY name`)
+	return queryAll[Project](ctx, s, `SELECT id, name, simulated FROM projects ORDER BY name`)
 }
 
 // ReadableProjects lists those that rights allow to be read.

@@ -9,6 +9,7 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"github.com/flakeline/flakeline/internal/release"
+	"github.com/flakeline/flakeline/internal/util/lists"
 )
 
 const (
@@ -20,19 +21,19 @@ const (
 // NoteReleaseMethod calls ForgetReleases if the way to read pull requests and changelogs has changed.
 func (s *Store) NoteReleaseMethod(ctx context.Context, projectID int32) error {
 	now := fingerprint{fmt.Sprint(release.Method)}
-	last, err := readSetting[fingerprint](ctx, s.pool, projectID, releaseMethodSetting)
+	last, err := readSetting[fingerprint](ctx, s, projectID, releaseMethodSetting)
 	if err != nil || last == now {
 		return err
 	}
 	if err := s.ForgetReleases(ctx, projectID); err != nil {
 		return err
 	}
-	return writeSetting(ctx, s.pool, projectID, releaseMethodSetting, now)
+	return writeSetting(ctx, s, projectID, releaseMethodSetting, now)
 }
 
 // ForgetReleases has the next triage read every pull request and changelog again. What was derived stays until then.
 func (s *Store) ForgetReleases(ctx context.Context, projectID int32) error {
-	_, err := s.pool.Exec(ctx, `
+	_, err := s.Exec(ctx, `
 		WITH forgotten AS (DELETE FROM project_settings WHERE project_id = $1 AND starts_with(name, $2))
 		UPDATE issues SET read_revision = 0 WHERE read_revision <> 0 AND pull_request AND repo_id IN (SELECT id FROM repos WHERE project_id = $1)`,
 		projectID, releasesSetting)
@@ -47,7 +48,7 @@ type PullThread struct {
 
 // UnreadPulls returns the next of a repository's pull requests that have changed since they were read, by number.
 func (s *Store) UnreadPulls(ctx context.Context, repoID int32, after, limit int) ([]PullThread, error) {
-	rows, _ := s.pool.Query(ctx, `
+	rows, _ := s.Query(ctx, `
 		SELECT `+issueColumns+`, i.revision FROM issues i JOIN repos r ON r.id = i.repo_id
 		WHERE i.repo_id = $1 AND i.read_revision <> i.revision AND i.pull_request AND i.number > $2 ORDER BY i.number LIMIT $3`, repoID, after, limit)
 	var ids []int64
@@ -110,7 +111,7 @@ type Pull struct {
 
 // pulls lists those that a condition on i, r and p selects, by number.
 func (s *Store) pulls(ctx context.Context, condition string, args ...any) ([]Pull, error) {
-	rows, _ := s.pool.Query(ctx, `
+	rows, _ := s.Query(ctx, `
 		SELECT r.id, r.name, r.id IN (SELECT id FROM repos o WHERE EXISTS (SELECT FROM pull_facts WHERE repo_id = o.id AND prow)),
 		       i.number, i.title, coalesce(i.author, ''), coalesce(i.url, ''), i.state IS NOT DISTINCT FROM 'closed', i.created,
 		       coalesce(p.merged, (SELECT min(created) FROM issue_events e WHERE (e.repo_id, e.number, e.kind) = (i.repo_id, i.number, 'merged') AND p.number IS NULL)),
@@ -134,16 +135,12 @@ func (s *Store) pulls(ctx context.Context, condition string, args ...any) ([]Pul
 
 func (s *Store) pullsNumbered(ctx context.Context, repoID int32, numbers []int) (map[int]Pull, error) {
 	pulls, err := s.pulls(ctx, `i.repo_id = $1 AND i.number = ANY($2)`, repoID, numbers)
-	byNumber := map[int]Pull{}
-	for _, p := range pulls {
-		byNumber[p.Number] = p
-	}
-	return byNumber, err
+	return lists.ByKey(pulls, func(p Pull) int { return p.Number }), err
 }
 
 // Pull returns a mirrored pull request, or ErrNotFound.
 func (s *Store) Pull(ctx context.Context, projectID int32, repo string, number int) (Pull, error) {
-	pulls, err := s.pulls(ctx, `r.project_id = $1 AND lower(r.name) = lower($2) AND i.number = $3::bigint`, projectID, storable(repo), number)
+	pulls, err := s.pulls(ctx, `r.project_id = $1 AND lower(r.name) = lower($2) AND i.number = $3::bigint`, projectID, Storable(repo), number)
 	if err == nil && len(pulls) == 0 {
 		err = ErrNotFound
 	}
@@ -151,4 +148,10 @@ func (s *Store) Pull(ctx context.Context, projectID int32, repo string, number i
 		return Pull{}, err
 	}
 	return pulls[0], nil
+}
+
+// OpenPulls lists those of a repository, or with "" of all.
+func (s *Store) OpenPulls(ctx context.Context, projectID int32, repo string) ([]Pull, error) {
+	return s.pulls(ctx, `r.project_id = $1 AND lower($2) IN ('', lower(r.name)) AND i.state IS DISTINCT FROM 'closed'`, projectID, Storable(repo))
+
 }

@@ -1,18 +1,14 @@
 package store
 
 import (
-	"cmp"
 	"context"
-	"math"
-	"slices"
 	"strings"
 	"time"
 
 	"github.com/jackc/pgx/v5"
 
-	"github.com/flakeline/flakeline/internal/ci"
-	"github.com/flakeline/flakeline/internal/query/tally"
 	"github.com/flakeline/flakeline/internal/triage"
+	"github.com/flakeline/flakeline/internal/verdict/compact"
 )
 
 // inQueue selects a queue's issues as i, with their repository as r and their facts as f.
@@ -50,7 +46,7 @@ func queueArgs(projectID int32, q triage.Queue, owner string, now time.Time) pgx
 		}
 		return orNull(now.Add(-length))
 	}
-	return pgx.NamedArgs{"project": projectID, "closed": q.Closed, "repo": storable(q.Repo), "owner": storable(owner),
+	return pgx.NamedArgs{"project": projectID, "closed": q.Closed, "repo": Storable(q.Repo), "owner": Storable(owner),
 		"labels": patterns(q.Labels), "without": patterns(q.WithoutLabels), "untriaged": q.Untriaged, "unowned": q.Unowned, "unassigned": q.Unassigned,
 		"duplicate": q.Duplicate, "waiting": q.WaitingFor, "failure": string(q.Failure), "idle_since": ago(q.IdleFor), "created_before": ago(q.OlderThan)}
 }
@@ -59,74 +55,23 @@ func queueArgs(projectID int32, q triage.Queue, owner string, now time.Time) pgx
 func (s *Store) QueueIssues(ctx context.Context, projectID int32, queue triage.Queue, owner string, filter IssueFilter, now time.Time) ([]Issue, error) {
 	args := queueArgs(projectID, queue, owner, now)
 	args["after"], args["limit"] = filter.After, orNull(filter.Limit)
-	rows, _ := s.pool.Query(ctx, `
+	rows, _ := s.Query(ctx, `
 		SELECT `+issueColumns+inQueue+`
 		  AND (@after::bigint = 0 OR (coalesce(i.created, '-infinity'), i.number, i.id) > (SELECT coalesce(created, '-infinity'), number, id FROM issues WHERE id = @after))
 		ORDER BY coalesce(i.created, '-infinity'), i.number, i.id LIMIT @limit`, args)
 	return pgx.CollectRows(rows, func(row pgx.CollectableRow) (Issue, error) { return scanIssue(row) })
 }
 
-// Unreported is a cluster that keeps a test broken or flaky, and that no open issue covers.
-type Unreported struct {
-	ID              int64
-	Title           string
-	State           ci.State
-	Failures, Tests int
-	Since, LastSeen time.Time
-}
-
-// unreported is UnreportedClusters without their titles.
-func (s *Store) unreported(ctx context.Context, scope Scope) ([]tally.ClusterCounts, error) {
-	reported, err := queryColumn[int64](ctx, s.pool, `
-		SELECT id FROM clusters WHERE project_id = $1 AND muted_until > now()
-		UNION ALL SELECT l.cluster_id FROM issue_links l JOIN issues i ON i.id = l.issue_id WHERE l.covers AND i.state IS DISTINCT FROM 'closed'
-		UNION ALL SELECT u.cluster_id FROM rules u WHERE u.project_id = $1 AND u.issue_number > 0 AND NOT EXISTS (
-			SELECT FROM issue_links l WHERE l.cluster_id = u.cluster_id AND l.covers)`, scope.ProjectID)
-	if err != nil {
-		return nil, err
-	}
-	selection, err := s.selection(ctx, scope)
-	if err != nil {
-		return nil, err
-	}
-	causes := selection.Causes(reported)
-	slices.SortFunc(causes, func(a, b tally.ClusterCounts) int {
-		return cmp.Or(cmp.Compare(a.Level, b.Level), b.Failures-a.Failures, cmp.Compare(a.ID, b.ID))
-	})
-	return causes, nil
-}
-
-// UnreportedClusters lists the queue of failures with no issue: broken ones first, then by failures.
-func (s *Store) UnreportedClusters(ctx context.Context, scope Scope) ([]Unreported, error) {
-	clusters, _, err := s.SomeUnreportedClusters(ctx, scope, 0, math.MaxInt)
-	return clusters, err
-}
-
-// SomeUnreportedClusters is a page of UnreportedClusters, and the number of all.
-func (s *Store) SomeUnreportedClusters(ctx context.Context, scope Scope, offset, limit int) (_ []Unreported, total int, err error) {
-	causes, err := s.unreported(ctx, scope)
-	if err != nil {
-		return nil, 0, err
-	}
-	total, causes = len(causes), causes[min(offset, len(causes)):]
-	causes = causes[:min(limit, len(causes))]
-	described, err := s.clustersByID(ctx, causes)
-	clusters := make([]Unreported, len(causes))
-	for i, c := range causes {
-		clusters[i] = Unreported{c.ID, described[c.ID].Title, c.Level.State(), c.Failures, c.Tests, c.Onset.UTC(), c.LastSeen.UTC()}
-	}
-	return clusters, total, err
-}
-
 // QueueSummary is a queue with its size and age.
 type QueueSummary struct {
 	triage.Queue
-	queueCount
+	QueueCount
 	// Days are its sizes on those of the last 30 days on which it was counted, oldest first.
 	Days []QueueDay
 }
 
-type queueCount struct {
+// QueueCount is a queue's size and age.
+type QueueCount struct {
 	Size int
 	// Oldest and Median are when its issues were opened, or its failures began. They are nil if none says.
 	Oldest, Median *time.Time
@@ -138,8 +83,8 @@ type QueueDay struct {
 	Size int
 }
 
-// Queues counts each of the project's queues, for one owner's issues or, with "", for all.
-func (s *Store) Queues(ctx context.Context, projectID int32, owner string, now time.Time) ([]QueueSummary, error) {
+// CountQueues counts each of the project's queues, for one owner's issues or, with "", for all. The queue of clusters is given.
+func (s *Store) CountQueues(ctx context.Context, projectID int32, owner string, unreported QueueCount, now time.Time) ([]QueueSummary, error) {
 	settings, err := s.TriageSettings(ctx, projectID)
 	if err != nil {
 		return nil, err
@@ -152,9 +97,7 @@ func (s *Store) Queues(ctx context.Context, projectID int32, owner string, now t
 		}
 		at := len(summaries)
 		if summaries = append(summaries, QueueSummary{Queue: queue}); queue.Name == triage.Unreported {
-			if summaries[at].queueCount, err = s.countUnreported(ctx, projectID); err != nil {
-				return nil, err
-			}
+			summaries[at].QueueCount = unreported
 		} else {
 			statements.Queue(`SELECT count(*), min(i.created), percentile_disc(0.5) WITHIN GROUP (ORDER BY i.created)`+inQueue,
 				queueArgs(projectID, queue, owner, now)).QueryRow(func(row pgx.Row) error {
@@ -167,44 +110,49 @@ func (s *Store) Queues(ctx context.Context, projectID int32, owner string, now t
 				WHERE project_id = $1 AND queue = $2 AND day BETWEEN $3::timestamptz::date - 30 AND $3::timestamptz::date - 1 ORDER BY 1`,
 				projectID, queue.Name, now).Query(func(rows pgx.Rows) error {
 				days, err := pgx.CollectRows(rows, pgx.RowToStructByPos[QueueDay])
-				summaries[at].Days = append(days, QueueDay{tally.At(now).Day().UTC(), summaries[at].Size})
+				summaries[at].Days = append(days, QueueDay{compact.At(now).Day().UTC(), summaries[at].Size})
 				return err
 			})
 		}
 	}
-	return summaries, s.pool.SendBatch(ctx, &statements).Close()
-}
-
-func (s *Store) countUnreported(ctx context.Context, projectID int32) (queueCount, error) {
-	scope, err := s.Scope(ctx, projectID, "", time.Time{}, time.Time{})
-	if err != nil {
-		return queueCount{}, err
-	}
-	causes, err := s.unreported(ctx, scope)
-	if len(causes) == 0 {
-		return queueCount{}, err
-	}
-	slices.SortFunc(causes, func(a, b tally.ClusterCounts) int { return cmp.Compare(a.Onset, b.Onset) })
-	return queueCount{len(causes), new(causes[0].Onset.UTC()), new(causes[(len(causes)-1)/2].Onset.UTC())}, err
+	return summaries, s.SendBatch(ctx, &statements).Close()
 }
 
 // RecordQueues notes today's size of each queue, for its trend.
-func (s *Store) RecordQueues(ctx context.Context, projectID int32, now time.Time) error {
-	queues, err := s.Queues(ctx, projectID, "", now)
-	if err != nil {
-		return err
-	}
+func (s *Store) RecordQueues(ctx context.Context, projectID int32, queues []QueueSummary, now time.Time) error {
 	var statements pgx.Batch
 	for _, queue := range queues {
 		statements.Queue(`
 			INSERT INTO queue_days VALUES ($1, $2, $3::timestamptz::date, $4)
 			ON CONFLICT (project_id, queue, day) DO UPDATE SET size = $4 WHERE queue_days.size <> $4`, projectID, queue.Name, now, queue.Size)
 	}
-	return s.pool.SendBatch(ctx, &statements).Close()
+	return s.SendBatch(ctx, &statements).Close()
 }
 
 // QueuesRecorded reports whether RecordQueues has run on the day of now.
 func (s *Store) QueuesRecorded(ctx context.Context, projectID int32, now time.Time) (recorded bool, err error) {
-	err = s.pool.QueryRow(ctx, `SELECT EXISTS (SELECT FROM queue_days WHERE project_id = $1 AND day = $2::timestamptz::date)`, projectID, now).Scan(&recorded)
+	err = s.QueryRow(ctx, `SELECT EXISTS (SELECT FROM queue_days WHERE project_id = $1 AND day = $2::timestamptz::date)`, projectID, now).Scan(&recorded)
 	return recorded, err
+}
+
+// Unowned stands for the owner of tests that have none.
+const Unowned = "none"
+
+// OpenIssuesByOwner counts those of no owner under Unowned.
+func (s *Store) OpenIssuesByOwner(ctx context.Context, projectID int32) (map[string]int, error) {
+	rows, _ := s.Query(ctx, `
+		SELECT owner, count(*) FROM issues i JOIN repos r ON r.id = i.repo_id JOIN issue_facts f ON f.issue_id = i.id,
+			unnest(CASE WHEN f.owners = '{}' THEN ARRAY[$2::text] ELSE f.owners END) owner
+		WHERE r.project_id = $1 AND NOT r.superseded AND NOT i.pull_request AND i.state IS DISTINCT FROM 'closed' GROUP BY 1`, projectID, Unowned)
+	return collectMap[string, int](rows)
+}
+
+// ReportedClusters lists those that are muted, or that an open issue or a rule covers.
+func (s *Store) ReportedClusters(ctx context.Context, projectID int32) ([]int64, error) {
+	return queryColumn[int64](ctx, s, `
+		SELECT id FROM clusters WHERE project_id = $1 AND muted_until > now()
+		UNION ALL SELECT l.cluster_id FROM issue_links l JOIN issues i ON i.id = l.issue_id WHERE l.covers AND i.state IS DISTINCT FROM 'closed'
+		UNION ALL SELECT u.cluster_id FROM rules u WHERE u.project_id = $1 AND u.issue_number > 0 AND NOT EXISTS (
+			SELECT FROM issue_links l WHERE l.cluster_id = u.cluster_id AND l.covers)`, projectID)
+
 }

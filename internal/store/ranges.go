@@ -2,12 +2,10 @@ package store
 
 import (
 	"context"
-	"errors"
 	"slices"
 	"time"
 
 	"github.com/flakeline/flakeline/internal/ci"
-	"github.com/flakeline/flakeline/internal/verdict/suspect"
 )
 
 // CommitRange is the commits after Base up to Head.
@@ -16,7 +14,7 @@ type CommitRange struct{ Repo, Base, Head string }
 // UnreadRanges lists the commit ranges of present breakages in some repositories whose pull requests are
 // not stored, the newest first. One that GitHub refused is due again after a day, as a token can change.
 func (s *Store) UnreadRanges(ctx context.Context, projectID int32, repos []string, now time.Time) ([]CommitRange, error) {
-	return queryAll[CommitRange](ctx, s.pool, `
+	return queryAll[CommitRange](ctx, s, `
 		SELECT bad.repo, good.commit, bad.commit
 		FROM histories h JOIN states s ON s.history_id = h.id AND s.until = 'infinity' AND s.state = 'broken'
 		JOIN runs good ON good.id = s.last_good_run JOIN runs bad ON bad.id = s.first_bad_run
@@ -32,58 +30,22 @@ func (s *Store) UnreadRanges(ctx context.Context, projectID int32, repos []strin
 func (s *Store) SaveRange(ctx context.Context, projectID int32, r CommitRange, merges ci.Merges, problem string, now time.Time) error {
 	merges.Pulls = slices.Clone(merges.Pulls)
 	for i, pull := range merges.Pulls {
-		merges.Pulls[i].Title, merges.Pulls[i].Files = redacted(pull.Title), storableList(pull.Files)
+		merges.Pulls[i].Title, merges.Pulls[i].Files = Redacted(pull.Title), storableList(pull.Files)
 	}
-	_, err := s.pool.Exec(ctx, `
+	_, err := s.Exec(ctx, `
 		INSERT INTO commit_ranges (project_id, repo, base, head, merges, problem, fetched) VALUES ($1, $2, $3, $4, $5, $6, $7)
 		ON CONFLICT (project_id, repo, base, head) DO UPDATE SET (merges, problem, fetched) = ($5, $6, $7)`,
-		projectID, r.Repo, r.Base, r.Head, merges, redacted(problem), now)
+		projectID, r.Repo, r.Base, r.Head, merges, Redacted(problem), now)
 	return err
 }
 
-// Suspects are the pull requests merged between a broken test's last good and first bad build.
-type Suspects struct {
-	Pulls []suspect.Pull
-	// Partial means that only the latest part of a long range was read.
-	Partial bool
-	// Problem is why GitHub could not say.
+// StoredRange is what SaveRange was given.
+type StoredRange struct {
+	Merges  ci.Merges
 	Problem string
 }
 
-// Suspects ranks them by the failure in the first bad build. Tests whose range is not stored are left out.
-func (s *Store) Suspects(ctx context.Context, projectID int32, tests []JobTest) (map[TestRef]*Suspects, error) {
-	type storedRange struct {
-		Merges  ci.Merges
-		Problem string
-	}
-	ranges, suspects := map[CommitRange]*storedRange{}, map[TestRef]*Suspects{}
-	for _, test := range tests {
-		r := CommitRange{test.FirstBad.Repo, test.LastGood.Commit, test.FirstBad.Commit}
-		if test.State != ci.Broken || r.Base == "" || ci.SameCommit(r.Base, r.Head) {
-			continue
-		}
-		if _, asked := ranges[r]; !asked {
-			stored, err := queryOne[storedRange](ctx, s.pool, `
-				SELECT merges, problem FROM commit_ranges WHERE (project_id, repo, base, head) = ($1, $2, $3, $4)`, projectID, r.Repo, r.Base, r.Head)
-			if ranges[r] = nil; err == nil {
-				ranges[r] = &stored
-			} else if !errors.Is(err, ErrNotFound) {
-				return nil, err
-			}
-		}
-		stored := ranges[r]
-		if stored == nil {
-			continue
-		}
-		failures, err := s.Failures(ctx, ScopeOf(projectID, Run{Started: test.FirstBad.Started}), FailureFilter{TestID: test.TestID, RunID: test.FirstBad.RunID, Limit: 1})
-		if err != nil {
-			return nil, err
-		}
-		var text string
-		if len(failures) > 0 {
-			text = failures[0].Text
-		}
-		suspects[test.TestRef] = &Suspects{suspect.Rank(stored.Merges.Pulls, text), stored.Merges.Partial, stored.Problem}
-	}
-	return suspects, nil
+// Range returns what is stored of a range, or ErrNotFound.
+func (s *Store) Range(ctx context.Context, projectID int32, r CommitRange) (StoredRange, error) {
+	return queryOne[StoredRange](ctx, s, `SELECT merges, problem FROM commit_ranges WHERE (project_id, repo, base, head) = ($1, $2, $3, $4)`, projectID, r.Repo, r.Base, r.Head)
 }

@@ -7,6 +7,8 @@ import (
 
 	"github.com/flakeline/flakeline/internal/ci"
 	"github.com/flakeline/flakeline/internal/cluster/curation"
+	"github.com/flakeline/flakeline/internal/query"
+	"github.com/flakeline/flakeline/internal/query/cache"
 	"github.com/flakeline/flakeline/internal/store"
 	"github.com/flakeline/flakeline/internal/testkit/storetest"
 )
@@ -15,11 +17,11 @@ func TestAPinnedReaderSeesNoLaterRunUntilItsRelease(t *testing.T) {
 	r := newResults(t)
 	r.deliver(build(1, reportOf("a.xml", "TestA")))
 	scope := r.scope(firstStart.AddDate(0, 0, 1))
-	ctx, release := store.Pin(t.Context())
-	runs := func(scope store.Scope) int { return storetest.Must(r.st.CountRuns(ctx, scope)).Runs }
+	ctx, release := cache.Pin(t.Context())
+	runs := func(scope store.Scope) int { return storetest.Must(storetest.Query(r.st).CountRuns(ctx, scope)).Runs }
 	wantEqual(t, runs(scope), 1)
 	r.deliver(build(2, reportOf("a.xml", "TestA")))
-	wantEqual(t, storetest.Must(r.st.CountRuns(t.Context(), scope)).Runs, 2)
+	wantEqual(t, storetest.Must(storetest.Query(r.st).CountRuns(t.Context(), scope)).Runs, 2)
 	wantEqual(t, []int{runs(scope), runs(scope.OfTest(1))}, []int{1, 1})
 	release()
 	wantEqual(t, runs(scope), 2)
@@ -28,15 +30,15 @@ func TestAPinnedReaderSeesNoLaterRunUntilItsRelease(t *testing.T) {
 func TestAPreviewSaysHowManyTextsItLeftUnread(t *testing.T) {
 	r := newResults(t)
 	var newest []string
-	for i := range store.QuickPreview {
+	for i := range query.QuickPreview {
 		newest = append(newest, fmt.Sprintf("Test%d: the queue is closed", i))
 	}
 	r.deliver(build(1, reportOf("a.xml", "TestA: the disk is full", "TestB: the disk is full")), build(2, reportOf("a.xml", newest...)))
 	preview := func(condition curation.Condition, all bool) []int {
-		p := storetest.Must(r.st.PreviewRule(t.Context(), r.scope(time.Time{}), storetest.Must(condition.Compile()), 5, 5, all))
+		p := storetest.Must(storetest.Query(r.st).PreviewRule(t.Context(), r.scope(time.Time{}), condition, 5, 5, all))
 		return []int{p.Scanned, p.Unread, p.Failures, len(p.Clusters)}
 	}
-	const stored = store.QuickPreview + 2
+	const stored = query.QuickPreview + 2
 	wantEqual(t, preview(curation.Condition{Text: "disk"}, false), []int{stored, 2, 0, 0})
 	wantEqual(t, preview(curation.Condition{Text: "disk"}, true), []int{stored, 0, 2, 1})
 	wantEqual(t, preview(curation.Condition{Text: "disk", Test: "TestB"}, false), []int{stored, 0, 1, 1})
@@ -71,7 +73,7 @@ func TestALongListOfClustersFindsTheSameIssuesInItsOwnProject(t *testing.T) {
 		own.deliver(build(1, reportOf("a.xml", "TestA: the disk is full")))
 		own.must(own.st.PutRule(t.Context(), own.project.ID, curation.Rule{Name: "disk", Condition: curation.Condition{Text: "disk"}, Issue: "example/orchard#7"}))
 		own.deliver()
-		ids[own.project.ID] = storetest.Must(own.st.Clusters(t.Context(), own.scope(time.Time{}), store.ClusterFilter{Limit: 1}))[0].ID
+		ids[own.project.ID] = storetest.Must(storetest.Query(own.st).Clusters(t.Context(), own.scope(time.Time{}), query.ClusterFilter{Limit: 1}))[0].ID
 	}
 	id := ids[r.project.ID]
 	want := map[int64][]store.Issue{id: {{Issue: ci.Issue{Number: 7}, Repo: "example/orchard"}}}

@@ -28,7 +28,7 @@ func (s *Store) Regroup(ctx context.Context, projectID int32, regrouped []Regrou
 // VoidDerived marks all that is derived from a project's runs and issues as out of date, but its clusters.
 // Each answer stands until analysis and triage replace it.
 func (s *Store) VoidDerived(ctx context.Context, projectID int32) error {
-	histories, err := queryColumn[int32](ctx, s.pool, `SELECT id FROM histories WHERE project_id = $1`, projectID)
+	histories, err := queryColumn[int32](ctx, s, `SELECT id FROM histories WHERE project_id = $1`, projectID)
 	for i := 0; i < len(histories) && err == nil; i++ {
 		err = s.changeResults(ctx, projectID, func(tx pgx.Tx) error { return relist(ctx, tx, histories[i]) })
 	}
@@ -48,7 +48,7 @@ func (s *Store) VoidDerived(ctx context.Context, projectID int32) error {
 
 // IdentityVersion rises whenever ids that a process remembers may have become void.
 func (s *Store) IdentityVersion(ctx context.Context, projectID int32) (int, error) {
-	return identityVersion(ctx, s.pool, projectID)
+	return identityVersion(ctx, s, projectID)
 }
 
 func identityVersion(ctx context.Context, db querier, projectID int32) (version int, err error) {

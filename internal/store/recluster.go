@@ -15,7 +15,7 @@ import (
 
 // NeedsReclustering reports whether an earlier algorithm made some of the project's signatures.
 func (s *Store) NeedsReclustering(ctx context.Context, projectID int32) (needed bool, err error) {
-	err = s.pool.QueryRow(ctx, `SELECT EXISTS (SELECT FROM signatures WHERE project_id = $1 AND version < $2 AND NOT retired)`,
+	err = s.QueryRow(ctx, `SELECT EXISTS (SELECT FROM signatures WHERE project_id = $1 AND version < $2 AND NOT retired)`,
 		projectID, cluster.Version).Scan(&needed)
 	return needed, err
 }
@@ -34,7 +34,7 @@ func (s *Store) Resign(ctx context.Context, projectID int32, after int64) (last 
 		for i, f := range stale {
 			failures[i] = failure{test: ci.TestFamily(f.Suite, f.Test), text: f.Text, started: f.Started, into: &entries[i]}
 		}
-		signatures := newSignatureIDs(projectID, s.namesOf(projectID))
+		signatures := newSignatureIDs(projectID, s.NamesOf(projectID))
 		if err := signatures.signFailures(ctx, tx, failures); err != nil {
 			return err
 		}
@@ -153,7 +153,7 @@ func rehouse(ctx context.Context, tx pgx.Tx, projectID int32, regrouped []Regrou
 			return nil, err
 		}
 		if ids[i], homes[i] = r.ID, cmp.Or(founded[home], home); !succession.Kept[r.ID] {
-			reasons[i] = orNull(storable(r.Reason))
+			reasons[i] = orNull(Storable(r.Reason))
 		}
 	}
 	_, err := tx.Exec(ctx, `

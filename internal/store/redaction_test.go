@@ -13,6 +13,7 @@ import (
 	"github.com/flakeline/flakeline/internal/ci"
 	"github.com/flakeline/flakeline/internal/cluster/curation"
 	"github.com/flakeline/flakeline/internal/pipeline"
+	"github.com/flakeline/flakeline/internal/query"
 	"github.com/flakeline/flakeline/internal/store"
 	"github.com/flakeline/flakeline/internal/testkit/storetest"
 )
@@ -43,7 +44,7 @@ func (r results) redraft() {
 }
 
 func (r results) clusterIDs() (ids []int64) {
-	for _, f := range storetest.Must(r.st.Failures(r.t.Context(), r.scope(time.Time{}), store.FailureFilter{Limit: 1000})) {
+	for _, f := range storetest.Must(storetest.Query(r.st).Failures(r.t.Context(), r.scope(time.Time{}), 0, 1000)) {
 		ids = append(ids, f.ClusterID)
 	}
 	slices.Sort(ids)
@@ -64,11 +65,11 @@ func TestADeletedRunLeavesNoText(t *testing.T) {
 			}
 			r.redraft()
 			clusters := r.clusterIDs()
-			wantEqual(t, storetest.Must(r.st.ClustersHolding(t.Context(), r.project.ID, word, 9)), clusters)
+			wantEqual(t, storetest.Must(storetest.Query(r.st).ClustersHolding(t.Context(), r.project.ID, word, 9)), clusters)
 			wantEqual(t, len(storetest.Must(r.st.Drafts(t.Context(), r.project.ID))), 1)
 			r.deleteBuild(1)
 			wantEqual(t, storetest.Holding(t, r.st, strings.ToLower(word)+`\b`), nil)
-			wantEqual(t, storetest.Must(r.st.ClustersHolding(t.Context(), r.project.ID, word, 9)), []int64{})
+			wantEqual(t, storetest.Must(storetest.Query(r.st).ClustersHolding(t.Context(), r.project.ID, word, 9)), []int64{})
 			wantEqual(t, r.failures(), slices.Repeat([]string{"a: " + texts[1]}, 5))
 			r.deliver(buildOf(7, "a: "+refused+"Juniper", "b"), buildOf(8, "a: "+texts[0], "b"))
 			wantEqual(t, r.clusterIDs(), clusters)
@@ -87,14 +88,14 @@ func TestADeletedRunLeavesNoName(t *testing.T) {
 		r.deliver(last)
 		r.redraft()
 		wantEqual(t, storetest.Holding(t, r.st, "quill6"), []string{"bot_log", "drafts", "test_names", "tests"})
-		wantEqual(t, len(storetest.Must(r.st.TestsNamed(t.Context(), r.project.ID, "quill", 9))), 1)
+		wantEqual(t, len(storetest.Must(storetest.Query(r.st).TestsNamed(t.Context(), r.project.ID, "quill", 9))), 1)
 		r.deleteBuild(10)
 		wantEqual(t, storetest.Holding(t, r.st, "quill"), nil)
-		wantEqual(t, len(storetest.Must(r.st.TestsNamed(t.Context(), r.project.ID, "quill", 9))), 0)
-		wantEqual(t, storetest.Must(r.st.TestsNamed(t.Context(), r.project.ID, "reads", 9))[0].Name, "reads /tmp/tmp9a8f3k2/cfg")
+		wantEqual(t, len(storetest.Must(storetest.Query(r.st).TestsNamed(t.Context(), r.project.ID, "quill", 9))), 0)
+		wantEqual(t, storetest.Must(storetest.Query(r.st).TestsNamed(t.Context(), r.project.ID, "reads", 9))[0].Name, "reads /tmp/tmp9a8f3k2/cfg")
 		// The name of an earlier run is no longer found either.
 		r.deleteBuild(2)
-		wantEqual(t, len(storetest.Must(r.st.TestsNamed(t.Context(), r.project.ID, "tmp2a8", 9))), 0)
+		wantEqual(t, len(storetest.Must(storetest.Query(r.st).TestsNamed(t.Context(), r.project.ID, "tmp2a8", 9))), 0)
 	}
 }
 
@@ -129,7 +130,7 @@ func TestNamesThatDifferInASecretStayTwo(t *testing.T) {
 		r.deliver(secretBuild(n, "db password=Zq8five"), secretBuild(n, "db password=Zq8six"))
 	}
 	other.deliver(secretBuild(0, "db password=Zq8five"))
-	tests := r.tests(time.Time{}, store.TestFilter{})
+	tests := r.tests(time.Time{}, query.TestFilter{})
 	wantEqual(t, len(slices.Compact(tests)), 6)
 	wantEqual(t, slices.DeleteFunc(tests, func(line string) bool { return strings.Contains(line, "/3") }), []string{})
 	wantEqual(t, storetest.Holding(t, r.st, "zq8"), nil)
@@ -137,8 +138,8 @@ func TestNamesThatDifferInASecretStayTwo(t *testing.T) {
 		t.Error("two projects share a mark")
 	}
 	run := storetest.Must(r.st.FindJob(t.Context(), r.project.ID, secretBuild(9, "db password=Zq8five").Run))
-	failure := pipeline.CheckedFailure{Attempt: secretBuild(9, "").Reports[0].Attempts[0]}
-	checked := storetest.Must((&pipeline.Runner{Store: r.st}).Check(t.Context(), r.project, pipeline.CheckRequest{Run: run, Failures: []pipeline.CheckedFailure{failure}}))
+	failure := query.CheckedFailure{Attempt: secretBuild(9, "").Reports[0].Attempts[0]}
+	checked := storetest.Must(storetest.Query(r.st).Check(t.Context(), r.project, query.CheckRequest{Run: run, Failures: []query.CheckedFailure{failure}}))
 	if answer := string(storetest.Must(json.Marshal(checked))); checked[0].Blame != "already_broken" || strings.Contains(answer, "Zq8") {
 		t.Error(answer)
 	}
@@ -166,21 +167,21 @@ func TestFiltersTakeNamesAsCIWritesThem(t *testing.T) {
 	wanted, other := secretBuild(1, job), buildOf(1, "connect[pg://app:Zq8two@db]: the disk is full", "ping")
 	wanted.Run.Branch, other.Run.Job = branch, "db password=Zq8six"
 	r.deliver(wanted, other)
-	for narrowing, want := range map[store.Narrowing]string{
-		{Jobs: store.Choice{With: job}}: "login", {Jobs: store.Choice{With: "lint, *password=Zq8five*"}}: "login", {Jobs: store.Choice{Without: job}}: "the",
-		{Tests: store.Choice{With: test}}: "login", {Branches: store.Choice{With: branch}}: "login",
+	for narrowing, want := range map[query.Narrowing]string{
+		{Jobs: query.Choice{With: job}}: "login", {Jobs: query.Choice{With: "lint, *password=Zq8five*"}}: "login", {Jobs: query.Choice{Without: job}}: "the",
+		{Tests: query.Choice{With: test}}: "login", {Branches: query.Choice{With: branch}}: "login",
 	} {
-		scope := storetest.Must(r.st.Narrow(t.Context(), r.scope(time.Time{}), narrowing))
-		if got := storetest.Must(r.st.Failures(t.Context(), scope, store.FailureFilter{Limit: 9})); len(got) != 1 || !strings.HasPrefix(got[0].Text, want) {
+		scope := storetest.Must(storetest.Query(r.st).Narrow(t.Context(), r.scope(time.Time{}), narrowing))
+		if got := storetest.Must(storetest.Query(r.st).Failures(t.Context(), scope, 0, 9)); len(got) != 1 || !strings.HasPrefix(got[0].Text, want) {
 			t.Errorf("%v gives %v", narrowing, got)
 		}
 	}
-	wantEqual(t, len(r.tests(time.Time{}, store.TestFilter{Query: test})), 1)
-	find := func(text string) pipeline.Found {
-		return storetest.Must((&pipeline.Runner{Store: r.st}).Find(t.Context(), r.project, text))
+	wantEqual(t, len(r.tests(time.Time{}, query.TestFilter{Query: test})), 1)
+	find := func(text string) query.Found {
+		return storetest.Must(storetest.Query(r.st).Find(t.Context(), r.project, text))
 	}
 	wantEqual(t, []int{len(find(test).Tests), len(find(job).Jobs), len(find("as --password Zq8three was").Clusters)}, []int{1, 1, 1})
-	grid := storetest.Must(r.st.Grid(t.Context(), r.scope(time.Time{}), find(job).Jobs[0], store.GridWindow{Query: test, Runs: 9, Rows: 9}))
+	grid := storetest.Must(storetest.Query(r.st).Grid(t.Context(), r.scope(time.Time{}), find(job).Jobs[0], store.GridWindow{Query: test, Runs: 9, Rows: 9}))
 	wantEqual(t, len(grid.Rows), 1)
 }
 
@@ -214,8 +215,8 @@ func TestARuleLosesItsSecretsAndStillMatches(t *testing.T) {
 // upgrade runs statements that leave the database as a release before redaction would have, and then redacts it.
 func (r results) upgrade(statements string, args ...any) {
 	r.t.Helper()
-	storetest.Must(r.st.Pool().Exec(r.t.Context(), statements, args...))
-	storetest.Must(r.st.Pool().Exec(r.t.Context(), `UPDATE redaction SET steps = 0`))
+	storetest.Must(r.st.Exec(r.t.Context(), statements, args...))
+	storetest.Must(r.st.Exec(r.t.Context(), `UPDATE redaction SET steps = 0`))
 	if err := r.st.RedactStored(r.t.Context()); err != nil {
 		r.t.Fatal(err)
 	}
@@ -243,7 +244,7 @@ func TestAnUpgradeRedactsCommits(t *testing.T) {
 	}
 	r.upgrade(`UPDATE runs SET (commit, pull_heads, code) = ('token=Zq8base', '{token=Zq8head}', 'unit token=Zq8base token=Zq8head') WHERE build = '0'`)
 	wantEqual(t, storetest.Holding(t, r.st, "zq8"), nil)
-	wantEqual(t, storetest.Must(r.st.Pool().Exec(t.Context(), `SELECT DISTINCT commit, pull_heads, code FROM runs`)).RowsAffected(), 1)
+	wantEqual(t, storetest.Must(r.st.Exec(t.Context(), `SELECT DISTINCT commit, pull_heads, code FROM runs`)).RowsAffected(), 1)
 }
 
 func TestAnUpgradeDropsWhatWasReadFromAChangelogWithASecret(t *testing.T) {

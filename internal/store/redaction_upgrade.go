@@ -65,7 +65,7 @@ var usersColumns = []struct{ table, project, names, texts string }{
 func (s *Store) redactStored(ctx context.Context) error {
 	var version int
 	var done *int
-	err := s.pool.QueryRow(ctx, `
+	err := s.QueryRow(ctx, `
 		WITH added AS (INSERT INTO redaction (key, version, steps) SELECT $1, $2, CASE WHEN EXISTS (SELECT FROM projects) THEN 0 END
 		               WHERE NOT EXISTS (SELECT FROM redaction) RETURNING *)
 		SELECT key, version, steps FROM (TABLE added UNION ALL TABLE redaction) r`, []byte(rand.Text()), redact.Version).Scan(&s.redactionKey, &version, &done)
@@ -80,7 +80,7 @@ func (s *Store) redactStored(ctx context.Context) error {
 		if err := steps[i](ctx); err != nil {
 			return fmt.Errorf("cannot take the secrets out of what is stored: %w", err)
 		}
-		if _, err := s.pool.Exec(ctx, `UPDATE redaction SET version = $1, steps = nullif($2::int, $3::int)`, redact.Version, i+1, len(steps)); err != nil {
+		if _, err := s.Exec(ctx, `UPDATE redaction SET version = $1, steps = nullif($2::int, $3::int)`, redact.Version, i+1, len(steps)); err != nil {
 			return err
 		}
 	}
@@ -91,24 +91,24 @@ func (s *Store) redactionSteps() []func(context.Context) error {
 	// Rules come first, as they need their failures' secrets. Then failures, as their clusters are found by the titles that they had.
 	steps := []func(context.Context) error{s.redactRules, s.eraseEarlierDeletions, s.redactFailures}
 	for _, of := range usersColumns {
-		add := func(columns string, change func(redactor, string) string) {
+		add := func(columns string, change func(Names, string) string) {
 			for column := range strings.FieldsSeq(columns) {
 				steps = append(steps, func(ctx context.Context) error { return s.redactColumn(ctx, of.table, column, of.project, change) })
 			}
 		}
-		add(of.names, redactor.of)
-		add(of.texts, func(_ redactor, text string) string { return bot.Redact(text) })
+		add(of.names, Names.Of)
+		add(of.texts, func(_ Names, text string) string { return bot.Redact(text) })
 	}
 	shards := func(ctx context.Context) error {
-		return s.redactColumn(ctx, "reports", "shard", runsProject, redactor.shard)
+		return s.redactColumn(ctx, "reports", "shard", runsProject, Names.shard)
 	}
 	return append(steps, shards, s.rekeyRedactedTests, s.dropStaleIssueFacts, s.dropStaleChanges)
 }
 
 // redactColumn rewrites a column of text, of lists of text or of JSON. It passes over rows whose project is null.
-func (s *Store) redactColumn(ctx context.Context, table, column, project string, change func(redactor, string) string) error {
+func (s *Store) redactColumn(ctx context.Context, table, column, project string, change func(Names, string) string) error {
 	var kind string
-	if err := s.pool.QueryRow(ctx, `SELECT pg_typeof((NULL::`+table+`).`+column+`)::text`).Scan(&kind); err != nil {
+	if err := s.QueryRow(ctx, `SELECT pg_typeof((NULL::`+table+`).`+column+`)::text`).Scan(&kind); err != nil {
 		return err
 	}
 	read, write := `t.`+column+`::text`, `c.new::`+kind
@@ -126,10 +126,10 @@ func (s *Store) redactColumn(ctx context.Context, table, column, project string,
 	var projects []int32
 	var projectID int32
 	var old string
-	rows, _ := s.pool.Query(ctx, `SELECT * FROM (SELECT `+project+`, `+read+` FROM `+table+` t) t (project, text) WHERE project IS NOT NULL AND text <> ''`)
+	rows, _ := s.Query(ctx, `SELECT * FROM (SELECT `+project+`, `+read+` FROM `+table+` t) t (project, text) WHERE project IS NOT NULL AND text <> ''`)
 	listed := map[[2]any]bool{}
 	_, err := pgx.ForEachRow(rows, []any{&projectID, &old}, func() error {
-		clean := func(text string) string { return change(s.namesOf(projectID), text) }
+		clean := func(text string) string { return change(s.NamesOf(projectID), text) }
 		cleaned := ""
 		if kind == "text" {
 			cleaned = clean(old)
@@ -150,12 +150,12 @@ func (s *Store) redactColumn(ctx context.Context, table, column, project string,
 		WHERE `+read+` = c.old AND `+project+` = c.project`, projects, olds, news)
 	// A draft may hold a part of a secret that is too short to know. The next plan writes it again.
 	statements.Queue(`DELETE FROM drafts WHERE project_id = ANY($1)`, projects)
-	return s.pool.SendBatch(ctx, &statements).Close()
+	return s.SendBatch(ctx, &statements).Close()
 }
 
 // eraseEarlierDeletions removes the examples that releases before redaction kept of deleted runs.
 func (s *Store) eraseEarlierDeletions(ctx context.Context) error {
-	projects, err := queryColumn[int32](ctx, s.pool, `SELECT DISTINCT project_id FROM deleted_runs`)
+	projects, err := queryColumn[int32](ctx, s, `SELECT DISTINCT project_id FROM deleted_runs`)
 	for i := 0; i < len(projects) && err == nil; i++ {
 		err = s.changeResults(ctx, projects[i], func(tx pgx.Tx) error {
 			if err := eraseTexts(ctx, tx, projects[i], nil); err != nil {
@@ -171,11 +171,11 @@ func (s *Store) eraseEarlierDeletions(ctx context.Context) error {
 // again as after a change of algorithm, which keeps ids and people's decisions.
 func (s *Store) redactFailures(ctx context.Context) error {
 	for after := int64(0); ; {
-		batch, err := queryAll[example](ctx, s.pool, selectExamples+` WHERE id > $1 ORDER BY id LIMIT $2`, after, scanBatch)
+		batch, err := queryAll[example](ctx, s, selectExamples+` WHERE id > $1 ORDER BY id LIMIT $2`, after, scanBatch)
 		if err != nil || len(batch) == 0 {
 			return err
 		}
-		err = pgx.BeginFunc(ctx, s.pool, func(tx pgx.Tx) error {
+		err = pgx.BeginFunc(ctx, s, func(tx pgx.Tx) error {
 			changes := make([]exampleChange, len(batch))
 			for i, e := range batch {
 				changes[i], after = exampleChange{e, s.StoredName(e.ProjectID, e.Test), redact.Text(e.Text)}, e.ID
@@ -197,12 +197,12 @@ func (s *Store) rekeyRedactedTests(ctx context.Context) error {
 		ID, ProjectID int32
 		Suite, Name   string
 		JobLevel      bool
-	}](ctx, s.pool, `SELECT id, project_id, suite, name, job_level FROM tests WHERE suite || name LIKE '%REDACTED%' ORDER BY project_id`)
+	}](ctx, s, `SELECT id, project_id, suite, name, job_level FROM tests WHERE suite || name LIKE '%REDACTED%' ORDER BY project_id`)
 	var statements pgx.Batch
 	var aliases identity.Tests
 	for i, test := range tests {
 		if i == 0 || test.ProjectID != tests[i-1].ProjectID {
-			if aliases, err = testAliasesOf(ctx, s.pool, test.ProjectID); err != nil {
+			if aliases, err = testAliasesOf(ctx, s, test.ProjectID); err != nil {
 				return err
 			}
 		}
@@ -215,12 +215,12 @@ func (s *Store) rekeyRedactedTests(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	return s.pool.SendBatch(ctx, &statements).Close()
+	return s.SendBatch(ctx, &statements).Close()
 }
 
 // dropStaleIssueFacts removes what was read from issues that have changed since. Triage reads them again.
 func (s *Store) dropStaleIssueFacts(ctx context.Context) error {
-	_, err := s.pool.Exec(ctx, `
+	_, err := s.Exec(ctx, `
 		WITH stale AS (SELECT id, repo_id, number FROM issues WHERE read_revision <> revision),
 		     search AS (DELETE FROM issue_search WHERE issue_id IN (TABLE unindexed_issues)),
 		     facts AS (DELETE FROM issue_facts WHERE issue_id IN (SELECT id FROM stale)),
@@ -232,7 +232,7 @@ func (s *Store) dropStaleIssueFacts(ctx context.Context) error {
 // dropStaleChanges removes the entries that were read from documents with a secret, as an entry's parts may no longer
 // show it for one. Triage reads them again.
 func (s *Store) dropStaleChanges(ctx context.Context) error {
-	_, err := s.pool.Exec(ctx, `
+	_, err := s.Exec(ctx, `
 		WITH stale AS (SELECT repo_id FROM changelogs WHERE text LIKE '%REDACTED%' UNION SELECT repo_id FROM github_releases WHERE body LIKE '%REDACTED%'),
 		     inputs AS (DELETE FROM project_settings WHERE name IN (SELECT $1::text || repo_id FROM stale))
 		DELETE FROM changes WHERE repo_id IN (TABLE stale)`, releasesSetting)

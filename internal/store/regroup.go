@@ -46,7 +46,7 @@ func (s sorting) regroup(ctx context.Context, targets []historyName, heirs map[i
 		}
 		ids[heir], touched = h.ID, append(touched, h.ID)
 	}
-	histories, tests := newHistoryIDs(s.projectID), newTestIDs(s.projectID, redactor{})
+	histories, tests := newHistoryIDs(s.projectID), newTestIDs(s.projectID, Names{})
 	idOf := func(name historyName) (id int32, err error) {
 		if ids[name] == 0 {
 			ids[name], err = histories.named(ctx, s.tx, name)
@@ -90,7 +90,7 @@ func (s sorting) regroup(ctx context.Context, targets []historyName, heirs map[i
 	if len(touched)+len(vacated) == 0 {
 		return nil
 	}
-	return s.tidy(ctx, without(sortedSet(touched), vacated), vacated, renamedJobs)
+	return s.tidy(ctx, lists.Without(lists.SortedSet(touched), vacated), vacated, renamedJobs)
 }
 
 // move takes a group of runs to another history. Its job-level failures get another stand-in, unless that is 0.
@@ -161,9 +161,9 @@ func relist(ctx context.Context, tx pgx.Tx, historyID int32) error {
 		return err
 	}
 	var tests []int32
-	err = forEachSet(ctx, tx, setIDs, func(_ int64, members []int32) {
-		if more := without(members, tests); len(more) > 0 {
-			tests = sortedSet(append(tests, more...))
+	err = ForEachSet(ctx, tx, setIDs, func(_ int64, members []int32) {
+		if more := lists.Without(members, tests); len(more) > 0 {
+			tests = lists.SortedSet(append(tests, more...))
 		}
 	})
 	if err != nil {
@@ -172,5 +172,14 @@ func relist(ctx context.Context, tx pgx.Tx, historyID int32) error {
 	_, err = tx.Exec(ctx, `
 		INSERT INTO history_tests SELECT $1::int, unnest($2::int[])
 		UNION SELECT history_id, test_id FROM attempts WHERE history_id = $1 AND status = 2`, historyID, tests)
+	return err
+}
+
+// movePast hands a history's trends to the one that has taken its runs. States that were judged
+// as a mainline's are not true of changes.
+func movePast(ctx context.Context, tx pgx.Tx, from, to int32, withoutStates bool) error {
+	_, err := tx.Exec(ctx, `
+		WITH runs_past AS (UPDATE past_runs SET history_id = $2 WHERE history_id = $1), failures_past AS (UPDATE past_failures SET history_id = $2 WHERE history_id = $1)
+		UPDATE past_states SET history_id = $2 WHERE history_id = $1 AND NOT $3`, from, to, withoutStates)
 	return err
 }

@@ -18,7 +18,7 @@ type Tag struct {
 
 // Tags lists a repository's releases on GitHub, the latest first.
 func (s *Store) Tags(ctx context.Context, repoID int32) ([]Tag, error) {
-	return queryAll[Tag](ctx, s.pool, `
+	return queryAll[Tag](ctx, s, `
 		SELECT tag, g.target, coalesce(r.previous, ''), g.published FROM github_releases g LEFT JOIN release_ranges r USING (repo_id, tag)
 		WHERE repo_id = $1 ORDER BY g.published DESC NULLS LAST, tag`, repoID)
 }
@@ -41,14 +41,14 @@ const commitColumns = `sha, merge, pull, picked, reverted, coalesce(committed, '
 
 // ReleaseCommits returns what SaveReleaseCommits stored.
 func (s *Store) ReleaseCommits(ctx context.Context, repoID int32, tag string) ([]release.Commit, error) {
-	return queryAll[release.Commit](ctx, s.pool, `SELECT `+commitColumns+` FROM release_commits WHERE repo_id = $1 AND tag = $2`, repoID, tag)
+	return queryAll[release.Commit](ctx, s, `SELECT `+commitColumns+` FROM release_commits WHERE repo_id = $1 AND tag = $2`, repoID, tag)
 }
 
 // PullsOfCommits finds the pull request behind each merge: by its commit, else by its subject, else by
 // the commit that it was picked from. It also counts the merges that have none.
 func (s *Store) PullsOfCommits(ctx context.Context, repoID int32, commits []release.Commit) (numbers []int, unexplained int, err error) {
 	merges := slices.DeleteFunc(append([]release.Commit{}, commits...), func(c release.Commit) bool { return c.SHA != c.Merge })
-	found, err := queryColumn[int](ctx, s.pool, `
+	found, err := queryColumn[int](ctx, s, `
 		SELECT coalesce((SELECT min(number) FROM pulls WHERE repo_id = $1 AND merge_commit = c."SHA" AND merged IS NOT NULL),
 		                (SELECT number FROM issues WHERE repo_id = $1 AND number = c."Pull" AND pull_request),
 		                (SELECT min(number) FROM pulls WHERE repo_id = $1 AND merge_commit = ANY(c."Picked") AND merged IS NOT NULL), 0)
@@ -59,13 +59,13 @@ func (s *Store) PullsOfCommits(ctx context.Context, repoID int32, commits []rele
 
 // PullsMerged lists those merged into a branch after one time, up to another, which may be nil for now.
 func (s *Store) PullsMerged(ctx context.Context, repoID int32, branch string, after time.Time, until *time.Time) ([]int, error) {
-	return queryColumn[int](ctx, s.pool, `
-		SELECT number FROM pulls WHERE repo_id = $1 AND base = $2 AND merged > $3 AND merged <= coalesce($4::timestamptz, 'infinity')`, repoID, storable(branch), after, until)
+	return queryColumn[int](ctx, s, `
+		SELECT number FROM pulls WHERE repo_id = $1 AND base = $2 AND merged > $3 AND merged <= coalesce($4::timestamptz, 'infinity')`, repoID, Storable(branch), after, until)
 }
 
 // Shipped returns pull requests by number, with the originals of those that are backports.
 func (s *Store) Shipped(ctx context.Context, repoID int32, numbers []int) (shipped []release.Shipped, err error) {
-	backports, err := queryAll[release.Backport](ctx, s.pool, `
+	backports, err := queryAll[release.Backport](ctx, s, `
 		SELECT pull, original, evidence FROM backports WHERE repo_id = $1 AND pull = ANY($2) ORDER BY original`, repoID, numbers)
 	if err != nil {
 		return nil, err
@@ -91,10 +91,19 @@ func (s *Store) Shipped(ctx context.Context, repoID int32, numbers []int) (shipp
 // KnownTests lists the tests that were broken or flaky on a branch at a time, in jobs that ran in the two weeks before.
 // Runs that name no branch count for the main one.
 func (s *Store) KnownTests(ctx context.Context, projectID int32, branch string, isMain bool, at time.Time) ([]release.KnownTest, error) {
-	return queryAll[release.KnownTest](ctx, s.pool, `
+	return queryAll[release.KnownTest](ctx, s, `
 		SELECT s.state, t.name, array_agg(DISTINCT j.name) FROM histories h JOIN jobs j ON j.id = h.job_id
 		JOIN states s ON s.history_id = h.id AND s.since <= $4 AND s.until > $4 AND s.state IN ('broken', 'flaky') JOIN tests t ON t.id = s.test_id AND NOT t.job_level
 		WHERE h.project_id = $1 AND NOT h.presubmit AND (h.branch = $2 OR h.branch = '' AND $3)
 		  AND EXISTS (SELECT FROM runs WHERE history_id = h.id AND started BETWEEN $5 AND $4)
-		GROUP BY s.state, t.id ORDER BY s.state, t.name`, projectID, storable(branch), isMain, at, at.Add(-DefaultWindow))
+		GROUP BY s.state, t.id ORDER BY s.state, t.name`, projectID, Storable(branch), isMain, at, at.Add(-DefaultWindow))
+}
+
+// TagNames has the name of each.
+func TagNames(tags []Tag) []string {
+	names := make([]string, len(tags))
+	for i, tag := range tags {
+		names[i] = tag.Name
+	}
+	return names
 }

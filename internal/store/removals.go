@@ -38,7 +38,7 @@ func queueCommentRemoval(statements *pgx.Batch, repoID int32, id int64) *pgx.Que
 
 // Removals counts the issues that were ever removed from a repository.
 func (s *Store) Removals(ctx context.Context, repoID int32) (count int, err error) {
-	err = s.pool.QueryRow(ctx, `SELECT removals FROM repos WHERE id = $1`, repoID).Scan(&count)
+	err = s.QueryRow(ctx, `SELECT removals FROM repos WHERE id = $1`, repoID).Scan(&count)
 	return count, err
 }
 
@@ -64,24 +64,24 @@ func (s *Store) OtherComments(ctx context.Context, repoID int32, number int, com
 	for i, comment := range comments {
 		ids[i] = comment.ID
 	}
-	return queryColumn[int64](ctx, s.pool, `SELECT github_id FROM comments WHERE repo_id = $1 AND number = $2 AND github_id <> ALL($3)`, repoID, number, ids)
+	return queryColumn[int64](ctx, s, `SELECT github_id FROM comments WHERE repo_id = $1 AND number = $2 AND github_id <> ALL($3)`, repoID, number, ids)
 }
 
 // SetCommentsChecked takes an issue off MiscountedIssues until it changes. GitHub also counts comments that it hides.
 func (s *Store) SetCommentsChecked(ctx context.Context, repoID int32, number int) error {
-	_, err := s.pool.Exec(ctx, `UPDATE issues SET comments_checked = true WHERE repo_id = $1 AND number = $2`, repoID, number)
+	_, err := s.Exec(ctx, `UPDATE issues SET comments_checked = true WHERE repo_id = $1 AND number = $2`, repoID, number)
 	return err
 }
 
 // OpenNumbers lists the open issues and pull requests that came from GitHub.
 func (s *Store) OpenNumbers(ctx context.Context, repoID int32) ([]int, error) {
-	return queryColumn[int](ctx, s.pool, `SELECT number FROM issues WHERE repo_id = $1 AND state = 'open' AND swept IS NOT NULL ORDER BY number`, repoID)
+	return queryColumn[int](ctx, s, `SELECT number FROM issues WHERE repo_id = $1 AND state = 'open' AND swept IS NOT NULL ORDER BY number`, repoID)
 }
 
 // BeginSweep lets a full comparison bring back what was removed long ago and is listed again.
 // The feed of events has passed those of such an issue, so they are asked for.
 func (s *Store) BeginSweep(ctx context.Context, repoID int32) error {
-	_, err := s.pool.Exec(ctx, `
+	_, err := s.Exec(ctx, `
 		WITH expired AS (DELETE FROM tombstones WHERE repo_id = $1 AND noticed < now() - $2::interval RETURNING kind, key)
 		INSERT INTO unread_events SELECT $1, key FROM expired WHERE kind = 'issue' ON CONFLICT DO NOTHING`, repoID, tombstoneLife)
 	return err
@@ -96,7 +96,7 @@ func (s *Store) SetSwept(ctx context.Context, repoID int32, sweep int, numbers [
 
 // Unswept lists the numbers, known from GitHub, that a full comparison has not met.
 func (s *Store) Unswept(ctx context.Context, repoID int32, sweep int) ([]int, error) {
-	return queryColumn[int](ctx, s.pool, `
+	return queryColumn[int](ctx, s, `
 		SELECT number FROM issues WHERE repo_id = $1 AND swept < $2
 		UNION (SELECT number FROM comments WHERE repo_id = $1 UNION SELECT number FROM issue_events WHERE repo_id = $1
 		       EXCEPT SELECT number FROM issues WHERE repo_id = $1)

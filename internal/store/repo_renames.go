@@ -37,7 +37,7 @@ func (s *Store) SetRenamedRepos(ctx context.Context, projectID int32, listed map
 
 // followRename notes the name that GitHub gives a repository now. It must come before that name is stored in repos.
 func (s *Store) followRename(ctx context.Context, projectID int32, repo ci.Repo) error {
-	present := storable(repo.Name)
+	present := Storable(repo.Name)
 	next := func(db querier) (old string, renames identity.RepoRenames, changed bool, err error) {
 		err = db.QueryRow(ctx, `SELECT coalesce((SELECT name FROM repos WHERE project_id = $1 AND github_id = $2 AND NOT superseded), $3)`,
 			projectID, repo.ID, present).Scan(&old)
@@ -46,7 +46,7 @@ func (s *Store) followRename(ctx context.Context, projectID int32, repo ci.Repo)
 		}
 		return old, renames.With(old, present), !maps.Equal(renames, renames.With(old, present)), err
 	}
-	if _, _, changed, err := next(s.pool); err != nil || !changed {
+	if _, _, changed, err := next(s); err != nil || !changed {
 		return err
 	}
 	return s.changeResults(ctx, projectID, func(tx pgx.Tx) error {

@@ -42,8 +42,8 @@ func (s *Store) EnsureRepo(ctx context.Context, projectID int32, repo ci.Repo) (
 	if err := s.followRename(ctx, projectID, repo); err != nil {
 		return stored, err
 	}
-	args := []any{projectID, repo.ID, storable(repo.Name)}
-	err = pgx.BeginFunc(ctx, s.pool, func(tx pgx.Tx) error {
+	args := []any{projectID, repo.ID, Storable(repo.Name)}
+	err = pgx.BeginFunc(ctx, s, func(tx pgx.Tx) error {
 		if _, err := tx.Exec(ctx, `SELECT pg_advisory_xact_lock(hashtext('flakeline repos'), $1)`, projectID); err != nil {
 			return err
 		}
@@ -63,14 +63,14 @@ func (s *Store) EnsureRepo(ctx context.Context, projectID int32, repo ci.Repo) (
 			if _, err := tx.Exec(ctx, `
 				UPDATE `+table+` i SET url = $3 || substr(i.url, length(r.url) + 1)
 				FROM (SELECT id, url FROM repos WHERE project_id = $1 AND github_id = $2 AND url <> $3 AND $3 <> '' FOR NO KEY UPDATE) r
-				WHERE i.repo_id = r.id AND starts_with(i.url, r.url || '/')`, projectID, repo.ID, storable(repo.URL)); err != nil {
+				WHERE i.repo_id = r.id AND starts_with(i.url, r.url || '/')`, projectID, repo.ID, Storable(repo.URL)); err != nil {
 				return err
 			}
 		}
 		rows, _ := tx.Query(ctx, `
 			INSERT INTO repos (project_id, github_id, name, url) VALUES ($1, $2, $3, $4)
 			ON CONFLICT (project_id, github_id) DO UPDATE SET name = excluded.name, url = excluded.url, superseded = false
-			RETURNING `+repoColumns, append(args, storable(repo.URL))...)
+			RETURNING `+repoColumns, append(args, Storable(repo.URL))...)
 		stored, err = pgx.CollectOneRow(rows, scanRepo)
 		return err
 	})
@@ -82,6 +82,6 @@ func (s *Store) EnsureRepo(ctx context.Context, projectID int32, repo ci.Repo) (
 
 // Repos lists the project's repositories by name.
 func (s *Store) Repos(ctx context.Context, projectID int32) ([]Repo, error) {
-	rows, _ := s.pool.Query(ctx, `SELECT `+repoColumns+` FROM repos WHERE project_id = $1 AND NOT superseded ORDER BY lower(name)`, projectID)
+	rows, _ := s.Query(ctx, `SELECT `+repoColumns+` FROM repos WHERE project_id = $1 AND NOT superseded ORDER BY lower(name)`, projectID)
 	return pgx.CollectRows(rows, scanRepo)
 }

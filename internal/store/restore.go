@@ -38,7 +38,7 @@ func (s *Store) Restore(ctx context.Context, archive *zip.Reader) error {
 	return s.withMigrations(ctx, func(provider *goose.Provider, stored int64) error {
 		used := stored > m.Schema
 		if stored > 0 && !used {
-			if err := s.pool.QueryRow(ctx, `SELECT EXISTS (SELECT FROM projects)`).Scan(&used); err != nil {
+			if err := s.QueryRow(ctx, `SELECT EXISTS (SELECT FROM projects)`).Scan(&used); err != nil {
 				return err
 			}
 		}
@@ -48,7 +48,7 @@ func (s *Store) Restore(ctx context.Context, archive *zip.Reader) error {
 		if _, err := provider.UpTo(ctx, m.Schema); err != nil {
 			return err
 		}
-		if err := pgx.BeginFunc(ctx, s.pool, func(tx pgx.Tx) error { return loadBackup(ctx, tx, archive, m) }); err != nil {
+		if err := pgx.BeginFunc(ctx, s, func(tx pgx.Tx) error { return loadBackup(ctx, tx, archive, m) }); err != nil {
 			return err
 		}
 		return s.migrateUp(ctx, provider)

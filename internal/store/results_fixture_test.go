@@ -10,6 +10,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/flakeline/flakeline/internal/ci"
+	"github.com/flakeline/flakeline/internal/query"
 	"github.com/flakeline/flakeline/internal/store"
 	"github.com/flakeline/flakeline/internal/testkit/storetest"
 )
@@ -70,15 +71,15 @@ func (r results) scope(to time.Time) store.Scope {
 }
 
 func (r results) totals() string {
-	s := storetest.Must(r.st.Summary(r.t.Context(), r.project.ID))
+	s := storetest.Must(storetest.Query(r.st).Summary(r.t.Context(), r.project.ID))
 	return fmt.Sprintf("%d runs: %d passed, %d failed, %d skipped, %d unreadable", s.Runs, s.Passed, s.Failed, s.Skipped, s.Unreadable)
 }
 
 // tests describes each test at a time, sorted.
-func (r results) tests(to time.Time, filter store.TestFilter) []string {
+func (r results) tests(to time.Time, filter query.TestFilter) []string {
 	filter.Limit = 1000
 	var lines []string
-	for _, test := range storetest.Must(r.st.Tests(r.t.Context(), r.scope(to), filter)) {
+	for _, test := range storetest.Must(storetest.Query(r.st).Tests(r.t.Context(), r.scope(to), filter)) {
 		line := fmt.Sprintf("%s %s: %s, %d/%d/%d", test.Job, test.Name, test.State, test.Flakes, test.Failures, test.Runs)
 		if test.FirstBad.Build != "" {
 			line += ", " + test.LastGood.Build + ".." + test.FirstBad.Build
@@ -91,7 +92,7 @@ func (r results) tests(to time.Time, filter store.TestFilter) []string {
 
 func (r results) failures() []string {
 	var lines []string
-	for _, f := range storetest.Must(r.st.Failures(r.t.Context(), r.scope(time.Time{}), store.FailureFilter{Limit: 1000})) {
+	for _, f := range storetest.Must(storetest.Query(r.st).Failures(r.t.Context(), r.scope(time.Time{}), 0, 1000)) {
 		lines = append(lines, f.Name+": "+f.Text)
 	}
 	return lines
@@ -99,7 +100,7 @@ func (r results) failures() []string {
 
 func (r results) wantTests(want ...string) {
 	r.t.Helper()
-	wantEqual(r.t, r.tests(time.Time{}, store.TestFilter{}), want)
+	wantEqual(r.t, r.tests(time.Time{}, query.TestFilter{}), want)
 }
 
 func wantEqual[T any](t testing.TB, got, want T) {

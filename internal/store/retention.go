@@ -14,7 +14,7 @@ const runsKeptForAnIssue = 20
 
 // HasExpired reports whether Expire has done its work for a midnight.
 func (s *Store) HasExpired(ctx context.Context, projectID int32, before time.Time) (bool, error) {
-	last, err := readSetting[time.Time](ctx, s.pool, projectID, expirySetting)
+	last, err := readSetting[time.Time](ctx, s, projectID, expirySetting)
 	return last.Equal(before), err
 }
 
@@ -29,7 +29,7 @@ func (s *Store) Expire(ctx context.Context, projectID int32, before time.Time) (
 	if err != nil {
 		return 0, err
 	}
-	histories, err := queryColumn[int32](ctx, s.pool, `
+	histories, err := queryColumn[int32](ctx, s, `
 		SELECT DISTINCT history_id FROM runs WHERE project_id = $1 AND started < $2 AND id <> ALL($3) ORDER BY 1`, projectID, before, kept)
 	if err != nil {
 		return 0, err
@@ -88,7 +88,7 @@ func markKept(ctx context.Context, tx pgx.Tx, historyID int32, before time.Time)
 
 // evidence lists the runs that must not expire.
 func (s *Store) evidence(ctx context.Context, projectID int32, before time.Time) ([]int64, error) {
-	ids, err := queryColumn[int64](ctx, s.pool, `
+	ids, err := queryColumn[int64](ctx, s, `
 		WITH open AS (SELECT i.id FROM issues i JOIN repos r ON r.id = i.repo_id WHERE r.project_id = $1 AND i.state IS DISTINCT FROM 'closed' AND NOT i.pull_request),
 		struck AS (
 			SELECT run_id, row_number() OVER (PARTITION BY cluster_id ORDER BY started, run_id) AS oldest,

@@ -9,6 +9,7 @@ import (
 
 	"github.com/flakeline/flakeline/internal/ci"
 	"github.com/flakeline/flakeline/internal/pipeline"
+	"github.com/flakeline/flakeline/internal/query"
 	"github.com/flakeline/flakeline/internal/store"
 	"github.com/flakeline/flakeline/internal/testkit/storetest"
 	"github.com/flakeline/flakeline/migrations"
@@ -48,7 +49,7 @@ func TestRunsKeptAsEvidenceDoNotBiasJudging(t *testing.T) {
 	hour := func(n int) time.Time { return firstStart.Add(time.Duration(n) * time.Hour) }
 	states := func(at time.Time) map[string]string {
 		byTest := map[string]string{}
-		for _, test := range storetest.Must(r.st.Tests(ctx, r.scope(at), store.TestFilter{Limit: 10})) {
+		for _, test := range storetest.Must(storetest.Query(r.st).Tests(ctx, r.scope(at), query.TestFilter{Limit: 10})) {
 			byTest[test.Name] = strings.TrimSpace(fmt.Sprint(test.State, " ", test.LastGood.Build, " ", test.FirstBad.Build))
 		}
 		return byTest
@@ -59,7 +60,7 @@ func TestRunsKeptAsEvidenceDoNotBiasJudging(t *testing.T) {
 	// Runs that were kept before the schema could say so are marked by its migration.
 	migrate := func(ctx context.Context, project store.Project) error {
 		migration := string(storetest.Must(migrations.Files.ReadFile("00016_marks.sql")))
-		storetest.Must(r.st.Pool().Exec(ctx, "UPDATE runs SET kept_for = NULL; "+migration[strings.Index(migration, "WITH kept"):]))
+		storetest.Must(r.st.Exec(ctx, "UPDATE runs SET kept_for = NULL; "+migration[strings.Index(migration, "WITH kept"):]))
 		wantEqual(t, len(storetest.Must(r.st.UnjudgedHistories(ctx, project.ID))), 1)
 		return runner.Refresh(ctx, project)
 	}
@@ -67,6 +68,6 @@ func TestRunsKeptAsEvidenceDoNotBiasJudging(t *testing.T) {
 		must(derive(ctx, r.project))
 		wantEqual(t, states(time.Time{}), whole)
 		wantEqual(t, states(hour(9))["Open"], "unknown")
-		wantEqual(t, r.tests(time.Time{}, store.TestFilter{Query: "Open"}), []string{"unit Open: passing, 1/6/20"})
+		wantEqual(t, r.tests(time.Time{}, query.TestFilter{Query: "Open"}), []string{"unit Open: passing, 1/6/20"})
 	}
 }

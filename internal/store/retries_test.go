@@ -68,7 +68,7 @@ func TestUploadsInAnyOrderAreJudgedAsTheirFilesAre(t *testing.T) {
 			}
 		}
 		run := storetest.Must(r.st.Run(t.Context(), r.project.ID, id))
-		for _, failure := range storetest.Must(r.st.Failures(t.Context(), store.ScopeOf(r.project.ID, run), store.FailureFilter{RunID: id, Limit: 100})) {
+		for _, failure := range storetest.Must(r.st.RunFailures(t.Context(), id, 0, 0, 100)) {
 			if got[failure.Text] = failure.Retry; failure.Retry == ci.OtherTest {
 				got[failure.Text] = ci.NoPass
 			}
@@ -102,7 +102,7 @@ func TestACIsSuccessSettlesOnlyADoubt(t *testing.T) {
 		delivery.Run.Result, delivery.Run.Kind, delivery.Run.Pulls = test.result, ci.Presubmit, []ci.Pull{{Number: n + 1}}
 		r.deliver(delivery)
 		run := storetest.Must(r.st.Run(t.Context(), r.project.ID, storetest.Must(r.st.FindRun(t.Context(), r.project.ID, "unit", fmt.Sprint(n)))))
-		v, red := storetest.Must(r.st.RunVerdict(t.Context(), r.project.ID, run)), storetest.Must(r.st.RedRuns(t.Context(), r.project.ID, []store.Run{run}, 1))
+		v, red := storetest.Must(storetest.Query(r.st).RunVerdict(t.Context(), r.project.ID, run)), storetest.Must(storetest.Query(r.st).Checks(t.Context(), r.project.ID, []store.Run{run}, 1)).Red
 		if v.Passes != test.passes || (len(red) == 0) != test.passes || run.Result != test.result {
 			t.Errorf("case %d: %s with %+v, and %d red runs", n, run.Result, v.Gate, len(red))
 		}
@@ -123,7 +123,7 @@ func TestAnUpgradeKeepsAFlakedFailureExcused(t *testing.T) {
 	r := results{t, st, storetest.Must(st.Project(t.Context(), "default"))}
 	retried := func() (builds []string) {
 		r.deliver()
-		for _, f := range storetest.Must(st.Failures(t.Context(), r.scope(time.Time{}), store.FailureFilter{Limit: 100})) {
+		for _, f := range storetest.Must(storetest.Query(st).Failures(t.Context(), r.scope(time.Time{}), 0, 100)) {
 			if f.Retried {
 				builds = append(builds, f.Run.Build)
 			}

@@ -40,7 +40,7 @@ func (s *Store) mergedReverts(ctx context.Context, repoID int32, pulls map[int]P
 	for _, revert := range stated {
 		reverts[revert.Number] = revert.resolved(pulls)
 	}
-	backports, err := queryAll[release.Backport](ctx, s.pool, `
+	backports, err := queryAll[release.Backport](ctx, s, `
 		SELECT pull, original, evidence FROM backports WHERE repo_id = $1 AND original = ANY($2)`, repoID, slices.Collect(maps.Keys(reverts)))
 	if err != nil {
 		return nil, err
@@ -67,7 +67,7 @@ func (s *Store) pushedReverts(ctx context.Context, repoID int32, pulls map[int]P
 		release.Commit
 		Tag, Target string
 		Merged      bool
-	}](ctx, s.pool, `
+	}](ctx, s, `
 		SELECT `+commitColumns+`, tag, g.target, EXISTS (SELECT FROM pulls WHERE repo_id = $1 AND merge_commit = sha)
 		FROM release_commits JOIN github_releases g USING (repo_id, tag) WHERE repo_id = $1 AND reverted <> '{}' ORDER BY g.published, tag`, repoID)
 	reverts := make([]release.Pull, len(found))

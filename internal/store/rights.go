@@ -26,7 +26,7 @@ func (s *Store) checkRights(ctx context.Context, upgrading bool) error {
 		ctx, cancel = context.WithTimeout(ctx, s.locks.config.ConnectTimeout)
 		defer cancel()
 	}
-	r, err := queryOne[rights](ctx, s.pool, `
+	r, err := queryOne[rights](ctx, s, `
 		SELECT current_user::text, current_database()::text, current_setting('server_encoding'), coalesce(current_schema()::text, ''),
 		       pg_is_in_recovery(), current_setting('transaction_read_only')::boolean,
 		       coalesce(has_schema_privilege(current_schema(), 'CREATE'), false), has_database_privilege(current_database(), 'TEMPORARY'),

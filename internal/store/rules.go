@@ -28,7 +28,7 @@ type Rule struct {
 
 // Rules lists the project's rules in the order in which they are tried.
 func (s *Store) Rules(ctx context.Context, projectID int32) ([]Rule, error) {
-	return rulesOf(ctx, s.pool, projectID)
+	return rulesOf(ctx, s, projectID)
 }
 
 func rulesOf(ctx context.Context, db querier, projectID int32) ([]Rule, error) {
@@ -45,7 +45,7 @@ func (s *Store) changeRules(ctx context.Context, projectID int32, change func(ru
 		if err != nil {
 			return err
 		}
-		return change(ruleChange{tx, projectID, s.namesOf(projectID), rules})
+		return change(ruleChange{tx, projectID, s.NamesOf(projectID), rules})
 	})
 }
 
@@ -95,7 +95,7 @@ func (s *Store) SetConfigRules(ctx context.Context, projectID int32, rules []cur
 type ruleChange struct {
 	tx        pgx.Tx
 	projectID int32
-	names     redactor
+	names     Names
 	rules     []Rule
 }
 
@@ -111,7 +111,7 @@ func (c ruleChange) put(ctx context.Context, rule curation.Rule, configPlace int
 	if err := rule.Check(); err != nil {
 		return err
 	}
-	rule.Condition, rule.Title = c.names.condition(rule.Condition), redacted(rule.Title)
+	rule.Condition, rule.Title = c.names.condition(rule.Condition), Redacted(rule.Title)
 	old := c.find(rule.Name)
 	if old.Rule == rule && old.ConfigPlace == configPlace {
 		return nil

@@ -7,6 +7,7 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"github.com/flakeline/flakeline/internal/ci"
+	"github.com/flakeline/flakeline/internal/util/lists"
 )
 
 // Run is a stored run.
@@ -74,7 +75,7 @@ type RunFilter struct {
 
 // Runs lists runs, newest first.
 func (s *Store) Runs(ctx context.Context, scope Scope, filter RunFilter) ([]Run, error) {
-	return queryAll[Run](ctx, s.pool, selectRuns+`
+	return queryAll[Run](ctx, s, selectRuns+`
 		WHERE `+inScope("r")+` AND (NOT @incomplete OR r.unreadable > 0)
 		  AND (@branch = '' OR @branch = CASE WHEN h.presubmit THEN `+ownBranch+` ELSE h.branch END)
 		  AND (@after_id::bigint = 0 OR (r.started, r.id) < (@after_started, @after_id))
@@ -85,16 +86,12 @@ func (s *Store) Runs(ctx context.Context, scope Scope, filter RunFilter) ([]Run,
 
 // Run returns one run, or ErrNotFound.
 func (s *Store) Run(ctx context.Context, projectID int32, id int64) (Run, error) {
-	return queryOne[Run](ctx, s.pool, selectRuns+`WHERE r.project_id = $1 AND r.id = $2`, projectID, id)
+	return queryOne[Run](ctx, s, selectRuns+`WHERE r.project_id = $1 AND r.id = $2`, projectID, id)
 }
 
-func (s *Store) runsByID(ctx context.Context, ids []int64) (map[int64]Run, error) {
-	runs, err := queryAll[Run](ctx, s.pool, selectRuns+`WHERE r.id = ANY($1)`, ids)
-	byID := make(map[int64]Run, len(runs))
-	for _, run := range runs {
-		byID[run.ID] = run
-	}
-	return byID, err
+func (s *Store) RunsByID(ctx context.Context, ids []int64) (map[int64]Run, error) {
+	runs, err := queryAll[Run](ctx, s, selectRuns+`WHERE r.id = ANY($1)`, ids)
+	return lists.ByKey(runs, func(run Run) int64 { return run.ID }), err
 }
 
 // ReportFile is one file of a run.
@@ -109,12 +106,44 @@ type ReportFile struct {
 
 // ReportFiles lists a run's files, the unreadable ones first.
 func (s *Store) ReportFiles(ctx context.Context, runID int64) ([]ReportFile, error) {
-	return queryAll[ReportFile](ctx, s.pool, `SELECT path, problem, format, warnings, unfinished FROM reports WHERE run_id = $1 ORDER BY problem = '', number`, runID)
+	return queryAll[ReportFile](ctx, s, `SELECT path, problem, format, warnings, unfinished FROM reports WHERE run_id = $1 ORDER BY problem = '', number`, runID)
 }
 
 // SameCode lists the job's other runs of the same code, such as a build's other tries, oldest first.
 func (s *Store) SameCode(ctx context.Context, runID int64) ([]Run, error) {
-	return queryAll[Run](ctx, s.pool, selectRuns+`
+	return queryAll[Run](ctx, s, selectRuns+`
 		JOIN runs own ON own.id = $1 AND r.history_id = own.history_id AND r.id <> own.id AND (r.code = own.code OR (r.ci_job, r.build) = (own.ci_job, own.build))
 		ORDER BY r.started, r.id LIMIT 50`, runID)
+}
+
+// PullRuns lists the latest runs that tested a pull request, newest first. An empty repo stands for any.
+func (s *Store) PullRuns(ctx context.Context, projectID int32, repo string, number, limit int) ([]Run, error) {
+	return queryAll[Run](ctx, s, selectRuns+`
+		WHERE r.project_id = $1 AND r.pulls <> '{}' AND r.pulls @> ARRAY[$3::int] AND ($2 = '' OR r.repo = '' OR lower(r.repo) = lower($2))
+		ORDER BY r.started DESC, r.try DESC, r.id DESC LIMIT $4`, projectID, Storable(repo), number, limit)
+}
+
+// RedPulls has those of some pull requests whose newest run of a job is red, each with a text that changes whenever a newest run does.
+func (s *Store) RedPulls(ctx context.Context, projectID int32, numbers []int) (map[int]string, error) {
+	rows, _ := s.Query(ctx, `
+		SELECT number, string_agg(concat_ws(' ', id, result, failed, unreadable), ',' ORDER BY id) FROM (
+			SELECT DISTINCT ON (pulls[1], history_id) pulls[1] AS number, id, result, failed, unreadable FROM runs
+			WHERE project_id = $1 AND kind = 'presubmit' AND pulls <> '{}' AND pulls && $2 ORDER BY pulls[1], history_id, started DESC, try DESC) newest
+		GROUP BY 1 HAVING bool_or(result IN ('failure', 'aborted'))`, projectID, numbers)
+	return collectMap[int, string](rows)
+
+}
+
+// RepoAddress is where a run says that a repository is, or where it is mirrored from.
+type RepoAddress struct {
+	Name, URL string
+	Mirrored  bool
+}
+
+// RepoAddresses lists the mirrored ones last.
+func (s *Store) RepoAddresses(ctx context.Context, projectID int32) ([]RepoAddress, error) {
+	return queryAll[RepoAddress](ctx, s, `
+		SELECT repo, url, false FROM repo_urls WHERE project_id = $1
+		UNION ALL SELECT name, url, true FROM repos WHERE project_id = $1 AND url <> '' AND NOT superseded ORDER BY 3, 1`, projectID)
+
 }

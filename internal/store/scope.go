@@ -8,6 +8,7 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"github.com/flakeline/flakeline/internal/ci"
+	"github.com/flakeline/flakeline/internal/util/lists"
 )
 
 // DefaultWindow is how far back lists look unless told otherwise.
@@ -19,9 +20,9 @@ type Scope struct {
 	ProjectID int32
 	From, To  time.Time
 	// histories and tests are nil for all. The tests are sorted.
-	histories, tests []int32
-	// through is the last attempt that it holds; 0 for all.
-	through int64
+	Histories, Tests []int32
+	// Through is the last attempt that it holds; 0 for all.
+	Through int64
 }
 
 // Scope fills in what is zero. To is then the start of the newest run, so that an archive looks as
@@ -29,9 +30,9 @@ type Scope struct {
 func (s *Store) Scope(ctx context.Context, projectID int32, job string, from, to time.Time) (Scope, error) {
 	scope := Scope{ProjectID: projectID, From: from, To: to}
 	if job != "" {
-		err := s.pool.QueryRow(ctx, `
+		err := s.QueryRow(ctx, `
 			SELECT coalesce(array_agg(h.id), '{}') FROM job_names n JOIN histories h ON h.job_id = n.job_id
-			WHERE n.project_id = $1 AND n.name = $2`, projectID, s.StoredName(projectID, job)).Scan(&scope.histories)
+			WHERE n.project_id = $1 AND n.name = $2`, projectID, s.StoredName(projectID, job)).Scan(&scope.Histories)
 		if err != nil {
 			return scope, err
 		}
@@ -45,17 +46,17 @@ func (s *Store) JobScope(ctx context.Context, projectID int32, job Job, from, to
 }
 
 func (s *Store) filled(ctx context.Context, scope Scope) (_ Scope, err error) {
-	scope.From, scope.To = storableTime(scope.From), storableTime(scope.To)
+	scope.From, scope.To = StorableTime(scope.From), StorableTime(scope.To)
 	var newest, retired *time.Time
-	if scope.histories == nil {
-		err = s.pool.QueryRow(ctx, `SELECT max(started) FROM runs WHERE project_id = $1`, scope.ProjectID).Scan(&newest)
+	if scope.Histories == nil {
+		err = s.QueryRow(ctx, `SELECT max(started) FROM runs WHERE project_id = $1`, scope.ProjectID).Scan(&newest)
 	} else {
 		// States are read at the window's end. So it goes on to where broken tests have lapsed for want of runs, as it does with no filter.
-		err = s.pool.QueryRow(ctx, `
+		err = s.QueryRow(ctx, `
 			SELECT max(last), max(last + $3::interval) FILTER (WHERE last + $3::interval <= (SELECT max(started) FROM runs WHERE project_id = $1)
 			           AND EXISTS (SELECT FROM states WHERE history_id = h.id AND state = 'broken' AND until = 'infinity'))
 			FROM unnest($2::int[]) h (id), LATERAL (SELECT max(started) AS last FROM runs WHERE history_id = h.id) r`,
-			scope.ProjectID, scope.histories, ci.RetiredAfter).Scan(&newest, &retired)
+			scope.ProjectID, scope.Histories, ci.RetiredAfter).Scan(&newest, &retired)
 	}
 	open := scope.To.IsZero() && newest != nil
 	if open {
@@ -85,15 +86,9 @@ func inScope(alias string) string {
 		AND (@histories::int[] IS NULL OR ` + alias + `.history_id = ANY(@histories))`
 }
 
-// failedInScope is inScope for a row of attempts or failures, which a scope can narrow further.
-func failedInScope(alias string) string {
-	return inScope(alias) + ` AND (@scope_tests::int[] IS NULL OR ` + alias + `.test_id = ANY(@scope_tests))
-		AND (@through::bigint = 0 OR ` + alias + `.id <= @through)`
-}
-
-// args adds those of failedInScope to a query's own.
+// args adds those of inScope to a query's own.
 func (s Scope) args(own pgx.NamedArgs) pgx.NamedArgs {
-	args := pgx.NamedArgs{"project": s.ProjectID, "from": s.From, "to": s.To, "histories": s.histories, "scope_tests": s.tests, "through": s.through}
+	args := pgx.NamedArgs{"project": s.ProjectID, "from": s.From, "to": s.To, "histories": s.Histories, "scope_tests": s.Tests}
 	for name, value := range own {
 		args[name] = value
 	}
@@ -102,8 +97,46 @@ func (s Scope) args(own pgx.NamedArgs) pgx.NamedArgs {
 
 // JobNames lists the project's jobs.
 func (s *Store) JobNames(ctx context.Context, projectID int32) ([]string, error) {
-	return queryColumn[string](ctx, s.pool, `SELECT name FROM jobs WHERE project_id = $1 ORDER BY name`, projectID)
+	return queryColumn[string](ctx, s, `SELECT name FROM jobs WHERE project_id = $1 ORDER BY name`, projectID)
 }
 
 // unfolded is the condition on a failed attempt that it is not folded into another.
 func unfolded(alias string) string { return fmt.Sprintf("%s.finding <> %d", alias, ci.Folded) }
+
+// RunSpan has the starts of the project's oldest and newest run, which are zero if it has none.
+func (s *Store) RunSpan(ctx context.Context, projectID int32) (first, last time.Time, err error) {
+	span, err := queryOne[struct{ First, Last *time.Time }](ctx, s, `SELECT min(started), max(started) FROM runs WHERE project_id = $1`, projectID)
+	return utcOrZero(span.First), utcOrZero(span.Last), err
+}
+
+// OfTest returns the part of a scope that holds one test's failures.
+func (s Scope) OfTest(id int32) Scope {
+	s.Tests = []int32{id}
+	return s
+}
+
+// OfTests keeps those of a scope's tests that are among some sorted ones.
+func (s Scope) OfTests(tests []int32) Scope {
+	if s.Tests != nil {
+		tests = lists.Shared(s.Tests, tests)
+	}
+	s.Tests = append([]int32{}, tests...)
+	return s
+}
+
+// Freeze keeps the failures that are stored later out of a scope, so that ranks hold from page to page.
+// With a through of 0 it freezes the scope as it is now, and returns the value to pass for the next page.
+func (s *Store) Freeze(ctx context.Context, scope Scope, through int64) (Scope, int64, error) {
+	var err error
+	if through == 0 {
+		err = s.QueryRow(ctx, `SELECT coalesce(max(id), 0) FROM attempts`).Scan(&through)
+	}
+	scope.Through = through
+	return scope, through, err
+}
+
+// OfJob returns the part of a scope that holds one job's runs.
+func (s Scope) OfJob(id int32) Scope {
+	s.Histories = []int32{id}
+	return s
+}

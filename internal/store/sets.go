@@ -66,11 +66,11 @@ func (c *setIDs) of(ctx context.Context, db querier, tests []int32) (*int64, err
 	return &id, nil
 }
 
-// setsByID holds decoded sets.
-type setsByID map[int64][]int32
+// SetsByID holds decoded sets.
+type SetsByID map[int64][]int32
 
 // members takes nil for the empty set.
-func (s setsByID) members(id *int64) []int32 {
+func (s SetsByID) members(id *int64) []int32 {
 	if id == nil {
 		return nil
 	}
@@ -78,14 +78,14 @@ func (s setsByID) members(id *int64) []int32 {
 }
 
 // readSets loads sets. The ids may repeat, and may be nil.
-func readSets(ctx context.Context, db querier, ids []*int64) (setsByID, error) {
-	sets := setsByID{}
-	err := forEachSet(ctx, db, ids, func(id int64, members []int32) { sets[id] = members })
+func readSets(ctx context.Context, db querier, ids []*int64) (SetsByID, error) {
+	sets := SetsByID{}
+	err := ForEachSet(ctx, db, ids, func(id int64, members []int32) { sets[id] = members })
 	return sets, err
 }
 
-// forEachSet visits each distinct set once, for callers that need only a little of each.
-func forEachSet(ctx context.Context, db querier, ids []*int64, visit func(id int64, members []int32)) error {
+// ForEachSet visits each distinct set once, for callers that need only a little of each.
+func ForEachSet(ctx context.Context, db querier, ids []*int64, visit func(id int64, members []int32)) error {
 	return forEachSetIn(ctx, db, testSetTable, ids, visit)
 }
 

@@ -41,13 +41,15 @@ func writeSetting(ctx context.Context, db querier, projectID int32, name string,
 
 // SetOwners replaces what is known of who owns the project's tests.
 func (s *Store) SetOwners(ctx context.Context, projectID int32, book owners.Book) error {
-	return writeSetting(ctx, s.pool, projectID, ownersSetting, book)
+	return writeSetting(ctx, s, projectID, ownersSetting, book)
 }
 
-// Owners returns a finder of the owners of the project's tests.
-func (s *Store) Owners(ctx context.Context, projectID int32) (*owners.Finder, error) {
-	book, err := readSetting[owners.Book](ctx, s.pool, projectID, ownersSetting)
-	return owners.NewFinder(book), err
+// OwnersSetting returns what SetOwners stored, and a hash of it.
+func (s *Store) OwnersSetting(ctx context.Context, projectID int32) (book owners.Book, hash string, err error) {
+	err = s.QueryRow(ctx, `
+		SELECT md5(value::text), value FROM coalesce((SELECT nullif(value, 'null') FROM project_settings WHERE project_id = $1 AND name = $2), '{}') value`,
+		projectID, ownersSetting).Scan(&hash, &book)
+	return book, hash, err
 }
 
 // voidRememberedIDs tells every writer, in any process, that jobs or tests were regrouped.

@@ -6,22 +6,16 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
-	"github.com/flakeline/flakeline/internal/ci"
-	"github.com/flakeline/flakeline/internal/query/tally"
+	"github.com/flakeline/flakeline/internal/verdict/compact"
 	"github.com/flakeline/flakeline/internal/verdict/signal"
 )
 
 // notPushed leaves out a run r of a pushed branch that is no mainline. A set may name a job of pull requests, but those have no say.
 const notPushed = `(NOT h.presubmit OR r.kind IN ('presubmit', 'batch'))`
 
-// Sets lists the project's sets of jobs.
-func (s *Store) Sets(ctx context.Context, projectID int32) ([]signal.Set, error) {
-	settings, listings, err := s.signalSettings(ctx, projectID)
-	return settings.AllSets(listings), err
-}
-
-func (s *Store) signalSettings(ctx context.Context, projectID int32) (signal.Settings, []signal.Listing, error) {
-	settings, err := readSetting[signal.Settings](ctx, s.pool, projectID, signalSetting)
+// SignalSettings returns the project's sets and limits, and what is known of its jobs' dashboards.
+func (s *Store) SignalSettings(ctx context.Context, projectID int32) (signal.Settings, []signal.Listing, error) {
+	settings, err := readSetting[signal.Settings](ctx, s, projectID, signalSetting)
 	if err != nil {
 		return settings, nil, err
 	}
@@ -29,119 +23,76 @@ func (s *Store) signalSettings(ctx context.Context, projectID int32) (signal.Set
 	return settings, listings, err
 }
 
-// Signal judges a set, or returns ErrNotFound. An empty name is the default set.
-//
-// Without a to, the figures end at the newest run. Staleness is then judged at now if that run was
-// stored within a day of its start, which an archive's never is.
-func (s *Store) Signal(ctx context.Context, project Project, name string, to, now time.Time) (signal.Report, error) {
-	return s.signal(ctx, project, name, to, now, tally.Flaky)
-}
-
-// SignalVerdict is the set and the verdict of a Signal as of now. Flaky tests have no say in that, and are not read.
-func (s *Store) SignalVerdict(ctx context.Context, project Project, name string, now time.Time) (signal.Report, error) {
-	report, err := s.signal(ctx, project, name, time.Time{}, now, tally.Broken)
-	return signal.Report{Set: report.Set, Go: report.Go}, err
-}
-
-func (s *Store) signal(ctx context.Context, project Project, name string, to, now time.Time, mildest tally.Level) (signal.Report, error) {
-	settings, listings, err := s.signalSettings(ctx, project.ID)
-	if err != nil {
-		return signal.Report{}, err
-	}
-	set, found := settings.Choose(name, listings)
-	if !found {
-		return signal.Report{}, ErrNotFound
-	}
-	to = storableTime(to)
-	asOf := to
-	if to.IsZero() {
-		var live bool
-		err := s.pool.QueryRow(ctx, `
-			SELECT coalesce(max(started), $2), coalesce(bool_or(first_seen < started + interval '1 day'), true)
-			FROM (SELECT started, first_seen FROM runs WHERE project_id = $1 ORDER BY started DESC LIMIT 1) newest`, project.ID, now).Scan(&to, &live)
-		if err != nil {
-			return signal.Report{}, err
-		}
-		if asOf = to; live && !project.Simulated && now.After(to) {
-			asOf = now
-		}
-	}
-	histories, err := queryAll[signal.History](ctx, s.pool, `
-		SELECT h.id, j.name, h.branch, h.presubmit, names, last.started
-		FROM histories h JOIN jobs j ON j.id = h.job_id
-		JOIN (SELECT job_id, array_agg(name) AS names FROM job_names WHERE project_id = $1 GROUP BY 1) n ON n.job_id = j.id
-		CROSS JOIN LATERAL (SELECT started FROM runs r WHERE history_id = h.id AND started <= $2 AND `+notPushed+` ORDER BY started DESC LIMIT 1) last
-		WHERE h.project_id = $1 ORDER BY h.id`, project.ID, to)
-	if err != nil {
-		return signal.Report{}, err
-	}
-	evidence, err := s.signalEvidence(ctx, Scope{ProjectID: project.ID, From: to.Add(-signal.Week), To: to}, set.Members(histories, listings, to), mildest)
-	return signal.Decide(set, evidence, to.UTC(), asOf.UTC().Truncate(time.Second)), err
-}
-
-func (s *Store) signalEvidence(ctx context.Context, week Scope, members []signal.Member, mildest tally.Level) ([]signal.Evidence, error) {
-	evidence, byHistory := make([]signal.Evidence, len(members)), map[int32]*signal.Evidence{}
-	week.histories = []int32{}
-	for i, member := range members {
-		evidence[i].Member, byHistory[member.ID], week.histories = member, &evidence[i], append(week.histories, member.ID)
-	}
-	selection, err := s.selection(ctx, week)
-	if err != nil {
-		return nil, err
-	}
-	if err := s.signalRuns(ctx, selection, byHistory); err != nil {
-		return nil, err
-	}
-	if err := s.signalCollapses(ctx, week, byHistory); err != nil {
-		return nil, err
-	}
-	return evidence, s.signalTests(ctx, week.ProjectID, selection, mildest, byHistory)
-}
-
-// signalCollapses marks the jobs whose newest finished run was an outage, or failed every test. One failure alone may be a flake, so that takes two such runs.
-func (s *Store) signalCollapses(ctx context.Context, week Scope, byHistory map[int32]*signal.Evidence) error {
-	collapsed, err := queryColumn[int32](ctx, s.pool, `
+// Collapsed lists the histories whose newest finished run was an outage, or failed every test. One failure alone may be a flake, so that takes two such runs.
+func (s *Store) Collapsed(ctx context.Context, week Scope) ([]int32, error) {
+	return queryColumn[int32](ctx, s, `
 		SELECT h.id FROM unnest($1::int[]) h (id) WHERE (
 			SELECT bool_or(place = 1 AND (outage OR all_failed AND (SELECT count(DISTINCT test_id) FROM failures WHERE run_id = r.id) > 1)) OR count(*) FILTER (WHERE all_failed) = 2
 			FROM (SELECT id, outage, passed = 0 AND failed > 0 AND NOT passes_unlisted AS all_failed, row_number() OVER (ORDER BY started DESC, id DESC) AS place
 			      FROM (SELECT * FROM runs WHERE history_id = h.id AND result IN ('success', 'failure') AND started <= $2 ORDER BY started DESC, id DESC LIMIT 2) r) r)`,
-		week.histories, week.To)
-	for _, id := range collapsed {
-		byHistory[id].Collapsed = true
-	}
-	return err
+		week.Histories, week.To)
 }
 
-// signalRuns gives each job its finished runs of the week, and earlier ones if those are too few to show its cadence.
-func (s *Store) signalRuns(ctx context.Context, week tally.Selection, byHistory map[int32]*signal.Evidence) error {
-	var sparse []int32
-	for _, p := range week.Parts {
-		runs := make([]signal.Run, 0, len(p.SelectedRuns()))
-		for i := p.FirstRun; i < p.EndRun; i++ {
-			if r := &p.Runs[i]; r.Result.Conclusive() && (!p.Presubmit || r.Kind.TestsUnmergedCode()) {
-				runs = append(runs, signal.Run{Started: r.Started.UTC(), Took: time.Duration(r.Length) * time.Microsecond, Passed: r.Result == ci.Success, Periodic: r.Kind == ci.Periodic})
-			}
-		}
-		if len(runs) < signal.RunsForCadence {
-			sparse = append(sparse, p.ID)
-		} else {
-			byHistory[p.ID].Runs = runs
-		}
-	}
+// NewestRun is the start of the project's newest run, or now. Live means that it was stored within a day of that.
+func (s *Store) NewestRun(ctx context.Context, projectID int32, now time.Time) (to time.Time, live bool, err error) {
+	err = s.QueryRow(ctx, `
+			SELECT coalesce(max(started), $2), coalesce(bool_or(first_seen < started + interval '1 day'), true)
+			FROM (SELECT started, first_seen FROM runs WHERE project_id = $1 ORDER BY started DESC LIMIT 1) newest`, projectID, now).Scan(&to, &live)
+	return to, live, err
+}
+
+// SignalHistories lists those that have run by a time.
+func (s *Store) SignalHistories(ctx context.Context, projectID int32, to time.Time) ([]signal.History, error) {
+	return queryAll[signal.History](ctx, s, `
+		SELECT h.id, j.name, h.branch, h.presubmit, names, last.started
+		FROM histories h JOIN jobs j ON j.id = h.job_id
+		JOIN (SELECT job_id, array_agg(name) AS names FROM job_names WHERE project_id = $1 GROUP BY 1) n ON n.job_id = j.id
+		CROSS JOIN LATERAL (SELECT started FROM runs r WHERE history_id = h.id AND started <= $2 AND `+notPushed+` ORDER BY started DESC LIMIT 1) last
+		WHERE h.project_id = $1 ORDER BY h.id`, projectID, to)
+
+}
+
+// EachRecentRun visits enough of each history's last finished runs to show its cadence, oldest first.
+func (s *Store) EachRecentRun(ctx context.Context, histories []int32, to time.Time, visit func(historyID int32, run signal.Run)) error {
 	const finished = `r.history_id = h.id AND r.result IN ('success', 'failure') AND r.started <= $2 AND ` + notPushed
-	rows, _ := s.pool.Query(ctx, `
+	rows, _ := s.Query(ctx, `
 		SELECT h.id, r.started, greatest(r.finished, r.started), r.result = 'success', r.kind = 'periodic'
 		FROM unnest($1::int[]) sparse (id) JOIN histories h USING (id)
 		CROSS JOIN LATERAL (SELECT min(started) AS started FROM (SELECT started FROM runs r WHERE `+finished+` ORDER BY started DESC LIMIT $3) r) recent
 		JOIN runs r ON `+finished+` AND r.started >= recent.started
-		ORDER BY r.started, r.id`, sparse, week.To.UTC(), signal.RunsForCadence)
+		ORDER BY r.started, r.id`, histories, to, signal.RunsForCadence)
 	var historyID int32
 	var run signal.Run
 	var ended time.Time
 	_, err := pgx.ForEachRow(rows, []any{&historyID, &run.Started, &ended, &run.Passed, &run.Periodic}, func() error {
 		run.Took = ended.Sub(run.Started)
-		byHistory[historyID].Runs = append(byHistory[historyID].Runs, run)
+		visit(historyID, run)
 		return nil
 	})
 	return err
+}
+
+// DatedFailure has a cluster only if it counts.
+type DatedFailure struct {
+	Started   compact.Time
+	ClusterID int64
+}
+
+// FailuresBefore returns each test's latest failures before a time, the newest first.
+func (s *Store) FailuresBefore(ctx context.Context, tests []compact.TestRef, before time.Time, limit int) ([][]DatedFailure, error) {
+	histories, ids := refColumns(tests)
+	rows, _ := s.Query(ctx, `
+		SELECT t.place - 1, f.started, CASE WHEN f.counted THEN coalesce(f.cluster_id, 0) ELSE 0 END
+		FROM unnest($1::int[], $2::int[]) WITH ORDINALITY t (history_id, test_id, place) CROSS JOIN LATERAL (
+			SELECT started, cluster_id, counted FROM failed_attempts f
+			WHERE (f.history_id, f.test_id) = (t.history_id, t.test_id) AND f.started < $3 ORDER BY f.started DESC LIMIT $4) f
+		ORDER BY f.started DESC`, histories, ids, before, limit)
+	failures := make([][]DatedFailure, len(tests))
+	var place int
+	var f DatedFailure
+	_, err := pgx.ForEachRow(rows, []any{&place, microseconds{&f.Started}, &f.ClusterID}, func() error {
+		failures[place] = append(failures[place], f)
+		return nil
+	})
+	return failures, err
 }

@@ -19,7 +19,7 @@ const mostRememberedExampleBytes = 32 << 20
 // signatureIDs finds or stores the signatures of failures, and packs their texts.
 type signatureIDs struct {
 	projectID    int32
-	names        redactor
+	names        Names
 	byHash       map[cluster.Hash]storedSignature
 	exampleBytes int
 	// testKeys spare normalising the name of a test that fails again.
@@ -39,7 +39,7 @@ type failure struct {
 	into       *entry
 }
 
-func newSignatureIDs(projectID int32, names redactor) signatureIDs {
+func newSignatureIDs(projectID int32, names Names) signatureIDs {
 	return signatureIDs{projectID: projectID, names: names, byHash: map[cluster.Hash]storedSignature{}, testKeys: map[xxh3.Uint128]string{}}
 }
 
@@ -50,9 +50,9 @@ func (c *signatureIDs) sign(ctx context.Context, db querier, attempts []ci.Attem
 		if a := &attempts[i]; a.Status == ci.Failed {
 			spelling := spellingHash(a)
 			if c.testKeys[spelling] == "" {
-				c.testKeys[spelling] = storable(ci.TestFamily(c.names.of(a.Suite), c.names.of(a.Test)))
+				c.testKeys[spelling] = Storable(ci.TestFamily(c.names.Of(a.Suite), c.names.Of(a.Test)))
 			}
-			failures = append(failures, failure{test: c.testKeys[spelling], text: redacted(a.Text), started: started, into: &entries[i]})
+			failures = append(failures, failure{test: c.testKeys[spelling], text: Redacted(a.Text), started: started, into: &entries[i]})
 		}
 	}
 	return c.signFailures(ctx, db, failures)

@@ -137,7 +137,7 @@ type sorting struct {
 
 func loadSorting(ctx context.Context, tx pgx.Tx, projectID, jobID int32) (s sorting, err error) {
 	s = sorting{tx: tx, projectID: projectID}
-	if s.rules, err = jobRulesOf(ctx, tx, projectID); err != nil {
+	if s.rules, err = JobRulesOf(ctx, tx, projectID); err != nil {
 		return s, err
 	}
 	if s.groups, err = runGroups(ctx, tx, projectID, jobID); err != nil {

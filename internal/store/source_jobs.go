@@ -20,14 +20,14 @@ type SourceJob struct {
 
 // ListedLately reports whether some server has listed a source within a span, and nothing is left of that pass.
 func (s *Store) ListedLately(ctx context.Context, sourceID int32, span time.Duration) (lately bool, err error) {
-	err = s.pool.QueryRow(ctx, `
+	err = s.QueryRow(ctx, `
 		SELECT EXISTS (SELECT FROM sources WHERE id = $1 AND listed > now() - $2::interval AND NOT unfinished)`, sourceID, span).Scan(&lately)
 	return lately, err
 }
 
 // MarkJobsDue replaces a source's jobs, and has each read.
 func (s *Store) MarkJobsDue(ctx context.Context, sourceID int32, jobs []string) (listed time.Time, err error) {
-	err = s.pool.QueryRow(ctx, `
+	err = s.QueryRow(ctx, `
 		WITH gone AS (DELETE FROM source_jobs WHERE source_id = $1 AND job <> ALL($2)),
 		     due AS (INSERT INTO source_jobs (source_id, job, due) SELECT DISTINCT $1::int, unnest($2::text[]), true
 		             ON CONFLICT (source_id, job) DO UPDATE SET due = true)
@@ -37,14 +37,14 @@ func (s *Store) MarkJobsDue(ctx context.Context, sourceID int32, jobs []string) 
 
 // DueJobs lists by name the jobs that nobody has read since their source was listed.
 func (s *Store) DueJobs(ctx context.Context, sourceID int32) ([]SourceJob, error) {
-	return queryAll[SourceJob](ctx, s.pool, `
+	return queryAll[SourceJob](ctx, s, `
 		SELECT job, faults >= $2, listed FROM source_jobs JOIN sources ON id = source_id WHERE source_id = $1 AND due ORDER BY job COLLATE "C"`,
 		sourceID, FaultsToSetAside)
 }
 
 // SharesWait reports whether a queue of the background work holds a share that no worker has taken.
 func (s *Store) SharesWait(ctx context.Context, queue string) (wait bool, err error) {
-	err = s.pool.QueryRow(ctx, `SELECT EXISTS (SELECT FROM river_job WHERE state = 'available' AND queue = $1 AND kind = 'read_share')`, queue).Scan(&wait)
+	err = s.QueryRow(ctx, `SELECT EXISTS (SELECT FROM river_job WHERE state = 'available' AND queue = $1 AND kind = 'read_share')`, queue).Scan(&wait)
 	return wait, err
 }
 
@@ -52,19 +52,19 @@ func (s *Store) SharesWait(ctx context.Context, queue string) (wait bool, err er
 func (s *Store) RecordJob(ctx context.Context, sourceID int32, job string, fault error) error {
 	var text string
 	if fault != nil {
-		text = redacted(fault.Error())
+		text = Redacted(fault.Error())
 	}
-	_, err := s.pool.Exec(ctx, `
+	_, err := s.Exec(ctx, `
 		UPDATE source_jobs SET due = false, last_error = $3, faults = CASE WHEN $3 = '' THEN 0 ELSE faults + 1 END,
 		       failing_since = CASE WHEN $3 <> '' THEN coalesce(failing_since, now()) END
-		WHERE source_id = $1 AND job = $2`, sourceID, storable(job), text)
+		WHERE source_id = $1 AND job = $2`, sourceID, Storable(job), text)
 	return err
 }
 
 // EndSharedPass records the outcome of a pass, if its last job has been read. Jobs that are set
 // aside neither hold it up nor make it fail, unless there are no others.
 func (s *Store) EndSharedPass(ctx context.Context, sourceID int32) (ended bool, err error) {
-	updated, err := s.pool.Exec(ctx, `
+	updated, err := s.Exec(ctx, `
 		UPDATE sources SET last_error = coalesce(fault, ''), unfinished = fault IS NOT NULL,
 		       last_success = CASE WHEN fault IS NULL THEN now() ELSE last_success END
 		FROM (SELECT count(*) FILTER (WHERE due AND faults < $2) AS due,
@@ -85,7 +85,7 @@ type SetAside struct {
 
 // SetAsideWork lists a project's. Work that fails on a whole source shows as that source's error instead.
 func (s *Store) SetAsideWork(ctx context.Context, project Project) ([]SetAside, error) {
-	work, err := queryAll[SetAside](ctx, s.pool, `
+	work, err := queryAll[SetAside](ctx, s, `
 		SELECT s.location, j.job, j.faults, j.failing_since, j.last_error FROM sources s JOIN source_jobs j ON j.source_id = s.id
 		WHERE s.project_id = @project AND j.faults >= @faults
 		UNION ALL
@@ -95,12 +95,12 @@ func (s *Store) SetAsideWork(ctx context.Context, project Project) ([]SetAside, 
 			AND (later.kind, later.queue, later.args ->> 'project') = (j.kind, j.queue, @name))
 		GROUP BY kind ORDER BY 1, 2`, pgx.NamedArgs{"project": project.ID, "name": project.Name, "faults": FaultsToSetAside})
 	// The work queue stores its errors itself.
-	return mapped(work, func(w SetAside) SetAside { w.Error = redacted(w.Error); return w }), err
+	return mapped(work, func(w SetAside) SetAside { w.Error = Redacted(w.Error); return w }), err
 }
 
 // DropForgottenWork deletes the jobs of killed processes, and those in queues that nobody works on
 // any more. Every round queues its work anew, so none is missed.
 func (s *Store) DropForgottenWork(ctx context.Context) error {
-	_, err := s.pool.Exec(ctx, `DELETE FROM river_job WHERE state IN ('available', 'running', 'retryable', 'scheduled') AND created_at < now() - interval '1 day'`)
+	_, err := s.Exec(ctx, `DELETE FROM river_job WHERE state IN ('available', 'running', 'retryable', 'scheduled') AND created_at < now() - interval '1 day'`)
 	return err
 }

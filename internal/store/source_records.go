@@ -26,7 +26,7 @@ const runsBeingWritten = 20
 // Records are the job's wanted runs, also those that were deleted, the latest first.
 func (m SourceMemory) Records(ctx context.Context, job string, wanted sourcestate.Wanted) ([]sourcestate.Record, error) {
 	// The plan depends on which of the lists are empty, so it must not be cached.
-	records, err := queryAll[sourcestate.Record](ctx, m.store.pool, `
+	records, err := queryAll[sourcestate.Record](ctx, m.store, `
 		WITH own AS NOT MATERIALIZED (SELECT id, build, started FROM runs WHERE project_id = $1 AND ci_job = $2 AND try = 1),
 		asked AS (SELECT hash, count(*) AS times FROM unnest($5::bytea[]) hash GROUP BY 1),
 		untimed AS (
@@ -42,7 +42,7 @@ func (m SourceMemory) Records(ctx context.Context, job string, wanted sourcestat
 		UNION ALL SELECT build, '', fingerprint, started, '', true, contents FROM deleted_runs
 		WHERE project_id = $1 AND ci_job = $2 AND try = 1 AND (build = ANY($3) OR EXISTS (SELECT FROM unnest(hashes) hash WHERE hash = ANY($9)))
 		ORDER BY started DESC, build`, pgx.QueryExecModeCacheDescribe,
-		m.source.ProjectID, m.names().of(job), m.names().list(wanted.Builds), wanted.Timed, wanted.Untimed, wanted.Versions, wanted.Damaged, runsBeingWritten,
+		m.source.ProjectID, m.names().Of(job), m.names().List(wanted.Builds), wanted.Timed, wanted.Untimed, wanted.Versions, wanted.Damaged, runsBeingWritten,
 		slices.Concat(wanted.Timed, wanted.Untimed))
 	for i, r := range records {
 		records[i].Build, records[i].Location = m.secrets.Restore(r.Build), m.secrets.Restore(r.Location)
@@ -58,7 +58,7 @@ const folderOfRun = `CASE WHEN starts_with(build, '` + sourcestate.ShardsID + `'
 
 // Twins has one run for each job of the project in which some have one of the fingerprints.
 func (m SourceMemory) Twins(ctx context.Context, fingerprints []string) ([]sourcestate.Twin, error) {
-	return queryAll[sourcestate.Twin](ctx, m.store.pool, `
+	return queryAll[sourcestate.Twin](ctx, m.store, `
 		SELECT r.ci_job, r.fingerprint, (SELECT hash FROM reports WHERE run_id = r.id ORDER BY number LIMIT 1), r.folder,
 		       (SELECT `+folderOfRun+` FROM runs WHERE project_id = $1 AND ci_job = r.ci_job AND fingerprint ~ $3 ORDER BY id DESC LIMIT 1),
 		       coalesce((SELECT min(name) FROM job_claims WHERE project_id = $1 AND ci_job = r.ci_job), r.ci_job)
@@ -70,9 +70,9 @@ func (m SourceMemory) Twins(ctx context.Context, fingerprints []string) ([]sourc
 // ChangeBuilds applies what a listing found out about a job's stored builds, all or nothing.
 func (s *Store) ChangeBuilds(ctx context.Context, projectID int32, job string, changes sourcestate.Changes) error {
 	var statements pgx.Batch
-	names := s.namesOf(projectID)
+	names := s.NamesOf(projectID)
 	queue := func(sql string, args ...any) {
-		statements.Queue(sql, append([]any{projectID, names.of(job)}, args...)...)
+		statements.Queue(sql, append([]any{projectID, names.Of(job)}, args...)...)
 	}
 	const ofJob = ` WHERE project_id = $1 AND ci_job = $2 AND try = 1 AND `
 	if changes.FormerJob != "" {
@@ -85,18 +85,18 @@ func (s *Store) ChangeBuilds(ctx context.Context, projectID int32, job string, c
 			     forgotten AS (DELETE FROM deleted_runs WHERE $5 = '' AND (project_id, ci_job, build, try) IN (SELECT project_id, ci_job, build, try FROM notes))
 			UPDATE runs SET ci_job = $2, code = $2 || substr(code, length(ci_job) + 1)
 			WHERE project_id = $1 AND ci_job = $3 AND fingerprint ~ $4 AND $5 IN ('', `+folderOfRun+`)`,
-			names.of(changes.FormerJob), sourcestate.FolderFingerprint.String(), names.of(changes.OnlyFrom))
+			names.Of(changes.FormerJob), sourcestate.FolderFingerprint.String(), names.Of(changes.OnlyFrom))
 	}
 	queue(`
 		WITH forgotten AS (DELETE FROM deleted_runs`+ofJob+`build = ANY($3) AND contents = '[]'),
 		     deleted AS (DELETE FROM runs`+ofJob+`build = ANY($3) RETURNING history_id, started)
 		UPDATE histories h SET judge_from = least(h.judge_from, d.started)
-		FROM (SELECT history_id, min(started) AS started FROM deleted GROUP BY 1) d WHERE h.id = d.history_id`, names.list(changes.Withdrawn))
+		FROM (SELECT history_id, min(started) AS started FROM deleted GROUP BY 1) d WHERE h.id = d.history_id`, names.List(changes.Withdrawn))
 	// One run may take another's name, so all first step aside, to names that no file can have.
 	const aside = "/"
 	for _, move := range changes.Moves {
-		queue(`UPDATE runs SET build = $4`+ofJob+`build = $3`, names.of(move.From), aside+names.of(move.From))
-		queue(`UPDATE deleted_runs SET build = $4`+ofJob+`build = $3`, names.of(move.From), aside+names.of(move.From))
+		queue(`UPDATE runs SET build = $4`+ofJob+`build = $3`, names.Of(move.From), aside+names.Of(move.From))
+		queue(`UPDATE deleted_runs SET build = $4`+ofJob+`build = $3`, names.Of(move.From), aside+names.Of(move.From))
 	}
 	for _, move := range changes.Moves {
 		reports, err := names.inJSON(move.Reports)
@@ -113,11 +113,11 @@ func (s *Store) ChangeBuilds(ctx context.Context, projectID int32, job string, c
 					SELECT jsonb_agg(e || jsonb_strip_nulls(jsonb_build_object('path', c.path, 'version', c.version)))
 					FROM jsonb_array_elements(contents) e LEFT JOIN changed c ON c.number = (e ->> 'number')::int), contents)`+ofJob+`build = $3)
 			UPDATE reports p SET path = c.path, version = c.version FROM moved, changed c WHERE p.run_id = moved.id AND p.number = c.number`,
-			aside+names.of(move.From), names.of(move.To), names.of(move.Location), move.Fingerprint, reports, names.of(move.From))
+			aside+names.Of(move.From), names.Of(move.To), names.Of(move.Location), move.Fingerprint, reports, names.Of(move.From))
 	}
 	for _, vacancy := range changes.Vacancies {
 		queue(`INSERT INTO deleted_runs (project_id, ci_job, build, try, fingerprint, started, contents) VALUES ($1, $2, $3, 1, $4, $5, '[]') ON CONFLICT DO NOTHING`,
-			names.of(vacancy.Build), vacancy.Fingerprint, vacancy.Started)
+			names.Of(vacancy.Build), vacancy.Fingerprint, vacancy.Started)
 	}
 	return s.changeResults(ctx, projectID, func(tx pgx.Tx) error {
 		err := tx.SendBatch(ctx, &statements).Close()

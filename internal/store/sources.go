@@ -46,7 +46,7 @@ func (b Backlog) Summary() string {
 // EnsureSource returns the project's source at location. A since that is not zero replaces its
 // bound; firstSince is the bound of a source that is new and was given none.
 func (s *Store) EnsureSource(ctx context.Context, projectID int32, location string, since, firstSince time.Time) (Source, error) {
-	return queryOne[Source](ctx, s.pool, `
+	return queryOne[Source](ctx, s, `
 		INSERT INTO sources (project_id, location, since) VALUES ($1, $2, coalesce($3::timestamptz, $4))
 		ON CONFLICT (project_id, location) DO UPDATE SET since = coalesce($3, sources.since)
 		RETURNING id, project_id, location, since, last_success, last_error, unfinished, runs_left, logs_left, notice`,
@@ -56,10 +56,10 @@ func (s *Store) EnsureSource(ctx context.Context, projectID int32, location stri
 // FindSource is EnsureSource that stores nothing. The ids are 0 of what does not exist yet.
 func (s *Store) FindSource(ctx context.Context, projectName, location string) (Source, error) {
 	var projectID int32
-	if err := s.pool.QueryRow(ctx, `SELECT coalesce(min(id), 0) FROM projects WHERE name = $1`, projectName).Scan(&projectID); err != nil {
+	if err := s.QueryRow(ctx, `SELECT coalesce(min(id), 0) FROM projects WHERE name = $1`, projectName).Scan(&projectID); err != nil {
 		return Source{}, err
 	}
-	return queryOne[Source](ctx, s.pool, `
+	return queryOne[Source](ctx, s, `
 		SELECT coalesce(s.id, 0), $1::int, $2::text, s.since, s.last_success, coalesce(s.last_error, ''), coalesce(s.unfinished, false),
 		       coalesce(s.runs_left, 0), coalesce(s.logs_left, 0), coalesce(s.notice, '')
 		FROM (SELECT) one LEFT JOIN sources s ON s.project_id = $1 AND s.location = $2`,
@@ -68,24 +68,24 @@ func (s *Store) FindSource(ctx context.Context, projectName, location string) (S
 
 // Sources lists the project's sources.
 func (s *Store) Sources(ctx context.Context, projectID int32) ([]Source, error) {
-	return queryAll[Source](ctx, s.pool, `
+	return queryAll[Source](ctx, s, `
 		SELECT id, project_id, location, since, last_success, last_error, unfinished, runs_left, logs_left, notice FROM sources
 		WHERE project_id = $1 ORDER BY location`, projectID)
 }
 
 // BeginPass notes that a pass over a source has begun.
 func (s *Store) BeginPass(ctx context.Context, sourceID int32) error {
-	_, err := s.pool.Exec(ctx, `UPDATE sources SET unfinished = true WHERE id = $1`, sourceID)
+	_, err := s.Exec(ctx, `UPDATE sources SET unfinished = true WHERE id = $1`, sourceID)
 	return err
 }
 
 // RecordPass notes how a pass over a source ended; fault is nil for a success.
 func (s *Store) RecordPass(ctx context.Context, sourceID int32, fault error) error {
 	if fault != nil {
-		_, err := s.pool.Exec(ctx, `UPDATE sources SET last_error = $2 WHERE id = $1`, sourceID, redacted(fault.Error()))
+		_, err := s.Exec(ctx, `UPDATE sources SET last_error = $2 WHERE id = $1`, sourceID, Redacted(fault.Error()))
 		return err
 	}
-	_, err := s.pool.Exec(ctx, `
+	_, err := s.Exec(ctx, `
 		WITH all_read AS (DELETE FROM source_jobs WHERE source_id = $1)
 		UPDATE sources SET last_error = '', unfinished = false, last_success = now() WHERE id = $1`, sourceID)
 	return err
@@ -93,14 +93,14 @@ func (s *Store) RecordPass(ctx context.Context, sourceID int32, fault error) err
 
 // RecordBacklog notes what a source has put off, and whether that leaves it unfinished.
 func (s *Store) RecordBacklog(ctx context.Context, sourceID int32, backlog Backlog, unfinished bool) error {
-	_, err := s.pool.Exec(ctx, `UPDATE sources SET runs_left = $2, logs_left = $3, notice = $4, unfinished = $5 WHERE id = $1`,
-		sourceID, backlog.RunsLeft, backlog.LogsLeft, redacted(backlog.Notice), unfinished)
+	_, err := s.Exec(ctx, `UPDATE sources SET runs_left = $2, logs_left = $3, notice = $4, unfinished = $5 WHERE id = $1`,
+		sourceID, backlog.RunsLeft, backlog.LogsLeft, Redacted(backlog.Notice), unfinished)
 	return err
 }
 
 // RecordRunsLeft updates that part of the backlog, while a pass is under way.
 func (s *Store) RecordRunsLeft(ctx context.Context, sourceID int32, runs int) error {
-	_, err := s.pool.Exec(ctx, `UPDATE sources SET runs_left = $2 WHERE id = $1`, sourceID, runs)
+	_, err := s.Exec(ctx, `UPDATE sources SET runs_left = $2 WHERE id = $1`, sourceID, runs)
 	return err
 }
 
@@ -108,9 +108,9 @@ func (s *Store) RecordRunsLeft(ctx context.Context, sourceID int32, runs int) er
 func (s *Store) RecordOutcome(ctx context.Context, sourceID int32, fault error, success bool) error {
 	var text string
 	if fault != nil {
-		text = redacted(fault.Error())
+		text = Redacted(fault.Error())
 	}
-	_, err := s.pool.Exec(ctx, `
+	_, err := s.Exec(ctx, `
 		UPDATE sources SET last_error = $2, last_success = CASE WHEN $3 THEN now() ELSE last_success END WHERE id = $1`, sourceID, text, success)
 	return err
 }

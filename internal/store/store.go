@@ -18,14 +18,11 @@ var ErrNotFound = errors.New("not found")
 
 // Store is a migrated database. It is safe for concurrent use.
 type Store struct {
-	pool  *pgxpool.Pool
+	*pgxpool.Pool
 	locks lockSession
-	// shared holds what is derived from the database and kept in memory.
-	shared   sync.Map
-	views    heldViews
-	sets     heldSets
-	symptoms heldSymptoms
-	disk     diskWatch
+	// turns has a channel for each project, on which this process's changes to its results take turns.
+	turns sync.Map
+	disk  diskWatch
 	// redactionKey is nil unless the store was opened with Open.
 	redactionKey []byte
 	// horizon is verdict.Horizon, except in tests.
@@ -44,12 +41,6 @@ func Open(ctx context.Context, url string) (*Store, error) {
 	}
 	return s, nil
 }
-
-// Close waits for queries under way and disconnects.
-func (s *Store) Close() { s.pool.Close() }
-
-// Pool is for the work queue, which brings its own SQL.
-func (s *Store) Pool() *pgxpool.Pool { return s.pool }
 
 // Pooled reports whether a pooler stands before the database, so that a connection may keep no session.
 func (s *Store) Pooled() bool { return s.locks.pooled }
@@ -82,13 +73,13 @@ func lookUps() *pgx.Batch {
 }
 
 // lookUpAll is queryAll for one of lookUps.
-func lookUpAll[T any](ctx context.Context, pool *pgxpool.Pool, sql string, args ...any) (all []T, err error) {
+func lookUpAll[T any](ctx context.Context, db querier, sql string, args ...any) (all []T, err error) {
 	batch := lookUps()
 	batch.Queue(sql, args...).Query(func(rows pgx.Rows) (err error) {
 		all, err = pgx.CollectRows(rows, pgx.RowToStructByPos[T])
 		return err
 	})
-	err = pool.SendBatch(ctx, batch).Close()
+	err = db.SendBatch(ctx, batch).Close()
 	return all, err
 }
 
@@ -99,11 +90,12 @@ func copyRows(ctx context.Context, tx pgx.Tx, table string, columns []string, ro
 	})
 }
 
-// querier is a pool or a transaction.
+// querier is a Store or a transaction.
 type querier interface {
 	Exec(ctx context.Context, sql string, args ...any) (pgconn.CommandTag, error)
 	Query(ctx context.Context, sql string, args ...any) (pgx.Rows, error)
 	QueryRow(ctx context.Context, sql string, args ...any) pgx.Row
+	SendBatch(ctx context.Context, batch *pgx.Batch) pgx.BatchResults
 }
 
 // queryAll returns the rows of a query whose columns are T's fields, in order.
@@ -128,13 +120,13 @@ func queryColumn[T any](ctx context.Context, db querier, sql string, args ...any
 	return pgx.CollectRows(rows, pgx.RowTo[T])
 }
 
-// storable replaces what Postgres refuses in text: NUL and invalid UTF-8.
-func storable(text string) string {
+// Storable replaces what Postgres refuses in text: NUL and invalid UTF-8.
+func Storable(text string) string {
 	return strings.ReplaceAll(strings.ToValidUTF8(text, "\uFFFD"), "\x00", "\uFFFD")
 }
 
-// storableTime keeps a time within the years that RFC 3339 can write, also after a window's length is taken from it.
-func storableTime(t time.Time) time.Time {
+// StorableTime keeps a time within the years that RFC 3339 can write, also after a window's length is taken from it.
+func StorableTime(t time.Time) time.Time {
 	earliest, latest := time.Date(3, 1, 1, 0, 0, 0, 0, time.UTC), time.Date(9999, 12, 31, 23, 59, 59, 0, time.UTC)
 	switch {
 	case t.After(latest):
@@ -147,7 +139,7 @@ func storableTime(t time.Time) time.Time {
 
 // containing is the LIKE pattern for text that holds part.
 func containing(part string) string {
-	return "%" + strings.NewReplacer(`\`, `\\`, `%`, `\%`, `_`, `\_`).Replace(storable(part)) + "%"
+	return "%" + strings.NewReplacer(`\`, `\\`, `%`, `\%`, `_`, `\_`).Replace(Storable(part)) + "%"
 }
 
 // orNull turns a zero value into SQL's null.

@@ -9,6 +9,7 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"github.com/flakeline/flakeline/internal/store/packed"
+	"github.com/flakeline/flakeline/internal/util/lists"
 )
 
 // mergeTests puts each test of into in the place of its key everywhere, and returns those that it refused.
@@ -22,10 +23,10 @@ func mergeTests(ctx context.Context, tx pgx.Tx, projectID int32, into map[int32]
 	}
 	merged := slices.Sorted(maps.Keys(into))
 	var holding []int64
-	err = forEachSet(ctx, tx, setIDs, func(id int64, members []int32) {
+	err = ForEachSet(ctx, tx, setIDs, func(id int64, members []int32) {
 		taken := map[int32]bool{}
-		for _, old := range among(merged, members) {
-			if taken[into[old]] || has(members, into[old]) {
+		for _, old := range lists.Shared(merged, members) {
+			if taken[into[old]] || lists.Has(members, into[old]) {
 				refused = append(refused, old)
 			}
 			taken[into[old]] = true
@@ -37,9 +38,9 @@ func mergeTests(ctx context.Context, tx pgx.Tx, projectID int32, into map[int32]
 	if err != nil {
 		return nil, err
 	}
-	refused = sortedSet(refused)
-	olds, news := without(merged, refused), []int32{}
-	maps.DeleteFunc(into, func(old, _ int32) bool { return has(refused, old) })
+	refused = lists.SortedSet(refused)
+	olds, news := lists.Without(merged, refused), []int32{}
+	maps.DeleteFunc(into, func(old, _ int32) bool { return lists.Has(refused, old) })
 	for _, old := range olds {
 		news = append(news, into[old])
 	}

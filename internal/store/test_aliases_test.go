@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/flakeline/flakeline/internal/ci"
+	"github.com/flakeline/flakeline/internal/query"
 	"github.com/flakeline/flakeline/internal/store"
 	"github.com/flakeline/flakeline/internal/testkit/storetest"
 	"github.com/flakeline/flakeline/internal/verdict/identity"
@@ -38,7 +39,7 @@ func TestJobRulesJoinStoredRunsAndPartThemAgain(t *testing.T) {
 	runs := strip("..FFF")
 	runs[3].Run.Job, runs[4].Run.Job = "unit-v2", "unit-v2"
 	r.deliver(runs...)
-	apart := r.tests(time.Time{}, store.TestFilter{})
+	apart := r.tests(time.Time{}, query.TestFilter{})
 	for _, step := range []struct {
 		rules []identity.JobRule
 		want  []string
@@ -59,7 +60,7 @@ func TestCommitsAreComparedOnTheProjectsOwnServer(t *testing.T) {
 	}
 	r.deliver(runs...)
 	onset := func() (good, bad ci.BuildLink) {
-		test := storetest.Must(r.st.Tests(t.Context(), r.scope(time.Time{}), store.TestFilter{Limit: 1}))[0]
+		test := storetest.Must(storetest.Query(r.st).Tests(t.Context(), r.scope(time.Time{}), query.TestFilter{Limit: 1}))[0]
 		return test.LastGood, test.FirstBad
 	}
 	good, bad := onset()
@@ -76,5 +77,5 @@ func TestCommitsAreComparedOnTheProjectsOwnServer(t *testing.T) {
 func TestAClusterOfWhichNothingCountsIsNotCalledPassing(t *testing.T) {
 	r := newResults(t)
 	r.deliver(build(0, reportOf("a", everyTest("")...)), build(1, reportOf("a", everyTest(": "+quota)...)))
-	wantEqual(t, storetest.Must(r.st.Clusters(t.Context(), r.scope(time.Time{}), store.ClusterFilter{Limit: 1}))[0].State, ci.Unknown)
+	wantEqual(t, storetest.Must(storetest.Query(r.st).Clusters(t.Context(), r.scope(time.Time{}), query.ClusterFilter{Limit: 1}))[0].State, ci.Unknown)
 }

@@ -8,6 +8,7 @@ import (
 	"github.com/zeebo/xxh3"
 
 	"github.com/flakeline/flakeline/internal/ci"
+	"github.com/flakeline/flakeline/internal/util/lists"
 	"github.com/flakeline/flakeline/internal/verdict/identity"
 )
 
@@ -15,7 +16,7 @@ import (
 // first time it is ever seen.
 type testIDs struct {
 	projectID int32
-	stored    redactor
+	stored    Names
 	byHash    map[xxh3.Uint128]*testName
 	byTest    map[int32]*lastShown
 	jobLevels map[string]int32
@@ -39,13 +40,13 @@ type lastShown struct {
 	evidence bool
 }
 
-func newTestIDs(projectID int32, stored redactor) testIDs {
+func newTestIDs(projectID int32, stored Names) testIDs {
 	return testIDs{projectID: projectID, stored: stored, byHash: map[xxh3.Uint128]*testName{}, byTest: map[int32]*lastShown{}, jobLevels: map[string]int32{}}
 }
 
 // namer hashes the names in one report, as they are written. So a test keeps its history when more of its name is redacted.
 type namer struct {
-	stored redactor
+	stored Names
 	places *identity.Places
 	// These are the last attempt's, which most often serve the next.
 	origin *ci.Origin
@@ -53,8 +54,8 @@ type namer struct {
 	seed   uint64
 }
 
-func newNamer(run ci.Run, stored redactor) *namer {
-	n := &namer{stored: stored, places: identity.NewPlaces(storable(run.Namespace()), run.Build)}
+func newNamer(run ci.Run, stored Names) *namer {
+	n := &namer{stored: stored, places: identity.NewPlaces(Storable(run.Namespace()), run.Build)}
 	n.moveTo(nil)
 	return n
 }
@@ -76,8 +77,8 @@ func (n *namer) hash(a *ci.Attempt) xxh3.Uint128 {
 
 // wanted is the name of the attempt that was hashed last.
 func (n *namer) wanted(a *ci.Attempt, hash xxh3.Uint128) wantedName {
-	place := identity.Place{Repo: n.place.Repo, File: n.stored.of(n.place.File), Suites: n.stored.of(n.place.Suites), Target: n.stored.of(n.place.Target)}
-	return wantedName{Member: identity.Member{Name: identity.Name{Suite: n.stored.of(a.Suite), Test: n.stored.of(a.Test), Place: place}},
+	place := identity.Place{Repo: n.place.Repo, File: n.stored.Of(n.place.File), Suites: n.stored.Of(n.place.Suites), Target: n.stored.Of(n.place.Target)}
+	return wantedName{Member: identity.Member{Name: identity.Name{Suite: n.stored.Of(a.Suite), Test: n.stored.Of(a.Test), Place: place}},
 		hash: hash, spelling: spellingHash(a), setup: a.Setup}
 }
 
@@ -156,7 +157,7 @@ func (c *testIDs) collisions(names []*testName) []int32 {
 		}
 		shown.evidence = shown.evidence || name.exempt != c.report
 	}
-	return sortedSet(tests)
+	return lists.SortedSet(tests)
 }
 
 // jobLevel returns the stand-in test of a job. Its key is apart from those of real tests, one of

@@ -8,6 +8,7 @@ import (
 
 	"github.com/flakeline/flakeline/internal/ci"
 	"github.com/flakeline/flakeline/internal/store/packed"
+	"github.com/flakeline/flakeline/internal/util/lists"
 )
 
 // moveResults rewrites the runs that used a name which has changed its test.
@@ -23,7 +24,7 @@ func (b *batch) moveResults(ctx context.Context, moves map[int32]testMove) error
 	// A report has one name of each test, so its names tell which of its tests change.
 	changes := map[int64]map[int32]int32{}
 	err = forEachSetIn(ctx, b.tx, nameSetTable, setIDs, func(set int64, members []int32) {
-		for _, name := range among(moved, members) {
+		for _, name := range lists.Shared(moved, members) {
 			if changes[set] == nil {
 				changes[set] = map[int32]int32{}
 			}
@@ -55,7 +56,7 @@ func (r *resolvedReport) replaceTests(by map[int32]int32) {
 		for i, test := range skips {
 			skips[i] = cmp.Or(by[test], test)
 		}
-		r.EarlySkips = packed.Set(sortedSet(skips))
+		r.EarlySkips = packed.Set(lists.SortedSet(skips))
 	}
 }
 

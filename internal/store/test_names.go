@@ -10,6 +10,7 @@ import (
 	"github.com/zeebo/xxh3"
 
 	"github.com/flakeline/flakeline/internal/ci"
+	"github.com/flakeline/flakeline/internal/util/lists"
 	"github.com/flakeline/flakeline/internal/verdict/identity"
 )
 
@@ -72,7 +73,7 @@ func matchNames(ctx context.Context, db querier, projectID int32, names []wanted
 		}
 		members := slices.Clone(found[family])
 		for _, m := range found[family] {
-			if m.Repo = repo; m.First.IsZero() && has(inherited, m.TestID) {
+			if m.Repo = repo; m.First.IsZero() && lists.Has(inherited, m.TestID) {
 				members = append(members, m)
 			}
 		}

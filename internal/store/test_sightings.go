@@ -5,6 +5,7 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/flakeline/flakeline/internal/util/lists"
 	"github.com/flakeline/flakeline/internal/verdict/identity"
 )
 
@@ -55,7 +56,7 @@ func (b *batch) sightingsAround(ctx context.Context, doubts map[int32]identity.D
 	}
 	wanted, setsOf, namesUsed := slices.Sorted(maps.Keys(testOf)), map[int32][]int64{}, map[int32]int{}
 	err = forEachSetIn(ctx, b.tx, nameSetTable, setIDs, func(set int64, members []int32) {
-		for _, name := range among(wanted, members) {
+		for _, name := range lists.Shared(wanted, members) {
 			if setsOf[name] = append(setsOf[name], set); len(setsOf[name]) == 1 {
 				namesUsed[testOf[name]]++
 			}

@@ -7,6 +7,7 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"github.com/flakeline/flakeline/internal/ci"
+	"github.com/flakeline/flakeline/internal/util/lists"
 	"github.com/flakeline/flakeline/internal/verdict/identity"
 )
 
@@ -27,7 +28,7 @@ func (b *batch) nameReports(ctx context.Context, delivery *ci.Delivery) (names [
 		}
 		seen, here := sightings{}, []*identity.Sighting{{OnChange: true}}
 		for _, name := range names[i] {
-			if name != nil && has(tests, name.test) {
+			if name != nil && lists.Has(tests, name.test) {
 				seen[name.id] = here
 			}
 		}
@@ -65,7 +66,7 @@ func (b *batch) reviewTests(ctx context.Context) error {
 			tests = append(tests, test)
 		}
 	}
-	return b.splitTests(ctx, sortedSet(tests), seen)
+	return b.splitTests(ctx, lists.SortedSet(tests), seen)
 }
 
 func byTest(members []identity.Member) map[int32][]identity.Member {

@@ -2,116 +2,10 @@ package store
 
 import (
 	"context"
+	"time"
 
-	"github.com/flakeline/flakeline/internal/ci"
-	"github.com/flakeline/flakeline/internal/query/tally"
+	"github.com/flakeline/flakeline/internal/verdict/compact"
 )
-
-// TestFilter selects a page of tests.
-type TestFilter struct {
-	// Query is part of any spelling of the name, in any letter case.
-	Query  string
-	State  ci.State
-	TestID int32
-	// After is the last test of the page before.
-	After TestRef
-	Limit int
-}
-
-// narrowTo keeps the tests of a scope that a filter names.
-func (s *Store) narrowTo(ctx context.Context, scope Scope, filter TestFilter) (Scope, error) {
-	if filter.Query != "" {
-		book, err := s.testBook(ctx, scope.ProjectID)
-		if err != nil {
-			return scope, err
-		}
-		scope = scope.among(book.namedAny(s.namesOf(scope.ProjectID).forms(filter.Query)))
-	}
-	return scope.orTest(filter.TestID), nil
-}
-
-// Tests lists the tests that ran in a scope or are broken at its end, in an order that new data does not disturb.
-func (s *Store) Tests(ctx context.Context, scope Scope, filter TestFilter) ([]JobTest, error) {
-	scope, err := s.narrowTo(ctx, scope, filter)
-	if err != nil {
-		return nil, err
-	}
-	selection, err := s.selection(ctx, scope)
-	if err != nil {
-		return nil, err
-	}
-	// The directory knows what ever ran. Only the sets know what ran in the window, so pages of it
-	// are read, each larger than the last, until enough are left.
-	var found []JobTest
-	for wanted := filter.Limit; len(found) < wanted; filter.Limit *= 2 {
-		refs, err := s.directoryPage(ctx, selection, scope.tests, filter)
-		if err != nil {
-			return nil, err
-		}
-		page, err := s.describeJobTests(ctx, scope, refs)
-		if err != nil {
-			return nil, err
-		}
-		for _, test := range page {
-			if (test.Runs > 0 || test.State == ci.Broken) && len(found) < wanted && (filter.State == "" || test.State == filter.State) {
-				found = append(found, test)
-			}
-		}
-		if len(refs) < filter.Limit {
-			break
-		}
-		filter.After = refs[len(refs)-1]
-	}
-	return found, nil
-}
-
-func (s *Store) directoryPage(ctx context.Context, selection tally.Selection, tests []int32, filter TestFilter) (refs []TestRef, err error) {
-	if filter.State != "" && filter.State != ci.Passing {
-		selection.Spells(selection.To, selection.To, func(p *tally.Part, state *tally.State) {
-			if ref := (TestRef{HistoryID: p.ID, TestID: state.Test}); len(refs) < filter.Limit && state.Level.State() == filter.State && ref.Compare(filter.After) > 0 {
-				refs = append(refs, ref)
-			}
-		})
-		return refs, nil
-	}
-	histories := []int32{}
-	for _, p := range selection.Parts {
-		if p.ID >= filter.After.HistoryID && (len(p.SelectedRuns()) > 0 || p.HasBroken(selection.To)) {
-			histories = append(histories, p.ID)
-		}
-	}
-	return queryAll[TestRef](ctx, s.pool, `
-		SELECT history_id, test_id FROM history_tests
-		WHERE history_id = ANY($1) AND (history_id, test_id) > ($2, $3) AND ($4::int[] IS NULL OR test_id = ANY($4))
-		ORDER BY history_id, test_id LIMIT $5`, histories, filter.After.HistoryID, filter.After.TestID, tests, filter.Limit)
-}
-
-// WorstTests lists the tests that failed in a scope or are broken: broken ones first, then by the failures that
-// no retry cleared. It ignores filter.After, and skips the first offset.
-func (s *Store) WorstTests(ctx context.Context, scope Scope, filter TestFilter, offset int) ([]JobTest, error) {
-	scope, err := s.narrowTo(ctx, scope, filter)
-	if err != nil {
-		return nil, err
-	}
-	selection, err := s.selection(ctx, scope)
-	if err != nil {
-		return nil, err
-	}
-	keep := func(level tally.Level) bool { return filter.State == "" || level.State() == filter.State }
-	return s.describeJobTests(ctx, scope, selection.WorstTests(keep, offset, filter.Limit))
-}
-
-// CountStates counts, by state, the tests in each job that are broken at the end of a scope, or failed in it and are not passing.
-func (s *Store) CountStates(ctx context.Context, scope Scope) (map[ci.State]int, error) {
-	selection, err := s.selection(ctx, scope)
-	counts := map[ci.State]int{}
-	selection.Standings(func(_ TestRef, level tally.Level) {
-		if level != tally.Passing {
-			counts[level.State()]++
-		}
-	})
-	return counts, err
-}
 
 // Test is a test of the project, in whichever job.
 type Test struct {
@@ -126,8 +20,44 @@ type Test struct {
 
 // Test returns one test, or ErrNotFound.
 func (s *Store) Test(ctx context.Context, projectID, id int32) (Test, error) {
-	return queryOne[Test](ctx, s.pool, `
+	return queryOne[Test](ctx, s, `
 		SELECT id, suite, name, file, origin, job_level,
 		       ARRAY(SELECT DISTINCT n.name FROM test_names n WHERE n.test_id = t.id AND n.name <> t.name ORDER BY 1 LIMIT 10)
 		FROM tests t WHERE project_id = $1 AND id = $2`, projectID, id)
+}
+
+// LatestClusters has the cluster of each test's last counted failure up to a time, or 0.
+func (s *Store) LatestClusters(ctx context.Context, tests []compact.TestRef, to time.Time) ([]int64, error) {
+	histories, ids := refColumns(tests)
+	return queryColumn[int64](ctx, s, `
+		SELECT coalesce((SELECT cluster_id FROM failures f WHERE (f.history_id, f.test_id) = (c.history_id, c.test_id) AND f.counted AND f.started <= $3
+		                 ORDER BY f.started DESC LIMIT 1), 0)
+		FROM unnest($1::int[], $2::int[]) WITH ORDINALITY c (history_id, test_id, place) ORDER BY place`, histories, ids, to)
+}
+
+func refColumns(refs []compact.TestRef) (histories, tests []int32) {
+	for _, ref := range refs {
+		histories, tests = append(histories, ref.HistoryID), append(tests, ref.TestID)
+	}
+	return histories, tests
+}
+
+// ListedTests keeps those of some tests that a history has ever run, sorted.
+func (s *Store) ListedTests(ctx context.Context, historyID int32, tests []int32) ([]int32, error) {
+	return queryColumn[int32](ctx, s, `SELECT test_id FROM history_tests WHERE history_id = $1 AND test_id = ANY($2) ORDER BY 1`, historyID, tests)
+}
+
+// TestsInJobs lists some tests in each history that has them, by job and branch.
+func (s *Store) TestsInJobs(ctx context.Context, tests []int32) ([]compact.TestRef, error) {
+	return queryAll[compact.TestRef](ctx, s, `
+		SELECT history_id, test_id FROM history_tests JOIN histories h ON h.id = history_id JOIN jobs j ON j.id = h.job_id
+		WHERE test_id = ANY($1) ORDER BY j.name, h.branch`, tests)
+}
+
+// Directory lists the next tests that some histories have ever run. Tests narrows them, unless it is nil.
+func (s *Store) Directory(ctx context.Context, histories, tests []int32, after compact.TestRef, limit int) ([]compact.TestRef, error) {
+	return queryAll[compact.TestRef](ctx, s, `
+		SELECT history_id, test_id FROM history_tests
+		WHERE history_id = ANY($1) AND (history_id, test_id) > ($2, $3) AND ($4::int[] IS NULL OR test_id = ANY($4))
+		ORDER BY history_id, test_id LIMIT $5`, histories, after.HistoryID, after.TestID, tests, limit)
 }

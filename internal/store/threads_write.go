@@ -60,7 +60,7 @@ func queueEvent(statements *pgx.Batch, repoID int32, e ci.Event) {
 			WHERE NOT EXISTS (SELECT FROM tombstones WHERE repo_id = $1 AND kind = 'issue' AND key = $3::int)
 			ON CONFLICT DO NOTHING RETURNING kind)
 		INSERT INTO unread_events SELECT $1, $3 FROM added WHERE kind = 'transferred' ON CONFLICT DO NOTHING`,
-		repoID, e.ID, e.Number, storable(e.Kind), orNull(e.Actor.ID), knownText(e.Actor.Login), knownText(e.Subject), knownText(e.Commit), e.Created)
+		repoID, e.ID, e.Number, Storable(e.Kind), orNull(e.Actor.ID), knownText(e.Actor.Login), knownText(e.Subject), knownText(e.Commit), e.Created)
 }
 
 func queuePull(statements *pgx.Batch, repoID int32, p ci.PullRequest, tie onTie) *pgx.QueuedQuery {
@@ -69,5 +69,5 @@ func queuePull(statements *pgx.Batch, repoID int32, p ci.PullRequest, tie onTie)
 		ON CONFLICT (repo_id, number) DO UPDATE SET (draft, base, head, merged, merge_commit, updated) = ($3, $4, $5, $6, $7, $8)
 		WHERE (p.updated IS NULL OR p.updated < $8 OR p.updated = $8 AND $9)
 		  AND (p.draft, p.base, p.head, p.merged, p.merge_commit, p.updated) IS DISTINCT FROM ($3, $4, $5, $6, $7, $8)`,
-		repoID, p.Number, p.Draft, redacted(p.Base), storable(p.Head), orNull(p.Merged), storable(p.MergeCommit), orNull(p.Updated), bool(tie))
+		repoID, p.Number, p.Draft, Redacted(p.Base), Storable(p.Head), orNull(p.Merged), Storable(p.MergeCommit), orNull(p.Updated), bool(tie))
 }

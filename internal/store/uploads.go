@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"math"
 	"time"
 
 	"github.com/jackc/pgx/v5"
@@ -15,8 +16,8 @@ import (
 // SaveUpload joins an upload to its run, and returns the run's id. Uploads to one build take turns.
 // If it is cut short, saving the upload again completes it.
 func (s *Store) SaveUpload(ctx context.Context, projectID int32, sent upload.Upload, now time.Time) (runID int64, changed bool, err error) {
-	names := s.namesOf(projectID)
-	sent.Run, sent.Shard, sent.Leg, sent.Reports = names.storableRun(sent.Run), names.of(sent.Shard), names.of(sent.Leg), mapped(sent.Reports, names.report)
+	names := s.NamesOf(projectID)
+	sent.Run, sent.Shard, sent.Leg, sent.Reports = names.storableRun(sent.Run), names.Of(sent.Shard), names.Of(sent.Leg), mapped(sent.Reports, names.report)
 	if sent.Run, err = s.ClaimJob(ctx, projectID, sent.Run); err != nil {
 		return 0, false, err
 	}
@@ -58,7 +59,7 @@ func (s *Store) uploadTarget(ctx context.Context, projectID int32, of ci.Run) (s
 	var heads []string
 	var finished *time.Time
 	var jobFailure bool
-	err = s.pool.QueryRow(ctx, `
+	err = s.QueryRow(ctx, `
 		SELECT id, kind, repo, branch, head_branch, default_branch, commit, pulls, pull_heads, started, finished, result, url, location, fingerprint, settled,
 		       EXISTS (SELECT FROM `+uncancelledAttempts+` AND status = 2 AND retry < 2),
 		       EXISTS (SELECT FROM `+uncancelledAttempts+` AND retry > 2),
@@ -80,11 +81,11 @@ func (s *Store) uploadTarget(ctx context.Context, projectID int32, of ci.Run) (s
 	run.Finished = utcOrZero(finished)
 	stored.Run = run
 	if jobFailure {
-		if stored.LogExcerpt, err = s.jobFailureText(ctx, projectID, stored.ID); err != nil {
+		if stored.LogExcerpt, err = s.jobFailureText(ctx, stored.ID); err != nil {
 			return stored, err
 		}
 	}
-	rows, _ := s.pool.Query(ctx, `SELECT shard, leg, shard_attempt, path, version, problem, from_log, shown, hash FROM reports WHERE run_id = $1 ORDER BY number`, stored.ID)
+	rows, _ := s.Query(ctx, `SELECT shard, leg, shard_attempt, path, version, problem, from_log, shown, hash FROM reports WHERE run_id = $1 ORDER BY number`, stored.ID)
 	stored.Reports, err = pgx.CollectRows(rows, func(row pgx.CollectableRow) (report ci.Report, err error) {
 		var hash []byte
 		err = row.Scan(&report.Shard, &report.Leg, &report.ShardAttempt, &report.Path, &report.Version, &report.Problem, &report.FromLog, &report.Shown, &hash)
@@ -94,16 +95,23 @@ func (s *Store) uploadTarget(ctx context.Context, projectID int32, of ci.Run) (s
 	return stored, err
 }
 
-func (s *Store) jobFailureText(ctx context.Context, projectID int32, runID int64) (string, error) {
-	run, err := s.Run(ctx, projectID, runID)
-	if err != nil {
-		return "", err
-	}
-	failures, err := s.Failures(ctx, ScopeOf(projectID, run), FailureFilter{RunID: runID, Limit: run.Failed + 1})
+func (s *Store) jobFailureText(ctx context.Context, runID int64) (string, error) {
+	failures, err := s.RunFailures(ctx, runID, 0, 0, math.MaxInt32)
 	for _, failure := range failures {
 		if failure.JobLevel {
 			return failure.Text, nil
 		}
 	}
 	return "", err
+}
+
+// uploadedParts lists what the named legs of a build have sent, by rising try.
+func (s *Store) uploadedParts(ctx context.Context, projectID int32, of ci.Run) ([]upload.Part, error) {
+	parts, err := queryAll[upload.Part](ctx, s, `
+		SELECT DISTINCT r.try, p.leg, p.shard, p.shard_attempt FROM runs r JOIN reports p ON p.run_id = r.id
+		WHERE r.project_id = $1 AND r.ci_job = $2 AND r.build = $3 AND p.leg <> '' ORDER BY 1`, projectID, of.Job, of.Build)
+	for i := range parts {
+		parts[i].Shard = upload.ShardOf(parts[i].Shard)
+	}
+	return parts, err
 }

@@ -17,7 +17,7 @@ type Vitals struct {
 
 // Vitals is cheap enough to ask for every few seconds.
 func (s *Store) Vitals(ctx context.Context, projectID int32) (Vitals, error) {
-	return queryOne[Vitals](ctx, s.pool, `
+	return queryOne[Vitals](ctx, s, `
 		SELECT (SELECT max(started) FROM runs WHERE project_id = $1),
 		       (SELECT count(*) FROM histories WHERE project_id = $1 AND (judge_from IS NOT NULL OR verdict_version <> $4 OR NOT EXISTS (
 					SELECT FROM project_settings WHERE project_id = $1 AND name = $2 AND (value -> 'version')::int = $3))),
@@ -32,12 +32,12 @@ type Tally struct {
 
 // QueueDepth counts a project's background jobs that wait or run.
 func (s *Store) QueueDepth(ctx context.Context, project Project) ([]Tally, error) {
-	return queryAll[Tally](ctx, s.pool, `
+	return queryAll[Tally](ctx, s, `
 		SELECT kind, state::text, count(*) FROM river_job
 		WHERE state IN ('available', 'running', 'retryable', 'scheduled') AND args ->> 'project' = $1 GROUP BY 1, 2`, project.Name)
 }
 
 // BotTallies counts the bot's log by action and outcome. A write that is still in doubt is left out, as its outcome will change.
 func (s *Store) BotTallies(ctx context.Context, projectID int32) ([]Tally, error) {
-	return queryAll[Tally](ctx, s.pool, `SELECT action, outcome, count(*) FROM bot_log WHERE project_id = $1 AND outcome <> 'sending' GROUP BY 1, 2`, projectID)
+	return queryAll[Tally](ctx, s, `SELECT action, outcome, count(*) FROM bot_log WHERE project_id = $1 AND outcome <> 'sending' GROUP BY 1, 2`, projectID)
 }

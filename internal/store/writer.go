@@ -22,7 +22,7 @@ type Writer struct {
 }
 
 type idCaches struct {
-	names      redactor
+	names      Names
 	tests      testIDs
 	signatures signatureIDs
 	sets       setIDs
@@ -30,7 +30,7 @@ type idCaches struct {
 	histories  historyIDs
 }
 
-func newIDCaches(projectID int32, names redactor) *idCaches {
+func newIDCaches(projectID int32, names Names) *idCaches {
 	return &idCaches{names, newTestIDs(projectID, names), newSignatureIDs(projectID, names), newSetIDs(testSetTable, projectID), newSetIDs(nameSetTable, projectID), newHistoryIDs(projectID)}
 }
 
@@ -50,7 +50,7 @@ type Saved struct {
 // Save stores deliveries in one transaction. Saving the same one again changes nothing.
 func (w *Writer) Save(ctx context.Context, deliveries []*ci.Delivery) ([]Saved, error) {
 	if w.ids == nil {
-		w.ids = newIDCaches(w.projectID, w.store.namesOf(w.projectID))
+		w.ids = newIDCaches(w.projectID, w.store.NamesOf(w.projectID))
 	}
 	saved := make([]Saved, len(deliveries))
 	err := w.store.changeResults(ctx, w.projectID, func(tx pgx.Tx) error {
@@ -64,7 +64,7 @@ func (w *Writer) Save(ctx context.Context, deliveries []*ci.Delivery) ([]Saved, 
 		for i, delivery := range deliveries {
 			var err error
 			if saved[i], err = b.save(ctx, delivery); err != nil {
-				return fmt.Errorf("cannot store build %s of %s: %w", b.names.of(delivery.Run.Build), b.names.of(delivery.Run.Job), err)
+				return fmt.Errorf("cannot store build %s of %s: %w", b.names.Of(delivery.Run.Build), b.names.Of(delivery.Run.Job), err)
 			}
 			if err := b.sort(ctx, i == len(deliveries)-1); err != nil {
 				return fmt.Errorf("cannot sort the runs by branch: %w", err)
@@ -163,9 +163,9 @@ func (b *batch) save(ctx context.Context, delivery *ci.Delivery) (Saved, error) 
 // mergeReports applies a delivery's additions, replacements and drops to a run's stored reports.
 func (b *batch) mergeReports(ctx context.Context, reports []resolvedReport, delivery *ci.Delivery, names [][]*testName) ([]resolvedReport, error) {
 	for _, path := range delivery.Dropped {
-		reports = slices.DeleteFunc(reports, func(r resolvedReport) bool { return r.Path == b.names.of(path) })
+		reports = slices.DeleteFunc(reports, func(r resolvedReport) bool { return r.Path == b.names.Of(path) })
 	}
-	overwritten := b.names.list(delivery.Overwritten)
+	overwritten := b.names.List(delivery.Overwritten)
 	for i, r := range reports {
 		if slices.Contains(overwritten, r.Path) && r.Shard == "" {
 			reports[i].Path = fmt.Sprintf("%s (overwritten, %x)", r.Path, r.Hash[:4])
@@ -214,8 +214,8 @@ func (b *batch) jobLevelFailure(ctx context.Context, h history, run ci.Run, exce
 }
 
 // storableRun also reads the run's ref.
-func (n redactor) storableRun(run ci.Run) ci.Run {
+func (n Names) storableRun(run ci.Run) ci.Run {
 	run.Try = max(run.Try, 1)
-	run.Started, run.Finished = storableTime(run.Started), storableTime(run.Finished)
+	run.Started, run.Finished = StorableTime(run.Started), StorableTime(run.Finished)
 	return n.run(run).ResolveRef()
 }

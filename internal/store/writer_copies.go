@@ -10,6 +10,7 @@ import (
 	"github.com/flakeline/flakeline/internal/ci"
 	"github.com/flakeline/flakeline/internal/report"
 	"github.com/flakeline/flakeline/internal/report/upload"
+	"github.com/flakeline/flakeline/internal/util/lists"
 )
 
 // dropUploadedCopies does for all the uploads of a shard what report.DropCopies does within one, so that
@@ -52,7 +53,7 @@ func (b *batch) withNames(ctx context.Context, reports []*resolvedReport) ([]ci.
 			ids = append(ids, e.test)
 		}
 	}
-	rows, _ := b.tx.Query(ctx, `SELECT id, suite, name FROM tests WHERE id = ANY($1)`, sortedSet(ids))
+	rows, _ := b.tx.Query(ctx, `SELECT id, suite, name FROM tests WHERE id = ANY($1)`, lists.SortedSet(ids))
 	names := map[int32][2]string{}
 	var id int32
 	var name [2]string

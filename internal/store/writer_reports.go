@@ -7,6 +7,7 @@ import (
 	"github.com/flakeline/flakeline/internal/ci"
 	"github.com/flakeline/flakeline/internal/report/retry"
 	"github.com/flakeline/flakeline/internal/store/packed"
+	"github.com/flakeline/flakeline/internal/util/lists"
 )
 
 // resolve puts a report in its stored form. names are parallel to its attempts.
@@ -45,7 +46,7 @@ func (b *batch) resolve(ctx context.Context, report ci.Report, names []*testName
 		a := &fresh[i]
 		resolved.entries[i], nameIDs[i] = entry{test: names[i].test, status: a.Status, millis: packed.Millis(a.Duration), cutOff: a.CutOff}, names[i].id
 	}
-	if resolved.NameSet, err = b.nameSets.of(ctx, b.tx, sortedSet(nameIDs)); err != nil {
+	if resolved.NameSet, err = b.nameSets.of(ctx, b.tx, lists.SortedSet(nameIDs)); err != nil {
 		return resolved, err
 	}
 	report.Attempts = fresh
@@ -66,7 +67,7 @@ func packedSkips(entries []entry) []byte {
 	if len(skipped) == 0 {
 		return nil
 	}
-	return packed.Set(sortedSet(skipped))
+	return packed.Set(lists.SortedSet(skipped))
 }
 
 // isCopy reports whether a build cache replayed the report from an earlier run of the job. Equal
@@ -84,6 +85,6 @@ func (b *batch) isCopy(ctx context.Context, report ci.Report, run ci.Run) (copie
 			SELECT FROM reports p JOIN runs r ON r.id = p.run_id
 			WHERE p.hash = $1 AND p.stated IS NOT NULL AND r.project_id = $2 AND r.ci_job = $3 AND r.started < $4
 			  AND p.stated BETWEEN r.started - interval '1 day' AND r.started + interval '1 day')`,
-		report.Hash[:], b.projectID, b.names.of(run.Job), run.Started).Scan(&copied)
+		report.Hash[:], b.projectID, b.names.Of(run.Job), run.Started).Scan(&copied)
 	return copied, err
 }

@@ -222,3 +222,16 @@ func (b *batch) flush(ctx context.Context) error {
 	}
 	return b.judgeFrom.flush(ctx, b.tx)
 }
+
+// noteRepoURL stores where a run says that its repository is.
+func (b *batch) noteRepoURL(ctx context.Context, run ci.Run) error {
+	address := ci.RemoteOf(run.Repo, run.RepoURL)
+	if address == "" || address == b.lastRepoURL {
+		return nil
+	}
+	b.lastRepoURL = address
+	_, err := b.tx.Exec(ctx, `
+		INSERT INTO repo_urls AS r (project_id, repo, url) VALUES ($1, lower($2), $3)
+		ON CONFLICT (project_id, repo) DO UPDATE SET url = $3 WHERE r.url <> $3`, b.projectID, run.Repo, address)
+	return err
+}

@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"github.com/flakeline/flakeline/internal/ci"
-	"github.com/flakeline/flakeline/internal/store"
+	"github.com/flakeline/flakeline/internal/query"
 	"github.com/flakeline/flakeline/internal/testkit/storetest"
 )
 
@@ -81,7 +81,7 @@ func TestARetaggedTestKeepsItsHistory(t *testing.T) {
 	r.deliver(build(2, reportOf("a", "Pods restart [Conformance]")))
 	r.deliver(build(1, reportOf("a", "[sig-node] Pods restart [Slow]")))
 	r.wantTests("unit Pods restart [Conformance]: passing, 0/0/2")
-	wantEqual(t, len(r.tests(time.Time{}, store.TestFilter{Query: "SIG-NODE] pods"})), 1)
+	wantEqual(t, len(r.tests(time.Time{}, query.TestFilter{Query: "SIG-NODE] pods"})), 1)
 }
 
 func TestTestsThatDifferOnlyInTagsAreNoFlake(t *testing.T) {

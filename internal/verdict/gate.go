@@ -128,3 +128,6 @@ func (g Gate) Summary() string {
 	}
 	return "Every failure is excused, or passed on retry."
 }
+
+// MostCheckedFailures bounds one check. A run with more is not worth excusing.
+const MostCheckedFailures = 10_000

@@ -15,6 +15,7 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"github.com/flakeline/flakeline/internal/demo/simulate"
+	"github.com/flakeline/flakeline/internal/query"
 	"github.com/flakeline/flakeline/web"
 )
 
@@ -56,7 +57,7 @@ func listRoutes(c client) (routes []string, err error) {
 		paths[path] = methods["get"] != nil
 	}
 	router := chi.NewRouter()
-	web.Mount(router, nil, web.Options{})
+	web.Mount(router, query.New(nil, nil), web.Options{})
 	err = chi.Walk(router, func(method, path string, _ http.Handler, _ ...func(http.Handler) http.Handler) error {
 		paths[path] = paths[path] || method == http.MethodGet && strings.HasPrefix(path, "/p/")
 		return nil

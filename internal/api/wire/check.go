@@ -7,9 +7,6 @@ import (
 	"github.com/flakeline/flakeline/internal/ci"
 )
 
-// MostCheckedFailures bounds one check. A run with more is not worth excusing.
-const MostCheckedFailures = 10_000
-
 // CheckRequest is the failures of a run that is not stored.
 type CheckRequest struct {
 	Job        string          `json:"job,omitempty"`

@@ -3,6 +3,8 @@ package tally
 import (
 	"cmp"
 	"slices"
+
+	"github.com/flakeline/flakeline/internal/verdict/compact"
 )
 
 // Turn is what became of a test in the last day.
@@ -18,11 +20,11 @@ const (
 
 // Change is a test's turn in a history.
 type Change struct {
-	Ref
+	compact.TestRef
 	Turn               Turn
 	LastGood, FirstBad int64
 	// Onset is the start of FirstBad, and Forever without one.
-	Onset Time
+	Onset compact.Time
 	// ClusterID is that of its latest failure that counts. Held is false if that is older than the view.
 	ClusterID int64
 	Held      bool
@@ -30,11 +32,11 @@ type Change struct {
 
 // Changes compares the states at the end with those a day before.
 func (s Selection) Changes() (changes []Change) {
-	last := Ref{}
-	s.Spells(s.To-OneDay, s.To, func(p *Part, spell *State) {
-		if ref := (Ref{p.ID, spell.Test}); spell.Level <= Flaky && ref != last {
+	last := compact.TestRef{}
+	s.Spells(s.To-compact.OneDay, s.To, func(p *Part, spell *compact.State) {
+		if ref := (compact.TestRef{HistoryID: p.ID, TestID: spell.Test}); spell.Level <= compact.Flaky && ref != last {
 			last = ref
-			if change, changed := s.change(p, spell.slot); changed {
+			if change, changed := s.change(p, spell.Slot); changed {
 				changes = append(changes, change)
 			}
 		}
@@ -43,24 +45,24 @@ func (s Selection) Changes() (changes []Change) {
 }
 
 func (s Selection) change(p *Part, slot int32) (Change, bool) {
-	now, was := p.stateOfSlot(slot, s.To), p.stateOfSlot(slot, s.To-OneDay)
-	if was.Level == Unknown {
+	now, was := p.stateOfSlot(slot, s.To), p.stateOfSlot(slot, s.To-compact.OneDay)
+	if was.Level == compact.Unknown {
 		was = passing
 	}
-	c := Change{Ref: Ref{p.ID, p.tests[slot]}, LastGood: cmp.Or(now.LastGood, was.LastGood), FirstBad: cmp.Or(now.FirstBad, was.FirstBad), Onset: Forever}
+	c := Change{TestRef: compact.TestRef{HistoryID: p.ID, TestID: p.tests[slot]}, LastGood: cmp.Or(now.LastGood, was.LastGood), FirstBad: cmp.Or(now.FirstBad, was.FirstBad), Onset: compact.Forever}
 	if now.FirstBad != 0 {
 		c.Onset = now.Onset
 	} else if was.FirstBad != 0 {
 		c.Onset = was.Onset
 	}
 	switch {
-	case now.Level == Broken && was.Level == Broken:
+	case now.Level == compact.Broken && was.Level == compact.Broken:
 		c.Turn = StillBroken
-	case now.Level == Broken:
+	case now.Level == compact.Broken:
 		c.Turn = Broke
-	case now.Level == Flaky && (was.Level == Passing || was.Level == Flaky && now.Onset > was.Onset):
+	case now.Level == compact.Flaky && (was.Level == compact.Passing || was.Level == compact.Flaky && now.Onset > was.Onset):
 		c.Turn = Worsened
-	case now.Level == Passing && was.Level != Passing:
+	case now.Level == compact.Passing && was.Level != compact.Passing:
 		c.Turn = Recovered
 	default:
 		return c, false

@@ -3,6 +3,8 @@ package tally
 import (
 	"cmp"
 	"slices"
+
+	"github.com/flakeline/flakeline/internal/verdict/compact"
 )
 
 // mark tells, by their place in the view, which clusters are among some.
@@ -23,7 +25,7 @@ func (s Selection) OfCluster(id int64) Selection {
 	var parts []Part
 	s.eachShare(false, func(p *Part, share *share, _ []int32) {
 		if share.cluster == cluster {
-			parts = append(parts, p.where(make([]Failure, 0, share.failures), func(f *Failure) bool { return f.Cluster == cluster }))
+			parts = append(parts, p.where(make([]compact.Failure, 0, share.failures), func(f *compact.Failure) bool { return f.Cluster == cluster }))
 		}
 	})
 	s.Parts = parts
@@ -31,7 +33,7 @@ func (s Selection) OfCluster(id int64) Selection {
 }
 
 // Where is OfCluster for any choice of failures.
-func (s Selection) Where(keep func(*Failure) bool) Selection {
+func (s Selection) Where(keep func(*compact.Failure) bool) Selection {
 	all := s.Parts
 	s.Parts = nil
 	for _, p := range all {
@@ -43,9 +45,9 @@ func (s Selection) Where(keep func(*Failure) bool) Selection {
 }
 
 // where is the part with only the failures that it appends to kept.
-func (p *Part) where(kept []Failure, keep func(*Failure) bool) Part {
+func (p *Part) where(kept []compact.Failure, keep func(*compact.Failure) bool) Part {
 	for i := range p.selected {
-		if f := &p.selected[i]; !f.folded() && keep(f) {
+		if f := &p.selected[i]; !f.Folded() && keep(f) {
 			kept = append(kept, *f)
 		}
 	}
@@ -68,13 +70,13 @@ type ClusterQuery struct {
 type ClusterCounts struct {
 	ID int64
 	// Level is the worst that it keeps any test in at the end.
-	Level               Level
+	Level               compact.Level
 	Failures, Counted   int
 	Infrastructure      bool
 	Runs, Tests, Jobs   int
-	FirstSeen, LastSeen Time
+	FirstSeen, LastSeen compact.Time
 	// Onset is the earliest of the states that it is part of the reason for.
-	Onset Time
+	Onset compact.Time
 	// Test is one of its tests.
 	Test int32
 }
@@ -122,7 +124,7 @@ func (s Selection) describe(clusters []int32, onlyReasons bool) []ClusterCounts 
 	counters, places := make([]clusterCounter, len(clusters)), make([]int32, len(s.Clusters))
 	for i, cluster := range clusters {
 		places[cluster] = int32(i + 1)
-		counters[i].ClusterCounts = ClusterCounts{ID: s.Clusters[cluster], Level: Passing, Infrastructure: true, FirstSeen: Forever, LastSeen: -Forever, Onset: Forever}
+		counters[i].ClusterCounts = ClusterCounts{ID: s.Clusters[cluster], Level: compact.Passing, Infrastructure: true, FirstSeen: compact.Forever, LastSeen: -compact.Forever, Onset: compact.Forever}
 	}
 	s.eachShare(onlyReasons, func(p *Part, share *share, tests []int32) {
 		if place := places[share.cluster]; place != 0 {
@@ -132,7 +134,7 @@ func (s Selection) describe(clusters []int32, onlyReasons bool) []ClusterCounts 
 	counts := make([]ClusterCounts, len(counters))
 	for i, c := range counters {
 		if c.Tests, c.Jobs = distinct(c.tests), distinct(c.jobs); c.Counted == 0 {
-			c.Level = Unknown
+			c.Level = compact.Unknown
 		}
 		counts[i] = c.ClusterCounts
 	}

@@ -5,6 +5,7 @@ import (
 	"sort"
 
 	"github.com/flakeline/flakeline/internal/verdict"
+	"github.com/flakeline/flakeline/internal/verdict/compact"
 )
 
 // RanSets lists the sets of the selected runs. They may repeat.
@@ -31,15 +32,15 @@ type Counter struct {
 
 // runGroup is the runs that imply the same of the tests that they do not name.
 type runGroup struct {
-	Execution
+	compact.Execution
 	runs int
 	// naming counts, for each of the counter's tests, the runs that name it. It is nil if they all have the set only.
 	naming []int32
-	only   Set
+	only   compact.Set
 }
 
 // Counter calls load for the sets of RanSets, unless it has lately counted the same runs.
-func (p *Part) Counter(load func(ids []int64) (Sets, error)) (*Counter, error) {
+func (p *Part) Counter(load func(ids []int64) (compact.Sets, error)) (*Counter, error) {
 	return Remember(p, func() (*Counter, error) {
 		sets, err := load(p.RanSets())
 		if err != nil {
@@ -52,7 +53,7 @@ func (p *Part) Counter(load func(ids []int64) (Sets, error)) (*Counter, error) {
 				return len(places) - sort.SearchInts(places, first)
 			}
 		}
-		bySet := map[Execution]map[int64]int{}
+		bySet := map[compact.Execution]map[int64]int{}
 		for _, run := range p.SelectedRuns() {
 			set := run.RanSet
 			if run.RanSet = 0; bySet[run.Execution] == nil {
@@ -90,7 +91,7 @@ func lacking(ids, others []int32) []int32 {
 	return kept
 }
 
-func (c *Counter) group(execution Execution, runsBySet map[int64]int, sets Sets) runGroup {
+func (c *Counter) group(execution compact.Execution, runsBySet map[int64]int, sets compact.Sets) runGroup {
 	g := runGroup{Execution: execution}
 	if len(runsBySet) > 1 {
 		g.naming = make([]int32, len(c.Tests))
@@ -144,7 +145,7 @@ func (p *Part) failedRuns() []failedRuns {
 	// last holds, for each count, one more than the place of the run that it last took.
 	counts, last := make([]failedRuns, len(p.tests)), make([]failedRuns, len(p.tests))
 	for _, f := range p.Failures[p.failureFrom(p.FirstRun):p.failureFrom(p.EndRun)] {
-		n, in, run := &counts[f.slot], &last[f.slot], f.Run+1
+		n, in, run := &counts[f.Slot], &last[f.Slot], f.Run+1
 		if in.all != run {
 			in.all, n.all = run, n.all+1
 		}

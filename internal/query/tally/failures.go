@@ -3,11 +3,13 @@ package tally
 import (
 	"cmp"
 	"slices"
+
+	"github.com/flakeline/flakeline/internal/verdict/compact"
 )
 
 // Day counts the failed attempts of one UTC day.
 type Day struct {
-	Day Time
+	Day compact.Time
 	// Flaked are those of Failures whose test also passed in the same run, and Excused the others that do not count against it.
 	Failures, Flaked, Excused int
 }
@@ -18,17 +20,17 @@ type calendar struct {
 	last int
 }
 
-func (c *calendar) dayOf(t Time) *Day {
-	if len(c.days) == 0 || t < c.days[c.last].Day || t >= c.days[c.last].Day+OneDay {
+func (c *calendar) dayOf(t compact.Time) *Day {
+	if len(c.days) == 0 || t < c.days[c.last].Day || t >= c.days[c.last].Day+compact.OneDay {
 		var found bool
-		if c.last, found = slices.BinarySearchFunc(c.days, t.Day(), func(d Day, t Time) int { return cmp.Compare(d.Day, t) }); !found {
+		if c.last, found = slices.BinarySearchFunc(c.days, t.Day(), func(d Day, t compact.Time) int { return cmp.Compare(d.Day, t) }); !found {
 			c.days = slices.Insert(c.days, c.last, Day{Day: t.Day()})
 		}
 	}
 	return &c.days[c.last]
 }
 
-func (c *calendar) add(started Time, f *Failure) {
+func (c *calendar) add(started compact.Time, f *compact.Failure) {
 	day := c.dayOf(started)
 	if day.Failures++; f.Flaked {
 		day.Flaked++
@@ -52,7 +54,7 @@ func (s Selection) FailuresByDay() []Day {
 func (p *Part) failuresByDay() []Day {
 	var c calendar
 	for i := range p.selected {
-		if f := &p.selected[i]; !f.folded() {
+		if f := &p.selected[i]; !f.Folded() {
 			c.add(p.Runs[f.Run].Started, f)
 		}
 	}
@@ -69,7 +71,7 @@ func (s Selection) ClusterDays(ids []int64) map[int64][]Day {
 	}
 	for _, p := range s.Parts {
 		for i := range p.selected {
-			if f := &p.selected[i]; calendars[f.Cluster] != nil && !f.folded() {
+			if f := &p.selected[i]; calendars[f.Cluster] != nil && !f.Folded() {
 				calendars[f.Cluster].add(p.Runs[f.Run].Started, f)
 			}
 		}
@@ -84,11 +86,11 @@ func (s Selection) ClusterDays(ids []int64) map[int64][]Day {
 }
 
 // Each visits the selected failures that are not folded, history by history and oldest first.
-func (s Selection) Each(visit func(*Part, *Run, *Failure)) {
+func (s Selection) Each(visit func(*Part, *compact.Run, *compact.Failure)) {
 	for i := range s.Parts {
 		p := &s.Parts[i]
 		for j := range p.selected {
-			if f := &p.selected[j]; !f.folded() {
+			if f := &p.selected[j]; !f.Folded() {
 				visit(p, &p.Runs[f.Run], f)
 			}
 		}
@@ -104,7 +106,7 @@ func (s Selection) CountFailures() (count int) {
 // NewestFailures lists the ids of failures, those of the newest run first.
 func (s Selection) NewestFailures(limit int) (ids []int64) {
 	type dated struct {
-		started Time
+		started compact.Time
 		id      int64
 	}
 	newest := least[dated]{most: limit, compare: func(a, b dated) int { return cmp.Or(cmp.Compare(b.started, a.started), cmp.Compare(a.id, b.id)) }}
@@ -113,7 +115,7 @@ func (s Selection) NewestFailures(limit int) (ids []int64) {
 			f := &p.selected[i]
 			if newest.full && p.Runs[f.Run].Started < newest.kept[limit-1].started {
 				break
-			} else if !f.folded() {
+			} else if !f.Folded() {
 				newest.add(dated{p.Runs[f.Run].Started, f.ID})
 			}
 		}
@@ -129,7 +131,7 @@ func (s Selection) FailuresAfter(after int64, limit int) []int64 {
 	lowest := least[int64]{most: limit, compare: cmp.Compare[int64]}
 	for _, p := range s.Parts {
 		for i := range p.selected {
-			if f := &p.selected[i]; f.ID > after && (!lowest.full || f.ID < lowest.kept[limit-1]) && !f.folded() {
+			if f := &p.selected[i]; f.ID > after && (!lowest.full || f.ID < lowest.kept[limit-1]) && !f.Folded() {
 				lowest.add(f.ID)
 			}
 		}

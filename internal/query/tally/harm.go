@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/flakeline/flakeline/internal/ci"
+	"github.com/flakeline/flakeline/internal/verdict/compact"
 )
 
 // Harm is what a cluster has cost. A pull request's own fault costs nothing here: stopping it is what CI is for.
@@ -29,7 +30,7 @@ type harmCounter struct {
 	blocked            int
 	reruns, failedRuns int
 	// Whole microseconds add up to the same in any order.
-	length Time
+	length compact.Time
 }
 
 // reach is where a cluster's failures have stood.
@@ -39,8 +40,8 @@ type reach struct {
 	lastRun                 int64
 }
 
-func (f *Failure) stands() bool {
-	return !f.Flaked && f.Finding != ci.InAborted && !f.folded() && f.Cluster != 0
+func stands(f *compact.Failure) bool {
+	return !f.Flaked && f.Finding != ci.InAborted && !f.Folded() && f.Cluster != 0
 }
 
 func (s Selection) reaches() []reach {
@@ -48,7 +49,7 @@ func (s Selection) reaches() []reach {
 	for _, p := range s.Parts {
 		for i := range p.selected {
 			switch f := &p.selected[i]; {
-			case !f.stands():
+			case !stands(f):
 			case !p.Presubmit:
 				reaches[f.Cluster].onBranch = true
 			case f.Finding.InOutage() && p.Runs[f.Run].Pull != 0:
@@ -73,7 +74,7 @@ func (s Selection) Harms() *Harms {
 				f := &p.selected[i]
 				r := &reaches[f.Cluster]
 				own := !r.onBranch && (f.Finding == ci.Unexplained || f.Finding == ci.InOutage && !r.manyPullsDown)
-				if f.stands() && !own && r.lastRun != run.ID {
+				if stands(f) && !own && r.lastRun != run.ID {
 					r.lastRun, causes = run.ID, append(causes, f.Cluster)
 				}
 			}
@@ -88,11 +89,11 @@ func (s Selection) Harms() *Harms {
 	return harms
 }
 
-func (h *Harms) add(run *Run, causes []int32, to Time) {
-	share, blocks := run.Length/Time(len(causes)), run.Kind == ci.Presubmit && run.Pull != 0
+func (h *Harms) add(run *compact.Run, causes []int32, to compact.Time) {
+	share, blocks := run.Length/compact.Time(len(causes)), run.Kind == ci.Presubmit && run.Pull != 0
 	for _, cluster := range causes {
 		harm := &h.byCluster[cluster]
-		if harm.failedRuns, harm.length = harm.failedRuns+1, harm.length+share; run.repeated <= to {
+		if harm.failedRuns, harm.length = harm.failedRuns+1, harm.length+share; run.NextOfCode <= to {
 			harm.reruns++
 		}
 		if blocks {

@@ -5,21 +5,23 @@ import (
 	"maps"
 	"slices"
 	"sort"
+
+	"github.com/flakeline/flakeline/internal/verdict/compact"
 )
 
 func (h *History) indexRuns() {
-	order, failure := make([]*Run, len(h.Runs)), 0
+	order, failure := make([]*compact.Run, len(h.Runs)), 0
 	for i := range h.Runs {
-		order[i], h.Runs[i].firstFailure, h.Runs[i].repeated = &h.Runs[i], int32(failure), Forever
+		order[i], h.Runs[i].FirstFailure, h.Runs[i].NextOfCode = &h.Runs[i], int32(failure), compact.Forever
 		for ; failure < len(h.Failures) && int(h.Failures[failure].Run) == i; failure++ {
 			h.lastFailure = max(h.lastFailure, h.Failures[failure].ID)
 		}
 	}
-	slices.SortFunc(order, func(a, b *Run) int { return cmp.Or(cmp.Compare(a.Started, b.Started), cmp.Compare(a.ID, b.ID)) })
-	latest := make(map[int64]*Run, len(order))
+	slices.SortFunc(order, func(a, b *compact.Run) int { return cmp.Or(cmp.Compare(a.Started, b.Started), cmp.Compare(a.ID, b.ID)) })
+	latest := make(map[int64]*compact.Run, len(order))
 	for _, run := range order {
 		if earlier := latest[run.Code]; earlier != nil {
-			earlier.repeated = run.Started
+			earlier.NextOfCode = run.Started
 		}
 		latest[run.Code] = run
 	}
@@ -40,16 +42,18 @@ func (h *History) indexTests() {
 	h.failuresFrom, h.statesFrom = make([]int32, len(h.tests)+1), make([]int32, len(h.tests)+1)
 	for i := range h.Failures {
 		f := &h.Failures[i]
-		f.slot = slots[f.Test]
-		h.failuresFrom[f.slot+1]++
+		f.Slot = slots[f.Test]
+		h.failuresFrom[f.Slot+1]++
 	}
-	slices.SortFunc(h.states, func(a, b State) int { return cmp.Or(cmp.Compare(a.Test, b.Test), cmp.Compare(a.Since, b.Since)) })
+	slices.SortFunc(h.states, func(a, b compact.State) int {
+		return cmp.Or(cmp.Compare(a.Test, b.Test), cmp.Compare(a.Since, b.Since))
+	})
 	for i := range h.states {
 		s := &h.states[i]
-		if s.slot = slots[s.Test]; s.retiring && s.Level == Broken {
+		if s.Slot = slots[s.Test]; s.CutAtRetirement && s.Level == compact.Broken {
 			h.retires = s.Until
 		}
-		h.statesFrom[s.slot+1]++
+		h.statesFrom[s.Slot+1]++
 	}
 	for slot := range h.tests {
 		h.failuresFrom[slot+1] += h.failuresFrom[slot]
@@ -58,7 +62,7 @@ func (h *History) indexTests() {
 	h.byTest = make([]int32, len(h.Failures))
 	free := slices.Clone(h.failuresFrom)
 	for i := range h.Failures {
-		slot := h.Failures[i].slot
+		slot := h.Failures[i].Slot
 		h.byTest[free[slot]] = int32(i)
 		free[slot]++
 	}
@@ -74,8 +78,8 @@ func (h *History) placesOf(test int32) []int32 {
 }
 
 // LatestFailures yields a test's failures up to a time with their starts, the newest first.
-func (h *History) LatestFailures(test int32, to Time) func(func(*Failure, Time) bool) {
-	return func(yield func(*Failure, Time) bool) {
+func (h *History) LatestFailures(test int32, to compact.Time) func(func(*compact.Failure, compact.Time) bool) {
+	return func(yield func(*compact.Failure, compact.Time) bool) {
 		for _, place := range slices.Backward(h.placesOf(test)) {
 			f := &h.Failures[place]
 			if started := h.Runs[f.Run].Started; started <= to && !yield(f, started) {
@@ -86,7 +90,7 @@ func (h *History) LatestFailures(test int32, to Time) func(func(*Failure, Time) 
 }
 
 // StateAt is never nil.
-func (h *History) StateAt(test int32, t Time) *State {
+func (h *History) StateAt(test int32, t compact.Time) *compact.State {
 	slot, found := slices.BinarySearch(h.tests, test)
 	if !found {
 		return passing
@@ -95,17 +99,17 @@ func (h *History) StateAt(test int32, t Time) *State {
 }
 
 // StatesAt yields the states of the tests that are not passing at a time.
-func (h *History) StatesAt(t Time) func(func(*State) bool) {
-	return func(yield func(*State) bool) {
+func (h *History) StatesAt(t compact.Time) func(func(*compact.State) bool) {
+	return func(yield func(*compact.State) bool) {
 		for i := range h.states {
-			if s := &h.states[i]; s.holdsAt(t) && !yield(s) {
+			if s := &h.states[i]; s.HoldsAt(t) && !yield(s) {
 				return
 			}
 		}
 	}
 }
 
-func (h *History) stateOfSlot(slot int32, t Time) *State {
+func (h *History) stateOfSlot(slot int32, t compact.Time) *compact.State {
 	for i := h.statesFrom[slot+1] - 1; i >= h.statesFrom[slot] && h.states[i].Until > t; i-- {
 		if h.states[i].Since <= t {
 			return &h.states[i]
@@ -115,7 +119,7 @@ func (h *History) stateOfSlot(slot int32, t Time) *State {
 }
 
 // Onset finds the run at which a state began, unless that is too old to be held.
-func (h *History) Onset(s *State) (run *Run, held bool) {
+func (h *History) Onset(s *compact.State) (run *compact.Run, held bool) {
 	for i := h.runFrom(s.Onset); i < len(h.Runs) && h.Runs[i].Started == s.Onset; i++ {
 		if h.Runs[i].ID == s.FirstBad {
 			return &h.Runs[i], true
@@ -125,7 +129,7 @@ func (h *History) Onset(s *State) (run *Run, held bool) {
 }
 
 // BeforeOnset finds a state's last good run, if it is held and not far before its onset.
-func (h *History) BeforeOnset(s *State) (run *Run, held bool) {
+func (h *History) BeforeOnset(s *compact.State) (run *compact.Run, held bool) {
 	const reach = 50
 	end := h.runFrom(s.Onset + 1)
 	for i := end - 1; i >= max(0, end-reach); i-- {
@@ -139,7 +143,7 @@ func (h *History) BeforeOnset(s *State) (run *Run, held bool) {
 // View is some histories of a project. It never changes.
 type View struct {
 	// Began is the time from which it holds runs.
-	Began Time
+	Began compact.Time
 	// Histories are by id.
 	Histories []*History
 	// Clusters holds ids. The first is 0, for the failures that are not placed yet.

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/flakeline/flakeline/internal/ci"
+	"github.com/flakeline/flakeline/internal/verdict/compact"
 )
 
 // JobCounts is how a job did.
@@ -13,15 +14,15 @@ type JobCounts struct {
 	Runs, Passed int
 	// MedianSeconds is nil if no run has a length.
 	MedianSeconds *float64
-	LastStarted   Time
+	LastStarted   compact.Time
 	// Flaky are among the tests with a selected failure.
 	Broken, Flaky int
 }
 
 // Count leaves LastStarted 0 if the part has no run.
-func (p *Part) Count(to Time) JobCounts {
+func (p *Part) Count(to compact.Time) JobCounts {
 	runs := p.SelectedRuns()
-	c, lengths := JobCounts{}, make([]Time, 0, len(runs))
+	c, lengths := JobCounts{}, make([]compact.Time, 0, len(runs))
 	for i := range runs {
 		if c.LastStarted = runs[i].Started; runs[i].Result.Conclusive() {
 			c.Runs++
@@ -38,9 +39,9 @@ func (p *Part) Count(to Time) JobCounts {
 	}
 	failed := p.failedSlots().any
 	for i := range p.states {
-		if s := &p.states[i]; s.holdsAt(to) && s.Level == Broken {
+		if s := &p.states[i]; s.HoldsAt(to) && s.Level == compact.Broken {
 			c.Broken++
-		} else if s.holdsAt(to) && failed[s.slot] && s.Level == Flaky {
+		} else if s.HoldsAt(to) && failed[s.Slot] && s.Level == compact.Flaky {
 			c.Flaky++
 		}
 	}
@@ -52,7 +53,7 @@ type Pull struct {
 	Repo                string
 	Number              int32
 	Jobs, Failing, Runs int
-	LastStarted         Time
+	LastStarted         compact.Time
 }
 
 // Pulls lists the pull requests that ran, the latest first. With failing, only those with a red job.
@@ -110,7 +111,7 @@ func FlakinessOf(parts []*Part) Flakiness {
 	type commit struct{ runs, passed int }
 	var commits []commit
 	numbers := map[int64]int32{}
-	eachRun := func(visit func(p *Part, place int, run *Run)) {
+	eachRun := func(visit func(p *Part, place int, run *compact.Run)) {
 		for _, p := range parts {
 			for i := p.FirstRun; i < p.EndRun; i++ {
 				if run := &p.Runs[i]; run.Result.Conclusive() && run.Kind != ci.Batch && run.Tested != 0 {
@@ -119,7 +120,7 @@ func FlakinessOf(parts []*Part) Flakiness {
 			}
 		}
 	}
-	eachRun(func(_ *Part, _ int, run *Run) {
+	eachRun(func(_ *Part, _ int, run *compact.Run) {
 		if _, known := numbers[run.Tested]; !known {
 			numbers[run.Tested], commits = int32(len(commits)), append(commits, commit{})
 		}
@@ -130,10 +131,10 @@ func FlakinessOf(parts []*Part) Flakiness {
 	})
 	// A test and a commit share one integer, once for each run in which the test failed.
 	var failed []uint64
-	eachRun(func(p *Part, place int, run *Run) {
+	eachRun(func(p *Part, place int, run *compact.Run) {
 		number, from := numbers[run.Tested], len(failed)
 		for _, f := range p.FailuresIn(place) {
-			if commits[number].runs > 1 && f.InReport && !f.folded() {
+			if commits[number].runs > 1 && f.InReport && !f.Folded() {
 				failed = append(failed, uint64(f.Test)<<32|uint64(number))
 			}
 		}

@@ -3,11 +3,13 @@ package tally
 import (
 	"cmp"
 	"slices"
+
+	"github.com/flakeline/flakeline/internal/verdict/compact"
 )
 
 // Window selects the runs that began between From and To, both inclusive.
 type Window struct {
-	From, To Time
+	From, To compact.Time
 	// Histories and Tests are nil for all. Tests are sorted. They narrow only failures and states, and so does
 	// Through, which unless 0 is the id of the last failure to hold.
 	Histories, Tests []int32
@@ -17,7 +19,7 @@ type Window struct {
 // Selection is what a window holds of a view.
 type Selection struct {
 	*View
-	From, To Time
+	From, To compact.Time
 	Parts    []Part
 }
 
@@ -26,7 +28,7 @@ type Part struct {
 	*History
 	// FirstRun and EndRun, which is exclusive, are places in the history's runs.
 	FirstRun, EndRun int
-	selected         []Failure
+	selected         []compact.Failure
 	// wanted is by slot, and nil for all.
 	wanted []bool
 	// narrowed means that selected lacks some failures of its runs.
@@ -38,7 +40,7 @@ type Part struct {
 // Select applies a window, which the view must cover.
 func (v *View) Select(w Window) Selection {
 	s, histories := Selection{View: v, From: w.From, To: w.To}, slices.Sorted(slices.Values(w.Histories))
-	tests := NewSet(w.Tests)
+	tests := compact.NewSet(w.Tests)
 	for _, h := range v.Histories {
 		if _, named := slices.BinarySearch(histories, h.ID); !named && w.Histories != nil {
 			continue
@@ -50,14 +52,14 @@ func (v *View) Select(w Window) Selection {
 			p.narrow(tests)
 		}
 		if w.Through != 0 && h.lastFailure > w.Through {
-			p.selected, p.narrowed = slices.DeleteFunc(slices.Clone(p.selected), func(f Failure) bool { return f.ID > w.Through }), true
+			p.selected, p.narrowed = slices.DeleteFunc(slices.Clone(p.selected), func(f compact.Failure) bool { return f.ID > w.Through }), true
 		}
 		s.Parts = append(s.Parts, p)
 	}
 	return s
 }
 
-func (p *Part) narrow(tests Set) {
+func (p *Part) narrow(tests compact.Set) {
 	var most int32
 	p.wanted = make([]bool, len(p.tests))
 	for slot, test := range p.tests {
@@ -69,9 +71,9 @@ func (p *Part) narrow(tests Set) {
 		return
 	}
 	all := p.selected
-	p.selected, p.narrowed = make([]Failure, 0, min(int(most), len(all))), true
+	p.selected, p.narrowed = make([]compact.Failure, 0, min(int(most), len(all))), true
 	for i := 0; i < len(all) && most > 0; i++ {
-		if p.wanted[all[i].slot] {
+		if p.wanted[all[i].Slot] {
 			p.selected = append(p.selected, all[i])
 		}
 	}
@@ -80,10 +82,10 @@ func (p *Part) narrow(tests Set) {
 func (p *Part) wants(slot int32) bool { return p.wanted == nil || p.wanted[slot] }
 
 // BrokenAt yields the selected tests that are broken at a time. That does not depend on where the window begins.
-func (p *Part) BrokenAt(t Time) func(func(*State) bool) {
-	return func(yield func(*State) bool) {
+func (p *Part) BrokenAt(t compact.Time) func(func(*compact.State) bool) {
+	return func(yield func(*compact.State) bool) {
 		for s := range p.StatesAt(t) {
-			if s.Level == Broken && p.wants(s.slot) && !yield(s) {
+			if s.Level == compact.Broken && p.wants(s.Slot) && !yield(s) {
 				return
 			}
 		}
@@ -91,7 +93,7 @@ func (p *Part) BrokenAt(t Time) func(func(*State) bool) {
 }
 
 // HasBroken reports whether BrokenAt yields any.
-func (p *Part) HasBroken(t Time) bool {
+func (p *Part) HasBroken(t compact.Time) bool {
 	for range p.BrokenAt(t) {
 		return true
 	}
@@ -99,7 +101,7 @@ func (p *Part) HasBroken(t Time) bool {
 }
 
 // SelectedRuns are oldest first.
-func (p *Part) SelectedRuns() []Run { return p.Runs[p.FirstRun:p.EndRun] }
+func (p *Part) SelectedRuns() []compact.Run { return p.Runs[p.FirstRun:p.EndRun] }
 
 // Part returns nil for a history that the selection lacks.
 func (s Selection) Part(historyID int32) *Part {
@@ -110,14 +112,6 @@ func (s Selection) Part(historyID int32) *Part {
 	return &s.Parts[at]
 }
 
-// Ref is a test in a history.
-type Ref struct{ HistoryID, TestID int32 }
-
-// Compare orders by history, then by test.
-func (r Ref) Compare(other Ref) int {
-	return cmp.Or(cmp.Compare(r.HistoryID, other.HistoryID), cmp.Compare(r.TestID, other.TestID))
-}
-
 // cleared returns a slice of zeros, in the memory of an earlier one.
 func cleared[T any](earlier []T, length int) []T {
 	earlier = slices.Grow(earlier[:0], length)[:length]
@@ -126,11 +120,11 @@ func cleared[T any](earlier []T, length int) []T {
 }
 
 // statesBySlot gives each slot its state, or nil if that is passing.
-func (p *Part) statesBySlot(t Time) []*State {
-	bySlot := make([]*State, len(p.tests))
+func (p *Part) statesBySlot(t compact.Time) []*compact.State {
+	bySlot := make([]*compact.State, len(p.tests))
 	for i := range p.states {
-		if s := &p.states[i]; s.holdsAt(t) {
-			bySlot[s.slot] = s
+		if s := &p.states[i]; s.HoldsAt(t) {
+			bySlot[s.Slot] = s
 		}
 	}
 	return bySlot
@@ -144,8 +138,8 @@ func (p *Part) failedSlots() failing {
 		failed := failing{make([]bool, len(p.tests)), make([]bool, len(p.tests))}
 		for i := range p.selected {
 			f := &p.selected[i]
-			if failed.any[f.slot] = true; f.Finding.Counts() {
-				failed.counted[f.slot] = true
+			if failed.any[f.Slot] = true; f.Finding.Counts() {
+				failed.counted[f.Slot] = true
 			}
 		}
 		return failed

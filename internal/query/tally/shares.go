@@ -1,16 +1,20 @@
 package tally
 
-import "slices"
+import (
+	"slices"
+
+	"github.com/flakeline/flakeline/internal/verdict/compact"
+)
 
 // share is a cluster's failures in one part. There are some twenty times fewer of these than of failures.
 type share struct {
 	// onset is the earliest of the states that they are part of the reason for, and level the worst.
-	onset                            Time
+	onset                            compact.Time
 	cluster, failures, counted, runs int32
 	firstRun, lastRun                int32
 	// testsEnd is where its tests end, and the next share's begin.
 	testsEnd       int32
-	level          Level
+	level          compact.Level
 	infrastructure bool
 }
 
@@ -58,20 +62,20 @@ func (s Selection) eachShare(onlyReasons bool, visit func(p *Part, share *share,
 
 // shares borrows places, which has a zero for each of the view's clusters. States change only at runs, so any end
 // that selects the same runs gives the same shares.
-func (p *Part) shares(to Time, onlyReasons bool, places []int32) shares {
+func (p *Part) shares(to compact.Time, onlyReasons bool, places []int32) shares {
 	var all []share
 	// A share's place and a test share one integer. noted is, for each slot, the place that it was last noted in.
 	var struck []uint64
 	states, noted := p.statesBySlot(to), make([]int32, len(p.tests))
 	for i := range p.selected {
 		f := &p.selected[i]
-		state := states[f.slot]
+		state := states[f.Slot]
 		isReason := state != nil && f.Finding.Counts() && p.Runs[f.Run].Started >= state.Onset
-		if f.folded() || onlyReasons && (!isReason || state.Level == Unknown) {
+		if f.Folded() || onlyReasons && (!isReason || state.Level == compact.Unknown) {
 			continue
 		}
 		if places[f.Cluster] == 0 {
-			all = append(all, share{onset: Forever, cluster: f.Cluster, firstRun: f.Run, lastRun: -1, level: Passing, infrastructure: true})
+			all = append(all, share{onset: compact.Forever, cluster: f.Cluster, firstRun: f.Run, lastRun: -1, level: compact.Passing, infrastructure: true})
 			places[f.Cluster] = int32(len(all))
 		}
 		place := places[f.Cluster]
@@ -79,8 +83,8 @@ func (p *Part) shares(to Time, onlyReasons bool, places []int32) shares {
 		if s.add(f); isReason {
 			s.level, s.onset = min(s.level, state.Level), min(s.onset, state.Onset)
 		}
-		if noted[f.slot] != place {
-			noted[f.slot], struck = place, append(struck, uint64(place-1)<<32|uint64(f.Test))
+		if noted[f.Slot] != place {
+			noted[f.Slot], struck = place, append(struck, uint64(place-1)<<32|uint64(f.Test))
 		}
 	}
 	slices.Sort(struck)
@@ -93,7 +97,7 @@ func (p *Part) shares(to Time, onlyReasons bool, places []int32) shares {
 	return shares{slices.Clone(all), tests}
 }
 
-func (s *share) add(f *Failure) {
+func (s *share) add(f *compact.Failure) {
 	if s.failures++; f.Finding.Counts() {
 		s.counted++
 	}

@@ -3,21 +3,23 @@ package tally
 import (
 	"maps"
 	"slices"
+
+	"github.com/flakeline/flakeline/internal/verdict/compact"
 )
 
 // Standings visits each test that is broken or has a selected failure that counts, in each history, with its state at the end.
-func (s Selection) Standings(visit func(Ref, Level)) {
+func (s Selection) Standings(visit func(compact.TestRef, compact.Level)) {
 	for i := range s.Parts {
 		p := &s.Parts[i]
 		failed := p.failedSlots().counted
 		for slot, did := range failed {
 			if did {
-				visit(Ref{p.ID, p.tests[slot]}, p.stateOfSlot(int32(slot), s.To).Level)
+				visit(compact.TestRef{HistoryID: p.ID, TestID: p.tests[slot]}, p.stateOfSlot(int32(slot), s.To).Level)
 			}
 		}
 		for state := range p.BrokenAt(s.To) {
-			if !failed[state.slot] {
-				visit(Ref{p.ID, state.Test}, Broken)
+			if !failed[state.Slot] {
+				visit(compact.TestRef{HistoryID: p.ID, TestID: state.Test}, compact.Broken)
 			}
 		}
 	}
@@ -56,11 +58,11 @@ func (s Selection) BrokenTests() (tests []int32) {
 }
 
 // Spells visits the states that held at some time from one until another, by history, test and time.
-func (s Selection) Spells(from, to Time, visit func(*Part, *State)) {
+func (s Selection) Spells(from, to compact.Time, visit func(*Part, *compact.State)) {
 	for i := range s.Parts {
 		p := &s.Parts[i]
 		for j := range p.states {
-			if state := &p.states[j]; state.Since <= to && state.Until > from && p.wants(state.slot) {
+			if state := &p.states[j]; state.Since <= to && state.Until > from && p.wants(state.Slot) {
 				visit(p, state)
 			}
 		}
@@ -69,16 +71,16 @@ func (s Selection) Spells(from, to Time, visit func(*Part, *State)) {
 
 // StateDay counts the tests, in each job, that were broken and flaky at the end of a UTC day.
 type StateDay struct {
-	Day           Time
+	Day           compact.Time
 	Broken, Flaky int
 }
 
 // StatesByDay covers the broken tests, and the flaky ones with a selected failure that counts. Days without any are left out.
 // A history in firstDays counts only from that day on, and none after lastDay.
-func (s Selection) StatesByDay(firstDays map[int32]Time, lastDay Time) []StateDay {
+func (s Selection) StatesByDay(firstDays map[int32]compact.Time, lastDay compact.Time) []StateDay {
 	// Each spell adds one from its first day, and takes it away after its last.
-	steps := map[Time]*[2]int{}
-	step := func(day Time, level Level, by int) {
+	steps := map[compact.Time]*[2]int{}
+	step := func(day compact.Time, level compact.Level, by int) {
 		if steps[day] == nil {
 			steps[day] = &[2]int{}
 		}
@@ -89,17 +91,17 @@ func (s Selection) StatesByDay(firstDays map[int32]Time, lastDay Time) []StateDa
 		failed := p.failedSlots().counted
 		for j := range p.states {
 			state := &p.states[j]
-			if state.Level > Flaky || !failed[state.slot] && (state.Level == Flaky || !p.wants(state.slot)) || state.Since > s.To || state.Until <= s.From {
+			if state.Level > compact.Flaky || !failed[state.Slot] && (state.Level == compact.Flaky || !p.wants(state.Slot)) || state.Since > s.To || state.Until <= s.From {
 				continue
 			}
-			first, end := max(state.Since, s.From).Day(), s.To.Day()+OneDay
+			first, end := max(state.Since, s.From).Day(), s.To.Day()+compact.OneDay
 			if state.Until <= s.To {
 				end = (state.Until - 1).Day()
 			}
 			if day, limited := firstDays[p.ID]; limited {
 				first = max(first, day)
 			}
-			if end = min(end, lastDay+OneDay); first < end {
+			if end = min(end, lastDay+compact.OneDay); first < end {
 				step(first, state.Level, 1)
 				step(end, state.Level, -1)
 			}
@@ -108,10 +110,10 @@ func (s Selection) StatesByDay(firstDays map[int32]Time, lastDay Time) []StateDa
 	var days []StateDay
 	var present StateDay
 	for _, next := range slices.Sorted(maps.Keys(steps)) {
-		for ; present.Broken+present.Flaky > 0 && present.Day < next; present.Day += OneDay {
+		for ; present.Broken+present.Flaky > 0 && present.Day < next; present.Day += compact.OneDay {
 			days = append(days, present)
 		}
-		present = StateDay{next, present.Broken + steps[next][Broken], present.Flaky + steps[next][Flaky]}
+		present = StateDay{next, present.Broken + steps[next][compact.Broken], present.Flaky + steps[next][compact.Flaky]}
 	}
 	return days
 }

@@ -5,11 +5,12 @@ import (
 	"slices"
 
 	"github.com/flakeline/flakeline/internal/verdict"
+	"github.com/flakeline/flakeline/internal/verdict/compact"
 )
 
 // Strip yields the selected runs that executed a test, oldest first, each with its last failure there or nil.
-func (p *Part) Strip(id int32, test verdict.Test, sets Sets) func(func(*Run, *Failure) bool) {
-	return func(yield func(*Run, *Failure) bool) {
+func (p *Part) Strip(id int32, test verdict.Test, sets compact.Sets) func(func(*compact.Run, *compact.Failure) bool) {
+	return func(yield func(*compact.Run, *compact.Failure) bool) {
 		places, set, ran, implied := p.placesOf(id), int64(0), false, false
 		var coverage verdict.Coverage
 		var unproven []int
@@ -17,7 +18,7 @@ func (p *Part) Strip(id int32, test verdict.Test, sets Sets) func(func(*Run, *Fa
 			unproven = p.unproven(id, test, p.EndRun, sets)
 		}
 		for i := p.FirstRun; i < p.EndRun; i++ {
-			var failure *Failure
+			var failure *compact.Failure
 			for ; len(places) > 0 && int(p.Failures[places[0]].Run) <= i; places = places[1:] {
 				if f := &p.Failures[places[0]]; int(f.Run) == i {
 					failure = f
@@ -43,23 +44,23 @@ func (h *History) implies(run verdict.Coverage, id int32, test verdict.Test) boo
 }
 
 type rankedTest struct {
-	Ref
-	level Level
+	compact.TestRef
+	level compact.Level
 	// stood counts the failures that no retry cleared.
 	stood, runs, lastRun int32
 	counted              bool
 }
 
 // WorstTests lists the tests that failed or are broken: broken ones first, then by the failures that no retry cleared.
-func (s Selection) WorstTests(keep func(Level) bool, offset, limit int) []Ref {
+func (s Selection) WorstTests(keep func(compact.Level) bool, offset, limit int) []compact.TestRef {
 	worst := least[rankedTest]{most: offset + limit, compare: func(a, b rankedTest) int {
 		if order := cmp.Or(int(a.level)-int(b.level), int(b.stood-a.stood), int(b.runs-a.runs)); order != 0 {
 			return order
 		}
-		return a.Compare(b.Ref)
+		return a.Compare(b.TestRef)
 	}}
 	s.eachFailedTest(func(p *Part, slot int32, t rankedTest) {
-		if t.level = p.stateOfSlot(slot, s.To).Level; keep(t.level) && (t.counted || t.level != Unknown) {
+		if t.level = p.stateOfSlot(slot, s.To).Level; keep(t.level) && (t.counted || t.level != compact.Unknown) {
 			worst.add(t)
 		}
 	})
@@ -67,17 +68,17 @@ func (s Selection) WorstTests(keep func(Level) bool, offset, limit int) []Ref {
 }
 
 // ClusterTests lists the tests that a cluster hit, the most often hit first.
-func (s Selection) ClusterTests(clusterID int64, limit int) []Ref {
-	hit := least[rankedTest]{most: limit, compare: func(a, b rankedTest) int { return cmp.Or(int(b.stood-a.stood), a.Compare(b.Ref)) }}
+func (s Selection) ClusterTests(clusterID int64, limit int) []compact.TestRef {
+	hit := least[rankedTest]{most: limit, compare: func(a, b rankedTest) int { return cmp.Or(int(b.stood-a.stood), a.Compare(b.TestRef)) }}
 	var hits []int32
 	for _, p := range s.OfCluster(clusterID).Parts {
 		hits = cleared(hits, len(p.tests))
 		for _, f := range p.selected {
-			hits[f.slot]++
+			hits[f.Slot]++
 		}
 		for slot, count := range hits {
 			if count > 0 {
-				hit.add(rankedTest{Ref: Ref{p.ID, p.tests[slot]}, stood: count})
+				hit.add(rankedTest{TestRef: compact.TestRef{HistoryID: p.ID, TestID: p.tests[slot]}, stood: count})
 			}
 		}
 	}
@@ -91,10 +92,10 @@ func (s Selection) eachFailedTest(visit func(*Part, int32, rankedTest)) {
 		bySlot = cleared(bySlot, len(p.tests))
 		for i := range p.selected {
 			f := &p.selected[i]
-			if f.folded() {
+			if f.Folded() {
 				continue
 			}
-			t := &bySlot[f.slot]
+			t := &bySlot[f.Slot]
 			if t.runs == 0 || t.lastRun != f.Run {
 				t.runs, t.lastRun = t.runs+1, f.Run
 			}
@@ -103,20 +104,20 @@ func (s Selection) eachFailedTest(visit func(*Part, int32, rankedTest)) {
 			}
 		}
 		for state := range p.BrokenAt(s.To) {
-			bySlot[state.slot].counted = true
+			bySlot[state.Slot].counted = true
 		}
 		for slot, t := range bySlot {
-			if t.Ref = (Ref{p.ID, p.tests[slot]}); t.runs > 0 || t.counted {
+			if t.TestRef = (compact.TestRef{HistoryID: p.ID, TestID: p.tests[slot]}); t.runs > 0 || t.counted {
 				visit(p, int32(slot), t)
 			}
 		}
 	}
 }
 
-func refsOf(tests []rankedTest) []Ref {
-	refs := make([]Ref, len(tests))
+func refsOf(tests []rankedTest) []compact.TestRef {
+	refs := make([]compact.TestRef, len(tests))
 	for i, t := range tests {
-		refs[i] = t.Ref
+		refs[i] = t.TestRef
 	}
 	return refs
 }

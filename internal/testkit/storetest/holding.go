@@ -29,7 +29,7 @@ func Holding(t testing.TB, st *store.Store, expression string) (tables []string)
 	}
 	var data []byte
 	var example string
-	rows, _ := st.Pool().Query(t.Context(), `SELECT a.text, s.example FROM attempts a JOIN signatures s ON s.id = a.signature_id`)
+	rows, _ := st.Query(t.Context(), `SELECT a.text, s.example FROM attempts a JOIN signatures s ON s.id = a.signature_id`)
 	Must(pgx.ForEachRow(rows, []any{&data, &example}, func() error {
 		if pattern.MatchString(Must(packed.ReadText(data, example))) {
 			tables = append(tables, "failures' texts")

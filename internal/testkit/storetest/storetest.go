@@ -2,11 +2,14 @@
 package storetest
 
 import (
+	"sync"
 	"testing"
+	"time"
 
 	"github.com/flakeline/flakeline/internal/ci"
 	"github.com/flakeline/flakeline/internal/demo/simulate"
 	"github.com/flakeline/flakeline/internal/pipeline"
+	"github.com/flakeline/flakeline/internal/query"
 	"github.com/flakeline/flakeline/internal/store"
 	"github.com/flakeline/flakeline/internal/testkit/pgtest"
 )
@@ -19,6 +22,7 @@ func New(t testing.TB) (*store.Store, store.Project) {
 		t.Fatal(err)
 	}
 	t.Cleanup(st.Close)
+	t.Cleanup(func() { runners.Delete(st) })
 	project, err := st.EnsureProject(t.Context(), "default")
 	if err != nil {
 		t.Fatal(err)
@@ -26,13 +30,13 @@ func New(t testing.TB) (*store.Store, store.Project) {
 	return st, project
 }
 
-// Deliver stores deliveries and analyses them, as a process that has just started would.
+// Deliver stores deliveries and analyses them.
 func Deliver(t testing.TB, st *store.Store, project store.Project, deliveries ...*ci.Delivery) {
 	t.Helper()
 	if _, err := st.NewWriter(project.ID).Save(t.Context(), deliveries); err != nil {
 		t.Fatal(err)
 	}
-	if err := (&pipeline.Runner{Store: st}).Analyse(t.Context(), project); err != nil {
+	if err := Runner(st).Analyse(t.Context(), project); err != nil {
 		t.Fatal(err)
 	}
 }
@@ -54,3 +58,14 @@ func Must[T any](value T, err error) T {
 	}
 	return value
 }
+
+var runners sync.Map
+
+// Runner returns the same one for each call with a store, so that its caches last as a process's do.
+func Runner(st *store.Store) *pipeline.Runner {
+	runner, _ := runners.LoadOrStore(st, &pipeline.Runner{Store: st, Now: time.Now})
+	return runner.(*pipeline.Runner)
+}
+
+// Query is the Reader of a store's Runner.
+func Query(st *store.Store) *query.Reader { return Runner(st).Query() }

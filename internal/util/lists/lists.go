@@ -1,4 +1,4 @@
-// Package lists treats short slices as sets that keep their order.
+// Package lists has the operations on slices that the standard library lacks.
 package lists
 
 import "slices"
@@ -16,4 +16,22 @@ func AppendNew[T comparable](list []T, items ...T) []T {
 // Overlap reports whether a and b share an item.
 func Overlap[T comparable](a, b []T) bool {
 	return slices.ContainsFunc(a, func(item T) bool { return slices.Contains(b, item) })
+}
+
+// Map converts each item. Its result is never nil.
+func Map[From, To any](items []From, convert func(From) To) []To {
+	converted := make([]To, len(items))
+	for i, item := range items {
+		converted[i] = convert(item)
+	}
+	return converted
+}
+
+// ByKey indexes items. Of those that share a key, the last stays.
+func ByKey[K comparable, T any](items []T, key func(T) K) map[K]T {
+	indexed := make(map[K]T, len(items))
+	for _, item := range items {
+		indexed[key(item)] = item
+	}
+	return indexed
 }

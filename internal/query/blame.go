@@ -1,0 +1,92 @@
+package query
+
+import (
+	"context"
+	"errors"
+	"slices"
+
+	"github.com/flakeline/flakeline/internal/ci"
+	"github.com/flakeline/flakeline/internal/store"
+	"github.com/flakeline/flakeline/internal/verdict"
+	"github.com/flakeline/flakeline/internal/verdict/mainline"
+)
+
+// BlameFailures blames some of a stored run's failures. Blame is never stored, so it always reflects what is known now.
+func (q *Reader) BlameFailures(ctx context.Context, projectID int32, failures []store.Failure) ([]verdict.Accusation, error) {
+	if len(failures) == 0 {
+		return nil, nil
+	}
+	run := failures[0].Run
+	inquiry, err := q.newInquiry(ctx, projectID)
+	if err != nil {
+		return nil, err
+	}
+	if err := inquiry.ofStoredRun(ctx, run.ID); err != nil {
+		return nil, err
+	}
+	suspects := suspectsOf(failures)
+	accusations, err := inquiry.blame(ctx, suspects)
+	if err != nil || !slices.ContainsFunc(accusations, func(a verdict.Accusation) bool { return a.Weak }) {
+		return accusations, err
+	}
+	// Whether a weak excuse holds depends on the rest of the run.
+	whole := accusations
+	if len(failures) < run.Failed {
+		all, err := q.Store.RunFailures(ctx, run.ID, 0, 0, verdict.MostCheckedFailures+1)
+		if len(all) > len(failures) {
+			suspects = suspectsOf(all)
+			whole, err = inquiry.blame(ctx, suspects)
+		}
+		if err != nil {
+			return nil, err
+		}
+	}
+	return verdict.AmidRun(accusations, suspects, whole), nil
+}
+
+// blameChange blames all the failures of a change's run that need not be stored. If it is, it is no evidence for itself.
+func (q *Reader) blameChange(ctx context.Context, projectID int32, run ci.Run, change ci.Change, outage bool, suspects []verdict.Accused) ([]verdict.Accusation, error) {
+	inquiry, err := q.newInquiry(ctx, projectID)
+	if err != nil {
+		return nil, err
+	}
+	job, base := inquiry.rules.Apply(run.Job, run.Branch)
+	job, err = q.Store.StableJobName(ctx, projectID, job)
+	if err != nil {
+		return nil, err
+	}
+	itself, err := q.Store.FindRun(ctx, projectID, run.Job, run.Build)
+	if err != nil && !errors.Is(err, store.ErrNotFound) {
+		return nil, err
+	}
+	place, _ := inquiry.view.Mainlines.Place(mainline.Origin{Repo: run.Repo, Branch: base, Kind: ci.Presubmit})
+	inquiry.view.Subject = verdict.Subject{Job: job, Repo: run.Repo, Place: place, Change: change}
+	inquiry.view.NamesBase = base != "" && (len(change.Pulls) > 0 || change.Branch != "" && change.Branch != base)
+	// A pushed branch is stored with its own commit, as it has no base.
+	if len(change.Pulls) == 0 && len(change.Heads) == 1 && run.Commit == "" {
+		run.Commit = change.Heads[0]
+	}
+	inquiry.run = &verdict.Trial{Side: verdict.OwnChange, Change: change, Outage: outage,
+		Link: ci.BuildLink{RunID: itself, Job: job, Build: run.Build, Commit: run.Commit, Started: run.Started}}
+	accusations, err := inquiry.blame(ctx, suspects)
+	if err != nil {
+		return nil, err
+	}
+	return verdict.AmidRun(accusations, suspects, accusations), nil
+}
+
+func suspectsOf(failures []store.Failure) []verdict.Accused {
+	suspects := make([]verdict.Accused, len(failures))
+	for i, f := range failures {
+		suspects[i] = verdict.Accused{Occurrence: verdict.Occurrence{Test: f.TestID, JobLevel: f.JobLevel, Finding: f.Finding, Namesake: f.Flaked && !f.Retried,
+			Group: f.Group, Signature: f.Signature}, Key: ci.TestFamily(f.Suite, f.Name), Text: f.Text, ClusterID: f.ClusterID}
+	}
+	return suspects
+}
+
+func (in *inquiry) blame(ctx context.Context, failures []verdict.Accused) ([]verdict.Accusation, error) {
+	return verdict.Blamer{Run: in.run, Gather: func(some []verdict.Accused) (func(verdict.Accused) verdict.Suspect, error) {
+		evidence, err := in.gather(ctx, some)
+		return evidence.on, err
+	}}.BlameAll(failures)
+}

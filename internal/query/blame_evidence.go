@@ -1,0 +1,151 @@
+package query
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"github.com/flakeline/flakeline/internal/store"
+	"github.com/flakeline/flakeline/internal/util/lists"
+	"github.com/flakeline/flakeline/internal/verdict"
+	"github.com/flakeline/flakeline/internal/verdict/compact"
+)
+
+// evidence is what is stored of some suspects.
+type evidence struct {
+	*inquiry
+	histories []store.TestHistory
+	ofTest    map[int32][]verdict.Sighting
+	ofCluster map[int64][]verdict.Sighting
+	tests     map[int32]verdict.Test
+	sets      compact.Sets
+	// tested are the recent runs that got as far as their tests.
+	tested []*verdict.Trial
+}
+
+func (in *inquiry) gather(ctx context.Context, suspects []verdict.Accused) (e evidence, err error) {
+	var tests []int32
+	var clusters []int64
+	for _, suspect := range suspects {
+		tests, clusters = append(tests, suspect.Test), append(clusters, suspect.ClusterID)
+	}
+	slices.Sort(clusters)
+	tests, clusters = lists.SortedSet(tests), slices.Compact(clusters)
+	e = evidence{inquiry: in, ofTest: map[int32][]verdict.Sighting{}, ofCluster: map[int64][]verdict.Sighting{}}
+	if e.histories, err = in.reader.Store.HistoriesOfTests(ctx, in.projectID, in.view.Job, tests); err != nil {
+		return e, err
+	}
+	var near []int32
+	for _, h := range e.histories {
+		if slices.Contains(in.view.Bases(), h.Branch) {
+			near = append(near, h.ID)
+		}
+	}
+	if err := in.loadRecent(ctx, slices.Clone(near)); err != nil {
+		return e, err
+	}
+	rows, err := in.reader.Store.Sightings(ctx, in.run.Link, tests, clusters, near, in.ownRuns())
+	if err != nil {
+		return e, err
+	}
+	if err := e.add(ctx, rows); err != nil {
+		return e, err
+	}
+	if e.tests, err = store.DescribeTests(ctx, in.reader.Store, tests); err != nil {
+		return e, err
+	}
+	var setIDs []int64
+	for _, runs := range in.recent {
+		for _, t := range runs {
+			if setIDs = append(setIDs, t.RanSet); !t.JobFailure {
+				e.tested = append(e.tested, &t.Trial)
+			}
+		}
+	}
+	slices.Sort(setIDs)
+	e.sets, err = in.reader.testSets(ctx, in.projectID, slices.Compact(setIDs))
+	return e, err
+}
+
+// add makes sightings of rows, and reads the recent runs around those in histories that the tests are not in.
+func (e *evidence) add(ctx context.Context, rows []store.Sighting) error {
+	runIDs := make([]int64, len(rows))
+	for i, row := range rows {
+		runIDs[i] = row.RunID
+	}
+	if err := e.loadRuns(ctx, runIDs); err != nil {
+		return err
+	}
+	symptoms, err := e.reader.symptomsOf(ctx, e.projectID, rows)
+	if err != nil {
+		return err
+	}
+	var struck []int32
+	for i, row := range rows {
+		t := e.trials[row.RunID]
+		if t == nil || symptoms[i] == nil {
+			continue
+		}
+		seen := verdict.Sighting{Trial: &t.Trial, Occurrence: verdict.Occurrence{
+			Test: row.Test, JobLevel: row.JobLevel, Finding: row.Finding, Namesake: row.Namesake, Symptom: symptoms[i], Group: row.Group}}
+		if !row.Claimed {
+			seen.Signature = row.SignatureID
+		}
+		if row.ClusterID == 0 {
+			e.ofTest[row.Test] = append(e.ofTest[row.Test], seen)
+			continue
+		}
+		if e.ofCluster[row.ClusterID] = append(e.ofCluster[row.ClusterID], seen); t.Side > verdict.OwnChange {
+			struck = append(struck, t.History)
+		}
+	}
+	return e.loadRecent(ctx, struck)
+}
+
+// on picks what bears on one suspect.
+func (e *evidence) on(s verdict.Accused) verdict.Suspect {
+	suspect := verdict.Suspect{Occurrence: s.Occurrence, Sightings: slices.Clone(e.ofTest[s.Test]), Recent: e.tested}
+	var histories []int32
+	for _, seen := range e.ofCluster[s.ClusterID] {
+		if seen.Test != s.Test {
+			suspect.Sightings = append(suspect.Sightings, seen)
+		}
+		// Any job's build can fail outside its tests.
+		if s.JobLevel && seen.JobLevel {
+			histories = append(histories, seen.History)
+		}
+	}
+	for _, h := range e.histories {
+		if h.IsOwn || lists.Has(h.Tests, s.Test) {
+			histories = append(histories, h.ID)
+		}
+	}
+	horizon := e.horizons(s.Test)
+	for _, id := range lists.SortedSet(histories) {
+		for _, t := range e.recent[id] {
+			isRead := t.Side == verdict.OwnChange || !t.Link.Started.Before(horizon[t.subject.Presubmit])
+			if isRead && (e.sets[t.RanSet].Has(s.Test) || t.Implies(e.tests[s.Test])) {
+				suspect.Trials = append(suspect.Trials, &t.Trial)
+			}
+		}
+	}
+	return suspect
+}
+
+// horizons says how far back a test's failures were read, on changes (true) and on mainlines.
+// An older run may have failed it too, and must not count as a pass.
+func (e *evidence) horizons(test int32) map[bool]time.Time {
+	starts, horizons := map[bool][]time.Time{}, map[bool]time.Time{}
+	for _, seen := range e.ofTest[test] {
+		run := e.trials[seen.Link.RunID].subject
+		if seen.Side != verdict.OwnChange && slices.Contains(e.view.Bases(), run.Branch) && !seen.Link.Started.After(e.run.Link.Started) {
+			starts[run.Presubmit] = append(starts[run.Presubmit], seen.Link.Started)
+		}
+	}
+	for presubmit, times := range starts {
+		if len(times) >= store.SightingsOfTest {
+			horizons[presubmit] = slices.MinFunc(times, time.Time.Compare)
+		}
+	}
+	return horizons
+}

@@ -1,0 +1,113 @@
+package query
+
+import (
+	"context"
+	"slices"
+
+	"github.com/flakeline/flakeline/internal/ci"
+	"github.com/flakeline/flakeline/internal/store"
+	"github.com/flakeline/flakeline/internal/util/lists"
+	"github.com/flakeline/flakeline/internal/verdict"
+	"github.com/flakeline/flakeline/internal/verdict/identity"
+)
+
+// Blame reads about this many recent runs, shared among the histories that matter.
+const trialsInAll, fewestTrialsOfAHistory, mostTrialsOfAHistory = 1200, 20, 200
+
+// inquiry loads other runs as evidence on one.
+type inquiry struct {
+	reader    *Reader
+	projectID int32
+	rules     identity.Jobs
+	view      verdict.Viewpoint
+	run       *verdict.Trial
+	// trials are by run, and recent holds the latest earlier runs of each history that has been read.
+	trials map[int64]*trial
+	recent map[int32][]*trial
+}
+
+type trial struct {
+	store.TrialRow
+	subject verdict.Subject
+	// namesBranch is false if neither its CI nor a job rule does.
+	namesBranch bool
+}
+
+func (q *Reader) newInquiry(ctx context.Context, projectID int32) (in *inquiry, err error) {
+	in = &inquiry{reader: q, projectID: projectID, trials: map[int64]*trial{}, recent: map[int32][]*trial{}}
+	if in.view.Mainlines, err = q.Store.Mainlines(ctx, projectID); err != nil {
+		return nil, err
+	}
+	in.rules, err = store.JobRulesOf(ctx, q.Store, projectID)
+	return in, err
+}
+
+func (in *inquiry) ofStoredRun(ctx context.Context, runID int64) error {
+	found, err := in.reader.Store.Trials(ctx, []int64{runID})
+	if err != nil {
+		return err
+	} else if len(found) == 0 {
+		return store.ErrNotFound
+	}
+	own := in.trialOf(found[0])
+	in.view.Subject, in.view.NamesBase = own.subject, own.subject.Presubmit && !own.subject.Pushed && own.namesBranch
+	in.run, own.Side = &own.Trial, in.view.Own()
+	return nil
+}
+
+// loadRecent reads the latest runs of those histories that it has not read yet.
+func (in *inquiry) loadRecent(ctx context.Context, histories []int32) error {
+	histories = slices.DeleteFunc(lists.SortedSet(histories), func(id int32) bool { return in.recent[id] != nil })
+	if len(histories) == 0 {
+		return nil
+	}
+	for _, id := range histories {
+		in.recent[id] = []*trial{}
+	}
+	found, err := in.reader.Store.TrialsBefore(ctx, in.run.Link, histories, min(mostTrialsOfAHistory, max(fewestTrialsOfAHistory, trialsInAll/len(in.recent))))
+	for _, t := range found {
+		in.recent[t.History] = append(in.recent[t.History], in.keep(t))
+	}
+	return err
+}
+
+// loadRuns reads those runs that it has not read yet.
+func (in *inquiry) loadRuns(ctx context.Context, ids []int64) error {
+	slices.Sort(ids)
+	if ids = slices.DeleteFunc(slices.Compact(ids), func(id int64) bool { return in.trials[id] != nil }); len(ids) == 0 {
+		return nil
+	}
+	found, err := in.reader.Store.Trials(ctx, ids)
+	for _, t := range found {
+		in.keep(t)
+	}
+	return err
+}
+
+// keep returns the one trial of a run, as blame compares runs by pointer.
+func (in *inquiry) keep(row store.TrialRow) *trial {
+	if in.trials[row.Link.RunID] == nil {
+		t := in.trialOf(row)
+		t.Side = in.view.SideOf(t.subject)
+		t.Nearest, in.trials[t.Link.RunID] = in.view.IsNearest(t.subject), t
+	}
+	return in.trials[row.Link.RunID]
+}
+
+func (in *inquiry) trialOf(row store.TrialRow) *trial {
+	if row.CIBranch == "" {
+		_, row.CIBranch = in.rules.Apply(row.CIJob, "")
+	}
+	row.Batch = row.Kind == ci.Batch
+	return &trial{TrialRow: row, namesBranch: row.CIBranch != "", subject: verdict.Subject{Job: row.Link.Job, Repo: row.Link.Repo, Commit: row.Link.Commit,
+		Change: row.Change, Place: row.Place, Unnamed: !row.Place.Presubmit && row.CIBranch == "", Pushed: row.Place.Presubmit && !row.Kind.TestsUnmergedCode()}}
+}
+
+func (in *inquiry) ownRuns() (ids []int64) {
+	for id, t := range in.trials {
+		if t.Side == verdict.OwnChange {
+			ids = append(ids, id)
+		}
+	}
+	return ids
+}

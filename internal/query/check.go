@@ -1,0 +1,126 @@
+package query
+
+import (
+	"context"
+	"slices"
+
+	"github.com/flakeline/flakeline/internal/ci"
+	"github.com/flakeline/flakeline/internal/cluster"
+	"github.com/flakeline/flakeline/internal/cluster/curation"
+	"github.com/flakeline/flakeline/internal/store"
+	"github.com/flakeline/flakeline/internal/text/redact"
+	"github.com/flakeline/flakeline/internal/verdict"
+)
+
+// CheckRequest is a run that is not stored, as far as blame needs it.
+type CheckRequest struct {
+	// Run needs no more than its job, build, kind, branch, commit, pull requests and start.
+	Run ci.Run
+	// HeadBranch and HeadCommit are the change's own: what was pushed, or a pull request's head.
+	HeadBranch, HeadCommit string
+	// Executed counts its tests that passed or failed.
+	Executed int
+	Failures []CheckedFailure
+}
+
+// CheckedFailure is a failed attempt. Check fills in what follows NoRetry.
+type CheckedFailure struct {
+	ci.Attempt
+	// Flaked means that the test also passed in the run, and Retried that the pass was this failure's retry.
+	Flaked, Retried bool
+	// NoRetry says why it was not.
+	NoRetry   string
+	ClusterID int64
+	verdict.Accusation
+}
+
+// Check blames the failures of a run as if it were stored, and stores nothing. Those that only
+// repeat another are left out.
+func (q *Reader) Check(ctx context.Context, project store.Project, request CheckRequest) ([]CheckedFailure, error) {
+	attempts, signatures := make([]ci.Attempt, len(request.Failures)), make([]cluster.Signature, len(request.Failures))
+	hashes := make([]cluster.Hash, len(request.Failures))
+	request.Failures, request.HeadBranch = slices.Clone(request.Failures), q.Store.StoredName(project.ID, request.HeadBranch)
+	request.HeadCommit = q.Store.StoredName(project.ID, request.HeadCommit)
+	for i, failure := range request.Failures {
+		// A test is found by its name as it was written. All else goes by what would be stored.
+		attempts[i] = failure.Attempt
+		failure.Suite, failure.Test, failure.Text = q.Store.StoredName(project.ID, failure.Suite), q.Store.StoredName(project.ID, failure.Test), redact.Text(failure.Text)
+		request.Failures[i], signatures[i] = failure, cluster.Sign(ci.TestFamily(failure.Suite, failure.Test), failure.Text)
+		hashes[i] = signatures[i].Hash
+	}
+	found, err := q.Store.FindTests(ctx, project.ID, request.Run, attempts)
+	if err != nil {
+		return nil, err
+	}
+	clusters, err := q.PeekClusters(ctx, project.ID, signatures)
+	if err != nil {
+		return nil, err
+	}
+	stored, err := q.Store.FindSignatures(ctx, project.ID, hashes)
+	if err != nil {
+		return nil, err
+	}
+	rules, err := q.Store.Rules(ctx, project.ID)
+	if err != nil {
+		return nil, err
+	}
+	run, tests := judgedRunOf(request, clusters)
+	folded, outage := verdict.Fold(run.Failures, tests), verdict.IsOutage(run)
+	claim := store.Claimer(rules)
+	var checked []CheckedFailure
+	var suspects []verdict.Accused
+	for i, failure := range request.Failures {
+		if folded[run.Failures[i].Test] {
+			continue
+		}
+		suspect := verdict.Accused{Key: ci.TestFamily(failure.Suite, failure.Test), Text: failure.Text, ClusterID: clusters[i], Occurrence: verdict.Occurrence{
+			Test: found[i].ID, Namesake: failure.Flaked && !failure.Retried, Signature: stored[i].ID, Group: stored[i].Group}}
+		if suspect.Namesake && found[i].NewName {
+			// The stored test is the one that passed beside it.
+			suspect.Test = 0
+		}
+		rule := claim(curation.Failure{Job: request.Run.Job, Suite: failure.Suite, Test: failure.Test, Text: failure.Text})
+		if rule.ID != 0 {
+			suspect.ClusterID, suspect.Group, suspect.Signature = rule.ClusterID, rule.ClusterID, 0
+		}
+		switch {
+		case rule.Infrastructure:
+			suspect.Finding = ci.Infrastructure
+		case failure.Flaked:
+			suspect.Finding = ci.ProvenFlake
+		case outage:
+			suspect.Finding = ci.InOutage
+		}
+		failure.ClusterID = suspect.ClusterID
+		checked, suspects = append(checked, failure), append(suspects, suspect)
+	}
+	accusations, err := q.blameChange(ctx, project.ID, request.Run, request.change(), outage, suspects)
+	for i := range accusations {
+		checked[i].Accusation = accusations[i]
+	}
+	return checked, err
+}
+
+func (r CheckRequest) change() ci.Change {
+	change := r.Run.Change()
+	if change.Branch = r.HeadBranch; len(change.Pulls) == 0 {
+		change.Heads = []string{r.HeadCommit}
+	}
+	return change
+}
+
+// judgedRunOf numbers a request's tests from 1, as they need not be stored.
+func judgedRunOf(request CheckRequest, clusters []int64) (verdict.Run, map[int32]verdict.Test) {
+	run, tests, numbers := verdict.Run{Size: request.Executed}, map[int32]verdict.Test{}, map[verdict.Test]int32{}
+	// Without the size of the suite, nothing shows that most of it failed.
+	run.PassesUnlisted = request.Executed == 0
+	for i, failure := range request.Failures {
+		test := verdict.Test{Suite: failure.Suite, Name: failure.Test}
+		if numbers[test] == 0 {
+			numbers[test] = int32(len(numbers) + 1)
+			tests[numbers[test]] = test
+		}
+		run.Failures = append(run.Failures, verdict.Failure{Test: numbers[test], Flaked: failure.Flaked, CutOff: failure.CutOff, Cluster: clusters[i]})
+	}
+	return run, tests
+}

@@ -1,0 +1,142 @@
+package query
+
+import (
+	"cmp"
+	"context"
+	"time"
+
+	"github.com/flakeline/flakeline/internal/cluster"
+	"github.com/flakeline/flakeline/internal/query/tally"
+	"github.com/flakeline/flakeline/internal/store"
+	"github.com/flakeline/flakeline/internal/util/lists"
+	"github.com/flakeline/flakeline/internal/verdict"
+	"github.com/flakeline/flakeline/internal/verdict/compact"
+)
+
+// ClusterDetail is a cluster with what it hit in a scope.
+type ClusterDetail struct {
+	store.Cluster
+	// Counts is nil if it has no failure in the scope.
+	Counts *ClusterCounts
+	Issues []store.Issue
+	// Tests are the most often hit first. Onset is the one in which it began, if it keeps any broken or flaky.
+	Tests    []JobTest
+	Onset    *JobTest
+	Days     []store.Day
+	Failures []store.Failure
+	Spread   []verdict.Spread
+}
+
+// ClusterDetail has so many of a cluster's tests, and of its latest failures.
+func (q *Reader) ClusterDetail(ctx context.Context, scope store.Scope, of store.Cluster, tests, failures int) (ClusterDetail, error) {
+	d, id := ClusterDetail{Cluster: of}, []int64{of.ID}
+	err := Together(ctx,
+		func(ctx context.Context) error {
+			selection, err := q.selection(ctx, scope)
+			if err != nil {
+				return err
+			}
+			if d.Tests, err = q.describeJobTests(ctx, scope, selection.ClusterTests(d.ID, tests)); err != nil {
+				return err
+			}
+			return q.AddOwners(ctx, scope.ProjectID, d.Tests)
+		},
+		func(ctx context.Context) error {
+			counts, err := q.Clusters(ctx, scope, ClusterFilter{ClusterID: d.ID, Limit: 1})
+			if len(counts) > 0 {
+				d.Counts = &counts[0]
+			}
+			issues, fault := q.Store.ClusterIssues(ctx, scope.ProjectID, id)
+			d.Issues = issues[d.ID]
+			return cmp.Or(err, fault)
+		},
+		func(ctx context.Context) (err error) {
+			d.Spread, err = q.clusterSpread(ctx, scope, d.ID)
+			return err
+		},
+		func(ctx context.Context) error {
+			days, err := q.ClusterDays(ctx, scope, id)
+			if d.Days = days[d.ID]; err == nil {
+				d.Failures, err = q.Failures(ctx, scope, d.ID, failures)
+			}
+			return err
+		})
+	if err == nil && d.Counts != nil {
+		standings := lists.Map(d.Tests, func(t JobTest) verdict.Standing { return t.Standing })
+		if at := verdict.Onset(d.Counts.State, standings, lists.Map(d.Days, func(d store.Day) time.Time { return d.Day }), scope.From); at >= 0 {
+			d.Onset = &d.Tests[at]
+		}
+	}
+	return d, err
+}
+
+// clusterSpread lists every job and branch that ran the cluster's most struck tests in a scope,
+// from its first failure there on, whether or not it struck in them.
+func (q *Reader) clusterSpread(ctx context.Context, scope store.Scope, clusterID int64) ([]verdict.Spread, error) {
+	// A cause that hits more tests than this is not told apart by which of them a job runs.
+	const mostTests = 20
+	scope.Tests, scope.Through = nil, 0
+	selection, err := q.failureSelection(ctx, scope, clusterID)
+	if err != nil || len(selection.Parts) == 0 {
+		return nil, err
+	}
+	struck, began, ids := map[int64]bool{}, compact.Forever, selection.FailedTests()
+	var last int64
+	selection.Each(func(_ *tally.Part, run *compact.Run, _ *compact.Failure) {
+		if run.ID != last {
+			struck[run.ID], began, last = true, min(began, run.Started), run.ID
+		}
+	})
+	scope.From = began.UTC()
+	refs, err := q.Store.TestsInJobs(ctx, ids[:min(len(ids), mostTests)])
+	if err != nil {
+		return nil, err
+	}
+	tests, err := q.describeJobTests(ctx, scope, refs)
+	if err != nil {
+		return nil, err
+	}
+	strips, err := q.Strips(ctx, scope, tests)
+	var spread []verdict.Spread
+	counted := map[int64]bool{}
+	for _, test := range tests {
+		for _, cell := range strips[test.TestRef] {
+			if counted[cell.RunID] {
+				continue
+			}
+			if last := len(spread) - 1; last < 0 || spread[last].Job != test.Job || spread[last].Branch != test.Branch {
+				spread = append(spread, verdict.Spread{Job: test.Job, Branch: test.Branch})
+			}
+			place := &spread[len(spread)-1]
+			if counted[cell.RunID], place.Runs = true, place.Runs+1; struck[cell.RunID] {
+				place.Struck++
+			}
+		}
+	}
+	return spread, err
+}
+
+// Variant is a member of a cluster, with its signature.
+type Variant struct {
+	store.Member
+	Signature cluster.Signature
+}
+
+// Variants lists a cluster's signatures after an id, oldest first.
+func (q *Reader) Variants(ctx context.Context, projectID int32, clusterID, afterID int64, limit int) ([]Variant, error) {
+	current, err := q.Store.Cluster(ctx, projectID, clusterID)
+	if err != nil {
+		return nil, err
+	}
+	members, err := q.Store.Members(ctx, current.ID, afterID, limit)
+	return lists.Map(members, func(m store.Member) Variant { return Variant{m, cluster.Sign(m.Test, m.Example)} }), err
+}
+
+// ClusterLinks lists the issues that are about a cluster, or near to it. A limit of 0 is none.
+func (q *Reader) ClusterLinks(ctx context.Context, projectID int32, clusterID int64, limit int) ([]store.Link, error) {
+	current, err := q.Store.Cluster(ctx, projectID, clusterID)
+	if err != nil {
+		return nil, err
+	}
+	return q.Store.Links(ctx, projectID, store.LinkFilter{ClusterIDs: []int64{current.ID}, Limit: limit})
+}

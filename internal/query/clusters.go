@@ -1,0 +1,113 @@
+package query
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"github.com/flakeline/flakeline/internal/ci"
+	"github.com/flakeline/flakeline/internal/query/tally"
+	"github.com/flakeline/flakeline/internal/store"
+	"github.com/flakeline/flakeline/internal/util/lists"
+)
+
+// ClusterCounts is a cluster's failures within a scope.
+type ClusterCounts struct {
+	ID      int64
+	Title   string
+	Generic bool
+	// State is the worst that it keeps any test in at the end of the scope, or unknown if no failure counts.
+	State ci.State
+	// Failures counts failed attempts, and Counted those that count against their test.
+	Failures, Counted int
+	// Infrastructure means that rules have marked all of them as such.
+	Infrastructure      bool
+	Runs, Tests, Jobs   int
+	FirstSeen, LastSeen time.Time
+	MutedUntil          *time.Time
+	Harm                tally.Harm
+	// Test is the name of one of its tests.
+	Test string
+	// Issues are those that cover it, open ones first.
+	Issues []store.Issue
+}
+
+// ClusterFilter selects a page of clusters.
+type ClusterFilter struct {
+	// Query is part of the title or of an example text, in any letter case. NotQuery is part of neither.
+	Query, NotQuery string
+	// ClusterID keeps only that one, unless it is 0.
+	ClusterID int64
+	// AfterFailures and AfterID are the last cluster of the page before, if AfterID is not 0.
+	AfterFailures int
+	AfterID       int64
+	// ByHarm ranks by pull requests blocked, then re-runs, then hours, and pages by Offset instead.
+	ByHarm        bool
+	Offset, Limit int
+}
+
+// Clusters lists the clusters that have failures in a scope, the most first.
+func (q *Reader) Clusters(ctx context.Context, scope store.Scope, filter ClusterFilter) ([]ClusterCounts, error) {
+	query, err := q.clusterQuery(ctx, scope.ProjectID, filter)
+	if err != nil {
+		return nil, err
+	}
+	selection, err := q.selection(ctx, scope)
+	if err != nil {
+		return nil, err
+	}
+	harms := selection.Harms()
+	if filter.ByHarm {
+		query.Harms = harms
+	}
+	counts := selection.CountClusters(query)
+	described, err := q.Store.ClustersByID(ctx, clusterIDs(counts))
+	if err != nil {
+		return nil, err
+	}
+	issues, err := q.Store.ClusterIssues(ctx, scope.ProjectID, clusterIDs(counts))
+	if err != nil {
+		return nil, err
+	}
+	testIDs := make([]int32, len(counts))
+	for i, n := range counts {
+		testIDs[i] = n.Test
+	}
+	describe, err := q.testDescriber(ctx, scope.ProjectID, testIDs)
+	clusters := make([]ClusterCounts, len(counts))
+	for i, n := range counts {
+		c := described[n.ID]
+		clusters[i] = ClusterCounts{n.ID, c.Title, c.Generic, n.Level.State(), n.Failures, n.Counted, n.Infrastructure,
+			n.Runs, n.Tests, n.Jobs, n.FirstSeen.UTC(), n.LastSeen.UTC(), c.MutedUntil, harms.Of(n.ID), describe(n.Test).Name, issues[n.ID]}
+	}
+	return clusters, err
+}
+
+func (q *Reader) clusterQuery(ctx context.Context, projectID int32, filter ClusterFilter) (query tally.ClusterQuery, err error) {
+	query = tally.ClusterQuery{AfterFailures: filter.AfterFailures, AfterID: filter.AfterID, Offset: filter.Offset, Limit: filter.Limit}
+	if filter.Query != "" {
+		query.Among, err = q.clustersHolding(ctx, projectID, filter.Query, true)
+	}
+	if filter.NotQuery != "" && err == nil {
+		query.Except, err = q.clustersHolding(ctx, projectID, filter.NotQuery, true)
+	}
+	if filter.ClusterID != 0 && query.Among == nil {
+		query.Among = []int64{filter.ClusterID}
+	} else if filter.ClusterID != 0 {
+		query.Among = slices.DeleteFunc(query.Among, func(id int64) bool { return id != filter.ClusterID })
+	}
+	return query, err
+}
+
+func clusterIDs(counts []tally.ClusterCounts) []int64 {
+	return lists.Map(counts, func(c tally.ClusterCounts) int64 { return c.ID })
+}
+
+// currentID follows a cluster's id through merges, or returns ErrNotFound. It leaves 0 as it is.
+func (q *Reader) currentID(ctx context.Context, projectID int32, id int64) (int64, error) {
+	if id == 0 {
+		return 0, nil
+	}
+	current, err := q.Store.Cluster(ctx, projectID, id)
+	return current.ID, err
+}

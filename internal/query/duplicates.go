@@ -1,0 +1,116 @@
+package query
+
+import (
+	"context"
+	"slices"
+	"strings"
+
+	"github.com/flakeline/flakeline/internal/query/cache"
+	"github.com/flakeline/flakeline/internal/store"
+	"github.com/flakeline/flakeline/internal/triage/similar"
+)
+
+// repoCaches hold what is learnt from a repository's issues.
+type repoCaches struct {
+	texts  cache.Value[store.RepoVersion, textIndex]
+	labels cache.Value[string, labelModel]
+}
+
+func (q *Reader) repoCaches(projectID, repoID int32) *repoCaches {
+	return entryOf(q, &q.cachesOf(projectID).repos, repoID)
+}
+
+type textIndex struct {
+	*similar.Index
+	repoID int32
+}
+
+func (q *Reader) textLoader(project store.Project, repo string) cache.Loader[store.RepoVersion, textIndex] {
+	return cache.Loader[store.RepoVersion, textIndex]{Throttle: q.throttle,
+		Version: func(ctx context.Context) (store.RepoVersion, error) {
+			repos, at, err := q.findRepo(ctx, project, repo)
+			if err != nil {
+				return store.RepoVersion{}, err
+			}
+			return repos[at], nil
+		},
+		Update: func(ctx context.Context, old textIndex, was, now store.RepoVersion) (textIndex, error) {
+			if was.ID == now.ID && was.Removals == now.Removals {
+				if changed, err := q.Store.IssueTexts(ctx, now.ID, was.Revision); err != nil || old.Update(changed) {
+					return old, err
+				}
+			}
+			issues, err := q.Store.IssueTexts(ctx, now.ID, 0)
+			return textIndex{similar.Build(issues), now.ID}, err
+		},
+	}
+}
+
+// findRepo returns the project's repositories, and where the named one is among them, or ErrNotFound.
+func (q *Reader) findRepo(ctx context.Context, project store.Project, name string) (repos []store.RepoVersion, at int, err error) {
+	repos, err = q.Store.RepoVersions(ctx, project.ID)
+	at = slices.IndexFunc(repos, func(repo store.RepoVersion) bool {
+		return strings.EqualFold(repo.Name, name) || name == "" && len(repos) == 1
+	})
+	if err == nil && at < 0 {
+		err = store.ErrNotFound
+	}
+	return repos, at, err
+}
+
+// Duplicates ranks the earlier issues of its repository that an issue may duplicate, likeliest
+// first. Its error can be cache.ErrNotReady.
+func (q *Reader) Duplicates(ctx context.Context, project store.Project, issue store.Issue, limit int) ([]store.Duplicate, error) {
+	repos, at, err := q.findRepo(ctx, project, issue.Repo)
+	if err != nil {
+		return nil, err
+	}
+	index, err := q.repoCaches(project.ID, repos[at].ID).texts.Recent(ctx, q.textLoader(project, issue.Repo))
+	if err != nil {
+		return nil, err
+	}
+	return q.duplicatesIn(ctx, index, issue, limit, 0)
+}
+
+func (q *Reader) duplicatesIn(ctx context.Context, index textIndex, issue store.Issue, limit int, leastScore float64) ([]store.Duplicate, error) {
+	shared, err := q.Store.SharedFacts(ctx, issue)
+	if err != nil {
+		return nil, err
+	}
+	matches := slices.DeleteFunc(index.Find(textOf(issue), shared, limit), func(m similar.Match) bool { return m.Score < leastScore })
+	if len(matches) == 0 {
+		return nil, nil
+	}
+	numbers := make([]int, len(matches))
+	for i, match := range matches {
+		numbers[i] = match.Number
+	}
+	earlier, err := q.Store.IssuesByNumber(ctx, index.repoID, numbers)
+	var duplicates []store.Duplicate
+	for _, match := range matches {
+		if other, exists := earlier[match.Number]; exists {
+			duplicates = append(duplicates, store.Duplicate{Issue: other, Score: match.Score, Reasons: index.Reasons(textOf(issue), textOf(other), match)})
+		}
+	}
+	return duplicates, err
+}
+
+func textOf(issue store.Issue) similar.Issue {
+	return similar.Issue{Number: issue.Number, Title: issue.Title, Body: issue.Body, Created: issue.Created, Closed: issue.Closed}
+}
+
+// LikeliestDuplicates has a likely duplicate for each of some issues of one repository, or zero. It waits for the index however long that takes.
+func (q *Reader) LikeliestDuplicates(ctx context.Context, project store.Project, issues []store.Uncompared) ([]store.Duplicate, error) {
+	repos, at, err := q.findRepo(ctx, project, issues[0].Repo)
+	if err != nil {
+		return nil, err
+	}
+	index, err := q.repoCaches(project.ID, repos[at].ID).texts.Current(ctx, q.textLoader(project, issues[0].Repo))
+	likely := make([]store.Duplicate, len(issues))
+	for i := 0; i < len(issues) && err == nil; i++ {
+		var found []store.Duplicate
+		found, err = q.duplicatesIn(ctx, index, issues[i].Issue, 1, similar.Likely)
+		copy(likely[i:i+1], found)
+	}
+	return likely, err
+}

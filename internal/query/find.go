@@ -1,0 +1,117 @@
+package query
+
+import (
+	"context"
+	"errors"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/flakeline/flakeline/internal/cluster"
+	"github.com/flakeline/flakeline/internal/store"
+	"github.com/flakeline/flakeline/internal/text/redact"
+	"github.com/flakeline/flakeline/internal/triage"
+	"github.com/flakeline/flakeline/internal/triage/search"
+)
+
+// Found is what a search leads to, the likeliest first in each list.
+type Found struct {
+	Runs []store.Run
+	// Issues may be pull requests too. Pull is the number of one that only its runs know of.
+	Issues   []store.Issue
+	Pull     int
+	Clusters []store.Cluster
+	Tests    []triage.Test
+	Jobs     []store.Job
+}
+
+const mostFound = 10
+
+var issueReference = regexp.MustCompile(`^(?:#|([\w.-]+/[\w.-]+)#|https?://[^/]+/([\w.-]+/[\w.-]+)/(?:issues|pull)/)?(\d{1,9})(?:[/#?].*)?$`)
+
+var wholeAddress = regexp.MustCompile(`^\w+://`)
+
+// Find takes the name of a test or a job, an error, the address or id of a build, or the number or address of an issue.
+func (q *Reader) Find(ctx context.Context, project store.Project, text string) (found Found, err error) {
+	text = strings.TrimSpace(text)
+	switch reference, isWord := issueReference.FindStringSubmatch(text), !strings.ContainsAny(text, " \t\n"); {
+	case text == "":
+		return found, nil
+	case reference != nil:
+		return q.findNumber(ctx, project, reference[1]+reference[2], reference[3], text == reference[3])
+	case isWord && strings.Contains(text, "://"):
+		// A name may hold an address, as in test_connect[postgres://db].
+		if found, err = q.findAddress(ctx, project, text); err != nil || len(found.Runs)+len(found.Jobs) > 0 || wholeAddress.MatchString(text) {
+			return found, err
+		}
+	case isWord:
+		if found.Runs, err = q.Store.RunsOfBuild(ctx, project.ID, triage.Build{ID: text}, "", mostFound); err != nil {
+			return found, err
+		}
+	}
+	var faults [4]error
+	// No name is longer, and what is was pasted.
+	if len(text) < 500 {
+		found.Tests, faults[1] = q.TestsNamed(ctx, project.ID, text, mostFound)
+		found.Jobs, faults[2] = q.Store.JobsNamed(ctx, project.ID, text, mostFound)
+		found.Issues, faults[3] = q.Store.Issues(ctx, project.ID, store.IssueFilter{Query: `"` + strings.ReplaceAll(text, `"`, " ") + `"`, Limit: mostFound})
+	}
+	found.Clusters, faults[0] = q.findClusters(ctx, project, text, len(found.Tests) == 0)
+	if len(text) < 500 && len(found.Runs)+len(found.Tests)+len(found.Jobs)+len(found.Issues)+len(found.Clusters) == 0 {
+		// Its words may be apart, or be a search of issues with filters. That it is none is no fault here.
+		if found.Issues, err = q.Store.Issues(ctx, project.ID, store.IssueFilter{Query: text, Limit: mostFound}); !errors.As(err, new(*search.Error)) {
+			faults[3] = errors.Join(faults[3], err)
+		}
+	}
+	return found, errors.Join(faults[:]...)
+}
+
+func (q *Reader) findNumber(ctx context.Context, project store.Project, repo, digits string, mayBeBuild bool) (found Found, err error) {
+	number, _ := strconv.Atoi(digits) // Nine digits always fit.
+	if found.Issues, err = q.Store.IssuesNumbered(ctx, project.ID, repo, number); err != nil {
+		return found, err
+	}
+	runs, err := q.Store.PullRuns(ctx, project.ID, repo, number, 1)
+	if len(runs) > 0 && !slices.ContainsFunc(found.Issues, func(i store.Issue) bool { return i.PullRequest }) {
+		found.Pull = number
+	}
+	if err == nil && mayBeBuild {
+		found.Runs, err = q.Store.RunsOfBuild(ctx, project.ID, triage.Build{ID: digits}, "", mostFound)
+	}
+	return found, err
+}
+
+func (q *Reader) findAddress(ctx context.Context, project store.Project, address string) (found Found, err error) {
+	linked := triage.ReadLink(address)
+	if len(linked.Builds) == 0 && len(linked.Jobs) > 0 {
+		for _, name := range []string{linked.Jobs[0], triage.ResolveJobs(linked.Jobs, nil)[0]} {
+			if found.Jobs, err = q.Store.JobsNamed(ctx, project.ID, name, mostFound); err != nil || len(found.Jobs) > 0 {
+				break
+			}
+		}
+		return found, err
+	}
+	found.Runs, err = q.Store.RunsOfBuild(ctx, project.ID, append(linked.Builds, triage.Build{})[0], address, mostFound)
+	return found, err
+}
+
+// findClusters tries the text as a part of a failure and, if it may be pasted, as a whole one and as a log that holds one.
+func (q *Reader) findClusters(ctx context.Context, project store.Project, text string, mayBePasted bool) ([]store.Cluster, error) {
+	ids, err := q.ClustersHolding(ctx, project.ID, text, mostFound)
+	if err == nil && len(ids) == 0 && mayBePasted && len(strings.Fields(text)) > 2 {
+		text = redact.Text(text)
+		if ids, err = q.PeekClusters(ctx, project.ID, []cluster.Signature{cluster.Sign("", text)}); err == nil && ids[0] == 0 {
+			ids, err = q.ClustersLike(ctx, project.ID, text)
+		}
+	}
+	var clusters []store.Cluster
+	for _, id := range ids[:min(len(ids), mostFound)] {
+		found, err := q.Store.Cluster(ctx, project.ID, id)
+		if err != nil {
+			return nil, err
+		}
+		clusters = append(clusters, found)
+	}
+	return clusters, err
+}

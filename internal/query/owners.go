@@ -1,0 +1,113 @@
+package query
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"maps"
+	"slices"
+
+	"github.com/flakeline/flakeline/internal/ci"
+	"github.com/flakeline/flakeline/internal/store"
+	"github.com/flakeline/flakeline/internal/verdict/compact"
+	"github.com/flakeline/flakeline/internal/verdict/owners"
+	"github.com/flakeline/flakeline/internal/verdict/suspect"
+)
+
+// Owners returns a finder of the owners of the project's tests.
+func (q *Reader) Owners(ctx context.Context, projectID int32) (*owners.Finder, error) {
+	book, _, err := q.Store.OwnersSetting(ctx, projectID)
+	return owners.NewFinder(book), err
+}
+
+// OwnerLoad is what is on one owner's plate. Tests are counted in each job.
+type OwnerLoad struct {
+	Owner                     string
+	Broken, Flaky, OpenIssues int
+}
+
+// OwnerLoads lists the owners of the tests that failed in a scope and of the open issues, the most troubled first.
+func (q *Reader) OwnerLoads(ctx context.Context, scope store.Scope) ([]OwnerLoad, error) {
+	selection, err := q.selection(ctx, scope)
+	if err != nil {
+		return nil, err
+	}
+	book, err := q.catalog(ctx, scope.ProjectID)
+	if err != nil {
+		return nil, err
+	}
+	issues, err := q.Store.OpenIssuesByOwner(ctx, scope.ProjectID)
+	if err != nil {
+		return nil, err
+	}
+	loads := map[string]OwnerLoad{}
+	for owner, open := range issues {
+		loads[owner] = OwnerLoad{Owner: owner, OpenIssues: open}
+	}
+	byTest := map[int32][compact.Passing + 1]int{}
+	selection.Standings(func(ref compact.TestRef, level compact.Level) {
+		jobs := byTest[ref.TestID]
+		jobs[level]++
+		byTest[ref.TestID] = jobs
+	})
+	ownersOf, err := q.testOwners(ctx, scope.ProjectID, book)
+	if err != nil {
+		return nil, err
+	}
+	for test, jobs := range byTest {
+		for _, owner := range ownersOf(test) {
+			load := loads[owner]
+			loads[owner] = OwnerLoad{owner, load.Broken + jobs[compact.Broken], load.Flaky + jobs[compact.Flaky], load.OpenIssues}
+		}
+	}
+	return slices.SortedFunc(maps.Values(loads), func(a, b OwnerLoad) int {
+		return cmp.Or(b.Broken-a.Broken, b.Flaky-a.Flaky, b.OpenIssues-a.OpenIssues, cmp.Compare(a.Owner, b.Owner))
+	}), nil
+}
+
+// Suspects are the pull requests merged between a broken test's last good and first bad build.
+type Suspects struct {
+	Pulls []suspect.Pull
+	// Partial means that only the latest part of a long range was read.
+	Partial bool
+	// Problem is why GitHub could not say.
+	Problem string
+}
+
+// AddOwners fills in the tests' Owned and Suspects. Those are ranked by the failure in the first bad build.
+func (q *Reader) AddOwners(ctx context.Context, projectID int32, tests []JobTest) error {
+	finder, err := q.Owners(ctx, projectID)
+	if err != nil {
+		return err
+	}
+	ranges := map[store.CommitRange]*store.StoredRange{}
+	for i, test := range tests {
+		tests[i].Owned = finder.Of(test.Suite, test.Name, test.File)
+		r := store.CommitRange{Repo: test.FirstBad.Repo, Base: test.LastGood.Commit, Head: test.FirstBad.Commit}
+		if test.State != ci.Broken || r.Base == "" || ci.SameCommit(r.Base, r.Head) {
+			continue
+		}
+		if _, asked := ranges[r]; !asked {
+			stored, err := q.Store.Range(ctx, projectID, r)
+			if ranges[r] = nil; err == nil {
+				ranges[r] = &stored
+			} else if !errors.Is(err, store.ErrNotFound) {
+				return err
+			}
+		}
+		stored := ranges[r]
+		if stored == nil {
+			continue
+		}
+		failures, err := q.Store.RunFailures(ctx, test.FirstBad.RunID, test.TestID, 0, 1)
+		if err != nil {
+			return err
+		}
+		var text string
+		if len(failures) > 0 {
+			text = failures[0].Text
+		}
+		tests[i].Suspects = &Suspects{suspect.Rank(stored.Merges.Pulls, text), stored.Merges.Partial, stored.Problem}
+	}
+	return nil
+}

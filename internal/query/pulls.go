@@ -1,0 +1,154 @@
+package query
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"time"
+
+	"github.com/flakeline/flakeline/internal/ci"
+	"github.com/flakeline/flakeline/internal/store"
+	"github.com/flakeline/flakeline/internal/util/contain"
+	"github.com/flakeline/flakeline/internal/util/lists"
+)
+
+// TestedPull is a pull request, with the newest run of each job that tested it.
+type TestedPull struct {
+	Repo   string
+	Number int
+	// Title and Author are empty unless it is mirrored.
+	Title, Author string
+	Jobs, Failing int
+	Runs          int
+	LastStarted   time.Time
+}
+
+// TestedPulls lists the pull requests that ran in a scope, the latest first. With failing, only those with a red job.
+func (q *Reader) TestedPulls(ctx context.Context, scope store.Scope, failing bool, offset, limit int) ([]TestedPull, error) {
+	selection, err := q.selection(ctx, scope)
+	if err != nil {
+		return nil, err
+	}
+	counted := selection.Pulls(failing, offset, limit)
+	pulls, repos, numbers := make([]TestedPull, len(counted)), make([]string, len(counted)), make([]int32, len(counted))
+	for i, p := range counted {
+		pulls[i] = TestedPull{Repo: p.Repo, Number: int(p.Number), Jobs: p.Jobs, Failing: p.Failing, Runs: p.Runs, LastStarted: p.LastStarted.UTC()}
+		repos[i], numbers[i] = p.Repo, p.Number
+	}
+	err = q.Store.EachTitle(ctx, scope.ProjectID, repos, numbers, func(place int, title, author string) { pulls[place].Title, pulls[place].Author = title, author })
+	return pulls, err
+}
+
+// NewestOfEachJob splits runs, newest first, into those that speak for their jobs and the earlier ones.
+func NewestOfEachJob(runs []store.Run) (newest, earlier []store.Run) {
+	standings := map[[2]string]ci.Standing{}
+	for _, run := range runs {
+		job := [2]string{run.Job, string(run.Kind)}
+		standing := standings[job]
+		if standing.Speaks(run.Result) {
+			newest = append(newest, run)
+		} else {
+			earlier = append(earlier, run)
+		}
+		standings[job] = standing
+	}
+	return newest, earlier
+}
+
+// RedRun is a run that failed, or that does not pass though its CI is content.
+type RedRun struct {
+	store.Run
+	Verdict RunVerdict
+}
+
+// PullChecks are the newest run of each job that tested a pull request.
+type PullChecks struct {
+	Red    []RedRun
+	Others []store.Run
+	// Own counts the failures that stand, and Excused those that are known. Blocked counts the runs that do not pass.
+	Own, Excused, Blocked int
+}
+
+// mostPullRuns is how many of a pull request's latest runs are looked at.
+const mostPullRuns = 200
+
+// ownChecks leaves out batches, whose failures may be those of the other pull requests in them.
+func (q *Reader) ownChecks(ctx context.Context, projectID int32, repo string, number, atOnce int) (PullChecks, error) {
+	runs, err := q.Store.PullRuns(ctx, projectID, repo, number, mostPullRuns)
+	if err != nil {
+		return PullChecks{}, err
+	}
+	newest, _ := NewestOfEachJob(slices.DeleteFunc(runs, func(run store.Run) bool { return run.Kind != ci.Presubmit }))
+	return q.Checks(ctx, projectID, newest, atOnce)
+}
+
+// Checks judges so many runs at once, and keeps their order.
+func (q *Reader) Checks(ctx context.Context, projectID int32, runs []store.Run, atOnce int) (c PullChecks, err error) {
+	doubtful, err := q.Store.MayBeRed(ctx, lists.Map(runs, func(run store.Run) int64 { return run.ID }))
+	if err != nil {
+		return c, err
+	}
+	verdicts := make([]RunVerdict, len(runs))
+	group, ctx := contain.NewGroup(ctx, atOnce)
+	for i, run := range runs {
+		if slices.Contains(doubtful, run.ID) {
+			group.Go(func() (err error) {
+				verdicts[i], err = q.RunVerdict(ctx, projectID, run)
+				return err
+			})
+		}
+	}
+	if err := group.Wait(); err != nil {
+		return c, err
+	}
+	for i, run := range runs {
+		v := verdicts[i]
+		red := slices.Contains(doubtful, run.ID) && (run.Result != ci.Success || !v.Passes)
+		if red {
+			c.Red, c.Own, c.Excused = append(c.Red, RedRun{run, v}), c.Own+v.Standing, c.Excused+v.Excused
+		} else {
+			c.Others = append(c.Others, run)
+		}
+		if red && !v.Passes || run.Result == ci.Aborted {
+			c.Blocked++
+		}
+	}
+	return c, nil
+}
+
+// PullDetail is all that is known of a pull request.
+type PullDetail struct {
+	Repo   string
+	Number int
+	// Mirrored and State are nil unless the project has the pull request itself.
+	Mirrored *store.Issue
+	State    *QueuedPull
+	PullChecks
+	Earlier []store.Run
+}
+
+// PullDetail returns ErrNotFound for one that is neither mirrored nor tested. An empty repo stands for that of its newest run.
+func (q *Reader) PullDetail(ctx context.Context, projectID int32, repo string, number int) (PullDetail, error) {
+	d := PullDetail{Repo: repo, Number: number}
+	runs, err := q.Store.PullRuns(ctx, projectID, repo, number, mostPullRuns)
+	if err != nil {
+		return d, err
+	}
+	if len(runs) > 0 {
+		newest := runs[0].Repo
+		d.Repo, runs = cmp.Or(repo, newest), slices.DeleteFunc(runs, func(run store.Run) bool { return run.Repo != "" && run.Repo != newest })
+	}
+	mirrored, err := q.Store.IssuesNumbered(ctx, projectID, d.Repo, number)
+	if at := slices.IndexFunc(mirrored, func(i store.Issue) bool { return i.PullRequest }); at >= 0 {
+		d.Mirrored, d.Repo, d.State = &mirrored[at], mirrored[at].Repo, &QueuedPull{}
+		*d.State, err = q.PullState(ctx, projectID, d.Repo, number)
+	} else if len(runs) == 0 {
+		err = cmp.Or(err, store.ErrNotFound)
+	}
+	if err != nil {
+		return d, err
+	}
+	runs, d.Earlier = NewestOfEachJob(runs)
+	d.PullChecks, err = q.Checks(ctx, projectID, runs, 3)
+	return d, err
+}

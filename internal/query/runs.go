@@ -1,0 +1,112 @@
+package query
+
+import (
+	"cmp"
+	"context"
+	"slices"
+
+	"github.com/flakeline/flakeline/internal/ci"
+	"github.com/flakeline/flakeline/internal/query/cache"
+	"github.com/flakeline/flakeline/internal/store"
+	"github.com/flakeline/flakeline/internal/util/lists"
+	"github.com/flakeline/flakeline/internal/verdict"
+)
+
+// BlamedFailure is a failure with its blame.
+type BlamedFailure struct {
+	store.Failure
+	Accusation verdict.Accusation
+}
+
+func (f BlamedFailure) gated() verdict.GatedFailure {
+	return verdict.GatedFailure{Retried: f.Retried, Blame: f.Accusation.Blame}
+}
+
+// Stands reports whether it keeps its run from passing.
+func (f BlamedFailure) Stands() bool { return f.gated().Stands() }
+
+// RunVerdict is a run's verdict, with the failures that it rests on.
+type RunVerdict struct {
+	verdict.Gate
+	Failures []BlamedFailure
+}
+
+type verdictKey int64
+
+// RunVerdict loads what verdict.Decide needs of a stored run. It is the only way to a stored run's verdict.
+func (q *Reader) RunVerdict(ctx context.Context, projectID int32, run store.Run) (RunVerdict, error) {
+	// A pull request's page asks for its blockers, and then again for each run.
+	return cache.Pinned(ctx, verdictKey(run.ID), func() (v RunVerdict, err error) {
+		facts, gaps, err := q.Store.RunFacts(ctx, run)
+		if err == nil {
+			facts.Gaps, err = q.Gaps(ctx, projectID, gaps)
+		}
+		if err != nil {
+			return v, err
+		}
+		if v.Failures, err = q.BlamedFailures(ctx, projectID, nil, run.ID, 0, 0, verdict.MostCheckedFailures+1); err != nil {
+			return v, err
+		}
+		facts.TooMany = len(v.Failures) > verdict.MostCheckedFailures
+		facts.MainlineOutage = !run.Presubmit && slices.ContainsFunc(v.Failures, func(f BlamedFailure) bool { return f.Finding == ci.InOutage })
+		v.Gate = verdict.Decide(facts, lists.Map(v.Failures, BlamedFailure.gated))
+		return v, nil
+	})
+}
+
+// BlamedFailures is RunFailures with each one's blame. Known may be the failures of the run's verdict, which spares blaming them again.
+func (q *Reader) BlamedFailures(ctx context.Context, projectID int32, known []BlamedFailure, runID int64, testID int32, afterID int64, limit int) ([]BlamedFailure, error) {
+	failures, err := q.Store.RunFailures(ctx, runID, testID, afterID, limit)
+	if err != nil {
+		return nil, err
+	}
+	wanted := lists.ByKey(failures, func(f store.Failure) int64 { return f.ID })
+	if known = slices.DeleteFunc(slices.Clone(known), func(f BlamedFailure) bool { return wanted[f.ID].ID == 0 }); len(known) == len(failures) {
+		return known, nil
+	}
+	accusations, err := q.BlameFailures(ctx, projectID, failures)
+	blamed := make([]BlamedFailure, len(accusations))
+	for i, accusation := range accusations {
+		blamed[i] = BlamedFailure{failures[i], accusation}
+	}
+	return blamed, err
+}
+
+// DetailedFailure is a blamed failure with its test's attempts in the run, and the issues that cover its cluster.
+type DetailedFailure struct {
+	BlamedFailure
+	Tries  []store.Try
+	Issues []store.Issue
+}
+
+// DetailFailures takes failures of one run, and gives each so many attempts at most.
+func (q *Reader) DetailFailures(ctx context.Context, projectID int32, failures []BlamedFailure, mostTries int) ([]DetailedFailure, error) {
+	if len(failures) == 0 {
+		return nil, nil
+	}
+	tries, fault := q.Store.Tries(ctx, failures[0].RunID, lists.Map(failures, func(f BlamedFailure) int32 { return f.TestID }))
+	issues, err := q.Store.ClusterIssues(ctx, projectID, lists.Map(failures, func(f BlamedFailure) int64 { return f.ClusterID }))
+	return lists.Map(failures, func(f BlamedFailure) DetailedFailure {
+		return DetailedFailure{f, tries[f.TestID][:min(len(tries[f.TestID]), mostTries)], issues[f.ClusterID]}
+	}), cmp.Or(fault, err)
+}
+
+// RunDetail is a run with its files, the job's other runs of the same code, and the tests whose failures only repeat another's.
+type RunDetail struct {
+	store.Run
+	Files    []store.ReportFile
+	SameCode []store.Run
+	Folded   []string
+}
+
+// RunDetail returns ErrNotFound for a run that is not the project's.
+func (q *Reader) RunDetail(ctx context.Context, projectID int32, id int64) (d RunDetail, err error) {
+	if d.Run, err = q.Store.Run(ctx, projectID, id); err != nil {
+		return d, err
+	}
+	var faults [3]error
+	d.Files, faults[0] = q.Store.ReportFiles(ctx, id)
+	d.SameCode, faults[1] = q.Store.SameCode(ctx, id)
+	d.Folded, faults[2] = q.Store.FoldedTests(ctx, id)
+	return d, cmp.Or(faults[:]...)
+}

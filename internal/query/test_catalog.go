@@ -1,0 +1,185 @@
+package query
+
+import (
+	"cmp"
+	"context"
+	"maps"
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/flakeline/flakeline/internal/store"
+	"github.com/flakeline/flakeline/internal/verdict"
+	"github.com/flakeline/flakeline/internal/verdict/advice"
+	"github.com/flakeline/flakeline/internal/verdict/owners"
+)
+
+// testCatalog has a project's tests in memory, by block. It never changes.
+type testCatalog map[int32]*testBlock
+
+type testBlock struct {
+	// tests are by id.
+	tests []catalogTest
+	// owners are parallel to tests, and were found from the setting whose hash is ownersFrom.
+	mutex      sync.Mutex
+	owners     [][]string
+	ownersFrom string
+}
+
+type catalogTest struct {
+	ID int32
+	verdict.Test
+	// spellings are all of its suites and names, in lower case.
+	spellings   [][2]string
+	quarantined bool
+}
+
+func (q *Reader) catalog(ctx context.Context, projectID int32) (testCatalog, error) {
+	return q.cachesOf(projectID).tests.Current(ctx, following(q, store.TestRevisions, projectID, func(ctx context.Context, old testCatalog, since int64) (_ testCatalog, err error) {
+		book := testCatalog{}
+		var changed []int32
+		if since != store.AllRevisions {
+			if changed, err = q.Store.ChangedTestBlocks(ctx, projectID, since); err != nil {
+				return nil, err
+			}
+			maps.Copy(book, old)
+			for _, block := range changed {
+				delete(book, block)
+			}
+		}
+		return book, q.Store.EachTestName(ctx, projectID, changed, book.adder())
+	}))
+}
+
+var quarantineTag = regexp.MustCompile(advice.QuarantineTag)
+
+// adder returns what adds a spelling of a test. Tests must come by rising id.
+func (b testCatalog) adder() func(int32, verdict.Test, string, string) {
+	suites := map[string]string{}
+	shared := func(text string) string {
+		suites[text] = cmp.Or(suites[text], text)
+		return suites[text]
+	}
+	return func(id int32, test verdict.Test, suite, name string) {
+		t := catalogTest{ID: id, Test: test}
+		block := b[t.ID/store.TestsInBlock]
+		if block == nil {
+			block = &testBlock{}
+			b[t.ID/store.TestsInBlock] = block
+		}
+		if len(block.tests) == 0 || block.tests[len(block.tests)-1].ID != t.ID {
+			lower := strings.ToLower(t.Name)
+			t.Suite, t.File, t.quarantined = shared(t.Suite), shared(t.File), (strings.Contains(lower, "flaky") || strings.Contains(lower, "quarantine")) && quarantineTag.MatchString(t.Name)
+			block.tests = append(block.tests, t)
+		}
+		last := &block.tests[len(block.tests)-1]
+		if name == last.Name {
+			name = last.Name
+		}
+		// Names that differ only in their place are spelt alike.
+		if spelling := [2]string{shared(strings.ToLower(suite)), strings.ToLower(name)}; len(last.spellings) == 0 || spelling != last.spellings[0] {
+			last.spellings = append(last.spellings, spelling)
+		}
+	}
+}
+
+func (b testCatalog) find(id int32) (block *testBlock, at int, found bool) {
+	if block = b[id/store.TestsInBlock]; block != nil {
+		// The ids of one project mostly follow one another.
+		if at = int(id - block.tests[0].ID); at >= 0 && at < len(block.tests) && block.tests[at].ID == id {
+			return block, at, true
+		}
+		at, found = slices.BinarySearchFunc(block.tests, id, func(t catalogTest, id int32) int { return cmp.Compare(t.ID, id) })
+	}
+	return block, at, found
+}
+
+// test is zero for one that is gone.
+func (b testCatalog) test(id int32) verdict.Test {
+	if block, at, found := b.find(id); found {
+		return block.tests[at].Test
+	}
+	return verdict.Test{}
+}
+
+// filter returns sorted ids, and never nil.
+func (b testCatalog) filter(keep func(*catalogTest) bool) []int32 {
+	ids := []int32{}
+	for _, number := range slices.Sorted(maps.Keys(b)) {
+		for tests, i := b[number].tests, 0; i < len(tests); i++ {
+			if keep(&tests[i]) {
+				ids = append(ids, tests[i].ID)
+			}
+		}
+	}
+	return ids
+}
+
+// namedAny is named for each of some parts. It is never nil.
+func (b testCatalog) namedAny(parts []string) []int32 {
+	ids := []int32{}
+	for _, part := range parts {
+		ids = append(ids, b.named(part)...)
+	}
+	slices.Sort(ids)
+	return slices.Compact(ids)
+}
+
+// named lists the tests with a spelling or origin that holds part, in any letter case. A dot, a space, or a colon and a space, joins its suite and name.
+func (b testCatalog) named(part string) []int32 {
+	part = strings.ToLower(store.Storable(part))
+	var joints [][2]string
+	for i := range len(part) {
+		if part[i] == '.' || part[i] == ' ' {
+			joints = append(joints, [2]string{strings.TrimSuffix(part[:i], ":"), part[i+1:]})
+		}
+	}
+	return b.filter(func(t *catalogTest) bool {
+		if t.Origin != "" && strings.Contains(strings.ToLower(t.Origin), part) {
+			return true
+		}
+		for _, s := range t.spellings {
+			if strings.Contains(s[1], part) || strings.Contains(s[0], part) ||
+				slices.ContainsFunc(joints, func(j [2]string) bool { return strings.HasSuffix(s[0], j[0]) && strings.HasPrefix(s[1], j[1]) }) {
+				return true
+			}
+		}
+		return false
+	})
+}
+
+// testOwners returns what gives a test of the book its owners, or Unowned. It serves one goroutine.
+func (q *Reader) testOwners(ctx context.Context, projectID int32, book testCatalog) (func(int32) []string, error) {
+	setting, from, err := q.Store.OwnersSetting(ctx, projectID)
+	if err != nil {
+		return nil, err
+	}
+	finder := sync.OnceValue(func() *owners.Finder { return owners.NewFinder(setting) })
+	return func(id int32) []string {
+		block, at, found := book.find(id)
+		if !found {
+			return nil
+		}
+		block.mutex.Lock()
+		defer block.mutex.Unlock()
+		if block.ownersFrom != from {
+			block.owners, block.ownersFrom = make([][]string, len(block.tests)), from
+		}
+		if block.owners[at] == nil {
+			block.owners[at] = ownersOrNone(finder(), block.tests[at].Test)
+		}
+		return block.owners[at]
+	}, nil
+}
+
+// testDescriber returns what describes some tests. For a few it does not load the project's whole book.
+func (q *Reader) testDescriber(ctx context.Context, projectID int32, ids []int32) (func(int32) verdict.Test, error) {
+	const few = 1000
+	if len(ids) <= few && !q.cachesOf(projectID).tests.Loaded() {
+		tests, err := store.DescribeTests(ctx, q.Store, ids)
+		return func(id int32) verdict.Test { return tests[id] }, err
+	}
+	book, err := q.catalog(ctx, projectID)
+	return book.test, err
+}

@@ -1,0 +1,124 @@
+package query
+
+import (
+	"context"
+
+	"github.com/flakeline/flakeline/internal/ci"
+	"github.com/flakeline/flakeline/internal/query/tally"
+	"github.com/flakeline/flakeline/internal/store"
+	"github.com/flakeline/flakeline/internal/verdict/compact"
+)
+
+// TestFilter selects a page of tests.
+type TestFilter struct {
+	// Query is part of any spelling of the name, in any letter case.
+	Query string
+	State ci.State
+	// After is the last test of the page before.
+	After compact.TestRef
+	Limit int
+}
+
+// narrowTo keeps the tests of a scope that a filter names.
+func (q *Reader) narrowTo(ctx context.Context, scope store.Scope, filter TestFilter) (store.Scope, error) {
+	if filter.Query != "" {
+		book, err := q.catalog(ctx, scope.ProjectID)
+		if err != nil {
+			return scope, err
+		}
+		scope = scope.OfTests(book.namedAny(q.Store.NamesOf(scope.ProjectID).Forms(filter.Query)))
+	}
+	return scope, nil
+}
+
+// Tests lists the tests that ran in a scope or are broken at its end, in an order that new data does not disturb.
+func (q *Reader) Tests(ctx context.Context, scope store.Scope, filter TestFilter) ([]JobTest, error) {
+	scope, err := q.narrowTo(ctx, scope, filter)
+	if err != nil {
+		return nil, err
+	}
+	selection, err := q.selection(ctx, scope)
+	if err != nil {
+		return nil, err
+	}
+	// The directory knows what ever ran. Only the sets know what ran in the window, so pages of it
+	// are read, each larger than the last, until enough are left.
+	var found []JobTest
+	for wanted := filter.Limit; len(found) < wanted; filter.Limit *= 2 {
+		refs, err := q.directoryPage(ctx, selection, scope.Tests, filter)
+		if err != nil {
+			return nil, err
+		}
+		page, err := q.describeJobTests(ctx, scope, refs)
+		if err != nil {
+			return nil, err
+		}
+		for _, test := range page {
+			if (test.Runs > 0 || test.State == ci.Broken) && len(found) < wanted && (filter.State == "" || test.State == filter.State) {
+				found = append(found, test)
+			}
+		}
+		if len(refs) < filter.Limit {
+			break
+		}
+		filter.After = refs[len(refs)-1]
+	}
+	return found, nil
+}
+
+func (q *Reader) directoryPage(ctx context.Context, selection tally.Selection, tests []int32, filter TestFilter) (refs []compact.TestRef, err error) {
+	if filter.State != "" && filter.State != ci.Passing {
+		selection.Spells(selection.To, selection.To, func(p *tally.Part, state *compact.State) {
+			if ref := (compact.TestRef{HistoryID: p.ID, TestID: state.Test}); len(refs) < filter.Limit && state.Level.State() == filter.State && ref.Compare(filter.After) > 0 {
+				refs = append(refs, ref)
+			}
+		})
+		return refs, nil
+	}
+	histories := []int32{}
+	for _, p := range selection.Parts {
+		if p.ID >= filter.After.HistoryID && (len(p.SelectedRuns()) > 0 || p.HasBroken(selection.To)) {
+			histories = append(histories, p.ID)
+		}
+	}
+	return q.Store.Directory(ctx, histories, tests, filter.After, filter.Limit)
+}
+
+// WorstTests lists the tests that failed in a scope or are broken: broken ones first, then by the failures that
+// no retry cleared. It ignores filter.After, and skips the first offset.
+func (q *Reader) WorstTests(ctx context.Context, scope store.Scope, filter TestFilter, offset int) ([]JobTest, error) {
+	scope, err := q.narrowTo(ctx, scope, filter)
+	if err != nil {
+		return nil, err
+	}
+	selection, err := q.selection(ctx, scope)
+	if err != nil {
+		return nil, err
+	}
+	keep := func(level compact.Level) bool { return filter.State == "" || level.State() == filter.State }
+	return q.describeJobTests(ctx, scope, selection.WorstTests(keep, offset, filter.Limit))
+}
+
+// CountStates counts, by state, the tests in each job that are broken at the end of a scope, or failed in it and are not passing.
+func (q *Reader) CountStates(ctx context.Context, scope store.Scope) (map[ci.State]int, error) {
+	selection, err := q.selection(ctx, scope)
+	counts := map[ci.State]int{}
+	selection.Standings(func(_ compact.TestRef, level compact.Level) {
+		if level != compact.Passing {
+			counts[level.State()]++
+		}
+	})
+	return counts, err
+}
+
+// TestJobs returns a test, and how it did in each job in a scope; or ErrNotFound.
+func (q *Reader) TestJobs(ctx context.Context, scope store.Scope, id int32) (store.Test, []JobTest, error) {
+	// More jobs than any project runs one test in.
+	const mostJobs = 2000
+	test, err := q.Store.Test(ctx, scope.ProjectID, id)
+	if err != nil {
+		return test, nil, err
+	}
+	jobs, err := q.Tests(ctx, scope.OfTest(id), TestFilter{Limit: mostJobs})
+	return test, jobs, err
+}

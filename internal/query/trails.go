@@ -1,0 +1,70 @@
+package query
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"github.com/flakeline/flakeline/internal/bot"
+	"github.com/flakeline/flakeline/internal/store"
+	"github.com/flakeline/flakeline/internal/verdict/compact"
+)
+
+// Trails says how each cluster last showed in each job, and how its tests have done from then up to a time.
+// A pull request's own failure is not held against it.
+func (q *Reader) Trails(ctx context.Context, projectID int32, clusterIDs []int64, to time.Time) (map[int64][]bot.Trail, error) {
+	if len(clusterIDs) == 0 {
+		return nil, nil
+	}
+	hits, err := q.Store.TrailHits(ctx, clusterIDs, to)
+	if err != nil || len(hits) == 0 {
+		return nil, err
+	}
+	scope, tests := store.Scope{ProjectID: projectID, From: to, To: to}, make([]JobTest, len(hits))
+	for i, hit := range hits {
+		if tests[i] = (JobTest{TestRef: hit.TestRef, Test: hit.Test}); hit.From.Before(scope.From) {
+			scope.From = hit.From
+		}
+	}
+	strips, err := q.Strips(ctx, scope, tests)
+	trails := map[int64][]bot.Trail{}
+	for len(hits) > 0 {
+		n := slices.IndexFunc(hits, func(h store.TrailHit) bool {
+			return h.ClusterID != hits[0].ClusterID || h.HistoryID != hits[0].HistoryID
+		})
+		if n < 0 {
+			n = len(hits)
+		}
+		trails[hits[0].ClusterID], hits = append(trails[hits[0].ClusterID], trailOf(hits[:n], strips)), hits[n:]
+	}
+	return trails, err
+}
+
+// trailOf takes the hits of one cluster in one job.
+func trailOf(hits []store.TrailHit, strips map[compact.TestRef][]store.Cell) bot.Trail {
+	trail := bot.Trail{JobLastRan: hits[0].JobLastRan}
+	failed, ran, passes := map[int64]bool{}, map[int64]bool{}, map[int64]int{}
+	for _, hit := range hits {
+		for _, id := range hit.Runs {
+			failed[id], ran[id] = true, true
+		}
+		if hit.Last.After(trail.Last) {
+			trail.Last = hit.Last
+		}
+		for _, cell := range strips[hit.TestRef] {
+			switch later := cell.Started.After(hit.End); {
+			case later && !cell.Failed:
+				passes[cell.RunID]++
+			case !later && !cell.Started.Before(hit.From):
+				ran[cell.RunID] = true
+			}
+		}
+	}
+	trail.Failed, trail.Runs = len(failed), len(ran)
+	for _, passed := range passes {
+		if 2*passed > len(hits) {
+			trail.Clean++
+		}
+	}
+	return trail
+}

@@ -1,0 +1,127 @@
+package query
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"sort"
+	"time"
+
+	"github.com/flakeline/flakeline/internal/ci"
+	"github.com/flakeline/flakeline/internal/query/tally"
+	"github.com/flakeline/flakeline/internal/store"
+	"github.com/flakeline/flakeline/internal/verdict/compact"
+)
+
+// The kinds of Trouble.
+const (
+	Broke       = "broke"
+	Worsened    = "worsened"
+	Recovered   = "recovered"
+	StillBroken = "still_broken"
+)
+
+// Trouble is a cause that keeps tests broken, or whose tests changed state in the last day of a scope.
+type Trouble struct {
+	Kind        string
+	ClusterID   int64
+	Title       string
+	Tests, Jobs int
+	// TestID, Suite, Name, Job and Origin are those of its earliest onset, which lies between LastGood and FirstBad.
+	TestID             int32
+	Suite, Name, Job   string
+	Origin             string
+	LastGood, FirstBad ci.BuildLink
+	Owners             []string
+	Issues             []store.Issue
+}
+
+// Troubles compares the states at the end of a scope with those a day before, and groups them by each
+// test's latest failure. What broke comes first, then what is still broken, what worsened and what recovered.
+func (q *Reader) Troubles(ctx context.Context, scope store.Scope) ([]Trouble, error) {
+	selection, groups, err := q.changeGroups(ctx, scope)
+	if err != nil {
+		return nil, err
+	}
+	return q.describeTroubles(ctx, scope, selection, groups)
+}
+
+// SomeTroubles is the start of a list of troubles.
+type SomeTroubles struct {
+	First []Trouble
+	Total int
+}
+
+// FirstTroubles has so many of the Troubles that are broken, and of the others.
+func (q *Reader) FirstTroubles(ctx context.Context, scope store.Scope, most int) (broken, others SomeTroubles, err error) {
+	selection, groups, err := q.changeGroups(ctx, scope)
+	if err != nil {
+		return broken, others, err
+	}
+	broken.Total = sort.Search(len(groups), func(i int) bool { return groups[i].Turn > tally.StillBroken })
+	others.Total = len(groups) - broken.Total
+	shown := min(most, broken.Total)
+	troubles, err := q.describeTroubles(ctx, scope, selection, slices.Concat(groups[:shown], groups[broken.Total:][:min(most, others.Total)]))
+	if err == nil {
+		broken.First, others.First = troubles[:shown], troubles[shown:]
+	}
+	return broken, others, err
+}
+
+func (q *Reader) changeGroups(ctx context.Context, scope store.Scope) (tally.Selection, []tally.ChangeGroup, error) {
+	selection, err := q.selection(ctx, scope)
+	if err != nil {
+		return selection, nil, err
+	}
+	changes := selection.Changes()
+	err = q.findOldCauses(ctx, changes, scope.To)
+	return selection, selection.GroupChanges(changes), err
+}
+
+func (q *Reader) describeTroubles(ctx context.Context, scope store.Scope, selection tally.Selection, groups []tally.ChangeGroup) ([]Trouble, error) {
+	clusters, testIDs := make([]int64, len(groups)), make([]int32, len(groups))
+	for i, g := range groups {
+		clusters[i], testIDs[i] = g.ClusterID, g.TestID
+	}
+	titles, titlesFault := q.Store.ClustersByID(ctx, clusters)
+	describe, testsFault := q.testDescriber(ctx, scope.ProjectID, testIDs)
+	locate, reposFault := q.repoLocator(ctx, scope.ProjectID)
+	issues, issuesFault := q.Store.ClusterIssues(ctx, scope.ProjectID, clusters)
+	finder, err := q.Owners(ctx, scope.ProjectID)
+	if err := cmp.Or(titlesFault, testsFault, reposFault, issuesFault, err); err != nil {
+		return nil, err
+	}
+	troubles, links := make([]Trouble, len(groups)), map[*ci.BuildLink]int64{}
+	for i, g := range groups {
+		p, test, t := selection.Part(g.HistoryID), describe(g.TestID), &troubles[i]
+		*t = Trouble{Kind: troubleKinds[g.Turn], ClusterID: g.ClusterID, Title: titles[g.ClusterID].Title, Tests: g.Tests, Jobs: g.Jobs,
+			TestID: g.TestID, Suite: test.Suite, Name: test.Name, Origin: test.Origin, Job: p.Name, Owners: finder.Of(test.Suite, test.Name, test.File).Owners, Issues: issues[g.ClusterID]}
+		linkOnset(p, &compact.State{Onset: g.Onset, LastGood: g.LastGood, FirstBad: g.FirstBad}, &t.LastGood, &t.FirstBad, links)
+	}
+	err = q.fillLinks(ctx, links)
+	for i := range troubles {
+		locate(&troubles[i].FirstBad)
+	}
+	return troubles, err
+}
+
+var troubleKinds = [...]string{tally.Broke: Broke, tally.StillBroken: StillBroken, tally.Worsened: Worsened, tally.Recovered: Recovered}
+
+// findOldCauses gives a cluster to the tests that last failed before what is held in memory.
+func (q *Reader) findOldCauses(ctx context.Context, changes []tally.Change, to time.Time) error {
+	var places []int
+	var tests []compact.TestRef
+	for i, c := range changes {
+		if !c.Held {
+			places, tests = append(places, i), append(tests, compact.TestRef{HistoryID: c.HistoryID, TestID: c.TestID})
+		}
+	}
+	if len(places) == 0 {
+		return nil
+	}
+	clusters, err := q.Store.LatestClusters(ctx, tests, to)
+	for i, id := range clusters {
+		changes[places[i]].ClusterID = id
+	}
+	return err
+}

@@ -1,0 +1,161 @@
+package query
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"sync/atomic"
+	"time"
+
+	"github.com/flakeline/flakeline/internal/query/cache"
+	"github.com/flakeline/flakeline/internal/query/tally"
+	"github.com/flakeline/flakeline/internal/store"
+	"github.com/flakeline/flakeline/internal/util/lists"
+	"github.com/flakeline/flakeline/internal/verdict/compact"
+)
+
+const (
+	// A view reaches this much further than was asked, so that it still serves a job that last ran yesterday.
+	viewMargin = 2 * compact.OneDay
+	// Besides each project's default view, so many are kept, for so long after their use and with so many rows together.
+	mostViews, viewLife, mostViewRows = 32, 10 * time.Minute, 2_000_000
+)
+
+// view is the runs, failures and states of a stretch of time, in memory.
+type view struct {
+	store.Reach
+	loaded cache.Value[int64, *tally.View]
+	// clusters are the places of the view's clusters by id. Only a load uses them.
+	clusters map[int64]int32
+	// warmed is what was loaded when it was last warmed.
+	warmed atomic.Pointer[tally.View]
+}
+
+func (v *view) covers(scope store.Scope) bool {
+	return v.ProjectID == scope.ProjectID && v.From <= compact.At(scope.From) && v.To >= compact.At(scope.To) &&
+		(v.Histories == nil || scope.Histories != nil && !slices.ContainsFunc(scope.Histories, func(id int32) bool { return !lists.Has(v.Histories, id) }))
+}
+
+func windowOf(s store.Scope) tally.Window {
+	return tally.Window{From: compact.At(s.From), To: compact.At(s.To), Histories: s.Histories, Tests: s.Tests, Through: s.Through}
+}
+
+// selection returns what a scope holds, as it is stored now.
+func (q *Reader) selection(ctx context.Context, scope store.Scope) (tally.Selection, error) {
+	key := scopeKey{scope.ProjectID, scope.From, scope.To, scope.Through, keyOfList(scope.Histories), keyOfList(scope.Tests)}
+	selection, err := cache.Pinned(ctx, key, func() (tally.Selection, error) {
+		v, err := q.viewOf(ctx, scope)
+		if err != nil {
+			return tally.Selection{}, err
+		}
+		loaded, err := q.load(ctx, v)
+		if err != nil {
+			return tally.Selection{}, err
+		}
+		q.mutex.Lock()
+		if q.projects[scope.ProjectID] == nil || q.projects[scope.ProjectID].defaultView != v {
+			q.views.Put(v, time.Now(), max(loaded.Size(), mostViewRows/mostViews))
+		}
+		q.mutex.Unlock()
+		return loaded.Select(windowOf(scope)), nil
+	})
+	selection.Parts = slices.Clone(selection.Parts)
+	return selection, err
+}
+
+// scopeKey tells scopes apart. Their lists are never changed, so the address of a list's first element identifies it.
+type scopeKey struct {
+	projectID        int32
+	from, to         time.Time
+	through          int64
+	histories, tests listKey
+}
+
+type listKey struct {
+	first  *int32
+	length int
+	all    bool
+}
+
+func keyOfList(ids []int32) listKey {
+	if len(ids) == 0 {
+		return listKey{all: ids == nil}
+	}
+	return listKey{first: &ids[0], length: len(ids)}
+}
+
+func (q *Reader) viewOf(ctx context.Context, scope store.Scope) (*view, error) {
+	if v := q.findView(scope, nil); v != nil {
+		return v, nil
+	}
+	first, last, err := q.Store.RunSpan(ctx, scope.ProjectID)
+	if err != nil {
+		return nil, err
+	}
+	// A window that reaches past the first run holds nothing more.
+	if !first.IsZero() && scope.From.Before(first) {
+		scope.From = first
+	}
+	wanted := store.Reach{ProjectID: scope.ProjectID, From: compact.At(scope.From).Day() - viewMargin, To: compact.At(scope.To).Day() + viewMargin}
+	if last.IsZero() || wanted.To >= compact.At(last) {
+		wanted.To = compact.Forever
+	}
+	if scope.Histories != nil {
+		wanted.Histories = lists.SortedSet(append([]int32{}, scope.Histories...))
+	}
+	return q.findView(scope, &view{Reach: wanted}), nil
+}
+
+// findView returns a view that covers the scope: the default one if it can. Failing that it adds fresh, unless that is nil.
+func (q *Reader) findView(scope store.Scope, fresh *view) *view {
+	caches := q.cachesOf(scope.ProjectID)
+	q.mutex.Lock()
+	defer q.mutex.Unlock()
+	for _, v := range slices.Backward(append(q.views.Keys(), caches.defaultView)) {
+		if v != nil && v.covers(scope) {
+			return v
+		}
+	}
+	if fresh != nil {
+		q.views.Put(fresh, time.Now(), mostViewRows/mostViews)
+	}
+	return fresh
+}
+
+// load returns the view with all that has been stored. Histories that have not changed keep what was counted from them.
+func (q *Reader) load(ctx context.Context, v *view) (*tally.View, error) {
+	return v.loaded.Current(ctx, following(q, store.HistoryRevisions, v.ProjectID, func(ctx context.Context, old *tally.View, since int64) (*tally.View, error) {
+		old = cmp.Or(old, &tally.View{Clusters: []int64{0}})
+		// They differ at a first load, and after one that failed.
+		if len(v.clusters) != len(old.Clusters) {
+			v.clusters = make(map[int64]int32, len(old.Clusters))
+			for place, id := range old.Clusters {
+				v.clusters[id] = int32(place)
+			}
+		}
+		next := &tally.View{Began: v.From, Clusters: old.Clusters, Histories: slices.Clone(old.Histories)}
+		place := func(id int64) int32 {
+			at, known := v.clusters[id]
+			if !known {
+				at, next.Clusters = int32(len(next.Clusters)), append(next.Clusters, id)
+				v.clusters[id] = at
+			}
+			return at
+		}
+		return next, q.Store.EachHistoryChange(ctx, v.Reach, since, place, func(c store.HistoryChange) {
+			var earlier *tally.History
+			at, found := slices.BinarySearchFunc(next.Histories, c.ID, func(h *tally.History, id int32) int { return cmp.Compare(h.ID, id) })
+			if found {
+				earlier = next.Histories[at]
+				next.Histories = slices.Delete(next.Histories, at, at+1)
+			}
+			if compact.At(c.From) < v.From {
+				earlier = nil
+			}
+			if c.Exists {
+				revised := earlier.Revised(c.Job, compact.At(c.From), c.Runs, c.Failures, c.States)
+				revised.OnlyFailing, next.Histories = c.OnlyFailing, slices.Insert(next.Histories, at, revised)
+			}
+		})
+	}))
+}

@@ -1,0 +1,112 @@
+package store_test
+
+import (
+	"math/rand/v2"
+	"slices"
+	"testing"
+	"time"
+
+	"github.com/google/go-cmp/cmp"
+
+	"github.com/flakeline/flakeline/internal/ci"
+	"github.com/flakeline/flakeline/internal/ci/sourcestate"
+	"github.com/flakeline/flakeline/internal/cluster/curation"
+	"github.com/flakeline/flakeline/internal/demo/simulate"
+	"github.com/flakeline/flakeline/internal/query"
+	"github.com/flakeline/flakeline/internal/store"
+	"github.com/flakeline/flakeline/internal/testkit/pgtest"
+	"github.com/flakeline/flakeline/internal/testkit/storetest"
+	"github.com/flakeline/flakeline/internal/verdict/identity"
+)
+
+func openStore(t *testing.T, url string) *store.Store {
+	st := storetest.Must(store.Open(t.Context(), url))
+	t.Cleanup(st.Close)
+	return st
+}
+
+// answers asks what is counted in memory.
+func answers(t *testing.T, st *store.Store, project store.Project, from, to time.Time) map[string]any {
+	ctx := t.Context()
+	scope := storetest.Must(st.Scope(ctx, project.ID, "", from, to))
+	worst := storetest.Must(storetest.Query(st).WorstTests(ctx, scope, query.TestFilter{Limit: 1000}, 0))
+	return map[string]any{
+		"clusters": storetest.Must(storetest.Query(st).Clusters(ctx, scope, query.ClusterFilter{ByHarm: true, Limit: 1000})), "worst": worst, "strips": storetest.Must(storetest.Query(st).Strips(ctx, scope, worst)),
+		"named": storetest.Must(storetest.Query(st).Tests(ctx, scope, query.TestFilter{Query: "QUOTA", Limit: 1000})), "jobs": storetest.Must(storetest.Query(st).Jobs(ctx, scope)),
+		"holding": storetest.Must(storetest.Query(st).ClustersHolding(ctx, project.ID, "refused", 100)), "troubles": storetest.Must(storetest.Query(st).Troubles(ctx, scope)),
+		"states": storetest.Must(storetest.Query(st).StatesByDay(ctx, scope)), "quarantine": storetest.Must(storetest.Query(st).Quarantine(ctx, scope)), "stopped": storetest.Must(storetest.Query(st).StoppedTests(ctx, scope)),
+		"signal": storetest.Must(storetest.Query(st).Signal(ctx, project, "", to, firstStart)),
+	}
+}
+
+// wantCountsOfPostgres compares the clusters' counts with those of plain SQL.
+func wantCountsOfPostgres(t *testing.T, st *store.Store, project store.Project) {
+	scope := storetest.Must(st.Scope(t.Context(), project.ID, "", time.Time{}, time.Time{}))
+	var want, got [][]int
+	err := st.QueryRow(t.Context(), `
+		SELECT coalesce(array_agg(counts ORDER BY counts[2] DESC, counts[1]), '{}') FROM (
+			SELECT ARRAY[cluster_id, count(*), count(*) FILTER (WHERE counted), count(DISTINCT run_id), count(DISTINCT test_id), count(DISTINCT job_id)] AS counts
+			FROM failures f JOIN histories h ON h.id = f.history_id WHERE started BETWEEN $1 AND $2 GROUP BY cluster_id) c`, scope.From, scope.To).Scan(&want)
+	if err != nil || len(want) == 0 {
+		t.Fatal(len(want), err)
+	}
+	for _, c := range storetest.Must(storetest.Query(st).Clusters(t.Context(), scope, query.ClusterFilter{Limit: 1000})) {
+		got = append(got, []int{int(c.ID), c.Failures, c.Counted, c.Runs, c.Tests, c.Jobs})
+	}
+	wantEqual(t, got, want)
+}
+
+func TestMemoryFollowsEveryChangeOfAnotherProcess(t *testing.T) {
+	ctx, url := t.Context(), pgtest.URL(t)
+	writer, reader := openStore(t, url), openStore(t, url)
+	project, scenario := storetest.Must(writer.EnsureProject(ctx, "default")), simulate.Demo(firstStart)
+	builds := scenario.Builds()
+	rand.New(rand.NewPCG(1, 1)).Shuffle(len(builds), func(i, j int) { builds[i], builds[j] = builds[j], builds[i] })
+	cluster := func(place int) int64 {
+		return storetest.Must(storetest.Query(writer).Clusters(ctx, storetest.Must(writer.Scope(ctx, project.ID, "", time.Time{}, time.Time{})), query.ClusterFilter{Limit: 10}))[place].ID
+	}
+	load := func(builds []simulate.Build) func() error {
+		return func() error { storetest.Load(t, writer, project, builds); return nil }
+	}
+	newest := slices.MaxFunc(builds, func(a, b simulate.Build) int { return a.Run.Started.Compare(b.Run.Started) })
+	later := newest
+	later.Run.Build, later.Run.Started = "later", newest.Run.Started.Add(time.Hour)
+	later.Attempts = []ci.Attempt{{Suite: "pkg", Test: "TestQuotaIsNew", Status: ci.Failed, Text: "the ledger refused a new entry"}}
+	for _, step := range []struct {
+		name   string
+		change func() error
+	}{
+		{"half of the runs", load(builds[:len(builds)/2])},
+		{"late runs", load(builds[len(builds)/2:])},
+		{"a new test", load([]simulate.Build{later})},
+		{"a merge", func() error { return writer.MergeClusters(ctx, project.ID, cluster(0), []int64{cluster(1)}) }},
+		{"a rule", func() error {
+			return writer.PutRule(ctx, project.ID, curation.Rule{Name: "down", Condition: curation.Condition{Text: "refused"}, Infrastructure: true})
+		}},
+		{"no rule", func() error { return writer.DeleteRule(ctx, project.ID, "down") }},
+		{"a deleted run", func() error {
+			return writer.ChangeBuilds(ctx, project.ID, later.Run.Job, sourcestate.Changes{Withdrawn: []string{"later"}})
+		}},
+		{"joined jobs", func() error {
+			return writer.SetJobRules(ctx, project.ID, []identity.JobRule{{Match: ".*e2e.*", Name: "e2e"}})
+		}},
+	} {
+		if err := step.change(); err != nil {
+			t.Fatal(step.name, err)
+		}
+		storetest.Deliver(t, writer, project)
+		if err := storetest.Query(reader).Warm(ctx, project); err != nil {
+			t.Fatal(err)
+		}
+		wantCountsOfPostgres(t, reader, project)
+		whole, brief := storetest.Must(storetest.Query(reader).Signal(ctx, project, "", time.Time{}, firstStart)), storetest.Must(storetest.Query(reader).SignalVerdict(ctx, project, "", firstStart))
+		wantEqual(t, brief.Go, whole.Go)
+		fresh := openStore(t, url)
+		for _, window := range [][2]time.Time{{firstStart.AddDate(0, 0, -19), firstStart.AddDate(0, 0, -17)}, {firstStart.AddDate(0, 0, -1)}, {}} {
+			if diff := cmp.Diff(answers(t, fresh, project, window[0], window[1]), answers(t, reader, project, window[0], window[1])); diff != "" {
+				t.Fatalf("after %s, in %v (-loaded now +kept up to date):\n%s", step.name, window, diff)
+			}
+		}
+		fresh.Close()
+	}
+}

@@ -1,0 +1,80 @@
+package store
+
+import (
+	"context"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/jackc/pgx/v5"
+
+	"github.com/flakeline/flakeline/internal/store/packed"
+)
+
+// SignatureExamples has the example of each signature that is still stored.
+func (s *Store) SignatureExamples(ctx context.Context, ids []int64) (map[int64]string, error) {
+	rows, _ := s.Query(ctx, `SELECT id, example FROM signatures WHERE id = ANY($1)`, ids)
+	return collectMap[int64, string](rows)
+}
+
+// ExamplesVersion changes when an example is added or replaced. Examples are replaced only in a deletion, which raises Identity.
+type ExamplesVersion struct {
+	Identity      int
+	LastSignature int64
+}
+
+// VersionOfExamples returns a project's.
+func (s *Store) VersionOfExamples(ctx context.Context, projectID int32) (ExamplesVersion, error) {
+	return queryOne[ExamplesVersion](ctx, s, `SELECT identity_version, (SELECT coalesce(max(id), 0) FROM signatures) FROM projects WHERE id = $1`, projectID)
+}
+
+// Example is the text of a signature's first failure.
+type Example struct {
+	Signature int64
+	Text      string
+}
+
+// ExamplesAfter lists the next examples after a signature. A project's are stored in the order of their ids.
+func (s *Store) ExamplesAfter(ctx context.Context, projectID int32, after int64, limit int) ([]Example, error) {
+	return queryAll[Example](ctx, s, `SELECT id, example FROM signatures WHERE project_id = $1 AND id > $2 ORDER BY id LIMIT $3`, projectID, after, limit)
+}
+
+// ClustersWithText lists the clusters whose title or an example holds part, in any letter case. The caller has searched the examples up to
+// the signature through, and found it in signatures. Claimed adds the clusters for which a rule has claimed a failure of such an example.
+func (s *Store) ClustersWithText(ctx context.Context, projectID int32, part string, signatures []int64, through int64, claimed bool) ([]int64, error) {
+	lower := strings.ToLower(Storable(part))
+	// Folding only ASCII is several times quicker.
+	inTitle := `coalesce(name, title) ILIKE @pattern`
+	if utf8.RuneCountInString(part) == len(part) {
+		inTitle = `strpos(lower(coalesce(name, title) COLLATE "C"), @lower) > 0`
+	}
+	return queryColumn[int64](ctx, s, `
+		WITH holding AS (
+			SELECT id, cluster_id FROM signatures WHERE id IN (SELECT unnest(@signatures::bigint[]))
+			UNION ALL SELECT id, cluster_id FROM signatures WHERE project_id = @project AND id > @through AND example ILIKE @pattern)
+		SELECT id FROM clusters WHERE project_id = @project AND successor_id IS NULL AND `+inTitle+`
+		UNION SELECT cluster_id FROM holding WHERE cluster_id IS NOT NULL
+		UNION SELECT cluster_id FROM rules r WHERE @claimed AND project_id = @project
+			AND EXISTS (SELECT FROM attempts a JOIN holding h ON h.id = a.signature_id WHERE a.rule_id = r.id)`,
+		pgx.NamedArgs{"project": projectID, "signatures": signatures, "through": through, "pattern": containing(part), "lower": lower, "claimed": claimed})
+}
+
+// EachFailureText visits the text of each of some failures, in no order.
+func (s *Store) EachFailureText(ctx context.Context, ids []int64, visit func(id int64, text string)) error {
+	rows, _ := s.Query(ctx, `
+		SELECT s.example, array_agg(a.id), array_agg(a.text) FROM attempts a JOIN signatures s ON s.id = a.signature_id
+		WHERE a.id = ANY($1) GROUP BY s.id`, ids)
+	var example string
+	var own []int64
+	var texts [][]byte
+	_, err := pgx.ForEachRow(rows, []any{&example, &own, &texts}, func() error {
+		for i, id := range own {
+			text, err := packed.ReadText(texts[i], example)
+			if err != nil {
+				return err
+			}
+			visit(id, text)
+		}
+		return nil
+	})
+	return err
+}

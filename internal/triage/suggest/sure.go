@@ -1,0 +1,25 @@
+package suggest
+
+import "github.com/flakeline/flakeline/internal/ci"
+
+// A label is sure with this confidence, and this precision over so many of the issues that training left out.
+const sureLabel, fewestTrials = 0.9, 5
+
+// Sure gives an issue one sure label at most of each group in which none has been added or removed.
+func (m *Model) Sure(issue ci.Issue, events []ci.Event) (labels []string) {
+	settled := map[Group]bool{}
+	for _, label := range issue.Labels {
+		settled[GroupOf(label)] = true
+	}
+	for _, event := range events {
+		if event.Kind == "unlabeled" {
+			settled[GroupOf(event.Subject)] = true
+		}
+	}
+	for _, s := range m.Suggest(issue.Title, issue.Body) {
+		if !settled[s.Group] && s.Confidence >= sureLabel && s.Suggested >= fewestTrials && s.Precision() >= sureLabel {
+			labels, settled[s.Group] = append(labels, s.Name), true
+		}
+	}
+	return labels
+}
