@@ -28,10 +28,31 @@ linters:
             - {pkg: github.com/flakeline/flakeline/internal/store, desc: a decision takes values}
             - {pkg: github.com/flakeline/flakeline/internal/source, desc: a decision takes values}
             - {pkg: github.com/flakeline/flakeline/internal/pipeline, desc: the pipeline calls the decisions}
+            - {pkg: github.com/flakeline/flakeline/internal/query, desc: a decision takes values}
         store:
           files: ["**/internal/store/**", "!$test"]
           deny:
             - {pkg: github.com/flakeline/flakeline/internal/source, desc: the values that both need are in ci/sourcestate}
+            - {pkg: github.com/flakeline/flakeline/internal/query, desc: query calls the store}
+            - {pkg: github.com/flakeline/flakeline/internal/pipeline, desc: the pipeline calls the store}
+            - {pkg: github.com/hashicorp/golang-lru, desc: read caches belong to query}
+        sql:
+          files: ["**/internal/{query,api}/**", "**/web/*.go", "!$test"]
+          deny:
+            - {pkg: github.com/jackc/pgx, desc: SQL belongs to the store}
+        query:
+          files: ["**/internal/query/**", "!$test"]
+          deny:
+            - {pkg: github.com/flakeline/flakeline/internal/pipeline, desc: the pipeline calls query}
+            - {pkg: github.com/flakeline/flakeline/internal/api, desc: the API calls query}
+        api:
+          files: ["**/internal/api/**", "!$test"]
+          deny:
+            - {pkg: github.com/flakeline/flakeline/web, desc: what both need belongs to query}
+        web:
+          files: ["**/web/*.go", "!$test"]
+          deny:
+            - {pkg: github.com/flakeline/flakeline/internal/api, desc: what both need belongs to query}
         sources:
           files: ["**/internal/source/**", "!$test"]
           deny:

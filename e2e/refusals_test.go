@@ -15,7 +15,7 @@ import (
 	"github.com/flakeline/flakeline/internal/demo/simulate"
 	"github.com/flakeline/flakeline/internal/github"
 	"github.com/flakeline/flakeline/internal/pipeline"
-	"github.com/flakeline/flakeline/internal/store"
+	"github.com/flakeline/flakeline/internal/store/schema"
 	"github.com/flakeline/flakeline/internal/testkit/pgtest"
 	"github.com/flakeline/flakeline/internal/testkit/storetest"
 )
@@ -38,7 +38,7 @@ func passesUntilDone(t *testing.T, builds []simulate.Build, refusing bool) (fact
 	m.github.MergePull(repo, pull.Number, "maintainer")
 	changelog := filepath.Join(t.TempDir(), "CHANGELOG.md")
 	writeFile(t, changelog, "## v1.1.0\n\n- Waited for the follower. (#2)\n")
-	st := storetest.Must(store.Open(t.Context(), refuser.URL))
+	st := storetest.Must(schema.Open(t.Context(), refuser.URL))
 	defer st.Close()
 	runner := &pipeline.Runner{Store: st, Observer: unobserved{}, Now: time.Now,
 		GitHub: storetest.Must(github.New(github.Options{BaseURL: m.github.URL, Token: token, Sleep: func(context.Context, time.Duration) error { return nil }}))}

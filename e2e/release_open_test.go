@@ -18,7 +18,7 @@ import (
 
 	"github.com/klauspost/compress/zstd"
 
-	"github.com/flakeline/flakeline/internal/store"
+	"github.com/flakeline/flakeline/internal/store/schema"
 	"github.com/flakeline/flakeline/internal/testkit/sourcetest"
 	"github.com/flakeline/flakeline/internal/testkit/storetest"
 )
@@ -139,7 +139,7 @@ func rowsByTable(backup string) map[string]int64 {
 	archive := storetest.Must(zip.OpenReader(backup))
 	defer archive.Close()
 	rows := map[string]int64{}
-	for _, table := range storetest.Must(store.ReadManifest(&archive.Reader)).Tables {
+	for _, table := range storetest.Must(schema.ReadManifest(&archive.Reader)).Tables {
 		rows[table.Name] = table.Rows
 	}
 	return rows

@@ -11,6 +11,7 @@ import (
 
 	"github.com/flakeline/flakeline/internal/bot"
 	"github.com/flakeline/flakeline/internal/store"
+	"github.com/flakeline/flakeline/internal/store/botdb"
 )
 
 // With bodies of this size at most, so many keep a page small.
@@ -18,7 +19,7 @@ const draftsOnAPage, longestShownBody = 20, 14_000
 
 type botData struct {
 	list[bot.Draft]
-	store.BotSetup
+	botdb.Setup
 	// New and Upkeep count the drafts of issues, and of writes to those that exist. Holds counts them by why they are held.
 	New, Upkeep int
 	Holds       map[string]int
@@ -31,14 +32,14 @@ func (s *site) bot(r *http.Request, p *page) (any, error) {
 	p.Title, p.Section = "Bot", "bot"
 	skip, badSkip := p.skip()
 	shown, badCluster := p.number("cluster", 0, 0, math.MaxInt)
-	setup, setupErr := s.store.BotSetup(r.Context(), p.Project.ID)
-	issues, issuesErr := s.store.Drafts(r.Context(), p.Project.ID)
-	upkeep, upkeepErr := s.store.Upkeep(r.Context(), p.Project.ID)
+	setup, setupErr := botdb.GetSetup(r.Context(), s.store, p.Project.ID)
+	issues, issuesErr := botdb.Drafts(r.Context(), s.store, p.Project.ID)
+	upkeep, upkeepErr := botdb.Upkeep(r.Context(), s.store, p.Project.ID)
 	if err := cmp.Or(badSkip, badCluster, setupErr, issuesErr, upkeepErr); err != nil {
 		return nil, err
 	}
 	setup.Policy = setup.Policy.WithDefaults()
-	d := botData{BotSetup: setup, New: len(issues), Upkeep: len(upkeep), Holds: map[string]int{}, Shown: int64(shown), LongestBody: longestShownBody}
+	d := botData{Setup: setup, New: len(issues), Upkeep: len(upkeep), Holds: map[string]int{}, Shown: int64(shown), LongestBody: longestShownBody}
 	drafts := slices.Concat(issues, upkeep)
 	for _, draft := range drafts {
 		if draft.Held != "" {
@@ -63,7 +64,7 @@ func (s *site) reviewDraft(r *http.Request, p *page) (string, error) {
 	if !slices.Contains([]bot.Outcome{bot.Approved, bot.Dismissed, bot.Withdrawn}, bot.Outcome(decision)) {
 		return "", refusal("The form holds no decision")
 	}
-	if _, err = s.store.ReviewDraft(r.Context(), p.Project.ID, id, bot.Outcome(decision), time.Now()); errors.Is(err, store.ErrNotFound) {
+	if _, err = botdb.ReviewDraft(r.Context(), s.store, p.Project.ID, id, bot.Outcome(decision), time.Now()); errors.Is(err, store.ErrNotFound) {
 		err = refusal("The draft is gone, perhaps because it has been filed")
 	}
 	return p.Link("/bot", "cluster", fmt.Sprint(id), "done", decision), err
@@ -75,8 +76,8 @@ func (s *site) botLog(r *http.Request, p *page) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	var d list[store.BotEntry]
-	entries, err := s.store.BotLog(r.Context(), p.Project.ID, before, pageSize+1)
+	var d list[botdb.Entry]
+	entries, err := botdb.Log(r.Context(), s.store, p.Project.ID, before, pageSize+1)
 	var more bool
 	if d.Rows, more = trim(entries); more {
 		d.Next = p.With("after", d.Rows[pageSize-1].ID)

@@ -12,7 +12,7 @@ import (
 
 func TestApprovingADraft(t *testing.T) {
 	site := demoSite(t)
-	w := walk{browsertest.New(t), t}
+	w := walk{Browser: browsertest.New(t), t: t}
 	w.Open(site + "/p/demo")
 	w.goesTo("Bot")
 	w.sees("drafts of new issues", "waits for approval", "Where it fails", "kind/flake")

@@ -7,14 +7,14 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"github.com/flakeline/flakeline/internal/store"
+	"github.com/flakeline/flakeline/internal/store/historydb"
 )
 
 var march = time.Date(2025, 3, 1, 0, 0, 0, 0, time.UTC)
 
 func TestBarsStandOnTheirDay(t *testing.T) {
-	scope := store.Scope{From: march.Add(9 * time.Hour), To: march.Add(3*day + time.Hour)}
-	got := failureChart(scope, []store.Day{{Day: march.Add(2 * day), Failures: 30, Flaked: 10}}, chartColumns, march.Add(2*day+time.Hour))
+	scope := historydb.Scope{From: march.Add(9 * time.Hour), To: march.Add(3*day + time.Hour)}
+	got := failureChart(scope, []historydb.Day{{Day: march.Add(2 * day), Failures: 30, Flaked: 10}}, chartColumns, march.Add(2*day+time.Hour))
 	want := []drawnColumn{{Label: "Mon 3 Mar: 30 failures, 10 also passed", X: "50%", Width: "25%",
 		Bars: []bar{{"failed", "53%", "50%", "19%", "50%"}, {"flaked", "53%", "25%", "19%", "25%"}}}}
 	if diff := cmp.Diff(want, got.Columns); diff != "" || got.YTicks[2].Label != "40" || *got.Onset != (tick{"50%", "began 3 Mar 01:00"}) {
@@ -23,7 +23,7 @@ func TestBarsStandOnTheirDay(t *testing.T) {
 }
 
 func TestALongWindowPutsSeveralDaysInAColumn(t *testing.T) {
-	got := failureChart(store.Scope{From: march, To: march.Add(31 * day)}, []store.Day{{Day: march, Failures: 1}, {Day: march.Add(day), Failures: 2}}, sparkColumns, time.Time{})
+	got := failureChart(historydb.Scope{From: march, To: march.Add(31 * day)}, []historydb.Day{{Day: march, Failures: 1}, {Day: march.Add(day), Failures: 2}}, sparkColumns, time.Time{})
 	if len(got.Columns) != 1 || got.Columns[0].Label != "2 days from 1 Mar 2025: 3 failures" || got.Onset != nil {
 		t.Errorf("%+v", got)
 	}

@@ -5,7 +5,8 @@ import (
 	"strconv"
 	"time"
 
-	"github.com/flakeline/flakeline/internal/store"
+	"github.com/flakeline/flakeline/internal/store/historydb"
+	"github.com/flakeline/flakeline/internal/store/issuedb"
 	"github.com/flakeline/flakeline/internal/text/words"
 	"github.com/flakeline/flakeline/internal/util/lists"
 )
@@ -21,7 +22,7 @@ type calendar struct {
 	days, size int
 }
 
-func calendarOf(scope store.Scope, mostColumns int) calendar {
+func calendarOf(scope historydb.Scope, mostColumns int) calendar {
 	first := scope.From.Truncate(day)
 	length := int(scope.To.Sub(first)/day) + 1
 	days := (length + mostColumns - 1) / mostColumns
@@ -66,9 +67,9 @@ func sum(a, b float64) float64     { return a + b }
 func highest(a, b float64) float64 { return max(a, b) }
 
 // failureChart marks onset, unless that is zero.
-func failureChart(scope store.Scope, days []store.Day, mostColumns int, onset time.Time) chart {
+func failureChart(scope historydb.Scope, days []historydb.Day, mostColumns int, onset time.Time) chart {
 	cal, total := calendarOf(scope, mostColumns), 0
-	columns := cal.columns(lists.Map(days, func(d store.Day) column {
+	columns := cal.columns(lists.Map(days, func(d historydb.Day) column {
 		total += d.Failures
 		return column{At: d.Day, Values: []float64{float64(d.Failures - d.Flaked - d.Excused), float64(d.Flaked), float64(d.Excused)}}
 	}), sum, func(v []float64) string {
@@ -89,8 +90,8 @@ func failureChart(scope store.Scope, days []store.Day, mostColumns int, onset ti
 	return c
 }
 
-func stateChart(scope store.Scope, days []store.StateDay) chart {
-	columns := calendarOf(scope, chartColumns).columns(lists.Map(days, func(d store.StateDay) column {
+func stateChart(scope historydb.Scope, days []historydb.StateDay) chart {
+	columns := calendarOf(scope, chartColumns).columns(lists.Map(days, func(d historydb.StateDay) column {
 		return column{At: d.Day, Values: []float64{float64(d.Broken), float64(d.Flaky)}}
 	}), highest, func(v []float64) string { return fmt.Sprintf("%.0f broken, %.0f flaky", v[0], v[1]) })
 	c := draw([]series{{"failed", "broken"}, {"flaked", "flaky"}}, columns, countAxis)
@@ -98,9 +99,9 @@ func stateChart(scope store.Scope, days []store.StateDay) chart {
 	return c
 }
 
-func runChart(scope store.Scope, days []store.RunDay) chart {
+func runChart(scope historydb.Scope, days []historydb.RunDay) chart {
 	cal := calendarOf(scope, chartColumns)
-	columns := cal.columns(lists.Map(days, func(d store.RunDay) column {
+	columns := cal.columns(lists.Map(days, func(d historydb.RunDay) column {
 		return column{At: d.Day, Values: []float64{float64(d.Failed), float64(d.Passed)}}
 	}), sum, func(v []float64) string {
 		return fmt.Sprintf("%s of %s passed", percent(int(v[1]), int(v[0]+v[1])), words.Count(int(v[0]+v[1]), "run"))
@@ -131,7 +132,7 @@ func timeAxis(columns []column) axis {
 }
 
 // runLengthChart returns nil if no run has a length.
-func runLengthChart(scope store.Scope, days []store.RunDay) *chart {
+func runLengthChart(scope historydb.Scope, days []historydb.RunDay) *chart {
 	var timed []column
 	for _, d := range days {
 		if d.MedianSeconds > 0 {
@@ -148,7 +149,7 @@ func runLengthChart(scope store.Scope, days []store.RunDay) *chart {
 }
 
 // durationChart has a column for each run. It returns nil if none says how long the test took.
-func durationChart(job string, cells []store.Cell, durations map[int64]time.Duration) *chart {
+func durationChart(job string, cells []historydb.Cell, durations map[int64]time.Duration) *chart {
 	var columns []column
 	for _, cell := range cells {
 		if took := durations[cell.RunID]; took > 0 {
@@ -167,18 +168,18 @@ func durationChart(job string, cells []store.Cell, durations map[int64]time.Dura
 	return &c
 }
 
-func flowChart(weeks []store.IssueWeek) chart {
+func flowChart(weeks []issuedb.IssueWeek) chart {
 	beside := countAxis
 	beside.sideBySide = true
-	c := draw([]series{{"plain", "opened (left)"}, {"passed", "closed (right)"}}, lists.Map(weeks, func(w store.IssueWeek) column {
+	c := draw([]series{{"plain", "opened (left)"}, {"passed", "closed (right)"}}, lists.Map(weeks, func(w issuedb.IssueWeek) column {
 		return column{w.Week, fmt.Sprintf("Week of %s: %d opened, %d closed", w.Week.UTC().Format("2 Jan 2006"), w.Opened, w.Closed), []float64{float64(w.Opened), float64(w.Closed)}}
 	}), beside)
 	c.Title, c.Summary = "Issues a week", "opened and closed"
 	return c
 }
 
-func queueChart(days []store.QueueDay) chart {
-	c := draw([]series{{Class: "plain"}}, lists.Map(days, func(d store.QueueDay) column {
+func queueChart(days []issuedb.QueueDay) chart {
+	c := draw([]series{{Class: "plain"}}, lists.Map(days, func(d issuedb.QueueDay) column {
 		return column{d.Day, fmt.Sprintf("%s: %d", d.Day.UTC().Format("Mon 2 Jan"), d.Size), []float64{float64(d.Size)}}
 	}), countAxis)
 	c.Title, c.Summary = "Size", "by day"

@@ -11,7 +11,10 @@ import (
 
 	"github.com/flakeline/flakeline/internal/bot"
 	"github.com/flakeline/flakeline/internal/query"
-	"github.com/flakeline/flakeline/internal/store"
+	"github.com/flakeline/flakeline/internal/store/botdb"
+	"github.com/flakeline/flakeline/internal/store/clusterdb"
+	"github.com/flakeline/flakeline/internal/store/issuedb"
+	"github.com/flakeline/flakeline/internal/store/releasedb"
 	"github.com/flakeline/flakeline/internal/util/lists"
 	"github.com/flakeline/flakeline/internal/verdict"
 )
@@ -53,11 +56,11 @@ func (s *site) clusters(r *http.Request, p *page) (any, error) {
 type clusterData struct {
 	query.ClusterDetail
 	Chart   chart
-	Links   []store.Link
+	Links   []issuedb.Link
 	Fixes   []query.Fix
 	Draft   *bot.Draft
 	Tests   []testRow
-	Claims  []store.Claim
+	Claims  []clusterdb.Claim
 	Members list[query.Variant]
 	Spread  firstOf[verdict.Spread]
 	// Confinement says to which jobs it keeps, and Rule is a pattern from which to begin a rule.
@@ -73,7 +76,7 @@ func (s *site) cluster(r *http.Request, p *page) (any, error) {
 		return nil, err
 	}
 	d := clusterData{NextWeek: time.Now().AddDate(0, 0, 7)}
-	if d.Cluster, err = s.store.Cluster(r.Context(), p.Project.ID, id); err != nil {
+	if d.Cluster, err = clusterdb.GetCluster(r.Context(), s.store, p.Project.ID, id); err != nil {
 		return nil, err
 	}
 	if d.ID != id {
@@ -83,10 +86,10 @@ func (s *site) cluster(r *http.Request, p *page) (any, error) {
 	stored := d.Cluster
 	err = query.Together(r.Context(),
 		func(ctx context.Context) error { return s.clusterHits(ctx, p, stored, &d) },
-		s.loadFixes(p, store.FixFilter{ClusterID: id}, &d.Fixes),
+		s.loadFixes(p, releasedb.FixFilter{ClusterID: id}, &d.Fixes),
 		func(ctx context.Context) (err error) {
 			if d.Links, err = s.query.ClusterLinks(ctx, p.Project.ID, id, shownRows); err == nil {
-				d.Draft, err = s.store.DraftOf(ctx, p.Project.ID, id)
+				d.Draft, err = botdb.DraftOf(ctx, s.store, p.Project.ID, id)
 			}
 			return err
 		},
@@ -94,7 +97,7 @@ func (s *site) cluster(r *http.Request, p *page) (any, error) {
 	return d, err
 }
 
-func (s *site) clusterHits(ctx context.Context, p *page, stored store.Cluster, d *clusterData) (err error) {
+func (s *site) clusterHits(ctx context.Context, p *page, stored clusterdb.Cluster, d *clusterData) (err error) {
 	if d.ClusterDetail, err = s.query.ClusterDetail(ctx, p.Scope, stored, shownRows, shownFailures); err != nil {
 		return err
 	}
@@ -111,7 +114,7 @@ func (s *site) clusterMembers(ctx context.Context, p *page, id int64, d *cluster
 	if err != nil {
 		return err
 	}
-	if d.Claims, err = s.store.Claims(ctx, p.Project.ID, id); err != nil {
+	if d.Claims, err = clusterdb.Claims(ctx, s.store, p.Project.ID, id); err != nil {
 		return err
 	}
 	members, err := s.query.Variants(ctx, p.Project.ID, id, after, shownRows+1)

@@ -11,6 +11,7 @@ import (
 	"github.com/flakeline/flakeline/internal/cluster/curation"
 	"github.com/flakeline/flakeline/internal/query"
 	"github.com/flakeline/flakeline/internal/store"
+	"github.com/flakeline/flakeline/internal/store/clusterdb"
 )
 
 // mergeClusters merges the ticked clusters into the first, which the list ranked highest.
@@ -22,7 +23,7 @@ func (s *site) mergeClusters(r *http.Request, p *page) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	return p.Link(fmt.Sprint("/clusters/", ids[0]), "done", "merged"), s.store.MergeClusters(r.Context(), p.Project.ID, ids[0], ids[1:])
+	return p.Link(fmt.Sprint("/clusters/", ids[0]), "done", "merged"), clusterdb.MergeClusters(r.Context(), s.store, p.Project.ID, ids[0], ids[1:])
 }
 
 func (s *site) editCluster(r *http.Request, p *page) (string, error) {
@@ -34,21 +35,21 @@ func (s *site) editCluster(r *http.Request, p *page) (string, error) {
 	var done string
 	switch chi.URLParam(r, "edit") {
 	case "rename":
-		done, err = "renamed", s.store.RenameCluster(ctx, p.Project.ID, id, r.PostFormValue("title"))
+		done, err = "renamed", clusterdb.RenameCluster(ctx, s.store, p.Project.ID, id, r.PostFormValue("title"))
 	case "unmute":
-		done, err = "unmuted", s.store.MuteCluster(ctx, p.Project.ID, id, time.Time{})
+		done, err = "unmuted", clusterdb.MuteCluster(ctx, s.store, p.Project.ID, id, time.Time{})
 	case "mute":
 		until, malformed := time.Parse(time.DateOnly, r.PostFormValue("until"))
 		if malformed != nil || until.Before(time.Now()) {
 			return "", refusal("Muting needs a date in the future")
 		}
-		done, err = "muted", s.store.MuteCluster(ctx, p.Project.ID, id, until)
+		done, err = "muted", clusterdb.MuteCluster(ctx, s.store, p.Project.ID, id, until)
 	case "split":
 		if len(r.PostForm["signature"]) == 0 {
 			return "", refusal("No variant is ticked")
 		}
 		done = "split"
-		id, err = s.store.SplitCluster(ctx, p.Project.ID, id, r.PostForm["signature"])
+		id, err = clusterdb.SplitCluster(ctx, s.store, p.Project.ID, id, r.PostForm["signature"])
 	default:
 		err = store.ErrNotFound
 	}
@@ -56,7 +57,7 @@ func (s *site) editCluster(r *http.Request, p *page) (string, error) {
 }
 
 type rulesData struct {
-	Rules   []store.Rule
+	Rules   []clusterdb.Rule
 	Pending bool
 	// Problem is why the conditions in the address have no Preview.
 	Problem string
@@ -89,10 +90,10 @@ func (s *site) putRule(r *http.Request, p *page) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	return p.Link("/rules", "done", "ruled"), s.store.PutRule(r.Context(), p.Project.ID, curation.Rule{Name: r.PostFormValue("name"), Condition: conditionOf(r),
+	return p.Link("/rules", "done", "ruled"), clusterdb.PutRule(r.Context(), s.store, p.Project.ID, curation.Rule{Name: r.PostFormValue("name"), Condition: conditionOf(r),
 		Cluster: append(ids, 0)[0], Title: r.PostFormValue("title"), Issue: r.PostFormValue("issue"), Infrastructure: r.PostFormValue("infrastructure") != ""})
 }
 
 func (s *site) deleteRule(r *http.Request, p *page) (string, error) {
-	return p.Link("/rules", "done", "unruled"), s.store.DeleteRule(r.Context(), p.Project.ID, r.PostFormValue("name"))
+	return p.Link("/rules", "done", "unruled"), clusterdb.DeleteRule(r.Context(), s.store, p.Project.ID, r.PostFormValue("name"))
 }

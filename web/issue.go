@@ -14,6 +14,8 @@ import (
 	"github.com/flakeline/flakeline/internal/query"
 	"github.com/flakeline/flakeline/internal/query/cache"
 	"github.com/flakeline/flakeline/internal/store"
+	"github.com/flakeline/flakeline/internal/store/issuedb"
+	"github.com/flakeline/flakeline/internal/store/releasedb"
 	"github.com/flakeline/flakeline/internal/triage"
 	"github.com/flakeline/flakeline/internal/triage/suggest"
 	"github.com/flakeline/flakeline/internal/util/lists"
@@ -24,7 +26,7 @@ type issueData struct {
 	Links      []linkRow
 	Fixes      []query.Fix
 	Tests      firstOf[triage.Test]
-	Duplicates []store.Duplicate
+	Duplicates []issuedb.Duplicate
 	Labels     []suggest.Suggestion
 	// Comments are the latest, and Earlier counts the others.
 	Comments []ci.Comment
@@ -32,20 +34,20 @@ type issueData struct {
 	// Comparing and Learning mean that the repository's issues are still being read for that.
 	Comparing, Learning bool
 	// NextInQueue follows it in the queue that the reader came from.
-	NextInQueue *store.Issue
+	NextInQueue *issuedb.Issue
 }
 
 type linkRow struct {
-	store.Link
+	issuedb.Link
 	Trend chart
 }
 
-func (s *site) namedIssue(r *http.Request, p *page) (store.Issue, error) {
+func (s *site) namedIssue(r *http.Request, p *page) (issuedb.Issue, error) {
 	number, err := idOf(r, 32)
 	if err != nil {
-		return store.Issue{}, err
+		return issuedb.Issue{}, err
 	}
-	return s.store.IssueByNumber(r.Context(), p.Project.ID, chi.URLParam(r, "owner")+"/"+chi.URLParam(r, "repo"), int(number))
+	return issuedb.IssueByNumber(r.Context(), s.store, p.Project.ID, chi.URLParam(r, "owner")+"/"+chi.URLParam(r, "repo"), int(number))
 }
 
 func (s *site) issue(r *http.Request, p *page) (any, error) {
@@ -67,7 +69,7 @@ func (s *site) issue(r *http.Request, p *page) (any, error) {
 		func(ctx context.Context) (err error) {
 			const shown, leastScore = 5, 0.2
 			d.Duplicates, err = s.query.Duplicates(ctx, p.Project, issue, shown)
-			d.Duplicates = slices.DeleteFunc(d.Duplicates, func(other store.Duplicate) bool { return other.Score < leastScore })
+			d.Duplicates = slices.DeleteFunc(d.Duplicates, func(other issuedb.Duplicate) bool { return other.Score < leastScore })
 			return unlessNotReady(err, &d.Comparing)
 		},
 		func(ctx context.Context) error {
@@ -80,7 +82,7 @@ func (s *site) issue(r *http.Request, p *page) (any, error) {
 			}
 			return unlessNotReady(err, &d.Learning)
 		},
-		s.loadFixes(p, store.FixFilter{Repo: issue.Repo, Issue: issue.Number}, &d.Fixes),
+		s.loadFixes(p, releasedb.FixFilter{Repo: issue.Repo, Issue: issue.Number}, &d.Fixes),
 		func(ctx context.Context) error { return s.issueLinks(ctx, p, first(detail.Links, pageSize).Rows, &d) },
 		func(ctx context.Context) error { return s.nextInQueue(ctx, p, &d) })
 	return d, err
@@ -93,9 +95,9 @@ func unlessNotReady(err error, waiting *bool) error {
 	return err
 }
 
-func (s *site) issueLinks(ctx context.Context, p *page, links []store.Link, d *issueData) error {
-	days, err := s.query.ClusterDays(ctx, p.Scope, lists.Map(links, func(l store.Link) int64 { return l.ClusterID }))
-	d.Links = lists.Map(links, func(l store.Link) linkRow {
+func (s *site) issueLinks(ctx context.Context, p *page, links []issuedb.Link, d *issueData) error {
+	days, err := s.query.ClusterDays(ctx, p.Scope, lists.Map(links, func(l issuedb.Link) int64 { return l.ClusterID }))
+	d.Links = lists.Map(links, func(l issuedb.Link) linkRow {
 		return linkRow{l, failureChart(p.Scope, days[l.ClusterID], sparkColumns, time.Time{})}
 	})
 	return err
@@ -126,13 +128,13 @@ func (s *site) decideLink(r *http.Request, p *page) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	if err = s.store.DecideLink(r.Context(), p.Project.ID, issue, ids[0], confirmed); errors.Is(err, store.ErrNotFound) {
+	if err = issuedb.DecideLink(r.Context(), s.store, p.Project.ID, issue, ids[0], confirmed); errors.Is(err, store.ErrNotFound) {
 		err = refusal(fmt.Sprint("There is no cluster ", ids[0]))
 	}
 	return p.InQueue(issue, "done", decision), err
 }
 
 // InQueue is IssueLink that remembers the queue being worked on. Further parameters follow as pairs.
-func (p *page) InQueue(issue store.Issue, pairs ...any) string {
+func (p *page) InQueue(issue issuedb.Issue, pairs ...any) string {
 	return p.Link(fmt.Sprintf("/issues/%s/%d", issue.Repo, issue.Number), append(pairs, "queue", p.Query.Get("queue"), "owner", p.Query.Get("owner"))...)
 }

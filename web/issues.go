@@ -11,7 +11,7 @@ import (
 
 	"github.com/flakeline/flakeline/internal/query"
 	"github.com/flakeline/flakeline/internal/query/cache"
-	"github.com/flakeline/flakeline/internal/store"
+	"github.com/flakeline/flakeline/internal/store/issuedb"
 	"github.com/flakeline/flakeline/internal/triage"
 	"github.com/flakeline/flakeline/internal/triage/search"
 	"github.com/flakeline/flakeline/internal/triage/suggest"
@@ -19,7 +19,7 @@ import (
 )
 
 type queueRow struct {
-	store.QueueSummary
+	issuedb.QueueSummary
 	Trend chart
 	// Change is in its size since the first day of Trend.
 	Change int
@@ -27,7 +27,7 @@ type queueRow struct {
 
 func (s *site) queueRows(ctx context.Context, p *page) ([]queueRow, error) {
 	queues, err := s.query.Queues(ctx, p.Project.ID, p.Query.Get("owner"), time.Now())
-	return lists.Map(queues, func(q store.QueueSummary) queueRow {
+	return lists.Map(queues, func(q issuedb.QueueSummary) queueRow {
 		row := queueRow{QueueSummary: q}
 		if len(q.Days) > 1 {
 			row.Trend, row.Change = queueChart(q.Days), q.Size-q.Days[0].Size
@@ -55,14 +55,14 @@ func (s *site) issues(r *http.Request, p *page) (any, error) {
 		return nil, err
 	}
 	var d issuesData
-	if d.Total, err = s.store.CountIssues(ctx, p.Project.ID); err != nil {
+	if d.Total, err = issuedb.CountIssues(ctx, s.store, p.Project.ID); err != nil {
 		return nil, err
 	}
 	if d.Queues, err = s.queueRows(ctx, p); err != nil {
 		return nil, err
 	}
 	var issues []query.DescribedIssue
-	filter, name := store.IssueFilter{Query: p.Query.Get("q"), After: after, Limit: pageSize + 1}, p.Query.Get("queue")
+	filter, name := issuedb.IssueFilter{Query: p.Query.Get("q"), After: after, Limit: pageSize + 1}, p.Query.Get("queue")
 	switch at := slices.IndexFunc(d.Queues, func(q queueRow) bool { return q.Name == name }); {
 	case name == "":
 		if issues, err = s.query.Issues(ctx, p.Project.ID, filter); errors.As(err, new(*search.Error)) {
@@ -98,9 +98,9 @@ func (s *site) unreported(ctx context.Context, p *page) (list[query.Unreported],
 }
 
 type flowData struct {
-	store.IssueFlow
+	issuedb.IssueFlow
 	Chart chart
-	Repos []store.Repo
+	Repos []issuedb.Repo
 	// Labels are those of Repo, unless it is still Learning.
 	Repo     string
 	Labels   []suggest.Accuracy
@@ -111,11 +111,11 @@ func (s *site) flow(r *http.Request, p *page) (_ any, err error) {
 	const weeks = 12
 	p.Title, p.Section = "Issue flow", "issues"
 	var d flowData
-	if d.IssueFlow, err = s.store.IssueFlow(r.Context(), p.Project.ID, p.Query.Get("owner"), weeks); err != nil {
+	if d.IssueFlow, err = issuedb.Flow(r.Context(), s.store, p.Project.ID, p.Query.Get("owner"), weeks); err != nil {
 		return nil, err
 	}
 	d.Chart, d.Owners = flowChart(d.Weeks), first(d.Owners, 2*pageSize).Rows
-	if d.Repos, err = s.store.Repos(r.Context(), p.Project.ID); err != nil || len(d.Repos) == 0 {
+	if d.Repos, err = issuedb.Repos(r.Context(), s.store, p.Project.ID); err != nil || len(d.Repos) == 0 {
 		return d, err
 	}
 	d.Repo = cmp.Or(p.Query.Get("repo"), d.Repos[0].GitHub.Name)

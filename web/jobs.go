@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"github.com/flakeline/flakeline/internal/query"
-	"github.com/flakeline/flakeline/internal/store"
+	"github.com/flakeline/flakeline/internal/store/historydb"
 	"github.com/flakeline/flakeline/internal/util/lists"
 )
 
@@ -32,12 +32,12 @@ func (s *site) jobs(r *http.Request, p *page) (any, error) {
 		return nil, err
 	}
 	jobs = first(jobs[min(skip, len(jobs)):], pageSize+1).Rows
-	results, err := s.store.LatestResults(r.Context(), p.Scope, lists.Map(jobs, func(j query.JobCounts) int32 { return j.ID }), listStripRuns)
+	results, err := historydb.LatestResults(r.Context(), s.store, p.Scope, lists.Map(jobs, func(j query.JobCounts) int32 { return j.ID }), listStripRuns)
 	return skipping(p, lists.Map(jobs, func(j query.JobCounts) jobRow { return jobRow{j, newStrip(results[j.ID], listStripRuns)} }), skip), err
 }
 
 type jobData struct {
-	store.Job
+	historydb.Job
 	// Counts is nil if it did not run in the window.
 	Counts  *query.JobCounts
 	Runs    chart
@@ -54,12 +54,12 @@ func (s *site) job(r *http.Request, p *page) (any, error) {
 		return nil, err
 	}
 	var d jobData
-	if d.Job, err = s.store.Job(r.Context(), p.Project.ID, int32(id)); err != nil {
+	if d.Job, err = historydb.GetJob(r.Context(), s.store, p.Project.ID, int32(id)); err != nil {
 		return nil, err
 	}
 	p.Title, p.Section, p.Scope = d.Name, "jobs", p.Scope.OfJob(d.ID)
 	if p.Query.Get("to") == "" {
-		if p.Scope, err = s.store.JobScope(r.Context(), p.Project.ID, d.Job, time.Time{}, time.Time{}); err != nil {
+		if p.Scope, err = historydb.JobScope(r.Context(), s.store, p.Project.ID, d.Job, time.Time{}, time.Time{}); err != nil {
 			return nil, err
 		}
 		p.Scope = p.Scope.LookingBack(time.Duration(p.Days) * day)
@@ -74,7 +74,7 @@ func (s *site) job(r *http.Request, p *page) (any, error) {
 			return err
 		},
 		func(ctx context.Context) error {
-			days, err := s.store.RunsByDay(ctx, p.Scope)
+			days, err := historydb.RunsByDay(ctx, s.store, p.Scope)
 			d.Runs, d.Lengths = runChart(p.Scope, days), runLengthChart(p.Scope, days)
 			return err
 		})
@@ -90,7 +90,7 @@ func (s *site) grid(ctx context.Context, p *page, d *jobData) error {
 	if err != nil {
 		return err
 	}
-	if d.Grid, err = s.query.Grid(ctx, p.Scope, d.Job, store.GridWindow{Query: p.Query.Get("q"), BeforeRun: before, Runs: gridRuns, Skip: skip, Rows: gridRows}); err != nil {
+	if d.Grid, err = s.query.Grid(ctx, p.Scope, d.Job, historydb.GridWindow{Query: p.Query.Get("q"), BeforeRun: before, Runs: gridRuns, Skip: skip, Rows: gridRows}); err != nil {
 		return err
 	}
 	d.First, d.Last = skip+1, skip+len(d.Grid.Rows)

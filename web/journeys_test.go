@@ -123,7 +123,7 @@ func TestJourneys(t *testing.T) {
 		}},
 	} {
 		t.Run(journey.name, func(t *testing.T) {
-			w := walk{browsertest.New(t), t}
+			w := walk{Browser: browsertest.New(t), t: t}
 			w.Open(site + "/p/demo")
 			journey.walk(w)
 		})

@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"github.com/flakeline/flakeline/internal/ci"
-	"github.com/flakeline/flakeline/internal/store"
+	"github.com/flakeline/flakeline/internal/store/issuedb"
 )
 
 // Link is the address of another page of the project, with the same job and window.
@@ -58,7 +58,7 @@ func (p *page) CompareLink(good, bad ci.BuildLink) string {
 }
 
 // IssueLink is the address of the page of an issue or a pull request.
-func (p *page) IssueLink(issue store.Issue) string {
+func (p *page) IssueLink(issue issuedb.Issue) string {
 	if issue.PullRequest {
 		return p.PullLink(issue.Repo, issue.Number)
 	}

@@ -7,7 +7,7 @@ import (
 
 	"github.com/flakeline/flakeline/internal/ci"
 	"github.com/flakeline/flakeline/internal/query"
-	"github.com/flakeline/flakeline/internal/store"
+	"github.com/flakeline/flakeline/internal/store/sourcedb"
 )
 
 const overviewRows, mostOverviewRows = 8, 200
@@ -15,7 +15,7 @@ const overviewRows, mostOverviewRows = 8, 200
 type overviewData struct {
 	health
 	Runs    query.RunCounts
-	Sources []store.Source
+	Sources []sourcedb.Source
 }
 
 // health is what the overview shows of a project, and an owner's page of its part.
@@ -32,7 +32,7 @@ func (s *site) overview(r *http.Request, p *page) (_ any, err error) {
 	ctx := r.Context()
 	p.Title, p.Section = "Overview", "overview"
 	var d overviewData
-	if d.Sources, err = s.store.Sources(ctx, p.Project.ID); err != nil || p.Empty() {
+	if d.Sources, err = sourcedb.Sources(ctx, s.store, p.Project.ID); err != nil || p.Empty() {
 		return d, err
 	}
 	if d.Runs, err = s.query.CountRuns(ctx, p.Scope); err != nil {

@@ -4,7 +4,7 @@ import (
 	"net/http"
 
 	"github.com/flakeline/flakeline/internal/query"
-	"github.com/flakeline/flakeline/internal/store"
+	"github.com/flakeline/flakeline/internal/store/issuedb"
 )
 
 func (s *site) owners(r *http.Request, p *page) (any, error) {
@@ -27,7 +27,7 @@ func (s *site) owner(r *http.Request, p *page) (_ any, err error) {
 	if p.Title, p.Section = p.Query.Get("owner"), "owners"; p.Title == "" {
 		return nil, moved(p.Link("/owners"))
 	}
-	if p.Title == store.Unowned {
+	if p.Title == issuedb.Unowned {
 		p.Title = "No owner"
 	}
 	var d ownerData

@@ -14,11 +14,12 @@ import (
 	"github.com/flakeline/flakeline/internal/auth"
 	"github.com/flakeline/flakeline/internal/query"
 	"github.com/flakeline/flakeline/internal/store"
+	"github.com/flakeline/flakeline/internal/store/historydb"
 )
 
 const (
 	day         = 24 * time.Hour
-	defaultDays = int(store.DefaultWindow / day)
+	defaultDays = int(historydb.DefaultWindow / day)
 	// Ten years. A chart of more has bars too thin to see.
 	mostDays = 3650
 	pageSize = 50
@@ -33,7 +34,7 @@ type page struct {
 	Rights   auth.Rights
 	// Query is the request's, and Scope the runs that its job, days and to select.
 	Query url.Values
-	Scope store.Scope
+	Scope historydb.Scope
 	Days  int
 	Jobs  []string
 	Data  any
@@ -68,10 +69,10 @@ func (s *site) openProject(r *http.Request, p *page) (err error) {
 		}
 		to = to.Add(day - time.Microsecond)
 	}
-	if p.Jobs, err = s.store.JobNames(ctx, p.Project.ID); err != nil {
+	if p.Jobs, err = historydb.JobNames(ctx, s.store, p.Project.ID); err != nil {
 		return err
 	}
-	p.Scope, err = s.store.Scope(ctx, p.Project.ID, p.Query.Get("job"), time.Time{}, to)
+	p.Scope, err = historydb.NewScope(ctx, s.store, p.Project.ID, p.Query.Get("job"), time.Time{}, to)
 	p.Scope = p.Scope.LookingBack(time.Duration(p.Days) * day)
 	return err
 }

@@ -6,7 +6,7 @@ import (
 	"net/http"
 
 	"github.com/flakeline/flakeline/internal/query"
-	"github.com/flakeline/flakeline/internal/store"
+	"github.com/flakeline/flakeline/internal/store/releasedb"
 	"github.com/flakeline/flakeline/internal/util/lists"
 )
 
@@ -55,7 +55,7 @@ func (s *site) pull(r *http.Request, p *page) (any, error) {
 	d := pullData{PullDetail: detail, Red: lists.Map(detail.Red, func(run query.RedRun) redRun { return redRun{RedRun: run} })}
 	if d.Earlier = first(d.Earlier, shownRows).Rows; detail.State != nil {
 		d.State = &pullState{QueuedPull: *detail.State}
-		if err := s.loadFixes(p, store.FixFilter{Repo: d.Repo, Pull: d.Number}, &d.State.Chains)(ctx); err != nil {
+		if err := s.loadFixes(p, releasedb.FixFilter{Repo: d.Repo, Pull: d.Number}, &d.State.Chains)(ctx); err != nil {
 			return nil, err
 		}
 	}

@@ -12,12 +12,13 @@ import (
 	"github.com/flakeline/flakeline/internal/query"
 	"github.com/flakeline/flakeline/internal/release"
 	"github.com/flakeline/flakeline/internal/store"
+	"github.com/flakeline/flakeline/internal/store/releasedb"
 )
 
 type releasesData struct {
-	list[store.Change]
+	list[releasedb.Change]
 	// Versions are the names of Releases, each once.
-	Releases []store.Release
+	Releases []releasedb.Release
 	Versions []string
 	Repos    []string
 	Kinds    []release.Kind
@@ -36,13 +37,13 @@ func (s *site) releases(r *http.Request, p *page) (any, error) {
 	}
 	err = query.Together(r.Context(),
 		func(ctx context.Context) error {
-			changes, err := s.store.Changes(ctx, p.Project.ID, store.ChangeFilter{Repo: repo, Version: p.Query.Get("version"),
+			changes, err := releasedb.Changes(ctx, s.store, p.Project.ID, releasedb.ChangeFilter{Repo: repo, Version: p.Query.Get("version"),
 				Kind: release.Kind(p.Query.Get("kind")), Query: p.Query.Get("q"), Offset: skip, Limit: pageSize + 1})
 			d.list = skipping(p, changes, skip)
 			return err
 		},
 		func(ctx context.Context) (err error) {
-			d.Releases, err = s.store.Releases(ctx, p.Project.ID, "")
+			d.Releases, err = releasedb.Releases(ctx, s.store, p.Project.ID, "")
 			for _, one := range d.Releases {
 				if d.Repos = append(d.Repos, one.Repo); (repo == "" || strings.EqualFold(repo, one.Repo)) && !slices.Contains(d.Versions, one.Version) {
 					d.Versions = append(d.Versions, one.Version)
@@ -73,9 +74,9 @@ func (s *site) askedFixes(ctx context.Context, p *page, d *releasesData) error {
 	}
 	id, _ := strconv.ParseInt(m[2]+m[4]+m[5], 10, 64) // The pattern bounds the digits.
 	repo := m[1] + m[3]
-	filters := []store.FixFilter{{Repo: repo, Pull: int(id)}, {Repo: repo, Issue: int(id)}}
+	filters := []releasedb.FixFilter{{Repo: repo, Pull: int(id)}, {Repo: repo, Issue: int(id)}}
 	if d.Asked = fmt.Sprint(repo, "#", id); m[5] != "" {
-		if d.Asked, filters = fmt.Sprint("cluster ", id), []store.FixFilter{{ClusterID: id}}; id == 0 {
+		if d.Asked, filters = fmt.Sprint("cluster ", id), []releasedb.FixFilter{{ClusterID: id}}; id == 0 {
 			return store.ErrNotFound
 		}
 	}
@@ -99,7 +100,7 @@ func (s *site) missingBackports(r *http.Request, p *page) (any, error) {
 }
 
 // loadFixes is a part of a page that shows chains.
-func (s *site) loadFixes(p *page, filter store.FixFilter, into *[]query.Fix) func(context.Context) error {
+func (s *site) loadFixes(p *page, filter releasedb.FixFilter, into *[]query.Fix) func(context.Context) error {
 	return func(ctx context.Context) error {
 		fixes, err := s.query.Fixes(ctx, p.Project.ID, filter)
 		*into = first(fixes, shownFailures).Rows

@@ -8,7 +8,7 @@ import (
 
 func TestFollowingAFix(t *testing.T) {
 	site := demoSite(t)
-	w := walk{browsertest.New(t), t}
+	w := walk{Browser: browsertest.New(t), t: t}
 	w.Open(site + "/p/demo")
 	w.goesTo("Releases")
 	w.sees("Missing backports", "Fixed on main, and it still fails here", "Also in v1.1.1, by its cherry-pick title")

@@ -7,6 +7,7 @@ import (
 
 	"github.com/flakeline/flakeline/internal/bot"
 	"github.com/flakeline/flakeline/internal/ci"
+	"github.com/flakeline/flakeline/internal/store/botdb"
 	"github.com/flakeline/flakeline/internal/text/words"
 )
 
@@ -20,7 +21,7 @@ type replayData struct {
 func (s *site) replay(r *http.Request, p *page) (any, error) {
 	const usualDays, mostOfACap = 90, 1000
 	p.Title, p.Section = "Replay", "bot"
-	setup, err := s.store.BotSetup(r.Context(), p.Project.ID)
+	setup, err := botdb.GetSetup(r.Context(), s.store, p.Project.ID)
 	if err != nil {
 		return nil, err
 	}

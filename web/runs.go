@@ -6,27 +6,27 @@ import (
 	"slices"
 
 	"github.com/flakeline/flakeline/internal/query"
-	"github.com/flakeline/flakeline/internal/store"
+	"github.com/flakeline/flakeline/internal/store/historydb"
 	"github.com/flakeline/flakeline/internal/verdict"
 )
 
 func (s *site) runs(r *http.Request, p *page) (any, error) {
 	p.Title, p.Section = "Runs", "jobs"
-	filter := store.RunFilter{Incomplete: p.Query.Get("incomplete") != "", Branch: p.Query.Get("branch"), Limit: pageSize + 1}
+	filter := historydb.RunFilter{Incomplete: p.Query.Get("incomplete") != "", Branch: p.Query.Get("branch"), Limit: pageSize + 1}
 	after, err := p.after()
 	if err != nil {
 		return nil, err
 	}
 	if after != 0 {
-		last, err := s.store.Run(r.Context(), p.Project.ID, after)
+		last, err := historydb.GetRun(r.Context(), s.store, p.Project.ID, after)
 		if err != nil {
 			return nil, err
 		}
 		filter.AfterStarted, filter.AfterID = last.Started, last.ID
 	}
-	runs, err := s.store.Runs(r.Context(), p.Scope, filter)
+	runs, err := historydb.Runs(r.Context(), s.store, p.Scope, filter)
 	runs, more := trim(runs)
-	d := list[store.Run]{Rows: runs}
+	d := list[historydb.Run]{Rows: runs}
 	if more {
 		d.Next = p.With("after", runs[pageSize-1].ID)
 	}
@@ -48,10 +48,10 @@ func standingFirst(failures []query.BlamedFailure) []query.BlamedFailure {
 
 type runData struct {
 	list[query.DetailedFailure]
-	SameCode []store.Run
+	SameCode []historydb.Run
 	Folded   firstOf[string]
-	Run      store.Run
-	Files    firstOf[store.ReportFile]
+	Run      historydb.Run
+	Files    firstOf[historydb.ReportFile]
 	JobID    int32
 	Verdict  verdict.Gate
 	// Elsewhere are the failures that stand and are not on this page.
@@ -78,7 +78,7 @@ func (s *site) run(r *http.Request, p *page) (any, error) {
 	}
 	d := runData{Run: detail.Run, SameCode: detail.SameCode, Files: first(detail.Files, pageSize), Folded: first(detail.Folded, pageSize)}
 	p.Title, p.Section = d.Run.Job+" "+d.Run.Build, "jobs"
-	if d.JobID, err = s.store.JobOfRun(ctx, id); err != nil {
+	if d.JobID, err = historydb.JobOfRun(ctx, s.store, id); err != nil {
 		return nil, err
 	}
 	v, err := s.query.RunVerdict(ctx, p.Project.ID, d.Run)

@@ -7,7 +7,7 @@ import (
 
 	"github.com/flakeline/flakeline/internal/ci"
 	"github.com/flakeline/flakeline/internal/demo/simulate"
-	"github.com/flakeline/flakeline/internal/store"
+	"github.com/flakeline/flakeline/internal/store/historydb"
 	"github.com/flakeline/flakeline/internal/testkit/browsertest"
 	"github.com/flakeline/flakeline/internal/testkit/storetest"
 )
@@ -45,7 +45,7 @@ func troubledSite(t *testing.T) string {
 	}
 	storetest.Load(t, st, project, builds)
 	merges := ci.Merges{Pulls: []ci.MergedPull{{Number: 8, Title: "Reword the guide"}, {Number: 7, Title: "Weave <i>baskets", Files: []string{"pkg/pick/basket.go"}}}}
-	if err := st.SaveRange(t.Context(), project.ID, store.CommitRange{Repo: "example/orchard", Base: "0000001f", Head: "00000020"}, merges, "", now); err != nil {
+	if err := historydb.SaveRange(t.Context(), st, project.ID, historydb.CommitRange{Repo: "example/orchard", Base: "0000001f", Head: "00000020"}, merges, "", now); err != nil {
 		t.Fatal(err)
 	}
 	return site

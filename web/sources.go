@@ -4,14 +4,16 @@ import (
 	"net/http"
 
 	"github.com/flakeline/flakeline/internal/query"
-	"github.com/flakeline/flakeline/internal/store"
+	"github.com/flakeline/flakeline/internal/store/historydb"
+	"github.com/flakeline/flakeline/internal/store/rundb"
+	"github.com/flakeline/flakeline/internal/store/sourcedb"
 	"github.com/flakeline/flakeline/internal/verdict/mainline"
 )
 
 type sourcesData struct {
 	Sources   []query.SourceStatus
-	Summary   store.Summary
-	SetAside  []store.SetAside
+	Summary   historydb.Summary
+	SetAside  []sourcedb.SetAside
 	Mainlines mainline.Set
 }
 
@@ -21,10 +23,10 @@ func (s *site) sources(r *http.Request, p *page) (_ any, err error) {
 	if d.Sources, err = s.query.Sources(r.Context(), p.Project.ID); err != nil {
 		return nil, err
 	}
-	if d.SetAside, err = s.store.SetAsideWork(r.Context(), p.Project); err != nil {
+	if d.SetAside, err = sourcedb.SetAsideWork(r.Context(), s.store, p.Project); err != nil {
 		return nil, err
 	}
-	if d.Mainlines, err = s.store.Mainlines(r.Context(), p.Project.ID); err != nil {
+	if d.Mainlines, err = rundb.Mainlines(r.Context(), s.store, p.Project.ID); err != nil {
 		return nil, err
 	}
 	d.Summary, err = s.query.Summary(r.Context(), p.Project.ID)

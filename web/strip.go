@@ -3,7 +3,7 @@ package web
 import (
 	"fmt"
 
-	"github.com/flakeline/flakeline/internal/store"
+	"github.com/flakeline/flakeline/internal/store/historydb"
 	"github.com/flakeline/flakeline/internal/text/words"
 )
 
@@ -23,7 +23,7 @@ type mark struct {
 const markPitch, stripHeight = 6, 20
 
 // newStrip shows the last room cells, flush right.
-func newStrip(cells []store.Cell, room int) strip {
+func newStrip(cells []historydb.Cell, room int) strip {
 	cells = cells[max(0, len(cells)-room):]
 	s := strip{Width: room * markPitch}
 	failed := 0

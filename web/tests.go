@@ -9,7 +9,8 @@ import (
 
 	"github.com/flakeline/flakeline/internal/ci"
 	"github.com/flakeline/flakeline/internal/query"
-	"github.com/flakeline/flakeline/internal/store"
+	"github.com/flakeline/flakeline/internal/store/historydb"
+	"github.com/flakeline/flakeline/internal/store/issuedb"
 	"github.com/flakeline/flakeline/internal/verdict/advice"
 	"github.com/flakeline/flakeline/internal/verdict/owners"
 )
@@ -20,7 +21,7 @@ const listStripRuns, wideStripRuns = 30, 100
 type testRow struct {
 	query.JobTest
 	Strip strip
-	cells []store.Cell
+	cells []historydb.Cell
 }
 
 func (s *site) testRows(ctx context.Context, p *page, tests []query.JobTest, runs int) ([]testRow, error) {
@@ -84,15 +85,15 @@ func (s *site) tests(r *http.Request, p *page) (any, error) {
 }
 
 type testData struct {
-	store.Test
+	historydb.Test
 	Jobs       []testRow
 	MoreJobs   int
 	Owned      owners.Owned
 	Chart      chart
 	Durations  *chart
 	Clusters   []clusterRow
-	Failures   []store.Failure
-	Issues     []store.Issue
+	Failures   []historydb.Failure
+	Issues     []issuedb.Issue
 	Quarantine advice.Quarantine
 }
 
@@ -102,7 +103,7 @@ func (s *site) test(r *http.Request, p *page) (any, error) {
 		return nil, err
 	}
 	var d testData
-	if d.Test, err = s.store.Test(r.Context(), p.Project.ID, int32(id)); err != nil {
+	if d.Test, err = historydb.GetTest(r.Context(), s.store, p.Project.ID, int32(id)); err != nil {
 		return nil, err
 	}
 	p.Title, p.Section, p.Scope = d.Name, "tests", p.Scope.OfTest(d.ID)
@@ -118,7 +119,7 @@ func (s *site) test(r *http.Request, p *page) (any, error) {
 		},
 		func(ctx context.Context) (err error) {
 			if d.Failures, err = s.query.Failures(ctx, p.Scope, 0, shownFailures); err == nil {
-				d.Issues, err = s.store.TestIssues(ctx, p.Project.ID, d.ID, shownFailures)
+				d.Issues, err = issuedb.TestIssues(ctx, s.store, p.Project.ID, d.ID, shownFailures)
 			}
 			return err
 		})

@@ -22,6 +22,7 @@ import (
 	"github.com/flakeline/flakeline/internal/query"
 	"github.com/flakeline/flakeline/internal/query/cache"
 	"github.com/flakeline/flakeline/internal/store"
+	"github.com/flakeline/flakeline/internal/store/clusterdb"
 )
 
 //go:embed templates static
@@ -188,7 +189,7 @@ func (s *site) fail(w http.ResponseWriter, r *http.Request, p *page, err error) 
 		status, p.Title, p.Data = http.StatusNotFound, "Not found", "There is nothing at "+r.URL.Path+". It may have been deleted; try the search above."
 	case errors.As(err, &bad):
 		status, p.Title, p.Data = http.StatusBadRequest, "The address has a mistake", bad.Error()
-	case errors.As(err, &wrong), errors.As(err, &field), errors.Is(err, store.ErrConfigRule):
+	case errors.As(err, &wrong), errors.As(err, &field), errors.Is(err, clusterdb.ErrConfigRule):
 		status, p.Title, p.Data = http.StatusUnprocessableEntity, "Nothing was changed", err.Error()+". Go back to correct it."
 	case errors.As(err, new(*http.MaxBytesError)):
 		status, p.Title, p.Data = http.StatusRequestEntityTooLarge, "Nothing was changed", "A form has 1 MB at most."

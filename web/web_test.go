@@ -19,6 +19,7 @@ import (
 	"github.com/flakeline/flakeline/internal/demo"
 	"github.com/flakeline/flakeline/internal/pipeline"
 	"github.com/flakeline/flakeline/internal/store"
+	"github.com/flakeline/flakeline/internal/store/issuedb"
 	"github.com/flakeline/flakeline/internal/testkit/authtest"
 	"github.com/flakeline/flakeline/internal/testkit/browsertest"
 	"github.com/flakeline/flakeline/internal/testkit/storetest"
@@ -165,8 +166,8 @@ func TestUsersTextStaysTextAndFitsAPhone(t *testing.T) {
 			Reports: []ci.Report{{Path: markup, Problem: markup, Attempts: []ci.Attempt{{Suite: markup, Test: markup, Status: ci.Failed, Text: "no " + markup}}}},
 		})
 	}
-	repo := storetest.Must(st.EnsureRepo(t.Context(), project.ID, ci.Repo{ID: 1, Name: "example/orchard"}))
-	storetest.Must(st.SaveIssues(t.Context(), repo.ID, []ci.Issue{{Number: 1, Title: markup, Body: markup + " [a](javascript:alert(1))", Labels: []string{"sig/" + markup},
+	repo := storetest.Must(issuedb.EnsureRepo(t.Context(), st, project.ID, ci.Repo{ID: 1, Name: "example/orchard"}))
+	storetest.Must(issuedb.SaveIssues(t.Context(), st, repo.ID, []ci.Issue{{Number: 1, Title: markup, Body: markup + " [a](javascript:alert(1))", Labels: []string{"sig/" + markup},
 		Author: ci.Account{Login: markup}, State: ci.IssueOpen, Created: now, URL: "javascript:alert(1)"}}))
 	if err := storetest.Runner(st).Triage(t.Context(), project); err != nil {
 		t.Fatal(err)

@@ -10,6 +10,7 @@ import (
 
 	"github.com/flakeline/flakeline/internal/app"
 	"github.com/flakeline/flakeline/internal/store"
+	"github.com/flakeline/flakeline/internal/store/schema"
 	"github.com/flakeline/flakeline/internal/text/words"
 )
 
@@ -28,24 +29,24 @@ func (c *backupCommand) Run(ctx context.Context) error {
 	})
 }
 
-func (c *backupCommand) write(ctx context.Context, st *store.Store) (store.Manifest, error) {
+func (c *backupCommand) write(ctx context.Context, st *store.Store) (schema.Manifest, error) {
 	if c.File == "-" {
-		return st.Backup(ctx, os.Stdout)
+		return schema.Backup(ctx, st, os.Stdout)
 	}
 	// Only its owner can read such a file, which suits one that holds private projects.
 	draft, err := os.CreateTemp(filepath.Dir(c.File), filepath.Base(c.File)+".part-*")
 	if err != nil {
-		return store.Manifest{}, fmt.Errorf("cannot write %s: %w", c.File, errors.Unwrap(err))
+		return schema.Manifest{}, fmt.Errorf("cannot write %s: %w", c.File, errors.Unwrap(err))
 	}
 	defer os.Remove(draft.Name())
-	manifest, err := st.Backup(ctx, draft)
+	manifest, err := schema.Backup(ctx, st, draft)
 	if err := errors.Join(err, draft.Sync(), draft.Close()); err != nil {
 		return manifest, err
 	}
 	return manifest, os.Rename(draft.Name(), c.File)
 }
 
-func contentOf(m store.Manifest) string {
+func contentOf(m schema.Manifest) string {
 	return words.Count(len(m.Projects), "project") + " with " + words.Count(m.Runs, "run")
 }
 
@@ -62,12 +63,12 @@ func (c *restoreCommand) Run(ctx context.Context) error {
 		return app.Usage(err)
 	}
 	defer archive.Close()
-	manifest, err := store.ReadManifest(&archive.Reader)
+	manifest, err := schema.ReadManifest(&archive.Reader)
 	if err != nil {
 		return fmt.Errorf("%s: %w", c.File, err)
 	}
 	return using(ctx, c.Database, store.Connect, func(a *app.App) error {
-		err := a.Store.Restore(ctx, &archive.Reader)
+		err := schema.Restore(ctx, a.Store, &archive.Reader)
 		if err == nil {
 			fmt.Printf("Restored %s, as of %s.\n", contentOf(manifest), manifest.Made.UTC().Format("2006-01-02 15:04 UTC"))
 		}

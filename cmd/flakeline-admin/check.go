@@ -64,7 +64,7 @@ func (c *checkCommand) Run(ctx context.Context) error {
 // checkDatabase starts a private Postgres that exists, and makes none.
 func checkDatabase(ctx context.Context, list *checklist, database app.Database) {
 	connect := func() error {
-		return using(ctx, database, store.Connect, func(a *app.App) error { return a.Store.CheckRights(ctx) })
+		return using(ctx, database, store.Connect, func(a *app.App) error { return a.Store.CheckRights(ctx, false) })
 	}
 	if database.DatabaseURL != "" {
 		list.note("the database", "it answers", connect())

@@ -9,6 +9,8 @@ import (
 	"github.com/flakeline/flakeline/internal/app"
 	"github.com/flakeline/flakeline/internal/pipeline"
 	"github.com/flakeline/flakeline/internal/store"
+	"github.com/flakeline/flakeline/internal/store/issuedb"
+	"github.com/flakeline/flakeline/internal/store/rundb"
 	"github.com/flakeline/flakeline/internal/text/words"
 )
 
@@ -32,12 +34,12 @@ type deleteRun struct {
 
 func (c *deleteRun) Run(ctx context.Context) error {
 	return inProject(ctx, c.Database, c.Project, func(a *app.App, project store.Project) error {
-		ids, err := a.Store.FindRuns(ctx, project.ID, c.Job, c.Build)
+		ids, err := rundb.FindRuns(ctx, a.Store, project.ID, c.Job, c.Build)
 		if err == nil && len(ids) == 0 {
 			err = fmt.Errorf("project %s has no build %s of %s", project.Name, c.Build, c.Job)
 		}
 		for i := 0; i < len(ids) && err == nil; i++ {
-			err = a.Store.DeleteRun(ctx, project.ID, ids[i])
+			err = rundb.DeleteRun(ctx, a.Store, project.ID, ids[i])
 		}
 		if err != nil {
 			return err
@@ -54,7 +56,7 @@ type deleteJob struct {
 
 func (c *deleteJob) Run(ctx context.Context) error {
 	return inProject(ctx, c.Database, c.Project, func(a *app.App, project store.Project) error {
-		runs, err := a.Store.DeleteJob(ctx, project.ID, c.Job)
+		runs, err := rundb.DeleteJob(ctx, a.Store, project.ID, c.Job)
 		if err != nil {
 			return missing(err, "project %s has no job %s", project.Name, c.Job)
 		}
@@ -81,7 +83,7 @@ func (c *deleteSource) Run(ctx context.Context) error {
 		if repo, isRepo := strings.CutPrefix(c.Location, "github:"); isRepo {
 			locations = append(locations, pipeline.ActionsLocation(repo))
 		}
-		if err := a.Store.DeleteSource(ctx, project.ID, locations...); err != nil {
+		if err := rundb.DeleteSource(ctx, a.Store, project.ID, locations...); err != nil {
 			return missing(err, "project %s has no source %s: write it as the Sources page does", project.Name, c.Location)
 		}
 		fmt.Println("Forgot the source. Its runs and issues stay.")
@@ -98,7 +100,7 @@ type deleteProject struct {
 func (c *deleteProject) Run(ctx context.Context) error {
 	return inProject(ctx, c.Database, c.Project, func(a *app.App, project store.Project) error {
 		total, counting := a.Query().Summary(ctx, project.ID)
-		issues, err := a.Store.CountIssues(ctx, project.ID)
+		issues, err := issuedb.CountIssues(ctx, a.Store, project.ID)
 		if err := errors.Join(counting, err); err != nil {
 			return err
 		}

@@ -11,6 +11,7 @@ import (
 
 	"github.com/flakeline/flakeline/internal/app"
 	"github.com/flakeline/flakeline/internal/store"
+	"github.com/flakeline/flakeline/internal/store/schema"
 )
 
 type cli struct {
@@ -44,7 +45,7 @@ func using(ctx context.Context, database app.Database, open func(context.Context
 
 // inProject is using for work on a project that exists.
 func inProject(ctx context.Context, database app.Database, name string, work func(*app.App, store.Project) error) error {
-	return using(ctx, database, store.Open, func(a *app.App) error {
+	return using(ctx, database, schema.Open, func(a *app.App) error {
 		project, err := a.Store.Project(ctx, name)
 		if err != nil {
 			return missing(err, "the database has no project %s: check --project, and --data-dir or --database-url", name)

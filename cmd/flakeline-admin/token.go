@@ -12,6 +12,7 @@ import (
 	"github.com/flakeline/flakeline/internal/auth"
 	"github.com/flakeline/flakeline/internal/config"
 	"github.com/flakeline/flakeline/internal/store"
+	"github.com/flakeline/flakeline/internal/store/schema"
 )
 
 type tokenCommand struct {
@@ -31,7 +32,7 @@ func (c *createToken) Run(ctx context.Context) error {
 	if err := config.CheckProjectName(c.Project); err != nil {
 		return app.Usage(err)
 	}
-	return using(ctx, c.Database, store.Open, func(a *app.App) error {
+	return using(ctx, c.Database, schema.Open, func(a *app.App) error {
 		project, err := a.Store.Project(ctx, c.Project)
 		if errors.Is(err, store.ErrNotFound) {
 			fmt.Fprintf(os.Stderr, "There was no project %s, so it is created.\n", c.Project)
@@ -53,7 +54,7 @@ func (c *createToken) Run(ctx context.Context) error {
 type listTokens struct{ app.Database }
 
 func (c *listTokens) Run(ctx context.Context) error {
-	return using(ctx, c.Database, store.Open, func(a *app.App) error {
+	return using(ctx, c.Database, schema.Open, func(a *app.App) error {
 		tokens, err := a.Store.Tokens(ctx)
 		if err != nil {
 			return err
@@ -73,7 +74,7 @@ type revokeToken struct {
 }
 
 func (c *revokeToken) Run(ctx context.Context) error {
-	return using(ctx, c.Database, store.Open, func(a *app.App) error {
+	return using(ctx, c.Database, schema.Open, func(a *app.App) error {
 		token, err := a.Store.RevokeToken(ctx, c.ID)
 		if err != nil {
 			return missing(err, "there is no token %d: token list shows them", c.ID)

@@ -13,6 +13,7 @@ import (
 	"github.com/flakeline/flakeline/internal/ci"
 	"github.com/flakeline/flakeline/internal/pipeline"
 	"github.com/flakeline/flakeline/internal/query"
+	"github.com/flakeline/flakeline/internal/store/historydb"
 	"github.com/flakeline/flakeline/internal/text/words"
 )
 
@@ -69,7 +70,7 @@ func summarise(ctx context.Context, out io.Writer, q *query.Reader, project pipe
 type sayFunc func(format string, args ...any)
 
 func sayStates(ctx context.Context, say sayFunc, q *query.Reader, projectID int32) error {
-	scope, err := q.Store.Scope(ctx, projectID, "", time.Time{}, time.Time{})
+	scope, err := historydb.NewScope(ctx, q.Store, projectID, "", time.Time{}, time.Time{})
 	if err != nil {
 		return err
 	}

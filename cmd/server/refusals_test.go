@@ -20,6 +20,7 @@ import (
 	"github.com/flakeline/flakeline/internal/auth/middleware"
 	"github.com/flakeline/flakeline/internal/demo"
 	"github.com/flakeline/flakeline/internal/store"
+	"github.com/flakeline/flakeline/internal/store/schema"
 	"github.com/flakeline/flakeline/internal/testkit/pgtest"
 	"github.com/flakeline/flakeline/internal/testkit/storetest"
 )
@@ -87,7 +88,7 @@ func despite(refuser *pgtest.Refuser, quiet *site, line string) (difference stri
 
 func TestAFailedQueryGivesAnErrorAndLeavesNoTrace(t *testing.T) {
 	database := pgtest.URL(t)
-	st := storetest.Must(store.Open(t.Context(), database))
+	st := storetest.Must(schema.Open(t.Context(), database))
 	defer st.Close()
 	if err := demo.Load(t.Context(), st, "demo", silent{}, time.Date(2025, 3, 20, 12, 0, 0, 0, time.UTC)); err != nil {
 		t.Fatal(err)

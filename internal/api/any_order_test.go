@@ -176,7 +176,7 @@ func (s *sender) wantRecord(h *trueHistory) {
 		}
 		want := h.attempts[number-1]
 		tests.add(want.test, fmt.Sprint("test ", got.TestID))
-		if failed[number-1]++; got.Flaked != passedIn[trueAttempt{want.run, want.test, false}] {
+		if failed[number-1]++; got.Flaked != passedIn[trueAttempt{run: want.run, test: want.test, failed: false}] {
 			s.t.Errorf("%s in build %d has flaked: %v", want.test, want.run.build, got.Flaked)
 		}
 	}

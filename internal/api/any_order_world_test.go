@@ -51,18 +51,18 @@ func newTrueHistory(seed uint64) *trueHistory {
 func (h *trueHistory) casesOf(run *trueRun) [][]testCase {
 	port := func() int { return 32768 + h.random.IntN(28000) }
 	// Two jobs run namesakes in two files, and one test that is the same in both.
-	shared := []testCase{{"opens in " + run.job, "app", "app", "opens", run.job + "/app.test.js"}, {"plain", "app", "app", "starts", ""}}
+	shared := []testCase{{id: "opens in " + run.job, suites: "app", class: "app", name: "opens", file: run.job + "/app.test.js"}, {id: "plain", suites: "app", class: "app", name: "starts", file: ""}}
 	if run.job == "e2e" {
-		return [][]testCase{append(shared, testCase{"serve", "net", "net", fmt.Sprint("TestServe/localhost:", port()), ""})}
+		return [][]testCase{append(shared, testCase{id: "serve", suites: "net", class: "net", name: fmt.Sprint("TestServe/localhost:", port()), file: ""})}
 	}
 	reports := [][]testCase{shared, nil}
 	for i, side := range []string{"left", "right"} {
 		module := "github.com/acme/" + side + "/internal/config"
 		for _, c := range []testCase{
-			{"adds in " + side, "cart", "cart", "adds", side + "/cart.test.js"},
-			{"works in " + side, "Shop>" + side, "test", "works", ""},
-			{"load in " + side, module, module, "TestLoad", ""},
-			{"listen " + side, "net", "net", fmt.Sprint("TestListen/127.0.0.1:", 8080+1010*i), ""},
+			{id: "adds in " + side, suites: "cart", class: "cart", name: "adds", file: side + "/cart.test.js"},
+			{id: "works in " + side, suites: "Shop>" + side, class: "test", name: "works", file: ""},
+			{id: "load in " + side, suites: module, class: module, name: "TestLoad", file: ""},
+			{id: "listen " + side, suites: "net", class: "net", name: fmt.Sprint("TestListen/127.0.0.1:", 8080+1010*i), file: ""},
 		} {
 			// Namesakes stand in one report or in two, as a runner that balances its shards has it.
 			at := h.random.IntN(len(reports))
@@ -71,7 +71,7 @@ func (h *trueHistory) casesOf(run *trueRun) [][]testCase {
 	}
 	// The legs of a matrix run the same tests.
 	for range 2 {
-		reports = append(reports, []testCase{{"leg", "disk", "disk", "TestFlush", ""}, {"dial", "net", "net", fmt.Sprint("TestDial/127.0.0.1:", port()), ""}})
+		reports = append(reports, []testCase{{id: "leg", suites: "disk", class: "disk", name: "TestFlush", file: ""}, {id: "dial", suites: "net", class: "net", name: fmt.Sprint("TestDial/127.0.0.1:", port()), file: ""}})
 	}
 	return reports
 }
@@ -90,7 +90,7 @@ func (h *trueHistory) report(run *trueRun, cases []testCase) {
 		}
 		for again := true; again; {
 			failed, result := h.random.IntN(5) == 0, ""
-			if h.attempts = append(h.attempts, trueAttempt{run, run.repo + " " + c.id, failed}); failed {
+			if h.attempts = append(h.attempts, trueAttempt{run: run, test: run.repo + " " + c.id, failed: failed}); failed {
 				result = fmt.Sprintf("<failure>fault %d</failure>", len(h.attempts))
 			}
 			fmt.Fprintf(&body, `<testcase classname=%q name=%q file=%q time="%.3f">%s</testcase>`, c.class, c.name, c.file, float64(len(h.attempts))/1000, result)

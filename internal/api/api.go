@@ -21,6 +21,8 @@ import (
 	"github.com/flakeline/flakeline/internal/query"
 	"github.com/flakeline/flakeline/internal/query/cache"
 	"github.com/flakeline/flakeline/internal/store"
+	"github.com/flakeline/flakeline/internal/store/clusterdb"
+	"github.com/flakeline/flakeline/internal/store/rundb"
 	"github.com/flakeline/flakeline/internal/triage/search"
 )
 
@@ -202,7 +204,7 @@ func (s *server) problem(ctx context.Context, operation string, err error) error
 		return huma.Error422UnprocessableEntity(err.Error(), &huma.ErrorDetail{Location: "query.q", Message: err.Error()})
 	case errors.Is(err, cache.ErrNotReady):
 		return unavailable(err.Error())
-	case errors.Is(err, store.ErrConfigRule), errors.Is(err, store.ErrExpired):
+	case errors.Is(err, clusterdb.ErrConfigRule), errors.Is(err, rundb.ErrExpired):
 		return huma.Error409Conflict(err.Error())
 	case errors.Is(err, store.ErrNotFound):
 		return huma.Error404NotFound("the project has nothing with that id")

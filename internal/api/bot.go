@@ -7,6 +7,7 @@ import (
 
 	"github.com/flakeline/flakeline/internal/bot"
 	"github.com/flakeline/flakeline/internal/store"
+	"github.com/flakeline/flakeline/internal/store/botdb"
 	"github.com/flakeline/flakeline/internal/util/lists"
 )
 
@@ -65,20 +66,20 @@ type botLogRequest struct {
 
 func (s *server) addBot() {
 	handle(s, get("bot", "get-bot", "Say how the bot last ran"), func(ctx context.Context, project store.Project, _ InProject) (BotStatus, error) {
-		setup, err := s.store.BotSetup(ctx, project.ID)
+		setup, err := botdb.GetSetup(ctx, s.store, project.ID)
 		policy := setup.Policy.WithDefaults()
 		return BotStatus{orNull(string(setup.Mode)), orNull(setup.Repo), policy.Approval, policy.MaxNewPerDay, policy.MaxOpen, policy.MaxCommentsPerDay}, err
 	})
-	handle(s, get("bot/drafts", "list-drafts", "List the issues that the bot would file, in its order"), listDrafts(s.store.Drafts))
-	handle(s, get("bot/upkeep", "list-upkeep", "List what the bot would write to issues that exist"), listDrafts(s.store.Upkeep))
+	handle(s, get("bot/drafts", "list-drafts", "List the issues that the bot would file, in its order"), s.listDrafts(botdb.Drafts))
+	handle(s, get("bot/upkeep", "list-upkeep", "List what the bot would write to issues that exist"), s.listDrafts(botdb.Upkeep))
 	handle(s, route{http.MethodPut, "bot/drafts/{cluster}/review", "review-draft", "Approve or dismiss a cluster's draft"}, s.reviewDraft)
 	handle(s, get("bot/log", "list-bot-log", "List what the bot did or held back, newest first"), s.botLog)
 	handle(s, get("bot/replay", "replay-bot", "Say what the bot would have done over the stored history, and write nothing"), s.replay)
 }
 
-func listDrafts(read func(context.Context, int32) ([]bot.Draft, error)) func(context.Context, store.Project, InProject) (List[Draft], error) {
+func (s *server) listDrafts(read func(context.Context, *store.Store, int32) ([]bot.Draft, error)) func(context.Context, store.Project, InProject) (List[Draft], error) {
 	return func(ctx context.Context, project store.Project, _ InProject) (List[Draft], error) {
-		drafts, err := read(ctx, project.ID)
+		drafts, err := read(ctx, s.store, project.ID)
 		return List[Draft]{Items: lists.Map(drafts, draftOf)}, err
 	}
 }
@@ -89,7 +90,7 @@ func draftOf(d bot.Draft) Draft {
 }
 
 func (s *server) reviewDraft(ctx context.Context, project store.Project, in draftReviewRequest) (Draft, error) {
-	draft, err := s.store.ReviewDraft(ctx, project.ID, in.Cluster, bot.Outcome(in.Body.Decision), time.Now())
+	draft, err := botdb.ReviewDraft(ctx, s.store, project.ID, in.Cluster, bot.Outcome(in.Body.Decision), time.Now())
 	if err != nil {
 		return Draft{}, notFoundAs(err, "that cluster has no draft; bot/drafts lists those that do")
 	}
@@ -102,8 +103,8 @@ func (s *server) botLog(ctx context.Context, project store.Project, in botLogReq
 	if err != nil {
 		return List[LogEntry]{}, err
 	}
-	entries, err := s.store.BotLog(ctx, project.ID, c.ID, in.Limit+1)
-	return pageOf(entries, in.Paged, func(e store.BotEntry) LogEntry {
+	entries, err := botdb.Log(ctx, s.store, project.ID, c.ID, in.Limit+1)
+	return pageOf(entries, in.Paged, func(e botdb.Entry) LogEntry {
 		return LogEntry{e.At, string(e.Action), string(e.Outcome), orNull(e.ClusterID), orNull(e.Repo), orNull(e.Issue), e.Title, e.Reason, orNull(e.Detail)}
-	}, func(last store.BotEntry) cursor { return cursor{ID: last.ID} }), err
+	}, func(last botdb.Entry) cursor { return cursor{ID: last.ID} }), err
 }

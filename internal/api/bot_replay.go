@@ -9,6 +9,7 @@ import (
 	"github.com/flakeline/flakeline/internal/bot"
 	"github.com/flakeline/flakeline/internal/ci"
 	"github.com/flakeline/flakeline/internal/store"
+	"github.com/flakeline/flakeline/internal/store/botdb"
 	"github.com/flakeline/flakeline/internal/util/lists"
 )
 
@@ -25,7 +26,7 @@ func (s *server) replay(ctx context.Context, project store.Project, in replayReq
 	if !in.To.IsZero() && in.From.After(in.To) {
 		return wire.Replay{}, invalid("query.from", in.From.Format(time.RFC3339), "later than to")
 	}
-	setup, err := s.store.BotSetup(ctx, project.ID)
+	setup, err := botdb.GetSetup(ctx, s.store, project.ID)
 	if err != nil {
 		return wire.Replay{}, err
 	}

@@ -9,6 +9,7 @@ import (
 	"github.com/flakeline/flakeline/internal/query"
 	"github.com/flakeline/flakeline/internal/release"
 	"github.com/flakeline/flakeline/internal/store"
+	"github.com/flakeline/flakeline/internal/store/releasedb"
 	"github.com/flakeline/flakeline/internal/util/lists"
 )
 
@@ -76,8 +77,8 @@ func (s *server) addChanges() {
 	handle(s, get("changes", "list-changes", "List and search the entries of releases, the newest version first"), s.changes)
 	handle(s, get("releases", "list-releases", "List the versions, newest first"),
 		func(ctx context.Context, project store.Project, in InRepo) (List[Release], error) {
-			releases, err := s.store.Releases(ctx, project.ID, in.Repo)
-			return List[Release]{Items: lists.Map(releases, func(r store.Release) Release {
+			releases, err := releasedb.Releases(ctx, s.store, project.ID, in.Repo)
+			return List[Release]{Items: lists.Map(releases, func(r releasedb.Release) Release {
 				return Release{r.Repo, r.Version, utcOrNull(r.Published), orNull(r.URL), r.Entries}
 			})}, err
 		})
@@ -94,15 +95,15 @@ func (s *server) changes(ctx context.Context, project store.Project, in changesR
 	if in.Kind != "" && !slices.Contains(release.Kinds(), release.Kind(in.Kind)) {
 		return List[Change]{}, invalid("query.kind", in.Kind, "use one of "+release.KindNames())
 	}
-	changes, err := s.store.Changes(ctx, project.ID, store.ChangeFilter{Repo: in.Repo, Version: in.Version, Component: in.Component, Kind: release.Kind(in.Kind),
+	changes, err := releasedb.Changes(ctx, s.store, project.ID, releasedb.ChangeFilter{Repo: in.Repo, Version: in.Version, Component: in.Component, Kind: release.Kind(in.Kind),
 		Pull: int(in.Pull), Query: in.Query, Offset: max(0, int(c.Rank)), Limit: in.Limit + 1})
-	return pageOf(changes, in.Paged, changeOf, func(store.Change) cursor { return cursor{Rank: max(0, c.Rank) + int32(in.Limit)} }), err
+	return pageOf(changes, in.Paged, changeOf, func(releasedb.Change) cursor { return cursor{Rank: max(0, c.Rank) + int32(in.Limit)} }), err
 }
 
-func changeOf(c store.Change) Change {
+func changeOf(c releasedb.Change) Change {
 	return Change{c.Repo, c.Version, string(c.Kind), c.Section, c.Component, c.Text, append(append([]int{}, c.Pulls...), c.Mentions...), listOrEmpty(c.Authors),
-		lists.Map(c.Twins, func(t store.Twin) string { return t.Version }),
-		lists.Map(c.Twins, func(t store.Twin) ChangeJoin { return ChangeJoin{t.Version, t.Pulls, string(t.By)} })}
+		lists.Map(c.Twins, func(t releasedb.Twin) string { return t.Version }),
+		lists.Map(c.Twins, func(t releasedb.Twin) ChangeJoin { return ChangeJoin{t.Version, t.Pulls, string(t.By)} })}
 }
 
 func (s *server) notes(ctx context.Context, project store.Project, in notesRequest) (ReleaseNotes, error) {

@@ -8,6 +8,8 @@ import (
 	"github.com/flakeline/flakeline/internal/ci"
 	"github.com/flakeline/flakeline/internal/query"
 	"github.com/flakeline/flakeline/internal/store"
+	"github.com/flakeline/flakeline/internal/store/clusterdb"
+	"github.com/flakeline/flakeline/internal/store/historydb"
 	"github.com/flakeline/flakeline/internal/util/lists"
 	"github.com/flakeline/flakeline/internal/verdict"
 )
@@ -79,7 +81,7 @@ func (s *server) clusters(ctx context.Context, project store.Project, in cluster
 	if err != nil {
 		return List[Cluster]{}, err
 	}
-	if scope, c.Through, err = s.store.Freeze(ctx, scope, c.Through); err == nil {
+	if scope, c.Through, err = historydb.Freeze(ctx, s.store, scope, c.Through); err == nil {
 		scope, err = s.query.Narrow(ctx, scope, in.narrowing())
 	}
 	if err != nil {
@@ -99,7 +101,7 @@ func (s *server) clusters(ctx context.Context, project store.Project, in cluster
 }
 
 func (s *server) cluster(ctx context.Context, project store.Project, in clusterRequest) (detail ClusterDetail, err error) {
-	cluster, err := s.store.Cluster(ctx, project.ID, in.ID)
+	cluster, err := clusterdb.GetCluster(ctx, s.store, project.ID, in.ID)
 	if err != nil {
 		return detail, err
 	}

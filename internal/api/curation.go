@@ -8,6 +8,7 @@ import (
 
 	"github.com/flakeline/flakeline/internal/query"
 	"github.com/flakeline/flakeline/internal/store"
+	"github.com/flakeline/flakeline/internal/store/clusterdb"
 )
 
 // Signature is a member of a cluster: failures that read the same once what varies is masked.
@@ -76,19 +77,19 @@ func (s *server) addCuration() {
 	handle(s, get("clusters/{id}/signatures", "list-signatures", "List a cluster's members, and why each is there"), s.signatures)
 	handle(s, route{http.MethodPatch, "clusters/{id}", "rename-cluster", "Rename a cluster"},
 		func(ctx context.Context, project store.Project, in renameRequest) (ClusterDetail, error) {
-			return s.edited(ctx, project, in.ID, s.store.RenameCluster(ctx, project.ID, in.ID, in.Body.Title))
+			return s.edited(ctx, project, in.ID, clusterdb.RenameCluster(ctx, s.store, project.ID, in.ID, in.Body.Title))
 		})
 	handle(s, route{http.MethodPut, "clusters/{id}/mute", "mute-cluster", "Mute a cluster until a time"},
 		func(ctx context.Context, project store.Project, in muteRequest) (ClusterDetail, error) {
-			return s.edited(ctx, project, in.ID, s.store.MuteCluster(ctx, project.ID, in.ID, *cmp.Or(in.Body.Until, &time.Time{})))
+			return s.edited(ctx, project, in.ID, clusterdb.MuteCluster(ctx, s.store, project.ID, in.ID, *cmp.Or(in.Body.Until, &time.Time{})))
 		})
 	handle(s, route{http.MethodPost, "clusters/{id}/merge", "merge-clusters", "Merge other clusters into this one"},
 		func(ctx context.Context, project store.Project, in mergeRequest) (ClusterDetail, error) {
-			return s.edited(ctx, project, in.ID, s.store.MergeClusters(ctx, project.ID, in.ID, in.Body.Clusters))
+			return s.edited(ctx, project, in.ID, clusterdb.MergeClusters(ctx, s.store, project.ID, in.ID, in.Body.Clusters))
 		})
 	handle(s, route{http.MethodPost, "clusters/{id}/split", "split-cluster", "Move signatures to a new cluster, and describe that"},
 		func(ctx context.Context, project store.Project, in splitRequest) (ClusterDetail, error) {
-			founded, err := s.store.SplitCluster(ctx, project.ID, in.ID, in.Body.Signatures)
+			founded, err := clusterdb.SplitCluster(ctx, s.store, project.ID, in.ID, in.Body.Signatures)
 			return s.edited(ctx, project, founded, err)
 		})
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/danielgtaylor/huma/v2"
 
 	"github.com/flakeline/flakeline/internal/store"
+	"github.com/flakeline/flakeline/internal/store/rundb"
 )
 
 // Deleted acknowledges a deletion. What was derived follows in a moment.
@@ -24,11 +25,11 @@ type deleteJobRequest struct {
 func (s *server) addDeletions() {
 	handle(s, route{http.MethodDelete, "runs/{id}", "delete-run", "Delete a run. Its source does not bring it back"},
 		func(ctx context.Context, project store.Project, in OfRun) (Deleted, error) {
-			return s.deleted(ctx, project, 1, s.store.DeleteRun(ctx, project.ID, in.ID))
+			return s.deleted(ctx, project, 1, rundb.DeleteRun(ctx, s.store, project.ID, in.ID))
 		})
 	handle(s, route{http.MethodDelete, "jobs", "delete-job", "Delete all of a job's runs"},
 		func(ctx context.Context, project store.Project, in deleteJobRequest) (Deleted, error) {
-			runs, err := s.store.DeleteJob(ctx, project.ID, in.Job)
+			runs, err := rundb.DeleteJob(ctx, s.store, project.ID, in.Job)
 			return s.deleted(ctx, project, runs, notFoundAs(err, fmt.Sprintf("the project has no job %q", in.Job)))
 		})
 	handleWith(s, route{http.MethodDelete, "", "delete-project", "Delete a project with all that is stored of it"},

@@ -4,6 +4,8 @@ import (
 	"context"
 
 	"github.com/flakeline/flakeline/internal/store"
+	"github.com/flakeline/flakeline/internal/store/clusterdb"
+	"github.com/flakeline/flakeline/internal/store/historydb"
 	"github.com/flakeline/flakeline/internal/triage"
 	"github.com/flakeline/flakeline/internal/util/lists"
 )
@@ -41,8 +43,8 @@ func (s *server) addFind() {
 	handle(s, get("search", "search", "Find whatever a text names"), func(ctx context.Context, project store.Project, in findRequest) (Found, error) {
 		found, err := s.query.Find(ctx, project, in.Query)
 		return Found{lists.Map(found.Runs, runOf), lists.Map(found.Issues, issueLinkOf), orNull(found.Pull),
-			lists.Map(found.Clusters, func(c store.Cluster) FoundCluster { return FoundCluster{c.ID, c.Title} }),
+			lists.Map(found.Clusters, func(c clusterdb.Cluster) FoundCluster { return FoundCluster{c.ID, c.Title} }),
 			lists.Map(found.Tests, func(t triage.Test) NamedTest { return NamedTest{t.ID, t.Suite, t.Name, orNull(t.Origin)} }),
-			lists.Map(found.Jobs, func(j store.Job) FoundJob { return FoundJob(j) })}, err
+			lists.Map(found.Jobs, func(j historydb.Job) FoundJob { return FoundJob(j) })}, err
 	})
 }

@@ -7,6 +7,7 @@ import (
 	"github.com/flakeline/flakeline/internal/query"
 	"github.com/flakeline/flakeline/internal/release"
 	"github.com/flakeline/flakeline/internal/store"
+	"github.com/flakeline/flakeline/internal/store/releasedb"
 	"github.com/flakeline/flakeline/internal/util/lists"
 )
 
@@ -85,7 +86,7 @@ func (s *server) fixes(ctx context.Context, project store.Project, in fixesReque
 	if min(1, int64(in.Pull))+min(1, int64(in.Issue))+min(1, in.Cluster) != 1 {
 		return List[Fix]{}, invalid("query.pull", nil, "give one of pull, issue and cluster")
 	}
-	fixes, err := s.query.Fixes(ctx, project.ID, store.FixFilter{Repo: in.Repo, Pull: int(in.Pull), Issue: int(in.Issue), ClusterID: in.Cluster})
+	fixes, err := s.query.Fixes(ctx, project.ID, releasedb.FixFilter{Repo: in.Repo, Pull: int(in.Pull), Issue: int(in.Issue), ClusterID: in.Cluster})
 	return List[Fix]{Items: lists.Map(fixes, fixOf)}, err
 }
 
@@ -97,7 +98,9 @@ func fixOf(f query.Fix) Fix {
 	return fix
 }
 
-func fixedClusterOf(c store.FixedCluster) FoundCluster { return FoundCluster{ID: c.ID, Title: c.Title} }
+func fixedClusterOf(c releasedb.FixedCluster) FoundCluster {
+	return FoundCluster{ID: c.ID, Title: c.Title}
+}
 
 func fixPullOf(p release.Pull) FixPull {
 	return FixPull{p.Number, orNull(p.Title), orNull(p.Author), orNull(string(p.State)), orNull(p.Base), orNull(p.Merged), orNull(p.URL)}

@@ -11,6 +11,8 @@ import (
 	"github.com/flakeline/flakeline/internal/ci"
 	"github.com/flakeline/flakeline/internal/ci/sourcestate"
 	"github.com/flakeline/flakeline/internal/demo/simulate"
+	"github.com/flakeline/flakeline/internal/store/rundb"
+	"github.com/flakeline/flakeline/internal/store/sourcedb"
 	"github.com/flakeline/flakeline/internal/testkit/storetest"
 )
 
@@ -31,7 +33,7 @@ func TestJobRulesJoinHistoriesAndCanBeUndone(t *testing.T) {
 	c := newClient(t, slices.Concat(old, hourly("e2e (v1.31)", 4, "TestA=FF"), upgrade))
 	before := c.histories("q=")
 	// It remembers ids from before the rules.
-	writer := c.st.NewWriter(c.project.ID)
+	writer := rundb.NewWriter(c.st, c.project.ID)
 	save := func(build simulate.Build, id string) {
 		build.Run.Build = id
 		storetest.Must(writer.Save(t.Context(), []*ci.Delivery{build.Delivery()}))
@@ -49,7 +51,7 @@ func TestJobRulesJoinHistoriesAndCanBeUndone(t *testing.T) {
 
 	c.configure("")
 	for job, builds := range map[string][]string{"e2e (v1.31)": {"3", "4"}, "e2e (v1.32)": {"1"}} {
-		if err := c.st.ChangeBuilds(t.Context(), c.project.ID, job, sourcestate.Changes{Withdrawn: builds}); err != nil {
+		if err := sourcedb.ChangeBuilds(t.Context(), c.st, c.project.ID, job, sourcestate.Changes{Withdrawn: builds}); err != nil {
 			t.Fatal(err)
 		}
 	}

@@ -9,7 +9,7 @@ import (
 
 	"github.com/flakeline/flakeline/internal/auth"
 	"github.com/flakeline/flakeline/internal/source/issuefile"
-	"github.com/flakeline/flakeline/internal/store"
+	"github.com/flakeline/flakeline/internal/store/issuedb"
 )
 
 type exportRequest struct {
@@ -35,7 +35,7 @@ func (s *server) addIssueExport() {
 		if err != nil {
 			return nil, s.problem(ctx, id, err)
 		}
-		write, err := s.query.ExportIssues(ctx, project, store.IssueFilter{Repo: in.Repo, Query: in.Query}, in.Format)
+		write, err := s.query.ExportIssues(ctx, project, issuedb.IssueFilter{Repo: in.Repo, Query: in.Query}, in.Format)
 		if err != nil {
 			return nil, s.problem(ctx, id, err)
 		}

@@ -6,6 +6,7 @@ import (
 
 	"github.com/flakeline/flakeline/internal/query"
 	"github.com/flakeline/flakeline/internal/store"
+	"github.com/flakeline/flakeline/internal/store/issuedb"
 )
 
 // IssueLink names an issue.
@@ -45,11 +46,11 @@ func (s *server) issues(ctx context.Context, project store.Project, in issuesReq
 	if err != nil {
 		return List[Issue]{}, err
 	}
-	issues, err := s.query.Issues(ctx, project.ID, store.IssueFilter{Repo: in.Repo, Query: in.Query, After: c.ID, Limit: in.Limit + 1})
+	issues, err := s.query.Issues(ctx, project.ID, issuedb.IssueFilter{Repo: in.Repo, Query: in.Query, After: c.ID, Limit: in.Limit + 1})
 	return issuePage(issues, in.Paged), err
 }
 
-func issueLinkOf(i store.Issue) IssueLink {
+func issueLinkOf(i issuedb.Issue) IssueLink {
 	return IssueLink{i.Repo, i.Number, i.Title, orNull(string(i.State)), orNull(i.URL)}
 }
 

@@ -16,6 +16,7 @@ import (
 
 	"github.com/flakeline/flakeline/internal/api"
 	"github.com/flakeline/flakeline/internal/ci"
+	"github.com/flakeline/flakeline/internal/store/issuedb"
 	"github.com/flakeline/flakeline/internal/testkit/authtest"
 	"github.com/flakeline/flakeline/internal/testkit/storetest"
 )
@@ -30,7 +31,7 @@ type issueWriter struct {
 
 func newIssueWriter(seed uint64) issueWriter {
 	random := rand.New(rand.NewPCG(seed, 1))
-	return issueWriter{random, rand.NewZipf(random, 1.15, 3, benchWords)}
+	return issueWriter{Rand: random, zipf: rand.NewZipf(random, 1.15, 3, benchWords)}
 }
 
 func madeUpWord(rank uint64) (word string) {
@@ -79,7 +80,7 @@ func (w issueWriter) query(turn int) string {
 // BenchmarkLargeTracker times whole requests. Run it with -benchtime 220x.
 func BenchmarkLargeTracker(b *testing.B) {
 	st, project := storetest.New(b)
-	repoID, w := storetest.Must(st.RepoNamed(b.Context(), project.ID, "example/orchard")), newIssueWriter(1)
+	repoID, w := storetest.Must(issuedb.RepoNamed(b.Context(), st, project.ID, "example/orchard")), newIssueWriter(1)
 	timed := func(step string, work func() error) {
 		began := time.Now()
 		if err := work(); err != nil {
@@ -93,11 +94,11 @@ func BenchmarkLargeTracker(b *testing.B) {
 			for i := range records {
 				records[i] = w.issue(first + i)
 			}
-			storetest.Must(st.ImportIssues(b.Context(), repoID, records))
+			storetest.Must(issuedb.ImportIssues(b.Context(), st, repoID, records))
 		}
-		return st.RefreshIssueStatistics(b.Context())
+		return issuedb.RefreshIssueStatistics(b.Context(), st)
 	})
-	timed("search index", func() error { return st.IndexIssues(b.Context(), project.ID) })
+	timed("search index", func() error { return issuedb.IndexIssues(b.Context(), st, project.ID) })
 
 	router := authtest.Router()
 	api.Mount(router, storetest.Runner(st), api.Options{Log: slog.New(slog.NewTextHandler(b.Output(), nil))})

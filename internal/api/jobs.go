@@ -7,6 +7,7 @@ import (
 	"github.com/flakeline/flakeline/internal/ci"
 	"github.com/flakeline/flakeline/internal/query"
 	"github.com/flakeline/flakeline/internal/store"
+	"github.com/flakeline/flakeline/internal/store/historydb"
 	"github.com/flakeline/flakeline/internal/util/lists"
 )
 
@@ -81,14 +82,14 @@ func (s *server) jobs(ctx context.Context, project store.Project, in narrowedReq
 	})}, err
 }
 
-func (s *server) jobScope(ctx context.Context, project store.Project, in OfJob) (store.Job, store.Scope, error) {
-	job, err := s.store.Job(ctx, project.ID, in.ID)
+func (s *server) jobScope(ctx context.Context, project store.Project, in OfJob) (historydb.Job, historydb.Scope, error) {
+	job, err := historydb.GetJob(ctx, s.store, project.ID, in.ID)
 	if err == nil && in.To.IsZero() {
-		scope, err := s.store.JobScope(ctx, project.ID, job, in.From, in.To)
+		scope, err := historydb.JobScope(ctx, s.store, project.ID, job, in.From, in.To)
 		return job, scope, err
 	}
 	if err != nil {
-		return job, store.Scope{}, err
+		return job, historydb.Scope{}, err
 	}
 	scope, err := s.scope(ctx, project, Windowed{From: in.From, To: in.To})
 	return job, scope.OfJob(job.ID), err
@@ -99,8 +100,10 @@ func (s *server) jobDays(ctx context.Context, project store.Project, in OfJob) (
 	if err != nil {
 		return List[JobDay]{}, err
 	}
-	days, err := s.store.RunsByDay(ctx, scope)
-	return List[JobDay]{Items: lists.Map(days, func(d store.RunDay) JobDay { return JobDay{dateOf(d.Day), d.Passed, d.Failed, orNull(d.MedianSeconds)} })}, err
+	days, err := historydb.RunsByDay(ctx, s.store, scope)
+	return List[JobDay]{Items: lists.Map(days, func(d historydb.RunDay) JobDay {
+		return JobDay{dateOf(d.Day), d.Passed, d.Failed, orNull(d.MedianSeconds)}
+	})}, err
 }
 
 func (s *server) grid(ctx context.Context, project store.Project, in gridRequest) (Grid, error) {
@@ -108,7 +111,7 @@ func (s *server) grid(ctx context.Context, project store.Project, in gridRequest
 	if err != nil {
 		return Grid{}, err
 	}
-	stored, err := s.query.Grid(ctx, scope, job, store.GridWindow{Query: in.Query, BeforeRun: in.Before, Runs: in.Runs, Skip: in.Skip, Rows: in.Rows})
+	stored, err := s.query.Grid(ctx, scope, job, historydb.GridWindow{Query: in.Query, BeforeRun: in.Before, Runs: in.Runs, Skip: in.Skip, Rows: in.Rows})
 	grid := Grid{Runs: lists.Map(stored.Runs, runOf), Tests: stored.Tests, Rows: lists.Map(stored.Rows, func(r query.GridRow) GridRow {
 		return GridRow{NamedTest{r.TestID, r.Suite, r.Name, orNull(r.Origin)}, r.State, string(lists.Map(r.Outcomes, func(o query.Outcome) byte { return byte(o) }))}
 	})}

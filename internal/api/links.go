@@ -8,6 +8,8 @@ import (
 
 	"github.com/flakeline/flakeline/internal/ci"
 	"github.com/flakeline/flakeline/internal/store"
+	"github.com/flakeline/flakeline/internal/store/historydb"
+	"github.com/flakeline/flakeline/internal/store/issuedb"
 	"github.com/flakeline/flakeline/internal/triage"
 	"github.com/flakeline/flakeline/internal/util/lists"
 )
@@ -82,20 +84,20 @@ func (s *server) addLinks() {
 		})
 	handle(s, get("tests/{id}/issues", "list-test-issues", "List the issues that name a test"),
 		func(ctx context.Context, project store.Project, in ofTestRequest) (List[IssueLink], error) {
-			if _, err := s.store.Test(ctx, project.ID, in.ID); err != nil {
+			if _, err := historydb.GetTest(ctx, s.store, project.ID, in.ID); err != nil {
 				return List[IssueLink]{}, err
 			}
-			issues, err := s.store.TestIssues(ctx, project.ID, in.ID, 1000)
+			issues, err := issuedb.TestIssues(ctx, s.store, project.ID, in.ID, 1000)
 			return List[IssueLink]{Items: lists.Map(issues, issueLinkOf)}, err
 		})
 }
 
-func linkOf(l store.Link) Link {
+func linkOf(l issuedb.Link) Link {
 	return Link{issueLinkOf(l.Issue), l.ClusterID, l.ClusterTitle, l.Strength, l.Reason, l.Umbrella, listOrEmpty(l.Assignees)}
 }
 
-func (s *server) findIssue(ctx context.Context, project store.Project, in OneIssue) (store.Issue, error) {
-	issue, err := s.store.IssueByNumber(ctx, project.ID, in.Owner+"/"+in.Repo, in.Number)
+func (s *server) findIssue(ctx context.Context, project store.Project, in OneIssue) (issuedb.Issue, error) {
+	issue, err := issuedb.IssueByNumber(ctx, s.store, project.ID, in.Owner+"/"+in.Repo, in.Number)
 	return issue, notFoundAs(err, fmt.Sprintf("the project has no issue %s/%s#%d", in.Owner, in.Repo, in.Number))
 }
 
@@ -119,7 +121,7 @@ func (s *server) decideLink(ctx context.Context, project store.Project, in decis
 		return IssueDetail{}, err
 	}
 	confirmed := map[string]*bool{"confirm": new(true), "reject": new(false)}[in.Body.Decision]
-	if err := s.store.DecideLink(ctx, project.ID, issue, in.Cluster, confirmed); err != nil {
+	if err := issuedb.DecideLink(ctx, s.store, project.ID, issue, in.Cluster, confirmed); err != nil {
 		return IssueDetail{}, notFoundAs(err, fmt.Sprintf("the project has no cluster %d", in.Cluster))
 	}
 	s.options.Changed(ctx, project)

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/flakeline/flakeline/internal/store"
+	"github.com/flakeline/flakeline/internal/store/historydb"
 	"github.com/flakeline/flakeline/internal/util/lists"
 )
 
@@ -57,18 +58,18 @@ func (p Paged) cursor() (cursor, error) {
 	return c, nil
 }
 
-func (s *server) scope(ctx context.Context, project store.Project, w Windowed) (store.Scope, error) {
+func (s *server) scope(ctx context.Context, project store.Project, w Windowed) (historydb.Scope, error) {
 	if !w.To.IsZero() && w.From.After(w.To) {
-		return store.Scope{}, invalid("query.from", w.From.Format(time.RFC3339), "later than to")
+		return historydb.Scope{}, invalid("query.from", w.From.Format(time.RFC3339), "later than to")
 	}
-	return s.store.Scope(ctx, project.ID, w.Job, w.From, w.To)
+	return historydb.NewScope(ctx, s.store, project.ID, w.Job, w.From, w.To)
 }
 
 // pagedScope is scope for a list. The cursor that it returns carries the scope's window.
-func (s *server) pagedScope(ctx context.Context, project store.Project, w Windowed, p Paged) (store.Scope, cursor, error) {
+func (s *server) pagedScope(ctx context.Context, project store.Project, w Windowed, p Paged) (historydb.Scope, cursor, error) {
 	c, err := p.cursor()
 	if err != nil {
-		return store.Scope{}, c, err
+		return historydb.Scope{}, c, err
 	}
 	if p.Cursor != "" {
 		w.From, w.To = c.From, c.To

@@ -180,8 +180,8 @@ func TestATestKeepsItsIDWhenANamesakeAppears(t *testing.T) {
 	c := newClient(t, nil)
 	c.deliver(sentReport{body: inFile("adds", "z.test.js")})
 	id := all[api.Test](c, "tests?q=")[0].ID
-	c.deliver(sentReport{1, "shard=1", inFile("adds!", "a.test.js")})
-	c.deliver(sentReport{1, "shard=2", inFile("adds", "z.test.js")})
+	c.deliver(sentReport{build: 1, query: "shard=1", body: inFile("adds!", "a.test.js")})
+	c.deliver(sentReport{build: 1, query: "shard=2", body: inFile("adds", "z.test.js")})
 	wantLines(t, c.tests(func(t api.Test) string { return fmt.Sprint(origin(t), " ", t.ID == id) }), asItIs, "a.test.js false 1/1", "z.test.js true 0/2")
 	wantLines(t, all[api.Test](c, "tests?q=a.test.js"), origin, "a.test.js")
 }

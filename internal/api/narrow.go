@@ -5,6 +5,7 @@ import (
 
 	"github.com/flakeline/flakeline/internal/query"
 	"github.com/flakeline/flakeline/internal/store"
+	"github.com/flakeline/flakeline/internal/store/historydb"
 )
 
 // Narrowed is the part of a request that chooses among failures.
@@ -30,7 +31,7 @@ type narrowedRequest struct {
 	Narrowed
 }
 
-func (s *server) narrowedScope(ctx context.Context, project store.Project, in narrowedRequest) (store.Scope, error) {
+func (s *server) narrowedScope(ctx context.Context, project store.Project, in narrowedRequest) (historydb.Scope, error) {
 	scope, err := s.scope(ctx, project, in.Windowed)
 	if err != nil {
 		return scope, err

@@ -10,6 +10,9 @@ import (
 	"github.com/flakeline/flakeline/internal/auth"
 	"github.com/flakeline/flakeline/internal/query"
 	"github.com/flakeline/flakeline/internal/store"
+	"github.com/flakeline/flakeline/internal/store/issuedb"
+	"github.com/flakeline/flakeline/internal/store/rundb"
+	"github.com/flakeline/flakeline/internal/store/sourcedb"
 	"github.com/flakeline/flakeline/internal/text/words"
 	"github.com/flakeline/flakeline/internal/util/lists"
 	"github.com/flakeline/flakeline/internal/verdict/mainline"
@@ -81,15 +84,15 @@ func (s *server) addProjects() {
 	handle(s, get("sources", "list-sources", "List the sources and how their last pass went"), s.sources)
 	handle(s, get("sources/mainlines", "list-mainlines", "List the branches that were chosen as mainlines, and why"),
 		func(ctx context.Context, project store.Project, _ InProject) (List[Mainline], error) {
-			set, err := s.store.Mainlines(ctx, project.ID)
+			set, err := rundb.Mainlines(ctx, s.store, project.ID)
 			return List[Mainline]{Items: lists.Map(set.Shown(), func(line mainline.Line) Mainline {
 				return Mainline{line.Branch, set.IsDefault(line.Branch), line.Reason, line.Reason.Explain()}
 			})}, err
 		})
 	handle(s, get("sources/set-aside", "list-set-aside", "List the background work that keeps failing"),
 		func(ctx context.Context, project store.Project, _ InProject) (List[SetAsideWork], error) {
-			work, err := s.store.SetAsideWork(ctx, project)
-			return List[SetAsideWork]{Items: lists.Map(work, func(w store.SetAside) SetAsideWork {
+			work, err := sourcedb.SetAsideWork(ctx, s.store, project)
+			return List[SetAsideWork]{Items: lists.Map(work, func(w sourcedb.SetAside) SetAsideWork {
 				return SetAsideWork{orNull(w.Source), w.Job, w.Faults, w.Since.UTC(), w.Error, words.Remedy(w.Error)}
 			})}, err
 		})
@@ -102,7 +105,7 @@ func (s *server) summary(ctx context.Context, project store.Project, _ InProject
 	if err != nil {
 		return Summary{}, err
 	}
-	issues, err := s.store.CountIssues(ctx, project.ID)
+	issues, err := issuedb.CountIssues(ctx, s.store, project.ID)
 	return Summary{Project: projectOf(project), Runs: total.Runs, Jobs: total.Jobs, Issues: issues, Passed: total.Passed, Failed: total.Failed,
 		Skipped: total.Skipped, UnreadableFiles: total.Unreadable, FirstRun: utcOrNull(total.First), LastRun: utcOrNull(total.Last)}, err
 }

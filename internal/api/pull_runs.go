@@ -6,6 +6,7 @@ import (
 
 	"github.com/flakeline/flakeline/internal/query"
 	"github.com/flakeline/flakeline/internal/store"
+	"github.com/flakeline/flakeline/internal/store/historydb"
 	"github.com/flakeline/flakeline/internal/util/lists"
 )
 
@@ -54,21 +55,21 @@ func (s *server) addPullRuns() {
 	handle(s, get("tested-pulls", "list-tested-pulls", "List the pull requests that ran in a window, the latest first"), s.testedPulls)
 	handle(s, get("tested-pulls/{number}/runs", "list-pull-runs", "List the last 1,000 runs of a pull request, newest first"),
 		func(ctx context.Context, project store.Project, in pullRunsRequest) (List[PullRun], error) {
-			runs, err := s.store.PullRuns(ctx, project.ID, in.Repo, int(in.Number), 1000)
+			runs, err := historydb.PullRuns(ctx, s.store, project.ID, in.Repo, int(in.Number), 1000)
 			newest, _ := query.NewestOfEachJob(runs)
 			isNewest := map[int64]bool{}
 			for _, run := range newest {
 				isNewest[run.ID] = true
 			}
-			return List[PullRun]{Items: lists.Map(runs, func(r store.Run) PullRun { return PullRun{runOf(r), isNewest[r.ID]} })}, err
+			return List[PullRun]{Items: lists.Map(runs, func(r historydb.Run) PullRun { return PullRun{runOf(r), isNewest[r.ID]} })}, err
 		})
 	handle(s, get("runs/{id}/tests/{test}/attempts", "list-attempts", "List the attempts in a run of a test that failed or was retried there"),
 		func(ctx context.Context, project store.Project, in attemptsRequest) (List[Attempt], error) {
-			if _, err := s.store.Run(ctx, project.ID, in.ID); err != nil {
+			if _, err := historydb.GetRun(ctx, s.store, project.ID, in.ID); err != nil {
 				return List[Attempt]{}, err
 			}
-			tries, err := s.store.Tries(ctx, in.ID, []int32{in.Test})
-			return List[Attempt]{Items: lists.Map(tries[in.Test], func(t store.Try) Attempt { return Attempt{t.Status.String(), t.Millis} })}, err
+			tries, err := historydb.Tries(ctx, s.store, in.ID, []int32{in.Test})
+			return List[Attempt]{Items: lists.Map(tries[in.Test], func(t historydb.Try) Attempt { return Attempt{t.Status.String(), t.Millis} })}, err
 		})
 }
 

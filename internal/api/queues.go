@@ -8,6 +8,7 @@ import (
 
 	"github.com/flakeline/flakeline/internal/query"
 	"github.com/flakeline/flakeline/internal/store"
+	"github.com/flakeline/flakeline/internal/store/issuedb"
 	"github.com/flakeline/flakeline/internal/triage"
 	"github.com/flakeline/flakeline/internal/util/lists"
 )
@@ -90,13 +91,13 @@ func (s *server) addQueues() {
 
 func (s *server) queues(ctx context.Context, project store.Project, in ForOwner) (List[Queue], error) {
 	queues, err := s.query.Queues(ctx, project.ID, in.Owner, time.Now())
-	return List[Queue]{Items: lists.Map(queues, func(q store.QueueSummary) Queue {
+	return List[Queue]{Items: lists.Map(queues, func(q issuedb.QueueSummary) Queue {
 		holds := "issues"
 		if q.Name == triage.Unreported {
 			holds = "clusters"
 		}
 		return Queue{q.Name, q.Title, q.About, holds, q.Size, utcOrNull(q.Oldest), utcOrNull(q.Median),
-			lists.Map(q.Days, func(d store.QueueDay) QueueDay { return QueueDay{dateOf(d.Day), d.Size} })}
+			lists.Map(q.Days, func(d issuedb.QueueDay) QueueDay { return QueueDay{dateOf(d.Day), d.Size} })}
 	})}, err
 }
 
@@ -121,12 +122,12 @@ func (s *server) unreported(ctx context.Context, project store.Project, in narro
 }
 
 func (s *server) issueFlow(ctx context.Context, project store.Project, in flowRequest) (IssueFlow, error) {
-	flow, err := s.store.IssueFlow(ctx, project.ID, in.Owner, in.Weeks)
+	flow, err := issuedb.Flow(ctx, s.store, project.ID, in.Owner, in.Weeks)
 	return IssueFlow{
-		lists.Map(flow.Weeks, func(w store.IssueWeek) IssueWeek {
+		lists.Map(flow.Weeks, func(w issuedb.IssueWeek) IssueWeek {
 			return IssueWeek{dateOf(w.Week), w.Opened, w.Closed}
 		}),
-		lists.Map(flow.Owners, func(o store.OwnerFlow) OwnerFlow {
+		lists.Map(flow.Owners, func(o issuedb.OwnerFlow) OwnerFlow {
 			return OwnerFlow{o.Owner, o.Opened, o.Closed, o.Answered, o.ToRespond, o.ToClose}
 		}),
 	}, err

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/flakeline/flakeline/internal/store"
+	"github.com/flakeline/flakeline/internal/store/historydb"
 )
 
 // DatedFailure is a failed attempt with its job and time.
@@ -48,8 +49,10 @@ func (s *server) allFailures(ctx context.Context, project store.Project, in allF
 		return List[DatedFailure]{}, err
 	}
 	failures, err := s.query.FailuresAfter(ctx, scope, in.Cluster, c.ID, in.Limit+1)
-	return pageOf(failures, in.Paged, func(f store.Failure) DatedFailure { return DatedFailure{failureOf(f), f.Run.Job, f.Run.Started.UTC()} },
-		func(last store.Failure) cursor {
+	return pageOf(failures, in.Paged, func(f historydb.Failure) DatedFailure {
+		return DatedFailure{failureOf(f), f.Run.Job, f.Run.Started.UTC()}
+	},
+		func(last historydb.Failure) cursor {
 			c.ID = last.ID
 			return c
 		}), err
@@ -67,7 +70,7 @@ func (s *server) allAttempts(ctx context.Context, project store.Project, in runs
 		in.Limit = 50_000
 	}
 	for {
-		runs, names, err := s.store.AttemptsFrom(ctx, scope, c.ID, max(0, int(c.Rank))+in.Limit+1-len(list.Items))
+		runs, names, err := historydb.AttemptsFrom(ctx, s.store, scope, c.ID, max(0, int(c.Rank))+in.Limit+1-len(list.Items))
 		if err != nil || len(runs) == 0 {
 			return list, err
 		}

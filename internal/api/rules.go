@@ -11,6 +11,7 @@ import (
 	"github.com/flakeline/flakeline/internal/cluster/curation"
 	"github.com/flakeline/flakeline/internal/query"
 	"github.com/flakeline/flakeline/internal/store"
+	"github.com/flakeline/flakeline/internal/store/clusterdb"
 	"github.com/flakeline/flakeline/internal/util/lists"
 )
 
@@ -80,7 +81,7 @@ func (s *server) addRules() {
 	handle(s, route{http.MethodPut, "rules/{name}", "put-rule", "Add or replace a rule"}, s.putRule)
 	handle(s, route{http.MethodDelete, "rules/{name}", "delete-rule", "Delete a rule, and list the others"},
 		func(ctx context.Context, project store.Project, in OfRule) (List[Rule], error) {
-			if err := s.store.DeleteRule(ctx, project.ID, in.Name); err != nil {
+			if err := clusterdb.DeleteRule(ctx, s.store, project.ID, in.Name); err != nil {
 				return List[Rule]{}, err
 			}
 			s.options.Changed(ctx, project)
@@ -90,14 +91,14 @@ func (s *server) addRules() {
 
 func (s *server) rules(ctx context.Context, project store.Project, _ InProject) (List[Rule], error) {
 	rules, pending, err := s.query.Rules(ctx, project.ID)
-	return List[Rule]{Items: lists.Map(rules, func(r store.Rule) Rule {
+	return List[Rule]{Items: lists.Map(rules, func(r clusterdb.Rule) Rule {
 		return Rule{r.Name, RuleTerms{r.Text, r.Test, r.Job, r.Cluster, r.Title, r.Issue, r.Infrastructure}, r.ClusterID, r.ConfigPlace != 0, pending}
 	})}, err
 }
 
 func (s *server) putRule(ctx context.Context, project store.Project, in putRuleRequest) (Rule, error) {
 	t := in.Body
-	err := s.store.PutRule(ctx, project.ID, curation.Rule{Name: in.Name, Condition: curation.Condition{Text: t.Text, Test: t.Test, Job: t.Job},
+	err := clusterdb.PutRule(ctx, s.store, project.ID, curation.Rule{Name: in.Name, Condition: curation.Condition{Text: t.Text, Test: t.Test, Job: t.Job},
 		Cluster: t.Cluster, Title: t.Title, Issue: t.Issue, Infrastructure: t.Infrastructure})
 	if err != nil {
 		return Rule{}, err

@@ -8,6 +8,7 @@ import (
 	"github.com/flakeline/flakeline/internal/ci"
 	"github.com/flakeline/flakeline/internal/query"
 	"github.com/flakeline/flakeline/internal/store"
+	"github.com/flakeline/flakeline/internal/store/historydb"
 	"github.com/flakeline/flakeline/internal/util/lists"
 	"github.com/flakeline/flakeline/internal/verdict"
 )
@@ -116,8 +117,8 @@ func (s *server) runs(ctx context.Context, project store.Project, in filteredRun
 	if err != nil {
 		return List[Run]{}, err
 	}
-	runs, err := s.store.Runs(ctx, scope, store.RunFilter{Incomplete: in.Incomplete, Branch: in.Branch, AfterStarted: c.Started, AfterID: c.ID, Limit: in.Limit + 1})
-	return pageOf(runs, in.Paged, runOf, func(last store.Run) cursor {
+	runs, err := historydb.Runs(ctx, s.store, scope, historydb.RunFilter{Incomplete: in.Incomplete, Branch: in.Branch, AfterStarted: c.Started, AfterID: c.ID, Limit: in.Limit + 1})
+	return pageOf(runs, in.Paged, runOf, func(last historydb.Run) cursor {
 		c.Started, c.ID = last.Started, last.ID
 		return c
 	}), err
@@ -125,7 +126,7 @@ func (s *server) runs(ctx context.Context, project store.Project, in filteredRun
 
 func (s *server) run(ctx context.Context, project store.Project, in OfRun) (RunDetail, error) {
 	d, err := s.query.RunDetail(ctx, project.ID, in.ID)
-	fileOf := func(f store.ReportFile) File {
+	fileOf := func(f historydb.ReportFile) File {
 		return File{f.Path, orNull(f.Problem), f.Format, f.Warnings, orNull(f.Unfinished)}
 	}
 	return RunDetail{runOf(d.Run), d.Location, lists.Map(d.Files, fileOf), lists.Map(d.SameCode, runOf), d.Folded}, err
@@ -148,8 +149,8 @@ func (s *server) failures(ctx context.Context, project store.Project, in failure
 }
 
 // judgedRun analyses a run that has only just been stored, as whoever asks is usually the job that uploaded it.
-func (s *server) judgedRun(ctx context.Context, project store.Project, runID int64) (store.Run, error) {
-	run, err := s.store.Run(ctx, project.ID, runID)
+func (s *server) judgedRun(ctx context.Context, project store.Project, runID int64) (historydb.Run, error) {
+	run, err := historydb.GetRun(ctx, s.store, project.ID, runID)
 	if err != nil {
 		return run, err
 	}
@@ -162,7 +163,7 @@ func accusationOf(a verdict.Accusation) wire.Accusation {
 	})}
 }
 
-func runOf(r store.Run) Run {
+func runOf(r historydb.Run) Run {
 	run := Run{ID: r.ID, Job: r.Job, Build: r.Build, Try: r.Try, Inferred: r.Inferred, Kind: r.Kind, Started: r.Started.UTC(), Finished: utcOrNull(r.Finished), Result: r.Outcome(),
 		Repo: orNull(r.Repo), Branch: orNull(r.Branch), Commit: orNull(r.Commit), Pulls: r.Pulls, URL: orNull(r.URL),
 		Passed: r.Passed, Failed: r.Failed, Skipped: r.Skipped, UnreadableFiles: r.Unreadable}
@@ -178,7 +179,7 @@ func runOf(r store.Run) Run {
 	return run
 }
 
-func failureOf(f store.Failure) Failure {
+func failureOf(f historydb.Failure) Failure {
 	return Failure{ID: f.ID, Run: f.RunID, Test: f.Name, TestID: f.TestID, Suite: f.Suite, Origin: orNull(f.Origin), JobLevel: f.JobLevel, Flaked: f.Flaked,
 		Retried: f.Retried, NoRetry: f.NoRetry(), Counted: f.Counted, Cluster: orNull(f.ClusterID), ClusterReason: f.Reason, Text: f.Text}
 }

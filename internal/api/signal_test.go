@@ -15,6 +15,7 @@ import (
 	"github.com/flakeline/flakeline/internal/ci"
 	"github.com/flakeline/flakeline/internal/cluster/curation"
 	"github.com/flakeline/flakeline/internal/demo/simulate"
+	"github.com/flakeline/flakeline/internal/store/clusterdb"
 	"github.com/flakeline/flakeline/internal/testkit/storetest"
 )
 
@@ -34,7 +35,7 @@ func TestSignalWithoutASetCoversAllJobs(t *testing.T) {
 		pulls[i].Run.Kind, pulls[i].Run.Pulls = ci.Presubmit, []ci.Pull{{Number: 7, Head: "a"}}
 	}
 	c := newClient(t, slices.Concat(signalBuilds(), pulls, hourly("ci-retired", 1000, "TestA=FFFFFF")))
-	if err := c.st.PutRule(t.Context(), c.project.ID, curation.Rule{Name: "b", Condition: curation.Condition{Test: "TestB"}, Issue: "example/orchard#9"}); err != nil {
+	if err := clusterdb.PutRule(t.Context(), c.st, c.project.ID, curation.Rule{Name: "b", Condition: curation.Condition{Test: "TestB"}, Issue: "example/orchard#9"}); err != nil {
 		t.Fatal(err)
 	}
 	storetest.Deliver(t, c.st, c.project)

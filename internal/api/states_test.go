@@ -12,6 +12,7 @@ import (
 	"github.com/flakeline/flakeline/internal/ci"
 	"github.com/flakeline/flakeline/internal/demo/simulate"
 	"github.com/flakeline/flakeline/internal/query"
+	"github.com/flakeline/flakeline/internal/store/rundb"
 	"github.com/flakeline/flakeline/internal/testkit/storetest"
 )
 
@@ -201,7 +202,7 @@ func TestWhatFailsInEveryRunIsNotQuarantined(t *testing.T) {
 func TestAFirstFailureIsNotPassingBeforeItIsJudged(t *testing.T) {
 	c := newClient(t, nil)
 	for _, build := range slices.Concat(hourly("unit", 0, "TestA=F", "TestB=."), pullsOf(hourly("pull", 0, "TestA=F"))) {
-		storetest.Must(c.st.NewWriter(c.project.ID).Save(t.Context(), []*ci.Delivery{build.Delivery()}))
+		storetest.Must(rundb.NewWriter(c.st, c.project.ID).Save(t.Context(), []*ci.Delivery{build.Delivery()}))
 	}
 	want := []string{"TestA unknown 1/1", "TestB passing 0/1", "TestA unknown 1/1"}
 	wantLines(t, all[api.Test](c, "tests?q=Test"), stateLine, want...)

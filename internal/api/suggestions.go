@@ -8,6 +8,7 @@ import (
 	"net/http"
 
 	"github.com/flakeline/flakeline/internal/store"
+	"github.com/flakeline/flakeline/internal/store/issuedb"
 	"github.com/flakeline/flakeline/internal/triage/similar"
 	"github.com/flakeline/flakeline/internal/triage/suggest"
 	"github.com/flakeline/flakeline/internal/util/lists"
@@ -92,10 +93,10 @@ func (s *server) duplicates(ctx context.Context, project store.Project, in dupli
 	}
 	skip := min(max(int(c.Rank), 0), mostRanked)
 	found, err := s.query.Duplicates(ctx, project, issue, min(skip+in.Limit+1, mostRanked))
-	return pageOf(found[min(skip, len(found)):], paged, duplicateOf, func(store.Duplicate) cursor { return cursor{Rank: int32(skip + in.Limit)} }), err
+	return pageOf(found[min(skip, len(found)):], paged, duplicateOf, func(issuedb.Duplicate) cursor { return cursor{Rank: int32(skip + in.Limit)} }), err
 }
 
-func duplicateOf(d store.Duplicate) Duplicate {
+func duplicateOf(d issuedb.Duplicate) Duplicate {
 	return Duplicate{issueLinkOf(d.Issue), d.Score, d.Score >= similar.Likely, listOrEmpty(d.Reasons)}
 }
 

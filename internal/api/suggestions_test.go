@@ -9,7 +9,7 @@ import (
 
 	"github.com/flakeline/flakeline/internal/api"
 	"github.com/flakeline/flakeline/internal/ci"
-	"github.com/flakeline/flakeline/internal/store"
+	"github.com/flakeline/flakeline/internal/store/issuedb"
 	"github.com/flakeline/flakeline/internal/testkit/storetest"
 )
 
@@ -27,8 +27,8 @@ func TestDuplicatesFollowTheIssues(t *testing.T) {
 	issues[2], issues[3] = ci.Issue{Title: "Wasps"}, ci.Issue{Title: "The cider tasted sour"}
 	c.track(issues)
 	wantEqual(t, c.queued("likely-duplicates"), []int{4})
-	newest := storetest.Must(c.st.Issues(t.Context(), c.project.ID, store.IssueFilter{Limit: 1}))
-	wantEqual(t, storetest.Must(c.st.LikelyDuplicates(t.Context(), newest))[newest[0].Cursor].Number, 2)
+	newest := storetest.Must(issuedb.Issues(t.Context(), c.st, c.project.ID, issuedb.IssueFilter{Limit: 1}))
+	wantEqual(t, storetest.Must(issuedb.LikelyDuplicates(t.Context(), c.st, newest))[newest[0].Cursor].Number, 2)
 	wantEqual(t, c.send(http.MethodGet, "issues/example/orchard/9/duplicates", "").Code, http.StatusNotFound)
 }
 
@@ -57,7 +57,7 @@ func TestExportTakesASearch(t *testing.T) {
 	for i := range issues {
 		issues[i] = ci.Issue{Title: "Pears", State: []ci.IssueState{ci.IssueOpen, ci.IssueClosed}[i%2]}
 	}
-	storetest.Must(c.st.ImportIssues(t.Context(), storetest.Must(c.st.RepoNamed(t.Context(), c.project.ID, "example/orchard")), numbered(issues)))
+	storetest.Must(issuedb.ImportIssues(t.Context(), c.st, storetest.Must(issuedb.RepoNamed(t.Context(), c.st, c.project.ID, "example/orchard")), numbered(issues)))
 	reply := httptest.NewRecorder()
 	c.handler.ServeHTTP(reply, httptest.NewRequest(http.MethodGet, "/api/v1/projects/default/issues/export?format=jsonl&q=is:open", nil))
 	wantEqual(t, strings.Count(reply.Body.String(), "\n"), 501)

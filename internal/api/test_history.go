@@ -7,6 +7,7 @@ import (
 
 	"github.com/flakeline/flakeline/internal/query"
 	"github.com/flakeline/flakeline/internal/store"
+	"github.com/flakeline/flakeline/internal/store/historydb"
 	"github.com/flakeline/flakeline/internal/util/lists"
 )
 
@@ -50,10 +51,10 @@ func (s *server) addTestHistory() {
 	handle(s, get("tests/{id}/results", "list-test-results", "List a test's latest results and durations, job by job and oldest first"), s.results)
 }
 
-func (s *server) testInJobs(ctx context.Context, project store.Project, id int32, w Windowed) (store.Test, store.Scope, []query.JobTest, error) {
+func (s *server) testInJobs(ctx context.Context, project store.Project, id int32, w Windowed) (historydb.Test, historydb.Scope, []query.JobTest, error) {
 	scope, err := s.scope(ctx, project, w)
 	if err != nil {
-		return store.Test{}, scope, nil, err
+		return historydb.Test{}, scope, nil, err
 	}
 	test, jobs, err := s.query.TestJobs(ctx, scope, id)
 	return test, scope, jobs, err
@@ -86,7 +87,7 @@ func (s *server) results(ctx context.Context, project store.Project, in resultsR
 	if err != nil {
 		return list, err
 	}
-	var shown []store.Cell
+	var shown []historydb.Cell
 	for ref, cells := range strips {
 		strips[ref] = cells[max(0, len(cells)-in.Last):]
 		shown = append(shown, strips[ref]...)

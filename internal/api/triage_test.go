@@ -9,18 +9,19 @@ import (
 
 	"github.com/flakeline/flakeline/internal/api"
 	"github.com/flakeline/flakeline/internal/ci"
+	"github.com/flakeline/flakeline/internal/store/issuedb"
 	"github.com/flakeline/flakeline/internal/testkit/storetest"
 )
 
 // track stores issues, numbered from 1, and triages them.
 func (c *client) track(issues []ci.Issue, comments ...ci.Comment) {
 	c.t.Helper()
-	repo := storetest.Must(c.st.EnsureRepo(c.t.Context(), c.project.ID, ci.Repo{ID: 1, Name: "example/orchard"}))
+	repo := storetest.Must(issuedb.EnsureRepo(c.t.Context(), c.st, c.project.ID, ci.Repo{ID: 1, Name: "example/orchard"}))
 	for i := range issues {
 		issues[i].Number = i + 1
 	}
-	storetest.Must(c.st.SaveIssues(c.t.Context(), repo.ID, issues))
-	if err := c.st.SaveComments(c.t.Context(), repo.ID, comments); err != nil {
+	storetest.Must(issuedb.SaveIssues(c.t.Context(), c.st, repo.ID, issues))
+	if err := issuedb.SaveComments(c.t.Context(), c.st, repo.ID, comments); err != nil {
 		c.t.Fatal(err)
 	}
 	if err := storetest.Runner(c.st).Triage(c.t.Context(), c.project); err != nil {

@@ -17,6 +17,8 @@ import (
 	"github.com/flakeline/flakeline/internal/config"
 	"github.com/flakeline/flakeline/internal/report/upload"
 	"github.com/flakeline/flakeline/internal/store"
+	"github.com/flakeline/flakeline/internal/store/historydb"
+	"github.com/flakeline/flakeline/internal/store/rundb"
 )
 
 // Uploaded acknowledges an upload, once it is stored.
@@ -134,14 +136,14 @@ func (s *server) upload(ctx context.Context, in *uploadRequest) (Uploaded, error
 	if statusErr == nil {
 		sent.Exited(status)
 	}
-	id, changed, err := s.store.SaveUpload(ctx, project.ID, sent, time.Now())
+	id, changed, err := rundb.SaveUpload(ctx, s.store, project.ID, sent, time.Now())
 	if err != nil {
 		return Uploaded{}, err
 	}
 	if changed && s.options.Changed != nil {
 		s.options.Changed(ctx, project)
 	}
-	whole, err := s.store.Run(ctx, project.ID, id)
+	whole, err := historydb.GetRun(ctx, s.store, project.ID, id)
 	return Uploaded{Project: project.Name, Run: runOf(whole), Changed: changed, Files: files}, err
 }
 

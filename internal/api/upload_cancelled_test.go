@@ -4,6 +4,7 @@ import (
 	"slices"
 	"testing"
 
+	"github.com/flakeline/flakeline/internal/store/historydb"
 	"github.com/flakeline/flakeline/internal/testkit/storetest"
 )
 
@@ -31,7 +32,7 @@ func TestAFailedRunWithACancelledShardIsNotWhole(t *testing.T) {
 	post("p/uploads?job=unit&build=1&shard=1", junitOf("A!"))
 	post("p/uploads?job=unit&build=1&shard=2&result=aborted", junitOf("B"))
 	project := storetest.Must(st.Project(t.Context(), "p"))
-	run := storetest.Must(st.Run(t.Context(), project.ID, storetest.Must(st.FindRun(t.Context(), project.ID, "unit", "1"))))
+	run := storetest.Must(historydb.GetRun(t.Context(), st, project.ID, storetest.Must(historydb.FindRun(t.Context(), st, project.ID, "unit", "1"))))
 	if got := storetest.Must(storetest.Query(st).RunVerdict(t.Context(), project.ID, run)).Obstacles; !slices.Contains(got, "A part of the run was cancelled.") {
 		t.Errorf("the obstacles are %q", got)
 	}

@@ -5,6 +5,7 @@ import (
 	"net/http"
 	"testing"
 
+	"github.com/flakeline/flakeline/internal/store/historydb"
 	"github.com/flakeline/flakeline/internal/testkit/storetest"
 )
 
@@ -31,7 +32,7 @@ func TestTwoFormatsCountOnceInSeparateUploads(t *testing.T) {
 			}
 		}
 		project := storetest.Must(st.Project(t.Context(), "shop"))
-		run := storetest.Must(st.Run(t.Context(), project.ID, storetest.Must(st.FindRun(t.Context(), project.ID, "unit", fmt.Sprint(build)))))
+		run := storetest.Must(historydb.GetRun(t.Context(), st, project.ID, storetest.Must(historydb.FindRun(t.Context(), st, project.ID, "unit", fmt.Sprint(build)))))
 		if got := fmt.Sprintf("%s %d %d", run.Result, run.Passed, run.Failed); got != test.want {
 			t.Errorf("build %d: got %s, want %s", build, got, test.want)
 		}

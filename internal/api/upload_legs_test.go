@@ -7,7 +7,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/flakeline/flakeline/internal/store"
+	"github.com/flakeline/flakeline/internal/store/historydb"
 	"github.com/flakeline/flakeline/internal/testkit/storetest"
 )
 
@@ -29,12 +29,12 @@ func newRecordOf(t *testing.T) recordOf {
 			}
 		}
 		project := storetest.Must(st.Project(t.Context(), fmt.Sprint("p", projects)))
-		runs := storetest.Must(st.PullRuns(t.Context(), project.ID, "", 5, 10))
-		slices.SortFunc(runs, func(a, b store.Run) int { return a.Try - b.Try })
+		runs := storetest.Must(historydb.PullRuns(t.Context(), st, project.ID, "", 5, 10))
+		slices.SortFunc(runs, func(a, b historydb.Run) int { return a.Try - b.Try })
 		lines := make([]string, len(runs))
 		for i, run := range runs {
 			lines[i] = fmt.Sprintf("%s %d/%d", run.Result, run.Passed, run.Failed)
-			for _, failure := range storetest.Must(st.RunFailures(t.Context(), run.ID, 0, 0, 10)) {
+			for _, failure := range storetest.Must(historydb.RunFailures(t.Context(), st, run.ID, 0, 0, 10)) {
 				if failure.Flaked {
 					lines[i] += " flaked"
 				}

@@ -17,6 +17,7 @@ import (
 
 	"github.com/flakeline/flakeline/internal/demo/githubtest"
 	"github.com/flakeline/flakeline/internal/store"
+	"github.com/flakeline/flakeline/internal/store/schema"
 	"github.com/flakeline/flakeline/internal/testkit/authtest"
 	"github.com/flakeline/flakeline/internal/testkit/pgtest"
 	"github.com/flakeline/flakeline/internal/testkit/storetest"
@@ -44,7 +45,7 @@ func gzipped(text string) string {
 }
 
 func uploadServer(t *testing.T) (st *store.Store, post func(path, body string) (int, string)) {
-	st = storetest.Must(store.Open(t.Context(), pgtest.URL(t)))
+	st = storetest.Must(schema.Open(t.Context(), pgtest.URL(t)))
 	t.Cleanup(st.Close)
 	router := authtest.Router()
 	Mount(router, storetest.Runner(st), Options{Log: slog.New(slog.NewTextHandler(t.Output(), nil))})

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/flakeline/flakeline/internal/github"
+	"github.com/flakeline/flakeline/internal/store/issuedb"
 )
 
 const (
@@ -60,7 +61,7 @@ func payloadOf(body []byte, contentType string) []byte {
 
 // applyHook serves every project that mirrors the repository.
 func (s *server) applyHook(ctx context.Context, hook github.Hook) error {
-	copies, err := s.store.RepoCopies(ctx, hook.RepoID)
+	copies, err := issuedb.RepoCopies(ctx, s.store, hook.RepoID)
 	if err != nil {
 		return err
 	}
@@ -73,7 +74,7 @@ func (s *server) applyHook(ctx context.Context, hook github.Hook) error {
 			if s.options.Wake != nil {
 				s.options.Wake(project, repo.Name)
 			}
-		} else if changed, err := s.store.ApplyChange(ctx, repo.ID, hook.TrackerChange); err != nil {
+		} else if changed, err := issuedb.ApplyChange(ctx, s.store, repo.ID, hook.TrackerChange); err != nil {
 			return err
 		} else if changed {
 			s.options.Changed(ctx, project)

@@ -19,6 +19,7 @@ import (
 	"github.com/flakeline/flakeline/internal/ci"
 	"github.com/flakeline/flakeline/internal/demo/githubtest"
 	"github.com/flakeline/flakeline/internal/store"
+	"github.com/flakeline/flakeline/internal/store/issuedb"
 	"github.com/flakeline/flakeline/internal/testkit/storetest"
 )
 
@@ -28,7 +29,7 @@ const hookSecret = "shared with GitHub"
 type hooked struct {
 	hub     *githubtest.Server
 	st      *store.Store
-	repo    store.Repo
+	repo    issuedb.Repo
 	handler http.Handler
 	changes int
 	woken   []string
@@ -39,7 +40,7 @@ func newHooked(t *testing.T, secret string) *hooked {
 	h := &hooked{hub: storetest.Must(githubtest.Start(githubtest.Options{Hooks: true, Now: func() time.Time { now = now.Add(time.Second); return now }}))}
 	t.Cleanup(h.hub.Close)
 	st, project := storetest.New(t)
-	h.st, h.repo = st, storetest.Must(st.EnsureRepo(t.Context(), project.ID, h.hub.AddRepo("o/r")))
+	h.st, h.repo = st, storetest.Must(issuedb.EnsureRepo(t.Context(), st, project.ID, h.hub.AddRepo("o/r")))
 	router := chi.NewRouter()
 	api.Mount(router, storetest.Runner(st), api.Options{Log: slog.New(slog.NewTextHandler(t.Output(), nil)), WebhookSecret: secret,
 		Changed: func(context.Context, store.Project) { h.changes++ }, Wake: func(_ store.Project, repo string) { h.woken = append(h.woken, repo) }})
@@ -89,9 +90,9 @@ func TestDeliveriesInAnyOrderAndTwice(t *testing.T) {
 			want[i].ID = 0 // Only polling tells it.
 		}
 	}
-	wantEqual(t, storetest.Must(h.st.RepoIssues(t.Context(), h.repo.ID)), want)
-	wantEqual(t, storetest.Must(h.st.RepoPulls(t.Context(), h.repo.ID)), h.hub.Pulls("o/r"))
-	wantEqual(t, bodiesOf(storetest.Must(h.st.RepoComments(t.Context(), h.repo.ID))), slices.Repeat([]string{"Edited"}, 10))
+	wantEqual(t, storetest.Must(issuedb.RepoIssues(t.Context(), h.st, h.repo.ID)), want)
+	wantEqual(t, storetest.Must(issuedb.RepoPulls(t.Context(), h.st, h.repo.ID)), h.hub.Pulls("o/r"))
+	wantEqual(t, bodiesOf(storetest.Must(issuedb.RepoComments(t.Context(), h.st, h.repo.ID))), slices.Repeat([]string{"Edited"}, 10))
 }
 
 func bodiesOf(comments []ci.Comment) (bodies []string) {
@@ -129,5 +130,5 @@ func TestOnlyASignedDeliveryCounts(t *testing.T) {
 	header := d.Header(hookSecret)
 	header.Set("Content-Type", "application/x-www-form-urlencoded")
 	wantEqual(t, h.deliver(d.Payload, header), 204)
-	wantEqual(t, storetest.Must(h.st.RepoIssues(t.Context(), h.repo.ID)), h.hub.Issues("o/r"))
+	wantEqual(t, storetest.Must(issuedb.RepoIssues(t.Context(), h.st, h.repo.ID)), h.hub.Issues("o/r"))
 }

@@ -17,6 +17,7 @@ import (
 	"github.com/flakeline/flakeline/internal/pipeline"
 	"github.com/flakeline/flakeline/internal/store"
 	"github.com/flakeline/flakeline/internal/store/localpg"
+	"github.com/flakeline/flakeline/internal/store/schema"
 )
 
 // App is a runner on an open database.
@@ -32,7 +33,7 @@ func (f Flags) Open(ctx context.Context, settings Settings, observer pipeline.Ob
 	if err != nil {
 		return nil, err
 	}
-	app, err := f.Connect(ctx, store.Open)
+	app, err := f.Connect(ctx, schema.Open)
 	if err == nil {
 		app.GitHub, app.Observer, app.BotOff = client, observer, f.Bot == string(bot.ModeOff)
 	}

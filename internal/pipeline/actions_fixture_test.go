@@ -17,6 +17,10 @@ import (
 	"github.com/flakeline/flakeline/internal/pipeline"
 	"github.com/flakeline/flakeline/internal/source"
 	"github.com/flakeline/flakeline/internal/store"
+	"github.com/flakeline/flakeline/internal/store/historydb"
+	"github.com/flakeline/flakeline/internal/store/issuedb"
+	"github.com/flakeline/flakeline/internal/store/schema"
+	"github.com/flakeline/flakeline/internal/store/sourcedb"
 	"github.com/flakeline/flakeline/internal/testkit/pgtest"
 	"github.com/flakeline/flakeline/internal/testkit/storetest"
 )
@@ -60,7 +64,7 @@ func newActionsWorld(t *testing.T) *actionsWorld {
 	t.Cleanup(w.github.Close)
 	w.github.AddRepo(actionsRepo)
 	w.github.AddToken(actionsToken, githubtest.Token{Login: "reader"})
-	st := storetest.Must(store.Open(t.Context(), pgtest.URL(t)))
+	st := storetest.Must(schema.Open(t.Context(), pgtest.URL(t)))
 	t.Cleanup(st.Close)
 	w.project = storetest.Must(st.EnsureProject(t.Context(), "fleet"))
 	client := storetest.Must(github.New(github.Options{BaseURL: w.github.URL, Token: actionsToken, Sleep: func(context.Context, time.Duration) error { return nil }}))
@@ -98,16 +102,16 @@ func (w *actionsWorld) pass() pipeline.PassResult {
 	return result
 }
 
-func (w *actionsWorld) source() store.Source {
-	return storetest.Must(w.runner.Store.FindSource(w.t.Context(), w.project.Name, actionsSource))
+func (w *actionsWorld) source() sourcedb.Source {
+	return storetest.Must(sourcedb.FindSource(w.t.Context(), w.runner.Store, w.project.Name, actionsSource))
 }
 
-func (w *actionsWorld) scope() store.Scope {
-	return storetest.Must(w.runner.Store.Scope(w.t.Context(), w.project.ID, "", w.now.AddDate(-1, 0, 0), w.now))
+func (w *actionsWorld) scope() historydb.Scope {
+	return storetest.Must(historydb.NewScope(w.t.Context(), w.runner.Store, w.project.ID, "", w.now.AddDate(-1, 0, 0), w.now))
 }
 
-func (w *actionsWorld) storedRuns() []store.Run {
-	return storetest.Must(w.runner.Store.Runs(w.t.Context(), w.scope(), store.RunFilter{Limit: 10_000}))
+func (w *actionsWorld) storedRuns() []historydb.Run {
+	return storetest.Must(historydb.Runs(w.t.Context(), w.runner.Store, w.scope(), historydb.RunFilter{Limit: 10_000}))
 }
 
 // runs are sorted, each with its passed and failed attempts.
@@ -126,7 +130,7 @@ func (w *actionsWorld) wantRuns(want ...string) {
 	}
 }
 
-func (w *actionsWorld) failures() []store.Failure {
+func (w *actionsWorld) failures() []historydb.Failure {
 	if err := w.runner.Analyse(w.t.Context(), w.project); err != nil {
 		w.t.Fatal(err)
 	}
@@ -150,7 +154,7 @@ func (w *actionsWorld) clusters() int {
 }
 
 func (w *actionsWorld) issues() int {
-	return storetest.Must(w.runner.Store.CountIssues(w.t.Context(), w.project.ID))
+	return storetest.Must(issuedb.CountIssues(w.t.Context(), w.runner.Store, w.project.ID))
 }
 
 func (w *actionsWorld) requests(partOfPath string) (count int) {

@@ -12,6 +12,8 @@ import (
 
 	"github.com/flakeline/flakeline/internal/ci"
 	"github.com/flakeline/flakeline/internal/demo/githubtest"
+	"github.com/flakeline/flakeline/internal/store/rundb"
+	"github.com/flakeline/flakeline/internal/store/sourcedb"
 	"github.com/flakeline/flakeline/internal/testkit/storetest"
 )
 
@@ -46,8 +48,8 @@ func TestARefusedLogCostsOnlyItsRunForAPass(t *testing.T) {
 func (w *actionsWorld) storeAsBefore(id int64, index int, result ci.Result) {
 	job := storetest.Must(w.runner.GitHub.Jobs(w.t.Context(), actionsRepo, id, 1))[index]
 	run := ci.Run{Job: "CI / " + job.Name, Build: fmt.Sprint(id), Kind: ci.Periodic, Repo: actionsRepo, Branch: "main", Started: job.Started, Result: result, URL: job.URL}
-	run = storetest.Must(w.runner.Store.Memory(storetest.Must(w.runner.Store.EnsureSource(w.t.Context(), w.project.ID, "earlier", time.Time{}, time.Time{}))).ClaimJob(w.t.Context(), run))
-	storetest.Must(w.runner.Store.NewWriter(w.project.ID).Save(w.t.Context(), []*ci.Delivery{{Run: run, Fingerprint: fmt.Sprintf("actions %d {[] []}", job.ID), Settled: true}}))
+	run = storetest.Must(sourcedb.Memory(w.runner.Store, storetest.Must(sourcedb.EnsureSource(w.t.Context(), w.runner.Store, w.project.ID, "earlier", time.Time{}, time.Time{}))).ClaimJob(w.t.Context(), run))
+	storetest.Must(rundb.NewWriter(w.runner.Store, w.project.ID).Save(w.t.Context(), []*ci.Delivery{{Run: run, Fingerprint: fmt.Sprintf("actions %d {[] []}", job.ID), Settled: true}}))
 }
 
 func TestAReportersCheckRunIsNoJob(t *testing.T) {

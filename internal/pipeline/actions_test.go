@@ -13,7 +13,7 @@ import (
 	"github.com/flakeline/flakeline/internal/demo/githubtest"
 	"github.com/flakeline/flakeline/internal/pipeline"
 	"github.com/flakeline/flakeline/internal/source"
-	"github.com/flakeline/flakeline/internal/store"
+	"github.com/flakeline/flakeline/internal/store/sourcedb"
 	"github.com/flakeline/flakeline/internal/text/glob"
 )
 
@@ -41,7 +41,7 @@ func TestActionsListsPastTheCapOfAThousand(t *testing.T) {
 	for i := range 2300 {
 		w.add(time.Hour+time.Duration(i/3)*time.Second, greenJob("unit"))
 	}
-	var left store.Backlog
+	var left sourcedb.Backlog
 	// No one of these quotas is enough for the whole list.
 	for range 4 {
 		w.github.SetQuota(actionsToken, 30, w.now.Add(time.Hour))

@@ -6,6 +6,10 @@ import (
 	"fmt"
 
 	"github.com/flakeline/flakeline/internal/store"
+	"github.com/flakeline/flakeline/internal/store/clusterdb"
+	"github.com/flakeline/flakeline/internal/store/historydb"
+	"github.com/flakeline/flakeline/internal/store/rundb"
+	"github.com/flakeline/flakeline/internal/store/statedb"
 	"github.com/flakeline/flakeline/internal/util/throttle"
 	"github.com/flakeline/flakeline/internal/verdict"
 )
@@ -18,7 +22,7 @@ func (r *Runner) Analyse(ctx context.Context, project store.Project) error {
 // AnalyseRun is Analyse for a caller who waits for a run's verdict. If many histories wait to be
 // judged, as during an ingest, it judges only the run's own.
 func (r *Runner) AnalyseRun(ctx context.Context, project store.Project, runID int64) error {
-	own, err := r.Store.JobOfRun(ctx, runID)
+	own, err := historydb.JobOfRun(ctx, r.Store, runID)
 	if err != nil {
 		return err
 	}
@@ -27,7 +31,7 @@ func (r *Runner) AnalyseRun(ctx context.Context, project store.Project, runID in
 
 // AwaitVerdict calls AnalyseRun only if the work that waits could change the run's verdict.
 func (r *Runner) AwaitVerdict(ctx context.Context, project store.Project, runID int64) error {
-	waiting, err := r.Store.Unjudged(ctx, runID, fewHistories)
+	waiting, err := statedb.Unjudged(ctx, r.Store, runID, fewHistories)
 	if err != nil || !waiting {
 		return err
 	}
@@ -38,11 +42,11 @@ func (r *Runner) AwaitVerdict(ctx context.Context, project store.Project, runID 
 const fewHistories = 4
 
 func (r *Runner) analyse(ctx context.Context, project store.Project, urgent int32) error {
-	if err := r.Store.RedateRuns(ctx, project.ID); err != nil {
+	if err := rundb.RedateRuns(ctx, r.Store, project.ID); err != nil {
 		return fmt.Errorf("cannot move the runs that are dated in the future: %w", err)
 	}
 	// After an upgrade this sorts the runs into their histories.
-	if _, err := r.Store.Mainlines(ctx, project.ID); err != nil {
+	if _, err := rundb.Mainlines(ctx, r.Store, project.ID); err != nil {
 		return fmt.Errorf("cannot sort the runs by branch: %w", err)
 	}
 	err := r.Throttle.Do(ctx, throttle.Task{}, func() error { return r.placeAll(ctx, project.ID) })
@@ -50,15 +54,15 @@ func (r *Runner) analyse(ctx context.Context, project store.Project, urgent int3
 		err = r.curateNew(ctx, project.ID)
 	}
 	for more := true; more && err == nil; {
-		more, err = r.Store.ApplyRules(ctx, project.ID)
+		more, err = clusterdb.ApplyRules(ctx, r.Store, project.ID)
 	}
 	if err != nil {
 		return fmt.Errorf("cannot cluster: %w", err)
 	}
-	if err := r.Store.InferPasses(ctx, project.ID); err != nil {
+	if err := rundb.InferPasses(ctx, r.Store, project.ID); err != nil {
 		return err
 	}
-	histories, err := r.Store.UnjudgedHistories(ctx, project.ID)
+	histories, err := statedb.UnjudgedHistories(ctx, r.Store, project.ID)
 	if err != nil {
 		return err
 	}
@@ -68,7 +72,7 @@ func (r *Runner) analyse(ctx context.Context, project store.Project, urgent int3
 	// A history that cannot be judged must not hold up those after it.
 	var first error
 	for _, id := range histories {
-		if err := r.Throttle.Do(ctx, throttle.Task{}, func() error { return r.Store.JudgeHistory(ctx, project.ID, id, verdict.Judge) }); err != nil {
+		if err := r.Throttle.Do(ctx, throttle.Task{}, func() error { return statedb.JudgeHistory(ctx, r.Store, project.ID, id, verdict.Judge) }); err != nil {
 			if first = cmp.Or(first, fmt.Errorf("cannot judge: %w", err)); ctx.Err() != nil || store.Outage(err) != "" {
 				break
 			}
@@ -79,7 +83,7 @@ func (r *Runner) analyse(ctx context.Context, project store.Project, urgent int3
 
 // AnalyseLatest analyses what has just been stored, such as the run that broke the branch. It does not wait for a large ingest.
 func (r *Runner) AnalyseLatest(ctx context.Context, project store.Project) error {
-	histories, err := r.Store.UnjudgedHistories(ctx, project.ID)
+	histories, err := statedb.UnjudgedHistories(ctx, r.Store, project.ID)
 	if err != nil || len(histories) == 0 || len(histories) > fewHistories {
 		return err
 	}

@@ -12,6 +12,7 @@ import (
 	"github.com/flakeline/flakeline/internal/pipeline"
 	"github.com/flakeline/flakeline/internal/query"
 	"github.com/flakeline/flakeline/internal/store"
+	"github.com/flakeline/flakeline/internal/store/historydb"
 	"github.com/flakeline/flakeline/internal/testkit/storetest"
 	"github.com/flakeline/flakeline/internal/verdict/compact"
 )
@@ -41,7 +42,7 @@ func BenchmarkBacktest(b *testing.B) {
 		for _, state := range ci.States() {
 			ours[state], baseline[state] = &share{}, &share{}
 		}
-		scope := storetest.Must(st.Scope(ctx, project.ID, "", time.Unix(0, 0), time.Time{}))
+		scope := storetest.Must(historydb.NewScope(ctx, st, project.ID, "", time.Unix(0, 0), time.Time{}))
 		tests := storetest.Must(storetest.Query(st).WorstTests(ctx, scope, query.TestFilter{Limit: 1 << 20}, 0))
 		for ref, cells := range storetest.Must(storetest.Query(st).Strips(ctx, scope, tests)) {
 			for i, state := range statesAfter(b, st, ref, cells[:len(cells)-1]) {
@@ -58,8 +59,8 @@ func BenchmarkBacktest(b *testing.B) {
 }
 
 // blameCounts shows how often real texts are alike enough to excuse one another.
-func blameCounts(b *testing.B, st *store.Store, scope store.Scope) map[ci.Blame]int {
-	byRun, counts := map[int64][]store.Failure{}, map[ci.Blame]int{}
+func blameCounts(b *testing.B, st *store.Store, scope historydb.Scope) map[ci.Blame]int {
+	byRun, counts := map[int64][]historydb.Failure{}, map[ci.Blame]int{}
 	for _, failure := range storetest.Must(storetest.Query(st).Failures(b.Context(), scope, 0, 1<<20)) {
 		if failure.Finding == ci.Counted && !failure.Generic {
 			byRun[failure.RunID] = append(byRun[failure.RunID], failure)
@@ -73,7 +74,7 @@ func blameCounts(b *testing.B, st *store.Store, scope store.Scope) map[ci.Blame]
 	return counts
 }
 
-func statesAfter(b *testing.B, st *store.Store, ref compact.TestRef, cells []store.Cell) (states []ci.State) {
+func statesAfter(b *testing.B, st *store.Store, ref compact.TestRef, cells []historydb.Cell) (states []ci.State) {
 	times := make([]time.Time, len(cells))
 	for i, cell := range cells {
 		times[i] = cell.Started
@@ -87,12 +88,12 @@ func statesAfter(b *testing.B, st *store.Store, ref compact.TestRef, cells []sto
 	return states
 }
 
-func testGridState(cells []store.Cell) ci.State {
-	last := func(n int) []store.Cell { return cells[max(0, len(cells)-n):] }
+func testGridState(cells []historydb.Cell) ci.State {
+	last := func(n int) []historydb.Cell { return cells[max(0, len(cells)-n):] }
 	switch {
-	case len(cells) >= 3 && !slices.ContainsFunc(last(3), func(c store.Cell) bool { return !c.Failed || c.Flaked }):
+	case len(cells) >= 3 && !slices.ContainsFunc(last(3), func(c historydb.Cell) bool { return !c.Failed || c.Flaked }):
 		return ci.Broken
-	case slices.ContainsFunc(last(10), func(c store.Cell) bool { return c.Failed }):
+	case slices.ContainsFunc(last(10), func(c historydb.Cell) bool { return c.Failed }):
 		return ci.Flaky
 	}
 	return ci.Passing

@@ -13,6 +13,9 @@ import (
 	"github.com/flakeline/flakeline/internal/github"
 	"github.com/flakeline/flakeline/internal/notify/slack"
 	"github.com/flakeline/flakeline/internal/store"
+	"github.com/flakeline/flakeline/internal/store/botdb"
+	"github.com/flakeline/flakeline/internal/store/issuedb"
+	"github.com/flakeline/flakeline/internal/store/sourcedb"
 )
 
 // BotSettings say what the bot may do, and where.
@@ -46,7 +49,7 @@ func (r *Runner) Tend(ctx context.Context, project Project) (BotResult, error) {
 	settings.Mode = cmp.Or(settings.Mode, bot.ModePlan)
 	pass := &botPass{Runner: r, client: r.GitHub, project: project.Project, settings: settings}
 	pass.readsHistory = !slices.ContainsFunc(project.Repos, func(repo string) bool { return strings.EqualFold(repo, settings.Repo) })
-	err := r.Store.SetBotSetup(ctx, project.ID, store.BotSetup{Mode: settings.Mode, Repo: settings.Repo, Policy: settings.Policy, PublicURL: settings.PublicURL})
+	err := botdb.SetSetup(ctx, r.Store, project.ID, botdb.Setup{Mode: settings.Mode, Repo: settings.Repo, Policy: settings.Policy, PublicURL: settings.PublicURL})
 	if err == nil && settings.Mode == bot.ModeLive {
 		pass.facts.Obstacle, err = r.unfinishedSource(ctx, project)
 	}
@@ -62,7 +65,7 @@ func (r *Runner) Tend(ctx context.Context, project Project) (BotResult, error) {
 // Redraft plans from what is stored, and asks GitHub nothing. Without a mode it takes the settings of the bot's last pass.
 func (r *Runner) Redraft(ctx context.Context, project store.Project, settings BotSettings) error {
 	if settings.Mode == "" {
-		setup, err := r.Store.BotSetup(ctx, project.ID)
+		setup, err := botdb.GetSetup(ctx, r.Store, project.ID)
 		if err != nil {
 			return err
 		}
@@ -76,7 +79,7 @@ func (r *Runner) Redraft(ctx context.Context, project store.Project, settings Bo
 
 // unfinishedSource says so if a source of runs is read only in part. A test that has been mended can then still look broken.
 func (r *Runner) unfinishedSource(ctx context.Context, project Project) (obstacle string, err error) {
-	sources, err := r.Store.Sources(ctx, project.ID)
+	sources, err := sourcedb.Sources(ctx, r.Store, project.ID)
 	for _, stored := range sources {
 		own := slices.ContainsFunc(project.Sources, func(s Source) bool { return r.Store.StoredName(project.ID, s.Location) == stored.Location })
 		if own && stored.Unfinished {
@@ -98,7 +101,7 @@ type botPass struct {
 	readsHistory, triaged bool
 
 	// repo has no ID if it was never mirrored, and no name either if there is none.
-	repo  store.Repo
+	repo  issuedb.Repo
 	facts bot.Facts
 	// blamed has each pull request's failures, which no write changes.
 	blamed map[int]bot.Pull
@@ -143,7 +146,7 @@ func (p *botPass) run(ctx context.Context) (err error) {
 	decision, err := p.plan(ctx, bot.Plan)
 	if err == nil {
 		p.result.Repo, p.result.Drafts, p.result.Upkeep, p.result.Covered = p.repo.GitHub.Name, decision.Drafts, decision.Upkeep, decision.Covered
-		err = p.Store.ReplaceDrafts(ctx, p.project.ID, slices.Concat(decision.Drafts, decision.Upkeep), p.Now())
+		err = botdb.ReplaceDrafts(ctx, p.Store, p.project.ID, slices.Concat(decision.Drafts, decision.Upkeep), p.Now())
 	}
 	return errors.Join(cmp.Or(fault, p.selfFault, err), slackFault)
 }
@@ -164,21 +167,21 @@ func (p *botPass) write(ctx context.Context) error {
 	return err
 }
 
-func (p *botPass) storedRepo(ctx context.Context) (store.Repo, error) {
+func (p *botPass) storedRepo(ctx context.Context) (issuedb.Repo, error) {
 	if p.settings.Repo == "" {
 		// The one repository that could be mirrored so far need not be the only one.
-		sources, err := p.Store.Sources(ctx, p.project.ID)
-		sources = slices.DeleteFunc(sources, func(s store.Source) bool { return !strings.HasPrefix(s.Location, "github:") })
+		sources, err := sourcedb.Sources(ctx, p.Store, p.project.ID)
+		sources = slices.DeleteFunc(sources, func(s sourcedb.Source) bool { return !strings.HasPrefix(s.Location, "github:") })
 		if err != nil || len(sources) > 1 {
-			return store.Repo{}, err
+			return issuedb.Repo{}, err
 		}
 	}
-	repos, err := p.Store.Repos(ctx, p.project.ID)
-	repos = slices.DeleteFunc(repos, func(r store.Repo) bool {
+	repos, err := issuedb.Repos(ctx, p.Store, p.project.ID)
+	repos = slices.DeleteFunc(repos, func(r issuedb.Repo) bool {
 		return r.GitHub.ID == 0 || (p.settings.Repo != "" && !strings.EqualFold(r.GitHub.Name, p.settings.Repo))
 	})
 	if err != nil || len(repos) != 1 {
-		return store.Repo{GitHub: ci.Repo{Name: p.settings.Repo}}, err
+		return issuedb.Repo{GitHub: ci.Repo{Name: p.settings.Repo}}, err
 	}
 	return repos[0], nil
 }

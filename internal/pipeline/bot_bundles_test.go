@@ -8,7 +8,7 @@ import (
 
 	"github.com/flakeline/flakeline/internal/ci"
 	"github.com/flakeline/flakeline/internal/demo/simulate"
-	"github.com/flakeline/flakeline/internal/store"
+	"github.com/flakeline/flakeline/internal/store/botdb"
 	"github.com/flakeline/flakeline/internal/testkit/storetest"
 )
 
@@ -31,7 +31,7 @@ func TestBotFilesOnceForManyErrorsOfOneBreakage(t *testing.T) {
 	}
 	st, project := storetest.New(t)
 	storetest.Load(t, st, project, history.Builds())
-	replay := storetest.Must(storetest.Query(st).Replay(t.Context(), project, store.BotSetup{}, time.Time{}, time.Time{}))
+	replay := storetest.Must(storetest.Query(st).Replay(t.Context(), project, botdb.Setup{}, time.Time{}, time.Time{}))
 	var titles []string
 	for _, issue := range replay.Issues {
 		if titles = append(titles, issue.Title); issue.State != ci.Broken || !issue.Closed.IsZero() {

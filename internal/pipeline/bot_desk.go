@@ -10,6 +10,7 @@ import (
 	"github.com/flakeline/flakeline/internal/bot"
 	"github.com/flakeline/flakeline/internal/ci"
 	"github.com/flakeline/flakeline/internal/github"
+	"github.com/flakeline/flakeline/internal/store/botdb"
 )
 
 // An answer is recorded even while the program is stopping, but not at any cost.
@@ -62,7 +63,7 @@ func (p *botPass) beginWrite(ctx context.Context, repoID int32, entry bot.Entry)
 	if err := p.Store.CheckLock(p.lock()); err != nil {
 		return err
 	}
-	return p.Store.BeginWrite(ctx, p.project.ID, repoID, entry)
+	return botdb.BeginWrite(ctx, p.Store, p.project.ID, repoID, entry)
 }
 
 func (p *botPass) Settle(ctx context.Context, entry bot.Entry) error {
@@ -77,7 +78,7 @@ func (p *botPass) record(ctx context.Context, repoID int32, entry bot.Entry, ans
 	}
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), recordTimeout)
 	defer cancel()
-	return p.Store.SettleWrite(ctx, p.project.ID, repoID, entry, answer)
+	return botdb.SettleWrite(ctx, p.Store, p.project.ID, repoID, entry, answer)
 }
 
 func (p *botPass) Send(ctx context.Context, draft bot.Draft, entry bot.Entry) (bot.Outcome, error) {

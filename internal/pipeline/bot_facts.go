@@ -5,6 +5,8 @@ import (
 	"time"
 
 	"github.com/flakeline/flakeline/internal/bot"
+	"github.com/flakeline/flakeline/internal/store/botdb"
+	"github.com/flakeline/flakeline/internal/store/historydb"
 	"github.com/flakeline/flakeline/internal/util/throttle"
 )
 
@@ -15,7 +17,7 @@ const mostClockSkew = 24 * time.Hour
 func (p *botPass) readCauses(ctx context.Context) (err error) {
 	facts := &p.facts
 	facts.Project, facts.PublicURL = p.project.Name, p.settings.PublicURL
-	if facts.NewestRun, err = p.Store.NewestRunBefore(ctx, p.project.ID, p.Now().Add(mostClockSkew)); err != nil || facts.NewestRun.IsZero() {
+	if facts.NewestRun, err = historydb.NewestRunBefore(ctx, p.Store, p.project.ID, p.Now().Add(mostClockSkew)); err != nil || facts.NewestRun.IsZero() {
 		return err
 	}
 	facts.Causes, err = p.Query().Causes(ctx, p.project.ID, facts.NewestRun)
@@ -60,7 +62,7 @@ func (p *botPass) readPulls(ctx context.Context) error {
 	if !p.settings.Policy.PullComments {
 		return nil
 	}
-	open, err := p.Store.OpenPullsTestedSince(ctx, p.project.ID, p.repo, p.Now().Add(-newsLasts), mostPulls)
+	open, err := botdb.OpenPullsTestedSince(ctx, p.Store, p.project.ID, p.repo, p.Now().Add(-newsLasts), mostPulls)
 	if p.facts.Pulls = nil; p.blamed == nil {
 		p.blamed = map[int]bot.Pull{}
 	}
@@ -76,7 +78,7 @@ func (p *botPass) readPulls(ctx context.Context) error {
 
 func (p *botPass) readIdle(ctx context.Context) (err error) {
 	if p.settings.Policy.MarkStale {
-		p.facts.Idle, err = p.Store.IdleIssues(ctx, p.project.ID, p.repo, p.Now())
+		p.facts.Idle, err = botdb.IdleIssues(ctx, p.Store, p.project.ID, p.repo, p.Now())
 	}
 	return err
 }

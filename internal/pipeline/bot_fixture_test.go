@@ -17,6 +17,8 @@ import (
 	"github.com/flakeline/flakeline/internal/github"
 	"github.com/flakeline/flakeline/internal/pipeline"
 	"github.com/flakeline/flakeline/internal/store"
+	"github.com/flakeline/flakeline/internal/store/botdb"
+	"github.com/flakeline/flakeline/internal/store/rundb"
 	"github.com/flakeline/flakeline/internal/testkit/storetest"
 )
 
@@ -110,7 +112,7 @@ func (w *botWorld) newDatabase() {
 
 func (w *botWorld) deliver(deliveries []*ci.Delivery) {
 	w.t.Helper()
-	_, err := w.st.NewWriter(w.project.ID).Save(w.t.Context(), deliveries)
+	_, err := rundb.NewWriter(w.st, w.project.ID).Save(w.t.Context(), deliveries)
 	w.must(err)
 	w.must(w.runner.Analyse(w.t.Context(), w.project))
 }
@@ -152,7 +154,7 @@ func (w *botWorld) wantPass(filed, drafts int, held, fault string) {
 	if (err == nil) != (fault == "") || (err != nil && !strings.Contains(err.Error(), fault)) {
 		w.t.Fatalf("the pass ended in %v, want %q", err, fault)
 	}
-	stored, err := w.st.Drafts(w.t.Context(), w.project.ID)
+	stored, err := botdb.Drafts(w.t.Context(), w.st, w.project.ID)
 	w.must(err)
 	if len(result.Filed) != filed || len(result.Drafts) != drafts || len(stored) != drafts {
 		w.t.Fatalf("filed %d, drafted %d and stored %d; want %d filed and %d drafts", len(result.Filed), len(result.Drafts), len(stored), filed, drafts)
@@ -178,7 +180,7 @@ func (w *botWorld) wantOneIssueEach() {
 
 // outcomes is the log, oldest first.
 func (w *botWorld) outcomes() string {
-	entries, err := w.st.BotLog(w.t.Context(), w.project.ID, 0, 0)
+	entries, err := botdb.Log(w.t.Context(), w.st, w.project.ID, 0, 0)
 	w.must(err)
 	var words []string
 	for _, entry := range slices.Backward(entries) {
@@ -214,7 +216,7 @@ func (w *botWorld) crashWhileFiling() (arrive func()) {
 	}
 	draft, key := result.Drafts[i], fmt.Sprint("crash", len(w.hub.Requests()))
 	entry := bot.Entry{At: w.now(), Action: bot.File, Key: key, Signatures: draft.Signatures, Reason: draft.Reason}
-	if w.st.BeginWrite(w.t.Context(), w.project.ID, mirrored.Repo.ID, entry) != nil {
+	if botdb.BeginWrite(w.t.Context(), w.st, w.project.ID, mirrored.Repo.ID, entry) != nil {
 		return nil
 	}
 	return func() {

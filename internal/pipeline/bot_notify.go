@@ -8,6 +8,7 @@ import (
 	"github.com/flakeline/flakeline/internal/bot"
 	"github.com/flakeline/flakeline/internal/ci"
 	"github.com/flakeline/flakeline/internal/notify/slack"
+	"github.com/flakeline/flakeline/internal/store/botdb"
 )
 
 // notify tells Slack of each set of jobs whose state has changed. Slack cannot be asked what it has, so a message without an answer is not repeated.
@@ -19,7 +20,7 @@ func (p *botPass) notify(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	told, err := p.Store.ToldStates(ctx, p.project.ID)
+	told, err := botdb.ToldStates(ctx, p.Store, p.project.ID)
 	if err != nil {
 		return err
 	}

@@ -13,7 +13,7 @@ import (
 	"github.com/flakeline/flakeline/internal/ci"
 	"github.com/flakeline/flakeline/internal/demo/simulate"
 	"github.com/flakeline/flakeline/internal/pipeline"
-	"github.com/flakeline/flakeline/internal/store"
+	"github.com/flakeline/flakeline/internal/store/botdb"
 	"github.com/flakeline/flakeline/internal/testkit/storetest"
 )
 
@@ -55,7 +55,7 @@ func TestEveryPlantedBreakageGetsOneIssue(t *testing.T) {
 			history := plantedHistory(seed)
 			storetest.Load(t, st, project, history.Builds())
 			runner := &pipeline.Runner{Store: st}
-			replay := storetest.Must(runner.Query().Replay(t.Context(), project, store.BotSetup{}, time.Time{}, time.Time{}))
+			replay := storetest.Must(runner.Query().Replay(t.Context(), project, botdb.Setup{}, time.Time{}, time.Time{}))
 			planted := history.Faults[2:]
 			for _, fault := range planted {
 				text := fault.Text(nil)
@@ -72,7 +72,7 @@ func TestEveryPlantedBreakageGetsOneIssue(t *testing.T) {
 					t.Errorf("one of too many is %s: %s", issue.Title, issue.Reason)
 				}
 			}
-			if log := storetest.Must(st.BotLog(t.Context(), project.ID, 0, 0)); len(log) > 0 {
+			if log := storetest.Must(botdb.Log(t.Context(), st, project.ID, 0, 0)); len(log) > 0 {
 				t.Errorf("the replay logged %+v", log)
 			}
 		})
@@ -86,7 +86,7 @@ func TestAReplayKnowsNothingOfLaterRuns(t *testing.T) {
 	for _, known := range [][]simulate.Build{builds, slices.DeleteFunc(slices.Clone(builds), func(b simulate.Build) bool { return b.Run.Started.After(until) })} {
 		st, project := storetest.New(t)
 		storetest.Load(t, st, project, known)
-		replay := storetest.Must(storetest.Query(st).Replay(t.Context(), project, store.BotSetup{}, time.Time{}, until))
+		replay := storetest.Must(storetest.Query(st).Replay(t.Context(), project, botdb.Setup{}, time.Time{}, until))
 		story := fmt.Sprint(replay.Writes, replay.Covered, replay.Failures)
 		for _, issue := range replay.Issues {
 			story += fmt.Sprintln(issue.Filed, issue.Closed, issue.Body)

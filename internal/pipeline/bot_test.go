@@ -11,6 +11,9 @@ import (
 	"github.com/flakeline/flakeline/internal/ci"
 	"github.com/flakeline/flakeline/internal/demo/githubtest"
 	"github.com/flakeline/flakeline/internal/pipeline"
+	"github.com/flakeline/flakeline/internal/store/botdb"
+	"github.com/flakeline/flakeline/internal/store/issuedb"
+	"github.com/flakeline/flakeline/internal/store/sourcedb"
 )
 
 func TestBotDraftsThenFilesOnce(t *testing.T) {
@@ -23,7 +26,7 @@ func TestBotDraftsThenFilesOnce(t *testing.T) {
 	if writes := w.hub.Writes(); len(writes) > 0 {
 		t.Fatalf("a plan wrote: %+v", writes)
 	}
-	drafts, err := w.st.Drafts(t.Context(), w.project.ID)
+	drafts, err := botdb.Drafts(t.Context(), w.st, w.project.ID)
 	w.must(err)
 
 	w.settings.Mode = bot.ModeLive
@@ -37,7 +40,7 @@ func TestBotDraftsThenFilesOnce(t *testing.T) {
 		t.Errorf("%d writes between %v and %v, want 4 a second apart", len(w.hub.Writes()), issues[0].Created, issues[3].Created)
 	}
 	for i, draft := range drafts {
-		tied, err := w.st.ClusterIssues(t.Context(), w.project.ID, []int64{draft.ClusterID})
+		tied, err := issuedb.ClusterIssues(t.Context(), w.st, w.project.ID, []int64{draft.ClusterID})
 		if err != nil || len(tied) != 1 || len(tied[draft.ClusterID]) != 1 {
 			t.Fatalf("ClusterIssues = %+v, %v", tied, err)
 		}
@@ -67,13 +70,13 @@ func TestBotWithoutANamedRepository(t *testing.T) {
 
 	mirror(trackerRepo)
 	w.must(w.runner.Redraft(t.Context(), w.project, pipeline.BotSettings{}))
-	if drafts, err := w.st.Drafts(t.Context(), w.project.ID); err != nil || drafts[0].Repo != trackerRepo {
+	if drafts, err := botdb.Drafts(t.Context(), w.st, w.project.ID); err != nil || drafts[0].Repo != trackerRepo {
 		t.Errorf("with one repository: %+v, %v", drafts, err)
 	}
-	_, err := w.st.EnsureSource(t.Context(), w.project.ID, "github:"+trackerRepo, time.Time{}, time.Time{})
+	_, err := sourcedb.EnsureSource(t.Context(), w.st, w.project.ID, "github:"+trackerRepo, time.Time{}, time.Time{})
 	w.must(err)
 	w.wantPass(0, 4, "", "")
-	_, err = w.st.EnsureSource(t.Context(), w.project.ID, "github:o/not-yet-mirrored", time.Time{}, time.Time{})
+	_, err = sourcedb.EnsureSource(t.Context(), w.st, w.project.ID, "github:o/not-yet-mirrored", time.Time{}, time.Time{})
 	w.must(err)
 	w.wantPass(0, 4, "--bot-repo", "")
 }
@@ -112,7 +115,7 @@ func TestBotWithWeakTokens(t *testing.T) {
 	w.hub.AddToken("token", githubtest.Token{Login: "robot", NoPush: true})
 	w.wantPass(4, 0, "", "")
 	w.wantLog("refused held held held held done done done done")
-	if last, err := w.st.BotLog(t.Context(), w.project.ID, 0, 1); err != nil || len(last) != 1 || !strings.Contains(last[0].Detail, "dropped its labels") {
+	if last, err := botdb.Log(t.Context(), w.st, w.project.ID, 0, 1); err != nil || len(last) != 1 || !strings.Contains(last[0].Detail, "dropped its labels") {
 		t.Errorf("the last entry is %+v, %v", last, err)
 	}
 }

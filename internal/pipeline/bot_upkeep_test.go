@@ -15,6 +15,9 @@ import (
 	"github.com/flakeline/flakeline/internal/ci"
 	"github.com/flakeline/flakeline/internal/demo/githubtest"
 	"github.com/flakeline/flakeline/internal/notify/slack"
+	"github.com/flakeline/flakeline/internal/store/botdb"
+	"github.com/flakeline/flakeline/internal/store/clusterdb"
+	"github.com/flakeline/flakeline/internal/store/issuedb"
 	"github.com/flakeline/flakeline/internal/testkit/storetest"
 	"github.com/flakeline/flakeline/internal/triage"
 )
@@ -97,11 +100,11 @@ func TestMaintainersApproveDismissMuteAndDelete(t *testing.T) {
 	w := newBotWorld(t, "robot")
 	w.settings.Policy = bot.Policy{Approval: true, MaxOpen: 1}
 	w.wantPass(0, 4, "approval", "")
-	drafts := storetest.Must(w.st.Drafts(t.Context(), w.project.ID))
+	drafts := storetest.Must(botdb.Drafts(t.Context(), w.st, w.project.ID))
 	for i, decision := range []bot.Outcome{bot.Dismissed, bot.Approved, bot.Approved, bot.Approved} {
-		storetest.Must(w.st.ReviewDraft(t.Context(), w.project.ID, drafts[i].ClusterID, decision, w.now()))
+		storetest.Must(botdb.ReviewDraft(t.Context(), w.st, w.project.ID, drafts[i].ClusterID, decision, w.now()))
 	}
-	w.must(w.st.MuteCluster(t.Context(), w.project.ID, drafts[1].ClusterID, w.now().Add(time.Hour)))
+	w.must(clusterdb.MuteCluster(t.Context(), w.st, w.project.ID, drafts[1].ClusterID, w.now().Add(time.Hour)))
 	w.wantWrites("file")
 	w.hub.DeleteIssue(trackerRepo, 1)
 	w.wantWrites("file")
@@ -110,8 +113,8 @@ func TestMaintainersApproveDismissMuteAndDelete(t *testing.T) {
 	}
 
 	w.must(w.runner.Triage(t.Context(), w.project))
-	w.must(w.st.DecideLink(t.Context(), w.project.ID, storetest.Must(w.st.IssueByNumber(t.Context(), w.project.ID, trackerRepo, 2)), drafts[3].ClusterID, new(false)))
-	if tied := storetest.Must(w.st.ClusterIssues(t.Context(), w.project.ID, []int64{drafts[3].ClusterID})); len(tied) != 0 {
+	w.must(issuedb.DecideLink(t.Context(), w.st, w.project.ID, storetest.Must(issuedb.IssueByNumber(t.Context(), w.st, w.project.ID, trackerRepo, 2)), drafts[3].ClusterID, new(false)))
+	if tied := storetest.Must(issuedb.ClusterIssues(t.Context(), w.st, w.project.ID, []int64{drafts[3].ClusterID})); len(tied) != 0 {
 		t.Errorf("a rejected link still ties %+v", tied)
 	}
 	w.settings.Policy.MaxOpen = 3
@@ -167,7 +170,7 @@ func TestBotDoesChoresOnlyWhenAsked(t *testing.T) {
 	w.hub.Unlabel(trackerRepo, crash, "maintainer", "kind/bug")
 	w.wantWrites("")
 
-	w.must(w.st.SetTriage(t.Context(), w.project.ID, triage.Settings{StaleAfter: 96 * time.Hour}))
+	w.must(issuedb.SetTriage(t.Context(), w.st, w.project.ID, triage.Settings{StaleAfter: 96 * time.Hour}))
 	w.settings.Policy.MarkStale, w.settings.Policy.CloseStaleAfter = true, 24*time.Hour
 	w.advance(97 * time.Hour)
 	w.wantWrites("comment label comment label comment label")
@@ -181,7 +184,7 @@ func TestAReopenedIssueIsNotStale(t *testing.T) {
 	w := newBotWorld(t, "robot")
 	w.wantWrites("file file file file")
 	number := w.hub.AddIssue(trackerRepo, ci.Issue{Title: "Exporter drops quoted semicolons"}).Number
-	w.must(w.st.SetTriage(t.Context(), w.project.ID, triage.Settings{StaleAfter: 96 * time.Hour}))
+	w.must(issuedb.SetTriage(t.Context(), w.st, w.project.ID, triage.Settings{StaleAfter: 96 * time.Hour}))
 	w.settings.Policy = bot.Policy{StaleAfter: 1000 * time.Hour, MarkStale: true, CloseStaleAfter: 24 * time.Hour}
 	w.advance(97 * time.Hour)
 	w.wantWrites("comment label")
@@ -213,7 +216,7 @@ func TestSlackHearsOfEachChangeOnce(t *testing.T) {
 		t.Helper()
 		status <- answer
 		_, err := w.run()
-		if got := fmt.Sprint(err); !strings.Contains(got, fault) || strings.Contains(got+fmt.Sprint(w.st.BotLog(t.Context(), w.project.ID, 0, 0)), "SECRET") {
+		if got := fmt.Sprint(err); !strings.Contains(got, fault) || strings.Contains(got+fmt.Sprint(botdb.Log(t.Context(), w.st, w.project.ID, 0, 0)), "SECRET") {
 			t.Fatalf("the pass ended in %v, want %q, and no secret there or in the log", err, fault)
 		}
 		if news != "" && (len(messages) != 1 || !strings.Contains(<-messages, news)) {

@@ -13,6 +13,8 @@ import (
 	"github.com/flakeline/flakeline/internal/release"
 	"github.com/flakeline/flakeline/internal/report"
 	"github.com/flakeline/flakeline/internal/store"
+	"github.com/flakeline/flakeline/internal/store/issuedb"
+	"github.com/flakeline/flakeline/internal/store/releasedb"
 	"github.com/flakeline/flakeline/internal/text/plaintext"
 	"github.com/flakeline/flakeline/internal/text/words"
 )
@@ -43,11 +45,11 @@ func isChangelog(path string) bool {
 
 func (r *Runner) importChangelog(ctx context.Context, project store.Project, file FileSource) (FileResult, error) {
 	return readChangelog(r.Observer, file, func(document release.Document) error {
-		repoID, err := r.Store.RepoNamed(ctx, project.ID, document.Repo)
+		repoID, err := issuedb.RepoNamed(ctx, r.Store, project.ID, document.Repo)
 		if err != nil {
 			return err
 		}
-		return r.Store.SaveChangelog(ctx, project.ID, repoID, file.Location, document)
+		return releasedb.SaveChangelog(ctx, r.Store, project.ID, repoID, file.Location, document)
 	})
 }
 

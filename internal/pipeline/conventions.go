@@ -4,6 +4,8 @@ import (
 	"context"
 	"fmt"
 
+	"github.com/flakeline/flakeline/internal/store/issuedb"
+	"github.com/flakeline/flakeline/internal/store/rundb"
 	"github.com/flakeline/flakeline/internal/text/words"
 )
 
@@ -14,16 +16,16 @@ func (r *Runner) Adopt(ctx context.Context, project Project) error {
 	if c == nil {
 		return nil
 	}
-	if err := r.Store.SetRenamedRepos(ctx, project.ID, c.RenamedRepos); err != nil {
+	if err := rundb.SetRenamedRepos(ctx, r.Store, project.ID, c.RenamedRepos); err != nil {
 		return fmt.Errorf("cannot apply the renamed repositories: %w", err)
 	}
-	if err := r.Store.SetJobRules(ctx, project.ID, c.JobRules); err != nil {
+	if err := rundb.SetJobRules(ctx, r.Store, project.ID, c.JobRules); err != nil {
 		return fmt.Errorf("cannot apply the job rules: %w", err)
 	}
-	if err := r.Store.SetMainlinePatterns(ctx, project.ID, c.Mainlines); err != nil {
+	if err := rundb.SetMainlinePatterns(ctx, r.Store, project.ID, c.Mainlines); err != nil {
 		return fmt.Errorf("cannot apply the mainlines: %w", err)
 	}
-	aliased, err := r.Store.SetTestAliases(ctx, project.ID, c.TestAliases)
+	aliased, err := rundb.SetTestAliases(ctx, r.Store, project.ID, c.TestAliases)
 	if err != nil {
 		return fmt.Errorf("cannot apply the test aliases: %w", err)
 	}
@@ -35,10 +37,10 @@ func (r *Runner) Adopt(ctx context.Context, project Project) error {
 		r.Observer.Note("config file", fmt.Sprintf("The test aliases of project %s leave %s apart, such as %q: the old name and the new one were in one run together.",
 			project.Name, words.Count(len(apart), "test"), apart[0]))
 	}
-	if err := r.Store.SetSignal(ctx, project.ID, c.Signal, c.Listings); err != nil {
+	if err := rundb.SetSignal(ctx, r.Store, project.ID, c.Signal, c.Listings); err != nil {
 		return err
 	}
-	if err := r.Store.SetTriage(ctx, project.ID, c.Triage); err != nil {
+	if err := issuedb.SetTriage(ctx, r.Store, project.ID, c.Triage); err != nil {
 		return err
 	}
 	return r.Store.SetOwners(ctx, project.ID, c.Owners)

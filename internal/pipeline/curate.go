@@ -9,6 +9,7 @@ import (
 
 	"github.com/flakeline/flakeline/internal/cluster/curation"
 	"github.com/flakeline/flakeline/internal/store"
+	"github.com/flakeline/flakeline/internal/store/clusterdb"
 )
 
 // Curation is what a config file says of a project's clusters. It names them by signatures, in hex, as ids differ between databases.
@@ -88,7 +89,7 @@ func (c *curator) applyNew(ctx context.Context, r *Runner) (applied bool, err er
 	if len(c.pending) == 0 {
 		return false, nil
 	}
-	arrived, err := r.Store.OwnClusters(ctx, c.project.ID, c.pending)
+	arrived, err := clusterdb.OwnClusters(ctx, r.Store, c.project.ID, c.pending)
 	if err != nil || len(arrived) == 0 {
 		return false, err
 	}
@@ -113,7 +114,7 @@ func (c *curator) applyNew(ctx context.Context, r *Runner) (applied bool, err er
 
 // apply does as much of an edit as the database has signatures for.
 func (c *curator) apply(ctx context.Context, st *store.Store, edit ClusterEdit) error {
-	clusters, err := st.OwnClusters(ctx, c.project.ID, edit.signatures())
+	clusters, err := clusterdb.OwnClusters(ctx, st, c.project.ID, edit.signatures())
 	if err != nil {
 		return err
 	}
@@ -127,11 +128,11 @@ func (c *curator) apply(ctx context.Context, st *store.Store, edit ClusterEdit) 
 	if len(merged) == 0 {
 		return nil
 	}
-	if err := st.MergeClusters(ctx, c.project.ID, merged[0], merged[1:]); err != nil {
+	if err := clusterdb.MergeClusters(ctx, st, c.project.ID, merged[0], merged[1:]); err != nil {
 		return err
 	}
 	if edit.Title != "" {
-		if err := st.RenameCluster(ctx, c.project.ID, merged[0], edit.Title); err != nil {
+		if err := clusterdb.RenameCluster(ctx, st, c.project.ID, merged[0], edit.Title); err != nil {
 			return err
 		}
 	}
@@ -139,14 +140,14 @@ func (c *curator) apply(ctx context.Context, st *store.Store, edit ClusterEdit) 
 	if len(leaving) == 0 {
 		return nil
 	}
-	founded, err := st.SplitCluster(ctx, c.project.ID, merged[0], leaving)
-	if errors.Is(err, store.ErrNotInCluster) {
+	founded, err := clusterdb.SplitCluster(ctx, st, c.project.ID, merged[0], leaving)
+	if errors.Is(err, clusterdb.ErrNotInCluster) {
 		return nil // Another server has just done it.
 	}
 	// Those that were split off earlier and these are one cluster.
 	for _, signature := range edit.Split {
 		if earlier := clusters[signature]; err == nil && earlier != 0 && !slices.Contains(merged, earlier) {
-			return st.MergeClusters(ctx, c.project.ID, earlier, []int64{founded})
+			return clusterdb.MergeClusters(ctx, st, c.project.ID, earlier, []int64{founded})
 		}
 	}
 	return err
@@ -157,12 +158,12 @@ func (c *curator) setRules(ctx context.Context, st *store.Store) error {
 	for i, rule := range c.Rules {
 		rules[i], signatures[i] = rule.Rule, rule.Signature
 	}
-	clusters, err := st.OwnClusters(ctx, c.project.ID, signatures)
+	clusters, err := clusterdb.OwnClusters(ctx, st, c.project.ID, signatures)
 	if err != nil {
 		return err
 	}
 	for i := range rules {
 		rules[i].Cluster = clusters[signatures[i]]
 	}
-	return st.SetConfigRules(ctx, c.project.ID, rules)
+	return clusterdb.SetConfigRules(ctx, st, c.project.ID, rules)
 }

@@ -10,6 +10,8 @@ import (
 	"github.com/flakeline/flakeline/internal/cluster/curation"
 	"github.com/flakeline/flakeline/internal/pipeline"
 	"github.com/flakeline/flakeline/internal/query"
+	"github.com/flakeline/flakeline/internal/store/historydb"
+	"github.com/flakeline/flakeline/internal/store/rundb"
 	"github.com/flakeline/flakeline/internal/testkit/storetest"
 )
 
@@ -35,7 +37,7 @@ func TestTheConfigGivesTheSameClustersInEveryNewDatabase(t *testing.T) {
 					t.Fatal(err)
 				}
 			}
-			storetest.Must(st.NewWriter(project.ID).Save(t.Context(), []*ci.Delivery{{
+			storetest.Must(rundb.NewWriter(st, project.ID).Save(t.Context(), []*ci.Delivery{{
 				Run:     ci.Run{Job: "unit", Build: fmt.Sprint(step), Kind: ci.Periodic, Started: time.Unix(1700000000+int64(step), 0), Result: ci.Failure},
 				Reports: []ci.Report{{Path: "a.xml", Attempts: []ci.Attempt{{Test: "TestOpen", Status: ci.Failed, Text: texts[n]}}}},
 			}}))
@@ -43,7 +45,7 @@ func TestTheConfigGivesTheSameClustersInEveryNewDatabase(t *testing.T) {
 				t.Fatal(err)
 			}
 		}
-		scope := storetest.Must(st.Scope(t.Context(), project.ID, "", time.Time{}, time.Time{}))
+		scope := storetest.Must(historydb.NewScope(t.Context(), st, project.ID, "", time.Time{}, time.Time{}))
 		got := map[string]int{}
 		for _, c := range storetest.Must(storetest.Query(st).Clusters(t.Context(), scope, query.ClusterFilter{Limit: 10})) {
 			got[c.Title] = c.Failures

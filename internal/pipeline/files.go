@@ -9,6 +9,7 @@ import (
 
 	"github.com/flakeline/flakeline/internal/source/issuefile"
 	"github.com/flakeline/flakeline/internal/store"
+	"github.com/flakeline/flakeline/internal/store/sourcedb"
 )
 
 // FileSource is a file that holds something other than runs.
@@ -60,7 +61,7 @@ type FileResult struct {
 
 // readFile stores a file's content, unless this process has done so since the file last changed.
 func (r *Runner) readFile(ctx context.Context, project store.Project, file FileSource) (result PassResult, err error) {
-	row, err := r.Store.EnsureSource(ctx, project.ID, file.Location, time.Time{}, time.Time{})
+	row, err := sourcedb.EnsureSource(ctx, r.Store, project.ID, file.Location, time.Time{}, time.Time{})
 	if err != nil {
 		return result, err
 	}

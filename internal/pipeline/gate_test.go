@@ -15,6 +15,7 @@ import (
 	"github.com/flakeline/flakeline/internal/api/wire"
 	"github.com/flakeline/flakeline/internal/ci"
 	"github.com/flakeline/flakeline/internal/ci/sourcestate"
+	"github.com/flakeline/flakeline/internal/store/sourcedb"
 	"github.com/flakeline/flakeline/internal/testkit/authtest"
 	"github.com/flakeline/flakeline/web"
 )
@@ -82,6 +83,6 @@ func TestEveryPlaceGivesARunTheSameVerdict(t *testing.T) {
 			t.Errorf("%s: the comment is %s", c.name, comment)
 		}
 		// So that the next case's failure is not known from this one.
-		w.must(w.st.ChangeBuilds(t.Context(), w.project.ID, "job-0", sourcestate.Changes{Withdrawn: []string{fmt.Sprint("pull-", number)}}))
+		w.must(sourcedb.ChangeBuilds(t.Context(), w.st, w.project.ID, "job-0", sourcestate.Changes{Withdrawn: []string{fmt.Sprint("pull-", number)}}))
 	}
 }

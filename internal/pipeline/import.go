@@ -10,6 +10,7 @@ import (
 	"github.com/flakeline/flakeline/internal/ci"
 	"github.com/flakeline/flakeline/internal/source/issuefile"
 	"github.com/flakeline/flakeline/internal/store"
+	"github.com/flakeline/flakeline/internal/store/issuedb"
 	"github.com/flakeline/flakeline/internal/text/words"
 )
 
@@ -37,11 +38,11 @@ type issueImport struct {
 func (r *Runner) importIssues(ctx context.Context, project store.Project, file FileSource) (FileResult, error) {
 	p, changed := &issueImport{observer: r.Observer, file: file}, 0
 	p.save = func(records []ci.IssueRecord) error {
-		repoID, err := r.Store.RepoNamed(ctx, project.ID, records[0].Repo)
+		repoID, err := issuedb.RepoNamed(ctx, r.Store, project.ID, records[0].Repo)
 		if err != nil {
 			return err
 		}
-		more, err := r.Store.ImportIssues(ctx, repoID, records)
+		more, err := issuedb.ImportIssues(ctx, r.Store, repoID, records)
 		changed += more
 		return err
 	}
@@ -50,7 +51,7 @@ func (r *Runner) importIssues(ctx context.Context, project store.Project, file F
 		return FileResult{}, err
 	}
 	if p.rows >= rowsWorthNewStatistics {
-		err = r.Store.RefreshIssueStatistics(ctx)
+		err = issuedb.RefreshIssueStatistics(ctx, r.Store)
 	}
 	summary := fmt.Sprintf("Imported %s: %s", filepath.Base(file.Location), p.contents())
 	if p.issues+p.pulls > 0 {

@@ -11,12 +11,13 @@ import (
 	"github.com/flakeline/flakeline/internal/github"
 	"github.com/flakeline/flakeline/internal/source/tracker"
 	"github.com/flakeline/flakeline/internal/store"
+	"github.com/flakeline/flakeline/internal/store/issuedb"
 )
 
 // MirrorResult is what a pass over a repository's issues did. Pull requests are stored, but not counted.
 type MirrorResult struct {
 	// Repo has the name that GitHub now gives it. It is zero if GitHub did not say.
-	Repo store.Repo
+	Repo issuedb.Repo
 	// Changed issues were new, updated or removed, and Total are now stored.
 	Changed, Total int
 }
@@ -55,11 +56,11 @@ func MirrorIssues(ctx context.Context, st *store.Store, client *github.Client, p
 // withLock runs work on the stored repository, in one process at a time. A second would spend quota on the same pages.
 func (p *mirrorPass) withLock(ctx context.Context, project store.Project, repo ci.Repo, work func(context.Context) error) error {
 	return p.st.WithLock(ctx, fmt.Sprintf("mirror %d %s", project.ID, strings.ToLower(repo.Name)), func() (err error) {
-		if p.Repo, err = p.st.EnsureRepo(ctx, project.ID, repo); err != nil {
+		if p.Repo, err = issuedb.EnsureRepo(ctx, p.st, project.ID, repo); err != nil {
 			return err
 		}
 		fault := work(ctx)
-		if p.Total, err = p.st.CountRepoIssues(ctx, p.Repo.ID); fault != nil {
+		if p.Total, err = issuedb.CountRepoIssues(ctx, p.st, p.Repo.ID); fault != nil {
 			return fault
 		}
 		return err
@@ -75,7 +76,7 @@ func (p *mirrorPass) readThreads(ctx context.Context) error {
 		fault = inOrder(ctx, p.readComments, p.checkOpenCount, p.checkCommentCounts)
 	}
 	p.Repo.Mark.Complete = fault == nil
-	if _, err := p.st.SaveMirrored(ctx, p.Repo.ID, nil, p.Repo.Mark); fault == nil {
+	if _, err := issuedb.SaveMirrored(ctx, p.st, p.Repo.ID, nil, p.Repo.Mark); fault == nil {
 		return err
 	}
 	return fault
@@ -94,7 +95,7 @@ func (p *mirrorPass) readIssues(ctx context.Context) error {
 	return tracker.Issues(ctx, p.client, p.name(), p.Repo.Mark, func(issues []ci.Issue, mark ci.MirrorMark) error {
 		// The comments of what is new are still to be read.
 		mark.Complete = mark.Complete && p.Repo.Mark.Complete && mark.Through.Equal(p.Repo.Mark.Through)
-		changed, err := p.st.SaveMirrored(ctx, p.Repo.ID, issues, mark)
+		changed, err := issuedb.SaveMirrored(ctx, p.st, p.Repo.ID, issues, mark)
 		if err != nil {
 			return err
 		}
@@ -108,7 +109,7 @@ func (p *mirrorPass) readIssues(ctx context.Context) error {
 
 func (p *mirrorPass) readComments(ctx context.Context) error {
 	return tracker.Comments(ctx, p.client, p.name(), p.Repo.State.Comments, func(comments []ci.Comment, mark ci.MirrorMark) error {
-		if err := p.st.SaveComments(ctx, p.Repo.ID, comments); err != nil {
+		if err := issuedb.SaveComments(ctx, p.st, p.Repo.ID, comments); err != nil {
 			return err
 		}
 		p.Repo.State.Comments = mark
@@ -118,7 +119,7 @@ func (p *mirrorPass) readComments(ctx context.Context) error {
 
 // checkpoint stores how far the pass has got. If there is more to read, it also checks the quota.
 func (p *mirrorPass) checkpoint(ctx context.Context, more bool) error {
-	if err := p.st.SaveMirrorState(ctx, p.Repo.ID, p.Repo.State); err != nil || !more {
+	if err := issuedb.SaveMirrorState(ctx, p.st, p.Repo.ID, p.Repo.State); err != nil || !more {
 		return err
 	}
 	return p.checkReserve()

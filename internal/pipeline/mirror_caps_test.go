@@ -11,6 +11,7 @@ import (
 	"github.com/flakeline/flakeline/internal/ci"
 	"github.com/flakeline/flakeline/internal/demo/githubtest"
 	"github.com/flakeline/flakeline/internal/pipeline"
+	"github.com/flakeline/flakeline/internal/store/issuedb"
 	"github.com/flakeline/flakeline/internal/testkit/storetest"
 )
 
@@ -55,7 +56,7 @@ func TestAFailingPartOfTheMirrorStopsNoOther(t *testing.T) {
 		w.hub.Inject(githubtest.Fault{PathSuffix: list, Status: http.StatusInternalServerError, Times: githubtest.Always})
 		_, err := w.try()
 		st, id := w.runner.Store, w.stored(trackerRepo).ID
-		pulls, events := storetest.Must(st.RepoPulls(t.Context(), id)), storetest.Must(st.RepoEvents(t.Context(), id))
+		pulls, events := storetest.Must(issuedb.RepoPulls(t.Context(), st, id)), storetest.Must(issuedb.RepoEvents(t.Context(), st, id))
 		if err == nil || len(pulls) != 1 || len(events) == 0 {
 			t.Errorf("without %s: %d pull requests, %d events and the error %v", list, len(pulls), len(events), err)
 		}

@@ -10,6 +10,8 @@ import (
 	"github.com/flakeline/flakeline/internal/ci"
 	"github.com/flakeline/flakeline/internal/github"
 	"github.com/flakeline/flakeline/internal/source/tracker"
+	"github.com/flakeline/flakeline/internal/store"
+	"github.com/flakeline/flakeline/internal/store/issuedb"
 )
 
 // Without credentials even an answer of "unchanged" costs one of the hour's 60 requests.
@@ -56,11 +58,11 @@ func (p historyPass) optional(err error) error {
 }
 
 func (p historyPass) readLabels(ctx context.Context) error {
-	return readWhole(ctx, p, p.client.Labels(p.name()), &p.Repo.State.Labels, p.st.ReplaceRepoLabels)
+	return readWhole(ctx, p, p.client.Labels(p.name()), &p.Repo.State.Labels, issuedb.ReplaceRepoLabels)
 }
 
 func (p historyPass) readMilestones(ctx context.Context) error {
-	return readWhole(ctx, p, p.client.Milestones(p.name()), &p.Repo.State.Milestones, p.st.ReplaceMilestones)
+	return readWhole(ctx, p, p.client.Milestones(p.name()), &p.Repo.State.Milestones, issuedb.ReplaceMilestones)
 }
 
 // readReleases asks only about the newest page, unless a full comparison is due.
@@ -73,13 +75,13 @@ func (p historyPass) readReleases(ctx context.Context) error {
 	}
 	return tracker.Whole(ctx, p.client.Releases(p.name()), *marks, func(listed []ci.Release, read []ci.PageMark) error {
 		if len(read)*github.PageSize >= github.ReleaseListCap {
-			stored, err := p.st.RepoReleases(ctx, p.Repo.ID)
+			stored, err := issuedb.RepoReleases(ctx, p.st, p.Repo.ID)
 			if err != nil {
 				return err
 			}
 			listed = withOlderReleases(listed, stored)
 		}
-		if err := p.st.ReplaceReleases(ctx, p.Repo.ID, listed); err != nil {
+		if err := issuedb.ReplaceReleases(ctx, p.st, p.Repo.ID, listed); err != nil {
 			return err
 		}
 		*marks = read
@@ -100,9 +102,9 @@ func withOlderReleases(listed, stored []ci.Release) []ci.Release {
 	return append(listed, slices.DeleteFunc(stored, func(r ci.Release) bool { return tags[r.Tag] || r.Published.After(end) })...)
 }
 
-func readWhole[T any](ctx context.Context, p historyPass, list github.List[T], marks *[]ci.PageMark, replace func(context.Context, int32, []T) error) error {
+func readWhole[T any](ctx context.Context, p historyPass, list github.List[T], marks *[]ci.PageMark, replace func(context.Context, *store.Store, int32, []T) error) error {
 	return tracker.Whole(ctx, list, *marks, func(all []T, read []ci.PageMark) error {
-		if err := replace(ctx, p.Repo.ID, all); err != nil {
+		if err := replace(ctx, p.st, p.Repo.ID, all); err != nil {
 			return err
 		}
 		*marks = read
@@ -118,7 +120,7 @@ func (p historyPass) readPulls(ctx context.Context) error {
 			return nil
 		},
 		Save: func(pulls []ci.PullRequest, mark ci.FeedMark) error {
-			if err := p.st.SavePulls(ctx, p.Repo.ID, pulls); err != nil {
+			if err := issuedb.SavePulls(ctx, p.st, p.Repo.ID, pulls); err != nil {
 				return err
 			}
 			p.Repo.State.Pulls = mark
@@ -131,7 +133,7 @@ func (p historyPass) readPulls(ctx context.Context) error {
 // have left the list during that walk, and pulled others back onto a page that was already read.
 func (p historyPass) readEvents(ctx context.Context) error {
 	state := &p.Repo.State
-	removals, err := p.st.Removals(ctx, p.Repo.ID)
+	removals, err := issuedb.Removals(ctx, p.st, p.Repo.ID)
 	if err != nil {
 		return err
 	}
@@ -141,9 +143,9 @@ func (p historyPass) readEvents(ctx context.Context) error {
 	state.Removals = removals
 	return tracker.Feed[ci.Event]{
 		List: p.client.Events(p.name()), Time: func(event ci.Event) time.Time { return event.Created }, Cap: p.client.EventListCap(),
-		Gap: func(from, to time.Time) error { return p.st.NoteUnreadEvents(ctx, p.Repo.ID, from, to) },
+		Gap: func(from, to time.Time) error { return issuedb.NoteUnreadEvents(ctx, p.st, p.Repo.ID, from, to) },
 		Save: func(events []ci.Event, mark ci.FeedMark) error {
-			if err := p.st.SaveEvents(ctx, p.Repo.ID, events); err != nil {
+			if err := issuedb.SaveEvents(ctx, p.st, p.Repo.ID, events); err != nil {
 				return err
 			}
 			if mark.Next != "" && state.EventsPaged.IsZero() {
@@ -162,14 +164,14 @@ func (p historyPass) readEvents(ctx context.Context) error {
 func (p historyPass) readUnreadEvents(ctx context.Context) error {
 	// The server's next round soon looks for what is new.
 	const maxPerPass = 500
-	numbers, err := p.st.UnreadEvents(ctx, p.Repo.ID, maxPerPass)
+	numbers, err := issuedb.UnreadEvents(ctx, p.st, p.Repo.ID, maxPerPass)
 	for _, number := range numbers {
 		if quota := p.client.Quota(); err != nil || quota.IsDownTo(quota.Limit/2) {
 			break
 		}
 		var events []ci.Event
 		if events, err = p.client.IssueEvents(p.name(), number).All(ctx); err == nil || github.IsMissing(err) {
-			err = p.st.SaveIssueEvents(ctx, p.Repo.ID, number, events)
+			err = issuedb.SaveIssueEvents(ctx, p.st, p.Repo.ID, number, events)
 		}
 	}
 	return err
@@ -177,18 +179,18 @@ func (p historyPass) readUnreadEvents(ctx context.Context) error {
 
 func (p historyPass) readDuplicateTargets(ctx context.Context) error {
 	fault := p.askDuplicateTargets(ctx)
-	return cmp.Or(p.st.ReadDuplicateComments(ctx, p.Repo.ID), fault)
+	return cmp.Or(issuedb.ReadDuplicateComments(ctx, p.st, p.Repo.ID), fault)
 }
 
 func (p historyPass) askDuplicateTargets(ctx context.Context) error {
 	for p.client.HasToken() {
-		numbers, err := p.st.UnaskedDuplicates(ctx, p.Repo.ID, github.PageSize)
+		numbers, err := issuedb.UnaskedDuplicates(ctx, p.st, p.Repo.ID, github.PageSize)
 		if err != nil || len(numbers) == 0 {
 			return err
 		}
 		targets, err := p.client.DuplicateTargets(ctx, p.Repo.GitHub, numbers)
 		if err == nil {
-			err = p.st.SaveDuplicateTargets(ctx, p.Repo.ID, numbers, targets)
+			err = issuedb.SaveDuplicateTargets(ctx, p.st, p.Repo.ID, numbers, targets)
 		}
 		if err != nil {
 			return err

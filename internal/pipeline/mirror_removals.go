@@ -10,6 +10,7 @@ import (
 	"github.com/flakeline/flakeline/internal/ci"
 	"github.com/flakeline/flakeline/internal/github"
 	"github.com/flakeline/flakeline/internal/source/tracker"
+	"github.com/flakeline/flakeline/internal/store/issuedb"
 )
 
 // GitHub's lists do not say what was deleted or transferred. When our count differs from GitHub's, we
@@ -21,7 +22,7 @@ const sweepInterval = 24 * time.Hour
 // checkOpenCount finds the open issues that are gone, if we hold more than GitHub counts.
 func (p *mirrorPass) checkOpenCount(ctx context.Context) error {
 	state := &p.Repo.State
-	stored, err := p.st.OpenNumbers(ctx, p.Repo.ID)
+	stored, err := issuedb.OpenNumbers(ctx, p.st, p.Repo.ID)
 	if err != nil || p.open == nil {
 		return err
 	}
@@ -70,13 +71,13 @@ func (p *mirrorPass) checkIssue(ctx context.Context, number int, seesIssues bool
 	switch {
 	case github.IsRemoved(err), github.IsMissing(err) && seesIssues:
 		p.Changed++
-		return p.st.RemoveIssue(ctx, p.Repo.ID, number)
+		return issuedb.RemoveIssue(ctx, p.st, p.Repo.ID, number)
 	case github.IsMissing(err), github.IsForbidden(err):
 		return nil
 	case err != nil:
 		return err
 	}
-	changed, err := p.st.SaveIssues(ctx, p.Repo.ID, []ci.Issue{issue})
+	changed, err := issuedb.SaveIssues(ctx, p.st, p.Repo.ID, []ci.Issue{issue})
 	p.Changed += changed
 	return err
 }
@@ -85,7 +86,7 @@ func (p *mirrorPass) checkIssue(ctx context.Context, number int, seesIssues bool
 func (p *mirrorPass) checkCommentCounts(ctx context.Context) error {
 	// Up to this many are the ordinary work of a pass, and may use the quota's reserve.
 	const few = 10
-	numbers, err := p.st.MiscountedIssues(ctx, p.Repo.ID)
+	numbers, err := issuedb.MiscountedIssues(ctx, p.st, p.Repo.ID)
 	for i := 0; i < len(numbers) && err == nil; i++ {
 		if err = p.rereadComments(ctx, numbers[i]); err == nil && len(numbers)-i > few {
 			err = p.checkReserve()
@@ -101,24 +102,24 @@ func (p *mirrorPass) rereadComments(ctx context.Context, number int) error {
 		if err := p.checkIssue(ctx, number, false); err != nil {
 			return err
 		}
-		return p.st.SetCommentsChecked(ctx, p.Repo.ID, number)
+		return issuedb.SetCommentsChecked(ctx, p.st, p.Repo.ID, number)
 	} else if err != nil {
 		return err
 	}
 	// One can be missing from the pages because another left them, or because it is newer than they are.
-	unlisted, err := p.st.OtherComments(ctx, p.Repo.ID, number, listed)
+	unlisted, err := issuedb.OtherComments(ctx, p.st, p.Repo.ID, number, listed)
 	for i := 0; i < len(unlisted) && err == nil; i++ {
 		if _, err = p.client.Comment(ctx, p.name(), unlisted[i]); github.IsMissing(err) {
-			err = p.st.RemoveComment(ctx, p.Repo.ID, unlisted[i])
+			err = issuedb.RemoveComment(ctx, p.st, p.Repo.ID, unlisted[i])
 		}
 	}
 	if err == nil {
-		err = p.st.SaveComments(ctx, p.Repo.ID, listed)
+		err = issuedb.SaveComments(ctx, p.st, p.Repo.ID, listed)
 	}
 	if err != nil {
 		return err
 	}
-	return p.st.SetCommentsChecked(ctx, p.Repo.ID, number)
+	return issuedb.SetCommentsChecked(ctx, p.st, p.Repo.ID, number)
 }
 
 // isUnder tells a repository's own page from one that a transferred issue redirects to. An unknown address passes.
@@ -142,7 +143,7 @@ func (p historyPass) sweep(ctx context.Context) error {
 		return p.checkpoint(ctx, false)
 	case p.sweepIsDue():
 		*sweep = ci.Sweep{Number: sweep.Number + 1, Began: p.now, UnderWay: true}
-		if err := p.st.BeginSweep(ctx, p.Repo.ID); err != nil {
+		if err := issuedb.BeginSweep(ctx, p.st, p.Repo.ID); err != nil {
 			return err
 		}
 	case !sweep.UnderWay:
@@ -164,9 +165,9 @@ func (p historyPass) listAll(ctx context.Context) error {
 		for i, issue := range issues {
 			numbers[i] = issue.Number
 		}
-		changed, err := p.st.SaveIssues(ctx, p.Repo.ID, issues)
+		changed, err := issuedb.SaveIssues(ctx, p.st, p.Repo.ID, issues)
 		if err == nil {
-			err = p.st.SetSwept(ctx, p.Repo.ID, sweep.Number, numbers)
+			err = issuedb.SetSwept(ctx, p.st, p.Repo.ID, sweep.Number, numbers)
 		}
 		if err != nil {
 			return err
@@ -179,17 +180,17 @@ func (p historyPass) listAll(ctx context.Context) error {
 
 func (p historyPass) checkUnswept(ctx context.Context) error {
 	sweep := p.Repo.State.Sweep
-	numbers, err := p.st.Unswept(ctx, p.Repo.ID, sweep.Number)
+	numbers, err := issuedb.Unswept(ctx, p.st, p.Repo.ID, sweep.Number)
 	for i := 0; i < len(numbers) && err == nil; i++ {
 		if err = p.checkIssue(ctx, numbers[i], sweep.SawIssue); err == nil {
-			err = cmp.Or(p.st.SetSwept(ctx, p.Repo.ID, sweep.Number, numbers[i:i+1]), p.checkReserve())
+			err = cmp.Or(issuedb.SetSwept(ctx, p.st, p.Repo.ID, sweep.Number, numbers[i:i+1]), p.checkReserve())
 		}
 	}
 	return err
 }
 
 func (p historyPass) readEventsAfterRemovals(ctx context.Context) error {
-	if removals, err := p.st.Removals(ctx, p.Repo.ID); err != nil || removals == p.Repo.State.Removals {
+	if removals, err := issuedb.Removals(ctx, p.st, p.Repo.ID); err != nil || removals == p.Repo.State.Removals {
 		return err
 	}
 	return p.optional(p.readEvents(ctx))

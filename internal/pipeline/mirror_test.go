@@ -11,7 +11,7 @@ import (
 	"github.com/flakeline/flakeline/internal/demo/githubtest"
 	"github.com/flakeline/flakeline/internal/github"
 	"github.com/flakeline/flakeline/internal/pipeline"
-	"github.com/flakeline/flakeline/internal/store"
+	"github.com/flakeline/flakeline/internal/store/issuedb"
 )
 
 func TestMirrorResumesAndFollowsChanges(t *testing.T) {
@@ -32,7 +32,7 @@ func TestMirrorResumesAndFollowsChanges(t *testing.T) {
 	if _, limited := errors.AsType[*github.RateLimitError](err); !limited {
 		t.Fatalf("got %v, want a rate limit", err)
 	}
-	if repos, err := w.st.Repos(t.Context(), w.project.ID); err != nil || repos[0].Mark.Complete {
+	if repos, err := issuedb.Repos(t.Context(), w.st, w.project.ID); err != nil || repos[0].Mark.Complete {
 		t.Errorf("after an interruption the repositories are %+v, %v", repos, err)
 	}
 	w.advance(time.Hour)
@@ -52,7 +52,7 @@ func TestMirrorResumesAndFollowsChanges(t *testing.T) {
 	pass(1, 200)
 	want := w.hub.Issues("o/renamed")[1]
 	want.Body = "a\uFFFDb"
-	got, err := w.st.Issues(t.Context(), w.project.ID, store.IssueFilter{Repo: "o/renamed", Query: "edited"})
+	got, err := issuedb.Issues(t.Context(), w.st, w.project.ID, issuedb.IssueFilter{Repo: "o/renamed", Query: "edited"})
 	if err != nil || len(got) != 1 {
 		t.Fatalf("Issues = %+v, %v", got, err)
 	}

@@ -12,7 +12,9 @@ import (
 	"github.com/flakeline/flakeline/internal/ci"
 	"github.com/flakeline/flakeline/internal/demo/githubtest"
 	"github.com/flakeline/flakeline/internal/pipeline"
-	"github.com/flakeline/flakeline/internal/store"
+	"github.com/flakeline/flakeline/internal/store/issuedb"
+	"github.com/flakeline/flakeline/internal/store/schema"
+	"github.com/flakeline/flakeline/internal/store/sourcedb"
 	"github.com/flakeline/flakeline/internal/testkit/pgtest"
 	"github.com/flakeline/flakeline/internal/testkit/storetest"
 )
@@ -72,7 +74,7 @@ func TestACommentNamesTheOriginalWithoutCredentials(t *testing.T) {
 	w.hub.CloseIssue(trackerRepo, 2, "ann", "duplicate")
 	w.hub.CloseIssue(trackerRepo, 3, "ann", "duplicate")
 	w.pass()
-	if issues := storetest.Must(w.runner.Store.RepoIssues(t.Context(), w.stored(trackerRepo).ID)); issues[1].DuplicateOf != 1 || issues[2].DuplicateOf != 0 {
+	if issues := storetest.Must(issuedb.RepoIssues(t.Context(), w.runner.Store, w.stored(trackerRepo).ID)); issues[1].DuplicateOf != 1 || issues[2].DuplicateOf != 0 {
 		t.Errorf("got %+v", issues)
 	}
 }
@@ -103,7 +105,7 @@ func TestLosingSightOfIssuesRemovesNone(t *testing.T) {
 		fault.PathSuffix, fault.Times = "/issues/1", githubtest.Always
 		w.hub.Inject(fault)
 		w.advance(24 * time.Hour)
-		if w.pass(); storetest.Must(w.runner.Store.CountIssues(t.Context(), w.project.ID)) != 1 {
+		if w.pass(); storetest.Must(issuedb.CountIssues(t.Context(), w.runner.Store, w.project.ID)) != 1 {
 			t.Fatalf("%+v removed the issue", fault)
 		}
 		w.hub.ClearFaults()
@@ -117,7 +119,7 @@ func TestARefusedListIsOnlyNoted(t *testing.T) {
 	w.fill(4)
 	w.hub.Inject(githubtest.Fault{PathSuffix: "/releases", Status: http.StatusForbidden, Times: githubtest.Always})
 	w.pass()
-	if pulls := storetest.Must(w.runner.Store.RepoPulls(t.Context(), w.stored(trackerRepo).ID)); len(pulls) != 1 || len(w.notes) != 1 || !strings.Contains(w.notes[0], "releases") {
+	if pulls := storetest.Must(issuedb.RepoPulls(t.Context(), w.runner.Store, w.stored(trackerRepo).ID)); len(pulls) != 1 || len(w.notes) != 1 || !strings.Contains(w.notes[0], "releases") {
 		t.Errorf("got %+v and the notes %q", pulls, w.notes)
 	}
 }
@@ -131,18 +133,18 @@ func TestASmallQuotaOnlyPutsWorkOff(t *testing.T) {
 		reset := w.now().Add(time.Hour)
 		w.hub.SetQuota("", step.quota, reset)
 		result, err := w.try()
-		source := storetest.Must(st.Sources(t.Context(), w.project.ID))[0]
+		source := storetest.Must(sourcedb.Sources(t.Context(), st, w.project.ID))[0]
 		if err != nil || result.Mirrors != nil || w.stored(trackerRepo).Mark.Complete || !source.Unfinished || source.LastError != "" || source.Notice == "" {
 			t.Fatalf("got %+v, %v and %+v", result, err, source)
 		}
-		if got := storetest.Must(st.Quotas(t.Context(), w.project.ID))[location]; got.Remaining != step.left || got.Limit != 60 || !got.Reset.Equal(reset) {
+		if got := storetest.Must(issuedb.Quotas(t.Context(), st, w.project.ID))[location]; got.Remaining != step.left || got.Limit != 60 || !got.Reset.Equal(reset) {
 			t.Errorf("the stored quota is %+v, want %d left", got, step.left)
 		}
 	}
 	w.advance(time.Hour)
 	w.pass()
 	w.checkThreads(trackerRepo)
-	if source := storetest.Must(st.Sources(t.Context(), w.project.ID))[0]; source.Unfinished || source.Notice != "" {
+	if source := storetest.Must(sourcedb.Sources(t.Context(), st, w.project.ID))[0]; source.Unfinished || source.Notice != "" {
 		t.Errorf("got %+v", source)
 	}
 }
@@ -150,13 +152,13 @@ func TestASmallQuotaOnlyPutsWorkOff(t *testing.T) {
 func TestAnIssueThatWasOnlyHiddenComesBackWhole(t *testing.T) {
 	w := newMirrorWorld(t, githubtest.Options{}, "token")
 	database := pgtest.URL(t)
-	w.runner.Store = storetest.Must(store.Open(t.Context(), database))
+	w.runner.Store = storetest.Must(schema.Open(t.Context(), database))
 	t.Cleanup(w.runner.Store.Close)
 	w.project.Project = storetest.Must(w.runner.Store.EnsureProject(t.Context(), "shop"))
 	w.fill(3)
 	w.pass()
 	w.pass()
-	if err := w.runner.Store.RemoveIssue(t.Context(), w.stored(trackerRepo).ID, 1); err != nil {
+	if err := issuedb.RemoveIssue(t.Context(), w.runner.Store, w.stored(trackerRepo).ID, 1); err != nil {
 		t.Fatal(err)
 	}
 	w.pass()

@@ -7,6 +7,7 @@ import (
 
 	"github.com/flakeline/flakeline/internal/source"
 	"github.com/flakeline/flakeline/internal/store"
+	"github.com/flakeline/flakeline/internal/store/sourcedb"
 )
 
 // partitionReader is a process's one worker on a source's queue. It keeps the source open from one
@@ -25,10 +26,10 @@ type partitionReader struct {
 }
 
 // open returns the stored names of the source's jobs.
-func (r *partitionReader) open(ctx context.Context, runner *Runner, row store.Source) (jobs []string, err error) {
+func (r *partitionReader) open(ctx context.Context, runner *Runner, row sourcedb.Source) (jobs []string, err error) {
 	r.close()
 	r.pass, r.jobs, r.analysed = runner.newSourcePass(row), map[string]string{}, time.Now()
-	if r.opened, err = r.pass.open(ctx, r.source, runner.Store.Memory(row), source.SharedQuota{}); err != nil {
+	if r.opened, err = r.pass.open(ctx, r.source, sourcedb.Memory(runner.Store, row), source.SharedQuota{}); err != nil {
 		return nil, err
 	}
 	for _, job := range r.opened.Jobs() {
@@ -45,10 +46,10 @@ func (r *partitionReader) close() {
 
 // readJobs reads the jobs together, which is quickest. If that fails, or they have failed before,
 // it reads them one by one to learn which is at fault.
-func (q *Queue) readJobs(ctx context.Context, r *partitionReader, jobs []store.SourceJob) error {
+func (q *Queue) readJobs(ctx context.Context, r *partitionReader, jobs []sourcedb.SourceJob) error {
 	if len(jobs) > 1 && !jobs[0].SetAside && q.readTogether(ctx, r, jobs) == nil {
 		for _, job := range jobs {
-			if err := q.runner.Store.RecordJob(ctx, r.pass.row.ID, job.Name, nil); err != nil {
+			if err := sourcedb.RecordJob(ctx, q.runner.Store, r.pass.row.ID, job.Name, nil); err != nil {
 				return err
 			}
 		}
@@ -61,14 +62,14 @@ func (q *Queue) readJobs(ctx context.Context, r *partitionReader, jobs []store.S
 			return errors.Join(failure, ctx.Err())
 		}
 		_ = q.logged(ctx, failure, "cannot read a job", "project", r.project.Name, "source", r.source.Location, "job", r.jobs[job.Name])
-		if err := q.runner.Store.RecordJob(ctx, r.pass.row.ID, job.Name, failure); err != nil {
+		if err := sourcedb.RecordJob(ctx, q.runner.Store, r.pass.row.ID, job.Name, failure); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func (q *Queue) readTogether(ctx context.Context, r *partitionReader, jobs []store.SourceJob) error {
+func (q *Queue) readTogether(ctx context.Context, r *partitionReader, jobs []sourcedb.SourceJob) error {
 	var names []string
 	for _, job := range jobs {
 		if name, exists := r.jobs[job.Name]; exists { // It may have gone since the listing.

@@ -11,6 +11,7 @@ import (
 	"github.com/zeebo/xxh3"
 
 	"github.com/flakeline/flakeline/internal/store"
+	"github.com/flakeline/flakeline/internal/store/sourcedb"
 )
 
 // A server reads a source in partitions, so that several servers can read it at once. A CI job's
@@ -49,7 +50,7 @@ func (j partitionJob) InsertOpts() river.InsertOpts {
 	return queueOf("read", j.Project, j.Location)
 }
 
-func partitionOf(job store.SourceJob) int {
+func partitionOf(job sourcedb.SourceJob) int {
 	if job.SetAside {
 		return failingPartition
 	}
@@ -64,7 +65,7 @@ func (q *Queue) workList(ctx context.Context, job *river.Job[listJob]) error {
 	}
 	// ingest holds this lock for its whole pass, which makes ours needless.
 	err = st.TryLock(ctx, sourceLock(row), func() error {
-		if lately, err := st.ListedLately(ctx, row.ID, job.Args.MaxAge); err != nil || lately {
+		if lately, err := sourcedb.ListedLately(ctx, st, row.ID, job.Args.MaxAge); err != nil || lately {
 			return err
 		}
 		if job.Args.MaxAge > 0 {
@@ -74,11 +75,11 @@ func (q *Queue) workList(ctx context.Context, job *river.Job[listJob]) error {
 		}
 		jobs, err := r.open(ctx, q.runner, row)
 		if err != nil && ctx.Err() == nil {
-			return errors.Join(err, st.BeginPass(ctx, row.ID), st.RecordPass(ctx, row.ID, err), q.insert(ctx, stepsJob{r.project.Name}))
+			return errors.Join(err, sourcedb.BeginPass(ctx, st, row.ID), sourcedb.RecordPass(ctx, st, row.ID, err), q.insert(ctx, stepsJob{r.project.Name}))
 		} else if err != nil {
 			return err
 		}
-		if r.listed, err = st.MarkJobsDue(ctx, row.ID, jobs); err != nil {
+		if r.listed, err = sourcedb.MarkJobsDue(ctx, st, row.ID, jobs); err != nil {
 			return err
 		}
 		return q.queuePartitions(ctx, r, row)
@@ -88,19 +89,19 @@ func (q *Queue) workList(ctx context.Context, job *river.Job[listJob]) error {
 
 // resume lets a pass end before the next begins. If none of its partitions is waiting, it queues
 // the unfinished ones again, since the server that took one may have died.
-func (q *Queue) resume(ctx context.Context, r *partitionReader, row store.Source, queue string) (underWay bool, err error) {
-	due, err := q.runner.Store.DueJobs(ctx, row.ID)
-	if err != nil || !slices.ContainsFunc(due, func(j store.SourceJob) bool { return !j.SetAside }) {
+func (q *Queue) resume(ctx context.Context, r *partitionReader, row sourcedb.Source, queue string) (underWay bool, err error) {
+	due, err := sourcedb.DueJobs(ctx, q.runner.Store, row.ID)
+	if err != nil || !slices.ContainsFunc(due, func(j sourcedb.SourceJob) bool { return !j.SetAside }) {
 		return false, err
 	}
-	if wait, err := q.runner.Store.SharesWait(ctx, queue); err != nil || wait {
+	if wait, err := sourcedb.SharesWait(ctx, q.runner.Store, queue); err != nil || wait {
 		return true, err
 	}
 	return true, q.queuePartitions(ctx, r, row)
 }
 
-func (q *Queue) queuePartitions(ctx context.Context, r *partitionReader, row store.Source) error {
-	due, err := q.runner.Store.DueJobs(ctx, row.ID)
+func (q *Queue) queuePartitions(ctx context.Context, r *partitionReader, row sourcedb.Source) error {
+	due, err := sourcedb.DueJobs(ctx, q.runner.Store, row.ID)
 	if err != nil {
 		return err
 	}
@@ -130,15 +131,15 @@ func (q *Queue) workPartition(ctx context.Context, job *river.Job[partitionJob])
 
 // readDue goes on until none of a partition's jobs is due. A server that starts meanwhile makes them all due again,
 // and whoever takes that partition then finds it locked and drops it.
-func (q *Queue) readDue(ctx context.Context, r *partitionReader, row store.Source, partition int) error {
+func (q *Queue) readDue(ctx context.Context, r *partitionReader, row sourcedb.Source, partition int) error {
 	for {
-		due, err := q.runner.Store.DueJobs(ctx, row.ID)
-		if due = slices.DeleteFunc(due, func(j store.SourceJob) bool { return partitionOf(j) != partition }); err != nil || len(due) == 0 {
+		due, err := sourcedb.DueJobs(ctx, q.runner.Store, row.ID)
+		if due = slices.DeleteFunc(due, func(j sourcedb.SourceJob) bool { return partitionOf(j) != partition }); err != nil || len(due) == 0 {
 			return err
 		}
 		if !r.listed.Equal(due[0].Listed) {
 			if _, err := r.open(ctx, q.runner, row); err != nil {
-				return errors.Join(err, q.runner.Store.RecordPass(ctx, row.ID, err))
+				return errors.Join(err, sourcedb.RecordPass(ctx, q.runner.Store, row.ID, err))
 			}
 			r.listed = due[0].Listed
 		}
@@ -151,8 +152,8 @@ func (q *Queue) readDue(ctx context.Context, r *partitionReader, row store.Sourc
 	}
 }
 
-func (q *Queue) endPass(ctx context.Context, r *partitionReader, row store.Source) error {
-	if ended, err := q.runner.Store.EndSharedPass(ctx, row.ID); err != nil || !ended {
+func (q *Queue) endPass(ctx context.Context, r *partitionReader, row sourcedb.Source) error {
+	if ended, err := sourcedb.EndSharedPass(ctx, q.runner.Store, row.ID); err != nil || !ended {
 		return err
 	}
 	r.close()

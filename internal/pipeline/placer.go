@@ -7,6 +7,7 @@ import (
 	"github.com/flakeline/flakeline/internal/cluster/curation"
 	"github.com/flakeline/flakeline/internal/query"
 	"github.com/flakeline/flakeline/internal/store"
+	"github.com/flakeline/flakeline/internal/store/clusterdb"
 )
 
 // Signatures are loaded with their examples, which can each be 64 kB.
@@ -22,17 +23,17 @@ type placer struct {
 
 func (r *Runner) placeAll(ctx context.Context, projectID int32) error {
 	// Loading the index takes time, which a pass with nothing new should not spend.
-	stale, err := r.Store.NeedsReclustering(ctx, projectID)
+	stale, err := clusterdb.NeedsReclustering(ctx, r.Store, projectID)
 	if err != nil {
 		return err
 	}
-	if waiting, err := r.Store.UnplacedSignatures(ctx, projectID, store.SignatureExample{}, 1); err != nil || len(waiting) == 0 && !stale {
+	if waiting, err := clusterdb.UnplacedSignatures(ctx, r.Store, projectID, clusterdb.SignatureExample{}, 1); err != nil || len(waiting) == 0 && !stale {
 		return err
 	}
-	return r.Store.WhilePlacing(ctx, projectID, func() error {
+	return clusterdb.WhilePlacing(ctx, r.Store, projectID, func() error {
 		return r.Query().WithClusterIndex(ctx, projectID, func(index *query.ClusterIndex) (err error) {
 			p := placer{r.Store, projectID, index}
-			if stale, err = r.Store.NeedsReclustering(ctx, projectID); err == nil && stale {
+			if stale, err = clusterdb.NeedsReclustering(ctx, r.Store, projectID); err == nil && stale {
 				err = p.recluster(ctx)
 			}
 			if err == nil {
@@ -48,17 +49,17 @@ func (r *Runner) placeAll(ctx context.Context, projectID int32) error {
 }
 
 // placeBatches places the waiting signatures in the index, and hands each batch of decisions to use.
-func (p *placer) placeBatches(ctx context.Context, use func([]store.Placed) error) error {
-	for last := (store.SignatureExample{}); ; {
-		waiting, err := p.store.UnplacedSignatures(ctx, p.projectID, last, signatureBatch)
+func (p *placer) placeBatches(ctx context.Context, use func([]clusterdb.Placed) error) error {
+	for last := (clusterdb.SignatureExample{}); ; {
+		waiting, err := clusterdb.UnplacedSignatures(ctx, p.store, p.projectID, last, signatureBatch)
 		if err != nil || len(waiting) == 0 {
 			return err
 		}
-		placements := make([]store.Placed, len(waiting))
+		placements := make([]clusterdb.Placed, len(waiting))
 		for i, s := range waiting {
 			signature := cluster.Sign(s.Test, s.Text)
 			p.index.Position, last = p.index.Position+1, s
-			placements[i] = store.Placed{ID: s.ID, Position: p.index.Position, Signature: signature, Placement: p.index.Place(signature)}
+			placements[i] = clusterdb.Placed{ID: s.ID, Position: p.index.Position, Signature: signature, Placement: p.index.Place(signature)}
 		}
 		if err := use(placements); err != nil {
 			return err
@@ -67,17 +68,17 @@ func (p *placer) placeBatches(ctx context.Context, use func([]store.Placed) erro
 }
 
 func (p *placer) placeNew(ctx context.Context) error {
-	return p.placeBatches(ctx, func(placements []store.Placed) error {
+	return p.placeBatches(ctx, func(placements []clusterdb.Placed) error {
 		if err := p.respectSplits(ctx, placements); err != nil {
 			return err
 		}
-		return p.store.SavePlacements(ctx, p.projectID, placements)
+		return clusterdb.SavePlacements(ctx, p.store, p.projectID, placements)
 	})
 }
 
 // respectSplits handles the groups that a person has split: a new signature joins the cluster of the member that it is most like.
-func (p *placer) respectSplits(ctx context.Context, placements []store.Placed) error {
-	groups, err := p.store.SplitGroups(ctx, p.projectID)
+func (p *placer) respectSplits(ctx context.Context, placements []clusterdb.Placed) error {
+	groups, err := clusterdb.SplitGroups(ctx, p.store, p.projectID)
 	patterns := map[cluster.Hash][]string{}
 	for i := range placements {
 		leader := placements[i].Placement.Leader
@@ -97,21 +98,21 @@ func (p *placer) respectSplits(ctx context.Context, placements []store.Placed) e
 // short, the next call goes on with the failures that are left.
 func (p *placer) recluster(ctx context.Context) (err error) {
 	for last := int64(0); ; {
-		if last, err = p.store.Resign(ctx, p.projectID, last); err != nil {
+		if last, err = clusterdb.Resign(ctx, p.store, p.projectID, last); err != nil {
 			return err
 		} else if last == 0 {
 			break
 		}
 	}
-	var regrouped []store.Regrouped
-	err = p.placeBatches(ctx, func(placements []store.Placed) error {
+	var regrouped []clusterdb.Regrouped
+	err = p.placeBatches(ctx, func(placements []clusterdb.Placed) error {
 		for _, placed := range placements {
-			regrouped = append(regrouped, store.Regrouped{ID: placed.ID, Position: placed.Position, Leader: placed.Placement.Leader, Reason: placed.Placement.Reason})
+			regrouped = append(regrouped, clusterdb.Regrouped{ID: placed.ID, Position: placed.Position, Leader: placed.Placement.Leader, Reason: placed.Placement.Reason})
 		}
 		return nil
 	})
 	if err != nil {
 		return err
 	}
-	return p.store.FinishReclustering(ctx, p.projectID, regrouped)
+	return clusterdb.FinishReclustering(ctx, p.store, p.projectID, regrouped)
 }

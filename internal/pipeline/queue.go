@@ -16,6 +16,8 @@ import (
 
 	"github.com/flakeline/flakeline/internal/bot"
 	"github.com/flakeline/flakeline/internal/store"
+	"github.com/flakeline/flakeline/internal/store/sourcedb"
+	"github.com/flakeline/flakeline/internal/store/statedb"
 	"github.com/flakeline/flakeline/internal/util/contain"
 )
 
@@ -142,12 +144,12 @@ func (q *Queue) queueRounds(ctx context.Context, interval time.Duration) {
 func (q *Queue) queueRound(ctx context.Context, maxAge time.Duration) error {
 	// Any project may have been left half analysed by a process that was killed.
 	stored, err := q.runner.Store.Projects(ctx)
-	errs := []error{err, q.runner.Store.DropForgottenWork(ctx)}
+	errs := []error{err, sourcedb.DropForgottenWork(ctx, q.runner.Store)}
 	for _, project := range stored {
 		analysis := changeJob{Project: project.Name}
 		if maxAge == 0 {
 			// An upgrade or a new config has runs judged again, and the drafts must follow without a new upload.
-			vitals, err := q.runner.Store.Vitals(ctx, project.ID)
+			vitals, err := statedb.AnalysisLag(ctx, q.runner.Store, project.ID)
 			analysis.Redraft, errs = vitals.Unjudged > 0, append(errs, err)
 		}
 		errs = append(errs, q.insert(ctx, analysis), contain.Panic(func() error { return q.runner.Query().Warm(ctx, project) }))

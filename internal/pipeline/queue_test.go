@@ -17,6 +17,7 @@ import (
 	"github.com/flakeline/flakeline/internal/demo/githubtest"
 	"github.com/flakeline/flakeline/internal/pipeline"
 	"github.com/flakeline/flakeline/internal/source"
+	"github.com/flakeline/flakeline/internal/store/sourcedb"
 	"github.com/flakeline/flakeline/internal/testkit/sourcetest"
 	"github.com/flakeline/flakeline/internal/testkit/storetest"
 )
@@ -63,13 +64,13 @@ func TestAPassEndsThoughAServerStartsInTheMiddleOfAPartition(t *testing.T) {
 		if strings.HasSuffix(r.URL.Path, jobs[1]+"/1/started.json") {
 			// What another server does at its start. The partition that it queues finds this one's lock.
 			once.Do(func() {
-				storetest.Must(st.MarkJobsDue(t.Context(), storetest.Must(st.Sources(t.Context(), project.ID))[0].ID, jobs))
+				storetest.Must(sourcedb.MarkJobsDue(t.Context(), st, storetest.Must(sourcedb.Sources(t.Context(), st, project.ID))[0].ID, jobs))
 			})
 		}
 		answer.ServeHTTP(w, r)
 	}
 	serveUntil(t, &pipeline.Runner{Store: st, Observer: unobserved{}, Now: time.Now}, pipeline.Project{Project: project, Sources: []pipeline.Source{from}}, func() bool {
-		sources := storetest.Must(st.Sources(t.Context(), project.ID))
+		sources := storetest.Must(sourcedb.Sources(t.Context(), st, project.ID))
 		return len(sources) == 1 && sources[0].LastSuccess != nil
 	})
 }
@@ -86,7 +87,7 @@ func TestOnlyTheJobThatFailsIsBlamedInItsPartition(t *testing.T) {
 		}
 	}
 	serveUntil(t, &pipeline.Runner{Store: st, Observer: unobserved{}, Now: time.Now}, pipeline.Project{Project: project, Sources: []pipeline.Source{from}}, func() bool {
-		sources := storetest.Must(st.Sources(t.Context(), project.ID))
+		sources := storetest.Must(sourcedb.Sources(t.Context(), st, project.ID))
 		return len(sources) == 1 && sources[0].LastError != ""
 	})
 	var blamed string
@@ -104,7 +105,7 @@ func TestJobsThatAnOlderReleaseQueuedAreWorkedOff(t *testing.T) {
 	w.runner.Observer = unobserved{}
 	w.project.Sources, w.project.Repos = []pipeline.Source{{Location: folder}}, []string{trackerRepo}
 	w.project.Files = []pipeline.FileSource{{Location: changelog, Repo: trackerRepo, Kind: pipeline.KindOfFile(changelog)}}
-	pool, name := w.runner.Store.Pool(), w.project.Name
+	pool, name := w.runner.Store.Pool, w.project.Name
 	queue := func(kind, subject string) string {
 		return fmt.Sprintf("%s_%016x", kind, xxh3.HashString(name+" "+subject))
 	}

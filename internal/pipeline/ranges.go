@@ -6,7 +6,7 @@ import (
 	"fmt"
 
 	"github.com/flakeline/flakeline/internal/github"
-	"github.com/flakeline/flakeline/internal/store"
+	"github.com/flakeline/flakeline/internal/store/historydb"
 )
 
 // rangeBudget is how many commits of one range are asked about, and after how many requests a pass
@@ -24,7 +24,7 @@ func (r *Runner) ReadRanges(ctx context.Context, project Project) error {
 	if len(project.Repos) == 0 {
 		return nil
 	}
-	ranges, err := r.Store.UnreadRanges(ctx, project.ID, project.Repos, r.Now())
+	ranges, err := historydb.UnreadRanges(ctx, r.Store, project.ID, project.Repos, r.Now())
 	if err != nil || len(ranges) == 0 {
 		return err
 	}
@@ -38,14 +38,14 @@ func (r *Runner) ReadRanges(ctx context.Context, project Project) error {
 			r.noteUnreadRange(ctx, ranges[i], err)
 			return ctx.Err()
 		}
-		if err := r.Store.SaveRange(ctx, project.ID, ranges[i], merges, problem, r.Now()); err != nil {
+		if err := historydb.SaveRange(ctx, r.Store, project.ID, ranges[i], merges, problem, r.Now()); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func (r *Runner) noteUnreadRange(ctx context.Context, unread store.CommitRange, fault error) {
+func (r *Runner) noteUnreadRange(ctx context.Context, unread historydb.CommitRange, fault error) {
 	if ctx.Err() == nil {
 		r.Observer.Note("github:"+unread.Repo, fmt.Sprintf("The pull requests merged in %.8s...%.8s are left for the next pass: %v.", unread.Base, unread.Head, fault))
 	}

@@ -15,6 +15,9 @@ import (
 	"github.com/flakeline/flakeline/internal/source"
 	"github.com/flakeline/flakeline/internal/source/location"
 	"github.com/flakeline/flakeline/internal/store"
+	"github.com/flakeline/flakeline/internal/store/historydb"
+	"github.com/flakeline/flakeline/internal/store/rundb"
+	"github.com/flakeline/flakeline/internal/store/sourcedb"
 	"github.com/flakeline/flakeline/internal/util/throttle"
 )
 
@@ -41,26 +44,26 @@ func (r *Runner) ReadSource(ctx context.Context, project store.Project, s Source
 	p := r.newSourcePass(row)
 	p.onStored = schedule.OnStored
 	err = p.run(ctx, func() error {
-		from, err := p.open(ctx, s, r.Store.Memory(row), schedule.SharedQuota)
+		from, err := p.open(ctx, s, sourcedb.Memory(r.Store, row), schedule.SharedQuota)
 		if err != nil {
 			return err
 		}
 		defer closeSource(from)
 		return from.Read(ctx, from.Jobs(), p.save)
 	})
-	return PassResult{Read: p.result, Left: map[string]store.Backlog{s.Location: p.row.Backlog}}, err
+	return PassResult{Read: p.result, Left: map[string]sourcedb.Backlog{s.Location: p.row.Backlog}}, err
 }
 
 // Preview says what a pass over a source would read. It stores nothing.
 func (r *Runner) Preview(ctx context.Context, projectName string, s Source) (source.Preview, error) {
-	row, err := r.Store.FindSource(ctx, projectName, s.Location)
+	row, err := sourcedb.FindSource(ctx, r.Store, projectName, s.Location)
 	if err != nil {
 		return source.Preview{}, err
 	}
 	if row.ID == 0 || !s.Options.Since.IsZero() {
 		row.Since = new(cmp.Or(s.Options.Since, r.firstSince(s)))
 	}
-	from, err := r.newSourcePass(row).open(ctx, s, r.Store.Memory(row).ForPreview(), source.SharedQuota{})
+	from, err := r.newSourcePass(row).open(ctx, s, sourcedb.Memory(r.Store, row).ForPreview(), source.SharedQuota{})
 	if err != nil {
 		return source.Preview{}, err
 	}
@@ -68,14 +71,14 @@ func (r *Runner) Preview(ctx context.Context, projectName string, s Source) (sou
 	return from.Preview(ctx)
 }
 
-func (r *Runner) ensureSource(ctx context.Context, project store.Project, s Source) (store.Source, error) {
-	return r.Store.EnsureSource(ctx, project.ID, s.Location, s.Options.Since, r.firstSince(s))
+func (r *Runner) ensureSource(ctx context.Context, project store.Project, s Source) (sourcedb.Source, error) {
+	return sourcedb.EnsureSource(ctx, r.Store, project.ID, s.Location, s.Options.Since, r.firstSince(s))
 }
 
 // firstSince is how far back a new source is read unless the user says otherwise.
 func (r *Runner) firstSince(s Source) time.Time {
 	if location.KindOf(s.Location).Remote {
-		return r.Now().Add(-store.DefaultWindow).Truncate(time.Second)
+		return r.Now().Add(-historydb.DefaultWindow).Truncate(time.Second)
 	}
 	return time.Time{}
 }
@@ -89,8 +92,8 @@ func closeSource(opened source.Source) {
 // sourcePass is one pass over one source.
 type sourcePass struct {
 	*Runner
-	row    store.Source
-	writer *store.Writer
+	row    sourcedb.Source
+	writer *rundb.Writer
 	// onStored, if not nil, is called after each transaction that changed something.
 	onStored func()
 	result   ReadResult
@@ -99,26 +102,26 @@ type sourcePass struct {
 	status *source.Status
 }
 
-func (r *Runner) newSourcePass(row store.Source) *sourcePass {
-	return &sourcePass{Runner: r, row: row, writer: r.Store.NewWriter(row.ProjectID)}
+func (r *Runner) newSourcePass(row sourcedb.Source) *sourcePass {
+	return &sourcePass{Runner: r, row: row, writer: rundb.NewWriter(r.Store, row.ProjectID)}
 }
 
-func sourceLock(row store.Source) string { return fmt.Sprint("source ", row.ID) }
+func sourceLock(row sourcedb.Source) string { return fmt.Sprint("source ", row.ID) }
 
 // run calls read, and records that it began and how it ended. It first waits for any other pass
 // over the source: two at once would do no harm, but each would read everything.
 func (p *sourcePass) run(ctx context.Context, read func() error) error {
 	recorded := func() error {
-		if err := p.Store.BeginPass(ctx, p.row.ID); err != nil {
+		if err := sourcedb.BeginPass(ctx, p.Store, p.row.ID); err != nil {
 			return err
 		}
 		switch err := read(); {
 		case ctx.Err() != nil:
 			return ctx.Err()
 		case p.status != nil:
-			return cmp.Or(err, p.Store.RecordOutcome(ctx, p.row.ID, err, err == nil && p.status.Listed))
+			return cmp.Or(err, sourcedb.RecordOutcome(ctx, p.Store, p.row.ID, err, err == nil && p.status.Listed))
 		default:
-			return cmp.Or(err, p.Store.RecordPass(ctx, p.row.ID, err))
+			return cmp.Or(err, sourcedb.RecordPass(ctx, p.Store, p.row.ID, err))
 		}
 	}
 	if err := p.Store.TryLock(ctx, sourceLock(p.row), recorded); !errors.Is(err, store.ErrLocked) {
@@ -128,7 +131,7 @@ func (p *sourcePass) run(ctx context.Context, read func() error) error {
 	return p.Store.WithLock(ctx, sourceLock(p.row), recorded)
 }
 
-func (p *sourcePass) open(ctx context.Context, s Source, memory store.SourceMemory, quota source.SharedQuota) (source.Source, error) {
+func (p *sourcePass) open(ctx context.Context, s Source, memory sourcedb.SourceMemory, quota source.SharedQuota) (source.Source, error) {
 	env := source.Env{Memory: sourceMemory{memory, p}, SetStatus: p.setStatus, Throttle: p.Throttle, GitHub: p.GitHub, Quota: quota,
 		Note:     func(sentence string) { p.Observer.Note(s.Location, sentence) },
 		Progress: func(unit string, done, total int) { p.Observer.Progress(s.Location, unit, done, total) }}
@@ -153,17 +156,17 @@ func (p *sourcePass) open(ctx context.Context, s Source, memory store.SourceMemo
 }
 
 type sourceMemory struct {
-	store.SourceMemory
+	sourcedb.SourceMemory
 	pass *sourcePass
 }
 
 func (m sourceMemory) ChangeBuilds(ctx context.Context, job string, changes sourcestate.Changes) error {
-	return m.pass.Store.ChangeBuilds(ctx, m.pass.row.ProjectID, job, changes)
+	return sourcedb.ChangeBuilds(ctx, m.pass.Store, m.pass.row.ProjectID, job, changes)
 }
 
 func (p *sourcePass) setStatus(ctx context.Context, status source.Status) error {
-	p.status, p.row.Backlog = &status, store.Backlog{RunsLeft: status.RunsLeft, LogsLeft: status.LogsLeft, Notice: status.Notice}
-	return p.Store.RecordBacklog(ctx, p.row.ID, p.row.Backlog, status.Behind)
+	p.status, p.row.Backlog = &status, sourcedb.Backlog{RunsLeft: status.RunsLeft, LogsLeft: status.LogsLeft, Notice: status.Notice}
+	return sourcedb.RecordBacklog(ctx, p.Store, p.row.ID, p.row.Backlog, status.Behind)
 }
 
 func (p *sourcePass) save(ctx context.Context, deliveries []*ci.Delivery) error {
@@ -171,7 +174,7 @@ func (p *sourcePass) save(ctx context.Context, deliveries []*ci.Delivery) error 
 	if p.Throttle.Contended() {
 		task.Pause = 1
 	}
-	var saved []store.Saved
+	var saved []rundb.Saved
 	err := p.Throttle.Do(ctx, task, func() (err error) {
 		saved, err = p.writer.Save(ctx, deliveries)
 		return err

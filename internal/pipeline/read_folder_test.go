@@ -18,6 +18,8 @@ import (
 
 	"github.com/flakeline/flakeline/internal/pipeline"
 	"github.com/flakeline/flakeline/internal/store"
+	"github.com/flakeline/flakeline/internal/store/historydb"
+	"github.com/flakeline/flakeline/internal/store/rundb"
 	"github.com/flakeline/flakeline/internal/testkit/sourcetest"
 	"github.com/flakeline/flakeline/internal/testkit/storetest"
 )
@@ -34,7 +36,7 @@ type reportFolder struct {
 }
 
 func newReportFolder(t *testing.T, st *store.Store, name string) *reportFolder {
-	return &reportFolder{t, st, storetest.Must(st.EnsureProject(t.Context(), name)), filepath.Join(t.TempDir(), "unit"), time.Date(2024, 6, 1, 0, 0, 0, 0, time.UTC), false}
+	return &reportFolder{T: t, st: st, project: storetest.Must(st.EnsureProject(t.Context(), name)), dir: filepath.Join(t.TempDir(), "unit"), clock: time.Date(2024, 6, 1, 0, 0, 0, 0, time.UTC), prow: false}
 }
 
 func (f *reportFolder) must(err error) {
@@ -131,7 +133,7 @@ func (f *reportFolder) do(script string) {
 			f.must(os.Rename(f.dir, to))
 			f.dir = to
 		case "delete":
-			f.must(f.st.DeleteRun(f.Context(), f.project.ID, f.stored()[0].ID))
+			f.must(rundb.DeleteRun(f.Context(), f.st, f.project.ID, f.stored()[0].ID))
 		default:
 			f.write(w[0], reportOf(w[2:]))
 		}
@@ -139,9 +141,9 @@ func (f *reportFolder) do(script string) {
 }
 
 // stored are the runs, oldest first.
-func (f *reportFolder) stored() []store.Run {
-	scope := store.Scope{ProjectID: f.project.ID, To: time.Now()}
-	runs := storetest.Must(f.st.Runs(f.Context(), scope, store.RunFilter{Limit: 1000}))
+func (f *reportFolder) stored() []historydb.Run {
+	scope := historydb.Scope{ProjectID: f.project.ID, To: time.Now()}
+	runs := storetest.Must(historydb.Runs(f.Context(), f.st, scope, historydb.RunFilter{Limit: 1000}))
 	slices.Reverse(runs)
 	return runs
 }

@@ -9,6 +9,8 @@ import (
 
 	"github.com/flakeline/flakeline/internal/pipeline"
 	"github.com/flakeline/flakeline/internal/source"
+	"github.com/flakeline/flakeline/internal/store/historydb"
+	"github.com/flakeline/flakeline/internal/store/rundb"
 	"github.com/flakeline/flakeline/internal/testkit/sourcetest"
 	"github.com/flakeline/flakeline/internal/testkit/storetest"
 )
@@ -60,7 +62,7 @@ func TestARegroupingBringsNoDeletedRunBack(t *testing.T) {
 		}
 		sourcetest.Files{"1.xml": sourcetest.JUnit("a"), "2/a.xml": sourcetest.JUnit("b"), "3.xml": sourcetest.JUnit("c")}.Write(t, dir)
 		read(test.before, 3)
-		if err := st.DeleteRun(t.Context(), project.ID, storetest.Must(st.FindRun(t.Context(), project.ID, "unit", test.deleted))); err != nil {
+		if err := rundb.DeleteRun(t.Context(), st, project.ID, storetest.Must(historydb.FindRun(t.Context(), st, project.ID, "unit", test.deleted))); err != nil {
 			t.Fatal(err)
 		}
 		sourcetest.Files{"4.xml": sourcetest.JUnit("d")}.Write(t, dir)

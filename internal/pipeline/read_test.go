@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/flakeline/flakeline/internal/pipeline"
+	"github.com/flakeline/flakeline/internal/store/sourcedb"
 	"github.com/flakeline/flakeline/internal/testkit/sourcetest"
 	"github.com/flakeline/flakeline/internal/testkit/storetest"
 )
@@ -65,7 +66,7 @@ func TestAPassSaysThatItWaitsForAnother(t *testing.T) {
 	st, project := storetest.New(t)
 	dir, heard, done := t.TempDir(), heardNotes{notes: make(chan string, 10)}, make(chan error, 1)
 	sourcetest.Files{"1/a.xml": passingReport}.Write(t, dir)
-	row := storetest.Must(st.EnsureSource(t.Context(), project.ID, dir, time.Time{}, time.Time{}))
+	row := storetest.Must(sourcedb.EnsureSource(t.Context(), st, project.ID, dir, time.Time{}, time.Time{}))
 	err := st.WithLock(t.Context(), fmt.Sprint("source ", row.ID), func() error {
 		go func() {
 			runner := &pipeline.Runner{Store: st, Observer: heard, Now: time.Now}

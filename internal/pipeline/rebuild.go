@@ -7,6 +7,9 @@ import (
 
 	"github.com/flakeline/flakeline/internal/cluster"
 	"github.com/flakeline/flakeline/internal/store"
+	"github.com/flakeline/flakeline/internal/store/clusterdb"
+	"github.com/flakeline/flakeline/internal/store/releasedb"
+	"github.com/flakeline/flakeline/internal/store/rundb"
 )
 
 // Rebuild derives everything anew from the stored runs and issues, and what people have decided.
@@ -16,10 +19,10 @@ func (r *Runner) Rebuild(ctx context.Context, project store.Project) error {
 	if err := r.Analyse(ctx, project); err != nil {
 		return err
 	}
-	if err := r.Store.WhilePlacing(ctx, project.ID, func() error { return r.replayPlacing(ctx, project) }); err != nil {
+	if err := clusterdb.WhilePlacing(ctx, r.Store, project.ID, func() error { return r.replayPlacing(ctx, project) }); err != nil {
 		return fmt.Errorf("cannot cluster: %w", err)
 	}
-	if err := errors.Join(r.Store.VoidDerived(ctx, project.ID), r.Store.ForgetReleases(ctx, project.ID)); err != nil {
+	if err := errors.Join(rundb.VoidDerived(ctx, r.Store, project.ID), releasedb.ForgetReleases(ctx, r.Store, project.ID)); err != nil {
 		return err
 	}
 	return r.Refresh(ctx, project)
@@ -28,18 +31,18 @@ func (r *Runner) Rebuild(ctx context.Context, project store.Project) error {
 // replayPlacing places every signature again in its recorded order, on which the groups depend.
 func (r *Runner) replayPlacing(ctx context.Context, project store.Project) error {
 	index := cluster.NewIndex()
-	var regrouped []store.Regrouped
+	var regrouped []clusterdb.Regrouped
 	for position := int64(0); ; {
-		placed, err := r.Store.PlacedSignatures(ctx, project.ID, position, signatureBatch)
+		placed, err := clusterdb.PlacedSignatures(ctx, r.Store, project.ID, position, signatureBatch)
 		if err != nil {
 			return err
 		}
 		if len(placed) == 0 {
-			return r.Store.Regroup(ctx, project.ID, regrouped)
+			return clusterdb.Regroup(ctx, r.Store, project.ID, regrouped)
 		}
 		for _, s := range placed {
 			placement := index.Place(cluster.Sign(s.Test, s.Text))
-			position, regrouped = s.Placed, append(regrouped, store.Regrouped{ID: s.ID, Position: s.Placed, Leader: placement.Leader, Reason: placement.Reason})
+			position, regrouped = s.Placed, append(regrouped, clusterdb.Regrouped{ID: s.ID, Position: s.Placed, Leader: placement.Leader, Reason: placement.Reason})
 		}
 	}
 }

@@ -9,12 +9,14 @@ import (
 	"github.com/flakeline/flakeline/internal/github"
 	"github.com/flakeline/flakeline/internal/release"
 	"github.com/flakeline/flakeline/internal/store"
+	"github.com/flakeline/flakeline/internal/store/issuedb"
+	"github.com/flakeline/flakeline/internal/store/releasedb"
 )
 
 // followFixes reads the pull requests and changelogs that have changed, and joins backports to their originals.
-func (r *Runner) followFixes(ctx context.Context, project store.Project, repos []store.Repo) error {
+func (r *Runner) followFixes(ctx context.Context, project store.Project, repos []issuedb.Repo) error {
 	return r.Store.WithLock(ctx, fmt.Sprint("releases ", project.ID), func() error {
-		err := r.Store.NoteReleaseMethod(ctx, project.ID)
+		err := releasedb.NoteReleaseMethod(ctx, r.Store, project.ID)
 		for _, repo := range repos {
 			if err == nil {
 				err = r.readPulls(ctx, repo)
@@ -27,9 +29,9 @@ func (r *Runner) followFixes(ctx context.Context, project store.Project, repos [
 	})
 }
 
-func (r *Runner) readPulls(ctx context.Context, repo store.Repo) error {
+func (r *Runner) readPulls(ctx context.Context, repo issuedb.Repo) error {
 	for after := 0; ; {
-		threads, err := r.Store.UnreadPulls(ctx, repo.ID, after, threadBatch)
+		threads, err := releasedb.UnreadPulls(ctx, r.Store, repo.ID, after, threadBatch)
 		if err != nil || len(threads) == 0 {
 			return err
 		}
@@ -37,43 +39,43 @@ func (r *Runner) readPulls(ctx context.Context, repo store.Repo) error {
 		for i, thread := range threads {
 			facts[i], after = release.ReadPull(thread.Thread), thread.Number
 		}
-		if err := r.Store.SavePullFacts(ctx, repo.ID, threads, facts); err != nil {
+		if err := releasedb.SavePullFacts(ctx, r.Store, repo.ID, threads, facts); err != nil {
 			return err
 		}
 	}
 }
 
-func (r *Runner) joinChanges(ctx context.Context, project store.Project, repo store.Repo) error {
-	inputs, derived, err := r.Store.ReleaseInputs(ctx, project.ID, repo.ID)
+func (r *Runner) joinChanges(ctx context.Context, project store.Project, repo issuedb.Repo) error {
+	inputs, derived, err := releasedb.Inputs(ctx, r.Store, project.ID, repo.ID)
 	if err != nil || inputs == derived {
 		return err
 	}
 	var releases []release.Release
 	if inputs.Documents == derived.Documents {
-		releases, err = r.Store.StoredReleases(ctx, repo.ID)
+		releases, err = releasedb.StoredReleases(ctx, r.Store, repo.ID)
 	} else {
 		releases, err = r.readReleases(ctx, repo)
 	}
 	if err != nil {
 		return err
 	}
-	candidates, err := r.Store.BackportCandidates(ctx, repo.ID)
+	candidates, err := releasedb.BackportCandidates(ctx, r.Store, repo.ID)
 	if err != nil {
 		return err
 	}
 	entries, backports := release.Join(releases, candidates)
-	return r.Store.SaveChanges(ctx, project.ID, repo.ID, inputs, releases, entries, backports)
+	return releasedb.SaveChanges(ctx, r.Store, project.ID, repo.ID, inputs, releases, entries, backports)
 }
 
-func (r *Runner) readReleases(ctx context.Context, repo store.Repo) (described []release.Release, err error) {
-	files, err := r.Store.Changelogs(ctx, repo)
+func (r *Runner) readReleases(ctx context.Context, repo issuedb.Repo) (described []release.Release, err error) {
+	files, err := releasedb.Changelogs(ctx, r.Store, repo)
 	if err != nil {
 		return nil, err
 	}
 	for _, file := range files {
 		described = append(described, release.Parse(file).Releases...)
 	}
-	published, err := r.Store.RepoReleases(ctx, repo.ID)
+	published, err := issuedb.RepoReleases(ctx, r.Store, repo.ID)
 	for _, one := range published {
 		described = append(described, release.Release{Version: one.Tag, Date: one.Published, URL: one.URL})
 		described = append(described, release.Parse(release.Document{Version: one.Tag, Repo: repo.GitHub.Name, Text: one.Body, OfRelease: true}).Releases...)
@@ -88,11 +90,11 @@ func (r *Runner) ReadReleaseCommits(ctx context.Context, project Project) error 
 	if len(project.Repos) == 0 || !r.GitHub.HasToken() {
 		return nil
 	}
-	repos, err := r.Store.Repos(ctx, project.ID)
+	repos, err := issuedb.Repos(ctx, r.Store, project.ID)
 	if err != nil {
 		return err
 	}
-	repos = slices.DeleteFunc(repos, func(repo store.Repo) bool {
+	repos = slices.DeleteFunc(repos, func(repo issuedb.Repo) bool {
 		return !slices.ContainsFunc(project.Repos, func(name string) bool { return strings.EqualFold(name, repo.GitHub.Name) })
 	})
 	stored := 0
@@ -108,11 +110,11 @@ func (r *Runner) ReadReleaseCommits(ctx context.Context, project Project) error 
 	return r.followFixes(ctx, project.Project, repos)
 }
 
-func (r *Runner) compareReleases(ctx context.Context, repo store.Repo) (stored int, err error) {
+func (r *Runner) compareReleases(ctx context.Context, repo issuedb.Repo) (stored int, err error) {
 	// About a year of a project that keeps three branches.
 	const latest = 40
-	tags, err := r.Store.Tags(ctx, repo.ID)
-	names := store.TagNames(tags)
+	tags, err := releasedb.Tags(ctx, r.Store, repo.ID)
+	names := releasedb.TagNames(tags)
 	for _, tag := range tags[:min(len(tags), latest)] {
 		previous := release.Previous(names, tag.Name)
 		if quota := r.GitHub.Quota(); previous == "" || previous == tag.ReadSince || quota.IsDownTo(quota.Limit/2) {
@@ -125,7 +127,7 @@ func (r *Runner) compareReleases(ctx context.Context, repo store.Repo) (stored i
 			}
 			return stored, ctx.Err()
 		}
-		if err := r.Store.SaveReleaseCommits(ctx, repo.ID, previous, tag.Name, release.CommitsOf(commits)); err != nil {
+		if err := releasedb.SaveReleaseCommits(ctx, r.Store, repo.ID, previous, tag.Name, release.CommitsOf(commits)); err != nil {
 			return stored, err
 		}
 		stored++

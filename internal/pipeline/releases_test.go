@@ -16,14 +16,14 @@ import (
 	"github.com/flakeline/flakeline/internal/pipeline"
 	"github.com/flakeline/flakeline/internal/query"
 	"github.com/flakeline/flakeline/internal/release"
-	"github.com/flakeline/flakeline/internal/store"
+	"github.com/flakeline/flakeline/internal/store/releasedb"
 	"github.com/flakeline/flakeline/internal/testkit/storetest"
 )
 
 type releaseWorld struct{ *mirrorWorld }
 
 func newReleaseWorld(t *testing.T) releaseWorld {
-	w := releaseWorld{newMirrorWorld(t, githubtest.Options{}, "token")}
+	w := releaseWorld{mirrorWorld: newMirrorWorld(t, githubtest.Options{}, "token")}
 	w.project.Repos, w.project.Bot.Mode = []string{trackerRepo}, bot.ModeOff
 	w.hub.AddCommits(trackerRepo, githubtest.Commit{SHA: "0000000000"})
 	w.hub.PublishRelease(trackerRepo, ci.Release{Tag: "v1.4.0"})
@@ -60,7 +60,7 @@ func (w releaseWorld) missing() (branches []string) {
 	return branches
 }
 
-func (w releaseWorld) releasesOf(filter store.FixFilter) (found []string) {
+func (w releaseWorld) releasesOf(filter releasedb.FixFilter) (found []string) {
 	for _, fix := range storetest.Must(w.runner.Query().Fixes(w.t.Context(), w.project.ID, filter)) {
 		for _, b := range fix.Branches {
 			for _, s := range b.Releases {
@@ -86,7 +86,7 @@ func TestAThreadAsksForABackportUntilItsCherryPickMerges(t *testing.T) {
 		w.hub.AddComment(trackerRepo, fix, c[0], c[1])
 	}
 	w.want(w.missing(), []string{"2 release-1.4 "})
-	pull := storetest.Must(st.Pull(ctx, w.project.ID, trackerRepo, fix))
+	pull := storetest.Must(releasedb.GetPull(ctx, st, w.project.ID, trackerRepo, fix))
 	w.want(pull.PullFacts, release.PullFacts{Kinds: []release.Kind{release.Bug}, Note: "`operator`: Fixed upgrades.", Fixes: []release.IssueRef{{Number: issue}},
 		Review:   release.Review{LGTM: release.Vote{Stands: true, By: []string{"bo"}}, Verdict: release.NotApproved, Awaited: []string{"operator/OWNERS"}, Prow: true},
 		Coverage: release.Coverage{Patch: new(0.0), Project: new(52.5)},
@@ -146,16 +146,16 @@ func TestAPushedRevertTakesAFixBack(t *testing.T) {
 		w.advance(time.Minute)
 		w.hub.PublishRelease(trackerRepo, ci.Release{Tag: tag})
 		w.catchUp()
-		main := storetest.Must(w.runner.Query().Fixes(t.Context(), w.project.ID, store.FixFilter{Pull: fix}))[0].Branches[0]
+		main := storetest.Must(w.runner.Query().Fixes(t.Context(), w.project.ID, releasedb.FixFilter{Pull: fix}))[0].Branches[0]
 		notes := storetest.Must(w.runner.Query().Notes(t.Context(), w.project.Project, w.runner.GitHub, query.NotesRequest{From: "v1.4.0", To: tag}))
 		return fmt.Sprintf("has %v, reverted in %q, %d notes", main.Has, main.RevertedIn, len(notes.Groups))
 	}
 	revert("aaaaaaaaaa", w.hub.MergePull(trackerRepo, fix, "bo"))
 	w.want(after("v1.5.0"), `has false, reverted in "aaaaaaaaaa", 0 notes`)
-	w.want(w.releasesOf(store.FixFilter{Pull: fix}), []string(nil))
+	w.want(w.releasesOf(releasedb.FixFilter{Pull: fix}), []string(nil))
 	revert("bbbbbbbbbb", "aaaaaaa")
 	w.want(after("v1.6.0"), `has true, reverted in "", 1 notes`)
-	w.want(w.releasesOf(store.FixFilter{Pull: fix}), []string(nil))
+	w.want(w.releasesOf(releasedb.FixFilter{Pull: fix}), []string(nil))
 }
 
 func TestCommitsShowAFixThatNoNotesList(t *testing.T) {
@@ -169,14 +169,14 @@ func TestCommitsShowAFixThatNoNotesList(t *testing.T) {
 	w.hub.PublishRelease(trackerRepo, ci.Release{Tag: "v1.5.0"})
 	w.catchUp()
 	want := []string{"main v1.5.0 same_pull", "release-1.4 v1.4.1 cherry_pick_trailer"}
-	w.want(w.releasesOf(store.FixFilter{Issue: 3}), want)
+	w.want(w.releasesOf(releasedb.FixFilter{Issue: 3}), want)
 
-	if err := w.runner.Store.ForgetReleases(t.Context(), w.project.ID); err != nil {
+	if err := releasedb.ForgetReleases(t.Context(), w.runner.Store, w.project.ID); err != nil {
 		t.Fatal(err)
 	}
 	before := len(w.hub.Requests())
 	w.catchUp()
-	w.want(w.releasesOf(store.FixFilter{Pull: fix}), want)
+	w.want(w.releasesOf(releasedb.FixFilter{Pull: fix}), want)
 	for _, request := range w.hub.Requests()[before:] {
 		if strings.Contains(fmt.Sprint(request), "/compare/") {
 			t.Errorf("asked again: %v", request)
@@ -193,7 +193,7 @@ func TestAChangelogFileReplacesWhatItSaidBefore(t *testing.T) {
 		}
 		w.project.Files = []pipeline.FileSource{{Location: path, Repo: repo, Version: version, Kind: pipeline.KindOfFile(path)}}
 		_, err = w.runner.Pass(t.Context(), w.project)
-		for _, c := range storetest.Must(w.runner.Store.Changes(t.Context(), w.project.ID, store.ChangeFilter{})) {
+		for _, c := range storetest.Must(releasedb.Changes(t.Context(), w.runner.Store, w.project.ID, releasedb.ChangeFilter{})) {
 			texts = append(texts, c.Version+" "+c.Text)
 		}
 		return texts, err

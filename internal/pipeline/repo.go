@@ -11,6 +11,8 @@ import (
 
 	"github.com/flakeline/flakeline/internal/ci"
 	"github.com/flakeline/flakeline/internal/store"
+	"github.com/flakeline/flakeline/internal/store/issuedb"
+	"github.com/flakeline/flakeline/internal/store/sourcedb"
 )
 
 // The thousand that were updated last include all that anyone is working on.
@@ -29,12 +31,12 @@ func (s Source) IsActions() bool { return strings.HasPrefix(s.Location, ActionsL
 // issues, recent runs with the failed ones first, all other issues, comments, older runs, and the
 // rest of the tracker. Running out of quota is no error: result says what it has put off.
 func (r *Runner) ReadRepo(ctx context.Context, project Project, name string, schedule Schedule) (PassResult, error) {
-	result, mirrored := PassResult{Left: map[string]store.Backlog{}, botRepoFailed: name == project.Bot.Repo}, false
-	row, err := r.Store.EnsureSource(ctx, project.ID, IssuesLocation(name), time.Time{}, time.Time{})
+	result, mirrored := PassResult{Left: map[string]sourcedb.Backlog{}, botRepoFailed: name == project.Bot.Repo}, false
+	row, err := sourcedb.EnsureSource(ctx, r.Store, project.ID, IssuesLocation(name), time.Time{}, time.Time{})
 	if err != nil {
 		return result, err
 	}
-	if err := r.Store.BeginPass(ctx, row.ID); err != nil {
+	if err := sourcedb.BeginPass(ctx, r.Store, row.ID); err != nil {
 		return result, err
 	}
 	mirror := &mirrorPass{st: r.Store, client: r.GitHub, progress: func(issues int) { r.Observer.Progress(row.Location, "issues", issues, 0) }}
@@ -65,7 +67,7 @@ func (r *Runner) ReadRepo(ctx context.Context, project Project, name string, sch
 	if ctx.Err() != nil {
 		return result, ctx.Err()
 	}
-	var left store.Backlog
+	var left sourcedb.Backlog
 	if isOutOfQuota(err) {
 		left.Notice, err = "The mirror is not complete: "+err.Error()+".", nil
 		r.Observer.Note(row.Location, left.Notice+" What was read is kept, and the next pass resumes.")
@@ -75,10 +77,10 @@ func (r *Runner) ReadRepo(ctx context.Context, project Project, name string, sch
 }
 
 // recordMirror stores how a pass over a tracker ended, and the quota that is left.
-func (r *Runner) recordMirror(ctx context.Context, row store.Source, left store.Backlog, done bool, failure error) error {
-	err := cmp.Or(r.Store.RecordBacklog(ctx, row.ID, left, !done), r.Store.RecordOutcome(ctx, row.ID, failure, done))
+func (r *Runner) recordMirror(ctx context.Context, row sourcedb.Source, left sourcedb.Backlog, done bool, failure error) error {
+	err := cmp.Or(sourcedb.RecordBacklog(ctx, r.Store, row.ID, left, !done), sourcedb.RecordOutcome(ctx, r.Store, row.ID, failure, done))
 	if quota := r.GitHub.Quota(); err == nil && quota.Limit > 0 {
-		err = r.Store.RecordQuota(ctx, row.ID, store.Quota(quota))
+		err = issuedb.RecordQuota(ctx, r.Store, row.ID, issuedb.Quota(quota))
 	}
 	return err
 }
@@ -86,14 +88,14 @@ func (r *Runner) recordMirror(ctx context.Context, row store.Source, left store.
 // mirrorOpenIssues stores a repository's open issues before its first mirror. That begins with the
 // oldest issue, and can take a thousand requests to reach them.
 func (r *Runner) mirrorOpenIssues(ctx context.Context, project store.Project, found ci.Repo) error {
-	repo, err := r.Store.EnsureRepo(ctx, project.ID, found)
+	repo, err := issuedb.EnsureRepo(ctx, r.Store, project.ID, found)
 	if err != nil || repo.Mark.Complete || !repo.Mark.Through.IsZero() {
 		return err
 	}
 	open := r.GitHub.OpenIssues(found.Name)
 	page, err := open.First(ctx, "")
 	for pages := 1; err == nil; pages++ {
-		if _, err = r.Store.SaveIssues(ctx, repo.ID, page.Items); err != nil || !page.HasNext() || pages == maxOpenPages {
+		if _, err = issuedb.SaveIssues(ctx, r.Store, repo.ID, page.Items); err != nil || !page.HasNext() || pages == maxOpenPages {
 			break
 		}
 		page, err = open.Next(ctx, page)

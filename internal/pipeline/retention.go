@@ -6,7 +6,8 @@ import (
 	"slices"
 	"time"
 
-	"github.com/flakeline/flakeline/internal/store"
+	"github.com/flakeline/flakeline/internal/store/rundb"
+	"github.com/flakeline/flakeline/internal/store/sourcedb"
 	"github.com/flakeline/flakeline/internal/text/words"
 )
 
@@ -16,10 +17,10 @@ func (r *Runner) Expire(ctx context.Context, project Project) error {
 		return nil
 	}
 	before := r.Now().Add(-project.Retention).UTC().Truncate(24 * time.Hour)
-	if done, err := r.Store.HasExpired(ctx, project.ID, before); err != nil || done {
+	if done, err := rundb.HasExpired(ctx, r.Store, project.ID, before); err != nil || done {
 		return err
 	}
-	sources, err := r.Store.Sources(ctx, project.ID)
+	sources, err := sourcedb.Sources(ctx, r.Store, project.ID)
 	if err != nil {
 		return err
 	}
@@ -31,12 +32,12 @@ func (r *Runner) Expire(ctx context.Context, project Project) error {
 		trackers = append(trackers, r.Store.StoredName(project.ID, file.Location))
 	}
 	for _, tracker := range trackers {
-		if !slices.ContainsFunc(sources, func(s store.Source) bool { return s.Location == tracker && s.LastSuccess != nil }) {
+		if !slices.ContainsFunc(sources, func(s sourcedb.Source) bool { return s.Location == tracker && s.LastSuccess != nil }) {
 			r.Observer.Note(tracker, "No run expires until this source has been read once, as its issues may need them.")
 			return nil
 		}
 	}
-	expired, err := r.Store.Expire(ctx, project.ID, before)
+	expired, err := rundb.Expire(ctx, r.Store, project.ID, before)
 	if err != nil {
 		return fmt.Errorf("cannot expire old runs: %w", err)
 	}

@@ -7,7 +7,8 @@ import (
 	"slices"
 
 	"github.com/flakeline/flakeline/internal/source"
-	"github.com/flakeline/flakeline/internal/store"
+	"github.com/flakeline/flakeline/internal/store/clusterdb"
+	"github.com/flakeline/flakeline/internal/store/sourcedb"
 )
 
 // PassResult is what a pass over a project did, also one that ended in an error.
@@ -18,7 +19,7 @@ type PassResult struct {
 	// Files has a sentence on each FileSource that was read.
 	Files []string
 	// Left is what has been put off, by the location of its source.
-	Left map[string]store.Backlog
+	Left map[string]sourcedb.Backlog
 	Bot  BotResult
 
 	// botRepoFailed means that the bot's own repository could not be mirrored.
@@ -97,7 +98,7 @@ func (r *Runner) steps(ctx context.Context, project Project, result *PassResult)
 			if result.Read.New < rowsWorthNewStatistics {
 				return nil
 			}
-			return r.Store.RefreshStatistics(ctx)
+			return clusterdb.RefreshStatistics(ctx, r.Store)
 		}},
 		{failure: "cannot analyse", required: true, run: analyse, afterChange: func(bool) error { return analyse() }},
 		{failure: "cannot analyse", required: true, run: triage, afterChange: func(bool) error { return r.throttledTriage(ctx, project.Project) }},
@@ -134,7 +135,7 @@ func runSteps(steps []step, run func(step) error) error {
 // Pass reads all of a project's inputs and then runs the steps. An input that fails does not keep
 // the others from being read. The server does the same through its Queue.
 func (r *Runner) Pass(ctx context.Context, project Project) (PassResult, error) {
-	result := PassResult{Left: map[string]store.Backlog{}}
+	result := PassResult{Left: map[string]sourcedb.Backlog{}}
 	var errs []error
 	for _, input := range r.inputs(project) {
 		read, err := input.read(ctx, Schedule{})

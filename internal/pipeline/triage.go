@@ -8,6 +8,7 @@ import (
 
 	"github.com/flakeline/flakeline/internal/cluster"
 	"github.com/flakeline/flakeline/internal/store"
+	"github.com/flakeline/flakeline/internal/store/issuedb"
 	"github.com/flakeline/flakeline/internal/triage"
 )
 
@@ -17,7 +18,7 @@ const threadBatch = 500
 // Triage reads the issues that have changed, links issues to the failures known now, indexes
 // them, finds their likely duplicates and counts the queues. It then does the same for pull requests and changelogs.
 func (r *Runner) Triage(ctx context.Context, project store.Project) error {
-	repos, err := r.Store.Repos(ctx, project.ID)
+	repos, err := issuedb.Repos(ctx, r.Store, project.ID)
 	if err != nil || len(repos) == 0 {
 		return err
 	}
@@ -30,7 +31,7 @@ func (r *Runner) Triage(ctx context.Context, project store.Project) error {
 		if err != nil {
 			return err
 		}
-		if err := r.Store.IndexIssues(ctx, project.ID); err != nil {
+		if err := issuedb.IndexIssues(ctx, r.Store, project.ID); err != nil {
 			return err
 		}
 		compared, err := r.markDuplicates(ctx, project)
@@ -41,14 +42,14 @@ func (r *Runner) Triage(ctx context.Context, project store.Project) error {
 		if r.Now != nil {
 			now = r.Now
 		}
-		if recorded, err := r.Store.QueuesRecorded(ctx, project.ID, now()); err != nil || recorded && read+linked+compared == 0 {
+		if recorded, err := issuedb.QueuesRecorded(ctx, r.Store, project.ID, now()); err != nil || recorded && read+linked+compared == 0 {
 			return err
 		}
 		queues, err := r.Query().Queues(ctx, project.ID, "", now())
 		if err != nil {
 			return err
 		}
-		return r.Store.RecordQueues(ctx, project.ID, queues, now())
+		return issuedb.RecordQueues(ctx, r.Store, project.ID, queues, now())
 	})
 	if err != nil {
 		return fmt.Errorf("cannot triage the issues: %w", err)
@@ -60,15 +61,15 @@ func (r *Runner) Triage(ctx context.Context, project store.Project) error {
 }
 
 func (r *Runner) readThreads(ctx context.Context, project store.Project) (read int, err error) {
-	settings, err := r.Store.TriageSettings(ctx, project.ID)
+	settings, err := issuedb.TriageSettings(ctx, r.Store, project.ID)
 	if err != nil {
 		return 0, err
 	}
-	if err := r.Store.NoteReading(ctx, project.ID, settings); err != nil {
+	if err := issuedb.NoteReading(ctx, r.Store, project.ID, settings); err != nil {
 		return 0, err
 	}
 	for reader := triage.NewReader(settings); ; {
-		threads, err := r.Store.UnreadThreads(ctx, project.ID, threadBatch)
+		threads, err := issuedb.UnreadThreads(ctx, r.Store, project.ID, threadBatch)
 		if err != nil || len(threads) == 0 {
 			return read, err
 		}
@@ -77,26 +78,26 @@ func (r *Runner) readThreads(ctx context.Context, project store.Project) (read i
 			facts[i] = reader.Read(thread.Thread)
 		}
 		if read += len(threads); len(threads) < threadBatch {
-			return read, r.Store.SaveFacts(ctx, threads, facts)
+			return read, issuedb.SaveFacts(ctx, r.Store, threads, facts)
 		}
-		if err := r.Store.SaveFacts(ctx, threads, facts); err != nil {
+		if err := issuedb.SaveFacts(ctx, r.Store, threads, facts); err != nil {
 			return read, err
 		}
 	}
 }
 
 func (r *Runner) linkIssues(ctx context.Context, project store.Project) (linked int, err error) {
-	if err := r.Store.NoteFailures(ctx, project.ID); err != nil {
+	if err := issuedb.NoteFailures(ctx, r.Store, project.ID); err != nil {
 		return 0, err
 	}
 	var linker *triage.Linker
 	for {
-		issues, err := r.Store.Unlinked(ctx, project.ID, threadBatch)
+		issues, err := issuedb.Unlinked(ctx, r.Store, project.ID, threadBatch)
 		if err != nil || len(issues) == 0 {
 			return linked, err
 		}
 		if linker == nil {
-			catalog, err := r.Store.Catalog(ctx, project.ID)
+			catalog, err := issuedb.Catalog(ctx, r.Store, project.ID)
 			if err != nil {
 				return linked, err
 			}
@@ -104,7 +105,7 @@ func (r *Runner) linkIssues(ctx context.Context, project store.Project) (linked 
 		}
 		links, err := r.link(ctx, project, linker, issues)
 		if err == nil {
-			err = r.Store.SaveLinks(ctx, project.ID, issues, links)
+			err = issuedb.SaveLinks(ctx, r.Store, project.ID, issues, links)
 		}
 		if linked += len(issues); err != nil {
 			return linked, err
@@ -112,7 +113,7 @@ func (r *Runner) linkIssues(ctx context.Context, project store.Project) (linked 
 	}
 }
 
-func (r *Runner) link(ctx context.Context, project store.Project, linker *triage.Linker, issues []store.Linkable) ([]triage.Links, error) {
+func (r *Runner) link(ctx context.Context, project store.Project, linker *triage.Linker, issues []issuedb.Linkable) ([]triage.Links, error) {
 	cases, links := make([]*triage.Case, len(issues)), make([]triage.Links, len(issues))
 	var signatures []cluster.Signature
 	var builds []triage.Build
@@ -129,7 +130,7 @@ func (r *Runner) link(ctx context.Context, project store.Project, linker *triage
 	if err != nil {
 		return nil, err
 	}
-	failures, err := r.Store.BuildFailures(ctx, project.ID, builds)
+	failures, err := issuedb.BuildFailures(ctx, r.Store, project.ID, builds)
 	if err != nil {
 		return nil, err
 	}
@@ -156,10 +157,10 @@ const mostCompared = 2000
 
 // markDuplicates stores the likely duplicate of each issue that is not closed, and returns how many it compared.
 func (r *Runner) markDuplicates(ctx context.Context, project store.Project) (compared int, err error) {
-	repos, err := r.Store.Repos(ctx, project.ID)
+	repos, err := issuedb.Repos(ctx, r.Store, project.ID)
 	for i := 0; i < len(repos) && err == nil; i++ {
-		var issues []store.Uncompared
-		if issues, err = r.Store.UncomparedIssues(ctx, repos[i].ID, mostCompared); len(issues) > 0 {
+		var issues []issuedb.Uncompared
+		if issues, err = issuedb.UncomparedIssues(ctx, r.Store, repos[i].ID, mostCompared); len(issues) > 0 {
 			compared += len(issues)
 			err = r.compare(ctx, project, issues)
 		}
@@ -168,11 +169,11 @@ func (r *Runner) markDuplicates(ctx context.Context, project store.Project) (com
 }
 
 // compare takes issues of one repository.
-func (r *Runner) compare(ctx context.Context, project store.Project, issues []store.Uncompared) error {
+func (r *Runner) compare(ctx context.Context, project store.Project, issues []issuedb.Uncompared) error {
 	for batch := range slices.Chunk(issues, 100) {
 		likely, err := r.Query().LikeliestDuplicates(ctx, project, batch)
 		if err == nil {
-			err = r.Store.SaveLikelyDuplicates(ctx, batch, likely)
+			err = issuedb.SaveLikelyDuplicates(ctx, r.Store, batch, likely)
 		}
 		if err != nil {
 			return err

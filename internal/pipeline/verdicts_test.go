@@ -12,6 +12,8 @@ import (
 	"github.com/flakeline/flakeline/internal/demo/simulate"
 	"github.com/flakeline/flakeline/internal/query"
 	"github.com/flakeline/flakeline/internal/store"
+	"github.com/flakeline/flakeline/internal/store/clusterdb"
+	"github.com/flakeline/flakeline/internal/store/historydb"
 	"github.com/flakeline/flakeline/internal/testkit/storetest"
 )
 
@@ -104,7 +106,7 @@ func gridOf(builds []simulate.Build) (g grid) {
 				red[attempt.Test] = true
 			}
 		}
-		g = append(g, column{build.Run.Started, red})
+		g = append(g, column{started: build.Run.Started, red: red})
 	}
 	return g
 }
@@ -148,16 +150,16 @@ func (s *scores) judgeTrial(t testing.TB, st *store.Store, name string, trial si
 	}
 	project := storetest.Must(st.EnsureProject(ctx, name))
 	storetest.Load(t, st, project, builds)
-	if err := st.RefreshStatistics(ctx); err != nil {
+	if err := clusterdb.RefreshStatistics(ctx, st); err != nil {
 		t.Fatal(err)
 	}
-	scope := storetest.Must(st.Scope(ctx, project.ID, job, time.Time{}, trialEnd))
+	scope := storetest.Must(historydb.NewScope(ctx, st, project.ID, job, time.Time{}, trialEnd))
 	for _, test := range storetest.Must(storetest.Query(st).Tests(ctx, scope, query.TestFilter{Limit: 1000})) {
-		s.addState(trial, test.Name, call{test.State, test.LastGood.Started, test.FirstBad.Started})
+		s.addState(trial, test.Name, call{state: test.State, lastGood: test.LastGood.Started, firstBad: test.FirstBad.Started})
 	}
 	for _, build := range trial.Pulls {
-		run := storetest.Must(st.Run(ctx, project.ID, storetest.Must(st.FindRun(ctx, project.ID, build.Run.Job, build.Run.Build))))
-		failures := storetest.Must(st.RunFailures(ctx, run.ID, 0, 0, 1000))
+		run := storetest.Must(historydb.GetRun(ctx, st, project.ID, storetest.Must(historydb.FindRun(ctx, st, project.ID, build.Run.Job, build.Run.Build))))
+		failures := storetest.Must(historydb.RunFailures(ctx, st, run.ID, 0, 0, 1000))
 		for i, accusation := range storetest.Must(storetest.Query(st).BlameFailures(ctx, project.ID, failures)) {
 			cause := build.Causes[failures[i].Name]
 			s.addBlame(cause, accusation.Blame)

@@ -7,12 +7,13 @@ import (
 
 	"github.com/flakeline/flakeline/internal/ci"
 	"github.com/flakeline/flakeline/internal/store"
+	"github.com/flakeline/flakeline/internal/store/historydb"
 	"github.com/flakeline/flakeline/internal/verdict"
 	"github.com/flakeline/flakeline/internal/verdict/mainline"
 )
 
 // BlameFailures blames some of a stored run's failures. Blame is never stored, so it always reflects what is known now.
-func (q *Reader) BlameFailures(ctx context.Context, projectID int32, failures []store.Failure) ([]verdict.Accusation, error) {
+func (q *Reader) BlameFailures(ctx context.Context, projectID int32, failures []historydb.Failure) ([]verdict.Accusation, error) {
 	if len(failures) == 0 {
 		return nil, nil
 	}
@@ -32,7 +33,7 @@ func (q *Reader) BlameFailures(ctx context.Context, projectID int32, failures []
 	// Whether a weak excuse holds depends on the rest of the run.
 	whole := accusations
 	if len(failures) < run.Failed {
-		all, err := q.Store.RunFailures(ctx, run.ID, 0, 0, verdict.MostCheckedFailures+1)
+		all, err := historydb.RunFailures(ctx, q.Store, run.ID, 0, 0, verdict.MostCheckedFailures+1)
 		if len(all) > len(failures) {
 			suspects = suspectsOf(all)
 			whole, err = inquiry.blame(ctx, suspects)
@@ -51,11 +52,11 @@ func (q *Reader) blameChange(ctx context.Context, projectID int32, run ci.Run, c
 		return nil, err
 	}
 	job, base := inquiry.rules.Apply(run.Job, run.Branch)
-	job, err = q.Store.StableJobName(ctx, projectID, job)
+	job, err = historydb.StableJobName(ctx, q.Store, projectID, job)
 	if err != nil {
 		return nil, err
 	}
-	itself, err := q.Store.FindRun(ctx, projectID, run.Job, run.Build)
+	itself, err := historydb.FindRun(ctx, q.Store, projectID, run.Job, run.Build)
 	if err != nil && !errors.Is(err, store.ErrNotFound) {
 		return nil, err
 	}
@@ -75,7 +76,7 @@ func (q *Reader) blameChange(ctx context.Context, projectID int32, run ci.Run, c
 	return verdict.AmidRun(accusations, suspects, accusations), nil
 }
 
-func suspectsOf(failures []store.Failure) []verdict.Accused {
+func suspectsOf(failures []historydb.Failure) []verdict.Accused {
 	suspects := make([]verdict.Accused, len(failures))
 	for i, f := range failures {
 		suspects[i] = verdict.Accused{Occurrence: verdict.Occurrence{Test: f.TestID, JobLevel: f.JobLevel, Finding: f.Finding, Namesake: f.Flaked && !f.Retried,

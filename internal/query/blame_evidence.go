@@ -5,7 +5,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/flakeline/flakeline/internal/store"
+	"github.com/flakeline/flakeline/internal/store/historydb"
 	"github.com/flakeline/flakeline/internal/util/lists"
 	"github.com/flakeline/flakeline/internal/verdict"
 	"github.com/flakeline/flakeline/internal/verdict/compact"
@@ -14,7 +14,7 @@ import (
 // evidence is what is stored of some suspects.
 type evidence struct {
 	*inquiry
-	histories []store.TestHistory
+	histories []historydb.TestHistory
 	ofTest    map[int32][]verdict.Sighting
 	ofCluster map[int64][]verdict.Sighting
 	tests     map[int32]verdict.Test
@@ -32,7 +32,7 @@ func (in *inquiry) gather(ctx context.Context, suspects []verdict.Accused) (e ev
 	slices.Sort(clusters)
 	tests, clusters = lists.SortedSet(tests), slices.Compact(clusters)
 	e = evidence{inquiry: in, ofTest: map[int32][]verdict.Sighting{}, ofCluster: map[int64][]verdict.Sighting{}}
-	if e.histories, err = in.reader.Store.HistoriesOfTests(ctx, in.projectID, in.view.Job, tests); err != nil {
+	if e.histories, err = historydb.HistoriesOfTests(ctx, in.reader.Store, in.projectID, in.view.Job, tests); err != nil {
 		return e, err
 	}
 	var near []int32
@@ -44,14 +44,14 @@ func (in *inquiry) gather(ctx context.Context, suspects []verdict.Accused) (e ev
 	if err := in.loadRecent(ctx, slices.Clone(near)); err != nil {
 		return e, err
 	}
-	rows, err := in.reader.Store.Sightings(ctx, in.run.Link, tests, clusters, near, in.ownRuns())
+	rows, err := historydb.Sightings(ctx, in.reader.Store, in.run.Link, tests, clusters, near, in.ownRuns())
 	if err != nil {
 		return e, err
 	}
 	if err := e.add(ctx, rows); err != nil {
 		return e, err
 	}
-	if e.tests, err = store.DescribeTests(ctx, in.reader.Store, tests); err != nil {
+	if e.tests, err = historydb.DescribeTests(ctx, in.reader.Store, tests); err != nil {
 		return e, err
 	}
 	var setIDs []int64
@@ -68,7 +68,7 @@ func (in *inquiry) gather(ctx context.Context, suspects []verdict.Accused) (e ev
 }
 
 // add makes sightings of rows, and reads the recent runs around those in histories that the tests are not in.
-func (e *evidence) add(ctx context.Context, rows []store.Sighting) error {
+func (e *evidence) add(ctx context.Context, rows []historydb.Sighting) error {
 	runIDs := make([]int64, len(rows))
 	for i, row := range rows {
 		runIDs[i] = row.RunID
@@ -143,7 +143,7 @@ func (e *evidence) horizons(test int32) map[bool]time.Time {
 		}
 	}
 	for presubmit, times := range starts {
-		if len(times) >= store.SightingsOfTest {
+		if len(times) >= historydb.SightingsOfTest {
 			horizons[presubmit] = slices.MinFunc(times, time.Time.Compare)
 		}
 	}

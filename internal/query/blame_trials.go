@@ -6,6 +6,8 @@ import (
 
 	"github.com/flakeline/flakeline/internal/ci"
 	"github.com/flakeline/flakeline/internal/store"
+	"github.com/flakeline/flakeline/internal/store/historydb"
+	"github.com/flakeline/flakeline/internal/store/rundb"
 	"github.com/flakeline/flakeline/internal/util/lists"
 	"github.com/flakeline/flakeline/internal/verdict"
 	"github.com/flakeline/flakeline/internal/verdict/identity"
@@ -27,7 +29,7 @@ type inquiry struct {
 }
 
 type trial struct {
-	store.TrialRow
+	historydb.TrialRow
 	subject verdict.Subject
 	// namesBranch is false if neither its CI nor a job rule does.
 	namesBranch bool
@@ -35,15 +37,15 @@ type trial struct {
 
 func (q *Reader) newInquiry(ctx context.Context, projectID int32) (in *inquiry, err error) {
 	in = &inquiry{reader: q, projectID: projectID, trials: map[int64]*trial{}, recent: map[int32][]*trial{}}
-	if in.view.Mainlines, err = q.Store.Mainlines(ctx, projectID); err != nil {
+	if in.view.Mainlines, err = rundb.Mainlines(ctx, q.Store, projectID); err != nil {
 		return nil, err
 	}
-	in.rules, err = store.JobRulesOf(ctx, q.Store, projectID)
+	in.rules, err = rundb.JobRulesOf(ctx, q.Store, projectID)
 	return in, err
 }
 
 func (in *inquiry) ofStoredRun(ctx context.Context, runID int64) error {
-	found, err := in.reader.Store.Trials(ctx, []int64{runID})
+	found, err := historydb.Trials(ctx, in.reader.Store, []int64{runID})
 	if err != nil {
 		return err
 	} else if len(found) == 0 {
@@ -64,7 +66,7 @@ func (in *inquiry) loadRecent(ctx context.Context, histories []int32) error {
 	for _, id := range histories {
 		in.recent[id] = []*trial{}
 	}
-	found, err := in.reader.Store.TrialsBefore(ctx, in.run.Link, histories, min(mostTrialsOfAHistory, max(fewestTrialsOfAHistory, trialsInAll/len(in.recent))))
+	found, err := historydb.TrialsBefore(ctx, in.reader.Store, in.run.Link, histories, min(mostTrialsOfAHistory, max(fewestTrialsOfAHistory, trialsInAll/len(in.recent))))
 	for _, t := range found {
 		in.recent[t.History] = append(in.recent[t.History], in.keep(t))
 	}
@@ -77,7 +79,7 @@ func (in *inquiry) loadRuns(ctx context.Context, ids []int64) error {
 	if ids = slices.DeleteFunc(slices.Compact(ids), func(id int64) bool { return in.trials[id] != nil }); len(ids) == 0 {
 		return nil
 	}
-	found, err := in.reader.Store.Trials(ctx, ids)
+	found, err := historydb.Trials(ctx, in.reader.Store, ids)
 	for _, t := range found {
 		in.keep(t)
 	}
@@ -85,7 +87,7 @@ func (in *inquiry) loadRuns(ctx context.Context, ids []int64) error {
 }
 
 // keep returns the one trial of a run, as blame compares runs by pointer.
-func (in *inquiry) keep(row store.TrialRow) *trial {
+func (in *inquiry) keep(row historydb.TrialRow) *trial {
 	if in.trials[row.Link.RunID] == nil {
 		t := in.trialOf(row)
 		t.Side = in.view.SideOf(t.subject)
@@ -94,7 +96,7 @@ func (in *inquiry) keep(row store.TrialRow) *trial {
 	return in.trials[row.Link.RunID]
 }
 
-func (in *inquiry) trialOf(row store.TrialRow) *trial {
+func (in *inquiry) trialOf(row historydb.TrialRow) *trial {
 	if row.CIBranch == "" {
 		_, row.CIBranch = in.rules.Apply(row.CIJob, "")
 	}

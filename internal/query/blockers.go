@@ -12,6 +12,7 @@ import (
 	"github.com/flakeline/flakeline/internal/query/cache"
 	"github.com/flakeline/flakeline/internal/release"
 	"github.com/flakeline/flakeline/internal/store"
+	"github.com/flakeline/flakeline/internal/store/releasedb"
 	"github.com/flakeline/flakeline/internal/util/contain"
 	"github.com/flakeline/flakeline/internal/util/throttle"
 )
@@ -27,7 +28,7 @@ const (
 // redPull is a pull request that only its runs block.
 type redPull struct {
 	redPullKey
-	pull store.Pull
+	pull releasedb.Pull
 }
 
 type redPullKey struct {

@@ -11,12 +11,15 @@ import (
 	"github.com/flakeline/flakeline/internal/ci"
 	"github.com/flakeline/flakeline/internal/query/cache"
 	"github.com/flakeline/flakeline/internal/store"
+	"github.com/flakeline/flakeline/internal/store/botdb"
+	"github.com/flakeline/flakeline/internal/store/historydb"
+	"github.com/flakeline/flakeline/internal/store/issuedb"
 	"github.com/flakeline/flakeline/internal/triage"
 )
 
 // ReadTrails follows the bot's signatures to their clusters, and reads the trails that the facts still lack.
 func (q *Reader) ReadTrails(ctx context.Context, projectID int32, facts *bot.Facts, policy bot.Policy) (err error) {
-	if facts.Clusters, err = q.Store.SignatureClusters(ctx, projectID, bot.Signatures(*facts)); err != nil {
+	if facts.Clusters, err = botdb.SignatureClusters(ctx, q.Store, projectID, bot.Signatures(*facts)); err != nil {
 		return err
 	}
 	if facts.Trails == nil {
@@ -35,7 +38,7 @@ func (q *Reader) ReadTrails(ctx context.Context, projectID int32, facts *bot.Fac
 	if err != nil {
 		return err
 	}
-	founders, err := q.Store.Founders(ctx, unread)
+	founders, err := botdb.Founders(ctx, q.Store, unread)
 	for _, cluster := range unread {
 		facts.Trails[cluster], facts.Founders[cluster] = trails[cluster], founders[cluster]
 	}
@@ -43,31 +46,31 @@ func (q *Reader) ReadTrails(ctx context.Context, projectID int32, facts *bot.Fac
 }
 
 // ReadTracker adds to the bot's facts what is stored of its repository and its writes. The facts must have their causes.
-func (q *Reader) ReadTracker(ctx context.Context, projectID int32, repo store.Repo, facts *bot.Facts) (err error) {
+func (q *Reader) ReadTracker(ctx context.Context, projectID int32, repo issuedb.Repo, facts *bot.Facts) (err error) {
 	facts.Repo, facts.MirrorComplete = repo.GitHub, repo.Mark.Complete
-	if facts.Log, err = q.Store.BotWrites(ctx, projectID, repo.ID); err != nil {
+	if facts.Log, err = botdb.Writes(ctx, q.Store, projectID, repo.ID); err != nil {
 		return err
 	}
-	if facts.Issues, err = q.Store.MarkedIssues(ctx, repo.ID); err != nil {
+	if facts.Issues, err = botdb.MarkedIssues(ctx, q.Store, repo.ID); err != nil {
 		return err
 	}
-	if facts.Comments, err = q.Store.MarkedComments(ctx, repo.ID); err != nil {
+	if facts.Comments, err = botdb.MarkedComments(ctx, q.Store, repo.ID); err != nil {
 		return err
 	}
-	if facts.Rejected, err = q.Store.RejectedLinks(ctx, repo.ID); err != nil {
+	if facts.Rejected, err = botdb.RejectedLinks(ctx, q.Store, repo.ID); err != nil {
 		return err
 	}
-	if facts.Muted, err = q.Store.Mutes(ctx, projectID); err != nil {
+	if facts.Muted, err = botdb.Mutes(ctx, q.Store, projectID); err != nil {
 		return err
 	}
-	facts.Links, err = q.Store.BotLinks(ctx, projectID, repo.ID, facts.Causes)
+	facts.Links, err = botdb.Links(ctx, q.Store, projectID, repo.ID, facts.Causes)
 	return err
 }
 
 // BotPull has the failures and obstacles of an open pull request's newest runs.
 func (q *Reader) BotPull(ctx context.Context, projectID int32, repo string, issue ci.Issue) (bot.Pull, error) {
 	checks, err := q.ownChecks(ctx, projectID, repo, issue.Number, 1)
-	pull := bot.Pull{Issue: issue, Green: len(checks.Red) == 0 && !slices.ContainsFunc(checks.Others, func(run store.Run) bool { return run.Result != ci.Success })}
+	pull := bot.Pull{Issue: issue, Green: len(checks.Red) == 0 && !slices.ContainsFunc(checks.Others, func(run historydb.Run) bool { return run.Result != ci.Success })}
 	slices.SortFunc(checks.Red, func(a, b RedRun) int { return strings.Compare(a.Job, b.Job) })
 	listed := map[bot.PullFailure]bool{}
 	for _, run := range checks.Red {
@@ -88,11 +91,11 @@ func (q *Reader) BotPull(ctx context.Context, projectID int32, repo string, issu
 }
 
 // Newcomers lists the issues that people have opened since a time, with the labels and the earlier duplicate that the policy asks for.
-func (q *Reader) Newcomers(ctx context.Context, project store.Project, repo store.Repo, policy bot.Policy, since time.Time) (newcomers []bot.Newcomer, err error) {
+func (q *Reader) Newcomers(ctx context.Context, project store.Project, repo issuedb.Repo, policy bot.Policy, since time.Time) (newcomers []bot.Newcomer, err error) {
 	if !policy.LabelIssues && !policy.PointAtDuplicates {
 		return nil, nil
 	}
-	issues, err := q.Store.IssuesOpenedSince(ctx, repo.ID, since)
+	issues, err := botdb.IssuesOpenedSince(ctx, q.Store, repo.ID, since)
 	for i := 0; i < len(issues) && err == nil; i++ {
 		newcomer := bot.Newcomer{Issue: issues[i]}
 		if newcomer.Issue.Author.IsApp() || triage.IsOurs(newcomer.Issue.Body) {
@@ -102,20 +105,20 @@ func (q *Reader) Newcomers(ctx context.Context, project store.Project, repo stor
 			newcomer.Labels, err = q.sureLabels(ctx, project, repo, newcomer.Issue)
 		}
 		if policy.PointAtDuplicates && err == nil {
-			newcomer.Like, err = q.Store.SureDuplicate(ctx, repo.ID, newcomer.Issue.Number)
+			newcomer.Like, err = botdb.SureDuplicate(ctx, q.Store, repo.ID, newcomer.Issue.Number)
 		}
 		newcomers = append(newcomers, newcomer)
 	}
 	return newcomers, err
 }
 
-func (q *Reader) sureLabels(ctx context.Context, project store.Project, repo store.Repo, issue ci.Issue) ([]string, error) {
+func (q *Reader) sureLabels(ctx context.Context, project store.Project, repo issuedb.Repo, issue ci.Issue) ([]string, error) {
 	model, err := q.LabelModel(ctx, project, repo.GitHub.Name)
 	if errors.Is(err, cache.ErrNotReady) {
 		return nil, nil
 	} else if err != nil {
 		return nil, err
 	}
-	events, err := q.Store.RepoEvents(ctx, repo.ID, issue.Number)
+	events, err := issuedb.RepoEvents(ctx, q.Store, repo.ID, issue.Number)
 	return model.Sure(issue, events), err
 }

@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"github.com/flakeline/flakeline/internal/ci"
-	"github.com/flakeline/flakeline/internal/store"
+	"github.com/flakeline/flakeline/internal/store/historydb"
 	"github.com/flakeline/flakeline/internal/util/lists"
 	"github.com/flakeline/flakeline/internal/verdict/compact"
 )
@@ -22,11 +22,11 @@ const stripsAtOnce = 500
 // Causes lists the clusters that kept a test broken or flaky at a time, from their failures in the 14 days
 // up to it. A zero time is that of the newest run. Broken ones come first, then by runs hit.
 func (q *Reader) Causes(ctx context.Context, projectID int32, at time.Time) ([]ci.Cause, error) {
-	scope, err := q.Store.Scope(ctx, projectID, "", time.Time{}, at)
+	scope, err := historydb.NewScope(ctx, q.Store, projectID, "", time.Time{}, at)
 	if err != nil {
 		return nil, err
 	}
-	hits, err := q.Store.CauseHits(ctx, scope)
+	hits, err := historydb.CauseHits(ctx, q.Store, scope)
 	if err != nil || len(hits) == 0 {
 		return nil, err
 	}
@@ -34,14 +34,14 @@ func (q *Reader) Causes(ctx context.Context, projectID int32, at time.Time) ([]c
 	if err != nil {
 		return nil, err
 	}
-	byCluster := map[int64][]store.CauseHit{}
+	byCluster := map[int64][]historydb.CauseHit{}
 	var runIDs []int64
 	for _, hit := range hits {
 		byCluster[hit.ClusterID] = append(byCluster[hit.ClusterID], hit)
 		runIDs = append(runIDs, hit.Runs...)
 	}
 	slices.Sort(runIDs)
-	runs, err := q.Store.RunsByID(ctx, slices.Compact(runIDs))
+	runs, err := historydb.RunsByID(ctx, q.Store, slices.Compact(runIDs))
 	if err != nil {
 		return nil, err
 	}
@@ -71,7 +71,7 @@ type struckTest struct {
 }
 
 // under is the test as one cause affects it. A test that is broken by something else is only flaky by this.
-func (t struckTest) under(hit store.CauseHit) ci.AffectedTest {
+func (t struckTest) under(hit historydb.CauseHit) ci.AffectedTest {
 	test := t.AffectedTest
 	test.RetriedRuns = hit.RetriedRuns
 	if test.Runs, test.FailedRuns = t.runs, len(hit.Runs); test.State != ci.Broken {
@@ -86,7 +86,7 @@ func (t struckTest) under(hit store.CauseHit) ci.AffectedTest {
 }
 
 // affectedTests describes each test that was hit.
-func (q *Reader) affectedTests(ctx context.Context, scope store.Scope, hits []store.CauseHit) (map[compact.TestRef]struckTest, error) {
+func (q *Reader) affectedTests(ctx context.Context, scope historydb.Scope, hits []historydb.CauseHit) (map[compact.TestRef]struckTest, error) {
 	histories, refs := make([]int32, len(hits)), make([]compact.TestRef, len(hits))
 	for i, hit := range hits {
 		histories[i], refs[i] = hit.HistoryID, hit.TestRef
@@ -96,7 +96,7 @@ func (q *Reader) affectedTests(ctx context.Context, scope store.Scope, hits []st
 	if err != nil {
 		return nil, err
 	}
-	paces, err := q.Store.Paces(ctx, scope, histories)
+	paces, err := historydb.Paces(ctx, q.Store, scope, histories)
 	if err != nil {
 		return nil, err
 	}
@@ -107,7 +107,7 @@ func (q *Reader) affectedTests(ctx context.Context, scope store.Scope, hits []st
 			return nil, err
 		}
 		for _, t := range some {
-			sinceOnset := slices.DeleteFunc(strips[t.TestRef], func(cell store.Cell) bool { return cell.Started.Before(t.FirstBad.Started) })
+			sinceOnset := slices.DeleteFunc(strips[t.TestRef], func(cell historydb.Cell) bool { return cell.Started.Before(t.FirstBad.Started) })
 			struck := struckTest{runs: len(sinceOnset), AffectedTest: ci.AffectedTest{Suite: t.Suite, Name: t.Name, Job: t.Job, Branch: t.Branch,
 				JobLevel: t.JobLevel, State: t.State, LastGood: t.LastGood, FirstBad: t.FirstBad, Pace: paces[t.HistoryID],
 				File: t.File, Origin: t.Origin, WindowRuns: t.Runs, WindowFailures: t.Failures}}
@@ -121,12 +121,12 @@ func (q *Reader) affectedTests(ctx context.Context, scope store.Scope, hits []st
 }
 
 // namedCauses returns a cause for each cluster, with its title, signatures and latest text.
-func (q *Reader) namedCauses(ctx context.Context, byCluster map[int64][]store.CauseHit) ([]ci.Cause, error) {
+func (q *Reader) namedCauses(ctx context.Context, byCluster map[int64][]historydb.CauseHit) ([]ci.Cause, error) {
 	var latest []int64
 	for _, hits := range byCluster {
-		latest = append(latest, slices.MaxFunc(hits, func(a, b store.CauseHit) int { return a.LastSeen.Compare(b.LastSeen) }).LatestFailure)
+		latest = append(latest, slices.MaxFunc(hits, func(a, b historydb.CauseHit) int { return a.LastSeen.Compare(b.LastSeen) }).LatestFailure)
 	}
-	failures, err := q.Store.FailuresByID(ctx, latest)
+	failures, err := historydb.FailuresByID(ctx, q.Store, latest)
 	if err != nil {
 		return nil, err
 	}
@@ -134,7 +134,7 @@ func (q *Reader) namedCauses(ctx context.Context, byCluster map[int64][]store.Ca
 	for _, failure := range failures {
 		examples[failure.ClusterID] = failure.Text
 	}
-	causes, err := q.Store.CauseNames(ctx, slices.Collect(maps.Keys(byCluster)))
+	causes, err := historydb.CauseNames(ctx, q.Store, slices.Collect(maps.Keys(byCluster)))
 	for i := range causes {
 		causes[i].Example = examples[causes[i].ClusterID]
 	}
@@ -142,7 +142,7 @@ func (q *Reader) namedCauses(ctx context.Context, byCluster map[int64][]store.Ca
 }
 
 // describeCause returns the cause's runs, newest first.
-func describeCause(cause *ci.Cause, hits []store.CauseHit, tests map[compact.TestRef]struckTest, runs map[int64]store.Run) (runIDs []int64) {
+func describeCause(cause *ci.Cause, hits []historydb.CauseHit, tests map[compact.TestRef]struckTest, runs map[int64]historydb.Run) (runIDs []int64) {
 	for _, hit := range hits {
 		cause.Tests = append(cause.Tests, tests[hit.TestRef].under(hit))
 		cause.Failures += hit.Failures
@@ -162,7 +162,7 @@ func describeCause(cause *ci.Cause, hits []store.CauseHit, tests map[compact.Tes
 }
 
 // weigher returns what gives a cause its harm, owners, witnesses and newest code, from the ids of its runs.
-func (q *Reader) weigher(ctx context.Context, scope store.Scope, runs map[int64]store.Run) (func(*ci.Cause, []int64), error) {
+func (q *Reader) weigher(ctx context.Context, scope historydb.Scope, runs map[int64]historydb.Run) (func(*ci.Cause, []int64), error) {
 	selection, err := q.selection(ctx, scope)
 	if err != nil {
 		return nil, err
@@ -172,7 +172,7 @@ func (q *Reader) weigher(ctx context.Context, scope store.Scope, runs map[int64]
 		return nil, err
 	}
 	harms := selection.Harms().All()
-	firstRan, err := q.Store.FirstRuns(ctx, scope, runs)
+	firstRan, err := historydb.FirstRuns(ctx, q.Store, scope, runs)
 	return func(cause *ci.Cause, runIDs []int64) {
 		harm := harms[cause.ClusterID]
 		cause.PullsBlocked, cause.Reruns, cause.Hours = harm.PullsBlocked, harm.Reruns, harm.Hours

@@ -8,6 +8,8 @@ import (
 	"github.com/flakeline/flakeline/internal/cluster"
 	"github.com/flakeline/flakeline/internal/cluster/curation"
 	"github.com/flakeline/flakeline/internal/store"
+	"github.com/flakeline/flakeline/internal/store/clusterdb"
+	"github.com/flakeline/flakeline/internal/store/rundb"
 	"github.com/flakeline/flakeline/internal/text/redact"
 	"github.com/flakeline/flakeline/internal/verdict"
 )
@@ -48,7 +50,7 @@ func (q *Reader) Check(ctx context.Context, project store.Project, request Check
 		request.Failures[i], signatures[i] = failure, cluster.Sign(ci.TestFamily(failure.Suite, failure.Test), failure.Text)
 		hashes[i] = signatures[i].Hash
 	}
-	found, err := q.Store.FindTests(ctx, project.ID, request.Run, attempts)
+	found, err := rundb.FindTests(ctx, q.Store, project.ID, request.Run, attempts)
 	if err != nil {
 		return nil, err
 	}
@@ -56,17 +58,17 @@ func (q *Reader) Check(ctx context.Context, project store.Project, request Check
 	if err != nil {
 		return nil, err
 	}
-	stored, err := q.Store.FindSignatures(ctx, project.ID, hashes)
+	stored, err := clusterdb.FindSignatures(ctx, q.Store, project.ID, hashes)
 	if err != nil {
 		return nil, err
 	}
-	rules, err := q.Store.Rules(ctx, project.ID)
+	rules, err := clusterdb.Rules(ctx, q.Store, project.ID)
 	if err != nil {
 		return nil, err
 	}
 	run, tests := judgedRunOf(request, clusters)
 	folded, outage := verdict.Fold(run.Failures, tests), verdict.IsOutage(run)
-	claim := store.Claimer(rules)
+	claim := clusterdb.Claimer(rules)
 	var checked []CheckedFailure
 	var suspects []verdict.Accused
 	for i, failure := range request.Failures {

@@ -7,7 +7,9 @@ import (
 
 	"github.com/flakeline/flakeline/internal/cluster"
 	"github.com/flakeline/flakeline/internal/query/tally"
-	"github.com/flakeline/flakeline/internal/store"
+	"github.com/flakeline/flakeline/internal/store/clusterdb"
+	"github.com/flakeline/flakeline/internal/store/historydb"
+	"github.com/flakeline/flakeline/internal/store/issuedb"
 	"github.com/flakeline/flakeline/internal/util/lists"
 	"github.com/flakeline/flakeline/internal/verdict"
 	"github.com/flakeline/flakeline/internal/verdict/compact"
@@ -15,20 +17,20 @@ import (
 
 // ClusterDetail is a cluster with what it hit in a scope.
 type ClusterDetail struct {
-	store.Cluster
+	clusterdb.Cluster
 	// Counts is nil if it has no failure in the scope.
 	Counts *ClusterCounts
-	Issues []store.Issue
+	Issues []issuedb.Issue
 	// Tests are the most often hit first. Onset is the one in which it began, if it keeps any broken or flaky.
 	Tests    []JobTest
 	Onset    *JobTest
-	Days     []store.Day
-	Failures []store.Failure
+	Days     []historydb.Day
+	Failures []historydb.Failure
 	Spread   []verdict.Spread
 }
 
 // ClusterDetail has so many of a cluster's tests, and of its latest failures.
-func (q *Reader) ClusterDetail(ctx context.Context, scope store.Scope, of store.Cluster, tests, failures int) (ClusterDetail, error) {
+func (q *Reader) ClusterDetail(ctx context.Context, scope historydb.Scope, of clusterdb.Cluster, tests, failures int) (ClusterDetail, error) {
 	d, id := ClusterDetail{Cluster: of}, []int64{of.ID}
 	err := Together(ctx,
 		func(ctx context.Context) error {
@@ -46,7 +48,7 @@ func (q *Reader) ClusterDetail(ctx context.Context, scope store.Scope, of store.
 			if len(counts) > 0 {
 				d.Counts = &counts[0]
 			}
-			issues, fault := q.Store.ClusterIssues(ctx, scope.ProjectID, id)
+			issues, fault := issuedb.ClusterIssues(ctx, q.Store, scope.ProjectID, id)
 			d.Issues = issues[d.ID]
 			return cmp.Or(err, fault)
 		},
@@ -63,7 +65,7 @@ func (q *Reader) ClusterDetail(ctx context.Context, scope store.Scope, of store.
 		})
 	if err == nil && d.Counts != nil {
 		standings := lists.Map(d.Tests, func(t JobTest) verdict.Standing { return t.Standing })
-		if at := verdict.Onset(d.Counts.State, standings, lists.Map(d.Days, func(d store.Day) time.Time { return d.Day }), scope.From); at >= 0 {
+		if at := verdict.Onset(d.Counts.State, standings, lists.Map(d.Days, func(d historydb.Day) time.Time { return d.Day }), scope.From); at >= 0 {
 			d.Onset = &d.Tests[at]
 		}
 	}
@@ -72,7 +74,7 @@ func (q *Reader) ClusterDetail(ctx context.Context, scope store.Scope, of store.
 
 // clusterSpread lists every job and branch that ran the cluster's most struck tests in a scope,
 // from its first failure there on, whether or not it struck in them.
-func (q *Reader) clusterSpread(ctx context.Context, scope store.Scope, clusterID int64) ([]verdict.Spread, error) {
+func (q *Reader) clusterSpread(ctx context.Context, scope historydb.Scope, clusterID int64) ([]verdict.Spread, error) {
 	// A cause that hits more tests than this is not told apart by which of them a job runs.
 	const mostTests = 20
 	scope.Tests, scope.Through = nil, 0
@@ -88,7 +90,7 @@ func (q *Reader) clusterSpread(ctx context.Context, scope store.Scope, clusterID
 		}
 	})
 	scope.From = began.UTC()
-	refs, err := q.Store.TestsInJobs(ctx, ids[:min(len(ids), mostTests)])
+	refs, err := historydb.TestsInJobs(ctx, q.Store, ids[:min(len(ids), mostTests)])
 	if err != nil {
 		return nil, err
 	}
@@ -118,25 +120,25 @@ func (q *Reader) clusterSpread(ctx context.Context, scope store.Scope, clusterID
 
 // Variant is a member of a cluster, with its signature.
 type Variant struct {
-	store.Member
+	clusterdb.Member
 	Signature cluster.Signature
 }
 
 // Variants lists a cluster's signatures after an id, oldest first.
 func (q *Reader) Variants(ctx context.Context, projectID int32, clusterID, afterID int64, limit int) ([]Variant, error) {
-	current, err := q.Store.Cluster(ctx, projectID, clusterID)
+	current, err := clusterdb.GetCluster(ctx, q.Store, projectID, clusterID)
 	if err != nil {
 		return nil, err
 	}
-	members, err := q.Store.Members(ctx, current.ID, afterID, limit)
-	return lists.Map(members, func(m store.Member) Variant { return Variant{m, cluster.Sign(m.Test, m.Example)} }), err
+	members, err := clusterdb.Members(ctx, q.Store, current.ID, afterID, limit)
+	return lists.Map(members, func(m clusterdb.Member) Variant { return Variant{m, cluster.Sign(m.Test, m.Example)} }), err
 }
 
 // ClusterLinks lists the issues that are about a cluster, or near to it. A limit of 0 is none.
-func (q *Reader) ClusterLinks(ctx context.Context, projectID int32, clusterID int64, limit int) ([]store.Link, error) {
-	current, err := q.Store.Cluster(ctx, projectID, clusterID)
+func (q *Reader) ClusterLinks(ctx context.Context, projectID int32, clusterID int64, limit int) ([]issuedb.Link, error) {
+	current, err := clusterdb.GetCluster(ctx, q.Store, projectID, clusterID)
 	if err != nil {
 		return nil, err
 	}
-	return q.Store.Links(ctx, projectID, store.LinkFilter{ClusterIDs: []int64{current.ID}, Limit: limit})
+	return issuedb.Links(ctx, q.Store, projectID, issuedb.LinkFilter{ClusterIDs: []int64{current.ID}, Limit: limit})
 }

@@ -7,6 +7,7 @@ import (
 
 	"github.com/flakeline/flakeline/internal/cluster"
 	"github.com/flakeline/flakeline/internal/query/cache"
+	"github.com/flakeline/flakeline/internal/store/clusterdb"
 	"github.com/flakeline/flakeline/internal/util/lists"
 )
 
@@ -38,7 +39,7 @@ func (q *Reader) WithClusterIndex(ctx context.Context, projectID int32, use func
 	}
 	for {
 		// Each comes with its example, which can be 64 kB.
-		placed, err := q.Store.PlacedSignatures(ctx, projectID, index.Position, 500)
+		placed, err := clusterdb.PlacedSignatures(ctx, q.Store, projectID, index.Position, 500)
 		if err != nil {
 			return err
 		} else if len(placed) == 0 {
@@ -54,7 +55,7 @@ func (q *Reader) WithClusterIndex(ctx context.Context, projectID int32, use func
 // PeekClusters returns the cluster that each signature is in or would join, or 0, and places none.
 func (q *Reader) PeekClusters(ctx context.Context, projectID int32, signatures []cluster.Signature) ([]int64, error) {
 	hashes := lists.Map(signatures, func(s cluster.Signature) cluster.Hash { return s.Hash })
-	clusters, err := q.Store.FindClusters(ctx, projectID, hashes)
+	clusters, err := clusterdb.FindClusters(ctx, q.Store, projectID, hashes)
 	if err != nil || !slices.Contains(clusters, 0) {
 		return clusters, err
 	}
@@ -64,7 +65,7 @@ func (q *Reader) PeekClusters(ctx context.Context, projectID int32, signatures [
 				hashes[i] = index.Peek(signature)
 			}
 		}
-		clusters, err = q.Store.FindClusters(ctx, projectID, hashes)
+		clusters, err = clusterdb.FindClusters(ctx, q.Store, projectID, hashes)
 		return err
 	})
 	return clusters, err

@@ -7,7 +7,9 @@ import (
 
 	"github.com/flakeline/flakeline/internal/ci"
 	"github.com/flakeline/flakeline/internal/query/tally"
-	"github.com/flakeline/flakeline/internal/store"
+	"github.com/flakeline/flakeline/internal/store/clusterdb"
+	"github.com/flakeline/flakeline/internal/store/historydb"
+	"github.com/flakeline/flakeline/internal/store/issuedb"
 	"github.com/flakeline/flakeline/internal/util/lists"
 )
 
@@ -29,7 +31,7 @@ type ClusterCounts struct {
 	// Test is the name of one of its tests.
 	Test string
 	// Issues are those that cover it, open ones first.
-	Issues []store.Issue
+	Issues []issuedb.Issue
 }
 
 // ClusterFilter selects a page of clusters.
@@ -47,7 +49,7 @@ type ClusterFilter struct {
 }
 
 // Clusters lists the clusters that have failures in a scope, the most first.
-func (q *Reader) Clusters(ctx context.Context, scope store.Scope, filter ClusterFilter) ([]ClusterCounts, error) {
+func (q *Reader) Clusters(ctx context.Context, scope historydb.Scope, filter ClusterFilter) ([]ClusterCounts, error) {
 	query, err := q.clusterQuery(ctx, scope.ProjectID, filter)
 	if err != nil {
 		return nil, err
@@ -61,11 +63,11 @@ func (q *Reader) Clusters(ctx context.Context, scope store.Scope, filter Cluster
 		query.Harms = harms
 	}
 	counts := selection.CountClusters(query)
-	described, err := q.Store.ClustersByID(ctx, clusterIDs(counts))
+	described, err := clusterdb.ClustersByID(ctx, q.Store, clusterIDs(counts))
 	if err != nil {
 		return nil, err
 	}
-	issues, err := q.Store.ClusterIssues(ctx, scope.ProjectID, clusterIDs(counts))
+	issues, err := issuedb.ClusterIssues(ctx, q.Store, scope.ProjectID, clusterIDs(counts))
 	if err != nil {
 		return nil, err
 	}
@@ -108,6 +110,6 @@ func (q *Reader) currentID(ctx context.Context, projectID int32, id int64) (int6
 	if id == 0 {
 		return 0, nil
 	}
-	current, err := q.Store.Cluster(ctx, projectID, id)
+	current, err := clusterdb.GetCluster(ctx, q.Store, projectID, id)
 	return current.ID, err
 }

@@ -7,7 +7,7 @@ import (
 
 	"github.com/flakeline/flakeline/internal/ci"
 	"github.com/flakeline/flakeline/internal/query/tally"
-	"github.com/flakeline/flakeline/internal/store"
+	"github.com/flakeline/flakeline/internal/store/historydb"
 	"github.com/flakeline/flakeline/internal/store/packed"
 	"github.com/flakeline/flakeline/internal/util/lists"
 	"github.com/flakeline/flakeline/internal/verdict/advice"
@@ -62,7 +62,7 @@ func driftRuns(p *tally.Part) (runs []*compact.Run) {
 
 // drift calls find for each history in a scope that is not a presubmit's, unless it lately did for the same runs.
 // It then names and owns what was found, and drops set-up entries.
-func drift[T any](ctx context.Context, q *Reader, scope store.Scope, base func(*T) *DriftingTest,
+func drift[T any](ctx context.Context, q *Reader, scope historydb.Scope, base func(*T) *DriftingTest,
 	find func(context.Context, int32, *tally.Part, []*compact.Run) ([]T, error)) (d Drift[T], err error) {
 	selection, err := q.selection(ctx, scope)
 	if err != nil {
@@ -115,7 +115,7 @@ func ranSets(runs []*compact.Run) []int64 {
 }
 
 // StoppedTests lists the tests that left a job within a scope, the latest first.
-func (q *Reader) StoppedTests(ctx context.Context, scope store.Scope) (Drift[StoppedTest], error) {
+func (q *Reader) StoppedTests(ctx context.Context, scope historydb.Scope) (Drift[StoppedTest], error) {
 	d, err := drift(ctx, q, scope, func(t *StoppedTest) *DriftingTest { return &t.DriftingTest }, q.stoppedIn)
 	slices.SortStableFunc(d.Tests, func(a, b StoppedTest) int { return b.Run.Started.Compare(a.Run.Started) })
 	return d, err
@@ -134,7 +134,7 @@ func (q *Reader) stoppedIn(ctx context.Context, projectID int32, p *tally.Part, 
 }
 
 // SlowerTests lists the tests whose passes became slower within a scope, by the time that they add.
-func (q *Reader) SlowerTests(ctx context.Context, scope store.Scope) (Drift[SlowerTest], error) {
+func (q *Reader) SlowerTests(ctx context.Context, scope historydb.Scope) (Drift[SlowerTest], error) {
 	d, err := drift(ctx, q, scope, func(t *SlowerTest) *DriftingTest { return &t.DriftingTest }, q.slowerIn)
 	slices.SortStableFunc(d.Tests, func(a, b SlowerTest) int { return cmp.Compare(b.After-b.Before, a.After-a.Before) })
 	return d, err
@@ -162,7 +162,7 @@ func (q *Reader) timings(ctx context.Context, projectID int32, p *tally.Part, ru
 	// ofMembers are the timings of the members of set, which is mostly that of the run before.
 	var ofMembers [][]int32
 	var set int64
-	return timings, q.Store.EachRunsDurations(ctx, lists.Map(runs, func(run *compact.Run) int64 { return run.ID }), func(i int, data []byte) {
+	return timings, historydb.EachRunsDurations(ctx, q.Store, lists.Map(runs, func(run *compact.Run) int64 { return run.ID }), func(i int, data []byte) {
 		if runs[i].RanSet != set {
 			set, ofMembers = runs[i].RanSet, ofMembers[:0]
 			for _, test := range sets[set].AppendTo(nil) {

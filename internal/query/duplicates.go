@@ -7,12 +7,13 @@ import (
 
 	"github.com/flakeline/flakeline/internal/query/cache"
 	"github.com/flakeline/flakeline/internal/store"
+	"github.com/flakeline/flakeline/internal/store/issuedb"
 	"github.com/flakeline/flakeline/internal/triage/similar"
 )
 
 // repoCaches hold what is learnt from a repository's issues.
 type repoCaches struct {
-	texts  cache.Value[store.RepoVersion, textIndex]
+	texts  cache.Value[issuedb.RepoVersion, textIndex]
 	labels cache.Value[string, labelModel]
 }
 
@@ -25,31 +26,31 @@ type textIndex struct {
 	repoID int32
 }
 
-func (q *Reader) textLoader(project store.Project, repo string) cache.Loader[store.RepoVersion, textIndex] {
-	return cache.Loader[store.RepoVersion, textIndex]{Throttle: q.throttle,
-		Version: func(ctx context.Context) (store.RepoVersion, error) {
+func (q *Reader) textLoader(project store.Project, repo string) cache.Loader[issuedb.RepoVersion, textIndex] {
+	return cache.Loader[issuedb.RepoVersion, textIndex]{Throttle: q.throttle,
+		Version: func(ctx context.Context) (issuedb.RepoVersion, error) {
 			repos, at, err := q.findRepo(ctx, project, repo)
 			if err != nil {
-				return store.RepoVersion{}, err
+				return issuedb.RepoVersion{}, err
 			}
 			return repos[at], nil
 		},
-		Update: func(ctx context.Context, old textIndex, was, now store.RepoVersion) (textIndex, error) {
+		Update: func(ctx context.Context, old textIndex, was, now issuedb.RepoVersion) (textIndex, error) {
 			if was.ID == now.ID && was.Removals == now.Removals {
-				if changed, err := q.Store.IssueTexts(ctx, now.ID, was.Revision); err != nil || old.Update(changed) {
+				if changed, err := issuedb.IssueTexts(ctx, q.Store, now.ID, was.Revision); err != nil || old.Update(changed) {
 					return old, err
 				}
 			}
-			issues, err := q.Store.IssueTexts(ctx, now.ID, 0)
+			issues, err := issuedb.IssueTexts(ctx, q.Store, now.ID, 0)
 			return textIndex{similar.Build(issues), now.ID}, err
 		},
 	}
 }
 
 // findRepo returns the project's repositories, and where the named one is among them, or ErrNotFound.
-func (q *Reader) findRepo(ctx context.Context, project store.Project, name string) (repos []store.RepoVersion, at int, err error) {
-	repos, err = q.Store.RepoVersions(ctx, project.ID)
-	at = slices.IndexFunc(repos, func(repo store.RepoVersion) bool {
+func (q *Reader) findRepo(ctx context.Context, project store.Project, name string) (repos []issuedb.RepoVersion, at int, err error) {
+	repos, err = issuedb.RepoVersions(ctx, q.Store, project.ID)
+	at = slices.IndexFunc(repos, func(repo issuedb.RepoVersion) bool {
 		return strings.EqualFold(repo.Name, name) || name == "" && len(repos) == 1
 	})
 	if err == nil && at < 0 {
@@ -60,7 +61,7 @@ func (q *Reader) findRepo(ctx context.Context, project store.Project, name strin
 
 // Duplicates ranks the earlier issues of its repository that an issue may duplicate, likeliest
 // first. Its error can be cache.ErrNotReady.
-func (q *Reader) Duplicates(ctx context.Context, project store.Project, issue store.Issue, limit int) ([]store.Duplicate, error) {
+func (q *Reader) Duplicates(ctx context.Context, project store.Project, issue issuedb.Issue, limit int) ([]issuedb.Duplicate, error) {
 	repos, at, err := q.findRepo(ctx, project, issue.Repo)
 	if err != nil {
 		return nil, err
@@ -72,8 +73,8 @@ func (q *Reader) Duplicates(ctx context.Context, project store.Project, issue st
 	return q.duplicatesIn(ctx, index, issue, limit, 0)
 }
 
-func (q *Reader) duplicatesIn(ctx context.Context, index textIndex, issue store.Issue, limit int, leastScore float64) ([]store.Duplicate, error) {
-	shared, err := q.Store.SharedFacts(ctx, issue)
+func (q *Reader) duplicatesIn(ctx context.Context, index textIndex, issue issuedb.Issue, limit int, leastScore float64) ([]issuedb.Duplicate, error) {
+	shared, err := issuedb.SharedFacts(ctx, q.Store, issue)
 	if err != nil {
 		return nil, err
 	}
@@ -85,30 +86,30 @@ func (q *Reader) duplicatesIn(ctx context.Context, index textIndex, issue store.
 	for i, match := range matches {
 		numbers[i] = match.Number
 	}
-	earlier, err := q.Store.IssuesByNumber(ctx, index.repoID, numbers)
-	var duplicates []store.Duplicate
+	earlier, err := issuedb.IssuesByNumber(ctx, q.Store, index.repoID, numbers)
+	var duplicates []issuedb.Duplicate
 	for _, match := range matches {
 		if other, exists := earlier[match.Number]; exists {
-			duplicates = append(duplicates, store.Duplicate{Issue: other, Score: match.Score, Reasons: index.Reasons(textOf(issue), textOf(other), match)})
+			duplicates = append(duplicates, issuedb.Duplicate{Issue: other, Score: match.Score, Reasons: index.Reasons(textOf(issue), textOf(other), match)})
 		}
 	}
 	return duplicates, err
 }
 
-func textOf(issue store.Issue) similar.Issue {
+func textOf(issue issuedb.Issue) similar.Issue {
 	return similar.Issue{Number: issue.Number, Title: issue.Title, Body: issue.Body, Created: issue.Created, Closed: issue.Closed}
 }
 
 // LikeliestDuplicates has a likely duplicate for each of some issues of one repository, or zero. It waits for the index however long that takes.
-func (q *Reader) LikeliestDuplicates(ctx context.Context, project store.Project, issues []store.Uncompared) ([]store.Duplicate, error) {
+func (q *Reader) LikeliestDuplicates(ctx context.Context, project store.Project, issues []issuedb.Uncompared) ([]issuedb.Duplicate, error) {
 	repos, at, err := q.findRepo(ctx, project, issues[0].Repo)
 	if err != nil {
 		return nil, err
 	}
 	index, err := q.repoCaches(project.ID, repos[at].ID).texts.Current(ctx, q.textLoader(project, issues[0].Repo))
-	likely := make([]store.Duplicate, len(issues))
+	likely := make([]issuedb.Duplicate, len(issues))
 	for i := 0; i < len(issues) && err == nil; i++ {
-		var found []store.Duplicate
+		var found []issuedb.Duplicate
 		found, err = q.duplicatesIn(ctx, index, issues[i].Issue, 1, similar.Likely)
 		copy(likely[i:i+1], found)
 	}

@@ -7,6 +7,7 @@ import (
 
 	"github.com/flakeline/flakeline/internal/query/cache"
 	"github.com/flakeline/flakeline/internal/store"
+	"github.com/flakeline/flakeline/internal/store/clusterdb"
 )
 
 // Examples beyond this much are searched by Postgres, which is some twenty times slower.
@@ -14,7 +15,7 @@ const mostExampleBytes = 48 << 20
 
 // examples are those of a project's signatures up to an id, in lower case.
 type examples struct {
-	all     []store.Example
+	all     []clusterdb.Example
 	through int64
 	bytes   int
 	// uses counts each byte in them.
@@ -22,16 +23,16 @@ type examples struct {
 }
 
 func (q *Reader) examples(ctx context.Context, projectID int32) (examples, error) {
-	return q.cachesOf(projectID).examples.Current(ctx, cache.Loader[store.ExamplesVersion, examples]{
-		Version: func(ctx context.Context) (store.ExamplesVersion, error) {
-			return q.Store.VersionOfExamples(ctx, projectID)
+	return q.cachesOf(projectID).examples.Current(ctx, cache.Loader[clusterdb.ExamplesVersion, examples]{
+		Version: func(ctx context.Context) (clusterdb.ExamplesVersion, error) {
+			return clusterdb.VersionOfExamples(ctx, q.Store, projectID)
 		},
-		Update: func(ctx context.Context, e examples, was, now store.ExamplesVersion) (examples, error) {
+		Update: func(ctx context.Context, e examples, was, now clusterdb.ExamplesVersion) (examples, error) {
 			if was.Identity != now.Identity {
 				e = examples{}
 			}
 			for e.bytes < mostExampleBytes {
-				batch, err := q.Store.ExamplesAfter(ctx, projectID, e.through, 200)
+				batch, err := clusterdb.ExamplesAfter(ctx, q.Store, projectID, e.through, 200)
 				if err != nil || len(batch) == 0 {
 					return e, err
 				}
@@ -71,7 +72,7 @@ func (q *Reader) clustersHolding(ctx context.Context, projectID int32, part stri
 	examples, err := q.examples(ctx, projectID)
 	for _, form := range slices.Compact([]string{part, store.Redacted(part)}) {
 		if err == nil && len(ids) == 0 {
-			ids, err = q.Store.ClustersWithText(ctx, projectID, form, examples.holding(form), examples.through, claimed)
+			ids, err = clusterdb.ClustersWithText(ctx, q.Store, projectID, form, examples.holding(form), examples.through, claimed)
 		}
 	}
 	return ids, err

@@ -6,19 +6,20 @@ import (
 
 	"github.com/flakeline/flakeline/internal/source/issuefile"
 	"github.com/flakeline/flakeline/internal/store"
+	"github.com/flakeline/flakeline/internal/store/issuedb"
 )
 
 // This many issues of an export are in memory at once, with their comments.
 const exportBatch = 500
 
 // ExportIssues returns what writes the issues of a list as a file. A bad filter is found before anything is written.
-func (q *Reader) ExportIssues(ctx context.Context, project store.Project, filter store.IssueFilter, format issuefile.Format) (func(io.Writer) error, error) {
+func (q *Reader) ExportIssues(ctx context.Context, project store.Project, filter issuedb.IssueFilter, format issuefile.Format) (func(io.Writer) error, error) {
 	if filter.Limit = exportBatch; filter.Query != "" { // A search may show a part for a while, but a file must be whole.
-		if err := q.Store.IndexIssues(ctx, project.ID); err != nil {
+		if err := issuedb.IndexIssues(ctx, q.Store, project.ID); err != nil {
 			return nil, err
 		}
 	}
-	issues, err := q.Store.Issues(ctx, project.ID, filter)
+	issues, err := issuedb.Issues(ctx, q.Store, project.ID, filter)
 	if err != nil {
 		return nil, err
 	}
@@ -28,12 +29,12 @@ func (q *Reader) ExportIssues(ctx context.Context, project store.Project, filter
 			return err
 		}
 		for len(issues) > 0 {
-			records, err := q.Store.IssueRecords(ctx, issues)
+			records, err := issuedb.IssueRecords(ctx, q.Store, issues)
 			if err == nil {
 				err = file.Write(records)
 			}
 			if filter.After = issues[len(issues)-1].Cursor; err == nil {
-				issues, err = q.Store.Issues(ctx, project.ID, filter)
+				issues, err = issuedb.Issues(ctx, q.Store, project.ID, filter)
 			}
 			if err != nil {
 				return err

@@ -6,11 +6,11 @@ import (
 	"slices"
 
 	"github.com/flakeline/flakeline/internal/query/tally"
-	"github.com/flakeline/flakeline/internal/store"
+	"github.com/flakeline/flakeline/internal/store/historydb"
 )
 
 // FailuresAfter lists a scope's failures in the order in which they were stored, of one cluster or, with 0, of all.
-func (q *Reader) FailuresAfter(ctx context.Context, scope store.Scope, clusterID, afterID int64, limit int) ([]store.Failure, error) {
+func (q *Reader) FailuresAfter(ctx context.Context, scope historydb.Scope, clusterID, afterID int64, limit int) ([]historydb.Failure, error) {
 	clusterID, err := q.currentID(ctx, scope.ProjectID, clusterID)
 	if err != nil {
 		return nil, err
@@ -19,22 +19,22 @@ func (q *Reader) FailuresAfter(ctx context.Context, scope store.Scope, clusterID
 	if err != nil {
 		return nil, err
 	}
-	failures, err := q.Store.FailuresByID(ctx, selection.FailuresAfter(afterID, limit))
-	slices.SortFunc(failures, func(a, b store.Failure) int { return cmp.Compare(a.ID, b.ID) })
+	failures, err := historydb.FailuresByID(ctx, q.Store, selection.FailuresAfter(afterID, limit))
+	slices.SortFunc(failures, func(a, b historydb.Failure) int { return cmp.Compare(a.ID, b.ID) })
 	return failures, err
 }
 
 // Failures lists a scope's failures, of one cluster or, with 0, of all. Those of the newest run come first.
-func (q *Reader) Failures(ctx context.Context, scope store.Scope, clusterID int64, limit int) ([]store.Failure, error) {
+func (q *Reader) Failures(ctx context.Context, scope historydb.Scope, clusterID int64, limit int) ([]historydb.Failure, error) {
 	selection, err := q.failureSelection(ctx, scope, clusterID)
 	if err != nil {
 		return nil, err
 	}
-	return q.Store.FailuresByID(ctx, selection.NewestFailures(limit))
+	return historydb.FailuresByID(ctx, q.Store, selection.NewestFailures(limit))
 }
 
 // failureSelection holds one cluster's failures or, with 0, all.
-func (q *Reader) failureSelection(ctx context.Context, scope store.Scope, clusterID int64) (tally.Selection, error) {
+func (q *Reader) failureSelection(ctx context.Context, scope historydb.Scope, clusterID int64) (tally.Selection, error) {
 	selection, err := q.selection(ctx, scope)
 	if err == nil && clusterID != 0 {
 		selection = selection.OfCluster(clusterID)

@@ -10,6 +10,9 @@ import (
 
 	"github.com/flakeline/flakeline/internal/cluster"
 	"github.com/flakeline/flakeline/internal/store"
+	"github.com/flakeline/flakeline/internal/store/clusterdb"
+	"github.com/flakeline/flakeline/internal/store/historydb"
+	"github.com/flakeline/flakeline/internal/store/issuedb"
 	"github.com/flakeline/flakeline/internal/text/redact"
 	"github.com/flakeline/flakeline/internal/triage"
 	"github.com/flakeline/flakeline/internal/triage/search"
@@ -17,13 +20,13 @@ import (
 
 // Found is what a search leads to, the likeliest first in each list.
 type Found struct {
-	Runs []store.Run
+	Runs []historydb.Run
 	// Issues may be pull requests too. Pull is the number of one that only its runs know of.
-	Issues   []store.Issue
+	Issues   []issuedb.Issue
 	Pull     int
-	Clusters []store.Cluster
+	Clusters []clusterdb.Cluster
 	Tests    []triage.Test
-	Jobs     []store.Job
+	Jobs     []historydb.Job
 }
 
 const mostFound = 10
@@ -46,7 +49,7 @@ func (q *Reader) Find(ctx context.Context, project store.Project, text string) (
 			return found, err
 		}
 	case isWord:
-		if found.Runs, err = q.Store.RunsOfBuild(ctx, project.ID, triage.Build{ID: text}, "", mostFound); err != nil {
+		if found.Runs, err = historydb.RunsOfBuild(ctx, q.Store, project.ID, triage.Build{ID: text}, "", mostFound); err != nil {
 			return found, err
 		}
 	}
@@ -54,13 +57,13 @@ func (q *Reader) Find(ctx context.Context, project store.Project, text string) (
 	// No name is longer, and what is was pasted.
 	if len(text) < 500 {
 		found.Tests, faults[1] = q.TestsNamed(ctx, project.ID, text, mostFound)
-		found.Jobs, faults[2] = q.Store.JobsNamed(ctx, project.ID, text, mostFound)
-		found.Issues, faults[3] = q.Store.Issues(ctx, project.ID, store.IssueFilter{Query: `"` + strings.ReplaceAll(text, `"`, " ") + `"`, Limit: mostFound})
+		found.Jobs, faults[2] = historydb.JobsNamed(ctx, q.Store, project.ID, text, mostFound)
+		found.Issues, faults[3] = issuedb.Issues(ctx, q.Store, project.ID, issuedb.IssueFilter{Query: `"` + strings.ReplaceAll(text, `"`, " ") + `"`, Limit: mostFound})
 	}
 	found.Clusters, faults[0] = q.findClusters(ctx, project, text, len(found.Tests) == 0)
 	if len(text) < 500 && len(found.Runs)+len(found.Tests)+len(found.Jobs)+len(found.Issues)+len(found.Clusters) == 0 {
 		// Its words may be apart, or be a search of issues with filters. That it is none is no fault here.
-		if found.Issues, err = q.Store.Issues(ctx, project.ID, store.IssueFilter{Query: text, Limit: mostFound}); !errors.As(err, new(*search.Error)) {
+		if found.Issues, err = issuedb.Issues(ctx, q.Store, project.ID, issuedb.IssueFilter{Query: text, Limit: mostFound}); !errors.As(err, new(*search.Error)) {
 			faults[3] = errors.Join(faults[3], err)
 		}
 	}
@@ -69,15 +72,15 @@ func (q *Reader) Find(ctx context.Context, project store.Project, text string) (
 
 func (q *Reader) findNumber(ctx context.Context, project store.Project, repo, digits string, mayBeBuild bool) (found Found, err error) {
 	number, _ := strconv.Atoi(digits) // Nine digits always fit.
-	if found.Issues, err = q.Store.IssuesNumbered(ctx, project.ID, repo, number); err != nil {
+	if found.Issues, err = issuedb.IssuesNumbered(ctx, q.Store, project.ID, repo, number); err != nil {
 		return found, err
 	}
-	runs, err := q.Store.PullRuns(ctx, project.ID, repo, number, 1)
-	if len(runs) > 0 && !slices.ContainsFunc(found.Issues, func(i store.Issue) bool { return i.PullRequest }) {
+	runs, err := historydb.PullRuns(ctx, q.Store, project.ID, repo, number, 1)
+	if len(runs) > 0 && !slices.ContainsFunc(found.Issues, func(i issuedb.Issue) bool { return i.PullRequest }) {
 		found.Pull = number
 	}
 	if err == nil && mayBeBuild {
-		found.Runs, err = q.Store.RunsOfBuild(ctx, project.ID, triage.Build{ID: digits}, "", mostFound)
+		found.Runs, err = historydb.RunsOfBuild(ctx, q.Store, project.ID, triage.Build{ID: digits}, "", mostFound)
 	}
 	return found, err
 }
@@ -86,18 +89,18 @@ func (q *Reader) findAddress(ctx context.Context, project store.Project, address
 	linked := triage.ReadLink(address)
 	if len(linked.Builds) == 0 && len(linked.Jobs) > 0 {
 		for _, name := range []string{linked.Jobs[0], triage.ResolveJobs(linked.Jobs, nil)[0]} {
-			if found.Jobs, err = q.Store.JobsNamed(ctx, project.ID, name, mostFound); err != nil || len(found.Jobs) > 0 {
+			if found.Jobs, err = historydb.JobsNamed(ctx, q.Store, project.ID, name, mostFound); err != nil || len(found.Jobs) > 0 {
 				break
 			}
 		}
 		return found, err
 	}
-	found.Runs, err = q.Store.RunsOfBuild(ctx, project.ID, append(linked.Builds, triage.Build{})[0], address, mostFound)
+	found.Runs, err = historydb.RunsOfBuild(ctx, q.Store, project.ID, append(linked.Builds, triage.Build{})[0], address, mostFound)
 	return found, err
 }
 
 // findClusters tries the text as a part of a failure and, if it may be pasted, as a whole one and as a log that holds one.
-func (q *Reader) findClusters(ctx context.Context, project store.Project, text string, mayBePasted bool) ([]store.Cluster, error) {
+func (q *Reader) findClusters(ctx context.Context, project store.Project, text string, mayBePasted bool) ([]clusterdb.Cluster, error) {
 	ids, err := q.ClustersHolding(ctx, project.ID, text, mostFound)
 	if err == nil && len(ids) == 0 && mayBePasted && len(strings.Fields(text)) > 2 {
 		text = redact.Text(text)
@@ -105,9 +108,9 @@ func (q *Reader) findClusters(ctx context.Context, project store.Project, text s
 			ids, err = q.ClustersLike(ctx, project.ID, text)
 		}
 	}
-	var clusters []store.Cluster
+	var clusters []clusterdb.Cluster
 	for _, id := range ids[:min(len(ids), mostFound)] {
-		found, err := q.Store.Cluster(ctx, project.ID, id)
+		found, err := clusterdb.GetCluster(ctx, q.Store, project.ID, id)
 		if err != nil {
 			return nil, err
 		}

@@ -5,7 +5,8 @@ import (
 	"slices"
 
 	"github.com/flakeline/flakeline/internal/release"
-	"github.com/flakeline/flakeline/internal/store"
+	"github.com/flakeline/flakeline/internal/store/issuedb"
+	"github.com/flakeline/flakeline/internal/store/releasedb"
 	"github.com/flakeline/flakeline/internal/util/lists"
 )
 
@@ -13,21 +14,21 @@ import (
 type Fix struct {
 	Repo     string
 	Original release.Pull
-	Issues   []store.Issue
-	Clusters []store.FixedCluster
+	Issues   []issuedb.Issue
+	Clusters []releasedb.FixedCluster
 	Branches []release.Branch
 }
 
-func follow(c store.Chain) Fix {
+func follow(c releasedb.Chain) Fix {
 	return Fix{c.Repo, c.Original, c.Issues, c.Clusters, release.Follow(c.Facts)}
 }
 
 // Fixes follows the fixes of a pull request, an issue or a cluster, newest first. It returns ErrNotFound for an unknown cluster.
-func (q *Reader) Fixes(ctx context.Context, projectID int32, filter store.FixFilter) (_ []Fix, err error) {
+func (q *Reader) Fixes(ctx context.Context, projectID int32, filter releasedb.FixFilter) (_ []Fix, err error) {
 	if filter.ClusterID, err = q.currentID(ctx, projectID, filter.ClusterID); err != nil {
 		return nil, err
 	}
-	chains, err := q.Store.Chains(ctx, projectID, filter)
+	chains, err := releasedb.Chains(ctx, q.Store, projectID, filter)
 	// One that was closed unmerged fixes nothing, unless it is the very one asked about.
 	return slices.DeleteFunc(lists.Map(chains, follow), func(f Fix) bool { return filter.Pull == 0 && f.Original.State == release.Closed }), err
 }
@@ -40,7 +41,7 @@ type MissingBackport struct {
 
 // MissingBackports lists those whose failure goes on first, and then those of the newest fixes. An empty repo stands for all.
 func (q *Reader) MissingBackports(ctx context.Context, projectID int32, repo string) (missing []MissingBackport, err error) {
-	chains, err := q.Store.UnsettledChains(ctx, projectID, repo)
+	chains, err := releasedb.UnsettledChains(ctx, q.Store, projectID, repo)
 	for _, fix := range lists.Map(chains, follow) {
 		for _, branch := range fix.Branches {
 			if len(branch.Missing) > 0 {

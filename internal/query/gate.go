@@ -7,6 +7,8 @@ import (
 
 	"github.com/flakeline/flakeline/internal/ci"
 	"github.com/flakeline/flakeline/internal/store"
+	"github.com/flakeline/flakeline/internal/store/historydb"
+	"github.com/flakeline/flakeline/internal/store/rundb"
 	"github.com/flakeline/flakeline/internal/verdict"
 	"github.com/flakeline/flakeline/internal/verdict/identity"
 	"github.com/flakeline/flakeline/internal/verdict/mainline"
@@ -28,14 +30,14 @@ func (q *Reader) Gate(ctx context.Context, project store.Project, request GateRe
 	if len(request.Failures) == 0 {
 		return verdict.Decide(facts, nil), nil, nil
 	}
-	mainlines, err := q.Store.Mainlines(ctx, project.ID)
+	mainlines, err := rundb.Mainlines(ctx, q.Store, project.ID)
 	if err != nil {
 		return verdict.Gate{}, nil, err
 	}
 	var onMainline bool
 	request.Run, request.HeadCommit, onMainline = mainlines.AsChange(request.Run, request.HeadCommit)
 	request.HeadBranch = request.Run.HeadBranch
-	if request.Run, err = q.Store.FindJob(ctx, project.ID, request.Run); err != nil {
+	if request.Run, err = rundb.FindJob(ctx, q.Store, project.ID, request.Run); err != nil {
 		return verdict.Gate{}, nil, err
 	}
 	checked, err := q.Check(ctx, project, request.CheckRequest)
@@ -59,7 +61,7 @@ func (q *Reader) gaps(ctx context.Context, project store.Project, mainlines main
 		return verdict.Gaps{}, nil
 	}
 	run := request.Run
-	found, err := q.Store.FindTests(ctx, project.ID, run, slices.Concat([]ci.Attempt{request.Failures[0].Attempt}, request.Ran, request.Skipped))
+	found, err := rundb.FindTests(ctx, q.Store, project.ID, run, slices.Concat([]ci.Attempt{request.Failures[0].Attempt}, request.Ran, request.Skipped))
 	if err != nil {
 		return verdict.Gaps{}, err
 	}
@@ -67,16 +69,16 @@ func (q *Reader) gaps(ctx context.Context, project store.Project, mainlines main
 	for i, test := range found {
 		ids[i] = test.ID
 	}
-	gaps := store.GapQuery{Job: run.Job, Started: run.Started, Pulls: run.Change().Pulls, HeadBranch: run.HeadBranch, Failed: ids[0], MayBeShard: true,
+	gaps := historydb.GapQuery{Job: run.Job, Started: run.Started, Pulls: run.Change().Pulls, HeadBranch: run.HeadBranch, Failed: ids[0], MayBeShard: true,
 		Ran: ids[1 : 1+len(request.Ran)], Skipped: ids[1+len(request.Ran):], EmptySuites: request.EmptySuites, StoppedSuites: request.StoppedSuites}
 	slices.Sort(gaps.Ran)
 	slices.Sort(gaps.Skipped)
-	if gaps.Branch, err = q.Store.TestedBranch(ctx, project.ID, run); err != nil {
+	if gaps.Branch, err = rundb.TestedBranch(ctx, q.Store, project.ID, run); err != nil {
 		return verdict.Gaps{}, err
 	} else if gaps.Branch == "" {
 		gaps.Branch = mainlines.Default(run.Repo)
 	}
-	if gaps.RunID, err = q.Store.FindRun(ctx, project.ID, run.Job, run.Build); err != nil && !errors.Is(err, store.ErrNotFound) {
+	if gaps.RunID, err = historydb.FindRun(ctx, q.Store, project.ID, run.Job, run.Build); err != nil && !errors.Is(err, store.ErrNotFound) {
 		return verdict.Gaps{}, err
 	}
 	return q.Gaps(ctx, project.ID, gaps)
@@ -84,10 +86,10 @@ func (q *Reader) gaps(ctx context.Context, project store.Project, mainlines main
 
 // FindBuild returns a job's stored name, and the run of a build in each repository that has it. An empty repo stands for any.
 func (q *Reader) FindBuild(ctx context.Context, projectID int32, repo, job, build string) (_ string, ids []int64, repos []string, err error) {
-	run, err := q.Store.FindJob(ctx, projectID, ci.Run{Job: job, Repo: repo})
+	run, err := rundb.FindJob(ctx, q.Store, projectID, ci.Run{Job: job, Repo: repo})
 	var claims []identity.Claim
 	if err == nil && repo == "" {
-		claims, err = q.Store.JobClaims(ctx, projectID, job)
+		claims, err = rundb.JobClaims(ctx, q.Store, projectID, job)
 	}
 	if err != nil {
 		return "", nil, nil, err
@@ -96,7 +98,7 @@ func (q *Reader) FindBuild(ctx context.Context, projectID int32, repo, job, buil
 		claims = []identity.Claim{{Key: run.Job}}
 	}
 	for _, claim := range claims {
-		id, err := q.Store.FindRun(ctx, projectID, claim.Key, build)
+		id, err := historydb.FindRun(ctx, q.Store, projectID, claim.Key, build)
 		if err != nil && !errors.Is(err, store.ErrNotFound) {
 			return "", nil, nil, err
 		} else if err == nil && !slices.Contains(ids, id) {

@@ -4,7 +4,7 @@ import (
 	"context"
 	"slices"
 
-	"github.com/flakeline/flakeline/internal/store"
+	"github.com/flakeline/flakeline/internal/store/historydb"
 	"github.com/flakeline/flakeline/internal/util/lists"
 	"github.com/flakeline/flakeline/internal/verdict"
 )
@@ -24,7 +24,7 @@ const (
 
 // Grid is a window on a job's tests by its runs, newest first.
 type Grid struct {
-	Runs []store.Run
+	Runs []historydb.Run
 	Rows []GridRow
 	// Tests counts the rows of all windows over these runs.
 	Tests     int
@@ -33,13 +33,13 @@ type Grid struct {
 
 // GridRow has an outcome for each of the grid's runs.
 type GridRow struct {
-	store.GridTest
+	historydb.GridTest
 	Outcomes []Outcome
 }
 
 // Grid puts the tests that failed in the window's runs first: the broken, the flaky, then by their latest failure.
-func (q *Reader) Grid(ctx context.Context, scope store.Scope, job store.Job, w store.GridWindow) (grid Grid, err error) {
-	runs, err := q.Store.GridRuns(ctx, scope, job, w)
+func (q *Reader) Grid(ctx context.Context, scope historydb.Scope, job historydb.Job, w historydb.GridWindow) (grid Grid, err error) {
+	runs, err := historydb.GridRuns(ctx, q.Store, scope, job, w)
 	if err != nil {
 		return grid, err
 	}
@@ -49,22 +49,22 @@ func (q *Reader) Grid(ctx context.Context, scope store.Scope, job store.Job, w s
 	for _, run := range runs {
 		runIDs, setIDs = append(runIDs, run.ID), append(setIDs, &run.RanSet, &run.SkippedSet)
 	}
-	sets, executed := store.SetsByID{}, []int32{}
-	if err := store.ForEachSet(ctx, q.Store, setIDs, func(id int64, members []int32) { sets[id] = members }); err != nil {
+	sets, executed := historydb.SetsByID{}, []int32{}
+	if err := historydb.ForEachSet(ctx, q.Store, setIDs, func(id int64, members []int32) { sets[id] = members }); err != nil {
 		return grid, err
 	}
 	for i, run := range runs {
-		if !slices.ContainsFunc(runs[:i], func(r store.GridRun) bool { return r.RanSet == run.RanSet }) {
+		if !slices.ContainsFunc(runs[:i], func(r historydb.GridRun) bool { return r.RanSet == run.RanSet }) {
 			executed = append(executed, lists.Without(sets[run.RanSet], executed)...)
 			slices.Sort(executed)
 		}
 	}
-	tests, total, err := q.Store.GridTests(ctx, scope, job, w, runIDs, executed)
+	tests, total, err := historydb.GridTests(ctx, q.Store, scope, job, w, runIDs, executed)
 	if err != nil {
 		return grid, err
 	}
-	grid.Tests, grid.Rows = total, lists.Map(tests, func(test store.GridTest) GridRow { return GridRow{GridTest: test} })
-	described, err := q.Store.RunsByID(ctx, runIDs)
+	grid.Tests, grid.Rows = total, lists.Map(tests, func(test historydb.GridTest) GridRow { return GridRow{GridTest: test} })
+	described, err := historydb.RunsByID(ctx, q.Store, runIDs)
 	if err != nil {
 		return grid, err
 	}
@@ -74,7 +74,7 @@ func (q *Reader) Grid(ctx context.Context, scope store.Scope, job store.Job, w s
 	return grid, q.fillGrid(ctx, runs, runIDs, sets, grid.Rows)
 }
 
-func (q *Reader) fillGrid(ctx context.Context, runs []store.GridRun, runIDs []int64, sets store.SetsByID, rows []GridRow) error {
+func (q *Reader) fillGrid(ctx context.Context, runs []historydb.GridRun, runIDs []int64, sets historydb.SetsByID, rows []GridRow) error {
 	testIDs := make([]int32, len(rows))
 	for i, row := range rows {
 		testIDs[i] = row.TestID
@@ -91,7 +91,7 @@ func (q *Reader) fillGrid(ctx context.Context, runs []store.GridRun, runIDs []in
 			rows[i].Outcomes = append(rows[i].Outcomes, outcome)
 		}
 	}
-	failures, err := q.Store.GridFailures(ctx, runIDs, testIDs)
+	failures, err := historydb.GridFailures(ctx, q.Store, runIDs, testIDs)
 	for _, f := range failures {
 		outcome := Failed
 		if f.Flaked {
@@ -108,7 +108,7 @@ func (q *Reader) fillGrid(ctx context.Context, runs []store.GridRun, runIDs []in
 }
 
 // dropUnprovenPasses takes runs that are newest first.
-func (row GridRow) dropUnprovenPasses(runs []store.GridRun, sets store.SetsByID) {
+func (row GridRow) dropUnprovenPasses(runs []historydb.GridRun, sets historydb.SetsByID) {
 	var failed []int
 	last := len(runs) - 1
 	for i := range runs {

@@ -8,7 +8,7 @@ import (
 
 	"github.com/flakeline/flakeline/internal/ci"
 	"github.com/flakeline/flakeline/internal/query/tally"
-	"github.com/flakeline/flakeline/internal/store"
+	"github.com/flakeline/flakeline/internal/store/historydb"
 	"github.com/flakeline/flakeline/internal/util/lists"
 	"github.com/flakeline/flakeline/internal/verdict"
 	"github.com/flakeline/flakeline/internal/verdict/compact"
@@ -28,19 +28,19 @@ type JobTest struct {
 }
 
 // selectionOf returns the scope's runs in the histories of some tests.
-func (q *Reader) selectionOf(ctx context.Context, scope store.Scope, refs []compact.TestRef) (tally.Selection, error) {
+func (q *Reader) selectionOf(ctx context.Context, scope historydb.Scope, refs []compact.TestRef) (tally.Selection, error) {
 	histories := make([]int32, len(refs))
 	for i, ref := range refs {
 		histories[i] = ref.HistoryID
 	}
-	return q.selection(ctx, store.Scope{ProjectID: scope.ProjectID, From: scope.From, To: scope.To, Histories: lists.SortedSet(histories)})
+	return q.selection(ctx, historydb.Scope{ProjectID: scope.ProjectID, From: scope.From, To: scope.To, Histories: lists.SortedSet(histories)})
 }
 
 func (q *Reader) counter(ctx context.Context, projectID int32, p *tally.Part) (*tally.Counter, error) {
 	return p.Counter(func(ids []int64) (compact.Sets, error) { return q.testSets(ctx, projectID, ids) })
 }
 
-func (q *Reader) describeJobTests(ctx context.Context, scope store.Scope, refs []compact.TestRef) ([]JobTest, error) {
+func (q *Reader) describeJobTests(ctx context.Context, scope historydb.Scope, refs []compact.TestRef) ([]JobTest, error) {
 	if len(refs) == 0 {
 		return nil, nil
 	}
@@ -118,7 +118,7 @@ func (q *Reader) fillLinks(ctx context.Context, links map[*ci.BuildLink]int64) e
 		ids = append(ids, id)
 	}
 	slices.Sort(ids)
-	runs, err := q.Store.RunsByID(ctx, slices.Compact(ids))
+	runs, err := historydb.RunsByID(ctx, q.Store, slices.Compact(ids))
 	for link, id := range links {
 		*link = runs[id].Link()
 	}
@@ -148,7 +148,7 @@ func (q *Reader) testSets(ctx context.Context, projectID int32, ids []int64) (co
 	if len(missing) == 0 {
 		return sets, nil
 	}
-	return sets, store.ForEachSet(ctx, q.Store, missing, func(id int64, members []int32) {
+	return sets, historydb.ForEachSet(ctx, q.Store, missing, func(id int64, members []int32) {
 		sets[id] = compact.NewSet(members)
 		q.sets.Put(setKey{projectID, id}, sets[id], sets[id].Bytes())
 	})
@@ -157,7 +157,7 @@ func (q *Reader) testSets(ctx context.Context, projectID int32, ids []int64) (co
 // repoLocator returns a function that adds to a link where its repository is. That is a mirrored GitHub if the
 // repository's address is there, or if it has none and its owner is.
 func (q *Reader) repoLocator(ctx context.Context, projectID int32) (func(*ci.BuildLink), error) {
-	repos, err := q.Store.RepoAddresses(ctx, projectID)
+	repos, err := historydb.RepoAddresses(ctx, q.Store, projectID)
 	return func(link *ci.BuildLink) {
 		for _, repo := range repos {
 			root, isPage := strings.CutSuffix(repo.URL, "/"+repo.Name)

@@ -9,14 +9,14 @@ import (
 	"time"
 
 	"github.com/flakeline/flakeline/internal/query/tally"
-	"github.com/flakeline/flakeline/internal/store"
+	"github.com/flakeline/flakeline/internal/store/historydb"
 	"github.com/flakeline/flakeline/internal/util/lists"
 	"github.com/flakeline/flakeline/internal/verdict/compact"
 )
 
 // JobCounts is how a job did within a scope.
 type JobCounts struct {
-	store.Job
+	historydb.Job
 	// Runs went on until they succeeded or failed.
 	Runs, Passed int
 	// MedianSeconds is nil if no run has a length.
@@ -26,18 +26,18 @@ type JobCounts struct {
 }
 
 // Jobs lists the jobs that ran in a scope or have a broken test: those with broken tests first, then by pass rate.
-func (q *Reader) Jobs(ctx context.Context, scope store.Scope) ([]JobCounts, error) {
+func (q *Reader) Jobs(ctx context.Context, scope historydb.Scope) ([]JobCounts, error) {
 	scope.Tests, scope.Through = nil, 0
 	selection, err := q.selection(ctx, scope)
 	jobs := []JobCounts{}
 	for _, p := range selection.Parts {
 		n, ran := p.Count(selection.To), len(p.SelectedRuns()) > 0
 		if !ran && n.Broken > 0 {
-			last, fault := q.Store.LastStarted(ctx, p.ID, scope.To)
+			last, fault := historydb.LastStarted(ctx, q.Store, p.ID, scope.To)
 			n.LastStarted, err = last, cmp.Or(err, fault)
 		}
 		if ran || n.Broken > 0 {
-			jobs = append(jobs, JobCounts{store.Job{ID: p.ID, Name: p.Name, Branch: p.Branch, Presubmit: p.Presubmit}, n.Runs, n.Passed, n.MedianSeconds, n.LastStarted.UTC(), n.Broken, n.Flaky})
+			jobs = append(jobs, JobCounts{historydb.Job{ID: p.ID, Name: p.Name, Branch: p.Branch, Presubmit: p.Presubmit}, n.Runs, n.Passed, n.MedianSeconds, n.LastStarted.UTC(), n.Broken, n.Flaky})
 		}
 	}
 	rate := func(j JobCounts) float64 {
@@ -64,7 +64,7 @@ type JobFlakes struct {
 
 // JobFlakes follows Kubernetes' flakes metric. The commit of a presubmit is its pull request's head,
 // whatever the base. Batches, and runs of an unknown commit, are left out.
-func (q *Reader) JobFlakes(ctx context.Context, scope store.Scope) ([]JobFlakes, error) {
+func (q *Reader) JobFlakes(ctx context.Context, scope historydb.Scope) ([]JobFlakes, error) {
 	selection, err := q.selection(ctx, scope)
 	if err != nil {
 		return nil, err

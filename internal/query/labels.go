@@ -9,6 +9,7 @@ import (
 
 	"github.com/flakeline/flakeline/internal/query/cache"
 	"github.com/flakeline/flakeline/internal/store"
+	"github.com/flakeline/flakeline/internal/store/issuedb"
 	"github.com/flakeline/flakeline/internal/triage/suggest"
 )
 
@@ -32,13 +33,13 @@ func (q *Reader) LabelModel(ctx context.Context, project store.Project, repo str
 	return model.Model, err
 }
 
-func (q *Reader) labelLoader(projectID int32, repos []store.RepoVersion, repoID int32) cache.Loader[string, labelModel] {
+func (q *Reader) labelLoader(projectID int32, repos []issuedb.RepoVersion, repoID int32) cache.Loader[string, labelModel] {
 	version := func(ctx context.Context) (string, error) {
-		read, err := q.Store.ThreadsRead(ctx, projectID)
+		read, err := issuedb.ThreadsRead(ctx, q.Store, projectID)
 		return fmt.Sprint(repos, read), err
 	}
 	return cache.Loader[string, labelModel]{Throttle: q.throttle, Version: version, Update: func(ctx context.Context, old labelModel, _, _ string) (labelModel, error) {
-		own, err := q.Store.LabelledIssues(ctx, []int32{repoID}, mostExamples)
+		own, err := issuedb.LabelledIssues(ctx, q.Store, []int32{repoID}, mostExamples)
 		if err != nil {
 			return old, err
 		}
@@ -48,7 +49,7 @@ func (q *Reader) labelLoader(projectID int32, repos []store.RepoVersion, repoID 
 				others = append(others, repo.ID)
 			}
 		}
-		pooled, err := q.Store.LabelledIssues(ctx, others, mostExamples-len(own))
+		pooled, err := issuedb.LabelledIssues(ctx, q.Store, others, mostExamples-len(own))
 		if err != nil {
 			return old, err
 		}

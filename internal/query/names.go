@@ -9,6 +9,8 @@ import (
 
 	"github.com/flakeline/flakeline/internal/query/cache"
 	"github.com/flakeline/flakeline/internal/query/tally"
+	"github.com/flakeline/flakeline/internal/store/clusterdb"
+	"github.com/flakeline/flakeline/internal/store/historydb"
 	"github.com/flakeline/flakeline/internal/triage"
 	"github.com/flakeline/flakeline/internal/verdict/compact"
 )
@@ -24,7 +26,7 @@ func (q *Reader) TestsNamed(ctx context.Context, projectID int32, part string, l
 	if len(named) == 0 {
 		return []triage.Test{}, nil
 	}
-	scope, err := q.Store.Scope(ctx, projectID, "", time.Time{}, time.Time{})
+	scope, err := historydb.NewScope(ctx, q.Store, projectID, "", time.Time{}, time.Time{})
 	if err != nil {
 		return nil, err
 	}
@@ -63,9 +65,9 @@ func (q *Reader) ClustersHolding(ctx context.Context, projectID int32, part stri
 // ClustersLike lists the clusters that most of a pasted text's error could be, the likeliest first.
 func (q *Reader) ClustersLike(ctx context.Context, projectID int32, text string) ([]int64, error) {
 	patterns, err := q.cachesOf(projectID).patterns.Current(ctx, cache.Loader[string, *triage.Patterns]{
-		Version: func(ctx context.Context) (string, error) { return q.Store.PatternsVersion(ctx, projectID) },
+		Version: func(ctx context.Context) (string, error) { return clusterdb.PatternsVersion(ctx, q.Store, projectID) },
 		Update: func(ctx context.Context, _ *triage.Patterns, _, _ string) (*triage.Patterns, error) {
-			clusters, err := q.Store.Patterns(ctx, projectID)
+			clusters, err := clusterdb.Patterns(ctx, q.Store, projectID)
 			return triage.NewPatterns(clusters), err
 		},
 	})

@@ -6,6 +6,8 @@ import (
 	"strings"
 
 	"github.com/flakeline/flakeline/internal/store"
+	"github.com/flakeline/flakeline/internal/store/historydb"
+	"github.com/flakeline/flakeline/internal/store/issuedb"
 	"github.com/flakeline/flakeline/internal/text/glob"
 	"github.com/flakeline/flakeline/internal/util/lists"
 	"github.com/flakeline/flakeline/internal/verdict"
@@ -48,10 +50,10 @@ func (c Choice) matcher(stored store.Names, whole bool) func(names ...string) bo
 }
 
 // Narrow returns the part of a scope that a narrowing chooses. Tests and owners narrow only what is made of failures.
-func (q *Reader) Narrow(ctx context.Context, scope store.Scope, n Narrowing) (store.Scope, error) {
+func (q *Reader) Narrow(ctx context.Context, scope historydb.Scope, n Narrowing) (historydb.Scope, error) {
 	stored := q.Store.NamesOf(scope.ProjectID)
 	if n.Jobs != (Choice{}) || n.Branches != (Choice{}) {
-		histories, err := q.Store.JobsIn(ctx, scope)
+		histories, err := historydb.JobsIn(ctx, q.Store, scope)
 		if err != nil {
 			return scope, err
 		}
@@ -96,5 +98,5 @@ func ownersOrNone(finder *owners.Finder, test verdict.Test) []string {
 	if found := finder.Of(test.Suite, test.Name, test.File).Owners; len(found) > 0 {
 		return found
 	}
-	return []string{store.Unowned}
+	return []string{issuedb.Unowned}
 }

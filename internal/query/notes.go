@@ -11,6 +11,9 @@ import (
 	"github.com/flakeline/flakeline/internal/github"
 	"github.com/flakeline/flakeline/internal/release"
 	"github.com/flakeline/flakeline/internal/store"
+	"github.com/flakeline/flakeline/internal/store/historydb"
+	"github.com/flakeline/flakeline/internal/store/issuedb"
+	"github.com/flakeline/flakeline/internal/store/releasedb"
 	"github.com/flakeline/flakeline/internal/text/words"
 )
 
@@ -31,9 +34,9 @@ type notesDraft struct {
 	// gitHub is nil unless it knows the repository.
 	gitHub *github.Client
 	release.Notes
-	repo store.Repo
+	repo issuedb.Repo
 	// from and to have no Published unless they are known releases.
-	from, to store.Tag
+	from, to releasedb.Tag
 	branch   string
 }
 
@@ -47,7 +50,7 @@ func (q *Reader) Notes(ctx context.Context, project store.Project, gitHub *githu
 	if repo.GitHub.ID != 0 && !project.Simulated {
 		d.gitHub = gitHub
 	}
-	branches, main, err := q.Store.Branches(ctx, project.ID, repo.ID)
+	branches, main, err := releasedb.Branches(ctx, q.Store, project.ID, repo.ID)
 	if err != nil {
 		return release.Notes{}, err
 	}
@@ -58,14 +61,14 @@ func (q *Reader) Notes(ctx context.Context, project store.Project, gitHub *githu
 	if err != nil {
 		return release.Notes{}, err
 	}
-	shipped, err := q.Store.Shipped(ctx, repo.ID, numbers)
+	shipped, err := releasedb.Shipped(ctx, q.Store, repo.ID, numbers)
 	if d.Draft(shipped); err == nil && request.KnownTests {
-		var scope store.Scope
-		if scope, err = q.Store.Scope(ctx, project.ID, "", time.Time{}, time.Time{}); d.to.Published != nil && d.to.Published.Before(scope.To) {
+		var scope historydb.Scope
+		if scope, err = historydb.NewScope(ctx, q.Store, project.ID, "", time.Time{}, time.Time{}); d.to.Published != nil && d.to.Published.Before(scope.To) {
 			scope.To = *d.to.Published
 		}
 		if err == nil {
-			d.Known, err = q.Store.KnownTests(ctx, project.ID, d.branch, d.branch == main, scope.To)
+			d.Known, err = releasedb.KnownTests(ctx, q.Store, project.ID, d.branch, d.branch == main, scope.To)
 		}
 	}
 	if repo.GitHub.ID != 0 && !repo.Mark.Complete {
@@ -74,8 +77,8 @@ func (q *Reader) Notes(ctx context.Context, project store.Project, gitHub *githu
 	return d.Notes, err
 }
 
-func (q *Reader) soleRepo(ctx context.Context, project store.Project, name string) (store.Repo, error) {
-	repos, err := q.Store.Repos(ctx, project.ID)
+func (q *Reader) soleRepo(ctx context.Context, project store.Project, name string) (issuedb.Repo, error) {
+	repos, err := issuedb.Repos(ctx, q.Store, project.ID)
 	var names []string
 	for _, repo := range repos {
 		if names = append(names, repo.GitHub.Name); strings.EqualFold(repo.GitHub.Name, name) || name == "" && len(repos) == 1 {
@@ -87,7 +90,7 @@ func (q *Reader) soleRepo(ctx context.Context, project store.Project, name strin
 	} else if err == nil {
 		err = &NotesError{"repo", "name one of the project's repositories: " + strings.Join(names, ", ")}
 	}
-	return store.Repo{}, err
+	return issuedb.Repo{}, err
 }
 
 func (d *notesDraft) warn(format string, args ...any) {
@@ -96,19 +99,19 @@ func (d *notesDraft) warn(format string, args ...any) {
 
 // findTags takes any spelling of a release, and a date that only a changelog gives.
 func (d *notesDraft) findTags(ctx context.Context, project store.Project, request NotesRequest, main string, branches []string) error {
-	tags, err := d.reader.Store.Tags(ctx, d.repo.ID)
+	tags, err := releasedb.Tags(ctx, d.reader.Store, d.repo.ID)
 	if err != nil {
 		return err
 	}
-	listed, err := d.reader.Store.Releases(ctx, project.ID, d.repo.GitHub.Name)
+	listed, err := releasedb.Releases(ctx, d.reader.Store, project.ID, d.repo.GitHub.Name)
 	for _, one := range listed {
-		tags = append(tags, store.Tag{Name: one.Version, Published: one.Published})
+		tags = append(tags, releasedb.Tag{Name: one.Version, Published: one.Published})
 	}
-	find := func(name string) store.Tag {
-		if at := slices.IndexFunc(tags, func(t store.Tag) bool { return release.Key(t.Name) == release.Key(name) }); at >= 0 {
+	find := func(name string) releasedb.Tag {
+		if at := slices.IndexFunc(tags, func(t releasedb.Tag) bool { return release.Key(t.Name) == release.Key(name) }); at >= 0 {
 			return tags[at]
 		}
-		return store.Tag{Name: name}
+		return releasedb.Tag{Name: name}
 	}
 	d.to = find(request.To)
 	isBranch := d.to.Published == nil && (request.To == main || slices.Contains(branches, request.To) || release.IsReleaseBranch(request.To) && release.ParseVersion(request.To).Prefix != "")
@@ -119,7 +122,7 @@ func (d *notesDraft) findTags(ctx context.Context, project store.Project, reques
 		}
 		d.branch, request.From = request.To, cmp.Or(request.From, release.NewestOn(request.To, targets, main, branches))
 	}
-	if request.From = cmp.Or(request.From, release.Previous(store.TagNames(tags), request.To)); request.From == "" && err == nil {
+	if request.From = cmp.Or(request.From, release.Previous(releasedb.TagNames(tags), request.To)); request.From == "" && err == nil {
 		return &NotesError{"from", fmt.Sprintf("no release is known to come before %s: name the tag to start from", request.To)}
 	}
 	d.from = find(request.From)
@@ -138,7 +141,7 @@ func (d *notesDraft) choosePulls(ctx context.Context) ([]int, error) {
 	var commits []release.Commit
 	var err error
 	if d.to.ReadSince == d.From {
-		if commits, err = d.reader.Store.ReleaseCommits(ctx, d.repo.ID, d.To); err != nil {
+		if commits, err = releasedb.ReleaseCommits(ctx, d.reader.Store, d.repo.ID, d.To); err != nil {
 			return nil, err
 		}
 	}
@@ -155,7 +158,7 @@ func (d *notesDraft) choosePulls(ctx context.Context) ([]int, error) {
 		}
 	}
 	if len(commits) > 0 {
-		numbers, unexplained, err := d.reader.Store.PullsOfCommits(ctx, d.repo.ID, d.WithoutPushedReverts(commits))
+		numbers, unexplained, err := releasedb.PullsOfCommits(ctx, d.reader.Store, d.repo.ID, d.WithoutPushedReverts(commits))
 		if unexplained > 0 {
 			d.warn("No mirrored pull request explains %s. A rebased pull request is known by its last commit only.", words.Count(unexplained, "commit"))
 		}
@@ -171,5 +174,5 @@ func (d *notesDraft) choosePulls(ctx context.Context) ([]int, error) {
 		until = "that of " + d.To
 	}
 	d.warn("The commits are not known (%s), so these are the pull requests merged into %s from the date of %s until %s.", why, d.branch, d.From, until)
-	return d.reader.Store.PullsMerged(ctx, d.repo.ID, d.branch, *d.from.Published, d.to.Published)
+	return releasedb.PullsMerged(ctx, d.reader.Store, d.repo.ID, d.branch, *d.from.Published, d.to.Published)
 }

@@ -9,6 +9,8 @@ import (
 
 	"github.com/flakeline/flakeline/internal/ci"
 	"github.com/flakeline/flakeline/internal/store"
+	"github.com/flakeline/flakeline/internal/store/historydb"
+	"github.com/flakeline/flakeline/internal/store/issuedb"
 	"github.com/flakeline/flakeline/internal/verdict/compact"
 	"github.com/flakeline/flakeline/internal/verdict/owners"
 	"github.com/flakeline/flakeline/internal/verdict/suspect"
@@ -27,7 +29,7 @@ type OwnerLoad struct {
 }
 
 // OwnerLoads lists the owners of the tests that failed in a scope and of the open issues, the most troubled first.
-func (q *Reader) OwnerLoads(ctx context.Context, scope store.Scope) ([]OwnerLoad, error) {
+func (q *Reader) OwnerLoads(ctx context.Context, scope historydb.Scope) ([]OwnerLoad, error) {
 	selection, err := q.selection(ctx, scope)
 	if err != nil {
 		return nil, err
@@ -36,7 +38,7 @@ func (q *Reader) OwnerLoads(ctx context.Context, scope store.Scope) ([]OwnerLoad
 	if err != nil {
 		return nil, err
 	}
-	issues, err := q.Store.OpenIssuesByOwner(ctx, scope.ProjectID)
+	issues, err := issuedb.OpenIssuesByOwner(ctx, q.Store, scope.ProjectID)
 	if err != nil {
 		return nil, err
 	}
@@ -80,15 +82,15 @@ func (q *Reader) AddOwners(ctx context.Context, projectID int32, tests []JobTest
 	if err != nil {
 		return err
 	}
-	ranges := map[store.CommitRange]*store.StoredRange{}
+	ranges := map[historydb.CommitRange]*historydb.StoredRange{}
 	for i, test := range tests {
 		tests[i].Owned = finder.Of(test.Suite, test.Name, test.File)
-		r := store.CommitRange{Repo: test.FirstBad.Repo, Base: test.LastGood.Commit, Head: test.FirstBad.Commit}
+		r := historydb.CommitRange{Repo: test.FirstBad.Repo, Base: test.LastGood.Commit, Head: test.FirstBad.Commit}
 		if test.State != ci.Broken || r.Base == "" || ci.SameCommit(r.Base, r.Head) {
 			continue
 		}
 		if _, asked := ranges[r]; !asked {
-			stored, err := q.Store.Range(ctx, projectID, r)
+			stored, err := historydb.GetRange(ctx, q.Store, projectID, r)
 			if ranges[r] = nil; err == nil {
 				ranges[r] = &stored
 			} else if !errors.Is(err, store.ErrNotFound) {
@@ -99,7 +101,7 @@ func (q *Reader) AddOwners(ctx context.Context, projectID int32, tests []JobTest
 		if stored == nil {
 			continue
 		}
-		failures, err := q.Store.RunFailures(ctx, test.FirstBad.RunID, test.TestID, 0, 1)
+		failures, err := historydb.RunFailures(ctx, q.Store, test.FirstBad.RunID, test.TestID, 0, 1)
 		if err != nil {
 			return err
 		}

@@ -6,19 +6,20 @@ import (
 
 	"github.com/flakeline/flakeline/internal/ci"
 	"github.com/flakeline/flakeline/internal/release"
-	"github.com/flakeline/flakeline/internal/store"
+	"github.com/flakeline/flakeline/internal/store/historydb"
+	"github.com/flakeline/flakeline/internal/store/releasedb"
 )
 
 // PullState returns a mirrored pull request with what stands between it and its merge, or ErrNotFound.
 func (q *Reader) PullState(ctx context.Context, projectID int32, repo string, number int) (state QueuedPull, err error) {
-	if state.Pull, err = q.Store.Pull(ctx, projectID, repo, number); err == nil {
+	if state.Pull, err = releasedb.GetPull(ctx, q.Store, projectID, repo, number); err == nil {
 		state.Blockers, err = q.pullBlockers(ctx, projectID, state.Pull, 3)
 	}
 	return state, err
 }
 
 // pullBlockers blames so many runs at once.
-func (q *Reader) pullBlockers(ctx context.Context, projectID int32, pull store.Pull, atOnce int) ([]release.Blocker, error) {
+func (q *Reader) pullBlockers(ctx context.Context, projectID int32, pull releasedb.Pull, atOnce int) ([]release.Blocker, error) {
 	if pull.State != release.Open {
 		return nil, nil
 	}
@@ -52,21 +53,21 @@ func (q *Reader) pullBlockers(ctx context.Context, projectID int32, pull store.P
 
 // QueuedPull is an open pull request. Its Blockers cover its runs only if nothing else is in its way.
 type QueuedPull struct {
-	store.Pull
+	releasedb.Pull
 	Blockers []release.Blocker
 }
 
 // PullQueues sorts the open pull requests into release.Queues, by the queue's name, oldest first. An empty repo stands for all.
 func (q *Reader) PullQueues(ctx context.Context, projectID int32, repo string) (map[string][]QueuedPull, error) {
-	open, err := q.Store.OpenPulls(ctx, projectID, repo)
+	open, err := releasedb.OpenPulls(ctx, q.Store, projectID, repo)
 	if err != nil || len(open) == 0 {
 		return nil, err
 	}
-	redRuns, err := q.Store.RedPulls(ctx, projectID, unblocked(open))
+	redRuns, err := historydb.RedPulls(ctx, q.Store, projectID, unblocked(open))
 	if err != nil {
 		return nil, err
 	}
-	isRed := func(pull store.Pull) bool {
+	isRed := func(pull releasedb.Pull) bool {
 		return redRuns[pull.Number] != "" && len(release.Blockers(pull.Pull, release.Checks{}, pull.Prow)) == 0
 	}
 	var red []redPull
@@ -89,7 +90,7 @@ func (q *Reader) PullQueues(ctx context.Context, projectID int32, repo string) (
 	return queues, err
 }
 
-func unblocked(pulls []store.Pull) (numbers []int) {
+func unblocked(pulls []releasedb.Pull) (numbers []int) {
 	for _, pull := range pulls {
 		if len(release.Blockers(pull.Pull, release.Checks{}, pull.Prow)) == 0 {
 			numbers = append(numbers, pull.Number)

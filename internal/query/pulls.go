@@ -8,6 +8,8 @@ import (
 
 	"github.com/flakeline/flakeline/internal/ci"
 	"github.com/flakeline/flakeline/internal/store"
+	"github.com/flakeline/flakeline/internal/store/historydb"
+	"github.com/flakeline/flakeline/internal/store/issuedb"
 	"github.com/flakeline/flakeline/internal/util/contain"
 	"github.com/flakeline/flakeline/internal/util/lists"
 )
@@ -24,7 +26,7 @@ type TestedPull struct {
 }
 
 // TestedPulls lists the pull requests that ran in a scope, the latest first. With failing, only those with a red job.
-func (q *Reader) TestedPulls(ctx context.Context, scope store.Scope, failing bool, offset, limit int) ([]TestedPull, error) {
+func (q *Reader) TestedPulls(ctx context.Context, scope historydb.Scope, failing bool, offset, limit int) ([]TestedPull, error) {
 	selection, err := q.selection(ctx, scope)
 	if err != nil {
 		return nil, err
@@ -35,12 +37,12 @@ func (q *Reader) TestedPulls(ctx context.Context, scope store.Scope, failing boo
 		pulls[i] = TestedPull{Repo: p.Repo, Number: int(p.Number), Jobs: p.Jobs, Failing: p.Failing, Runs: p.Runs, LastStarted: p.LastStarted.UTC()}
 		repos[i], numbers[i] = p.Repo, p.Number
 	}
-	err = q.Store.EachTitle(ctx, scope.ProjectID, repos, numbers, func(place int, title, author string) { pulls[place].Title, pulls[place].Author = title, author })
+	err = issuedb.EachTitle(ctx, q.Store, scope.ProjectID, repos, numbers, func(place int, title, author string) { pulls[place].Title, pulls[place].Author = title, author })
 	return pulls, err
 }
 
 // NewestOfEachJob splits runs, newest first, into those that speak for their jobs and the earlier ones.
-func NewestOfEachJob(runs []store.Run) (newest, earlier []store.Run) {
+func NewestOfEachJob(runs []historydb.Run) (newest, earlier []historydb.Run) {
 	standings := map[[2]string]ci.Standing{}
 	for _, run := range runs {
 		job := [2]string{run.Job, string(run.Kind)}
@@ -57,14 +59,14 @@ func NewestOfEachJob(runs []store.Run) (newest, earlier []store.Run) {
 
 // RedRun is a run that failed, or that does not pass though its CI is content.
 type RedRun struct {
-	store.Run
+	historydb.Run
 	Verdict RunVerdict
 }
 
 // PullChecks are the newest run of each job that tested a pull request.
 type PullChecks struct {
 	Red    []RedRun
-	Others []store.Run
+	Others []historydb.Run
 	// Own counts the failures that stand, and Excused those that are known. Blocked counts the runs that do not pass.
 	Own, Excused, Blocked int
 }
@@ -74,17 +76,17 @@ const mostPullRuns = 200
 
 // ownChecks leaves out batches, whose failures may be those of the other pull requests in them.
 func (q *Reader) ownChecks(ctx context.Context, projectID int32, repo string, number, atOnce int) (PullChecks, error) {
-	runs, err := q.Store.PullRuns(ctx, projectID, repo, number, mostPullRuns)
+	runs, err := historydb.PullRuns(ctx, q.Store, projectID, repo, number, mostPullRuns)
 	if err != nil {
 		return PullChecks{}, err
 	}
-	newest, _ := NewestOfEachJob(slices.DeleteFunc(runs, func(run store.Run) bool { return run.Kind != ci.Presubmit }))
+	newest, _ := NewestOfEachJob(slices.DeleteFunc(runs, func(run historydb.Run) bool { return run.Kind != ci.Presubmit }))
 	return q.Checks(ctx, projectID, newest, atOnce)
 }
 
 // Checks judges so many runs at once, and keeps their order.
-func (q *Reader) Checks(ctx context.Context, projectID int32, runs []store.Run, atOnce int) (c PullChecks, err error) {
-	doubtful, err := q.Store.MayBeRed(ctx, lists.Map(runs, func(run store.Run) int64 { return run.ID }))
+func (q *Reader) Checks(ctx context.Context, projectID int32, runs []historydb.Run, atOnce int) (c PullChecks, err error) {
+	doubtful, err := historydb.MayBeRed(ctx, q.Store, lists.Map(runs, func(run historydb.Run) int64 { return run.ID }))
 	if err != nil {
 		return c, err
 	}
@@ -121,25 +123,25 @@ type PullDetail struct {
 	Repo   string
 	Number int
 	// Mirrored and State are nil unless the project has the pull request itself.
-	Mirrored *store.Issue
+	Mirrored *issuedb.Issue
 	State    *QueuedPull
 	PullChecks
-	Earlier []store.Run
+	Earlier []historydb.Run
 }
 
 // PullDetail returns ErrNotFound for one that is neither mirrored nor tested. An empty repo stands for that of its newest run.
 func (q *Reader) PullDetail(ctx context.Context, projectID int32, repo string, number int) (PullDetail, error) {
 	d := PullDetail{Repo: repo, Number: number}
-	runs, err := q.Store.PullRuns(ctx, projectID, repo, number, mostPullRuns)
+	runs, err := historydb.PullRuns(ctx, q.Store, projectID, repo, number, mostPullRuns)
 	if err != nil {
 		return d, err
 	}
 	if len(runs) > 0 {
 		newest := runs[0].Repo
-		d.Repo, runs = cmp.Or(repo, newest), slices.DeleteFunc(runs, func(run store.Run) bool { return run.Repo != "" && run.Repo != newest })
+		d.Repo, runs = cmp.Or(repo, newest), slices.DeleteFunc(runs, func(run historydb.Run) bool { return run.Repo != "" && run.Repo != newest })
 	}
-	mirrored, err := q.Store.IssuesNumbered(ctx, projectID, d.Repo, number)
-	if at := slices.IndexFunc(mirrored, func(i store.Issue) bool { return i.PullRequest }); at >= 0 {
+	mirrored, err := issuedb.IssuesNumbered(ctx, q.Store, projectID, d.Repo, number)
+	if at := slices.IndexFunc(mirrored, func(i issuedb.Issue) bool { return i.PullRequest }); at >= 0 {
 		d.Mirrored, d.Repo, d.State = &mirrored[at], mirrored[at].Repo, &QueuedPull{}
 		*d.State, err = q.PullState(ctx, projectID, d.Repo, number)
 	} else if len(runs) == 0 {

@@ -5,13 +5,13 @@ import (
 
 	"github.com/flakeline/flakeline/internal/ci"
 	"github.com/flakeline/flakeline/internal/query/tally"
-	"github.com/flakeline/flakeline/internal/store"
+	"github.com/flakeline/flakeline/internal/store/historydb"
 	"github.com/flakeline/flakeline/internal/verdict/advice"
 	"github.com/flakeline/flakeline/internal/verdict/compact"
 )
 
 // Quarantine advises on the tests that are flaky at the end of a scope, were lately, or are marked so.
-func (q *Reader) Quarantine(ctx context.Context, scope store.Scope) (advice.Quarantine, error) {
+func (q *Reader) Quarantine(ctx context.Context, scope historydb.Scope) (advice.Quarantine, error) {
 	selection, err := q.selection(ctx, scope)
 	if err != nil {
 		return advice.Quarantine{}, err
@@ -37,7 +37,7 @@ func (q *Reader) Quarantine(ctx context.Context, scope store.Scope) (advice.Quar
 			State: func(test int32) ci.State { return p.StateAt(test, selection.To).Level.State() },
 			Ran: func(wanted []int32) ([]int32, error) {
 				if counter.ImpliesUnlisted() {
-					return q.Store.ListedTests(ctx, p.ID, wanted)
+					return historydb.ListedTests(ctx, q.Store, p.ID, wanted)
 				}
 				return counter.Tests, nil
 			}}

@@ -8,7 +8,9 @@ import (
 
 	"github.com/flakeline/flakeline/internal/ci"
 	"github.com/flakeline/flakeline/internal/query/tally"
-	"github.com/flakeline/flakeline/internal/store"
+	"github.com/flakeline/flakeline/internal/store/clusterdb"
+	"github.com/flakeline/flakeline/internal/store/historydb"
+	"github.com/flakeline/flakeline/internal/store/issuedb"
 )
 
 // Unreported is a cluster that keeps a test broken or flaky, and that no open issue covers.
@@ -21,8 +23,8 @@ type Unreported struct {
 }
 
 // unreported is UnreportedClusters without their titles.
-func (q *Reader) unreported(ctx context.Context, scope store.Scope) ([]tally.ClusterCounts, error) {
-	reported, err := q.Store.ReportedClusters(ctx, scope.ProjectID)
+func (q *Reader) unreported(ctx context.Context, scope historydb.Scope) ([]tally.ClusterCounts, error) {
+	reported, err := issuedb.ReportedClusters(ctx, q.Store, scope.ProjectID)
 	if err != nil {
 		return nil, err
 	}
@@ -38,14 +40,14 @@ func (q *Reader) unreported(ctx context.Context, scope store.Scope) ([]tally.Clu
 }
 
 // UnreportedClusters returns a page of the queue of failures with no issue, and its length: broken ones first, then by failures.
-func (q *Reader) UnreportedClusters(ctx context.Context, scope store.Scope, offset, limit int) (_ []Unreported, total int, err error) {
+func (q *Reader) UnreportedClusters(ctx context.Context, scope historydb.Scope, offset, limit int) (_ []Unreported, total int, err error) {
 	causes, err := q.unreported(ctx, scope)
 	if err != nil {
 		return nil, 0, err
 	}
 	total, causes = len(causes), causes[min(offset, len(causes)):]
 	causes = causes[:min(limit, len(causes))]
-	described, err := q.Store.ClustersByID(ctx, clusterIDs(causes))
+	described, err := clusterdb.ClustersByID(ctx, q.Store, clusterIDs(causes))
 	clusters := make([]Unreported, len(causes))
 	for i, c := range causes {
 		clusters[i] = Unreported{c.ID, described[c.ID].Title, c.Level.State(), c.Failures, c.Tests, c.Onset.UTC(), c.LastSeen.UTC()}
@@ -53,26 +55,26 @@ func (q *Reader) UnreportedClusters(ctx context.Context, scope store.Scope, offs
 	return clusters, total, err
 }
 
-func (q *Reader) countUnreported(ctx context.Context, projectID int32) (store.QueueCount, error) {
-	scope, err := q.Store.Scope(ctx, projectID, "", time.Time{}, time.Time{})
+func (q *Reader) countUnreported(ctx context.Context, projectID int32) (issuedb.QueueCount, error) {
+	scope, err := historydb.NewScope(ctx, q.Store, projectID, "", time.Time{}, time.Time{})
 	if err != nil {
-		return store.QueueCount{}, err
+		return issuedb.QueueCount{}, err
 	}
 	causes, err := q.unreported(ctx, scope)
 	if len(causes) == 0 {
-		return store.QueueCount{}, err
+		return issuedb.QueueCount{}, err
 	}
 	slices.SortFunc(causes, func(a, b tally.ClusterCounts) int { return cmp.Compare(a.Onset, b.Onset) })
-	return store.QueueCount{Size: len(causes), Oldest: new(causes[0].Onset.UTC()), Median: new(causes[(len(causes)-1)/2].Onset.UTC())}, err
+	return issuedb.QueueCount{Size: len(causes), Oldest: new(causes[0].Onset.UTC()), Median: new(causes[(len(causes)-1)/2].Onset.UTC())}, err
 }
 
 // Queues counts each of the project's queues, for one owner's issues or, with "", for all.
-func (q *Reader) Queues(ctx context.Context, projectID int32, owner string, now time.Time) (_ []store.QueueSummary, err error) {
-	var unreported store.QueueCount
+func (q *Reader) Queues(ctx context.Context, projectID int32, owner string, now time.Time) (_ []issuedb.QueueSummary, err error) {
+	var unreported issuedb.QueueCount
 	if owner == "" {
 		if unreported, err = q.countUnreported(ctx, projectID); err != nil {
 			return nil, err
 		}
 	}
-	return q.Store.CountQueues(ctx, projectID, owner, unreported, now)
+	return issuedb.CountQueues(ctx, q.Store, projectID, owner, unreported, now)
 }

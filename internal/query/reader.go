@@ -11,6 +11,8 @@ import (
 	"github.com/flakeline/flakeline/internal/cluster"
 	"github.com/flakeline/flakeline/internal/query/cache"
 	"github.com/flakeline/flakeline/internal/store"
+	"github.com/flakeline/flakeline/internal/store/clusterdb"
+	"github.com/flakeline/flakeline/internal/store/historydb"
 	"github.com/flakeline/flakeline/internal/triage"
 	"github.com/flakeline/flakeline/internal/util/contain"
 	"github.com/flakeline/flakeline/internal/util/throttle"
@@ -37,8 +39,8 @@ type Reader struct {
 // projectCaches hold one value of each kind for a project.
 type projectCaches struct {
 	tests        cache.Value[int64, testCatalog]
-	totals       cache.Value[int64, map[int32]store.Summary]
-	examples     cache.Value[store.ExamplesVersion, examples]
+	totals       cache.Value[int64, map[int32]historydb.Summary]
+	examples     cache.Value[clusterdb.ExamplesVersion, examples]
 	patterns     cache.Value[string, *triage.Patterns]
 	clusterIndex cache.Value[int, *lockedIndex]
 
@@ -96,13 +98,15 @@ func (q *Reader) sweep(ctx context.Context) error {
 
 // following returns a loader for a value that follows a table of revisions. Update is given the revision
 // after which to load, or AllRevisions and no old value.
-func following[T any](q *Reader, table store.Revisions, projectID int32, update func(ctx context.Context, old T, since int64) (T, error)) cache.Loader[int64, T] {
+func following[T any](q *Reader, table historydb.Revisions, projectID int32, update func(ctx context.Context, old T, since int64) (T, error)) cache.Loader[int64, T] {
 	return cache.Loader[int64, T]{
-		Version: func(ctx context.Context) (int64, error) { return q.Store.LatestRevision(ctx, table, projectID) },
+		Version: func(ctx context.Context) (int64, error) {
+			return historydb.LatestRevision(ctx, q.Store, table, projectID)
+		},
 		Update: func(ctx context.Context, old T, was, now int64) (T, error) {
 			// Revisions go back only when the database is restored.
-			if was == store.AllRevisions || now < was {
-				return update(ctx, *new(T), store.AllRevisions)
+			if was == historydb.AllRevisions || now < was {
+				return update(ctx, *new(T), historydb.AllRevisions)
 			}
 			return update(ctx, old, was)
 		},

@@ -6,11 +6,13 @@ import (
 
 	"github.com/flakeline/flakeline/internal/bot"
 	"github.com/flakeline/flakeline/internal/store"
+	"github.com/flakeline/flakeline/internal/store/botdb"
+	"github.com/flakeline/flakeline/internal/store/historydb"
 )
 
 // Replay runs a policy over the stored runs from one time to another, with a pass at the end of each day. It writes nothing.
 // The zero times are the newest run, and a year before it.
-func (q *Reader) Replay(ctx context.Context, project store.Project, setup store.BotSetup, from, to time.Time) (bot.Replay, error) {
+func (q *Reader) Replay(ctx context.Context, project store.Project, setup botdb.Setup, from, to time.Time) (bot.Replay, error) {
 	const day, year = 24 * time.Hour, 365 * 24 * time.Hour
 	summary, err := q.Summary(ctx, project.ID)
 	if err != nil || summary.Runs == 0 {
@@ -45,7 +47,7 @@ func (q *Reader) Replay(ctx context.Context, project store.Project, setup store.
 // rehearse brings a rehearsal from its last pass to now.
 func (q *Reader) rehearse(ctx context.Context, projectID int32, rehearsal *bot.Rehearsal, last, now time.Time) error {
 	facts := &rehearsal.Facts
-	newest, err := q.Store.NewestRunBefore(ctx, projectID, now.Add(time.Microsecond))
+	newest, err := historydb.NewestRunBefore(ctx, q.Store, projectID, now.Add(time.Microsecond))
 	if err != nil {
 		return err
 	}
@@ -55,10 +57,10 @@ func (q *Reader) rehearse(ctx context.Context, projectID int32, rehearsal *bot.R
 		if facts.Causes, err = q.Causes(ctx, projectID, newest); err != nil {
 			return err
 		}
-		if failures, err = q.Store.ClusterFailures(ctx, projectID, last, now); err != nil {
+		if failures, err = historydb.ClusterFailures(ctx, q.Store, projectID, last, now); err != nil {
 			return err
 		}
-		links, err := q.Store.BotLinks(ctx, projectID, 0, facts.Causes)
+		links, err := botdb.Links(ctx, q.Store, projectID, 0, facts.Causes)
 		if err != nil {
 			return err
 		}

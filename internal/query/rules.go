@@ -7,7 +7,8 @@ import (
 
 	"github.com/flakeline/flakeline/internal/cluster/curation"
 	"github.com/flakeline/flakeline/internal/query/tally"
-	"github.com/flakeline/flakeline/internal/store"
+	"github.com/flakeline/flakeline/internal/store/clusterdb"
+	"github.com/flakeline/flakeline/internal/store/historydb"
 	"github.com/flakeline/flakeline/internal/util/contain"
 	"github.com/flakeline/flakeline/internal/util/lists"
 	"github.com/flakeline/flakeline/internal/verdict/compact"
@@ -23,7 +24,7 @@ type Preview struct {
 	// Clusters are those that hold the most matches now.
 	Clusters []MatchedCluster
 	// Examples are the latest matches.
-	Examples []store.Failure
+	Examples []historydb.Failure
 }
 
 // MatchedCluster is a cluster that a rule would take failures from.
@@ -38,7 +39,7 @@ const QuickPreview = 2000
 
 // PreviewRule tries a condition on the failures in a scope, and changes nothing. Without all, it reads only the newest QuickPreview texts.
 // A bad condition gives a *curation.FieldError.
-func (q *Reader) PreviewRule(ctx context.Context, scope store.Scope, condition curation.Condition, clusters, examples int, all bool) (Preview, error) {
+func (q *Reader) PreviewRule(ctx context.Context, scope historydb.Scope, condition curation.Condition, clusters, examples int, all bool) (Preview, error) {
 	matcher, err := q.Store.StoredCondition(scope.ProjectID, condition).Compile()
 	if err != nil {
 		return Preview{}, err
@@ -81,14 +82,14 @@ func (q *Reader) PreviewRule(ctx context.Context, scope store.Scope, condition c
 	})
 	preview.Runs, preview.Tests, preview.Jobs = len(runs), len(selection.FailedTests()), len(jobs)
 	counts := selection.CountClusters(tally.ClusterQuery{Limit: clusters})
-	described, err := q.Store.ClustersByID(ctx, clusterIDs(counts))
+	described, err := clusterdb.ClustersByID(ctx, q.Store, clusterIDs(counts))
 	if err != nil {
 		return preview, err
 	}
 	for _, c := range counts {
 		preview.Clusters = append(preview.Clusters, MatchedCluster{c.ID, described[c.ID].Title, c.Failures})
 	}
-	preview.Examples, err = q.Store.FailuresByID(ctx, selection.NewestFailures(examples))
+	preview.Examples, err = historydb.FailuresByID(ctx, q.Store, selection.NewestFailures(examples))
 	return preview, err
 }
 
@@ -101,7 +102,7 @@ func (q *Reader) whereText(ctx context.Context, ids []int64, matches func(string
 	group, ctx := contain.NewGroup(ctx, min(runtime.GOMAXPROCS(0), 4))
 	for from := 0; from < len(ids); from += textBatch {
 		group.Go(func() error {
-			return q.Store.EachFailureText(ctx, ids[from:min(from+textBatch, len(ids))], func(id int64, text string) {
+			return clusterdb.EachFailureText(ctx, q.Store, ids[from:min(from+textBatch, len(ids))], func(id int64, text string) {
 				at, _ := slices.BinarySearch(ids, id)
 				matched[at] = matches(text)
 			})
@@ -118,9 +119,9 @@ func (q *Reader) whereText(ctx context.Context, ids []int64, matches func(string
 }
 
 // Rules lists the project's rules in the order in which they are tried. Pending means that some failure has yet to be seen by them.
-func (q *Reader) Rules(ctx context.Context, projectID int32) (rules []store.Rule, pending bool, err error) {
-	if rules, err = q.Store.Rules(ctx, projectID); err == nil {
-		pending, err = q.Store.RulesPending(ctx, projectID)
+func (q *Reader) Rules(ctx context.Context, projectID int32) (rules []clusterdb.Rule, pending bool, err error) {
+	if rules, err = clusterdb.Rules(ctx, q.Store, projectID); err == nil {
+		pending, err = clusterdb.RulesPending(ctx, q.Store, projectID)
 	}
 	return rules, pending, err
 }

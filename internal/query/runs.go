@@ -7,14 +7,15 @@ import (
 
 	"github.com/flakeline/flakeline/internal/ci"
 	"github.com/flakeline/flakeline/internal/query/cache"
-	"github.com/flakeline/flakeline/internal/store"
+	"github.com/flakeline/flakeline/internal/store/historydb"
+	"github.com/flakeline/flakeline/internal/store/issuedb"
 	"github.com/flakeline/flakeline/internal/util/lists"
 	"github.com/flakeline/flakeline/internal/verdict"
 )
 
 // BlamedFailure is a failure with its blame.
 type BlamedFailure struct {
-	store.Failure
+	historydb.Failure
 	Accusation verdict.Accusation
 }
 
@@ -34,10 +35,10 @@ type RunVerdict struct {
 type verdictKey int64
 
 // RunVerdict loads what verdict.Decide needs of a stored run. It is the only way to a stored run's verdict.
-func (q *Reader) RunVerdict(ctx context.Context, projectID int32, run store.Run) (RunVerdict, error) {
+func (q *Reader) RunVerdict(ctx context.Context, projectID int32, run historydb.Run) (RunVerdict, error) {
 	// A pull request's page asks for its blockers, and then again for each run.
 	return cache.Pinned(ctx, verdictKey(run.ID), func() (v RunVerdict, err error) {
-		facts, gaps, err := q.Store.RunFacts(ctx, run)
+		facts, gaps, err := historydb.RunFacts(ctx, q.Store, run)
 		if err == nil {
 			facts.Gaps, err = q.Gaps(ctx, projectID, gaps)
 		}
@@ -56,11 +57,11 @@ func (q *Reader) RunVerdict(ctx context.Context, projectID int32, run store.Run)
 
 // BlamedFailures is RunFailures with each one's blame. Known may be the failures of the run's verdict, which spares blaming them again.
 func (q *Reader) BlamedFailures(ctx context.Context, projectID int32, known []BlamedFailure, runID int64, testID int32, afterID int64, limit int) ([]BlamedFailure, error) {
-	failures, err := q.Store.RunFailures(ctx, runID, testID, afterID, limit)
+	failures, err := historydb.RunFailures(ctx, q.Store, runID, testID, afterID, limit)
 	if err != nil {
 		return nil, err
 	}
-	wanted := lists.ByKey(failures, func(f store.Failure) int64 { return f.ID })
+	wanted := lists.ByKey(failures, func(f historydb.Failure) int64 { return f.ID })
 	if known = slices.DeleteFunc(slices.Clone(known), func(f BlamedFailure) bool { return wanted[f.ID].ID == 0 }); len(known) == len(failures) {
 		return known, nil
 	}
@@ -75,8 +76,8 @@ func (q *Reader) BlamedFailures(ctx context.Context, projectID int32, known []Bl
 // DetailedFailure is a blamed failure with its test's attempts in the run, and the issues that cover its cluster.
 type DetailedFailure struct {
 	BlamedFailure
-	Tries  []store.Try
-	Issues []store.Issue
+	Tries  []historydb.Try
+	Issues []issuedb.Issue
 }
 
 // DetailFailures takes failures of one run, and gives each so many attempts at most.
@@ -84,8 +85,8 @@ func (q *Reader) DetailFailures(ctx context.Context, projectID int32, failures [
 	if len(failures) == 0 {
 		return nil, nil
 	}
-	tries, fault := q.Store.Tries(ctx, failures[0].RunID, lists.Map(failures, func(f BlamedFailure) int32 { return f.TestID }))
-	issues, err := q.Store.ClusterIssues(ctx, projectID, lists.Map(failures, func(f BlamedFailure) int64 { return f.ClusterID }))
+	tries, fault := historydb.Tries(ctx, q.Store, failures[0].RunID, lists.Map(failures, func(f BlamedFailure) int32 { return f.TestID }))
+	issues, err := issuedb.ClusterIssues(ctx, q.Store, projectID, lists.Map(failures, func(f BlamedFailure) int64 { return f.ClusterID }))
 	return lists.Map(failures, func(f BlamedFailure) DetailedFailure {
 		return DetailedFailure{f, tries[f.TestID][:min(len(tries[f.TestID]), mostTries)], issues[f.ClusterID]}
 	}), cmp.Or(fault, err)
@@ -93,20 +94,20 @@ func (q *Reader) DetailFailures(ctx context.Context, projectID int32, failures [
 
 // RunDetail is a run with its files, the job's other runs of the same code, and the tests whose failures only repeat another's.
 type RunDetail struct {
-	store.Run
-	Files    []store.ReportFile
-	SameCode []store.Run
+	historydb.Run
+	Files    []historydb.ReportFile
+	SameCode []historydb.Run
 	Folded   []string
 }
 
 // RunDetail returns ErrNotFound for a run that is not the project's.
 func (q *Reader) RunDetail(ctx context.Context, projectID int32, id int64) (d RunDetail, err error) {
-	if d.Run, err = q.Store.Run(ctx, projectID, id); err != nil {
+	if d.Run, err = historydb.GetRun(ctx, q.Store, projectID, id); err != nil {
 		return d, err
 	}
 	var faults [3]error
-	d.Files, faults[0] = q.Store.ReportFiles(ctx, id)
-	d.SameCode, faults[1] = q.Store.SameCode(ctx, id)
-	d.Folded, faults[2] = q.Store.FoldedTests(ctx, id)
+	d.Files, faults[0] = historydb.ReportFiles(ctx, q.Store, id)
+	d.SameCode, faults[1] = historydb.SameCode(ctx, q.Store, id)
+	d.Folded, faults[2] = historydb.FoldedTests(ctx, q.Store, id)
 	return d, cmp.Or(faults[:]...)
 }

@@ -8,13 +8,14 @@ import (
 	"github.com/flakeline/flakeline/internal/ci"
 	"github.com/flakeline/flakeline/internal/query/tally"
 	"github.com/flakeline/flakeline/internal/store"
+	"github.com/flakeline/flakeline/internal/store/historydb"
 	"github.com/flakeline/flakeline/internal/verdict/compact"
 	"github.com/flakeline/flakeline/internal/verdict/signal"
 )
 
 // Sets lists the project's sets of jobs.
 func (q *Reader) Sets(ctx context.Context, projectID int32) ([]signal.Set, error) {
-	settings, listings, err := q.Store.SignalSettings(ctx, projectID)
+	settings, listings, err := historydb.SignalSettings(ctx, q.Store, projectID)
 	return settings.AllSets(listings), err
 }
 
@@ -33,7 +34,7 @@ func (q *Reader) SignalVerdict(ctx context.Context, project store.Project, name 
 }
 
 func (q *Reader) signal(ctx context.Context, project store.Project, name string, to, now time.Time, mildest compact.Level) (signal.Report, error) {
-	settings, listings, err := q.Store.SignalSettings(ctx, project.ID)
+	settings, listings, err := historydb.SignalSettings(ctx, q.Store, project.ID)
 	if err != nil {
 		return signal.Report{}, err
 	}
@@ -45,7 +46,7 @@ func (q *Reader) signal(ctx context.Context, project store.Project, name string,
 	asOf := to
 	if to.IsZero() {
 		var live bool
-		to, live, err = q.Store.NewestRun(ctx, project.ID, now)
+		to, live, err = historydb.NewestRun(ctx, q.Store, project.ID, now)
 		if err != nil {
 			return signal.Report{}, err
 		}
@@ -53,15 +54,15 @@ func (q *Reader) signal(ctx context.Context, project store.Project, name string,
 			asOf = now
 		}
 	}
-	histories, err := q.Store.SignalHistories(ctx, project.ID, to)
+	histories, err := historydb.SignalHistories(ctx, q.Store, project.ID, to)
 	if err != nil {
 		return signal.Report{}, err
 	}
-	evidence, err := q.signalEvidence(ctx, store.Scope{ProjectID: project.ID, From: to.Add(-signal.Week), To: to}, set.Members(histories, listings, to), mildest)
+	evidence, err := q.signalEvidence(ctx, historydb.Scope{ProjectID: project.ID, From: to.Add(-signal.Week), To: to}, set.Members(histories, listings, to), mildest)
 	return signal.Decide(set, evidence, to.UTC(), asOf.UTC().Truncate(time.Second)), err
 }
 
-func (q *Reader) signalEvidence(ctx context.Context, week store.Scope, members []signal.Member, mildest compact.Level) ([]signal.Evidence, error) {
+func (q *Reader) signalEvidence(ctx context.Context, week historydb.Scope, members []signal.Member, mildest compact.Level) ([]signal.Evidence, error) {
 	evidence, byHistory := make([]signal.Evidence, len(members)), map[int32]*signal.Evidence{}
 	week.Histories = []int32{}
 	for i, member := range members {
@@ -74,7 +75,7 @@ func (q *Reader) signalEvidence(ctx context.Context, week store.Scope, members [
 	if err := q.signalRuns(ctx, selection, byHistory); err != nil {
 		return nil, err
 	}
-	collapsed, err := q.Store.Collapsed(ctx, week)
+	collapsed, err := historydb.Collapsed(ctx, q.Store, week)
 	if err != nil {
 		return nil, err
 	}
@@ -100,7 +101,7 @@ func (q *Reader) signalRuns(ctx context.Context, week tally.Selection, byHistory
 			byHistory[p.ID].Runs = runs
 		}
 	}
-	return q.Store.EachRecentRun(ctx, sparse, week.To.UTC(), func(id int32, run signal.Run) { byHistory[id].Runs = append(byHistory[id].Runs, run) })
+	return historydb.EachRecentRun(ctx, q.Store, sparse, week.To.UTC(), func(id int32, run signal.Run) { byHistory[id].Runs = append(byHistory[id].Runs, run) })
 }
 
 // SetStates has the state of each set that has jobs.

@@ -7,7 +7,8 @@ import (
 
 	"github.com/flakeline/flakeline/internal/ci"
 	"github.com/flakeline/flakeline/internal/query/tally"
-	"github.com/flakeline/flakeline/internal/store"
+	"github.com/flakeline/flakeline/internal/store/historydb"
+	"github.com/flakeline/flakeline/internal/store/issuedb"
 	"github.com/flakeline/flakeline/internal/verdict/compact"
 	"github.com/flakeline/flakeline/internal/verdict/signal"
 )
@@ -42,7 +43,7 @@ func (q *Reader) signalTests(ctx context.Context, projectID int32, selection tal
 		}
 	}
 	describe, describing := q.testDescriber(ctx, projectID, ids)
-	issues, err := q.Store.ClusterIssues(ctx, projectID, clusters)
+	issues, err := issuedb.ClusterIssues(ctx, q.Store, projectID, clusters)
 	if err := cmp.Or(describing, err); err != nil {
 		return err
 	}
@@ -58,7 +59,7 @@ func (q *Reader) signalTests(ctx context.Context, projectID int32, selection tal
 	return nil
 }
 
-func signalIssues(clusters []int64, byCluster map[int64][]store.Issue) (issues []signal.Issue) {
+func signalIssues(clusters []int64, byCluster map[int64][]issuedb.Issue) (issues []signal.Issue) {
 	for _, cluster := range clusters {
 		for _, issue := range byCluster[cluster] {
 			issues = append(issues, signal.Issue{Repo: issue.Repo, Number: issue.Number, URL: issue.URL, Closed: issue.State == ci.IssueClosed})
@@ -108,7 +109,7 @@ func (q *Reader) failingTests(ctx context.Context, projectID int32, selection ta
 	return byPart, nil
 }
 
-func failingTestOf(test JobTest, latest []store.DatedFailure) failingTest {
+func failingTestOf(test JobTest, latest []historydb.DatedFailure) failingTest {
 	t := failingTest{id: test.TestID, state: test.State, runs: test.Runs, failures: test.Failures, firstBadBuild: test.FirstBad.Build}
 	for _, f := range latest {
 		isRecent := test.State != ci.Broken || f.Started >= compact.At(test.FirstBad.Started)
@@ -120,8 +121,8 @@ func failingTestOf(test JobTest, latest []store.DatedFailure) failingTest {
 }
 
 // latestFailures returns each test'q, the newest first. Those from before the view are looked up once, and kept with their history.
-func (q *Reader) latestFailures(ctx context.Context, selection tally.Selection, tests []JobTest) ([][]store.DatedFailure, error) {
-	latest, room := make([][]store.DatedFailure, len(tests)), make([]store.DatedFailure, len(tests)*recentFailures)
+func (q *Reader) latestFailures(ctx context.Context, selection tally.Selection, tests []JobTest) ([][]historydb.DatedFailure, error) {
+	latest, room := make([][]historydb.DatedFailure, len(tests)), make([]historydb.DatedFailure, len(tests)*recentFailures)
 	var places []int
 	var refs []compact.TestRef
 	for i, test := range tests {
@@ -131,7 +132,7 @@ func (q *Reader) latestFailures(ctx context.Context, selection tally.Selection, 
 		}
 		latest[i] = room[i*recentFailures:][:0:recentFailures]
 		for f, started := range p.LatestFailures(test.TestID, selection.To) {
-			failure := store.DatedFailure{Started: started}
+			failure := historydb.DatedFailure{Started: started}
 			if f.Finding.Counts() {
 				failure.ClusterID = selection.Clusters[f.Cluster]
 			}
@@ -140,12 +141,12 @@ func (q *Reader) latestFailures(ctx context.Context, selection tally.Selection, 
 			}
 		}
 		if earlier, known := p.Earlier.Load(test.TestID); known {
-			latest[i] = append(latest[i], earlier.([]store.DatedFailure)...)
+			latest[i] = append(latest[i], earlier.([]historydb.DatedFailure)...)
 		} else if len(latest[i]) < recentFailures {
 			places, refs = append(places, i), append(refs, test.TestRef)
 		}
 	}
-	earlier, err := q.Store.FailuresBefore(ctx, refs, selection.Began.UTC(), recentFailures)
+	earlier, err := historydb.FailuresBefore(ctx, q.Store, refs, selection.Began.UTC(), recentFailures)
 	if err != nil {
 		return nil, err
 	}

@@ -5,13 +5,13 @@ import (
 	"time"
 
 	"github.com/flakeline/flakeline/internal/ci"
-	"github.com/flakeline/flakeline/internal/store"
+	"github.com/flakeline/flakeline/internal/store/historydb"
 	"github.com/flakeline/flakeline/internal/util/lists"
 	"github.com/flakeline/flakeline/internal/verdict/compact"
 )
 
 // Strips returns each test's results in a scope, oldest first.
-func (q *Reader) Strips(ctx context.Context, scope store.Scope, tests []JobTest) (map[compact.TestRef][]store.Cell, error) {
+func (q *Reader) Strips(ctx context.Context, scope historydb.Scope, tests []JobTest) (map[compact.TestRef][]historydb.Cell, error) {
 	refs := make([]compact.TestRef, len(tests))
 	for i, test := range tests {
 		refs[i] = test.TestRef
@@ -28,15 +28,15 @@ func (q *Reader) Strips(ctx context.Context, scope store.Scope, tests []JobTest)
 	if err != nil {
 		return nil, err
 	}
-	strips := make(map[compact.TestRef][]store.Cell, len(tests))
+	strips := make(map[compact.TestRef][]historydb.Cell, len(tests))
 	for _, test := range tests {
 		p := selection.Part(test.HistoryID)
 		if p == nil {
 			continue
 		}
-		strip := make([]store.Cell, 0, min(test.Runs, len(p.SelectedRuns())))
+		strip := make([]historydb.Cell, 0, min(test.Runs, len(p.SelectedRuns())))
 		for run, failure := range p.Strip(test.TestID, test.Test, sets) {
-			cell := store.Cell{RunID: run.ID, Build: ci.Run{Build: run.Build, Try: int(run.Try)}.Key(), Started: run.Started.UTC(), Inferred: run.Inferred && !test.JobLevel, RanSet: run.RanSet}
+			cell := historydb.Cell{RunID: run.ID, Build: ci.Run{Build: run.Build, Try: int(run.Try)}.Key(), Started: run.Started.UTC(), Inferred: run.Inferred && !test.JobLevel, RanSet: run.RanSet}
 			if failure != nil {
 				cell.Failed, cell.Flaked, cell.Counted = true, failure.Flaked, failure.Finding.Counts()
 			}
@@ -48,8 +48,8 @@ func (q *Reader) Strips(ctx context.Context, scope store.Scope, tests []JobTest)
 }
 
 // Durations returns how long a test took in the runs of some of its cells, where their reports say.
-func (q *Reader) Durations(ctx context.Context, projectID, testID int32, cells []store.Cell) (map[int64]time.Duration, error) {
-	sets, err := q.testSets(ctx, projectID, lists.Map(cells, func(c store.Cell) int64 { return c.RanSet }))
+func (q *Reader) Durations(ctx context.Context, projectID, testID int32, cells []historydb.Cell) (map[int64]time.Duration, error) {
+	sets, err := q.testSets(ctx, projectID, lists.Map(cells, func(c historydb.Cell) int64 { return c.RanSet }))
 	if err != nil {
 		return nil, err
 	}
@@ -60,5 +60,5 @@ func (q *Reader) Durations(ctx context.Context, projectID, testID int32, cells [
 			timed, timedSets, places = append(timed, cell.RunID), append(timedSets, cell.RanSet), append(places, place)
 		}
 	}
-	return q.Store.DurationsAt(ctx, timed, timedSets, places)
+	return historydb.DurationsAt(ctx, q.Store, timed, timedSets, places)
 }

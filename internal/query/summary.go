@@ -6,15 +6,17 @@ import (
 	"maps"
 
 	"github.com/flakeline/flakeline/internal/ci"
-	"github.com/flakeline/flakeline/internal/store"
+	"github.com/flakeline/flakeline/internal/store/historydb"
+	"github.com/flakeline/flakeline/internal/store/issuedb"
+	"github.com/flakeline/flakeline/internal/store/sourcedb"
 	"github.com/flakeline/flakeline/internal/util/lists"
 )
 
 // Summary adds up a project. It sums again only the histories that have changed.
-func (q *Reader) Summary(ctx context.Context, projectID int32) (total store.Summary, err error) {
-	byHistory, err := q.cachesOf(projectID).totals.Current(ctx, following(q, store.HistoryRevisions, projectID, func(ctx context.Context, old map[int32]store.Summary, since int64) (map[int32]store.Summary, error) {
-		rows, err := q.Store.ChangedTotals(ctx, projectID, since)
-		next := map[int32]store.Summary{}
+func (q *Reader) Summary(ctx context.Context, projectID int32) (total historydb.Summary, err error) {
+	byHistory, err := q.cachesOf(projectID).totals.Current(ctx, following(q, historydb.HistoryRevisions, projectID, func(ctx context.Context, old map[int32]historydb.Summary, since int64) (map[int32]historydb.Summary, error) {
+		rows, err := historydb.ChangedTotals(ctx, q.Store, projectID, since)
+		next := map[int32]historydb.Summary{}
 		maps.Copy(next, old)
 		for _, row := range rows {
 			next[row.ID] = row.Summary
@@ -34,7 +36,7 @@ func (q *Reader) Summary(ctx context.Context, projectID int32) (total store.Summ
 			total.Last = new(*n.Last)
 		}
 	}
-	jobs, err := q.Store.JobNames(ctx, projectID)
+	jobs, err := historydb.JobNames(ctx, q.Store, projectID)
 	total.Jobs = len(jobs)
 	return total, err
 }
@@ -47,7 +49,7 @@ type RunCounts struct {
 }
 
 // CountRuns counts the runs in a scope.
-func (q *Reader) CountRuns(ctx context.Context, scope store.Scope) (counts RunCounts, err error) {
+func (q *Reader) CountRuns(ctx context.Context, scope historydb.Scope) (counts RunCounts, err error) {
 	selection, err := q.selection(ctx, scope)
 	for _, p := range selection.Parts {
 		for runs, i := p.SelectedRuns(), 0; i < len(runs); i++ {
@@ -64,13 +66,13 @@ func (q *Reader) CountRuns(ctx context.Context, scope store.Scope) (counts RunCo
 
 // SourceStatus is a source with GitHub's quota after its last pass, which is zero if it has none.
 type SourceStatus struct {
-	store.Source
-	Quota store.Quota
+	sourcedb.Source
+	Quota issuedb.Quota
 }
 
 // Sources lists the project's sources.
 func (q *Reader) Sources(ctx context.Context, projectID int32) ([]SourceStatus, error) {
-	sources, fault := q.Store.Sources(ctx, projectID)
-	quotas, err := q.Store.Quotas(ctx, projectID)
-	return lists.Map(sources, func(s store.Source) SourceStatus { return SourceStatus{s, quotas[s.Location]} }), cmp.Or(fault, err)
+	sources, fault := sourcedb.Sources(ctx, q.Store, projectID)
+	quotas, err := issuedb.Quotas(ctx, q.Store, projectID)
+	return lists.Map(sources, func(s sourcedb.Source) SourceStatus { return SourceStatus{s, quotas[s.Location]} }), cmp.Or(fault, err)
 }

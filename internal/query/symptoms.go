@@ -7,7 +7,8 @@ import (
 
 	"github.com/flakeline/flakeline/internal/ci"
 	"github.com/flakeline/flakeline/internal/cluster"
-	"github.com/flakeline/flakeline/internal/store"
+	"github.com/flakeline/flakeline/internal/store/clusterdb"
+	"github.com/flakeline/flakeline/internal/store/historydb"
 	"github.com/flakeline/flakeline/internal/store/packed"
 	"github.com/flakeline/flakeline/internal/util/lists"
 )
@@ -26,12 +27,12 @@ type symptomKey struct {
 }
 
 // symptomsOf reads the texts of sightings. One whose signature or test has just been deleted has none.
-func (q *Reader) symptomsOf(ctx context.Context, projectID int32, rows []store.Sighting) ([]*cluster.Symptom, error) {
+func (q *Reader) symptomsOf(ctx context.Context, projectID int32, rows []historydb.Sighting) ([]*cluster.Symptom, error) {
 	version, err := q.Store.IdentityVersion(ctx, projectID)
 	if err != nil {
 		return nil, err
 	}
-	key := func(r store.Sighting) symptomKey {
+	key := func(r historydb.Sighting) symptomKey {
 		return symptomKey{projectID, version, r.SignatureID, r.Test, xxh3.Hash(r.Packed)}
 	}
 	symptoms := make([]*cluster.Symptom, len(rows))
@@ -45,11 +46,11 @@ func (q *Reader) symptomsOf(ctx context.Context, projectID int32, rows []store.S
 	if len(signatureIDs) == 0 {
 		return symptoms, nil
 	}
-	examples, err := q.Store.SignatureExamples(ctx, signatureIDs)
+	examples, err := clusterdb.SignatureExamples(ctx, q.Store, signatureIDs)
 	if err != nil {
 		return nil, err
 	}
-	tests, err := store.DescribeTests(ctx, q.Store, lists.SortedSet(testIDs))
+	tests, err := historydb.DescribeTests(ctx, q.Store, lists.SortedSet(testIDs))
 	if err != nil {
 		return nil, err
 	}

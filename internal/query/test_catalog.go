@@ -10,6 +10,7 @@ import (
 	"sync"
 
 	"github.com/flakeline/flakeline/internal/store"
+	"github.com/flakeline/flakeline/internal/store/historydb"
 	"github.com/flakeline/flakeline/internal/verdict"
 	"github.com/flakeline/flakeline/internal/verdict/advice"
 	"github.com/flakeline/flakeline/internal/verdict/owners"
@@ -36,11 +37,11 @@ type catalogTest struct {
 }
 
 func (q *Reader) catalog(ctx context.Context, projectID int32) (testCatalog, error) {
-	return q.cachesOf(projectID).tests.Current(ctx, following(q, store.TestRevisions, projectID, func(ctx context.Context, old testCatalog, since int64) (_ testCatalog, err error) {
+	return q.cachesOf(projectID).tests.Current(ctx, following(q, historydb.TestRevisions, projectID, func(ctx context.Context, old testCatalog, since int64) (_ testCatalog, err error) {
 		book := testCatalog{}
 		var changed []int32
-		if since != store.AllRevisions {
-			if changed, err = q.Store.ChangedTestBlocks(ctx, projectID, since); err != nil {
+		if since != historydb.AllRevisions {
+			if changed, err = historydb.ChangedTestBlocks(ctx, q.Store, projectID, since); err != nil {
 				return nil, err
 			}
 			maps.Copy(book, old)
@@ -48,7 +49,7 @@ func (q *Reader) catalog(ctx context.Context, projectID int32) (testCatalog, err
 				delete(book, block)
 			}
 		}
-		return book, q.Store.EachTestName(ctx, projectID, changed, book.adder())
+		return book, historydb.EachTestName(ctx, q.Store, projectID, changed, book.adder())
 	}))
 }
 
@@ -63,10 +64,10 @@ func (b testCatalog) adder() func(int32, verdict.Test, string, string) {
 	}
 	return func(id int32, test verdict.Test, suite, name string) {
 		t := catalogTest{ID: id, Test: test}
-		block := b[t.ID/store.TestsInBlock]
+		block := b[t.ID/historydb.TestsInBlock]
 		if block == nil {
 			block = &testBlock{}
-			b[t.ID/store.TestsInBlock] = block
+			b[t.ID/historydb.TestsInBlock] = block
 		}
 		if len(block.tests) == 0 || block.tests[len(block.tests)-1].ID != t.ID {
 			lower := strings.ToLower(t.Name)
@@ -85,7 +86,7 @@ func (b testCatalog) adder() func(int32, verdict.Test, string, string) {
 }
 
 func (b testCatalog) find(id int32) (block *testBlock, at int, found bool) {
-	if block = b[id/store.TestsInBlock]; block != nil {
+	if block = b[id/historydb.TestsInBlock]; block != nil {
 		// The ids of one project mostly follow one another.
 		if at = int(id - block.tests[0].ID); at >= 0 && at < len(block.tests) && block.tests[at].ID == id {
 			return block, at, true
@@ -177,7 +178,7 @@ func (q *Reader) testOwners(ctx context.Context, projectID int32, book testCatal
 func (q *Reader) testDescriber(ctx context.Context, projectID int32, ids []int32) (func(int32) verdict.Test, error) {
 	const few = 1000
 	if len(ids) <= few && !q.cachesOf(projectID).tests.Loaded() {
-		tests, err := store.DescribeTests(ctx, q.Store, ids)
+		tests, err := historydb.DescribeTests(ctx, q.Store, ids)
 		return func(id int32) verdict.Test { return tests[id] }, err
 	}
 	book, err := q.catalog(ctx, projectID)

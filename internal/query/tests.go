@@ -5,7 +5,7 @@ import (
 
 	"github.com/flakeline/flakeline/internal/ci"
 	"github.com/flakeline/flakeline/internal/query/tally"
-	"github.com/flakeline/flakeline/internal/store"
+	"github.com/flakeline/flakeline/internal/store/historydb"
 	"github.com/flakeline/flakeline/internal/verdict/compact"
 )
 
@@ -20,7 +20,7 @@ type TestFilter struct {
 }
 
 // narrowTo keeps the tests of a scope that a filter names.
-func (q *Reader) narrowTo(ctx context.Context, scope store.Scope, filter TestFilter) (store.Scope, error) {
+func (q *Reader) narrowTo(ctx context.Context, scope historydb.Scope, filter TestFilter) (historydb.Scope, error) {
 	if filter.Query != "" {
 		book, err := q.catalog(ctx, scope.ProjectID)
 		if err != nil {
@@ -32,7 +32,7 @@ func (q *Reader) narrowTo(ctx context.Context, scope store.Scope, filter TestFil
 }
 
 // Tests lists the tests that ran in a scope or are broken at its end, in an order that new data does not disturb.
-func (q *Reader) Tests(ctx context.Context, scope store.Scope, filter TestFilter) ([]JobTest, error) {
+func (q *Reader) Tests(ctx context.Context, scope historydb.Scope, filter TestFilter) ([]JobTest, error) {
 	scope, err := q.narrowTo(ctx, scope, filter)
 	if err != nil {
 		return nil, err
@@ -81,12 +81,12 @@ func (q *Reader) directoryPage(ctx context.Context, selection tally.Selection, t
 			histories = append(histories, p.ID)
 		}
 	}
-	return q.Store.Directory(ctx, histories, tests, filter.After, filter.Limit)
+	return historydb.Directory(ctx, q.Store, histories, tests, filter.After, filter.Limit)
 }
 
 // WorstTests lists the tests that failed in a scope or are broken: broken ones first, then by the failures that
 // no retry cleared. It ignores filter.After, and skips the first offset.
-func (q *Reader) WorstTests(ctx context.Context, scope store.Scope, filter TestFilter, offset int) ([]JobTest, error) {
+func (q *Reader) WorstTests(ctx context.Context, scope historydb.Scope, filter TestFilter, offset int) ([]JobTest, error) {
 	scope, err := q.narrowTo(ctx, scope, filter)
 	if err != nil {
 		return nil, err
@@ -100,7 +100,7 @@ func (q *Reader) WorstTests(ctx context.Context, scope store.Scope, filter TestF
 }
 
 // CountStates counts, by state, the tests in each job that are broken at the end of a scope, or failed in it and are not passing.
-func (q *Reader) CountStates(ctx context.Context, scope store.Scope) (map[ci.State]int, error) {
+func (q *Reader) CountStates(ctx context.Context, scope historydb.Scope) (map[ci.State]int, error) {
 	selection, err := q.selection(ctx, scope)
 	counts := map[ci.State]int{}
 	selection.Standings(func(_ compact.TestRef, level compact.Level) {
@@ -112,10 +112,10 @@ func (q *Reader) CountStates(ctx context.Context, scope store.Scope) (map[ci.Sta
 }
 
 // TestJobs returns a test, and how it did in each job in a scope; or ErrNotFound.
-func (q *Reader) TestJobs(ctx context.Context, scope store.Scope, id int32) (store.Test, []JobTest, error) {
+func (q *Reader) TestJobs(ctx context.Context, scope historydb.Scope, id int32) (historydb.Test, []JobTest, error) {
 	// More jobs than any project runs one test in.
 	const mostJobs = 2000
-	test, err := q.Store.Test(ctx, scope.ProjectID, id)
+	test, err := historydb.GetTest(ctx, q.Store, scope.ProjectID, id)
 	if err != nil {
 		return test, nil, err
 	}

@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"github.com/flakeline/flakeline/internal/bot"
-	"github.com/flakeline/flakeline/internal/store"
+	"github.com/flakeline/flakeline/internal/store/historydb"
 	"github.com/flakeline/flakeline/internal/verdict/compact"
 )
 
@@ -16,11 +16,11 @@ func (q *Reader) Trails(ctx context.Context, projectID int32, clusterIDs []int64
 	if len(clusterIDs) == 0 {
 		return nil, nil
 	}
-	hits, err := q.Store.TrailHits(ctx, clusterIDs, to)
+	hits, err := historydb.TrailHits(ctx, q.Store, clusterIDs, to)
 	if err != nil || len(hits) == 0 {
 		return nil, err
 	}
-	scope, tests := store.Scope{ProjectID: projectID, From: to, To: to}, make([]JobTest, len(hits))
+	scope, tests := historydb.Scope{ProjectID: projectID, From: to, To: to}, make([]JobTest, len(hits))
 	for i, hit := range hits {
 		if tests[i] = (JobTest{TestRef: hit.TestRef, Test: hit.Test}); hit.From.Before(scope.From) {
 			scope.From = hit.From
@@ -29,7 +29,7 @@ func (q *Reader) Trails(ctx context.Context, projectID int32, clusterIDs []int64
 	strips, err := q.Strips(ctx, scope, tests)
 	trails := map[int64][]bot.Trail{}
 	for len(hits) > 0 {
-		n := slices.IndexFunc(hits, func(h store.TrailHit) bool {
+		n := slices.IndexFunc(hits, func(h historydb.TrailHit) bool {
 			return h.ClusterID != hits[0].ClusterID || h.HistoryID != hits[0].HistoryID
 		})
 		if n < 0 {
@@ -41,7 +41,7 @@ func (q *Reader) Trails(ctx context.Context, projectID int32, clusterIDs []int64
 }
 
 // trailOf takes the hits of one cluster in one job.
-func trailOf(hits []store.TrailHit, strips map[compact.TestRef][]store.Cell) bot.Trail {
+func trailOf(hits []historydb.TrailHit, strips map[compact.TestRef][]historydb.Cell) bot.Trail {
 	trail := bot.Trail{JobLastRan: hits[0].JobLastRan}
 	failed, ran, passes := map[int64]bool{}, map[int64]bool{}, map[int64]int{}
 	for _, hit := range hits {

@@ -7,43 +7,43 @@ import (
 	"time"
 
 	"github.com/flakeline/flakeline/internal/query/tally"
-	"github.com/flakeline/flakeline/internal/store"
+	"github.com/flakeline/flakeline/internal/store/historydb"
 	"github.com/flakeline/flakeline/internal/util/lists"
 	"github.com/flakeline/flakeline/internal/verdict/compact"
 )
 
-func daysOf(counted []tally.Day) []store.Day {
-	days := make([]store.Day, len(counted))
+func daysOf(counted []tally.Day) []historydb.Day {
+	days := make([]historydb.Day, len(counted))
 	for i, d := range counted {
-		days[i] = store.Day{Day: d.Day.UTC(), Failures: d.Failures, Flaked: d.Flaked, Excused: d.Excused}
+		days[i] = historydb.Day{Day: d.Day.UTC(), Failures: d.Failures, Flaked: d.Flaked, Excused: d.Excused}
 	}
 	return days
 }
 
 // FailuresByDay counts a scope's failures. Days without any are left out.
-func (q *Reader) FailuresByDay(ctx context.Context, scope store.Scope) ([]store.Day, error) {
+func (q *Reader) FailuresByDay(ctx context.Context, scope historydb.Scope) ([]historydb.Day, error) {
 	selection, err := q.selection(ctx, scope)
 	if err != nil {
 		return nil, err
 	}
-	past, err := q.Store.PastFailures(ctx, scope, nil)
+	past, err := historydb.PastFailures(ctx, q.Store, scope, nil)
 	return withPastFailures(daysOf(selection.FailuresByDay()), past[0]), err
 }
 
 // ClusterDays is FailuresByDay for each of some clusters.
-func (q *Reader) ClusterDays(ctx context.Context, scope store.Scope, clusterIDs []int64) (map[int64][]store.Day, error) {
+func (q *Reader) ClusterDays(ctx context.Context, scope historydb.Scope, clusterIDs []int64) (map[int64][]historydb.Day, error) {
 	selection, err := q.selection(ctx, scope)
 	if err != nil {
 		return nil, err
 	}
-	days := map[int64][]store.Day{}
+	days := map[int64][]historydb.Day{}
 	for id, counted := range selection.ClusterDays(clusterIDs) {
 		days[id] = daysOf(counted)
 	}
 	if len(clusterIDs) == 0 {
 		return days, nil
 	}
-	past, err := q.Store.PastFailures(ctx, scope, clusterIDs)
+	past, err := historydb.PastFailures(ctx, q.Store, scope, clusterIDs)
 	for id, old := range past {
 		days[id] = withPastFailures(days[id], old)
 	}
@@ -51,22 +51,22 @@ func (q *Reader) ClusterDays(ctx context.Context, scope store.Scope, clusterIDs 
 }
 
 // StatesByDay covers the broken tests, and the flaky ones that failed in a scope. Days without any are left out.
-func (q *Reader) StatesByDay(ctx context.Context, scope store.Scope) ([]store.StateDay, error) {
+func (q *Reader) StatesByDay(ctx context.Context, scope historydb.Scope) ([]historydb.StateDay, error) {
 	selection, err := q.selection(ctx, scope)
 	if err != nil {
 		return nil, err
 	}
-	firstLive, err := q.Store.EndsOfPast(ctx, scope)
+	firstLive, err := historydb.EndsOfPast(ctx, q.Store, scope)
 	if err != nil {
 		return nil, err
 	}
-	lastDay, err := q.Store.LastCountedDay(ctx, scope.ProjectID)
+	lastDay, err := historydb.LastCountedDay(ctx, q.Store, scope.ProjectID)
 	if err != nil {
 		return nil, err
 	}
-	var days []store.StateDay
+	var days []historydb.StateDay
 	for _, d := range selection.StatesByDay(firstLive, compact.At(lastDay).Day()) {
-		days = append(days, store.StateDay{Day: d.Day.UTC(), Broken: d.Broken, Flaky: d.Flaky})
+		days = append(days, historydb.StateDay{Day: d.Day.UTC(), Broken: d.Broken, Flaky: d.Flaky})
 	}
 	return q.withPastStates(ctx, scope, days)
 }
@@ -84,28 +84,28 @@ func mergeDays[T any](days, past []T, dayOf func(T) time.Time, add func(a, b T) 
 	return days
 }
 
-func withPastFailures(days, past []store.Day) []store.Day {
-	return mergeDays(days, past, func(d store.Day) time.Time { return d.Day }, func(a, b store.Day) store.Day {
-		return store.Day{Day: a.Day, Failures: a.Failures + b.Failures, Flaked: a.Flaked + b.Flaked, Excused: a.Excused + b.Excused}
+func withPastFailures(days, past []historydb.Day) []historydb.Day {
+	return mergeDays(days, past, func(d historydb.Day) time.Time { return d.Day }, func(a, b historydb.Day) historydb.Day {
+		return historydb.Day{Day: a.Day, Failures: a.Failures + b.Failures, Flaked: a.Flaked + b.Flaked, Excused: a.Excused + b.Excused}
 	})
 }
 
-func (q *Reader) withPastStates(ctx context.Context, scope store.Scope, days []store.StateDay) ([]store.StateDay, error) {
-	past, err := q.Store.PastStates(ctx, scope)
-	return mergeDays(days, past, func(d store.StateDay) time.Time { return d.Day }, func(a, b store.StateDay) store.StateDay {
-		return store.StateDay{Day: a.Day, Broken: a.Broken + b.Broken, Flaky: a.Flaky + b.Flaky}
+func (q *Reader) withPastStates(ctx context.Context, scope historydb.Scope, days []historydb.StateDay) ([]historydb.StateDay, error) {
+	past, err := historydb.PastStates(ctx, q.Store, scope)
+	return mergeDays(days, past, func(d historydb.StateDay) time.Time { return d.Day }, func(a, b historydb.StateDay) historydb.StateDay {
+		return historydb.StateDay{Day: a.Day, Broken: a.Broken + b.Broken, Flaky: a.Flaky + b.Flaky}
 	}), err
 }
 
 // TrendDay sums up one UTC day.
 type TrendDay struct {
-	store.Day
+	historydb.Day
 	Broken, Flaky int
 }
 
 // Trend is FailuresByDay with StatesByDay or, unless ClusterID is 0, that cluster's failures alone.
-func (q *Reader) Trend(ctx context.Context, scope store.Scope, clusterID int64) ([]TrendDay, error) {
-	onlyFailures := func(d store.Day) TrendDay { return TrendDay{Day: d} }
+func (q *Reader) Trend(ctx context.Context, scope historydb.Scope, clusterID int64) ([]TrendDay, error) {
+	onlyFailures := func(d historydb.Day) TrendDay { return TrendDay{Day: d} }
 	if clusterID, err := q.currentID(ctx, scope.ProjectID, clusterID); err != nil {
 		return nil, err
 	} else if clusterID != 0 {
@@ -114,6 +114,6 @@ func (q *Reader) Trend(ctx context.Context, scope store.Scope, clusterID int64) 
 	}
 	failures, fault := q.FailuresByDay(ctx, scope)
 	states, err := q.StatesByDay(ctx, scope)
-	return mergeDays(lists.Map(failures, onlyFailures), lists.Map(states, func(d store.StateDay) TrendDay { return TrendDay{store.Day{Day: d.Day}, d.Broken, d.Flaky} }),
+	return mergeDays(lists.Map(failures, onlyFailures), lists.Map(states, func(d historydb.StateDay) TrendDay { return TrendDay{historydb.Day{Day: d.Day}, d.Broken, d.Flaky} }),
 		func(d TrendDay) time.Time { return d.Day.Day }, func(a, b TrendDay) TrendDay { return TrendDay{a.Day, b.Broken, b.Flaky} }), cmp.Or(fault, err)
 }

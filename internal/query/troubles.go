@@ -9,7 +9,9 @@ import (
 
 	"github.com/flakeline/flakeline/internal/ci"
 	"github.com/flakeline/flakeline/internal/query/tally"
-	"github.com/flakeline/flakeline/internal/store"
+	"github.com/flakeline/flakeline/internal/store/clusterdb"
+	"github.com/flakeline/flakeline/internal/store/historydb"
+	"github.com/flakeline/flakeline/internal/store/issuedb"
 	"github.com/flakeline/flakeline/internal/verdict/compact"
 )
 
@@ -33,12 +35,12 @@ type Trouble struct {
 	Origin             string
 	LastGood, FirstBad ci.BuildLink
 	Owners             []string
-	Issues             []store.Issue
+	Issues             []issuedb.Issue
 }
 
 // Troubles compares the states at the end of a scope with those a day before, and groups them by each
 // test's latest failure. What broke comes first, then what is still broken, what worsened and what recovered.
-func (q *Reader) Troubles(ctx context.Context, scope store.Scope) ([]Trouble, error) {
+func (q *Reader) Troubles(ctx context.Context, scope historydb.Scope) ([]Trouble, error) {
 	selection, groups, err := q.changeGroups(ctx, scope)
 	if err != nil {
 		return nil, err
@@ -53,7 +55,7 @@ type SomeTroubles struct {
 }
 
 // FirstTroubles has so many of the Troubles that are broken, and of the others.
-func (q *Reader) FirstTroubles(ctx context.Context, scope store.Scope, most int) (broken, others SomeTroubles, err error) {
+func (q *Reader) FirstTroubles(ctx context.Context, scope historydb.Scope, most int) (broken, others SomeTroubles, err error) {
 	selection, groups, err := q.changeGroups(ctx, scope)
 	if err != nil {
 		return broken, others, err
@@ -68,7 +70,7 @@ func (q *Reader) FirstTroubles(ctx context.Context, scope store.Scope, most int)
 	return broken, others, err
 }
 
-func (q *Reader) changeGroups(ctx context.Context, scope store.Scope) (tally.Selection, []tally.ChangeGroup, error) {
+func (q *Reader) changeGroups(ctx context.Context, scope historydb.Scope) (tally.Selection, []tally.ChangeGroup, error) {
 	selection, err := q.selection(ctx, scope)
 	if err != nil {
 		return selection, nil, err
@@ -78,15 +80,15 @@ func (q *Reader) changeGroups(ctx context.Context, scope store.Scope) (tally.Sel
 	return selection, selection.GroupChanges(changes), err
 }
 
-func (q *Reader) describeTroubles(ctx context.Context, scope store.Scope, selection tally.Selection, groups []tally.ChangeGroup) ([]Trouble, error) {
+func (q *Reader) describeTroubles(ctx context.Context, scope historydb.Scope, selection tally.Selection, groups []tally.ChangeGroup) ([]Trouble, error) {
 	clusters, testIDs := make([]int64, len(groups)), make([]int32, len(groups))
 	for i, g := range groups {
 		clusters[i], testIDs[i] = g.ClusterID, g.TestID
 	}
-	titles, titlesFault := q.Store.ClustersByID(ctx, clusters)
+	titles, titlesFault := clusterdb.ClustersByID(ctx, q.Store, clusters)
 	describe, testsFault := q.testDescriber(ctx, scope.ProjectID, testIDs)
 	locate, reposFault := q.repoLocator(ctx, scope.ProjectID)
-	issues, issuesFault := q.Store.ClusterIssues(ctx, scope.ProjectID, clusters)
+	issues, issuesFault := issuedb.ClusterIssues(ctx, q.Store, scope.ProjectID, clusters)
 	finder, err := q.Owners(ctx, scope.ProjectID)
 	if err := cmp.Or(titlesFault, testsFault, reposFault, issuesFault, err); err != nil {
 		return nil, err
@@ -119,7 +121,7 @@ func (q *Reader) findOldCauses(ctx context.Context, changes []tally.Change, to t
 	if len(places) == 0 {
 		return nil
 	}
-	clusters, err := q.Store.LatestClusters(ctx, tests, to)
+	clusters, err := historydb.LatestClusters(ctx, q.Store, tests, to)
 	for i, id := range clusters {
 		changes[places[i]].ClusterID = id
 	}

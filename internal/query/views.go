@@ -9,7 +9,7 @@ import (
 
 	"github.com/flakeline/flakeline/internal/query/cache"
 	"github.com/flakeline/flakeline/internal/query/tally"
-	"github.com/flakeline/flakeline/internal/store"
+	"github.com/flakeline/flakeline/internal/store/historydb"
 	"github.com/flakeline/flakeline/internal/util/lists"
 	"github.com/flakeline/flakeline/internal/verdict/compact"
 )
@@ -23,7 +23,7 @@ const (
 
 // view is the runs, failures and states of a stretch of time, in memory.
 type view struct {
-	store.Reach
+	historydb.Reach
 	loaded cache.Value[int64, *tally.View]
 	// clusters are the places of the view's clusters by id. Only a load uses them.
 	clusters map[int64]int32
@@ -31,17 +31,17 @@ type view struct {
 	warmed atomic.Pointer[tally.View]
 }
 
-func (v *view) covers(scope store.Scope) bool {
+func (v *view) covers(scope historydb.Scope) bool {
 	return v.ProjectID == scope.ProjectID && v.From <= compact.At(scope.From) && v.To >= compact.At(scope.To) &&
 		(v.Histories == nil || scope.Histories != nil && !slices.ContainsFunc(scope.Histories, func(id int32) bool { return !lists.Has(v.Histories, id) }))
 }
 
-func windowOf(s store.Scope) tally.Window {
+func windowOf(s historydb.Scope) tally.Window {
 	return tally.Window{From: compact.At(s.From), To: compact.At(s.To), Histories: s.Histories, Tests: s.Tests, Through: s.Through}
 }
 
 // selection returns what a scope holds, as it is stored now.
-func (q *Reader) selection(ctx context.Context, scope store.Scope) (tally.Selection, error) {
+func (q *Reader) selection(ctx context.Context, scope historydb.Scope) (tally.Selection, error) {
 	key := scopeKey{scope.ProjectID, scope.From, scope.To, scope.Through, keyOfList(scope.Histories), keyOfList(scope.Tests)}
 	selection, err := cache.Pinned(ctx, key, func() (tally.Selection, error) {
 		v, err := q.viewOf(ctx, scope)
@@ -84,11 +84,11 @@ func keyOfList(ids []int32) listKey {
 	return listKey{first: &ids[0], length: len(ids)}
 }
 
-func (q *Reader) viewOf(ctx context.Context, scope store.Scope) (*view, error) {
+func (q *Reader) viewOf(ctx context.Context, scope historydb.Scope) (*view, error) {
 	if v := q.findView(scope, nil); v != nil {
 		return v, nil
 	}
-	first, last, err := q.Store.RunSpan(ctx, scope.ProjectID)
+	first, last, err := historydb.RunSpan(ctx, q.Store, scope.ProjectID)
 	if err != nil {
 		return nil, err
 	}
@@ -96,7 +96,7 @@ func (q *Reader) viewOf(ctx context.Context, scope store.Scope) (*view, error) {
 	if !first.IsZero() && scope.From.Before(first) {
 		scope.From = first
 	}
-	wanted := store.Reach{ProjectID: scope.ProjectID, From: compact.At(scope.From).Day() - viewMargin, To: compact.At(scope.To).Day() + viewMargin}
+	wanted := historydb.Reach{ProjectID: scope.ProjectID, From: compact.At(scope.From).Day() - viewMargin, To: compact.At(scope.To).Day() + viewMargin}
 	if last.IsZero() || wanted.To >= compact.At(last) {
 		wanted.To = compact.Forever
 	}
@@ -107,7 +107,7 @@ func (q *Reader) viewOf(ctx context.Context, scope store.Scope) (*view, error) {
 }
 
 // findView returns a view that covers the scope: the default one if it can. Failing that it adds fresh, unless that is nil.
-func (q *Reader) findView(scope store.Scope, fresh *view) *view {
+func (q *Reader) findView(scope historydb.Scope, fresh *view) *view {
 	caches := q.cachesOf(scope.ProjectID)
 	q.mutex.Lock()
 	defer q.mutex.Unlock()
@@ -124,7 +124,7 @@ func (q *Reader) findView(scope store.Scope, fresh *view) *view {
 
 // load returns the view with all that has been stored. Histories that have not changed keep what was counted from them.
 func (q *Reader) load(ctx context.Context, v *view) (*tally.View, error) {
-	return v.loaded.Current(ctx, following(q, store.HistoryRevisions, v.ProjectID, func(ctx context.Context, old *tally.View, since int64) (*tally.View, error) {
+	return v.loaded.Current(ctx, following(q, historydb.HistoryRevisions, v.ProjectID, func(ctx context.Context, old *tally.View, since int64) (*tally.View, error) {
 		old = cmp.Or(old, &tally.View{Clusters: []int64{0}})
 		// They differ at a first load, and after one that failed.
 		if len(v.clusters) != len(old.Clusters) {
@@ -142,7 +142,7 @@ func (q *Reader) load(ctx context.Context, v *view) (*tally.View, error) {
 			}
 			return at
 		}
-		return next, q.Store.EachHistoryChange(ctx, v.Reach, since, place, func(c store.HistoryChange) {
+		return next, historydb.EachHistoryChange(ctx, q.Store, v.Reach, since, place, func(c historydb.HistoryChange) {
 			var earlier *tally.History
 			at, found := slices.BinarySearchFunc(next.Histories, c.ID, func(h *tally.History, id int32) int { return cmp.Compare(h.ID, id) })
 			if found {

@@ -9,6 +9,8 @@ import (
 	"github.com/flakeline/flakeline/internal/query/cache"
 	"github.com/flakeline/flakeline/internal/query/tally"
 	"github.com/flakeline/flakeline/internal/store"
+	"github.com/flakeline/flakeline/internal/store/historydb"
+	"github.com/flakeline/flakeline/internal/store/issuedb"
 	"github.com/flakeline/flakeline/internal/verdict/compact"
 	"github.com/flakeline/flakeline/internal/verdict/signal"
 )
@@ -24,9 +26,9 @@ func (q *Reader) Warm(ctx context.Context, project store.Project) error {
 // warmIssues only begins to read the large repositories.
 func (q *Reader) warmIssues(ctx context.Context, project store.Project) error {
 	const worthWarming = 2000
-	repos, err := q.Store.RepoVersions(ctx, project.ID)
+	repos, err := issuedb.RepoVersions(ctx, q.Store, project.ID)
 	for _, repo := range repos {
-		count, fault := q.Store.CountRepoIssues(ctx, repo.ID)
+		count, fault := issuedb.CountRepoIssues(ctx, q.Store, repo.ID)
 		caches := q.repoCaches(project.ID, repo.ID)
 		if count >= worthWarming && !caches.texts.Loaded() {
 			_, fault = caches.texts.Stale(ctx, q.textLoader(project, repo.Name))
@@ -40,7 +42,7 @@ func (q *Reader) warmIssues(ctx context.Context, project store.Project) error {
 }
 
 func (q *Reader) warmWindow(ctx context.Context, projectID int32) error {
-	scope, err := q.Store.Scope(ctx, projectID, "", time.Time{}, time.Time{})
+	scope, err := historydb.NewScope(ctx, q.Store, projectID, "", time.Time{}, time.Time{})
 	if err != nil || scope.To.IsZero() {
 		return err
 	}
@@ -68,7 +70,7 @@ func (q *Reader) KeepWarm(ctx context.Context) error {
 	}
 	q.mutex.Unlock()
 	for _, projectID := range large {
-		scope, err := q.Store.Scope(ctx, projectID, "", time.Time{}, time.Time{})
+		scope, err := historydb.NewScope(ctx, q.Store, projectID, "", time.Time{}, time.Time{})
 		if err == nil && !scope.To.IsZero() {
 			err = q.catchUp(ctx, scope)
 		}
@@ -80,7 +82,7 @@ func (q *Reader) KeepWarm(ctx context.Context) error {
 }
 
 // catchUp brings the default view up to date and, if that has changed, what its histories remember.
-func (q *Reader) catchUp(ctx context.Context, scope store.Scope) error {
+func (q *Reader) catchUp(ctx context.Context, scope historydb.Scope) error {
 	ctx, release := cache.Pin(ctx)
 	defer release()
 	v := q.defaultView(scope)
@@ -106,11 +108,11 @@ func (q *Reader) catchUp(ctx context.Context, scope store.Scope) error {
 }
 
 // defaultView returns the project's view that follows new runs and is never evicted. It replaces one that time has left too long.
-func (q *Reader) defaultView(scope store.Scope) *view {
+func (q *Reader) defaultView(scope historydb.Scope) *view {
 	caches := q.cachesOf(scope.ProjectID)
 	q.mutex.Lock()
 	defer q.mutex.Unlock()
-	chosen := &view{Reach: store.Reach{ProjectID: scope.ProjectID, From: compact.At(scope.From).Day() - viewMargin, To: compact.Forever}}
+	chosen := &view{Reach: historydb.Reach{ProjectID: scope.ProjectID, From: compact.At(scope.From).Day() - viewMargin, To: compact.Forever}}
 	earliest := chosen.From - viewMargin
 	for _, v := range append(q.views.Keys(), caches.defaultView) {
 		if v != nil && v.covers(scope) && v.To == compact.Forever && v.From >= earliest {

@@ -16,21 +16,21 @@ func inCTRF(tests string) string {
 }
 
 var ctrfBehaviours = []behaviour{
-	{"a list with the last try", inCTRF(`{"name": "a", "status": "passed", "retries": 1, "retryAttempts": [{"status": "failed", "message": "x"}, {"status": "passed"}]}`), "failed |a: x\npassed |a", ""},
-	{"a list without it", inCTRF(`{"name": "a", "status": "passed", "retries": 1, "retryAttempts": [{"status": "failed", "message": "x"}]}`), "failed |a: x\npassed |a", ""},
-	{"a list of failures with the last try", inCTRF(`{"name": "a", "status": "failed", "retries": 1, "retryAttempts": [{"status": "failed", "message": "x"}, {"status": "failed", "trace": "y"}]}`), "failed |a: x\nfailed |a: y", ""},
-	{"a list of failures without it", inCTRF(`{"name": "a", "status": "failed", "message": "y", "retries": 1, "retryAttempts": [{"status": "failed", "message": "x"}]}`), "failed |a: x\nfailed |a: y", ""},
-	{"only a count or a flag", inCTRF(`{"name": "a", "status": "passed", "retries": 2}, {"name": "b", "status": "passed", "flaky": true}`), "failed |a\nfailed |a\npassed |a\nfailed |b\npassed |b", ""},
-	{"a status in any case, or unknown", inCTRF(`{"name": "a", "status": "PASSED"}, {"name": "b", "status": "fine"}`), "passed |a\nskipped |b", "unknown status"},
-	{"suite, file and browser tell tests apart", inCTRF(`{"name": "a", "status": "pending", "suite": ["s", "t"], "browser": "webkit 17.4"}, {"name": "a", "status": "other", "filePath": "f.js", "suite": null}`),
-		"skipped webkit › s > t|a\nskipped f.js|a", ""},
+	{name: "a list with the last try", input: inCTRF(`{"name": "a", "status": "passed", "retries": 1, "retryAttempts": [{"status": "failed", "message": "x"}, {"status": "passed"}]}`), want: "failed |a: x\npassed |a", warning: ""},
+	{name: "a list without it", input: inCTRF(`{"name": "a", "status": "passed", "retries": 1, "retryAttempts": [{"status": "failed", "message": "x"}]}`), want: "failed |a: x\npassed |a", warning: ""},
+	{name: "a list of failures with the last try", input: inCTRF(`{"name": "a", "status": "failed", "retries": 1, "retryAttempts": [{"status": "failed", "message": "x"}, {"status": "failed", "trace": "y"}]}`), want: "failed |a: x\nfailed |a: y", warning: ""},
+	{name: "a list of failures without it", input: inCTRF(`{"name": "a", "status": "failed", "message": "y", "retries": 1, "retryAttempts": [{"status": "failed", "message": "x"}]}`), want: "failed |a: x\nfailed |a: y", warning: ""},
+	{name: "only a count or a flag", input: inCTRF(`{"name": "a", "status": "passed", "retries": 2}, {"name": "b", "status": "passed", "flaky": true}`), want: "failed |a\nfailed |a\npassed |a\nfailed |b\npassed |b", warning: ""},
+	{name: "a status in any case, or unknown", input: inCTRF(`{"name": "a", "status": "PASSED"}, {"name": "b", "status": "fine"}`), want: "passed |a\nskipped |b", warning: "unknown status"},
+	{name: "suite, file and browser tell tests apart", input: inCTRF(`{"name": "a", "status": "pending", "suite": ["s", "t"], "browser": "webkit 17.4"}, {"name": "a", "status": "other", "filePath": "f.js", "suite": null}`),
+		want: "skipped webkit › s > t|a\nskipped f.js|a", warning: ""},
 }
 
 var ginkgoJSONBehaviours = []behaviour{
-	{"a suite that did not compile", `[{"SuitePath": "/src/e2e", "SuiteDescription": "", "SuiteSucceeded": false, "SpecialSuiteFailureReasons": ["Failed to compile e2e"], "SpecReports": null}]`,
-		"failed+setup e2e|(suite set-up or teardown): Failed to compile e2e", ""},
-	{"a spec that must pass repeatedly", `[{"SuiteDescription": "S", "SpecReports": [{"LeafNodeType": "It", "LeafNodeText": "a", "State": "failed", "NumAttempts": 2, "MaxMustPassRepeatedly": 5,
-"Failure": {"Message": "x", "FailureNodeType": "It", "Location": {"FileName": "a.go", "LineNumber": 3}}}]}]`, "passed S|[It] a\nfailed S|[It] a: [FAILED] x In [It] at: a.go:3", ""},
+	{name: "a suite that did not compile", input: `[{"SuitePath": "/src/e2e", "SuiteDescription": "", "SuiteSucceeded": false, "SpecialSuiteFailureReasons": ["Failed to compile e2e"], "SpecReports": null}]`,
+		want: "failed+setup e2e|(suite set-up or teardown): Failed to compile e2e", warning: ""},
+	{name: "a spec that must pass repeatedly", input: `[{"SuiteDescription": "S", "SpecReports": [{"LeafNodeType": "It", "LeafNodeText": "a", "State": "failed", "NumAttempts": 2, "MaxMustPassRepeatedly": 5,
+"Failure": {"Message": "x", "FailureNodeType": "It", "Location": {"FileName": "a.go", "LineNumber": 3}}}]}]`, want: "passed S|[It] a\nfailed S|[It] a: [FAILED] x In [It] at: a.go:3", warning: ""},
 }
 
 func TestCTRF(t *testing.T)       { check(t, ctrfBehaviours) }

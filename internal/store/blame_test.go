@@ -8,14 +8,15 @@ import (
 
 	"github.com/flakeline/flakeline/internal/ci"
 	"github.com/flakeline/flakeline/internal/query"
-	"github.com/flakeline/flakeline/internal/store"
+	"github.com/flakeline/flakeline/internal/store/clusterdb"
+	"github.com/flakeline/flakeline/internal/store/historydb"
 	"github.com/flakeline/flakeline/internal/testkit/storetest"
 )
 
-func (r results) failuresOf(job string, build int) []store.Failure {
+func (r results) failuresOf(job string, build int) []historydb.Failure {
 	ctx := r.t.Context()
-	run := storetest.Must(r.st.Run(ctx, r.project.ID, storetest.Must(r.st.FindRun(ctx, r.project.ID, job, fmt.Sprint(build)))))
-	return storetest.Must(r.st.RunFailures(ctx, run.ID, 0, 0, 1000))
+	run := storetest.Must(historydb.GetRun(ctx, r.st, r.project.ID, storetest.Must(historydb.FindRun(ctx, r.st, r.project.ID, job, fmt.Sprint(build)))))
+	return storetest.Must(historydb.RunFailures(ctx, r.st, run.ID, 0, 0, 1000))
 }
 
 // wantBlame checks the first failure of each of some runs of onPull.
@@ -57,8 +58,8 @@ func TestALargeOutageIsExcusedButNotAFaultWithinIt(t *testing.T) {
 	r.deliver(onPull(-1, 3, "a", down...), onPull(0, 1, "a", down...))
 	r.wantBlame(map[int]ci.Blame{-1: ci.BlameUnknown, 0: ci.BlameUnknown})
 	r.deliver(onPull(1, 2, "a", append(down, "TestOwn: the parser dropped a trailing comma")...))
-	run := storetest.Must(r.st.Run(t.Context(), r.project.ID, storetest.Must(r.st.FindRun(t.Context(), r.project.ID, "pull-unit", "1"))))
-	failures := storetest.Must(r.st.RunFailures(t.Context(), run.ID, 0, 0, 1000))
+	run := storetest.Must(historydb.GetRun(t.Context(), r.st, r.project.ID, storetest.Must(historydb.FindRun(t.Context(), r.st, r.project.ID, "pull-unit", "1"))))
+	failures := storetest.Must(historydb.RunFailures(t.Context(), r.st, run.ID, 0, 0, 1000))
 	var unexcused []string
 	for i, accusation := range storetest.Must(storetest.Query(r.st).BlameFailures(t.Context(), r.project.ID, failures)) {
 		if accusation.Blame != ci.BlameInfrastructure {
@@ -159,7 +160,7 @@ func TestAMergeMakesItsSignaturesOneCauseButNotLaterOnes(t *testing.T) {
 	r.deliver(build(0, reportOf("a", flake)), build(1, reportOf("a", "Open")), onPull(2, 1, "a", twin))
 	r.wantBlame(map[int]ci.Blame{2: ci.BlameNew})
 	merged := r.failuresOf("unit", 0)[0].ClusterID
-	if err := r.st.MergeClusters(t.Context(), r.project.ID, merged, []int64{r.failuresOf("pull-unit", 2)[0].ClusterID}); err != nil {
+	if err := clusterdb.MergeClusters(t.Context(), r.st, r.project.ID, merged, []int64{r.failuresOf("pull-unit", 2)[0].ClusterID}); err != nil {
 		t.Fatal(err)
 	}
 	r.deliver(onPull(3, 2, "a", flake+" again"))
@@ -171,7 +172,7 @@ func TestAMergeMakesItsSignaturesOneCauseButNotLaterOnes(t *testing.T) {
 // Its baseline is reading the run's failures.
 func BenchmarkBlame(b *testing.B) {
 	st, project := storetest.New(b)
-	r, random := results{b, st, project}, rand.New(rand.NewPCG(1, 1))
+	r, random := results{t: b, st: st, project: project}, rand.New(rand.NewPCG(1, 1))
 	const runs, tests = 10_000, 150
 	deliveries := make([]*ci.Delivery, runs)
 	for n := range deliveries {
@@ -192,7 +193,7 @@ func BenchmarkBlame(b *testing.B) {
 		deliveries[n] = d
 	}
 	r.deliver(deliveries...)
-	if err := st.RefreshStatistics(b.Context()); err != nil {
+	if err := clusterdb.RefreshStatistics(b.Context(), st); err != nil {
 		b.Fatal(err)
 	}
 	failures := r.failuresOf("job-9", runs-101)
@@ -201,7 +202,7 @@ func BenchmarkBlame(b *testing.B) {
 			r.failuresOf("job-9", runs-101)
 		}
 	})
-	for _, some := range [][]store.Failure{failures[:1], failures[:5], failures} {
+	for _, some := range [][]historydb.Failure{failures[:1], failures[:5], failures} {
 		b.Run(fmt.Sprint(len(some), " failures"), func(b *testing.B) {
 			for b.Loop() {
 				storetest.Must(storetest.Query(st).BlameFailures(b.Context(), project.ID, some))

@@ -8,7 +8,7 @@ import (
 
 	"github.com/flakeline/flakeline/internal/bot"
 	"github.com/flakeline/flakeline/internal/ci"
-	"github.com/flakeline/flakeline/internal/store"
+	"github.com/flakeline/flakeline/internal/store/botdb"
 	"github.com/flakeline/flakeline/internal/testkit/storetest"
 )
 
@@ -18,7 +18,7 @@ func TestTheLogRefusesOverlappingWrites(t *testing.T) {
 	begin := func(key string, want error, signatures ...string) bot.Entry {
 		t.Helper()
 		entry := bot.Entry{At: issueEpoch, Action: bot.File, Key: key, Signatures: signatures}
-		if err := st.BeginWrite(t.Context(), project.ID, repo.ID, entry); !errors.Is(err, want) {
+		if err := botdb.BeginWrite(t.Context(), st, project.ID, repo.ID, entry); !errors.Is(err, want) {
 			t.Fatalf("beginning %s: %v, want %v", key, err, want)
 		}
 		return entry
@@ -26,20 +26,20 @@ func TestTheLogRefusesOverlappingWrites(t *testing.T) {
 	settle := func(entry bot.Entry, outcome bot.Outcome) bot.Entry {
 		t.Helper()
 		entry.Outcome = outcome
-		if err := st.SettleWrite(t.Context(), project.ID, repo.ID, entry, ci.TrackerChange{}); err != nil {
+		if err := botdb.SettleWrite(t.Context(), st, project.ID, repo.ID, entry, ci.TrackerChange{}); err != nil {
 			t.Fatal(err)
 		}
 		return entry
 	}
 
 	first := begin("first", nil, "0a")
-	begin("meanwhile", store.ErrWriteOverlaps, "0b")
+	begin("meanwhile", botdb.ErrWriteOverlaps, "0b")
 	first = settle(first, bot.Lost)
 	again := settle(begin("again", nil, "0c", "0a"), bot.Done)
 	settle(again, bot.Lost)
-	begin("twice", store.ErrWriteOverlaps, "0d", "0c")
+	begin("twice", botdb.ErrWriteOverlaps, "0d", "0c")
 
-	got, err := st.BotWrites(t.Context(), project.ID, repo.ID)
+	got, err := botdb.Writes(t.Context(), st, project.ID, repo.ID)
 	if diff := cmp.Diff([]bot.Entry{first, again}, got); diff != "" || err != nil {
 		t.Error(diff, err)
 	}

@@ -14,13 +14,18 @@ import (
 	"github.com/flakeline/flakeline/internal/demo/simulate"
 	"github.com/flakeline/flakeline/internal/query"
 	"github.com/flakeline/flakeline/internal/store"
+	"github.com/flakeline/flakeline/internal/store/clusterdb"
+	"github.com/flakeline/flakeline/internal/store/historydb"
+	"github.com/flakeline/flakeline/internal/store/rundb"
+	"github.com/flakeline/flakeline/internal/store/schema"
+	"github.com/flakeline/flakeline/internal/store/sourcedb"
 	"github.com/flakeline/flakeline/internal/testkit/pgtest"
 	"github.com/flakeline/flakeline/internal/testkit/storetest"
 	"github.com/flakeline/flakeline/internal/verdict/identity"
 )
 
 func openStore(t *testing.T, url string) *store.Store {
-	st := storetest.Must(store.Open(t.Context(), url))
+	st := storetest.Must(schema.Open(t.Context(), url))
 	t.Cleanup(st.Close)
 	return st
 }
@@ -28,7 +33,7 @@ func openStore(t *testing.T, url string) *store.Store {
 // answers asks what is counted in memory.
 func answers(t *testing.T, st *store.Store, project store.Project, from, to time.Time) map[string]any {
 	ctx := t.Context()
-	scope := storetest.Must(st.Scope(ctx, project.ID, "", from, to))
+	scope := storetest.Must(historydb.NewScope(ctx, st, project.ID, "", from, to))
 	worst := storetest.Must(storetest.Query(st).WorstTests(ctx, scope, query.TestFilter{Limit: 1000}, 0))
 	return map[string]any{
 		"clusters": storetest.Must(storetest.Query(st).Clusters(ctx, scope, query.ClusterFilter{ByHarm: true, Limit: 1000})), "worst": worst, "strips": storetest.Must(storetest.Query(st).Strips(ctx, scope, worst)),
@@ -41,7 +46,7 @@ func answers(t *testing.T, st *store.Store, project store.Project, from, to time
 
 // wantCountsOfPostgres compares the clusters' counts with those of plain SQL.
 func wantCountsOfPostgres(t *testing.T, st *store.Store, project store.Project) {
-	scope := storetest.Must(st.Scope(t.Context(), project.ID, "", time.Time{}, time.Time{}))
+	scope := storetest.Must(historydb.NewScope(t.Context(), st, project.ID, "", time.Time{}, time.Time{}))
 	var want, got [][]int
 	err := st.QueryRow(t.Context(), `
 		SELECT coalesce(array_agg(counts ORDER BY counts[2] DESC, counts[1]), '{}') FROM (
@@ -63,7 +68,7 @@ func TestMemoryFollowsEveryChangeOfAnotherProcess(t *testing.T) {
 	builds := scenario.Builds()
 	rand.New(rand.NewPCG(1, 1)).Shuffle(len(builds), func(i, j int) { builds[i], builds[j] = builds[j], builds[i] })
 	cluster := func(place int) int64 {
-		return storetest.Must(storetest.Query(writer).Clusters(ctx, storetest.Must(writer.Scope(ctx, project.ID, "", time.Time{}, time.Time{})), query.ClusterFilter{Limit: 10}))[place].ID
+		return storetest.Must(storetest.Query(writer).Clusters(ctx, storetest.Must(historydb.NewScope(ctx, writer, project.ID, "", time.Time{}, time.Time{})), query.ClusterFilter{Limit: 10}))[place].ID
 	}
 	load := func(builds []simulate.Build) func() error {
 		return func() error { storetest.Load(t, writer, project, builds); return nil }
@@ -79,16 +84,16 @@ func TestMemoryFollowsEveryChangeOfAnotherProcess(t *testing.T) {
 		{"half of the runs", load(builds[:len(builds)/2])},
 		{"late runs", load(builds[len(builds)/2:])},
 		{"a new test", load([]simulate.Build{later})},
-		{"a merge", func() error { return writer.MergeClusters(ctx, project.ID, cluster(0), []int64{cluster(1)}) }},
+		{"a merge", func() error { return clusterdb.MergeClusters(ctx, writer, project.ID, cluster(0), []int64{cluster(1)}) }},
 		{"a rule", func() error {
-			return writer.PutRule(ctx, project.ID, curation.Rule{Name: "down", Condition: curation.Condition{Text: "refused"}, Infrastructure: true})
+			return clusterdb.PutRule(ctx, writer, project.ID, curation.Rule{Name: "down", Condition: curation.Condition{Text: "refused"}, Infrastructure: true})
 		}},
-		{"no rule", func() error { return writer.DeleteRule(ctx, project.ID, "down") }},
+		{"no rule", func() error { return clusterdb.DeleteRule(ctx, writer, project.ID, "down") }},
 		{"a deleted run", func() error {
-			return writer.ChangeBuilds(ctx, project.ID, later.Run.Job, sourcestate.Changes{Withdrawn: []string{"later"}})
+			return sourcedb.ChangeBuilds(ctx, writer, project.ID, later.Run.Job, sourcestate.Changes{Withdrawn: []string{"later"}})
 		}},
 		{"joined jobs", func() error {
-			return writer.SetJobRules(ctx, project.ID, []identity.JobRule{{Match: ".*e2e.*", Name: "e2e"}})
+			return rundb.SetJobRules(ctx, writer, project.ID, []identity.JobRule{{Match: ".*e2e.*", Name: "e2e"}})
 		}},
 	} {
 		if err := step.change(); err != nil {

@@ -53,7 +53,7 @@ func Connect(ctx context.Context, url string) (*Store, error) {
 			config.ConnConfig.DefaultQueryExecMode = pgx.QueryExecModeCacheDescribe
 		}
 	}
-	s := &Store{horizon: verdict.Horizon, locks: lockSession{config: config.ConnConfig.Config.Copy(), pooled: pooled, held: map[string]heldLock{}}}
+	s := &Store{Horizon: verdict.Horizon, locks: lockSession{config: config.ConnConfig.Config.Copy(), pooled: pooled, held: map[string]heldLock{}}}
 	config.AfterConnect, config.ConnConfig.OnPgError = configureSession, s.disk.onError
 	if s.Pool, err = pgxpool.NewWithConfig(ctx, config); err != nil {
 		return nil, err

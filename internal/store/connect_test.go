@@ -6,14 +6,14 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/flakeline/flakeline/internal/store"
+	"github.com/flakeline/flakeline/internal/store/schema"
 	"github.com/flakeline/flakeline/internal/testkit/pgtest"
 	"github.com/flakeline/flakeline/internal/testkit/storetest"
 )
 
 func refusalOf(t *testing.T, address, cause string) string {
 	t.Helper()
-	st, err := store.Open(t.Context(), address)
+	st, err := schema.Open(t.Context(), address)
 	if err == nil {
 		st.Close()
 	}
@@ -51,14 +51,14 @@ func TestTheStatementInAnErrorMendsIt(t *testing.T) {
 			run("CREATE ROLE {role} LOGIN PASSWORD '{role}'")
 			defer run("DROP DATABASE IF EXISTS {db}_b WITH (FORCE)", "DROP DATABASE IF EXISTS {db}_b_utf8 WITH (FORCE)", "DROP OWNED BY {role} CASCADE", "DROP ROLE {role}")
 			if run(test.setUp); test.used {
-				storetest.Must(store.Open(t.Context(), address.String())).Close()
+				storetest.Must(schema.Open(t.Context(), address.String())).Close()
 			}
 			address.User, address.Path = url.UserPassword(role, role), address.Path+test.otherDatabase
 			refusal := refusalOf(t, address.String(), test.cause)
 			if run(refusal[strings.LastIndex(refusal, ": ")+2:]); strings.Contains(refusal, "_utf8") {
 				address.Path += "_utf8"
 			}
-			storetest.Must(store.Open(t.Context(), address.String())).Close()
+			storetest.Must(schema.Open(t.Context(), address.String())).Close()
 		})
 	}
 }

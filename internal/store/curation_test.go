@@ -15,6 +15,9 @@ import (
 	"github.com/flakeline/flakeline/internal/pipeline"
 	"github.com/flakeline/flakeline/internal/query"
 	"github.com/flakeline/flakeline/internal/store"
+	"github.com/flakeline/flakeline/internal/store/clusterdb"
+	"github.com/flakeline/flakeline/internal/store/issuedb"
+	"github.com/flakeline/flakeline/internal/store/rundb"
 	"github.com/flakeline/flakeline/internal/testkit/storetest"
 )
 
@@ -49,14 +52,14 @@ func (r results) must(err error) {
 	}
 }
 
-func (r results) leadsTo(id int64) store.Cluster {
-	return storetest.Must(r.st.Cluster(r.t.Context(), r.project.ID, id))
+func (r results) leadsTo(id int64) clusterdb.Cluster {
+	return storetest.Must(clusterdb.GetCluster(r.t.Context(), r.st, r.project.ID, id))
 }
 
 func (r results) splitOff(from int64, example string) int64 {
-	members := storetest.Must(r.st.Members(r.t.Context(), from, 0, 100))
-	hash := members[slices.IndexFunc(members, func(m store.Member) bool { return m.Example == example })].Hash
-	return storetest.Must(r.st.SplitCluster(r.t.Context(), r.project.ID, from, []string{hash}))
+	members := storetest.Must(clusterdb.Members(r.t.Context(), r.st, from, 0, 100))
+	hash := members[slices.IndexFunc(members, func(m clusterdb.Member) bool { return m.Example == example })].Hash
+	return storetest.Must(clusterdb.SplitCluster(r.t.Context(), r.st, r.project.ID, from, []string{hash}))
 }
 
 // ageAlgorithm makes all that is stored the work of an earlier version, with other hashes.
@@ -67,17 +70,17 @@ func (r results) ageAlgorithm() {
 func TestMergeAndRename(t *testing.T) {
 	r := newResults(t)
 	r.deliver(build(1, reportOf("a", "A: "+quota, "B: "+checksum, "C: "+onRestore)))
-	r.must(r.st.RenameCluster(t.Context(), r.project.ID, 3, "Restores are refused"))
-	r.must(r.st.MergeClusters(t.Context(), r.project.ID, 2, []int64{3}))
-	r.must(r.st.MergeClusters(t.Context(), r.project.ID, 1, []int64{3, 2, 1}))
+	r.must(clusterdb.RenameCluster(t.Context(), r.st, r.project.ID, 3, "Restores are refused"))
+	r.must(clusterdb.MergeClusters(t.Context(), r.st, r.project.ID, 2, []int64{3}))
+	r.must(clusterdb.MergeClusters(t.Context(), r.st, r.project.ID, 1, []int64{3, 2, 1}))
 	r.deliver(build(2, reportOf("a", "D: "+onExport)))
 	wantEqual(t, r.groups(), []string{"1: A B C D"})
 	wantEqual(t, fmt.Sprint(r.leadsTo(3).ID, r.leadsTo(2).Title), "1Restores are refused")
-	r.must(r.st.RenameCluster(t.Context(), r.project.ID, 2, " "))
+	r.must(clusterdb.RenameCluster(t.Context(), r.st, r.project.ID, 2, " "))
 	wantEqual(t, r.leadsTo(1).Title, quota)
 
 	other := r.sibling("other")
-	if err := other.st.MergeClusters(t.Context(), other.project.ID, 1, nil); !errors.Is(err, store.ErrNotFound) {
+	if err := clusterdb.MergeClusters(t.Context(), other.st, other.project.ID, 1, nil); !errors.Is(err, store.ErrNotFound) {
 		t.Errorf("another project's cluster: %v", err)
 	}
 }
@@ -97,8 +100,8 @@ func TestRulesClaimPastAndFutureFailures(t *testing.T) {
 		r.deliver(build(n, reportOf("a", "A: "+quota, "B: "+checksum, "C: "+checksum)))
 	}
 	rule := curation.Rule{Name: "cloud", Condition: curation.Condition{Text: "quota|throttled"}, Infrastructure: true}
-	r.must(r.st.PutRule(t.Context(), r.project.ID, rule))
-	r.must(r.st.SetConfigRules(t.Context(), r.project.ID, []curation.Rule{{Name: "only-c", Condition: curation.Condition{Test: "C"}, Issue: "o/r#7"}}))
+	r.must(clusterdb.PutRule(t.Context(), r.st, r.project.ID, rule))
+	r.must(clusterdb.SetConfigRules(t.Context(), r.st, r.project.ID, []curation.Rule{{Name: "only-c", Condition: curation.Condition{Test: "C"}, Issue: "o/r#7"}}))
 	r.deliver(build(5, reportOf("a", "D: the disk is throttled", "C: "+quota)))
 	wantEqual(t, r.groups(), []string{"2: B", "3: A D", "4: C"})
 	r.wantTests("unit A: unknown, 0/5/5", "unit B: broken, 0/5/5, ..0", "unit C: broken, 0/6/6, ..0", "unit D: unknown, 0/1/1")
@@ -107,15 +110,15 @@ func TestRulesClaimPastAndFutureFailures(t *testing.T) {
 		causes = append(causes, fmt.Sprint(cause.ClusterID, cause.Tied, len(cause.Signatures)))
 	}
 	wantEqual(t, causes, []string{"4 true 2", "2 false 1"})
-	if issues := storetest.Must(r.st.ClusterIssues(t.Context(), r.project.ID, []int64{2, 4})); len(issues) != 1 || issues[4][0].Number != 7 {
+	if issues := storetest.Must(issuedb.ClusterIssues(t.Context(), r.st, r.project.ID, []int64{2, 4})); len(issues) != 1 || issues[4][0].Number != 7 {
 		t.Errorf("got issues %+v", issues)
 	}
-	if err := r.st.DeleteRule(t.Context(), r.project.ID, "only-c"); !errors.Is(err, store.ErrConfigRule) {
+	if err := clusterdb.DeleteRule(t.Context(), r.st, r.project.ID, "only-c"); !errors.Is(err, clusterdb.ErrConfigRule) {
 		t.Errorf("deleting a rule of the config file: %v", err)
 	}
 
-	r.must(r.st.DeleteRule(t.Context(), r.project.ID, "cloud"))
-	r.must(r.st.SetConfigRules(t.Context(), r.project.ID, nil))
+	r.must(clusterdb.DeleteRule(t.Context(), r.st, r.project.ID, "cloud"))
+	r.must(clusterdb.SetConfigRules(t.Context(), r.st, r.project.ID, nil))
 	r.deliver()
 	wantEqual(t, r.groups(), []string{"1: A C", "2: B C", "5: D"})
 	wantEqual(t, []int64{r.leadsTo(3).ID, r.leadsTo(4).ID}, []int64{1, 2})
@@ -127,9 +130,9 @@ func TestReclusteringKeepsIDsTextsAndPeoplesWork(t *testing.T) {
 	r.deliver(build(1, reportOf("a", "A: "+onRestore, "B: "+onExport, "C: "+quota, "D: "+checksum, "E: lease 17 expired at 10:04:11", "F: the pool has no zone")))
 	r.deliver(build(2, reportOf("a", "E: lease 93 expired at 11:30:52")))
 	r.splitOff(1, onExport)
-	r.must(r.st.MergeClusters(t.Context(), r.project.ID, 2, []int64{3}))
-	r.must(r.st.RenameCluster(t.Context(), r.project.ID, 4, "Leases expire"))
-	r.must(r.st.PutRule(t.Context(), r.project.ID, curation.Rule{Name: "zones", Condition: curation.Condition{Text: "zone"}}))
+	r.must(clusterdb.MergeClusters(t.Context(), r.st, r.project.ID, 2, []int64{3}))
+	r.must(clusterdb.RenameCluster(t.Context(), r.st, r.project.ID, 4, "Leases expire"))
+	r.must(clusterdb.PutRule(t.Context(), r.st, r.project.ID, curation.Rule{Name: "zones", Condition: curation.Condition{Text: "zone"}}))
 	r.deliver()
 	groups, texts := r.groups(), r.failures()
 	wantEqual(t, groups, []string{"1: A", "2: C D", "4: E", "6: B", "7: F"})
@@ -140,7 +143,7 @@ func TestReclusteringKeepsIDsTextsAndPeoplesWork(t *testing.T) {
 		wantEqual(t, r.groups(), groups)
 		wantEqual(t, r.failures(), texts)
 		wantEqual(t, fmt.Sprint(r.leadsTo(3).ID, r.leadsTo(4).Title), "2Leases expire")
-		wantEqual(t, storetest.Must(r.st.NeedsReclustering(t.Context(), r.project.ID)), false)
+		wantEqual(t, storetest.Must(clusterdb.NeedsReclustering(t.Context(), r.st, r.project.ID)), false)
 	}
 }
 
@@ -155,10 +158,10 @@ func TestOldLinksAndIssuesLeadToTheSuccessor(t *testing.T) {
 		UPDATE signatures SET cluster_id = 4 WHERE example LIKE '%restore';
 		UPDATE signatures SET cluster_id = 2 WHERE cluster_id = 3`))
 	r.ageAlgorithm()
-	marked := storetest.Must(r.st.Members(t.Context(), 4, 0, 1))[0].Hash
+	marked := storetest.Must(clusterdb.Members(t.Context(), r.st, 4, 0, 1))[0].Hash
 
 	// A process is killed after its first batch, and new runs arrive.
-	storetest.Must(r.st.Resign(t.Context(), r.project.ID, 10))
+	storetest.Must(clusterdb.Resign(t.Context(), r.st, r.project.ID, 10))
 	wantEqual(t, r.groups(), []string{"1: B B2", "2: C D D2", "4: A"})
 	r.deliver(build(5, reportOf("a", "A: "+onRestore, "E: "+onExported)))
 	wantEqual(t, r.groups(), []string{"1: A B B2 E", "2: D D2", "5: C"})
@@ -181,7 +184,7 @@ func TestRestartsAndOtherWorkersDoNotChangeClusters(t *testing.T) {
 		for _, b := range piece {
 			deliveries = append(deliveries, b.Delivery())
 		}
-		storetest.Must(shared.st.NewWriter(shared.project.ID).Save(t.Context(), deliveries))
+		storetest.Must(rundb.NewWriter(shared.st, shared.project.ID).Save(t.Context(), deliveries))
 		var workers sync.WaitGroup
 		for _, runner := range append(lasting, &pipeline.Runner{Store: shared.st}) {
 			workers.Go(func() {

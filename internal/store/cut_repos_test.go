@@ -10,7 +10,8 @@ import (
 
 	"github.com/flakeline/flakeline/internal/ci"
 	"github.com/flakeline/flakeline/internal/report/upload"
-	"github.com/flakeline/flakeline/internal/store"
+	"github.com/flakeline/flakeline/internal/store/rundb"
+	"github.com/flakeline/flakeline/internal/store/schema"
 	"github.com/flakeline/flakeline/internal/testkit/pgtest"
 	"github.com/flakeline/flakeline/internal/testkit/storetest"
 	"github.com/flakeline/flakeline/migrations"
@@ -34,7 +35,7 @@ func TestAWholePathTakesOverItsJobsFromTheCutName(t *testing.T) {
 	old := storetest.Must(goose.NewProvider(goose.DialectPostgres, db, migrations.Files, goose.WithTableName("flakeline_migrations")))
 	storetest.Must(old.UpTo(t.Context(), 19))
 	storetest.Must(db.ExecContext(t.Context(), cutReposOfSchema19))
-	st := storetest.Must(store.Open(t.Context(), url))
+	st := storetest.Must(schema.Open(t.Context(), url))
 	defer st.Close()
 
 	for n, sent := range []struct{ repo, job, linksTo string }{
@@ -51,7 +52,7 @@ func TestAWholePathTakesOverItsJobsFromTheCutName(t *testing.T) {
 		if sent.linksTo != "" {
 			run.URL = "https://example.com/" + sent.linksTo + "/-/jobs/2"
 		}
-		if _, _, err := st.SaveUpload(t.Context(), 1, upload.Upload{Run: run}, time.Now()); err != nil {
+		if _, _, err := rundb.SaveUpload(t.Context(), st, 1, upload.Upload{Run: run}, time.Now()); err != nil {
 			t.Fatal(err)
 		}
 	}

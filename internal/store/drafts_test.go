@@ -8,14 +8,15 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"github.com/flakeline/flakeline/internal/bot"
-	"github.com/flakeline/flakeline/internal/store"
+	"github.com/flakeline/flakeline/internal/store/botdb"
+	"github.com/flakeline/flakeline/internal/store/schema"
 	"github.com/flakeline/flakeline/internal/testkit/pgtest"
 	"github.com/flakeline/flakeline/internal/testkit/storetest"
 )
 
 func TestOnlyDraftsThatChangedAreWrittenAgain(t *testing.T) {
 	ctx, url := t.Context(), pgtest.URL(t)
-	st := storetest.Must(store.Open(ctx, url))
+	st := storetest.Must(schema.Open(ctx, url))
 	defer st.Close()
 	project := storetest.Must(st.EnsureProject(ctx, "default"))
 	conn := storetest.Must(pgx.Connect(ctx, url))
@@ -39,10 +40,10 @@ func TestOnlyDraftsThatChangedAreWrittenAgain(t *testing.T) {
 		{"a shorter plan", []bot.Draft{first, held}, 1, 4},
 		{"an empty plan", nil, 0, 4},
 	} {
-		if err := st.ReplaceDrafts(ctx, project.ID, step.plan, time.Date(2025, 3, 1, 0, 0, 0, 0, time.UTC)); err != nil {
+		if err := botdb.ReplaceDrafts(ctx, st, project.ID, step.plan, time.Date(2025, 3, 1, 0, 0, 0, 0, time.UTC)); err != nil {
 			t.Fatal(err)
 		}
-		stored := storetest.Must(st.Upkeep(ctx, project.ID))
+		stored := storetest.Must(botdb.Upkeep(ctx, st, project.ID))
 		if !slices.EqualFunc(stored, step.plan, func(a, b bot.Draft) bool { return a.Issue == b.Issue && a.Body == b.Body && a.Held == b.Held }) {
 			t.Errorf("%s: stored %+v", step.name, stored)
 		}
@@ -55,7 +56,7 @@ func TestOnlyDraftsThatChangedAreWrittenAgain(t *testing.T) {
 				written++
 			}
 		}
-		if logged := len(storetest.Must(st.BotLog(ctx, project.ID, 0, 100))); written != step.written || logged != step.logged {
+		if logged := len(storetest.Must(botdb.Log(ctx, st, project.ID, 0, 100))); written != step.written || logged != step.logged {
 			t.Errorf("%s: wrote %d drafts and the log has %d lines, want %d and %d", step.name, written, logged, step.written, step.logged)
 		}
 	}

@@ -8,7 +8,8 @@ import (
 	"github.com/flakeline/flakeline/internal/ci"
 	"github.com/flakeline/flakeline/internal/query"
 	"github.com/flakeline/flakeline/internal/query/tally"
-	"github.com/flakeline/flakeline/internal/store"
+	"github.com/flakeline/flakeline/internal/store/historydb"
+	"github.com/flakeline/flakeline/internal/store/sourcedb"
 	"github.com/flakeline/flakeline/internal/testkit/storetest"
 )
 
@@ -28,10 +29,10 @@ func TestARerunIsARunOfItsOwn(t *testing.T) {
 	again.Run.Try, again.Run.Started = 2, again.Run.Started.Add(time.Minute)
 	r.deliver(build(1, reportOf("a", "Open: "+checksum)), again)
 	r.wantTests("unit Open: flaky, 0/1/2, ..1")
-	memory := r.st.Memory(store.Source{ProjectID: r.project.ID})
+	memory := sourcedb.Memory(r.st, sourcedb.Source{ProjectID: r.project.ID})
 	receipts := storetest.Must(memory.Receipts(t.Context(), "unit"))
 	wantEqual(t, []any{len(receipts), receipts["1#2"].Fingerprint, len(storetest.Must(memory.ReportVersions(t.Context(), "unit", "1#2")))}, []any{2, again.Fingerprint, 1})
-	wantEqual(t, storetest.Must(r.st.SameCode(t.Context(), 1))[0].Try, 2)
+	wantEqual(t, storetest.Must(historydb.SameCode(t.Context(), r.st, 1))[0].Try, 2)
 }
 
 func TestUnreadGreenRunsPassTheirNearestRunsTests(t *testing.T) {
@@ -67,7 +68,7 @@ func TestAParentIsFoldedIntoItsSubtest(t *testing.T) {
 	}
 	r.wantTests("unit TestX/y: broken, 0/3/3, ..0", "unit TestX: unknown, 0/3/3")
 	wantEqual(t, r.groups(), []string{"2: TestX/y"})
-	wantEqual(t, storetest.Must(r.st.FoldedTests(t.Context(), 1)), []string{"TestX"})
+	wantEqual(t, storetest.Must(historydb.FoldedTests(t.Context(), r.st, 1)), []string{"TestX"})
 	wantEqual(t, r.totals(), "3 runs: 0 passed, 6 failed, 0 skipped, 0 unreadable")
 }
 
@@ -85,8 +86,8 @@ func TestBlameAndHarmAcrossJobs(t *testing.T) {
 	const flake = "Open: the journal is corrupt"
 	r.deliver(onPull(20, 1, "a", flake, "Close: "+quota), onPull(21, 1, "a", "Open", "Close: "+quota), onPull(22, 2, "b", "Open: "+checksum), onPull(23, 3, "c", flake))
 	var blames []string
-	for _, run := range storetest.Must(r.st.Runs(t.Context(), r.scope(time.Time{}), store.RunFilter{Limit: 4})) {
-		failures := storetest.Must(r.st.RunFailures(t.Context(), run.ID, 0, 0, 9))
+	for _, run := range storetest.Must(historydb.Runs(t.Context(), r.st, r.scope(time.Time{}), historydb.RunFilter{Limit: 4})) {
+		failures := storetest.Must(historydb.RunFailures(t.Context(), r.st, run.ID, 0, 0, 9))
 		for i, accusation := range storetest.Must(storetest.Query(r.st).BlameFailures(t.Context(), r.project.ID, failures)) {
 			blames = append(blames, fmt.Sprint(run.Build, " ", failures[i].Name, " ", accusation.Blame))
 		}

@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"github.com/flakeline/flakeline/internal/ci"
-	"github.com/flakeline/flakeline/internal/store"
+	"github.com/flakeline/flakeline/internal/store/schema"
 	"github.com/flakeline/flakeline/internal/testkit/pgtest"
 	"github.com/flakeline/flakeline/internal/testkit/storetest"
 )
@@ -44,9 +44,9 @@ func TestARunFromTheFutureTakesItsBuildsPlace(t *testing.T) {
 
 func TestARunThatWasStoredWithAFutureDateIsMoved(t *testing.T) {
 	url := pgtest.URL(t)
-	st := storetest.Must(store.Open(t.Context(), url))
+	st := storetest.Must(schema.Open(t.Context(), url))
 	t.Cleanup(st.Close)
-	r := results{t, st, storetest.Must(st.EnsureProject(t.Context(), "default"))}
+	r := results{t: t, st: st, project: storetest.Must(st.EnsureProject(t.Context(), "default"))}
 	r.deliver(brokenAtFive()...)
 	db := storetest.Must(sql.Open("pgx", url))
 	defer db.Close()

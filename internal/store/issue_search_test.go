@@ -9,7 +9,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/flakeline/flakeline/internal/ci"
-	"github.com/flakeline/flakeline/internal/store"
+	"github.com/flakeline/flakeline/internal/store/issuedb"
 	"github.com/flakeline/flakeline/internal/testkit/storetest"
 	"github.com/flakeline/flakeline/internal/triage/search"
 )
@@ -22,14 +22,14 @@ func TestSearch(t *testing.T) {
 		ci.Issue{Number: 2, Title: "Slow C++ build", Body: "refused connection 无法连接 " + strings.Repeat("padding ", 20_000) + "finale", State: ci.IssueClosed,
 			Labels: []string{"it's"}, Assignees: []string{"fig"}, Milestone: "v1 beta", Created: issueEpoch.AddDate(0, 1, 0), Closed: issueEpoch.AddDate(1, 0, 0)},
 		ci.Issue{Number: 3, Title: "Mend the connection", PullRequest: true}, ci.Issue{Number: 4, Title: "Unlabelled C"})
-	storetest.Must(st.ImportIssues(t.Context(), storetest.Must(st.RepoNamed(t.Context(), project.ID, "o/b")), []ci.IssueRecord{{Issue: ci.Issue{Number: 5, Title: "Little known"}}}))
+	storetest.Must(issuedb.ImportIssues(t.Context(), st, storetest.Must(issuedb.RepoNamed(t.Context(), st, project.ID, "o/b")), []ci.IssueRecord{{Issue: ci.Issue{Number: 5, Title: "Little known"}}}))
 	found := func(query string) string {
-		return strings.NewReplacer("o/a#", "", "o/b#", "").Replace(listedIssues(t, st, project.ID, store.IssueFilter{Query: query}))
+		return strings.NewReplacer("o/a#", "", "o/b#", "").Replace(listedIssues(t, st, project.ID, issuedb.IssueFilter{Query: query}))
 	}
 	if got := found("ladder"); got != "" {
 		t.Errorf("ladder finds %s before anybody wrote it", got)
 	}
-	if err := st.SaveComments(t.Context(), repo.ID, []ci.Comment{{ID: 1, Number: 1, Body: "Only on ladders", Author: ci.Account{Login: "plum"}}}); err != nil {
+	if err := issuedb.SaveComments(t.Context(), st, repo.ID, []ci.Comment{{ID: 1, Number: 1, Body: "Only on ladders", Author: ci.Account{Login: "plum"}}}); err != nil {
 		t.Fatal(err)
 	}
 	for query, want := range map[string]string{
@@ -47,7 +47,7 @@ func TestSearch(t *testing.T) {
 		"is:ajar": "write is:open", "lable:bug": "lable: is no filter", "created:yesterday": "write a date", `label:"good first`: "quote is not closed",
 		"repo:orchard": "OWNER/REPO", "label: bug": "needs a value", "created:2025..2024": "ends before",
 	} {
-		if _, err := st.Issues(t.Context(), project.ID, store.IssueFilter{Query: query}); !errors.As(err, new(*search.Error)) || !strings.Contains(err.Error(), want) {
+		if _, err := issuedb.Issues(t.Context(), st, project.ID, issuedb.IssueFilter{Query: query}); !errors.As(err, new(*search.Error)) || !strings.Contains(err.Error(), want) {
 			t.Errorf("%s gives %v, want %q", query, err, want)
 		}
 	}
@@ -57,7 +57,7 @@ func TestImportErasesNothingThatIsKnown(t *testing.T) {
 	st, project := storetest.New(t)
 	full := ci.Issue{ID: 8, Number: 1, Title: "Full", Body: "Whole text", State: ci.IssueClosed, StateReason: "completed", Labels: []string{"bug"},
 		Milestone: "v1", Author: ci.Account{Login: "pear"}, Created: issueEpoch, Updated: issueEpoch, Closed: issueEpoch}
-	mirrored, imported := repoWithIssues(t, st, project.ID, ci.Repo{ID: 1, Name: "o/a"}, full).ID, storetest.Must(st.RepoNamed(t.Context(), project.ID, "o/b"))
+	mirrored, imported := repoWithIssues(t, st, project.ID, ci.Repo{ID: 1, Name: "o/a"}, full).ID, storetest.Must(issuedb.RepoNamed(t.Context(), st, project.ID, "o/b"))
 	retitled := full
 	retitled.Title = "Edited"
 	reopened := retitled
@@ -74,8 +74,8 @@ func TestImportErasesNothingThatIsKnown(t *testing.T) {
 		{imported, ci.IssueRecord{Issue: ci.Issue{Number: 1, Title: "Edited"}, NoBody: true, NoMilestone: true}, retitled, 1},
 		{imported, ci.IssueRecord{Issue: ci.Issue{Number: 1, State: ci.IssueOpen, Labels: []string{}, Updated: reopened.Updated}, NoMilestone: true}, reopened, 1},
 	} {
-		changed := storetest.Must(st.ImportIssues(t.Context(), step.repo, []ci.IssueRecord{step.row}))
-		if diff := cmp.Diff(step.want, storetest.Must(st.IssuesByNumber(t.Context(), step.repo, []int{1}))[1].Issue); diff != "" || changed != step.changed {
+		changed := storetest.Must(issuedb.ImportIssues(t.Context(), st, step.repo, []ci.IssueRecord{step.row}))
+		if diff := cmp.Diff(step.want, storetest.Must(issuedb.IssuesByNumber(t.Context(), st, step.repo, []int{1}))[1].Issue); diff != "" || changed != step.changed {
 			t.Errorf("step %d changed %d: %s", i, changed, diff)
 		}
 	}

@@ -10,16 +10,17 @@ import (
 
 	"github.com/flakeline/flakeline/internal/ci"
 	"github.com/flakeline/flakeline/internal/store"
+	"github.com/flakeline/flakeline/internal/store/issuedb"
 	"github.com/flakeline/flakeline/internal/testkit/storetest"
 )
 
 var issueEpoch = time.Date(2025, 3, 1, 12, 0, 0, 0, time.UTC)
 
-func repoWithIssues(t *testing.T, st *store.Store, projectID int32, repo ci.Repo, issues ...ci.Issue) store.Repo {
+func repoWithIssues(t *testing.T, st *store.Store, projectID int32, repo ci.Repo, issues ...ci.Issue) issuedb.Repo {
 	t.Helper()
-	stored, err := st.EnsureRepo(t.Context(), projectID, repo)
+	stored, err := issuedb.EnsureRepo(t.Context(), st, projectID, repo)
 	if err == nil {
-		_, err = st.SaveMirrored(t.Context(), stored.ID, issues, ci.MirrorMark{Through: issueEpoch, Complete: true})
+		_, err = issuedb.SaveMirrored(t.Context(), st, stored.ID, issues, ci.MirrorMark{Through: issueEpoch, Complete: true})
 	}
 	if err != nil {
 		t.Fatal(err)
@@ -28,11 +29,11 @@ func repoWithIssues(t *testing.T, st *store.Store, projectID int32, repo ci.Repo
 }
 
 // listedIssues pages through a list two at a time.
-func listedIssues(t *testing.T, st *store.Store, projectID int32, filter store.IssueFilter) string {
+func listedIssues(t *testing.T, st *store.Store, projectID int32, filter issuedb.IssueFilter) string {
 	t.Helper()
 	var names []string
 	for filter.Limit = 2; ; {
-		page, err := st.Issues(t.Context(), projectID, filter)
+		page, err := issuedb.Issues(t.Context(), st, projectID, filter)
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -61,7 +62,7 @@ func TestIssueLists(t *testing.T) {
 	}
 	repoWithIssues(t, st, other.ID, ci.Repo{ID: 1, Name: "o/a"}, ci.Issue{Number: 9, Title: "Timeout"})
 
-	for filter, want := range map[store.IssueFilter]string{
+	for filter, want := range map[issuedb.IssueFilter]string{
 		{}:                 "o/b#2 o/a#2 o/a#1 o/a#5 o/a#4",
 		{Repo: "O/B"}:      "o/b#2",
 		{Query: "timeout"}: "o/b#2 o/a#2",
@@ -73,7 +74,7 @@ func TestIssueLists(t *testing.T) {
 			t.Errorf("%+v lists %q, want %q", filter, got, want)
 		}
 	}
-	if count, err := st.CountIssues(t.Context(), project.ID); count != 5 || err != nil {
+	if count, err := issuedb.CountIssues(t.Context(), st, project.ID); count != 5 || err != nil {
 		t.Errorf("CountIssues = %d, %v; want 5", count, err)
 	}
 }
@@ -93,11 +94,11 @@ func TestSavedIssueKeepsItsNewestVersion(t *testing.T) {
 		issue   ci.Issue
 		changed int
 	}{{first, 1}, {first, 0}, {sameSecond, 1}, {older, 0}} {
-		if changed, err := st.SaveMirrored(t.Context(), repo.ID, []ci.Issue{step.issue}, repo.Mark); changed != step.changed || err != nil {
+		if changed, err := issuedb.SaveMirrored(t.Context(), st, repo.ID, []ci.Issue{step.issue}, repo.Mark); changed != step.changed || err != nil {
 			t.Fatalf("step %d changed %d, %v; want %d", i, changed, err, step.changed)
 		}
 	}
-	got, err := st.Issues(t.Context(), project.ID, store.IssueFilter{})
+	got, err := issuedb.Issues(t.Context(), st, project.ID, issuedb.IssueFilter{})
 	if err != nil || len(got) != 1 {
 		t.Fatalf("Issues = %v, %v", got, err)
 	}
@@ -126,7 +127,7 @@ func TestReposAreKeyedByID(t *testing.T) {
 		{"the first is found again", ci.Repo{ID: 1, Name: "o/archive"}, 2, "o/new#5 o/archive#2 o/archive#1"},
 	} {
 		repoWithIssues(t, st, project.ID, step.repo, ci.Issue{Number: step.issue})
-		if got := listedIssues(t, st, project.ID, store.IssueFilter{}); got != step.want {
+		if got := listedIssues(t, st, project.ID, issuedb.IssueFilter{}); got != step.want {
 			t.Errorf("%s: got %q, want %q", step.what, got, step.want)
 		}
 	}

@@ -12,6 +12,9 @@ import (
 
 	"github.com/flakeline/flakeline/internal/ci"
 	"github.com/flakeline/flakeline/internal/ci/sourcestate"
+	"github.com/flakeline/flakeline/internal/store/rundb"
+	"github.com/flakeline/flakeline/internal/store/sourcedb"
+	"github.com/flakeline/flakeline/internal/store/statedb"
 	"github.com/flakeline/flakeline/internal/testkit/storetest"
 	"github.com/flakeline/flakeline/internal/verdict"
 )
@@ -41,8 +44,8 @@ func (r results) judgedAnew() []string {
 
 func (r results) judge(judge func(verdict.History) verdict.Judgement) {
 	r.t.Helper()
-	for _, id := range storetest.Must(r.st.UnjudgedHistories(r.t.Context(), r.project.ID)) {
-		if err := r.st.JudgeHistory(r.t.Context(), r.project.ID, id, judge); err != nil {
+	for _, id := range storetest.Must(statedb.UnjudgedHistories(r.t.Context(), r.st, r.project.ID)) {
+		if err := statedb.JudgeHistory(r.t.Context(), r.st, r.project.ID, id, judge); err != nil {
 			r.t.Fatal(err)
 		}
 	}
@@ -91,10 +94,10 @@ func TestALongHistoryIsJudgedTheSameHoweverItArrives(t *testing.T) {
 		random := rand.New(rand.NewPCG(uint64(seed), 18))
 		builds := moodyBuilds(random, kind, runs)
 		whole, single, shuffled := base.sibling(fmt.Sprint("whole", seed)), base.sibling(fmt.Sprint("single", seed)), base.sibling(fmt.Sprint("shuffled", seed))
-		base.st.SetHorizon(runs)
+		base.st.Horizon = runs
 		whole.deliver(builds...)
 		uncut := whole.judged()
-		base.st.SetHorizon(horizon)
+		base.st.Horizon = horizon
 		want := whole.judgedAnew()
 		if slices.Equal(want, uncut) {
 			t.Fatal("the horizon made no difference")
@@ -110,7 +113,7 @@ func TestALongHistoryIsJudgedTheSameHoweverItArrives(t *testing.T) {
 		wantEqual(t, shuffled.judged(), want)
 		// The newest go one by one, which undoes a cut, and then some from anywhere.
 		for _, n := range append([]int{59, 58, 57, 56, 55, 54, 53, 52, 51}, random.Perm(51)[:6]...) {
-			if err := base.st.ChangeBuilds(t.Context(), single.project.ID, "unit", sourcestate.Changes{Withdrawn: []string{fmt.Sprint(n)}}); err != nil {
+			if err := sourcedb.ChangeBuilds(t.Context(), base.st, single.project.ID, "unit", sourcestate.Changes{Withdrawn: []string{fmt.Sprint(n)}}); err != nil {
 				t.Fatal(err)
 			}
 			single.judge(verdict.Judge)
@@ -134,16 +137,16 @@ func TestAnOnsetOutlastsTheHorizonAndExpiry(t *testing.T) {
 	}
 	r.deliver(builds...)
 	uncut := r.judged()
-	r.st.SetHorizon(30)
+	r.st.Horizon = 30
 	wantEqual(t, r.judgedAnew(), uncut)
-	storetest.Must(r.st.Expire(t.Context(), r.project.ID, firstStart.Add(96*time.Hour)))
+	storetest.Must(rundb.Expire(t.Context(), r.st, r.project.ID, firstStart.Add(96*time.Hour)))
 	r.deliver()
 	r.wantTests("unit Close: broken, 0/107/108, 9..10", "unit Sync: flaky, 0/36/108, 20..21")
 }
 
 func TestABrokenTestOutlastsALongSkip(t *testing.T) {
 	r := newResults(t)
-	r.st.SetHorizon(10)
+	r.st.Horizon = 10
 	builds := strip("..........FFFFF" + strings.Repeat("s", 50) + "F" + strings.Repeat("s", 50) + "...")
 	r.deliver(builds[:65]...)
 	r.wantTests("unit Open: broken, 0/5/15, 9..10")
@@ -156,11 +159,11 @@ func TestABrokenTestOutlastsALongSkip(t *testing.T) {
 func TestANewRunIsJudgedWithoutTheOldOnes(t *testing.T) {
 	const horizon = 10
 	r := newResults(t)
-	r.st.SetHorizon(horizon)
+	r.st.Horizon = horizon
 	builds := strip(strings.Repeat("..F", 40))
 	r.deliver(builds[:100]...)
 	for _, d := range builds[100:] {
-		storetest.Must(r.st.NewWriter(r.project.ID).Save(t.Context(), []*ci.Delivery{d}))
+		storetest.Must(rundb.NewWriter(r.st, r.project.ID).Save(t.Context(), []*ci.Delivery{d}))
 		replayed := 0
 		r.judge(func(h verdict.History) verdict.Judgement {
 			replayed += len(h.Runs)
@@ -178,7 +181,7 @@ func BenchmarkJudging(b *testing.B) {
 	for _, runs := range []int{4000, 40_000} {
 		b.Run(fmt.Sprint(runs), func(b *testing.B) {
 			st, project := storetest.New(b)
-			r, random := results{b, st, project}, rand.New(rand.NewPCG(1, 1))
+			r, random := results{t: b, st: st, project: project}, rand.New(rand.NewPCG(1, 1))
 			var builds []*ci.Delivery
 			var last time.Time
 			for n := range runs {
@@ -193,7 +196,7 @@ func BenchmarkJudging(b *testing.B) {
 				last = firstStart.Add(time.Duration(n+1-runs) * 15 * time.Minute)
 				d.Run.Started, d.Fingerprint = last, ""
 				if builds = append(builds, d); len(builds) == 1000 {
-					storetest.Must(st.NewWriter(project.ID).Save(b.Context(), builds))
+					storetest.Must(rundb.NewWriter(st, project.ID).Save(b.Context(), builds))
 					builds = nil
 				}
 			}
@@ -207,9 +210,9 @@ func BenchmarkJudging(b *testing.B) {
 				b.Run(way.name, func(b *testing.B) {
 					judgeFrom := func(from time.Time) {
 						storetest.Must(st.Exec(b.Context(), `UPDATE histories SET judge_from = $1`, from))
-						results{b, st, project}.judge(verdict.Judge)
+						results{t: b, st: st, project: project}.judge(verdict.Judge)
 					}
-					st.SetHorizon(way.horizon)
+					st.Horizon = way.horizon
 					judgeFrom(time.Time{})
 					for b.Loop() {
 						judgeFrom(way.from)

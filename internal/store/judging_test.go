@@ -11,6 +11,7 @@ import (
 	"github.com/flakeline/flakeline/internal/ci/sourcestate"
 	"github.com/flakeline/flakeline/internal/demo/simulate"
 	"github.com/flakeline/flakeline/internal/query"
+	"github.com/flakeline/flakeline/internal/store/sourcedb"
 	"github.com/flakeline/flakeline/internal/testkit/storetest"
 )
 
@@ -46,7 +47,7 @@ func TestRunsOfOneInstantAreOrderedByBuild(t *testing.T) {
 func TestDeletingBuildsUndoesTheirVerdict(t *testing.T) {
 	r := newResults(t)
 	r.deliver(strip("..........FFFF")...)
-	if err := r.st.ChangeBuilds(t.Context(), r.project.ID, "unit", sourcestate.Changes{Withdrawn: []string{"10", "11", "12", "13"}}); err != nil {
+	if err := sourcedb.ChangeBuilds(t.Context(), r.st, r.project.ID, "unit", sourcestate.Changes{Withdrawn: []string{"10", "11", "12", "13"}}); err != nil {
 		t.Fatal(err)
 	}
 	r.deliver()

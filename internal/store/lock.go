@@ -56,9 +56,9 @@ func (s *Store) TryLock(ctx context.Context, name string, work func() error) err
 // CheckLock makes sure that a lock which the caller took is still its own. It is lost when the connection breaks.
 func (s *Store) CheckLock(name string) error { return s.locks.check(name) }
 
-// changeResults runs work in a transaction that no other change to the project's results, clusters
+// ChangeResults runs work in a transaction that no other change to the project's results, clusters
 // or states overlaps. Readers are not held up.
-func (s *Store) changeResults(ctx context.Context, projectID int32, work func(pgx.Tx) error) error {
+func (s *Store) ChangeResults(ctx context.Context, projectID int32, work func(pgx.Tx) error) error {
 	// Waiting here first keeps the waiters of one project from taking every connection.
 	stored, _ := s.turns.LoadOrStore(projectID, make(chan struct{}, 1))
 	turn := stored.(chan struct{})

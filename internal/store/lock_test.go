@@ -11,6 +11,7 @@ import (
 	"testing"
 
 	"github.com/flakeline/flakeline/internal/store"
+	"github.com/flakeline/flakeline/internal/store/schema"
 	"github.com/flakeline/flakeline/internal/testkit/pgtest"
 	"github.com/flakeline/flakeline/internal/testkit/storetest"
 )
@@ -111,7 +112,7 @@ func TestALockIsKeptUntilItsConnectionBreaks(t *testing.T) {
 
 func TestALockNeverTakesAPoolersLastConnection(t *testing.T) {
 	database := pgtest.URL(t)
-	storetest.Must(store.Open(t.Context(), database)).Close()
+	storetest.Must(schema.Open(t.Context(), database)).Close()
 	address := storetest.Must(url.Parse(pgtest.PgBouncer(t, database, "transaction", "default_pool_size = 1")))
 	address.RawQuery += "&connect_timeout=3"
 	st := storetest.Must(store.Connect(t.Context(), address.String()))

@@ -8,7 +8,9 @@ import (
 	"time"
 
 	"github.com/flakeline/flakeline/internal/ci"
-	"github.com/flakeline/flakeline/internal/store"
+	"github.com/flakeline/flakeline/internal/store/historydb"
+	"github.com/flakeline/flakeline/internal/store/issuedb"
+	"github.com/flakeline/flakeline/internal/store/rundb"
 	"github.com/flakeline/flakeline/internal/testkit/storetest"
 	"github.com/flakeline/flakeline/internal/verdict/signal"
 )
@@ -25,7 +27,7 @@ func push(n int, branch string, attempts ...string) *ci.Delivery {
 // places describes each history with its builds.
 func (r results) places() []string {
 	builds := map[string][]string{}
-	for _, run := range slices.Backward(storetest.Must(r.st.Runs(r.t.Context(), r.scope(time.Time{}), store.RunFilter{Limit: 1000}))) {
+	for _, run := range slices.Backward(storetest.Must(historydb.Runs(r.t.Context(), r.st, r.scope(time.Time{}), historydb.RunFilter{Limit: 1000}))) {
 		name := run.Job + map[bool]string{false: " on ", true: " against "}[run.Presubmit] + run.Branch
 		builds[name] = append(builds[name], run.Build)
 	}
@@ -77,14 +79,14 @@ func TestSortingFollowsTheGuessTheMirrorAndTheConfig(t *testing.T) {
 	r.deliver(push(4, "wip", voucherFault), push(5, "wip", voucherFault), push(6, "wip", voucherFault))
 	wantEqual(t, r.places(), []string{"unit against wip [2 3]", "unit on wip [1 4 5 6]"})
 
-	storetest.Must(r.st.EnsureRepo(t.Context(), r.project.ID, ci.Repo{ID: 1, Name: "o/r", DefaultBranch: "next"}))
+	storetest.Must(issuedb.EnsureRepo(t.Context(), r.st, r.project.ID, ci.Repo{ID: 1, Name: "o/r", DefaultBranch: "next"}))
 	r.deliver()
 	asChange := []string{"unit Pays: passing, 0/0/2", "unit Pays: passing, 0/3/4"}
 	wantEqual(t, r.places(), []string{"unit against next [1 4 5 6]", "unit on next [2 3]"})
 	r.wantTests(asChange...)
 
 	for _, patterns := range [][]string{{"w?p"}, nil} {
-		if err := r.st.SetMainlinePatterns(t.Context(), r.project.ID, patterns); err != nil {
+		if err := rundb.SetMainlinePatterns(t.Context(), r.st, r.project.ID, patterns); err != nil {
 			t.Fatal(err)
 		}
 		if r.deliver(); patterns != nil {
@@ -111,7 +113,7 @@ func TestOneChangeAloneReachesNeitherSignalNorBot(t *testing.T) {
 		t.Errorf("got %+v", report)
 	}
 	// Named in a set, a job that no mainline has run vouches for nothing.
-	if err := r.st.SetSignal(t.Context(), r.project.ID, signal.Settings{Sets: []signal.Set{{Name: "named", Blocking: []string{"only-branches"}}}}, nil); err != nil {
+	if err := rundb.SetSignal(t.Context(), r.st, r.project.ID, signal.Settings{Sets: []signal.Set{{Name: "named", Blocking: []string{"only-branches"}}}}, nil); err != nil {
 		t.Fatal(err)
 	}
 	if report := storetest.Must(storetest.Query(r.st).Signal(t.Context(), r.project, "", time.Time{}, firstStart)); report.Jobs[0].Runs != 0 || report.Jobs[0].State != signal.Stale {
@@ -126,7 +128,7 @@ func TestOneChangeAloneReachesNeitherSignalNorBot(t *testing.T) {
 	r.deliver(push(22, "unrelated", voucherFault))
 	wantEqual(t, r.witnesses(), []int{2})
 
-	found := storetest.Must(r.st.Runs(t.Context(), r.scope(time.Time{}), store.RunFilter{Branch: "unrelated", Limit: 10}))
+	found := storetest.Must(historydb.Runs(t.Context(), r.st, r.scope(time.Time{}), historydb.RunFilter{Branch: "unrelated", Limit: 10}))
 	if len(found) != 1 || !found[0].Pushed() || found[0].Branch != "main" || !found[0].Change().Same(ci.Change{Heads: []string{"commit22"}}) {
 		t.Errorf("got %+v", found)
 	}

@@ -8,7 +8,9 @@ import (
 
 	"github.com/pressly/goose/v3"
 
-	"github.com/flakeline/flakeline/internal/store"
+	"github.com/flakeline/flakeline/internal/store/historydb"
+	"github.com/flakeline/flakeline/internal/store/schema"
+	"github.com/flakeline/flakeline/internal/store/statedb"
 	"github.com/flakeline/flakeline/internal/testkit/pgtest"
 	"github.com/flakeline/flakeline/internal/testkit/storetest"
 	"github.com/flakeline/flakeline/migrations"
@@ -52,19 +54,19 @@ func TestAnUpgradeSortsStoredRunsByMainline(t *testing.T) {
 	storetest.Must(old.UpTo(t.Context(), 19))
 	storetest.Must(db.ExecContext(t.Context(), branchesOfSchema19))
 
-	st := storetest.Must(store.Open(t.Context(), url))
+	st := storetest.Must(schema.Open(t.Context(), url))
 	defer st.Close()
-	r := results{t, st, storetest.Must(st.Project(t.Context(), "default"))}
-	if storetest.Must(st.Vitals(t.Context(), r.project.ID)).Unjudged == 0 {
+	r := results{t: t, st: st, project: storetest.Must(st.Project(t.Context(), "default"))}
+	if storetest.Must(statedb.AnalysisLag(t.Context(), st, r.project.ID)).Unjudged == 0 {
 		t.Error("the sorting is not counted as work that waits")
 	}
 	r.deliver()
-	wantEqual(t, storetest.Must(st.Vitals(t.Context(), r.project.ID)).Unjudged, 0)
+	wantEqual(t, storetest.Must(statedb.AnalysisLag(t.Context(), st, r.project.ID)).Unjudged, 0)
 	wantEqual(t, r.places(), []string{"CI / unit against main [4 5 6 7 8 9 10 11]", "CI / unit on main [1 2 3]"})
 	wantEqual(t, r.totals(), "11 runs: 0 passed, 8 failed, 0 skipped, 0 unreadable")
 	wantEqual(t, len(r.failures()), 8)
 	var changes []string
-	for _, run := range storetest.Must(st.Runs(t.Context(), r.scope(time.Time{}), store.RunFilter{Limit: 6})) {
+	for _, run := range storetest.Must(historydb.Runs(t.Context(), st, r.scope(time.Time{}), historydb.RunFilter{Limit: 6})) {
 		changes = append(changes, fmt.Sprint(run.Kind, run.Pulls, run.HeadBranch))
 	}
 	wantEqual(t, changes, []string{"presubmit[7]fork:fix", "batch[4]", "postsubmit[]wip", "postsubmit[]wip", "postsubmit[]wip", "presubmit[]"})

@@ -8,6 +8,7 @@ import (
 
 	"github.com/flakeline/flakeline/internal/demo/simulate"
 	"github.com/flakeline/flakeline/internal/store"
+	"github.com/flakeline/flakeline/internal/store/schema"
 	"github.com/flakeline/flakeline/internal/testkit/pgtest"
 	"github.com/flakeline/flakeline/internal/testkit/storetest"
 )
@@ -17,7 +18,7 @@ func TestProcessesThatStartAtOnceMigrateOnce(t *testing.T) {
 	var starts sync.WaitGroup
 	for range 4 {
 		starts.Go(func() {
-			st, err := store.Open(t.Context(), url)
+			st, err := schema.Open(t.Context(), url)
 			if err != nil {
 				t.Error(err)
 				return
@@ -33,17 +34,17 @@ func TestProcessesThatStartAtOnceMigrateOnce(t *testing.T) {
 
 func TestANewerDatabaseIsRefused(t *testing.T) {
 	url := pgtest.URL(t)
-	st := storetest.Must(store.Open(t.Context(), url))
+	st := storetest.Must(schema.Open(t.Context(), url))
 	storetest.Must(st.Exec(t.Context(), `INSERT INTO flakeline_migrations (version_id, is_applied) VALUES (9999, true)`))
 	st.Close()
-	if _, err := store.Open(t.Context(), url); err == nil || !strings.Contains(err.Error(), "schema version 9999") {
+	if _, err := schema.Open(t.Context(), url); err == nil || !strings.Contains(err.Error(), "schema version 9999") {
 		t.Errorf("got %v", err)
 	}
 }
 
 func TestAWrongURLIsOneLineWithoutItsPassword(t *testing.T) {
 	for _, url := range []string{"postgres://u:hunter2@host:port/db", "postgres://u:hunter2@/db?host=" + t.TempDir()} {
-		if _, err := store.Open(t.Context(), url); err == nil || strings.Contains(err.Error(), "hunter2") || strings.Contains(err.Error(), "\n") {
+		if _, err := schema.Open(t.Context(), url); err == nil || strings.Contains(err.Error(), "hunter2") || strings.Contains(err.Error(), "\n") {
 			t.Errorf("%s: got %v", url, err)
 		}
 	}

@@ -7,6 +7,8 @@ import (
 
 	"github.com/flakeline/flakeline/internal/ci"
 	"github.com/flakeline/flakeline/internal/query"
+	"github.com/flakeline/flakeline/internal/store/rundb"
+	"github.com/flakeline/flakeline/internal/store/statedb"
 	"github.com/flakeline/flakeline/internal/testkit/storetest"
 	"github.com/flakeline/flakeline/internal/verdict"
 )
@@ -25,9 +27,9 @@ func TestRunsJudgedBeforeTheirFailuresWerePlacedAreJudgedAgain(t *testing.T) {
 	inTurn.deliver(deliveries...)
 
 	early := inTurn.sibling("early")
-	storetest.Must(early.st.NewWriter(early.project.ID).Save(t.Context(), deliveries))
-	for _, history := range storetest.Must(early.st.UnjudgedHistories(t.Context(), early.project.ID)) {
-		if err := early.st.JudgeHistory(t.Context(), early.project.ID, history, verdict.Judge); err != nil {
+	storetest.Must(rundb.NewWriter(early.st, early.project.ID).Save(t.Context(), deliveries))
+	for _, history := range storetest.Must(statedb.UnjudgedHistories(t.Context(), early.st, early.project.ID)) {
+		if err := statedb.JudgeHistory(t.Context(), early.st, early.project.ID, history, verdict.Judge); err != nil {
 			t.Fatal(err)
 		}
 	}

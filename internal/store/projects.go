@@ -20,7 +20,7 @@ type Project struct {
 
 // EnsureProject returns the project of that name, creating it if need be.
 func (s *Store) EnsureProject(ctx context.Context, name string) (Project, error) {
-	return queryOne[Project](ctx, s, `
+	return One[Project](ctx, s, `
 		INSERT INTO projects (name) VALUES ($1)
 		ON CONFLICT (name) DO UPDATE SET name = excluded.name
 		RETURNING id, name, simulated`, name)
@@ -28,12 +28,12 @@ func (s *Store) EnsureProject(ctx context.Context, name string) (Project, error)
 
 // Project returns the project of that name, or ErrNotFound.
 func (s *Store) Project(ctx context.Context, name string) (Project, error) {
-	return queryOne[Project](ctx, s, `SELECT id, name, simulated FROM projects WHERE name = $1`, Storable(name))
+	return One[Project](ctx, s, `SELECT id, name, simulated FROM projects WHERE name = $1`, Storable(name))
 }
 
 // Projects lists every project by name.
 func (s *Store) Projects(ctx context.Context) ([]Project, error) {
-	return queryAll[Project](ctx, s, `SELECT id, name, simulated FROM projects ORDER BY name`)
+	return All[Project](ctx, s, `SELECT id, name, simulated FROM projects ORDER BY name`)
 }
 
 // ReadableProjects lists those that rights allow to be read.
@@ -51,7 +51,7 @@ func (s *Store) NewSimulatedProject(ctx context.Context, name string) (project P
 	if err != nil {
 		return project, err
 	}
-	err = s.changeResults(ctx, old.ID, func(tx pgx.Tx) error {
+	err = s.ChangeResults(ctx, old.ID, func(tx pgx.Tx) error {
 		var holdsData bool
 		err := tx.QueryRow(ctx, `
 			SELECT NOT simulated AND EXISTS (SELECT FROM jobs WHERE project_id = p.id UNION ALL SELECT FROM repos WHERE project_id = p.id)
@@ -66,7 +66,7 @@ func (s *Store) NewSimulatedProject(ctx context.Context, name string) (project P
 		if err != nil {
 			return err
 		}
-		project, err = queryOne[Project](ctx, tx, `INSERT INTO projects (name, simulated) VALUES ($1, true) RETURNING id, name, simulated`, name)
+		project, err = One[Project](ctx, tx, `INSERT INTO projects (name, simulated) VALUES ($1, true) RETURNING id, name, simulated`, name)
 		if err != nil {
 			return err
 		}
@@ -76,4 +76,16 @@ func (s *Store) NewSimulatedProject(ctx context.Context, name string) (project P
 		return deleteProject(ctx, tx, old)
 	})
 	return project, err
+}
+
+// DeleteProject removes all that is stored of a project, its tokens too.
+func (s *Store) DeleteProject(ctx context.Context, project Project) error {
+	return s.ChangeResults(ctx, project.ID, func(tx pgx.Tx) error { return deleteProject(ctx, tx, project) })
+}
+
+func deleteProject(ctx context.Context, tx pgx.Tx, project Project) error {
+	var statements pgx.Batch
+	statements.Queue(`DELETE FROM history_tests WHERE history_id IN (SELECT id FROM histories WHERE project_id = $1)`, project.ID)
+	statements.Queue(`DELETE FROM projects WHERE id = $1`, project.ID)
+	return tx.SendBatch(ctx, &statements).Close()
 }

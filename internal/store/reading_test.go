@@ -9,7 +9,11 @@ import (
 	"github.com/flakeline/flakeline/internal/cluster/curation"
 	"github.com/flakeline/flakeline/internal/query"
 	"github.com/flakeline/flakeline/internal/query/cache"
-	"github.com/flakeline/flakeline/internal/store"
+	"github.com/flakeline/flakeline/internal/store/clusterdb"
+	"github.com/flakeline/flakeline/internal/store/historydb"
+	"github.com/flakeline/flakeline/internal/store/issuedb"
+	"github.com/flakeline/flakeline/internal/store/rundb"
+	"github.com/flakeline/flakeline/internal/store/statedb"
 	"github.com/flakeline/flakeline/internal/testkit/storetest"
 )
 
@@ -18,7 +22,9 @@ func TestAPinnedReaderSeesNoLaterRunUntilItsRelease(t *testing.T) {
 	r.deliver(build(1, reportOf("a.xml", "TestA")))
 	scope := r.scope(firstStart.AddDate(0, 0, 1))
 	ctx, release := cache.Pin(t.Context())
-	runs := func(scope store.Scope) int { return storetest.Must(storetest.Query(r.st).CountRuns(ctx, scope)).Runs }
+	runs := func(scope historydb.Scope) int {
+		return storetest.Must(storetest.Query(r.st).CountRuns(ctx, scope)).Runs
+	}
 	wantEqual(t, runs(scope), 1)
 	r.deliver(build(2, reportOf("a.xml", "TestA")))
 	wantEqual(t, storetest.Must(storetest.Query(r.st).CountRuns(t.Context(), scope)).Runs, 2)
@@ -54,14 +60,14 @@ func TestAJudgedRunIsWaitedForInALargeIngestOnlyIfItsCodeRanAgain(t *testing.T) 
 	r.deliver(on("aaa", build(1, reportOf("a.xml", "TestA: no route"))), on("bbb", build(2, reportOf("a.xml", "TestA: no route"))))
 	waited := func(few int) (builds []string) {
 		for _, build := range []string{"1", "2", "3"} {
-			if id, err := r.st.FindRun(t.Context(), r.project.ID, "unit", build); err == nil && storetest.Must(r.st.Unjudged(t.Context(), id, few)) {
+			if id, err := historydb.FindRun(t.Context(), r.st, r.project.ID, "unit", build); err == nil && storetest.Must(statedb.Unjudged(t.Context(), r.st, id, few)) {
 				builds = append(builds, build)
 			}
 		}
 		return builds
 	}
 	wantEqual(t, waited(1), nil)
-	storetest.Must(r.st.NewWriter(r.project.ID).Save(t.Context(), []*ci.Delivery{on("bbb", build(3, reportOf("a.xml", "TestA")))}))
+	storetest.Must(rundb.NewWriter(r.st, r.project.ID).Save(t.Context(), []*ci.Delivery{on("bbb", build(3, reportOf("a.xml", "TestA")))}))
 	wantEqual(t, waited(1), []string{"1", "2", "3"})
 	wantEqual(t, waited(0), []string{"2", "3"})
 }
@@ -71,13 +77,13 @@ func TestALongListOfClustersFindsTheSameIssuesInItsOwnProject(t *testing.T) {
 	ids := map[int32]int64{}
 	for _, own := range []results{r, r.sibling("other")} {
 		own.deliver(build(1, reportOf("a.xml", "TestA: the disk is full")))
-		own.must(own.st.PutRule(t.Context(), own.project.ID, curation.Rule{Name: "disk", Condition: curation.Condition{Text: "disk"}, Issue: "example/orchard#7"}))
+		own.must(clusterdb.PutRule(t.Context(), own.st, own.project.ID, curation.Rule{Name: "disk", Condition: curation.Condition{Text: "disk"}, Issue: "example/orchard#7"}))
 		own.deliver()
 		ids[own.project.ID] = storetest.Must(storetest.Query(own.st).Clusters(t.Context(), own.scope(time.Time{}), query.ClusterFilter{Limit: 1}))[0].ID
 	}
 	id := ids[r.project.ID]
-	want := map[int64][]store.Issue{id: {{Issue: ci.Issue{Number: 7}, Repo: "example/orchard"}}}
-	wantEqual(t, storetest.Must(r.st.ClusterIssues(t.Context(), r.project.ID, []int64{id})), want)
-	wantEqual(t, storetest.Must(r.st.ClusterIssues(t.Context(), r.project.ID, append(make([]int64, 5000), id))), want)
-	wantEqual(t, len(storetest.Must(r.st.ClusterIssues(t.Context(), r.project.ID, nil))), 0)
+	want := map[int64][]issuedb.Issue{id: {{Issue: ci.Issue{Number: 7}, Repo: "example/orchard"}}}
+	wantEqual(t, storetest.Must(issuedb.ClusterIssues(t.Context(), r.st, r.project.ID, []int64{id})), want)
+	wantEqual(t, storetest.Must(issuedb.ClusterIssues(t.Context(), r.st, r.project.ID, append(make([]int64, 5000), id))), want)
+	wantEqual(t, len(storetest.Must(issuedb.ClusterIssues(t.Context(), r.st, r.project.ID, nil))), 0)
 }

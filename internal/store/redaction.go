@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/flakeline/flakeline/internal/ci"
+	"github.com/flakeline/flakeline/internal/cluster/curation"
 	"github.com/flakeline/flakeline/internal/report/upload"
 	"github.com/flakeline/flakeline/internal/text/redact"
 )
@@ -18,7 +19,7 @@ type Names struct{ Key redact.Key }
 
 // NamesOf gives each project a key of its own, or one who may upload to one could test guesses at another's secrets.
 func (s *Store) NamesOf(projectID int32) Names {
-	return Names{binary.BigEndian.AppendUint32(slices.Clip(s.redactionKey), uint32(projectID))}
+	return Names{binary.BigEndian.AppendUint32(slices.Clip(s.RedactionKey), uint32(projectID))}
 }
 
 // StoredName is a name or an address as the project stores it: with a mark in the place of each secret.
@@ -27,25 +28,25 @@ func (s *Store) StoredName(projectID int32, name string) string { return s.Names
 func (n Names) Of(name string) string { return n.Key.Name(Storable(name)) }
 
 // List is nil for nil.
-func (n Names) List(all []string) []string { return mapped(all, n.Of) }
+func (n Names) List(all []string) []string { return Mapped(all, n.Of) }
 
 // Forms are what to look for: a part of a name may read as a secret when the whole name does not.
 func (n Names) Forms(part string) []string {
 	return slices.Compact([]string{Storable(part), n.Of(part)})
 }
 
-func (n Names) inJSON(value any) (json.RawMessage, error) {
+func (n Names) InJSON(value any) (json.RawMessage, error) {
 	document, err := json.Marshal(value)
 	return json.RawMessage(redact.InJSON(string(document), n.Key.Name)), err
 }
 
-// run cleans what came from file names and metadata, where any bytes can stand.
-func (n Names) run(run ci.Run) ci.Run {
+// Run cleans what came from file names and metadata, where any bytes can stand.
+func (n Names) Run(run ci.Run) ci.Run {
 	for _, name := range []*string{&run.Job, &run.Build, &run.Commit, &run.Branch, &run.HeadBranch, &run.DefaultBranch, &run.URL, &run.Location} {
 		*name = n.Of(*name)
 	}
 	run.Repo = Storable(run.Repo)
-	run.Pulls = mapped(run.Pulls, func(pull ci.Pull) ci.Pull { return ci.Pull{Number: pull.Number, Head: n.Of(pull.Head)} })
+	run.Pulls = Mapped(run.Pulls, func(pull ci.Pull) ci.Pull { return ci.Pull{Number: pull.Number, Head: n.Of(pull.Head)} })
 	if run.Boards != nil {
 		boards := *run.Boards
 		boards.Tab, boards.Dashboards, run.Boards = n.Of(boards.Tab), n.List(boards.Dashboards), &boards
@@ -53,11 +54,11 @@ func (n Names) run(run ci.Run) ci.Run {
 	return run
 }
 
-// report leaves the attempts as they are. Only the few names that are new, or have failed, are worth the time.
-func (n Names) report(r ci.Report) ci.Report {
-	r.Shard, r.Path, r.Leg, r.Version = n.shard(r.Shard), n.Of(r.Path), n.Of(r.Leg), Storable(r.Version)
-	r.Problem, r.Unfinished, r.Warnings = Redacted(r.Problem), Redacted(r.Unfinished), mapped(r.Warnings, Redacted)
-	r.EmptySuites, r.StoppedSuites = n.List(r.EmptySuites), mapped(r.StoppedSuites, n.Stop)
+// Report leaves the attempts as they are. Only the few names that are new, or have failed, are worth the time.
+func (n Names) Report(r ci.Report) ci.Report {
+	r.Shard, r.Path, r.Leg, r.Version = n.Shard(r.Shard), n.Of(r.Path), n.Of(r.Leg), Storable(r.Version)
+	r.Problem, r.Unfinished, r.Warnings = Redacted(r.Problem), Redacted(r.Unfinished), Mapped(r.Warnings, Redacted)
+	r.EmptySuites, r.StoppedSuites = n.List(r.EmptySuites), Mapped(r.StoppedSuites, n.Stop)
 	homes := ci.SuiteHomes{}
 	for pkg, suites := range r.SuiteHomes {
 		homes[n.Of(pkg)] = n.List(suites)
@@ -66,8 +67,8 @@ func (n Names) report(r ci.Report) ci.Report {
 	return r
 }
 
-// shard keeps the slot that an upload has added.
-func (n Names) shard(shard string) string {
+// Shard keeps the slot that an upload has added.
+func (n Names) Shard(shard string) string {
 	own := upload.ShardOf(shard)
 	return n.Of(own) + Storable(shard[len(own):])
 }
@@ -81,10 +82,53 @@ func (n Names) Stop(raw ci.Stop) ci.Stop {
 	return stop
 }
 
-func mapped[T any](all []T, change func(T) T) []T {
+func Mapped[T any](all []T, change func(T) T) []T {
 	all = slices.Clone(all)
 	for i := range all {
 		all[i] = change(all[i])
 	}
 	return all
+}
+
+// StorableRun also reads the run's ref.
+func (n Names) StorableRun(run ci.Run) ci.Run {
+	run.Try = max(run.Try, 1)
+	run.Started, run.Finished = StorableTime(run.Started), StorableTime(run.Finished)
+	return n.Run(run).ResolveRef()
+}
+
+func (n Names) Condition(c curation.Condition) curation.Condition {
+	return curation.Condition{Text: redact.Regexp(c.Text), Test: n.Key.Glob(c.Test), Job: n.Key.Glob(c.Job)}
+}
+
+// ConditionFor is condition, given failures that it matched before they were redacted. Those show the secrets that
+// it names without a key. These are replaced only if it then matches all of the failures again.
+func (n Names) ConditionFor(c curation.Condition, failures []curation.Failure) curation.Condition {
+	stored := Mapped(failures, func(f curation.Failure) curation.Failure {
+		return curation.Failure{Job: n.Of(f.Job), Suite: n.Of(f.Suite), Test: n.Of(f.Test), Text: redact.Text(f.Text)}
+	})
+	c = n.Condition(c)
+	matcher, _ := c.Compile() // It was checked before it was stored.
+	mended := c
+	for i, f := range stored {
+		if !matcher.MatchesJob(f.Job) {
+			mended.Job = n.Key.GlobFor(mended.Job, failures[i].Job)
+		}
+		if !matcher.MatchesTest(f.Suite, f.Test) {
+			mended.Test = n.Key.GlobFor(n.Key.GlobFor(mended.Test, failures[i].Suite), failures[i].Test)
+		}
+		if !matcher.MatchesText(f.Text) {
+			mended.Text = redact.RegexpFor(mended.Text, failures[i].Text)
+		}
+	}
+	matcher, err := mended.Compile()
+	if err != nil || slices.ContainsFunc(stored, func(f curation.Failure) bool { return !matcher.Matches(f) }) {
+		return c
+	}
+	return mended
+}
+
+// StoredCondition is a rule's condition as the project stores it, which matches redacted names and texts.
+func (s *Store) StoredCondition(projectID int32, c curation.Condition) curation.Condition {
+	return s.NamesOf(projectID).Condition(c)
 }

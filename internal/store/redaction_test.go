@@ -14,7 +14,11 @@ import (
 	"github.com/flakeline/flakeline/internal/cluster/curation"
 	"github.com/flakeline/flakeline/internal/pipeline"
 	"github.com/flakeline/flakeline/internal/query"
-	"github.com/flakeline/flakeline/internal/store"
+	"github.com/flakeline/flakeline/internal/store/botdb"
+	"github.com/flakeline/flakeline/internal/store/clusterdb"
+	"github.com/flakeline/flakeline/internal/store/historydb"
+	"github.com/flakeline/flakeline/internal/store/rundb"
+	"github.com/flakeline/flakeline/internal/store/schema"
 	"github.com/flakeline/flakeline/internal/testkit/storetest"
 )
 
@@ -29,8 +33,8 @@ func buildOf(n int, attempts ...string) *ci.Delivery {
 
 func (r results) deleteBuild(n int) {
 	r.t.Helper()
-	id := storetest.Must(r.st.FindRun(r.t.Context(), r.project.ID, "unit", fmt.Sprint(n)))
-	if err := r.st.DeleteRun(r.t.Context(), r.project.ID, id); err != nil {
+	id := storetest.Must(historydb.FindRun(r.t.Context(), r.st, r.project.ID, "unit", fmt.Sprint(n)))
+	if err := rundb.DeleteRun(r.t.Context(), r.st, r.project.ID, id); err != nil {
 		r.t.Fatal(err)
 	}
 }
@@ -66,7 +70,7 @@ func TestADeletedRunLeavesNoText(t *testing.T) {
 			r.redraft()
 			clusters := r.clusterIDs()
 			wantEqual(t, storetest.Must(storetest.Query(r.st).ClustersHolding(t.Context(), r.project.ID, word, 9)), clusters)
-			wantEqual(t, len(storetest.Must(r.st.Drafts(t.Context(), r.project.ID))), 1)
+			wantEqual(t, len(storetest.Must(botdb.Drafts(t.Context(), r.st, r.project.ID))), 1)
 			r.deleteBuild(1)
 			wantEqual(t, storetest.Holding(t, r.st, strings.ToLower(word)+`\b`), nil)
 			wantEqual(t, storetest.Must(storetest.Query(r.st).ClustersHolding(t.Context(), r.project.ID, word, 9)), []int64{})
@@ -103,11 +107,11 @@ func TestANamedClusterOutlivesItsText(t *testing.T) {
 	r := newResults(t)
 	r.deliver(buildOf(1, "a: "+refused+"Quillfeather", "b"), buildOf(2, "a", "b"))
 	clusters := r.clusterIDs()
-	if err := r.st.RenameCluster(t.Context(), r.project.ID, clusters[0], "Logins"); err != nil {
+	if err := clusterdb.RenameCluster(t.Context(), r.st, r.project.ID, clusters[0], "Logins"); err != nil {
 		t.Fatal(err)
 	}
 	for _, n := range []int{3, 4} {
-		storetest.Must(r.st.DeleteJob(t.Context(), r.project.ID, "unit"))
+		storetest.Must(rundb.DeleteJob(t.Context(), r.st, r.project.ID, "unit"))
 		wantEqual(t, storetest.Holding(t, r.st, "quillfeather"), nil)
 		r.deliver(buildOf(n, "a: "+refused+"Quillfeather", "b"))
 		wantEqual(t, r.clusterIDs(), clusters)
@@ -137,25 +141,25 @@ func TestNamesThatDifferInASecretStayTwo(t *testing.T) {
 	if name := "password=Zq8five"; r.st.StoredName(r.project.ID, name) == r.st.StoredName(other.project.ID, name) {
 		t.Error("two projects share a mark")
 	}
-	run := storetest.Must(r.st.FindJob(t.Context(), r.project.ID, secretBuild(9, "db password=Zq8five").Run))
+	run := storetest.Must(rundb.FindJob(t.Context(), r.st, r.project.ID, secretBuild(9, "db password=Zq8five").Run))
 	failure := query.CheckedFailure{Attempt: secretBuild(9, "").Reports[0].Attempts[0]}
 	checked := storetest.Must(storetest.Query(r.st).Check(t.Context(), r.project, query.CheckRequest{Run: run, Failures: []query.CheckedFailure{failure}}))
 	if answer := string(storetest.Must(json.Marshal(checked))); checked[0].Blame != "already_broken" || strings.Contains(answer, "Zq8") {
 		t.Error(answer)
 	}
-	wantEqual(t, storetest.Must(r.st.DeleteJob(t.Context(), r.project.ID, "db password=Zq8six")), 3)
+	wantEqual(t, storetest.Must(rundb.DeleteJob(t.Context(), r.st, r.project.ID, "db password=Zq8six")), 3)
 }
 
 func TestARestoreKeepsTheMarks(t *testing.T) {
 	r := newResults(t)
 	var backup bytes.Buffer
-	storetest.Must(r.st.Backup(t.Context(), &backup))
+	storetest.Must(schema.Backup(t.Context(), r.st, &backup))
 	// This database has been opened, and so has a key of its own.
 	fresh := newResults(t)
 	if err := fresh.st.DeleteProject(t.Context(), fresh.project); err != nil {
 		t.Fatal(err)
 	}
-	if err := fresh.st.Restore(t.Context(), storetest.Must(zip.NewReader(bytes.NewReader(backup.Bytes()), int64(backup.Len())))); err != nil {
+	if err := schema.Restore(t.Context(), fresh.st, storetest.Must(zip.NewReader(bytes.NewReader(backup.Bytes()), int64(backup.Len())))); err != nil {
 		t.Fatal(err)
 	}
 	wantEqual(t, fresh.st.StoredName(r.project.ID, "password=Zq8"), r.st.StoredName(r.project.ID, "password=Zq8"))
@@ -181,7 +185,7 @@ func TestFiltersTakeNamesAsCIWritesThem(t *testing.T) {
 		return storetest.Must(storetest.Query(r.st).Find(t.Context(), r.project, text))
 	}
 	wantEqual(t, []int{len(find(test).Tests), len(find(job).Jobs), len(find("as --password Zq8three was").Clusters)}, []int{1, 1, 1})
-	grid := storetest.Must(storetest.Query(r.st).Grid(t.Context(), r.scope(time.Time{}), find(job).Jobs[0], store.GridWindow{Query: test, Runs: 9, Rows: 9}))
+	grid := storetest.Must(storetest.Query(r.st).Grid(t.Context(), r.scope(time.Time{}), find(job).Jobs[0], historydb.GridWindow{Query: test, Runs: 9, Rows: 9}))
 	wantEqual(t, len(grid.Rows), 1)
 }
 
@@ -193,11 +197,11 @@ var secretRules = []curation.Condition{
 func (r results) wantClaimed(rule curation.Condition) {
 	r.t.Helper()
 	r.deliver(secretBuild(1, "db password=Zq8five"), buildOf(1, "connect[pg://app:Zq8two@db]: the disk is full"))
-	storetest.Must(r.st.ApplyRules(r.t.Context(), r.project.ID))
-	stored := storetest.Must(r.st.Rules(r.t.Context(), r.project.ID))[0]
-	wantEqual(r.t, storetest.Must(r.st.Claims(r.t.Context(), r.project.ID, stored.ClusterID)), []store.Claim{{Rule: "r", ClusterID: stored.ClusterID, Failures: 1}})
+	storetest.Must(clusterdb.ApplyRules(r.t.Context(), r.st, r.project.ID))
+	stored := storetest.Must(clusterdb.Rules(r.t.Context(), r.st, r.project.ID))[0]
+	wantEqual(r.t, storetest.Must(clusterdb.Claims(r.t.Context(), r.st, r.project.ID, stored.ClusterID)), []clusterdb.Claim{{Rule: "r", ClusterID: stored.ClusterID, Failures: 1}})
 	wantEqual(r.t, stored.Condition, r.st.StoredCondition(r.project.ID, rule))
-	pattern := storetest.Must(r.st.Cluster(r.t.Context(), r.project.ID, stored.ClusterID)).Pattern
+	pattern := storetest.Must(clusterdb.GetCluster(r.t.Context(), r.st, r.project.ID, stored.ClusterID)).Pattern
 	wantEqual(r.t, pattern[strings.Index(pattern, " ")+1:], stored.Text+stored.Test+stored.Job)
 	wantEqual(r.t, storetest.Holding(r.t, r.st, "zq8"), nil)
 }
@@ -205,7 +209,7 @@ func (r results) wantClaimed(rule curation.Condition) {
 func TestARuleLosesItsSecretsAndStillMatches(t *testing.T) {
 	for _, rule := range secretRules {
 		r := newResults(t)
-		if err := r.st.PutRule(t.Context(), r.project.ID, curation.Rule{Name: "r", Condition: rule, Title: "Bad password=Zq8title"}); err != nil {
+		if err := clusterdb.PutRule(t.Context(), r.st, r.project.ID, curation.Rule{Name: "r", Condition: rule, Title: "Bad password=Zq8title"}); err != nil {
 			t.Fatal(err)
 		}
 		r.wantClaimed(rule)
@@ -217,7 +221,7 @@ func (r results) upgrade(statements string, args ...any) {
 	r.t.Helper()
 	storetest.Must(r.st.Exec(r.t.Context(), statements, args...))
 	storetest.Must(r.st.Exec(r.t.Context(), `UPDATE redaction SET steps = 0`))
-	if err := r.st.RedactStored(r.t.Context()); err != nil {
+	if err := schema.RedactStored(r.t.Context(), r.st); err != nil {
 		r.t.Fatal(err)
 	}
 }
@@ -272,18 +276,18 @@ func TestAnUpgradeErasesWhatEarlierDeletionsLeft(t *testing.T) {
 
 func TestAnUpgradeLearnsARulesSecretsFromItsFailures(t *testing.T) {
 	r := newResults(t)
-	if err := r.st.PutRule(t.Context(), r.project.ID, curation.Rule{Name: "r", Condition: curation.Condition{Job: "unit"}}); err != nil {
+	if err := clusterdb.PutRule(t.Context(), r.st, r.project.ID, curation.Rule{Name: "r", Condition: curation.Condition{Job: "unit"}}); err != nil {
 		t.Fatal(err)
 	}
 	r.deliver(buildOf(1, "a: refused"))
-	storetest.Must(r.st.ApplyRules(t.Context(), r.project.ID))
+	storetest.Must(clusterdb.ApplyRules(t.Context(), r.st, r.project.ID))
 	r.upgrade(`
 		WITH job AS (UPDATE jobs SET name = 'db password=Zq8five'), test AS (UPDATE tests SET name = 'connect[pg://app:Zq8one@db]'),
 		     text AS (UPDATE signatures SET example = 'login as --password Zq8three was refused')
 		UPDATE rules SET (text, test, job) = ('Zq8three was', 'connect*Zq8one*', '*Zq8five')`)
 	wantEqual(t, storetest.Holding(t, r.st, "zq8"), nil)
 	stored := func(name string) string { return r.st.StoredName(r.project.ID, name) }
-	claim := store.Claimer(storetest.Must(r.st.Rules(t.Context(), r.project.ID)))
+	claim := clusterdb.Claimer(storetest.Must(clusterdb.Rules(t.Context(), r.st, r.project.ID)))
 	for test, want := range map[string]string{"connect[pg://app:Zq8one@db]": "r", "connect[pg://app:Zq8two@db]": ""} {
 		wantEqual(t, claim(curation.Failure{Job: stored("db password=Zq8five"), Test: stored(test), Text: "--password [REDACTED] was refused"}).Name, want)
 	}

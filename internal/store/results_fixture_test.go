@@ -12,6 +12,7 @@ import (
 	"github.com/flakeline/flakeline/internal/ci"
 	"github.com/flakeline/flakeline/internal/query"
 	"github.com/flakeline/flakeline/internal/store"
+	"github.com/flakeline/flakeline/internal/store/historydb"
 	"github.com/flakeline/flakeline/internal/testkit/storetest"
 )
 
@@ -26,11 +27,11 @@ type results struct {
 
 func newResults(t *testing.T) results {
 	st, project := storetest.New(t)
-	return results{t, st, project}
+	return results{t: t, st: st, project: project}
 }
 
 func (r results) sibling(name string) results {
-	return results{r.t, r.st, storetest.Must(r.st.EnsureProject(r.t.Context(), name))}
+	return results{t: r.t, st: r.st, project: storetest.Must(r.st.EnsureProject(r.t.Context(), name))}
 }
 
 func (r results) deliver(deliveries ...*ci.Delivery) {
@@ -66,8 +67,8 @@ func reportOf(path string, attempts ...string) ci.Report {
 }
 
 // scope covers all time up to to, or up to the newest run for the zero time.
-func (r results) scope(to time.Time) store.Scope {
-	return storetest.Must(r.st.Scope(r.t.Context(), r.project.ID, "", time.Unix(0, 0), to))
+func (r results) scope(to time.Time) historydb.Scope {
+	return storetest.Must(historydb.NewScope(r.t.Context(), r.st, r.project.ID, "", time.Unix(0, 0), to))
 }
 
 func (r results) totals() string {

@@ -11,6 +11,9 @@ import (
 	"github.com/flakeline/flakeline/internal/pipeline"
 	"github.com/flakeline/flakeline/internal/query"
 	"github.com/flakeline/flakeline/internal/store"
+	"github.com/flakeline/flakeline/internal/store/issuedb"
+	"github.com/flakeline/flakeline/internal/store/rundb"
+	"github.com/flakeline/flakeline/internal/store/statedb"
 	"github.com/flakeline/flakeline/internal/testkit/storetest"
 	"github.com/flakeline/flakeline/migrations"
 )
@@ -35,8 +38,8 @@ func TestRunsKeptAsEvidenceDoNotBiasJudging(t *testing.T) {
 		builds = append(builds, build(n, reportOf("a", attempts...)))
 	}
 	r.deliver(builds...)
-	repo := storetest.Must(r.st.RepoNamed(ctx, r.project.ID, "example/journal"))
-	storetest.Must(r.st.ImportIssues(ctx, repo, []ci.IssueRecord{{Repo: "example/journal",
+	repo := storetest.Must(issuedb.RepoNamed(ctx, r.st, r.project.ID, "example/journal"))
+	storetest.Must(issuedb.ImportIssues(ctx, r.st, repo, []ci.IssueRecord{{Repo: "example/journal",
 		Issue: ci.Issue{Number: 1, State: "open", Created: firstStart, Title: "Open flakes", Body: "```\n--- FAIL: Open\n    " + checksum + "\n```"}}}))
 	runner := &pipeline.Runner{Store: r.st, Now: time.Now}
 	must := func(err error) {
@@ -56,12 +59,12 @@ func TestRunsKeptAsEvidenceDoNotBiasJudging(t *testing.T) {
 	}
 	whole := states(time.Time{})
 	wantEqual(t, []string{whole["Open"], whole["Close"], whole["Sync"]}, []string{"passing", "broken 49 50", "flaky 20 21"})
-	storetest.Must(r.st.Expire(ctx, r.project.ID, hour(120)))
+	storetest.Must(rundb.Expire(ctx, r.st, r.project.ID, hour(120)))
 	// Runs that were kept before the schema could say so are marked by its migration.
 	migrate := func(ctx context.Context, project store.Project) error {
 		migration := string(storetest.Must(migrations.Files.ReadFile("00016_marks.sql")))
 		storetest.Must(r.st.Exec(ctx, "UPDATE runs SET kept_for = NULL; "+migration[strings.Index(migration, "WITH kept"):]))
-		wantEqual(t, len(storetest.Must(r.st.UnjudgedHistories(ctx, project.ID))), 1)
+		wantEqual(t, len(storetest.Must(statedb.UnjudgedHistories(ctx, r.st, project.ID))), 1)
 		return runner.Refresh(ctx, project)
 	}
 	for _, derive := range []func(context.Context, store.Project) error{runner.Refresh, runner.Rebuild, migrate} {

@@ -13,7 +13,9 @@ import (
 	"github.com/flakeline/flakeline/internal/ci"
 	"github.com/flakeline/flakeline/internal/report/retry"
 	"github.com/flakeline/flakeline/internal/report/upload"
-	"github.com/flakeline/flakeline/internal/store"
+	"github.com/flakeline/flakeline/internal/store/historydb"
+	"github.com/flakeline/flakeline/internal/store/rundb"
+	"github.com/flakeline/flakeline/internal/store/schema"
 	"github.com/flakeline/flakeline/internal/testkit/pgtest"
 	"github.com/flakeline/flakeline/internal/testkit/storetest"
 	"github.com/flakeline/flakeline/migrations"
@@ -63,12 +65,12 @@ func TestUploadsInAnyOrderAreJudgedAsTheirFilesAre(t *testing.T) {
 		for some := range slices.Chunk(reports, 1+random.IntN(2)) {
 			var err error
 			sent := upload.Upload{Run: ci.Run{Job: "unit", Build: fmt.Sprint(n)}, Reports: some}
-			if id, _, err = r.st.SaveUpload(t.Context(), r.project.ID, sent, firstStart.Add(time.Duration(n)*time.Hour)); err != nil {
+			if id, _, err = rundb.SaveUpload(t.Context(), r.st, r.project.ID, sent, firstStart.Add(time.Duration(n)*time.Hour)); err != nil {
 				t.Fatal(err)
 			}
 		}
-		run := storetest.Must(r.st.Run(t.Context(), r.project.ID, id))
-		for _, failure := range storetest.Must(r.st.RunFailures(t.Context(), id, 0, 0, 100)) {
+		run := storetest.Must(historydb.GetRun(t.Context(), r.st, r.project.ID, id))
+		for _, failure := range storetest.Must(historydb.RunFailures(t.Context(), r.st, id, 0, 0, 100)) {
 			if got[failure.Text] = failure.Retry; failure.Retry == ci.OtherTest {
 				got[failure.Text] = ci.NoPass
 			}
@@ -101,8 +103,8 @@ func TestACIsSuccessSettlesOnlyADoubt(t *testing.T) {
 		delivery := build(n, test.report)
 		delivery.Run.Result, delivery.Run.Kind, delivery.Run.Pulls = test.result, ci.Presubmit, []ci.Pull{{Number: n + 1}}
 		r.deliver(delivery)
-		run := storetest.Must(r.st.Run(t.Context(), r.project.ID, storetest.Must(r.st.FindRun(t.Context(), r.project.ID, "unit", fmt.Sprint(n)))))
-		v, red := storetest.Must(storetest.Query(r.st).RunVerdict(t.Context(), r.project.ID, run)), storetest.Must(storetest.Query(r.st).Checks(t.Context(), r.project.ID, []store.Run{run}, 1)).Red
+		run := storetest.Must(historydb.GetRun(t.Context(), r.st, r.project.ID, storetest.Must(historydb.FindRun(t.Context(), r.st, r.project.ID, "unit", fmt.Sprint(n)))))
+		v, red := storetest.Must(storetest.Query(r.st).RunVerdict(t.Context(), r.project.ID, run)), storetest.Must(storetest.Query(r.st).Checks(t.Context(), r.project.ID, []historydb.Run{run}, 1)).Red
 		if v.Passes != test.passes || (len(red) == 0) != test.passes || run.Result != test.result {
 			t.Errorf("case %d: %s with %+v, and %d red runs", n, run.Result, v.Gate, len(red))
 		}
@@ -118,9 +120,9 @@ func TestAnUpgradeKeepsAFlakedFailureExcused(t *testing.T) {
 		UPDATE attempts SET flaked = true WHERE run_id = 10;
 		INSERT INTO reports (run_id, number, shard, path, version, hash, problem, format, warnings, from_log, passes_unlisted)
 		SELECT id, 1, '', 'old.xml', '', '', '', 'junit', '{}', false, true FROM runs`))
-	st := storetest.Must(store.Open(t.Context(), url))
+	st := storetest.Must(schema.Open(t.Context(), url))
 	defer st.Close()
-	r := results{t, st, storetest.Must(st.Project(t.Context(), "default"))}
+	r := results{t: t, st: st, project: storetest.Must(st.Project(t.Context(), "default"))}
 	retried := func() (builds []string) {
 		r.deliver()
 		for _, f := range storetest.Must(storetest.Query(st).Failures(t.Context(), r.scope(time.Time{}), 0, 100)) {

@@ -17,16 +17,14 @@ type rights struct {
 }
 
 // CheckRights says what would keep Flakeline from working in the database, and how to mend that. It changes nothing.
-func (s *Store) CheckRights(ctx context.Context) error { return s.checkRights(ctx, false) }
-
-// checkRights also asks for the rights that an upgrade of the schema takes, if one is due.
-func (s *Store) checkRights(ctx context.Context, upgrading bool) error {
+// Upgrading also asks for the rights that an upgrade of the schema takes.
+func (s *Store) CheckRights(ctx context.Context, upgrading bool) error {
 	if s.Pooled() {
 		var cancel context.CancelFunc
 		ctx, cancel = context.WithTimeout(ctx, s.locks.config.ConnectTimeout)
 		defer cancel()
 	}
-	r, err := queryOne[rights](ctx, s, `
+	r, err := One[rights](ctx, s, `
 		SELECT current_user::text, current_database()::text, current_setting('server_encoding'), coalesce(current_schema()::text, ''),
 		       pg_is_in_recovery(), current_setting('transaction_read_only')::boolean,
 		       coalesce(has_schema_privilege(current_schema(), 'CREATE'), false), has_database_privilege(current_database(), 'TEMPORARY'),

@@ -11,20 +11,21 @@ import (
 
 // The names of a project's settings are stored, so they never change.
 const (
-	signalSetting      = "signal"
-	jobRulesSetting    = "job_rules"
-	testAliasesSetting = "test_aliases"
+	SignalSetting      = "signal"
+	JobRulesSetting    = "job_rules"
+	TestAliasesSetting = "test_aliases"
+	ExpirySetting      = "expired_before"
 	ownersSetting      = "owners"
 	// The first is what the config lists, and the second what was chosen.
-	mainlinePatternsSetting = "mainline_patterns"
-	mainlinesSetting        = "mainlines"
+	MainlinePatternsSetting = "mainline_patterns"
+	MainlinesSetting        = "mainlines"
 	// The first is what the config lists, and the second what GitHub has shown.
-	renamedReposSetting  = "renamed_repos"
-	gitHubRenamesSetting = "github_renames"
+	RenamedReposSetting  = "renamed_repos"
+	GitHubRenamesSetting = "github_renames"
 )
 
-// readSetting returns the zero value for a setting that was never stored.
-func readSetting[T any](ctx context.Context, db querier, projectID int32, name string) (value T, err error) {
+// ReadSetting returns the zero value for a setting that was never stored.
+func ReadSetting[T any](ctx context.Context, db Querier, projectID int32, name string) (value T, err error) {
 	err = db.QueryRow(ctx, `SELECT value FROM project_settings WHERE project_id = $1 AND name = $2 AND value <> 'null'`, projectID, name).Scan(&value)
 	if errors.Is(err, pgx.ErrNoRows) {
 		err = nil
@@ -32,7 +33,7 @@ func readSetting[T any](ctx context.Context, db querier, projectID int32, name s
 	return value, err
 }
 
-func writeSetting(ctx context.Context, db querier, projectID int32, name string, value any) error {
+func WriteSetting(ctx context.Context, db Querier, projectID int32, name string, value any) error {
 	_, err := db.Exec(ctx, `
 		INSERT INTO project_settings (project_id, name, value) VALUES ($1, $2, coalesce($3::jsonb, 'null'))
 		ON CONFLICT (project_id, name) DO UPDATE SET value = excluded.value WHERE project_settings.value <> excluded.value`, projectID, name, value)
@@ -41,7 +42,7 @@ func writeSetting(ctx context.Context, db querier, projectID int32, name string,
 
 // SetOwners replaces what is known of who owns the project's tests.
 func (s *Store) SetOwners(ctx context.Context, projectID int32, book owners.Book) error {
-	return writeSetting(ctx, s, projectID, ownersSetting, book)
+	return WriteSetting(ctx, s, projectID, ownersSetting, book)
 }
 
 // OwnersSetting returns what SetOwners stored, and a hash of it.
@@ -52,29 +53,25 @@ func (s *Store) OwnersSetting(ctx context.Context, projectID int32) (book owners
 	return book, hash, err
 }
 
-// voidRememberedIDs tells every writer, in any process, that jobs or tests were regrouped.
+// VoidRememberedIDs tells every writer, in any process, that jobs or tests were regrouped.
 // The rules on failures match their names, so those are applied again.
-func voidRememberedIDs(ctx context.Context, tx pgx.Tx, projectID int32) error {
+func VoidRememberedIDs(ctx context.Context, tx pgx.Tx, projectID int32) error {
 	_, err := tx.Exec(ctx, `UPDATE projects SET identity_version = identity_version + 1, rules_applied_through = 0 WHERE id = $1`, projectID)
 	return err
 }
 
-// raiseIdentityVersion is voidRememberedIDs for a deletion, which changes no name.
-func raiseIdentityVersion(ctx context.Context, tx pgx.Tx, projectID int32) error {
+// RaiseIdentityVersion is VoidRememberedIDs for a deletion, which changes no name.
+func RaiseIdentityVersion(ctx context.Context, tx pgx.Tx, projectID int32) error {
 	_, err := tx.Exec(ctx, `UPDATE projects SET identity_version = identity_version + 1 WHERE id = $1`, projectID)
 	return err
 }
 
-// dropVoidIDs forgets what was looked up before the last regrouping or deletion.
-func (c *idCaches) dropVoidIDs(ctx context.Context, tx pgx.Tx) error {
-	projectID := c.histories.projectID
-	var version int
-	if err := tx.QueryRow(ctx, `SELECT identity_version FROM projects WHERE id = $1`, projectID).Scan(&version); err != nil {
-		return err
-	}
-	if version != c.histories.version {
-		*c = *newIDCaches(projectID, c.names)
-		c.histories.version = version
-	}
-	return nil
+// IdentityVersion rises whenever ids that a process remembers may have become void.
+func (s *Store) IdentityVersion(ctx context.Context, projectID int32) (int, error) {
+	return identityVersion(ctx, s, projectID)
+}
+
+func identityVersion(ctx context.Context, db Querier, projectID int32) (version int, err error) {
+	err = db.QueryRow(ctx, `SELECT identity_version FROM projects WHERE id = $1`, projectID).Scan(&version)
+	return version, err
 }

@@ -1,4 +1,5 @@
-// Package store keeps everything in Postgres. It holds all of the SQL, a file per subject.
+// Package store is the connection to Postgres, with its locks, projects and tokens. The rest of the SQL is in
+// a subpackage for each subject, as functions that take a Store. None of them decides or caches what it reads.
 package store
 
 import (
@@ -23,31 +24,18 @@ type Store struct {
 	// turns has a channel for each project, on which this process's changes to its results take turns.
 	turns sync.Map
 	disk  diskWatch
-	// redactionKey is nil unless the store was opened with Open.
-	redactionKey []byte
-	// horizon is verdict.Horizon, except in tests.
-	horizon int
-}
-
-// Open connects to the database at url and brings its schema up to date.
-func Open(ctx context.Context, url string) (*Store, error) {
-	s, err := Connect(ctx, url)
-	if err != nil {
-		return nil, err
-	}
-	if err := s.migrate(ctx); err != nil {
-		s.Close()
-		return nil, err
-	}
-	return s, nil
+	// RedactionKey is nil unless the store was opened with Open.
+	RedactionKey []byte
+	// Horizon is verdict.Horizon, except in tests.
+	Horizon int
 }
 
 // Pooled reports whether a pooler stands before the database, so that a connection may keep no session.
 func (s *Store) Pooled() bool { return s.locks.pooled }
 
-// inBulk runs statements that write so many rows in a transaction. Each row's foreign key is checked by a query,
+// InBulk runs statements that write so many rows in a transaction. Each row's foreign key is checked by a query,
 // which configureSession would have planned anew every time.
-func inBulk(ctx context.Context, tx querier, rows int, write func() error) error {
+func InBulk(ctx context.Context, tx Querier, rows int, write func() error) error {
 	const worthSwitching = 20
 	if rows < worthSwitching {
 		return write()
@@ -62,9 +50,9 @@ func inBulk(ctx context.Context, tx querier, rows int, write func() error) error
 	return err
 }
 
-// lookUps begins a batch of queries that only follow indexes from a few given rows, and take longer to plan than to run.
+// LookUps begins a batch of queries that only follow indexes from a few given rows, and take longer to plan than to run.
 // Each is planned once for a connection, perhaps while the tables are small, so it must leave no choice of the order of its joins.
-func lookUps() *pgx.Batch {
+func LookUps() *pgx.Batch {
 	var batch pgx.Batch
 	batch.Queue(`
 		SELECT set_config('plan_cache_mode', 'force_generic_plan', true), set_config('enable_seqscan', 'off', true),
@@ -72,9 +60,9 @@ func lookUps() *pgx.Batch {
 	return &batch
 }
 
-// lookUpAll is queryAll for one of lookUps.
-func lookUpAll[T any](ctx context.Context, db querier, sql string, args ...any) (all []T, err error) {
-	batch := lookUps()
+// LookUpAll is All for one of LookUps.
+func LookUpAll[T any](ctx context.Context, db Querier, sql string, args ...any) (all []T, err error) {
+	batch := LookUps()
 	batch.Queue(sql, args...).Query(func(rows pgx.Rows) (err error) {
 		all, err = pgx.CollectRows(rows, pgx.RowToStructByPos[T])
 		return err
@@ -83,29 +71,29 @@ func lookUpAll[T any](ctx context.Context, db querier, sql string, args ...any) 
 	return all, err
 }
 
-func copyRows(ctx context.Context, tx pgx.Tx, table string, columns []string, rows [][]any) error {
-	return inBulk(ctx, tx, len(rows), func() error {
+func CopyRows(ctx context.Context, tx pgx.Tx, table string, columns []string, rows [][]any) error {
+	return InBulk(ctx, tx, len(rows), func() error {
 		_, err := tx.CopyFrom(ctx, pgx.Identifier{table}, columns, pgx.CopyFromRows(rows))
 		return err
 	})
 }
 
-// querier is a Store or a transaction.
-type querier interface {
+// Querier is a Store or a transaction.
+type Querier interface {
 	Exec(ctx context.Context, sql string, args ...any) (pgconn.CommandTag, error)
 	Query(ctx context.Context, sql string, args ...any) (pgx.Rows, error)
 	QueryRow(ctx context.Context, sql string, args ...any) pgx.Row
 	SendBatch(ctx context.Context, batch *pgx.Batch) pgx.BatchResults
 }
 
-// queryAll returns the rows of a query whose columns are T's fields, in order.
-func queryAll[T any](ctx context.Context, db querier, sql string, args ...any) ([]T, error) {
+// All returns the rows of a query whose columns are T's fields, in order.
+func All[T any](ctx context.Context, db Querier, sql string, args ...any) ([]T, error) {
 	rows, _ := db.Query(ctx, sql, args...)
 	return pgx.CollectRows(rows, pgx.RowToStructByPos[T])
 }
 
-// queryOne is queryAll for a single row. It returns ErrNotFound if there is none.
-func queryOne[T any](ctx context.Context, db querier, sql string, args ...any) (T, error) {
+// One is All for a single row. It returns ErrNotFound if there is none.
+func One[T any](ctx context.Context, db Querier, sql string, args ...any) (T, error) {
 	rows, _ := db.Query(ctx, sql, args...)
 	row, err := pgx.CollectOneRow(rows, pgx.RowToStructByPos[T])
 	if errors.Is(err, pgx.ErrNoRows) {
@@ -114,8 +102,8 @@ func queryOne[T any](ctx context.Context, db querier, sql string, args ...any) (
 	return row, err
 }
 
-// queryColumn returns the rows of a query that has one column.
-func queryColumn[T any](ctx context.Context, db querier, sql string, args ...any) ([]T, error) {
+// Column returns the rows of a query that has one column.
+func Column[T any](ctx context.Context, db Querier, sql string, args ...any) ([]T, error) {
 	rows, _ := db.Query(ctx, sql, args...)
 	return pgx.CollectRows(rows, pgx.RowTo[T])
 }
@@ -137,16 +125,50 @@ func StorableTime(t time.Time) time.Time {
 	return t
 }
 
-// containing is the LIKE pattern for text that holds part.
-func containing(part string) string {
+// Containing is the LIKE pattern for text that holds part.
+func Containing(part string) string {
 	return "%" + strings.NewReplacer(`\`, `\\`, `%`, `\%`, `_`, `\_`).Replace(Storable(part)) + "%"
 }
 
-// orNull turns a zero value into SQL's null.
-func orNull[T comparable](value T) *T {
+// OrNull turns a zero value into SQL's null.
+func OrNull[T comparable](value T) *T {
 	var zero T
 	if value == zero {
 		return nil
 	}
 	return &value
+}
+
+// CollectMap reads rows of a key and its value.
+func CollectMap[K comparable, V any](rows pgx.Rows) (map[K]V, error) {
+	all := map[K]V{}
+	_, err := pgx.CollectRows(rows, func(row pgx.CollectableRow) (key K, err error) {
+		var value V
+		err = row.Scan(&key, &value)
+		all[key] = value
+		return key, err
+	})
+	return all, err
+}
+
+func UTCOrZero(t *time.Time) time.Time {
+	if t == nil {
+		return time.Time{}
+	}
+	return t.UTC()
+}
+
+// StorableList is never nil, which would be stored as unknown.
+func StorableList(texts []string) []string {
+	list := make([]string, len(texts))
+	for i, text := range texts {
+		list[i] = Storable(text)
+	}
+	return list
+}
+
+// Count counts what has a kind and a state.
+type Count struct {
+	Kind, State string
+	Count       int
 }

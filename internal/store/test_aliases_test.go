@@ -6,13 +6,14 @@ import (
 
 	"github.com/flakeline/flakeline/internal/ci"
 	"github.com/flakeline/flakeline/internal/query"
-	"github.com/flakeline/flakeline/internal/store"
+	"github.com/flakeline/flakeline/internal/store/issuedb"
+	"github.com/flakeline/flakeline/internal/store/rundb"
 	"github.com/flakeline/flakeline/internal/testkit/storetest"
 	"github.com/flakeline/flakeline/internal/verdict/identity"
 )
 
-func (r results) alias(aliases ...identity.TestAlias) store.AliasOutcome {
-	outcome := storetest.Must(r.st.SetTestAliases(r.t.Context(), r.project.ID, aliases))
+func (r results) alias(aliases ...identity.TestAlias) rundb.AliasOutcome {
+	outcome := storetest.Must(rundb.SetTestAliases(r.t.Context(), r.st, r.project.ID, aliases))
 	r.deliver()
 	return outcome
 }
@@ -20,8 +21,8 @@ func (r results) alias(aliases ...identity.TestAlias) store.AliasOutcome {
 func TestAnAliasJoinsAHistoryAndItsRemovalSaysThatThisLasts(t *testing.T) {
 	r := newResults(t)
 	r.deliver(build(0, reportOf("a", "Pick", "Sum", "Total")), build(1, reportOf("a", "Pick: "+quota)), build(2, reportOf("a", "Harvest: "+quota)), build(3, reportOf("a", "Harvest: "+quota)))
-	wantEqual(t, r.alias(identity.TestAlias{Name: "Pick", NewName: "Harvest"}, identity.TestAlias{Name: "Sum", NewName: "Total"}), store.AliasOutcome{LeftApart: []string{"Sum"}})
-	wantEqual(t, r.alias(), store.AliasOutcome{StillJoined: []string{"Pick"}})
+	wantEqual(t, r.alias(identity.TestAlias{Name: "Pick", NewName: "Harvest"}, identity.TestAlias{Name: "Sum", NewName: "Total"}), rundb.AliasOutcome{LeftApart: []string{"Sum"}})
+	wantEqual(t, r.alias(), rundb.AliasOutcome{StillJoined: []string{"Pick"}})
 	r.wantTests("unit Harvest: broken, 0/3/4, 0..1", "unit Sum: passing, 0/0/1", "unit Total: passing, 0/0/1")
 }
 
@@ -29,7 +30,7 @@ func TestRemovingAnAliasThatJoinedNothingUndoesIt(t *testing.T) {
 	r := newResults(t)
 	r.deliver(build(0, reportOf("a", "Pick")))
 	r.alias(identity.TestAlias{Name: "Pick", NewName: "Harvest"})
-	wantEqual(t, r.alias(), store.AliasOutcome{})
+	wantEqual(t, r.alias(), rundb.AliasOutcome{})
 	r.deliver(build(1, reportOf("a", "Harvest")), build(2, reportOf("a", "Pick [Slow]")))
 	r.wantTests("unit Harvest: passing, 0/0/1", "unit Pick [Slow]: passing, 0/0/2")
 }
@@ -44,7 +45,7 @@ func TestJobRulesJoinStoredRunsAndPartThemAgain(t *testing.T) {
 		rules []identity.JobRule
 		want  []string
 	}{{[]identity.JobRule{{Match: `(unit)-v\d`, Name: "$1"}}, []string{"unit Open: broken, 0/3/5, 1..2"}}, {nil, apart}} {
-		if err := r.st.SetJobRules(t.Context(), r.project.ID, step.rules); err != nil {
+		if err := rundb.SetJobRules(t.Context(), r.st, r.project.ID, step.rules); err != nil {
 			t.Fatal(err)
 		}
 		r.deliver()
@@ -67,7 +68,7 @@ func TestCommitsAreComparedOnTheProjectsOwnServer(t *testing.T) {
 	wantEqual(t, ci.CompareURL(good, bad), "")
 	bad.URL = "https://actions.example/farm/orchard/actions/runs/7/job/8"
 	wantEqual(t, ci.CompareURL(good, bad), "https://actions.example/farm/orchard/compare/c0...c1")
-	storetest.Must(r.st.EnsureRepo(t.Context(), r.project.ID, ci.Repo{ID: 1, Name: "farm/issues", URL: "https://git.example/farm/issues"}))
+	storetest.Must(issuedb.EnsureRepo(t.Context(), r.st, r.project.ID, ci.Repo{ID: 1, Name: "farm/issues", URL: "https://git.example/farm/issues"}))
 	wantEqual(t, ci.CompareURL(onset()), "https://git.example/farm/orchard/compare/c0...c1")
 	runs[0].Run.RepoURL = "git@gitlab.example:farm/orchard.git"
 	r.deliver(runs[0])

@@ -25,13 +25,13 @@ func (s *Store) CreateToken(ctx context.Context, projectID int32, name string, s
 
 // Tokens lists those of every project.
 func (s *Store) Tokens(ctx context.Context) ([]Token, error) {
-	return queryAll[Token](ctx, s, `
+	return All[Token](ctx, s, `
 		SELECT t.id, p.name, t.scope, t.name, t.created FROM tokens t JOIN projects p ON p.id = t.project_id ORDER BY p.name, t.id`)
 }
 
 // RevokeToken returns the token that it deleted, or ErrNotFound.
 func (s *Store) RevokeToken(ctx context.Context, id int32) (Token, error) {
-	return queryOne[Token](ctx, s, `
+	return One[Token](ctx, s, `
 		DELETE FROM tokens t USING projects p WHERE t.id = $1 AND p.id = t.project_id RETURNING t.id, p.name, t.scope, t.name, t.created`, id)
 }
 
@@ -41,6 +41,6 @@ func (s *Store) Grants(ctx context.Context, secrets []string) ([]auth.Grant, err
 	for i, secret := range secrets {
 		hashes[i] = auth.Hash(secret)
 	}
-	return queryAll[auth.Grant](ctx, s, `
+	return All[auth.Grant](ctx, s, `
 		SELECT p.name, t.scope FROM tokens t JOIN projects p ON p.id = t.project_id WHERE t.hash = ANY($1) ORDER BY t.id`, hashes)
 }

@@ -8,6 +8,7 @@ import (
 
 	"github.com/flakeline/flakeline/internal/ci"
 	"github.com/flakeline/flakeline/internal/query"
+	"github.com/flakeline/flakeline/internal/store/rundb"
 	"github.com/flakeline/flakeline/internal/testkit/storetest"
 )
 
@@ -112,7 +113,7 @@ func TestBytesThatPostgresRefusesAreReplaced(t *testing.T) {
 
 func TestAWriterRecoversFromAFailedTransaction(t *testing.T) {
 	r := newResults(t)
-	writer, good, bad := r.st.NewWriter(r.project.ID), build(1, reportOf("a", "Open: no")), build(2)
+	writer, good, bad := rundb.NewWriter(r.st, r.project.ID), build(1, reportOf("a", "Open: no")), build(2)
 	bad.Run.Pulls = []ci.Pull{{Number: 1 << 40}}
 	if _, err := writer.Save(t.Context(), []*ci.Delivery{good, bad}); err == nil {
 		t.Fatal("a pull request beyond the column's range was stored")
@@ -126,7 +127,7 @@ func TestWritersAtOnceStoreEachRunOnce(t *testing.T) {
 	var writers sync.WaitGroup
 	for range 3 {
 		writers.Go(func() {
-			writer := r.st.NewWriter(r.project.ID)
+			writer := rundb.NewWriter(r.st, r.project.ID)
 			for n := range 10 {
 				if _, err := writer.Save(context.Background(), []*ci.Delivery{build(n, reportOf("a", "Open", "Close: busy"))}); err != nil {
 					t.Error(err)

@@ -8,6 +8,10 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 
 	"github.com/flakeline/flakeline/internal/store"
+	"github.com/flakeline/flakeline/internal/store/botdb"
+	"github.com/flakeline/flakeline/internal/store/issuedb"
+	"github.com/flakeline/flakeline/internal/store/sourcedb"
+	"github.com/flakeline/flakeline/internal/store/statedb"
 )
 
 // samples is a collector of what one scrape has read.
@@ -42,8 +46,8 @@ func oneIf(holds bool) float64 {
 }
 
 func (s *samples) addSources(ctx context.Context, st *store.Store, project store.Project) error {
-	sources, listing := st.Sources(ctx, project.ID)
-	quotas, err := st.Quotas(ctx, project.ID)
+	sources, listing := sourcedb.Sources(ctx, st, project.ID)
+	quotas, err := issuedb.Quotas(ctx, st, project.ID)
 	for _, source := range sources {
 		labels := []string{"project", project.Name, "source", source.Location}
 		if source.LastSuccess != nil {
@@ -60,10 +64,10 @@ func (s *samples) addSources(ctx context.Context, st *store.Store, project store
 }
 
 func (s *samples) addWork(ctx context.Context, st *store.Store, project store.Project) error {
-	vitals, vitalsErr := st.Vitals(ctx, project.ID)
-	aside, asideErr := st.SetAsideWork(ctx, project)
-	queued, queueErr := st.QueueDepth(ctx, project)
-	actions, botErr := st.BotTallies(ctx, project.ID)
+	vitals, vitalsErr := statedb.AnalysisLag(ctx, st, project.ID)
+	aside, asideErr := sourcedb.SetAsideWork(ctx, st, project)
+	queued, queueErr := sourcedb.QueueDepth(ctx, st, project)
+	actions, botErr := botdb.CountLog(ctx, st, project.ID)
 	if err := errors.Join(vitalsErr, asideErr, queueErr, botErr); err != nil {
 		return err
 	}

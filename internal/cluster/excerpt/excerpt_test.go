@@ -16,27 +16,27 @@ type failure struct {
 }
 
 var failures = map[string]failure{
-	"a Java stack": {`java.lang.IllegalStateException: the till is closed
+	"a Java stack": {text: `java.lang.IllegalStateException: the till is closed
 	at org.junit.Assert.fail(Assert.java:89)
 	at com.shop.Till.open(Till.java:40)
 	at com.shop.TillTest.opens(TillTest.java:12)
-	at java.base/jdk.internal.reflect.NativeMethodAccessorImpl.invoke0(Native Method)`, "the till is closed", "Assert", "open"},
-	"a Python traceback": {`Traceback (most recent call last):
+	at java.base/jdk.internal.reflect.NativeMethodAccessorImpl.invoke0(Native Method)`, says: "the till is closed", noise: "Assert", innermost: "open"},
+	"a Python traceback": {text: `Traceback (most recent call last):
   File "/usr/lib/python3.11/unittest/case.py", line 57, in testPartExecutor
     yield
   File "/src/tests/test_till.py", line 9, in test_opens
     till.open()
   File "/src/shop/till.py", line 40, in open
     raise KeyError("drawer")
-KeyError: 'drawer'`, "KeyError: 'drawer'", "testPartExecutor", "open"},
-	"pytest": {`    def test_opens():
+KeyError: 'drawer'`, says: "KeyError: 'drawer'", noise: "testPartExecutor", innermost: "open"},
+	"pytest": {text: `    def test_opens():
 >       assert till.total() == 3
 E       assert 4 == 3
 
 tests/test_till.py:9: AssertionError
 ----------------------------- Captured stdout call -----------------------------
-warming the drawer`, "assert 4 == 3", "warming", ""},
-	"a Go panic": {`panic: assignment to entry in nil map [recovered]
+warming the drawer`, says: "assert 4 == 3", noise: "warming", innermost: ""},
+	"a Go panic": {text: `panic: assignment to entry in nil map [recovered]
 
 goroutine 7 [running]:
 testing.tRunner.func1.2({0x1, 0x2})
@@ -44,16 +44,16 @@ testing.tRunner.func1.2({0x1, 0x2})
 example.com/shop.(*Till).Open(0xc000010000)
 	/src/shop/till.go:40 +0x2c
 example.com/shop.TestOpens(0xc000007a00)
-	/src/shop/till_test.go:12 +0x19`, "assignment to entry in nil map", "tRunner", "Open"},
-	"testify": {`    till_test.go:12:
+	/src/shop/till_test.go:12 +0x19`, says: "assignment to entry in nil map", noise: "tRunner", innermost: "Open"},
+	"testify": {text: `    till_test.go:12:
         	Error Trace:	/src/shop/till_test.go:12
         	Error:      	Received unexpected error:
         	            	the till is closed
-        	Test:       	TestOpens`, "the till is closed", "Error Trace", ""},
-	"Ginkgo": {`STEP: warming the drawer @ 03/20/25 12:00:00.1
+        	Test:       	TestOpens`, says: "the till is closed", noise: "Error Trace", innermost: ""},
+	"Ginkgo": {text: `STEP: warming the drawer @ 03/20/25 12:00:00.1
 [FAILED] the till is closed
-In [It] at: /src/shop/e2e/till.go:40 @ 03/20/25 12:00:01.2`, "the till is closed", "warming", ""},
-	"colours": {"\x1b[31mError: the till is closed\x1b[0m", "Error: the till is closed", "31m", ""},
+In [It] at: /src/shop/e2e/till.go:40 @ 03/20/25 12:00:01.2`, says: "the till is closed", noise: "warming", innermost: ""},
+	"colours": {text: "\x1b[31mError: the till is closed\x1b[0m", says: "Error: the till is closed", noise: "31m", innermost: ""},
 }
 
 func TestTheExcerptIsTheMessageAndTheProjectsOwnFrames(t *testing.T) {

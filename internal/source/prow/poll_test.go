@@ -54,7 +54,9 @@ type plannedBuild struct {
 // Builds take 45 minutes and settle 3 hours later, so that 250 are unsettled at a time.
 func busyDay() (uploads []upload, builds []plannedBuild) {
 	random, begin := rand.New(rand.NewPCG(1, 2)), noon.Add(-4*time.Hour)
-	add := func(at time.Time, path, content string) { uploads = append(uploads, upload{at, path, content}) }
+	add := func(at time.Time, path, content string) {
+		uploads = append(uploads, upload{at: at, path: path, content: content})
+	}
 	for repo := range 190 {
 		add(begin, fmt.Sprintf("pr-logs/pull/org_repo%d/1/latest-build.txt", repo), "1")
 	}
@@ -65,7 +67,7 @@ func busyDay() (uploads []upload, builds []plannedBuild) {
 		}
 		job, id := fmt.Sprint("ci-", number), fmt.Sprint(started.UnixMilli()*10_000+int64(n))
 		dir, latest, ended := "logs/"+job+"/"+id, "logs/"+job+"/latest-build.txt", started.Add(45*time.Minute)
-		build := plannedBuild{job, id, 1, ended, ended}
+		build := plannedBuild{job: job, id: id, reports: 1, finishedBy: ended, completedBy: ended}
 		if number%2 == 1 {
 			build.job = fmt.Sprint("pull-", number)
 			dir, latest = fmt.Sprintf("pr-logs/pull/org_repo%d/%d/%s/%s", number%190, n, build.job, id), "pr-logs/directory/"+build.job+"/latest-build.txt"
@@ -113,7 +115,7 @@ func dayOfPasses(t *testing.T, jobs []string, polled bool) (lists, reads int64) 
 	b.options.Jobs.Include, b.options.Since = jobs, noon.AddDate(0, 0, -14)
 	var store blob.Store = b
 	if !polled {
-		store = listedWhole{b, b}
+		store = listedWhole{Store: b, Pager: b}
 	}
 	builds = slices.DeleteFunc(builds, func(build plannedBuild) bool { return !b.options.Jobs.Allows(build.job) })
 	stored := map[string]*ci.Delivery{}

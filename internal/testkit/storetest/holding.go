@@ -13,6 +13,7 @@ import (
 
 	"github.com/flakeline/flakeline/internal/store"
 	"github.com/flakeline/flakeline/internal/store/packed"
+	"github.com/flakeline/flakeline/internal/store/schema"
 )
 
 // Holding lists the tables of a backup in which a regular expression matches, in any letter case. The deflated texts count as one more.
@@ -20,7 +21,7 @@ func Holding(t testing.TB, st *store.Store, expression string) (tables []string)
 	t.Helper()
 	pattern := regexp.MustCompile(`(?i)` + expression)
 	var backup bytes.Buffer
-	Must(st.Backup(t.Context(), &backup))
+	Must(schema.Backup(t.Context(), st, &backup))
 	archive := Must(zip.NewReader(bytes.NewReader(backup.Bytes()), int64(backup.Len())))
 	for _, file := range archive.File {
 		if pattern.Match(Must(fs.ReadFile(archive, file.Name))) {

@@ -11,13 +11,15 @@ import (
 	"github.com/flakeline/flakeline/internal/pipeline"
 	"github.com/flakeline/flakeline/internal/query"
 	"github.com/flakeline/flakeline/internal/store"
+	"github.com/flakeline/flakeline/internal/store/rundb"
+	"github.com/flakeline/flakeline/internal/store/schema"
 	"github.com/flakeline/flakeline/internal/testkit/pgtest"
 )
 
 // New returns a store on a fresh database, and an empty project named "default" in it.
 func New(t testing.TB) (*store.Store, store.Project) {
 	t.Helper()
-	st, err := store.Open(t.Context(), pgtest.URL(t))
+	st, err := schema.Open(t.Context(), pgtest.URL(t))
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -33,7 +35,7 @@ func New(t testing.TB) (*store.Store, store.Project) {
 // Deliver stores deliveries and analyses them.
 func Deliver(t testing.TB, st *store.Store, project store.Project, deliveries ...*ci.Delivery) {
 	t.Helper()
-	if _, err := st.NewWriter(project.ID).Save(t.Context(), deliveries); err != nil {
+	if _, err := rundb.NewWriter(st, project.ID).Save(t.Context(), deliveries); err != nil {
 		t.Fatal(err)
 	}
 	if err := Runner(st).Analyse(t.Context(), project); err != nil {

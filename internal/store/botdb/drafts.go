@@ -1,0 +1,155 @@
+package botdb
+
+import (
+	"context"
+	"encoding/hex"
+	"errors"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+
+	"github.com/flakeline/flakeline/internal/bot"
+	"github.com/flakeline/flakeline/internal/store"
+)
+
+// Setup is how the bot last ran, for pages, replays and processes without the config file.
+type Setup struct {
+	Mode      bot.Mode   `json:"mode"`
+	Repo      string     `json:"repo"`
+	Policy    bot.Policy `json:"policy"`
+	PublicURL string     `json:"public_url"`
+}
+
+const botSetting = "bot"
+
+// SetSetup stores how the bot runs.
+func SetSetup(ctx context.Context, s *store.Store, projectID int32, setup Setup) error {
+	return store.WriteSetting(ctx, s, projectID, botSetting, setup)
+}
+
+// GetSetup is zero if the bot has never run.
+func GetSetup(ctx context.Context, s *store.Store, projectID int32) (Setup, error) {
+	return store.ReadSetting[Setup](ctx, s, projectID, botSetting)
+}
+
+// Drafts returns the issues that the last plan would file and has not, in the order of filing.
+func Drafts(ctx context.Context, s *store.Store, projectID int32) ([]bot.Draft, error) {
+	return draftsWhere(ctx, s, projectID, `action = 'file'`)
+}
+
+// Upkeep returns what the last plan would write to issues that exist, and has not.
+func Upkeep(ctx context.Context, s *store.Store, projectID int32) ([]bot.Draft, error) {
+	return draftsWhere(ctx, s, projectID, `action <> 'file'`)
+}
+
+// DraftOf is a cluster's own among Drafts, or nil.
+func DraftOf(ctx context.Context, s *store.Store, projectID int32, clusterID int64) (*bot.Draft, error) {
+	drafts, err := draftsWhere(ctx, s, projectID, `action = 'file' AND cluster_id = $2`, clusterID)
+	if len(drafts) == 0 {
+		return nil, err
+	}
+	return &drafts[0], err
+}
+
+func draftsWhere(ctx context.Context, s *store.Store, projectID int32, condition string, args ...any) ([]bot.Draft, error) {
+	rows, _ := s.Query(ctx, `SELECT `+draftColumns+` FROM drafts WHERE project_id = $1 AND `+condition+` ORDER BY rank`, append([]any{projectID}, args...)...)
+	return pgx.CollectRows(rows, scanDraft)
+}
+
+const draftColumns = `action, coalesce(cluster_id, 0), signatures, repo, issue_number, title, body, labels, reason, held, review`
+
+func scanDraft(row pgx.CollectableRow) (d bot.Draft, err error) {
+	var hashes [][]byte
+	err = row.Scan(&d.Action, &d.ClusterID, &hashes, &d.Repo, &d.Issue, &d.Title, &d.Body, &d.Labels, &d.Reason, &d.Held, &d.Review)
+	d.Signatures = make([]string, len(hashes))
+	for i, hash := range hashes {
+		d.Signatures[i] = hex.EncodeToString(hash)
+	}
+	return d, err
+}
+
+// ReplaceDrafts stores a plan's drafts. It logs those that are new, or are held for a new reason.
+// Most plans repeat the last one, so a draft that is unchanged is not written again.
+func ReplaceDrafts(ctx context.Context, s *store.Store, projectID int32, drafts []bot.Draft, now time.Time) error {
+	logged, err := draftIdentities(ctx, s, projectID)
+	if err != nil {
+		return err
+	}
+	var statements pgx.Batch
+	for i, d := range drafts {
+		if !logged[draftIdentity{d.Action, store.Storable(d.Held), d.ClusterID, d.Issue}] {
+			queueDraftLog(&statements, projectID, d, now)
+		}
+		statements.Queue(`
+			INSERT INTO drafts AS d (project_id, rank, cluster_id, signatures, repo, title, body, labels, reason, held, action, issue_number, review)
+			VALUES ($1, $2, (SELECT id FROM clusters WHERE id = $3), `+signaturesFromHex("$4")+`, $5, $6, $7, $8, $9, $10, $11, $12, $13)
+			ON CONFLICT (project_id, rank) DO UPDATE SET cluster_id = excluded.cluster_id, signatures = excluded.signatures, repo = excluded.repo,
+				title = excluded.title, body = excluded.body, labels = excluded.labels, reason = excluded.reason, held = excluded.held,
+				action = excluded.action, issue_number = excluded.issue_number, review = excluded.review
+			WHERE d IS DISTINCT FROM excluded`,
+			projectID, i+1, d.ClusterID, d.Signatures, store.Storable(d.Repo), store.Storable(d.Title), store.Storable(d.Body),
+			store.StorableList(d.Labels), store.Storable(d.Reason), store.Storable(d.Held), d.Action, d.Issue, d.Review)
+	}
+	statements.Queue(`DELETE FROM drafts WHERE project_id = $1 AND rank > $2`, projectID, len(drafts))
+	return s.SendBatch(ctx, &statements).Close()
+}
+
+// draftIdentity is what makes a draft worth a line of its own in the log.
+type draftIdentity struct {
+	Action    bot.Action
+	Held      string
+	ClusterID int64
+	Issue     int
+}
+
+func draftIdentities(ctx context.Context, s *store.Store, projectID int32) (map[draftIdentity]bool, error) {
+	rows, _ := s.Query(ctx, `SELECT action, held, coalesce(cluster_id, 0), issue_number FROM drafts WHERE project_id = $1`, projectID)
+	stored := map[draftIdentity]bool{}
+	var d draftIdentity
+	_, err := pgx.ForEachRow(rows, []any{&d.Action, &d.Held, &d.ClusterID, &d.Issue}, func() error {
+		stored[d] = true
+		return nil
+	})
+	return stored, err
+}
+
+func queueDraftLog(statements *pgx.Batch, projectID int32, d bot.Draft, now time.Time) {
+	outcome := bot.Held
+	if d.Held == "" {
+		outcome = bot.Drafted
+	}
+	statements.Queue(`
+		INSERT INTO bot_log (project_id, at, action, outcome, signatures, title, reason, detail, issue_number, repo_id)
+		VALUES ($1, $2, $3, $4, `+signaturesFromHex("$5")+`, $6, $7, $8, nullif($9::int, 0),
+		        (SELECT id FROM repos WHERE $9 > 0 AND project_id = $1 AND name = $10 AND NOT superseded))`,
+		projectID, now, d.Action, outcome, d.Signatures[:min(len(d.Signatures), 1)], store.Storable(d.Title), store.Storable(d.Reason), store.Storable(d.Held),
+		d.Issue, store.Storable(d.Repo))
+}
+
+// ReviewDraft logs that a maintainer has approved or dismissed a cluster's draft, or withdrawn that, and shows it
+// on the draft until the next plan. It returns ErrNotFound if the cluster has no draft.
+func ReviewDraft(ctx context.Context, s *store.Store, projectID int32, clusterID int64, decision bot.Outcome, now time.Time) (bot.Draft, error) {
+	setup, err := GetSetup(ctx, s, projectID)
+	if err != nil {
+		return bot.Draft{}, err
+	}
+	review, held := bot.Reviewed(decision, setup.Policy)
+	rows, _ := s.Query(ctx, `
+		WITH reviewed AS (
+			UPDATE drafts SET review = $5, held = CASE WHEN $6 <> '' OR held = ANY($7) THEN $6 ELSE held END
+			WHERE project_id = $1 AND cluster_id = $2 AND review <> '' RETURNING *),
+		logged AS (
+			INSERT INTO bot_log (project_id, at, action, outcome, signatures, title, reason, detail)
+			SELECT $1, $4, 'file', $3, signatures, title, 'A maintainer decided.', '' FROM reviewed)
+		SELECT `+draftColumns+` FROM reviewed`,
+		projectID, clusterID, decision, now, review, held, []string{bot.HeldForApproval, bot.HeldAsDismissed})
+	draft, err := pgx.CollectOneRow(rows, scanDraft)
+	if errors.Is(err, pgx.ErrNoRows) {
+		err = store.ErrNotFound
+	}
+	return draft, err
+}
+
+func signaturesFromHex(parameter string) string {
+	return `ARRAY(SELECT decode(hash, 'hex') FROM unnest(` + parameter + `::text[]) AS hash)`
+}

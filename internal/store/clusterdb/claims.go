@@ -1,0 +1,131 @@
+package clusterdb
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+
+	"github.com/flakeline/flakeline/internal/cluster/curation"
+	"github.com/flakeline/flakeline/internal/store"
+	"github.com/flakeline/flakeline/internal/store/packed"
+	"github.com/flakeline/flakeline/internal/store/statedb"
+)
+
+// Failures are scanned with their texts and examples, which can each be 64 kB.
+const ScanBatch = 500
+
+// ScannedFailure is a failure as a pass over many of them sees it.
+type ScannedFailure struct {
+	ID, RunID         int64
+	HistoryID, TestID int32
+	Started           time.Time
+	SignatureID       int64
+	ClusterID         int64
+	RuleID            int32
+	curation.Failure
+}
+
+// ScanFailures returns the next batch, by id, of the failures f that meet an SQL condition, in which
+// s is their signature. The arguments must hold @after.
+func ScanFailures(ctx context.Context, db store.Querier, condition string, args pgx.NamedArgs) ([]ScannedFailure, error) {
+	type packedFailure struct {
+		ScannedFailure
+		Packed []byte
+	}
+	args["batch"] = ScanBatch
+	rows, err := store.All[packedFailure](ctx, db, `
+		SELECT f.id, f.run_id, f.history_id, f.test_id, f.started, f.signature_id, coalesce(f.cluster_id, 0), coalesce(f.rule_id, 0),
+		       j.name, t.suite, t.name, s.example, f.text
+		FROM failed_attempts f
+		JOIN signatures s ON s.id = f.signature_id
+		JOIN tests t ON t.id = f.test_id
+		JOIN histories h ON h.id = f.history_id
+		JOIN jobs j ON j.id = h.job_id
+		WHERE f.id > @after AND `+condition+` ORDER BY f.id LIMIT @batch`, args)
+	failures := make([]ScannedFailure, len(rows))
+	for i := 0; i < len(rows) && err == nil; i++ {
+		failures[i] = rows[i].ScannedFailure
+		failures[i].Text, err = packed.ReadText(rows[i].Packed, rows[i].Text)
+	}
+	return failures, err
+}
+
+// Claimer returns a function that finds the first rule to match a failure, or the zero rule.
+func Claimer(rules []Rule) func(curation.Failure) Rule {
+	matchers := make([]curation.Matcher, len(rules))
+	for i, rule := range rules {
+		matchers[i], _ = rule.Compile() // It was checked before it was stored.
+	}
+	return func(failure curation.Failure) Rule {
+		if at := slices.IndexFunc(matchers, func(m curation.Matcher) bool { return m.Matches(failure) }); at >= 0 {
+			return rules[at]
+		}
+		return Rule{}
+	}
+}
+
+// ApplyRules gives the next batch of failures that the rules have not seen to the first rule that
+// matches each. It reports whether there may be more.
+func ApplyRules(ctx context.Context, s *store.Store, projectID int32) (more bool, err error) {
+	err = s.ChangeResults(ctx, projectID, func(tx pgx.Tx) error {
+		rules, err := rulesOf(ctx, tx, projectID)
+		if err != nil || len(rules) == 0 {
+			return err
+		}
+		claim := Claimer(rules)
+		var after int64
+		if err := tx.QueryRow(ctx, `SELECT rules_applied_through FROM projects WHERE id = $1`, projectID).Scan(&after); err != nil {
+			return err
+		}
+		failures, err := ScanFailures(ctx, tx, `f.project_id = @project`, pgx.NamedArgs{"project": projectID, "after": after})
+		if err != nil || len(failures) == 0 {
+			return err
+		}
+		var ids []int64
+		var claimants []int32
+		var marks statedb.JudgeMarks
+		for _, f := range failures {
+			if claimant := claim(f.Failure).ID; claimant != f.RuleID {
+				ids, claimants = append(ids, f.ID), append(claimants, claimant)
+				marks.Mark(f.HistoryID, f.Started)
+			}
+		}
+		_, err = tx.Exec(ctx, `
+			WITH seen AS (UPDATE projects SET rules_applied_through = $2 WHERE id = $1)
+			UPDATE attempts a SET rule_id = nullif(c.rule_id, 0) FROM unnest($3::bigint[], $4::int[]) AS c (id, rule_id) WHERE a.id = c.id`,
+			projectID, failures[len(failures)-1].ID, ids, claimants)
+		if more = len(failures) == ScanBatch; err != nil {
+			return err
+		}
+		return marks.Flush(ctx, tx)
+	})
+	return more, err
+}
+
+// RulesPending reports whether some failure has yet to be seen by the rules.
+func RulesPending(ctx context.Context, s *store.Store, projectID int32) (pending bool, err error) {
+	err = s.QueryRow(ctx, `
+		SELECT EXISTS (SELECT FROM rules WHERE project_id = p.id)
+		   AND EXISTS (SELECT FROM attempts WHERE project_id = p.id AND status = 2 AND id > p.rules_applied_through)
+		FROM projects p WHERE id = $1`, projectID).Scan(&pending)
+	return pending, err
+}
+
+// Claim is how many failures of a cluster's signatures, or for the cluster, a rule holds.
+type Claim struct {
+	Rule      string
+	ClusterID int64
+	Failures  int
+}
+
+// Claims lists the rules that take failures to a cluster or away from it.
+func Claims(ctx context.Context, s *store.Store, projectID int32, clusterID int64) ([]Claim, error) {
+	return store.All[Claim](ctx, s, `
+		SELECT r.name, r.cluster_id, n.failures
+		FROM rules r CROSS JOIN LATERAL (
+			SELECT count(*) AS failures FROM attempts a JOIN signatures s ON s.id = a.signature_id
+			WHERE a.rule_id = r.id AND $2 IN (r.cluster_id, s.cluster_id)) n
+		WHERE r.project_id = $1 AND (r.cluster_id = $2 OR n.failures > 0) ORDER BY r.config_place NULLS LAST, r.id`, projectID, clusterID)
+}

@@ -1,0 +1,202 @@
+package clusterdb
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/jackc/pgx/v5"
+
+	"github.com/flakeline/flakeline/internal/cluster/curation"
+	"github.com/flakeline/flakeline/internal/store"
+)
+
+// ErrConfigRule means that a rule can be changed only in the config file that it came from.
+var ErrConfigRule = errors.New("the rule comes from the config file, and can be changed only there")
+
+// Rule is a stored rule.
+type Rule struct {
+	ID int32
+	curation.Rule
+	// ConfigPlace is 0 for a rule made through the API.
+	ConfigPlace int
+	// ClusterID is the cluster that holds what it claims.
+	ClusterID int64
+}
+
+// Rules lists the project's rules in the order in which they are tried.
+func Rules(ctx context.Context, s *store.Store, projectID int32) ([]Rule, error) {
+	return rulesOf(ctx, s, projectID)
+}
+
+func rulesOf(ctx context.Context, db store.Querier, projectID int32) ([]Rule, error) {
+	return store.All[Rule](ctx, db, `
+		SELECT id, name, text, test, job, named_cluster, title, CASE WHEN issue_number > 0 THEN issue_repo || '#' || issue_number ELSE '' END,
+		       infrastructure, coalesce(config_place, 0), cluster_id
+		FROM rules WHERE project_id = $1 ORDER BY config_place NULLS LAST, id`, projectID)
+}
+
+// changeRules runs change on the project's rules.
+func changeRules(ctx context.Context, s *store.Store, projectID int32, change func(ruleChange) error) error {
+	return s.ChangeResults(ctx, projectID, func(tx pgx.Tx) error {
+		rules, err := rulesOf(ctx, tx, projectID)
+		if err != nil {
+			return err
+		}
+		return change(ruleChange{tx, projectID, s.NamesOf(projectID), rules})
+	})
+}
+
+// PutRule adds or replaces a rule. ApplyRules then brings the failures into line.
+func PutRule(ctx context.Context, s *store.Store, projectID int32, rule curation.Rule) error {
+	return changeRules(ctx, s, projectID, func(c ruleChange) error {
+		if c.find(rule.Name).ConfigPlace != 0 {
+			return ErrConfigRule
+		}
+		return c.put(ctx, rule, 0)
+	})
+}
+
+// DeleteRule gives a rule's failures back to their signatures' clusters, or to later rules.
+func DeleteRule(ctx context.Context, s *store.Store, projectID int32, name string) error {
+	return changeRules(ctx, s, projectID, func(c ruleChange) error {
+		switch rule := c.find(name); {
+		case rule.ID == 0:
+			return store.ErrNotFound
+		case rule.ConfigPlace != 0:
+			return ErrConfigRule
+		default:
+			return c.remove(ctx, rule)
+		}
+	})
+}
+
+// SetConfigRules makes the config file's rules the given ones. If they already are, nothing changes.
+func SetConfigRules(ctx context.Context, s *store.Store, projectID int32, rules []curation.Rule) error {
+	return changeRules(ctx, s, projectID, func(c ruleChange) error {
+		for _, stored := range c.rules {
+			if stored.ConfigPlace != 0 && !slices.ContainsFunc(rules, func(r curation.Rule) bool { return r.Name == stored.Name }) {
+				if err := c.remove(ctx, stored); err != nil {
+					return err
+				}
+			}
+		}
+		for i, rule := range rules {
+			if err := c.put(ctx, rule, i+1); err != nil {
+				return fmt.Errorf("rule %s: %w", rule.Name, err)
+			}
+		}
+		return nil
+	})
+}
+
+type ruleChange struct {
+	tx        pgx.Tx
+	projectID int32
+	names     store.Names
+	rules     []Rule
+}
+
+// find returns the zero Rule if there is none of that name.
+func (c ruleChange) find(name string) Rule {
+	if at := slices.IndexFunc(c.rules, func(r Rule) bool { return r.Name == name }); at >= 0 {
+		return c.rules[at]
+	}
+	return Rule{}
+}
+
+func (c ruleChange) put(ctx context.Context, rule curation.Rule, configPlace int) error {
+	if err := rule.Check(); err != nil {
+		return err
+	}
+	rule.Condition, rule.Title = c.names.Condition(rule.Condition), store.Redacted(rule.Title)
+	old := c.find(rule.Name)
+	if old.Rule == rule && old.ConfigPlace == configPlace {
+		return nil
+	}
+	if old.ID != 0 && (old.Cluster != rule.Cluster || old.Infrastructure != rule.Infrastructure) {
+		if err := c.rejudge(ctx, old); err != nil {
+			return err
+		}
+	}
+	clusterID, err := c.clusterFor(ctx, rule, old)
+	if err != nil {
+		return err
+	}
+	repo, number := rule.IssueParts()
+	_, err = c.tx.Exec(ctx, `
+		WITH reset AS (UPDATE projects SET rules_applied_through = 0 WHERE id = $1)
+		INSERT INTO rules (project_id, name, config_place, text, test, job, title, named_cluster, cluster_id, issue_repo, issue_number, infrastructure)
+		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12)
+		ON CONFLICT (project_id, name) DO UPDATE
+		SET (config_place, text, test, job, title, named_cluster, cluster_id, issue_repo, issue_number, infrastructure) = ($3, $4, $5, $6, $7, $8, $9, $10, $11, $12)`,
+		c.projectID, rule.Name, store.OrNull(configPlace), rule.Text, rule.Test, rule.Job, rule.Title, rule.Cluster, clusterID, repo, number, rule.Infrastructure)
+	if err != nil || old.ID == 0 || old.ClusterID == clusterID {
+		return err
+	}
+	return c.retireIfEmpty(ctx, old.ClusterID, clusterID)
+}
+
+// clusterFor finds the cluster that a rule names, or makes or retitles its own.
+func (c ruleChange) clusterFor(ctx context.Context, rule curation.Rule, old Rule) (id int64, err error) {
+	if rule.Cluster != 0 {
+		return namedCluster(ctx, c.tx, c.projectID, "cluster", rule.Cluster)
+	}
+	title, pattern := cmp.Or(rule.Title, rule.Name), DescribeCondition(rule.Condition)
+	if old.ID == 0 || old.Cluster != 0 {
+		err = c.tx.QueryRow(ctx, `INSERT INTO clusters (project_id, title, pattern, generic) VALUES ($1, $2, $3, false) RETURNING id`,
+			c.projectID, title, pattern).Scan(&id)
+		return id, err
+	}
+	// If its own was merged into another, that one keeps its title.
+	_, err = c.tx.Exec(ctx, `UPDATE clusters SET title = $2, pattern = $3 WHERE id = $1 AND pattern = $4`, old.ClusterID, title, pattern, DescribeCondition(old.Condition))
+	return old.ClusterID, err
+}
+
+func DescribeCondition(condition curation.Condition) string {
+	var lines []string
+	for _, part := range [][2]string{{"text", condition.Text}, {"test", condition.Test}, {"job", condition.Job}} {
+		if part[1] != "" {
+			lines = append(lines, part[0]+": "+part[1])
+		}
+	}
+	return strings.Join(lines, "\n")
+}
+
+func (c ruleChange) rejudge(ctx context.Context, rule Rule) error {
+	_, err := c.tx.Exec(ctx, `
+		UPDATE histories h SET judge_from = least(h.judge_from, hit.started)
+		FROM (SELECT history_id, min(started) AS started FROM attempts WHERE rule_id = $1 GROUP BY 1) hit WHERE h.id = hit.history_id`, rule.ID)
+	return err
+}
+
+func (c ruleChange) remove(ctx context.Context, rule Rule) error {
+	if err := c.rejudge(ctx, rule); err != nil {
+		return err
+	}
+	var largest *int64
+	err := c.tx.QueryRow(ctx, `
+		WITH reset AS (UPDATE projects SET rules_applied_through = 0 WHERE id = $1),
+		     removed AS (DELETE FROM rules WHERE id = $2),
+		     freed AS (UPDATE attempts SET rule_id = NULL WHERE rule_id = $2 RETURNING signature_id)
+		SELECT mode() WITHIN GROUP (ORDER BY s.cluster_id) FROM freed JOIN signatures s ON s.id = freed.signature_id`,
+		c.projectID, rule.ID).Scan(&largest)
+	if err != nil || largest == nil {
+		return err
+	}
+	return c.retireIfEmpty(ctx, rule.ClusterID, *largest)
+}
+
+// retireIfEmpty makes a cluster that nothing can reach any more lead to where its failures went.
+func (c ruleChange) retireIfEmpty(ctx context.Context, clusterID, successor int64) error {
+	var used bool
+	err := c.tx.QueryRow(ctx, `
+		SELECT EXISTS (SELECT FROM signatures WHERE cluster_id = $1) OR EXISTS (SELECT FROM rules WHERE cluster_id = $1)`, clusterID).Scan(&used)
+	if err != nil || used {
+		return err
+	}
+	return succeedCluster(ctx, c.tx, clusterID, successor)
+}

@@ -1,0 +1,105 @@
+package historydb
+
+import (
+	"context"
+
+	"github.com/jackc/pgx/v5"
+
+	"github.com/flakeline/flakeline/internal/ci"
+	"github.com/flakeline/flakeline/internal/store"
+	"github.com/flakeline/flakeline/internal/store/packed"
+	"github.com/flakeline/flakeline/internal/util/lists"
+	"github.com/flakeline/flakeline/internal/verdict/layout"
+)
+
+// Attempt is one execution or skip of a test. Millis is negative where the report does not say.
+type Attempt struct {
+	TestID int32
+	Status ci.Status
+	Millis int32
+}
+
+// RunAttempts are the attempts that were read from a run's reports, report by report.
+type RunAttempts struct {
+	Run      Run
+	Attempts []Attempt
+}
+
+// AttemptsFrom returns whole runs of a scope by rising id, from the run with the given one or the next, until it has enough attempts.
+// It also names their tests. Where it finds nothing, the scope is at its end.
+func AttemptsFrom(ctx context.Context, s *store.Store, scope Scope, runID int64, enough int) (all []RunAttempts, names map[int32]Test, err error) {
+	// The reports of a run may be replaced meanwhile.
+	err = pgx.BeginTxFunc(ctx, s, pgx.TxOptions{IsoLevel: pgx.RepeatableRead, AccessMode: pgx.ReadOnly}, func(tx pgx.Tx) error {
+		ids, err := store.Column[int64](ctx, tx, `
+			SELECT id FROM (SELECT id, sum(size) OVER (ORDER BY id) - size AS before FROM (
+				SELECT id, passed + failed + skipped AS size FROM runs r WHERE `+inScope("r")+` AND id >= @run AND passed + failed + skipped > 0
+				ORDER BY id LIMIT 1000) sized) summed WHERE before < @enough`, scope.args(pgx.NamedArgs{"run": runID, "enough": enough}))
+		if err != nil {
+			return err
+		}
+		runs, err := store.All[Run](ctx, tx, selectRuns+`WHERE r.id = ANY($1) ORDER BY r.id`, ids)
+		if err != nil {
+			return err
+		}
+		var testIDs []int32
+		for _, run := range runs {
+			attempts, err := attemptsOf(ctx, tx, run.ID)
+			if err != nil {
+				return err
+			}
+			for _, attempt := range attempts {
+				testIDs = append(testIDs, attempt.TestID)
+			}
+			all = append(all, RunAttempts{run, attempts})
+		}
+		tests, err := store.All[namedTest](ctx, tx, `SELECT id, suite, name FROM tests WHERE id = ANY($1)`, lists.SortedSet(testIDs))
+		names = make(map[int32]Test, len(tests))
+		for _, test := range tests {
+			names[test.ID] = Test{ID: test.ID, Suite: test.Suite, Name: test.Name}
+		}
+		return err
+	})
+	return all, names, err
+}
+
+func attemptsOf(ctx context.Context, db store.Querier, runID int64) (attempts []Attempt, err error) {
+	run, err := store.One[struct {
+		RanSet    *int64
+		Durations []byte
+	}](ctx, db, `SELECT ran_set, (SELECT milliseconds FROM run_durations WHERE run_id = r.id) FROM runs r WHERE id = $1`, runID)
+	if err != nil {
+		return nil, err
+	}
+	reports, err := store.All[struct{ Ran, Skipped *int64 }](ctx, db, `SELECT ran_set, skipped_set FROM reports WHERE run_id = $1 ORDER BY number`, runID)
+	if err != nil {
+		return nil, err
+	}
+	setIDs, sets := []*int64{run.RanSet}, SetsByID{}
+	for _, report := range reports {
+		setIDs = append(setIDs, report.Ran, report.Skipped)
+	}
+	if err := ForEachSet(ctx, db, setIDs, func(id int64, members []int32) { sets[id] = members }); err != nil {
+		return nil, err
+	}
+	l := layout.Run{Sets: layout.Sets{Ran: sets.Members(run.RanSet)}}
+	if l.Millis, err = packed.ReadDurations(run.Durations, len(l.Ran)); err != nil {
+		return nil, err
+	}
+	rows, _ := db.Query(ctx, `SELECT test_id, coalesce(duration_ms, -1), status, report FROM attempts WHERE run_id = $1 ORDER BY id`, runID)
+	l.Rows, err = pgx.CollectRows(rows, func(row pgx.CollectableRow) (a layout.Row, err error) {
+		err = row.Scan(&a.Test, &a.Millis, &a.Status, &a.Report)
+		return a, err
+	})
+	for i, report := range reports {
+		l.Reports = append(l.Reports, layout.Sets{Ran: sets.Members(report.Ran), Skipped: sets.Members(report.Skipped)})
+		for _, e := range l.EntriesOf(int32(i + 1)) {
+			attempts = append(attempts, Attempt{e.Test, e.Status, e.Millis})
+		}
+	}
+	return attempts, err
+}
+
+type namedTest struct {
+	ID          int32
+	Suite, Name string
+}

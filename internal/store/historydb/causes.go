@@ -1,0 +1,138 @@
+package historydb
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+
+	"github.com/flakeline/flakeline/internal/ci"
+	"github.com/flakeline/flakeline/internal/store"
+	"github.com/flakeline/flakeline/internal/util/lists"
+	"github.com/flakeline/flakeline/internal/verdict"
+	"github.com/flakeline/flakeline/internal/verdict/compact"
+	"github.com/flakeline/flakeline/internal/verdict/signal"
+)
+
+// CauseHit is one cluster's failures of one broken or flaky test.
+type CauseHit struct {
+	ClusterID int64
+	compact.TestRef
+	Failures            int
+	Runs                []int64
+	RetriedRuns         int
+	FirstSeen, LastSeen time.Time
+	LatestFailure       int64
+}
+
+// CauseHits lists those that explain a state at the end of a scope.
+func CauseHits(ctx context.Context, s *store.Store, scope Scope) ([]CauseHit, error) {
+	return store.All[CauseHit](ctx, s, `
+		SELECT f.cluster_id, f.history_id, f.test_id, count(*), array_agg(DISTINCT f.run_id), count(DISTINCT f.run_id) FILTER (WHERE f.flaked),
+		       min(f.started), max(f.started),
+		       (array_agg(f.id ORDER BY f.started DESC, f.id))[1]
+		FROM failures f `+joinBlamedState+`
+		WHERE `+inScope("f")+` AND s.state <> 'unknown' AND f.cluster_id IS NOT NULL
+		GROUP BY 1, 2, 3 ORDER BY 1, 2, 3`, scope.args(nil))
+
+}
+
+// CauseNames returns a cause for each cluster, with its title and signatures.
+func CauseNames(ctx context.Context, s *store.Store, clusterIDs []int64) ([]ci.Cause, error) {
+	rows, _ := s.Query(ctx, `
+		SELECT id, coalesce(name, title), generic,
+		       ARRAY(SELECT encode(hash, 'hex') FROM cluster_signatures WHERE cluster_id = c.id ORDER BY version DESC, placed),
+		       EXISTS (SELECT FROM rules WHERE cluster_id = c.id AND issue_number > 0)
+		FROM clusters c WHERE id = ANY($1)`, clusterIDs)
+	return pgx.CollectRows(rows, func(row pgx.CollectableRow) (cause ci.Cause, err error) {
+		err = row.Scan(&cause.ClusterID, &cause.Title, &cause.Generic, &cause.Signatures, &cause.Tied)
+		return cause, err
+	})
+}
+
+// FirstRuns gives when each of the runs' commits was first tested, under a longer or shorter hash too.
+func FirstRuns(ctx context.Context, s *store.Store, scope Scope, runs map[int64]Run) (map[string]time.Time, error) {
+	byStart := map[string][]string{}
+	for _, run := range runs {
+		start := fmt.Sprintf("%.*s", ci.ShortestHash, run.Commit)
+		byStart[start] = lists.AppendNew(byStart[start], run.Commit)
+	}
+	rows, _ := s.Query(ctx, `
+		SELECT left(commit, @length), commit, min(started) FROM runs
+		WHERE project_id = @project AND started <= @to AND commit <> '' AND left(commit, @length) = ANY(@starts) GROUP BY 2`,
+		scope.args(pgx.NamedArgs{"length": ci.ShortestHash, "starts": slices.Collect(maps.Keys(byStart))}))
+	first := map[string]time.Time{}
+	var start, tested string
+	var at time.Time
+	_, err := pgx.ForEachRow(rows, []any{&start, &tested, &at}, func() error {
+		for _, commit := range byStart[start] {
+			if earlier, known := first[commit]; ci.SameCommit(commit, tested) && (!known || at.Before(earlier)) {
+				first[commit] = at
+			}
+		}
+		return nil
+	})
+	return first, err
+}
+
+// Paces has the pace of each history at the end of a scope.
+func Paces(ctx context.Context, s *store.Store, scope Scope, histories []int32) (map[int32]ci.Pace, error) {
+	found, err := store.All[struct {
+		History     int32
+		First, Last time.Time
+		Runs        int
+	}](ctx, s, `
+		SELECT h.id, min(r.started), max(r.started), count(*) FROM (SELECT DISTINCT unnest(@paced::int[]) AS id) h,
+		LATERAL (SELECT started FROM runs WHERE history_id = h.id AND started <= @to ORDER BY started DESC LIMIT @paced_runs) r GROUP BY 1`,
+		scope.args(pgx.NamedArgs{"paced": histories, "paced_runs": signal.RunsForCadence}))
+	paces := make(map[int32]ci.Pace, len(found))
+	for _, f := range found {
+		paces[f.History] = ci.Pace{LastRan: f.Last.UTC(), Every: f.Last.Sub(f.First) / time.Duration(max(1, f.Runs-1))}
+	}
+	return paces, err
+}
+
+// joinBlamedState joins to each failure f, as s, its test's state at @to if f is part of the reason.
+const joinBlamedState = `
+	JOIN (SELECT s.*, coalesce(onset.started, s.since) AS onset
+	      FROM states s LEFT JOIN runs onset ON onset.id = s.first_bad_run
+	      WHERE s.since <= @to AND s.until > @to AND s.state <> 'passing') s
+	ON (s.history_id, s.test_id) = (f.history_id, f.test_id) AND f.counted AND f.started >= s.onset `
+
+// TrailHit is a cluster's last failures of one test in one job.
+type TrailHit struct {
+	ClusterID int64
+	compact.TestRef
+	verdict.Test
+	Runs []int64
+	// From is where its rate is counted from. Last is its last failure of this test, and End that of any.
+	From, Last, End, JobLastRan time.Time
+}
+
+// ClusterFailures counts each cluster's failures after from, up to and with to.
+func ClusterFailures(ctx context.Context, s *store.Store, projectID int32, from, to time.Time) (map[int64]int, error) {
+	rows, _ := s.Query(ctx, `
+		SELECT cluster_id, count(*) FROM failures WHERE project_id = $1 AND started > $2 AND started <= $3 AND cluster_id IS NOT NULL GROUP BY 1`, projectID, from, to)
+	return store.CollectMap[int64, int](rows)
+}
+
+// TrailHits lists those of some clusters up to a time, by cluster and history.
+func TrailHits(ctx context.Context, s *store.Store, clusterIDs []int64, to time.Time) ([]TrailHit, error) {
+	return store.All[TrailHit](ctx, s, `
+		WITH hits AS (
+			SELECT cluster_id, history_id, test_id, run_id, started, max(started) OVER (PARTITION BY cluster_id) AS ended FROM failures
+			WHERE cluster_id = ANY($1) AND signature_id IN (SELECT signature_id FROM cluster_signatures WHERE cluster_id = ANY($1))
+			  AND started <= $2 AND finding <> $3)
+		SELECT h.cluster_id, h.history_id, h.test_id, t.suite, t.name, t.file, t.origin, t.job_level, t.setup, h.runs,
+		       CASE WHEN was.state = 'broken' THEN h.first ELSE h.ended - $4::interval END, h.last, h.ended,
+		       (SELECT max(started) FROM runs WHERE history_id = h.history_id AND started <= $2)
+		FROM (SELECT cluster_id, history_id, test_id, array_agg(DISTINCT run_id) AS runs, min(started) AS first, max(started) AS last, ended
+		      FROM hits WHERE started >= ended - $4::interval GROUP BY 1, 2, 3, ended) h
+		JOIN tests t ON t.id = h.test_id
+		LEFT JOIN states was ON (was.history_id, was.test_id) = (h.history_id, h.test_id) AND was.since <= h.last AND was.until > h.last
+		ORDER BY 1, 2, 3`, clusterIDs, to, ci.Unexplained, DefaultWindow)
+
+}

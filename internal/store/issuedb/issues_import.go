@@ -1,0 +1,124 @@
+package issuedb
+
+import (
+	"context"
+
+	"github.com/jackc/pgx/v5"
+
+	"github.com/flakeline/flakeline/internal/ci"
+	"github.com/flakeline/flakeline/internal/store"
+)
+
+// RepoNamed returns the id of the project's repository of that name, which need not be known to GitHub.
+func RepoNamed(ctx context.Context, s *store.Store, projectID int32, name string) (id int32, err error) {
+	err = pgx.BeginFunc(ctx, s, func(tx pgx.Tx) error {
+		if _, err := tx.Exec(ctx, `SELECT pg_advisory_xact_lock(hashtext('flakeline repos'), $1)`, projectID); err != nil {
+			return err
+		}
+		return tx.QueryRow(ctx, `
+			WITH known AS (SELECT id FROM repos WHERE project_id = $1 AND lower(name) = lower($2) AND NOT superseded),
+			added AS (INSERT INTO repos (project_id, name) SELECT $1, $2 WHERE NOT EXISTS (SELECT FROM known) RETURNING id)
+			TABLE known UNION ALL TABLE added`, projectID, store.Storable(name)).Scan(&id)
+	})
+	return id, err
+}
+
+// ImportIssues stores the records of a file, and returns how many of their issues and pull requests were new or had changed.
+func ImportIssues(ctx context.Context, s *store.Store, repoID int32, records []ci.IssueRecord) (changed int, err error) {
+	err = WriteRepo(ctx, s, repoID, func(statements *pgx.Batch) {
+		// The statement takes longer to plan than to run, and has one good plan.
+		statements.Queue(`SET LOCAL plan_cache_mode = auto`)
+		for _, record := range records {
+			if !record.ThreadOnly {
+				countRows(queueImported(statements, repoID, record), &changed)
+			}
+			// It only fills in what the mirror has not told.
+			if p := record.Pull; p != nil {
+				statements.Queue(`
+					INSERT INTO pulls AS p (repo_id, number, draft, base, head, merged, merge_commit) VALUES ($1, $2, $3, $4, '', $5, $6)
+					ON CONFLICT (repo_id, number) DO UPDATE SET (draft, base, merged, merge_commit)
+						= ($3, coalesce(nullif($4, ''), p.base), coalesce($5, p.merged), coalesce(nullif($6, ''), p.merge_commit)) WHERE p.updated IS NULL`,
+					repoID, p.Number, p.Draft, store.Redacted(p.Base), store.OrNull(p.Merged), store.Storable(p.MergeCommit))
+			}
+			for _, comment := range record.Comments {
+				QueueComment(statements, repoID, comment, keepStored)
+			}
+			for _, event := range record.Events {
+				queueEvent(statements, repoID, event)
+			}
+		}
+	})
+	return changed, err
+}
+
+const importedColumns = `github_id, pull_request, title, body, state, state_reason, author_id, author, labels, assignees,
+	milestone, created, updated, closed, url, association, duplicate_of`
+
+// mergedImport is the stored issue i, with what the file's row says of it. Whichever is preferred,
+// the other fills its gaps. The file is preferred unless it is older, or no newer than what GitHub
+// itself said. Only a newer row can say that a body or a milestone has gone.
+const mergedImport = `(
+	SELECT coalesce(i.github_id, excluded.github_id), i.pull_request OR excluded.pull_request,
+	       coalesce(nullif(a.title, ''), b.title), CASE WHEN newer AND $20 THEN '' ELSE coalesce(nullif(a.body, ''), b.body) END,
+	       coalesce(a.state, b.state), coalesce(a.state_reason, CASE WHEN alike THEN b.state_reason END),
+	       coalesce(a.author_id, b.author_id), coalesce(a.author, b.author), coalesce(a.labels, b.labels), coalesce(a.assignees, b.assignees),
+	       CASE WHEN newer AND $21 THEN NULL WHEN a.swept IS NOT NULL THEN a.milestone ELSE coalesce(a.milestone, b.milestone) END,
+	       coalesce(a.created, b.created), CASE WHEN i.swept IS NULL THEN greatest(i.updated, excluded.updated) ELSE i.updated END,
+	       coalesce(a.closed, CASE WHEN alike THEN b.closed END), coalesce(i.url, excluded.url),
+	       coalesce(a.association, b.association), coalesce(a.duplicate_of, CASE WHEN alike THEN b.duplicate_of END)
+	FROM (SELECT coalesce(excluded.updated > i.updated, false) AS newer, coalesce(excluded.updated < i.updated, false) AS older,
+	             coalesce(excluded.state = i.state, true) AS alike) facts,
+	     LATERAL (SELECT newer OR NOT older AND i.swept IS NULL AS preferred) choice,
+	     LATERAL (SELECT excluded.* WHERE preferred UNION ALL SELECT i.* WHERE NOT preferred) a,
+	     LATERAL (SELECT i.* WHERE preferred UNION ALL SELECT excluded.* WHERE NOT preferred) b)`
+
+func queueImported(statements *pgx.Batch, repoID int32, r ci.IssueRecord) *pgx.QueuedQuery {
+	return statements.Queue(`
+		INSERT INTO issues AS i (repo_id, number, `+importedColumns+`)
+		SELECT $1::int, $2::int, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16, $17, $18, $19
+		WHERE NOT EXISTS (SELECT FROM tombstones WHERE repo_id = $1 AND kind = 'issue' AND key = $2::int)
+		ON CONFLICT (repo_id, number) DO UPDATE SET (`+importedColumns+`) = `+mergedImport+`
+		WHERE NOT EXISTS (`+mergedImport+` INTERSECT SELECT `+importedColumns+` FROM (SELECT i.*) stored)`,
+		repoID, r.Number, store.OrNull(r.ID), r.PullRequest, store.Redacted(r.Title), storableBody(r.Body), knownText(string(r.State)), knownText(r.StateReason),
+		store.OrNull(r.Author.ID), knownText(r.Author.Login), store.Mapped(r.Labels, store.Redacted), store.Mapped(r.Assignees, store.Storable), knownText(r.Milestone),
+		store.OrNull(r.Created), store.OrNull(r.Updated), store.OrNull(r.Closed), knownText(r.URL), knownText(r.Association), store.OrNull(r.DuplicateOf), r.NoBody, r.NoMilestone)
+}
+
+// RefreshIssueStatistics tells the planner of a large import, without waiting for autovacuum.
+func RefreshIssueStatistics(ctx context.Context, s *store.Store) error {
+	_, err := s.Exec(ctx, `ANALYZE (SKIP_LOCKED) repos, issues, comments, issue_events`)
+	return err
+}
+
+// IssueRecords adds to issues what a file keeps of them: their comments and events, and whether an empty list is known to be so.
+func IssueRecords(ctx context.Context, s *store.Store, issues []Issue) ([]ci.IssueRecord, error) {
+	ids, records, byID := make([]int64, len(issues)), make([]ci.IssueRecord, len(issues)), map[int64]*ci.IssueRecord{}
+	for i, issue := range issues {
+		ids[i], records[i], byID[issue.Cursor] = issue.Cursor, ci.IssueRecord{Repo: issue.Repo, Issue: issue.Issue}, &records[i]
+	}
+	comments, err := Comments(ctx, s, ids)
+	if err != nil {
+		return nil, err
+	}
+	lists, err := store.All[struct {
+		ID                int64
+		Labels, Assignees []string
+	}](ctx, s, `SELECT id, labels, assignees FROM issues WHERE id = ANY($1)`, ids)
+	if err != nil {
+		return nil, err
+	}
+	for _, l := range lists {
+		byID[l.ID].Labels, byID[l.ID].Assignees, byID[l.ID].Comments = l.Labels, l.Assignees, comments[l.ID]
+	}
+	rows, _ := s.Query(ctx, `
+		SELECT i.id, e.github_id, e.number, e.kind, coalesce(e.actor_id, 0), coalesce(e.actor, ''), coalesce(e.subject, ''), coalesce(e.commit, ''), e.created
+		FROM issues i JOIN issue_events e USING (repo_id, number) WHERE i.id = ANY($1) ORDER BY e.created, e.github_id`, ids)
+	var id int64
+	var e ci.Event
+	_, err = pgx.ForEachRow(rows, []any{&id, &e.ID, &e.Number, &e.Kind, &e.Actor.ID, &e.Actor.Login, &e.Subject, &e.Commit, &e.Created}, func() error {
+		e.Created = e.Created.UTC()
+		byID[id].Events = append(byID[id].Events, e)
+		return nil
+	})
+	return records, err
+}

@@ -1,0 +1,159 @@
+package issuedb
+
+import (
+	"context"
+	"strings"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+
+	"github.com/flakeline/flakeline/internal/store"
+	"github.com/flakeline/flakeline/internal/triage"
+	"github.com/flakeline/flakeline/internal/verdict/compact"
+)
+
+// InQueue selects a queue's issues as i, with their repository as r and their facts as f.
+const InQueue = `
+	FROM issues i JOIN repos r ON r.id = i.repo_id JOIN issue_facts f ON f.issue_id = i.id
+	WHERE r.project_id = @project AND NOT r.superseded AND NOT i.pull_request
+	  AND CASE WHEN @closed::bool THEN i.state = 'closed' ELSE i.state IS DISTINCT FROM 'closed' END
+	  AND (@repo::text = '' OR lower(r.name) = lower(@repo)) AND (@owner::text = '' OR @owner = ANY(f.owners) OR @owner = '` + Unowned + `' AND f.owners = '{}')
+	  AND (@labels::text[] = '{}' OR NOT EXISTS (SELECT FROM unnest(@labels) wanted WHERE NOT EXISTS (SELECT FROM unnest(f.labels) l WHERE l ILIKE wanted)))
+	  AND (@without::text[] = '{}' OR NOT EXISTS (SELECT FROM unnest(f.labels) l WHERE l ILIKE ANY(@without)))
+	  AND (NOT @untriaged::bool OR NOT f.triaged) AND (NOT @unowned::bool OR f.owners = '{}') AND (NOT @unassigned::bool OR f.assignees = '{}')
+	  AND (NOT @duplicate::bool OR ` + hasLikelyDuplicate + `)
+	  AND (@waiting::text = '' OR f.waiting = @waiting)
+	  AND CASE @failure::text WHEN '' THEN true WHEN 'not_happening' THEN f.course NOT IN ('happening', 'returned')
+	                          WHEN 'happening' THEN f.course IN ('happening', 'returned') ELSE f.course = @failure END
+	  AND (@failure <> 'returned' OR coalesce(i.state_reason, '') NOT IN ('not_planned', 'duplicate') AND NOT EXISTS (
+		SELECT FROM issue_links own JOIN issue_links other USING (cluster_id) JOIN issues o ON o.id = other.issue_id
+		WHERE own.issue_id = i.id AND own.covers AND other.covers AND o.state = 'open' AND o.created > i.created))
+	  AND (@idle_since::timestamptz IS NULL OR f.active < @idle_since AND NOT EXISTS (
+		SELECT FROM issue_events e WHERE (e.repo_id, e.number) = (i.repo_id, i.number) AND e.kind = 'reopened' AND e.created >= @idle_since))
+	  AND (@created_before::timestamptz IS NULL OR i.created < @created_before)`
+
+func QueueArgs(projectID int32, q triage.Queue, owner string, now time.Time) pgx.NamedArgs {
+	patterns := func(globs []string) []string {
+		like := make([]string, len(globs))
+		for i, glob := range globs {
+			whole := store.Containing(glob)
+			like[i] = strings.ReplaceAll(whole[1:len(whole)-1], "*", "%")
+		}
+		return like
+	}
+	ago := func(length time.Duration) *time.Time {
+		if length == 0 {
+			return nil
+		}
+		return store.OrNull(now.Add(-length))
+	}
+	return pgx.NamedArgs{"project": projectID, "closed": q.Closed, "repo": store.Storable(q.Repo), "owner": store.Storable(owner),
+		"labels": patterns(q.Labels), "without": patterns(q.WithoutLabels), "untriaged": q.Untriaged, "unowned": q.Unowned, "unassigned": q.Unassigned,
+		"duplicate": q.Duplicate, "waiting": q.WaitingFor, "failure": string(q.Failure), "idle_since": ago(q.IdleFor), "created_before": ago(q.OlderThan)}
+}
+
+// QueueIssues lists a queue's issues, oldest first. Of the filter it takes After and Limit. Owner may be empty.
+func QueueIssues(ctx context.Context, s *store.Store, projectID int32, queue triage.Queue, owner string, filter IssueFilter, now time.Time) ([]Issue, error) {
+	args := QueueArgs(projectID, queue, owner, now)
+	args["after"], args["limit"] = filter.After, store.OrNull(filter.Limit)
+	rows, _ := s.Query(ctx, `
+		SELECT `+IssueColumns+InQueue+`
+		  AND (@after::bigint = 0 OR (coalesce(i.created, '-infinity'), i.number, i.id) > (SELECT coalesce(created, '-infinity'), number, id FROM issues WHERE id = @after))
+		ORDER BY coalesce(i.created, '-infinity'), i.number, i.id LIMIT @limit`, args)
+	return pgx.CollectRows(rows, func(row pgx.CollectableRow) (Issue, error) { return ScanIssue(row) })
+}
+
+// QueueSummary is a queue with its size and age.
+type QueueSummary struct {
+	triage.Queue
+	QueueCount
+	// Days are its sizes on those of the last 30 days on which it was counted, oldest first.
+	Days []QueueDay
+}
+
+// QueueCount is a queue's size and age.
+type QueueCount struct {
+	Size int
+	// Oldest and Median are when its issues were opened, or its failures began. They are nil if none says.
+	Oldest, Median *time.Time
+}
+
+// QueueDay is a queue's size on one day.
+type QueueDay struct {
+	Day  time.Time
+	Size int
+}
+
+// CountQueues counts each of the project's queues, for one owner's issues or, with "", for all. The queue of clusters is given.
+func CountQueues(ctx context.Context, s *store.Store, projectID int32, owner string, unreported QueueCount, now time.Time) ([]QueueSummary, error) {
+	settings, err := TriageSettings(ctx, s, projectID)
+	if err != nil {
+		return nil, err
+	}
+	var summaries []QueueSummary
+	var statements pgx.Batch
+	for _, queue := range settings.AllQueues() {
+		if queue.Name == triage.Unreported && owner != "" {
+			continue
+		}
+		at := len(summaries)
+		if summaries = append(summaries, QueueSummary{Queue: queue}); queue.Name == triage.Unreported {
+			summaries[at].QueueCount = unreported
+		} else {
+			statements.Queue(`SELECT count(*), min(i.created), percentile_disc(0.5) WITHIN GROUP (ORDER BY i.created)`+InQueue,
+				QueueArgs(projectID, queue, owner, now)).QueryRow(func(row pgx.Row) error {
+				return row.Scan(&summaries[at].Size, &summaries[at].Oldest, &summaries[at].Median)
+			})
+		}
+		if owner == "" {
+			statements.Queue(`
+				SELECT day::timestamptz, size FROM queue_days
+				WHERE project_id = $1 AND queue = $2 AND day BETWEEN $3::timestamptz::date - 30 AND $3::timestamptz::date - 1 ORDER BY 1`,
+				projectID, queue.Name, now).Query(func(rows pgx.Rows) error {
+				days, err := pgx.CollectRows(rows, pgx.RowToStructByPos[QueueDay])
+				summaries[at].Days = append(days, QueueDay{compact.At(now).Day().UTC(), summaries[at].Size})
+				return err
+			})
+		}
+	}
+	return summaries, s.SendBatch(ctx, &statements).Close()
+}
+
+// RecordQueues notes today's size of each queue, for its trend.
+func RecordQueues(ctx context.Context, s *store.Store, projectID int32, queues []QueueSummary, now time.Time) error {
+	var statements pgx.Batch
+	for _, queue := range queues {
+		statements.Queue(`
+			INSERT INTO queue_days VALUES ($1, $2, $3::timestamptz::date, $4)
+			ON CONFLICT (project_id, queue, day) DO UPDATE SET size = $4 WHERE queue_days.size <> $4`, projectID, queue.Name, now, queue.Size)
+	}
+	return s.SendBatch(ctx, &statements).Close()
+}
+
+// QueuesRecorded reports whether RecordQueues has run on the day of now.
+func QueuesRecorded(ctx context.Context, s *store.Store, projectID int32, now time.Time) (recorded bool, err error) {
+	err = s.QueryRow(ctx, `SELECT EXISTS (SELECT FROM queue_days WHERE project_id = $1 AND day = $2::timestamptz::date)`, projectID, now).Scan(&recorded)
+	return recorded, err
+}
+
+// Unowned stands for the owner of tests that have none.
+const Unowned = "none"
+
+// OpenIssuesByOwner counts those of no owner under Unowned.
+func OpenIssuesByOwner(ctx context.Context, s *store.Store, projectID int32) (map[string]int, error) {
+	rows, _ := s.Query(ctx, `
+		SELECT owner, count(*) FROM issues i JOIN repos r ON r.id = i.repo_id JOIN issue_facts f ON f.issue_id = i.id,
+			unnest(CASE WHEN f.owners = '{}' THEN ARRAY[$2::text] ELSE f.owners END) owner
+		WHERE r.project_id = $1 AND NOT r.superseded AND NOT i.pull_request AND i.state IS DISTINCT FROM 'closed' GROUP BY 1`, projectID, Unowned)
+	return store.CollectMap[string, int](rows)
+}
+
+// ReportedClusters lists those that are muted, or that an open issue or a rule covers.
+func ReportedClusters(ctx context.Context, s *store.Store, projectID int32) ([]int64, error) {
+	return store.Column[int64](ctx, s, `
+		SELECT id FROM clusters WHERE project_id = $1 AND muted_until > now()
+		UNION ALL SELECT l.cluster_id FROM issue_links l JOIN issues i ON i.id = l.issue_id WHERE l.covers AND i.state IS DISTINCT FROM 'closed'
+		UNION ALL SELECT u.cluster_id FROM rules u WHERE u.project_id = $1 AND u.issue_number > 0 AND NOT EXISTS (
+			SELECT FROM issue_links l WHERE l.cluster_id = u.cluster_id AND l.covers)`, projectID)
+
+}

@@ -1,0 +1,242 @@
+package rundb
+
+import (
+	"context"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+
+	"github.com/flakeline/flakeline/internal/ci"
+	"github.com/flakeline/flakeline/internal/store"
+	"github.com/flakeline/flakeline/internal/store/clusterdb"
+	"github.com/flakeline/flakeline/internal/store/historydb"
+	"github.com/flakeline/flakeline/internal/store/packed"
+	"github.com/flakeline/flakeline/internal/verdict/layout"
+)
+
+// storedRun is what rebuilding a run needs of its row.
+type storedRun struct {
+	ID           int64
+	HistoryID    int32
+	Started      time.Time
+	Fingerprint  string
+	RanSet       *int64
+	Kind         ci.Kind
+	Repo, Branch string
+	Commit       string
+}
+
+func (b *batch) findRun(ctx context.Context, run ci.Run) (storedRun, error) {
+	return store.One[storedRun](ctx, b.tx, `
+		SELECT id, history_id, started, fingerprint, ran_set, kind, repo, branch, commit FROM runs
+		WHERE project_id = $1 AND ci_job = $2 AND build = $3 AND try = $4`, b.projectID, run.Job, run.Build, run.Try)
+}
+
+// takeReports deletes a run's reports and attempts and returns them, to be written anew.
+func (b *batch) takeReports(ctx context.Context, run storedRun) ([]layout.Report, error) {
+	if err := b.flush(ctx); err != nil {
+		return nil, err
+	}
+	type reportRow struct {
+		facts              layout.ReportFacts
+		RanSet, SkippedSet *int64
+	}
+	rows, _ := b.tx.Query(ctx, `
+		WITH taken AS (DELETE FROM reports WHERE run_id = $1 RETURNING *)
+		SELECT name_set, shard, path, version, problem, format, hash, warnings, from_log, passes_unlisted, stated, replayed, ran_set, skipped_set,
+		       unfinished, empty_suites, stops, retry_keys, shard_attempt, last_tests, early_skips, shown, leg, cancelled
+		FROM taken ORDER BY number`, run.ID)
+	stored, err := pgx.CollectRows(rows, func(row pgx.CollectableRow) (r reportRow, err error) {
+		f := &r.facts
+		err = row.Scan(&f.NameSet, &f.Shard, &f.Path, &f.Version, &f.Problem, &f.Format, &f.Hash, &f.Warnings, &f.FromLog, &f.PassesUnlisted,
+			&f.Stated, &f.Replayed, &r.RanSet, &r.SkippedSet, &f.Unfinished, &f.EmptySuites, &f.StoppedSuites, &f.RetryKeys,
+			&f.ShardAttempt, &f.LastTests, &f.EarlySkips, &f.Shown, &f.Leg, &f.Cancelled)
+		return r, err
+	})
+	if err != nil {
+		return nil, err
+	}
+	wanted := []*int64{run.RanSet}
+	for _, row := range stored {
+		wanted = append(wanted, row.RanSet, row.SkippedSet)
+	}
+	sets, err := historydb.ReadSets(ctx, b.tx, wanted)
+	if err != nil {
+		return nil, err
+	}
+	l := layout.Run{Sets: layout.Sets{Ran: sets.Members(run.RanSet)}}
+	if l.Millis, err = b.takeDurations(ctx, run.ID, len(l.Ran)); err != nil {
+		return nil, err
+	}
+	if l.Rows, err = b.takeAttempts(ctx, run.ID); err != nil {
+		return nil, err
+	}
+	reports := make([]layout.Report, len(stored))
+	for i, row := range stored {
+		l.Reports = append(l.Reports, layout.Sets{Ran: sets.Members(row.RanSet), Skipped: sets.Members(row.SkippedSet)})
+		reports[i] = layout.Report{ReportFacts: row.facts, Entries: l.EntriesOf(int32(i + 1))}
+	}
+	return reports, nil
+}
+
+func (b *batch) takeDurations(ctx context.Context, runID int64, count int) ([]int32, error) {
+	var data []byte
+	err := b.tx.QueryRow(ctx, `
+		WITH taken AS (DELETE FROM run_durations WHERE run_id = $1 RETURNING milliseconds)
+		SELECT (SELECT milliseconds FROM taken)`, runID).Scan(&data)
+	if err != nil {
+		return nil, err
+	}
+	return packed.ReadDurations(data, count)
+}
+
+func (b *batch) takeAttempts(ctx context.Context, runID int64) ([]layout.Row, error) {
+	rows, _ := b.tx.Query(ctx, `
+		WITH taken AS (DELETE FROM attempts WHERE run_id = $1 RETURNING *)
+		SELECT test_id, coalesce(duration_ms, -1), status, cut_off, coalesce(signature_id, 0), text, report, own_retry, coalesce(retry_key, 0)
+		FROM taken ORDER BY id`, runID)
+	return pgx.CollectRows(rows, func(row pgx.CollectableRow) (layout.Row, error) {
+		text := &clusterdb.PendingText{}
+		a := layout.Row{Entry: layout.Entry{Text: text}}
+		err := row.Scan(&a.Test, &a.Millis, &a.Status, &a.CutOff, &a.Signature, &text.Packed, &a.Report, &a.OwnRetry, &a.RetryKey)
+		return a, err
+	})
+}
+
+// writeRun stores a run that is new, or whose reports were taken.
+func (b *batch) writeRun(ctx context.Context, h history, run ci.Run, delivery *ci.Delivery, reports []layout.Report, l *layout.Run) error {
+	if err := b.histories.list(ctx, b.tx, h.ID, l.Ran); err != nil {
+		return err
+	}
+	if l.JobFailure = l.FailedOutsideTests(run.Result, delivery.LogExcerpt != ""); l.JobFailure {
+		row, err := b.jobLevelFailure(ctx, h, run, delivery.LogExcerpt)
+		if err != nil {
+			return err
+		}
+		l.Rows = append(l.Rows, row)
+	}
+	shown, err := b.shownBy(ctx, reports)
+	if err != nil {
+		return err
+	}
+	runID, err := b.upsertRun(ctx, h.ID, run, delivery, l, shown)
+	if err != nil {
+		return err
+	}
+	b.runIDs = append(b.runIDs, runID)
+	return b.writeResults(ctx, storedRun{ID: runID, HistoryID: h.ID, Started: run.Started}, reports, l)
+}
+
+// writeResults queues a run's reports, attempts and durations.
+func (b *batch) writeResults(ctx context.Context, run storedRun, reports []layout.Report, l *layout.Run) error {
+	if l.Totals.Failed > 0 || l.JobFailure {
+		b.failedRuns = append(b.failedRuns, run.ID)
+	}
+	for i, report := range reports {
+		ran, skipped, err := b.sets.pair(ctx, b.tx, l.Reports[i])
+		if err != nil {
+			return err
+		}
+		b.reportRows = append(b.reportRows, []any{run.ID, i + 1, report.NameSet, report.Shard, report.Path, report.Version, report.Hash, ran, skipped,
+			report.Problem, report.Format, store.StorableList(report.Warnings), report.FromLog, report.PassesUnlisted, report.Stated, report.Replayed,
+			report.Unfinished, report.EmptySuites, report.StoppedSuites, l.KeptRetryKeys(report), report.ShardAttempt, report.LastTests, report.EarlySkips, report.Shown,
+			report.Leg, report.Cancelled})
+	}
+	outage := l.IsOutage()
+	for _, row := range l.Rows {
+		var millis *int32
+		if row.Millis != packed.UnknownMillis {
+			millis = &row.Millis
+		}
+		b.attemptRows = append(b.attemptRows, []any{run.ID, run.Started, b.projectID, run.HistoryID, row.Test, row.Report,
+			millis, int16(row.Status), row.Flaked, row.Retried, row.CutOff, store.OrNull(row.Signature), row.Text, int16(row.LikelyFinding(outage)),
+			int16(row.Retry), int16(row.OwnRetry), store.OrNull(row.RetryKey)})
+	}
+	if durations := packed.Durations(l.Millis); durations != nil {
+		b.durationRows = append(b.durationRows, []any{run.ID, durations})
+	}
+	b.judgeFrom.Mark(run.HistoryID, run.Started)
+	return nil
+}
+
+func (b *batch) upsertRun(ctx context.Context, historyID int32, run ci.Run, delivery *ci.Delivery, l *layout.Run, shown ci.Suites) (int64, error) {
+	ran, skipped, err := b.sets.pair(ctx, b.tx, l.Sets)
+	if err != nil {
+		return 0, err
+	}
+	pulls, heads := pullColumns(run)
+	var finished *time.Time
+	if !run.Finished.IsZero() && time.Until(run.Finished) <= ci.ClockSlack {
+		finished = &run.Finished
+	}
+	var id int64
+	err = b.tx.QueryRow(ctx, `
+		INSERT INTO runs (project_id, ci_job, build, history_id, kind, repo, branch, commit, pulls, pull_heads,
+		                  started, finished, result, url, location, ran_set, skipped_set,
+		                  passed, failed, skipped, unreadable, fingerprint, settled,
+		                  code, job_failure, passes_unlisted, inferred, try, head_branch, default_branch, shown)
+		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16, $17, $18, $19, $20, $21, $22, $23,
+		        $24, $25, $26, $27, $28, $29, $30, $31)
+		ON CONFLICT (project_id, ci_job, build, try) DO UPDATE
+		SET (history_id, kind, repo, branch, commit, pulls, pull_heads, started, finished, result, url, location,
+		     ran_set, skipped_set, passed, failed, skipped, unreadable, fingerprint, settled, code, job_failure, passes_unlisted, inferred,
+		     head_branch, default_branch, shown)
+		  = ($4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16, $17, $18, $19, $20, $21, $22, $23, $24, $25, $26, $27, $29, $30, $31),
+		    stated_start = CASE WHEN $11 IN (runs.started, runs.stated_start) THEN runs.stated_start END
+		RETURNING id`,
+		b.projectID, run.Job, run.Build, historyID, run.Kind, run.Repo, run.Branch, run.Commit, pulls, heads,
+		run.Started, finished, run.Result, run.URL, run.Location, ran, skipped,
+		l.Totals.Passed, l.Totals.Failed, l.Totals.Skipped, l.Unreadable, delivery.Fingerprint, delivery.Settled,
+		run.Code(), l.JobFailure, l.PassesUnlisted, delivery.Inferred && run.Result == ci.Success && len(l.Reports) == 0, run.Try,
+		run.HeadBranch, run.DefaultBranch, shown).Scan(&id)
+	return id, err
+}
+
+func pullColumns(run ci.Run) (pulls []int, heads []string) {
+	pulls, heads = make([]int, len(run.Pulls)), make([]string, len(run.Pulls))
+	for i, pull := range run.Pulls {
+		pulls[i], heads[i] = pull.Number, pull.Head
+	}
+	return pulls, heads
+}
+
+// flush writes the rows that wait.
+func (b *batch) flush(ctx context.Context) error {
+	for _, table := range []struct {
+		name    string
+		columns []string
+		rows    *[][]any
+	}{
+		{"reports", []string{"run_id", "number", "name_set", "shard", "path", "version", "hash", "ran_set", "skipped_set",
+			"problem", "format", "warnings", "from_log", "passes_unlisted", "stated", "replayed",
+			"unfinished", "empty_suites", "stops", "retry_keys", "shard_attempt", "last_tests", "early_skips", "shown", "leg", "cancelled"}, &b.reportRows},
+		{"attempts", []string{"run_id", "started", "project_id", "history_id", "test_id", "report",
+			"duration_ms", "status", "flaked", "retried", "cut_off", "signature_id", "text", "finding", "retry", "own_retry", "retry_key"}, &b.attemptRows},
+		{"run_durations", []string{"run_id", "milliseconds"}, &b.durationRows},
+	} {
+		if len(*table.rows) == 0 {
+			continue
+		}
+		if err := store.CopyRows(ctx, b.tx, table.name, table.columns, *table.rows); err != nil {
+			return err
+		}
+		*table.rows = nil
+	}
+	if err := b.histories.flushTabs(ctx, b.tx); err != nil {
+		return err
+	}
+	return b.judgeFrom.Flush(ctx, b.tx)
+}
+
+// noteRepoURL stores where a run says that its repository is.
+func (b *batch) noteRepoURL(ctx context.Context, run ci.Run) error {
+	address := ci.RemoteOf(run.Repo, run.RepoURL)
+	if address == "" || address == b.lastRepoURL {
+		return nil
+	}
+	b.lastRepoURL = address
+	_, err := b.tx.Exec(ctx, `
+		INSERT INTO repo_urls AS r (project_id, repo, url) VALUES ($1, lower($2), $3)
+		ON CONFLICT (project_id, repo) DO UPDATE SET url = $3 WHERE r.url <> $3`, b.projectID, run.Repo, address)
+	return err
+}

@@ -1,0 +1,253 @@
+// Package statedb replays a history through the judge, and stores the states and findings that it gives.
+package statedb
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"slices"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+
+	"github.com/flakeline/flakeline/internal/ci"
+	"github.com/flakeline/flakeline/internal/store"
+	"github.com/flakeline/flakeline/internal/store/historydb"
+	"github.com/flakeline/flakeline/internal/store/packed"
+	"github.com/flakeline/flakeline/internal/util/lists"
+	"github.com/flakeline/flakeline/internal/verdict"
+	"github.com/flakeline/flakeline/internal/verdict/compact"
+	"github.com/flakeline/flakeline/internal/verdict/mainline"
+)
+
+// UnjudgedHistories lists the histories whose runs changed, or that another algorithm judged.
+func UnjudgedHistories(ctx context.Context, s *store.Store, projectID int32) ([]int32, error) {
+	return store.Column[int32](ctx, s, `
+		SELECT id FROM histories WHERE project_id = $1 AND (judge_from IS NOT NULL OR verdict_version <> $2) ORDER BY id`,
+		projectID, verdict.Version)
+}
+
+// JudgeHistory replays a history through judge, from the part that holds its earliest change on, and replaces its states.
+func JudgeHistory(ctx context.Context, s *store.Store, projectID, historyID int32, judge func(verdict.History) verdict.Judgement) error {
+	return s.ChangeResults(ctx, projectID, func(tx pgx.Tx) error {
+		var from *time.Time
+		var presubmit bool
+		err := tx.QueryRow(ctx, `
+			SELECT presubmit, CASE WHEN verdict_version = $2 THEN judge_from ELSE '0001-01-01' END FROM histories WHERE id = $1`,
+			historyID, verdict.Version).Scan(&presubmit, &from)
+		if errors.Is(err, pgx.ErrNoRows) {
+			return nil // Its runs were sorted into another meanwhile.
+		} else if err != nil || from == nil {
+			return err
+		}
+		parts, err := partsFrom(ctx, tx, historyID, *from, s.Horizon)
+		if err != nil {
+			return err
+		}
+		first, judged := parts[0], timelines{}
+		if first.context > 0 {
+			*from = first.runs[0].Started
+		}
+		stored, err := readStates(ctx, tx, historyID, *from)
+		if err != nil {
+			return err
+		}
+		if first.context > 0 {
+			judged = timelinesBefore(stored, compact.At(first.runs[first.context].Started))
+		}
+		var onlyFailing []int32
+		for _, p := range parts {
+			numbers := numberRuns(p.runs)
+			h := verdict.History{Presubmit: presubmit, Context: p.context, Earlier: judged.during(numbers)}
+			failures, err := judgedFailures(ctx, tx, p.runs)
+			if err != nil {
+				return err
+			}
+			if err := fillHistory(ctx, tx, &h, numbers, failures); err != nil {
+				return err
+			}
+			var lookupErr error
+			h.Describe = func(ids []int32) (tests map[int32]verdict.Test) {
+				if lookupErr == nil {
+					tests, lookupErr = historydb.DescribeTests(ctx, tx, ids)
+				}
+				return tests
+			}
+			judgement := judge(h)
+			if lookupErr != nil {
+				return lookupErr
+			}
+			judged.extend(judgement.Changes, numbers)
+			onlyFailing = append(onlyFailing, judgement.OnlyFailing...)
+			if err := p.settle(ctx, tx, numbers, failures, judgement); err != nil {
+				return err
+			}
+		}
+		if err := replaceStates(ctx, tx, historyID, *from, stored, judged); err != nil {
+			return err
+		}
+		_, err = tx.Exec(ctx, `UPDATE histories SET judge_from = NULL, verdict_version = $2, only_failing = coalesce($3::int[], '{}') WHERE id = $1`,
+			historyID, verdict.Version, lists.SortedSet(onlyFailing))
+		return err
+	})
+}
+
+// settle writes the findings and outages that a part decides, where they differ.
+func (p part) settle(ctx context.Context, tx pgx.Tx, numbers *runNumbers, failures []judgedFailure, judgement verdict.Judgement) error {
+	var changed, turned []int64
+	var findings []ci.Finding
+	for _, f := range failures {
+		place := numbers.of(f.RunID)
+		if place < p.settleFrom || place >= p.settleTo {
+			continue
+		}
+		if finding := judgement.Findings[verdict.Result{Run: place, Test: f.Test}]; p.runs[place].revises(f.Finding, finding) {
+			changed, findings = append(changed, f.ID), append(findings, finding)
+		}
+	}
+	for i := p.settleFrom; i < p.settleTo; i++ {
+		if p.runs[i].Outage != (i < len(judgement.Outages) && judgement.Outages[i]) {
+			turned = append(turned, p.runs[i].ID)
+		}
+	}
+	if len(changed)+len(turned) == 0 {
+		return nil
+	}
+	var statements pgx.Batch
+	statements.Queue(`UPDATE attempts a SET finding = c.finding FROM unnest($1::bigint[], $2::smallint[]) AS c (id, finding) WHERE a.id = c.id`, changed, findings)
+	statements.Queue(`UPDATE runs SET outage = NOT outage WHERE id = ANY($1)`, turned)
+	return tx.SendBatch(ctx, &statements).Close()
+}
+
+type judgedRun struct {
+	ID      int64
+	Started time.Time
+	verdict.Coverage
+	RanSet, SkippedSet *int64
+	Code               string
+	ci.Change
+	Outage bool
+	// KeptFor is nil unless the runs around it have expired.
+	KeptFor []int32
+
+	Periodic, Inferred, Unreadable, Replayed bool
+}
+
+// revises reports whether a finding replaces the stored one. That of a kept run was made with runs
+// that are gone, and gives way only to a rule.
+func (r judgedRun) revises(stored, found ci.Finding) bool {
+	return found != stored && (r.KeptFor == nil || found == ci.Infrastructure || stored == ci.Infrastructure)
+}
+
+type judgedFailure struct {
+	ID, RunID int64
+	Finding   ci.Finding
+	verdict.Failure
+}
+
+func judgedFailures(ctx context.Context, db store.Querier, runs []judgedRun) (failures []judgedFailure, err error) {
+	ids := make([]int64, len(runs))
+	for i, run := range runs {
+		ids[i] = run.ID
+	}
+	rows, _ := db.Query(ctx, `
+		SELECT f.id, f.run_id, f.finding, f.test_id, f.flaked, f.cut_off, coalesce(f.cluster_id, 0), coalesce(c.generic, true), f.infrastructure
+		FROM failed_attempts f LEFT JOIN clusters c ON c.id = f.cluster_id WHERE f.run_id = ANY($1)`, ids)
+	var f judgedFailure
+	_, err = pgx.ForEachRow(rows, []any{&f.ID, &f.RunID, (*int16)(&f.Finding), &f.Test, &f.Flaked, &f.CutOff, &f.Cluster, &f.Generic, &f.Infrastructure}, func() error {
+		failures = append(failures, f)
+		return nil
+	})
+	slices.SortFunc(failures, func(a, b judgedFailure) int { return cmp.Compare(a.ID, b.ID) })
+	return failures, err
+}
+
+// fillHistory gives h its runs, and the tests that failed in them or were not passing before.
+func fillHistory(ctx context.Context, db store.Querier, h *verdict.History, numbers *runNumbers, failures []judgedFailure) error {
+	runs, tests := numbers.runs, h.Troubled()
+	if len(failures)+len(tests) == 0 {
+		return nil
+	}
+	h.Runs = make([]verdict.Run, len(runs))
+	var setIDs []*int64
+	for i, run := range runs {
+		h.Runs[i] = verdict.Run{Coverage: run.Coverage, Started: run.Started, Change: run.Change, Code: run.Code, Kept: run.KeptFor != nil, OnsetOf: run.KeptFor,
+			Periodic: run.Periodic, Inferred: run.Inferred, Unreadable: run.Unreadable, Replayed: run.Replayed}
+		setIDs = append(setIDs, run.RanSet, run.SkippedSet)
+	}
+	for _, f := range failures {
+		run := &h.Runs[numbers.of(f.RunID)]
+		run.Failures, tests = append(run.Failures, f.Failure), append(tests, f.Test)
+	}
+	tests = lists.SortedSet(tests)
+	var err error
+	if h.Tests, err = historydb.DescribeTests(ctx, db, tests); err != nil {
+		return err
+	}
+	// Few of the whole sets are needed, and those of a randomly sharded suite are all different, so they stay packed.
+	sets, sizes, whole := historydb.SetsByID{}, map[int64]int{}, map[int64][]byte{}
+	err = historydb.ForEachSet(ctx, db, setIDs, func(id int64, members []int32) {
+		sets[id], sizes[id], whole[id] = lists.Shared(tests, members), len(members), packed.Set(members)
+	})
+	h.AllTestsOf = func(run int) (members []int32) {
+		if id := runs[run].RanSet; id != nil {
+			members, _ = packed.ReadSet(whole[*id]) // It was packed just above.
+		}
+		return members
+	}
+	for i, run := range runs {
+		if h.Runs[i].Skipped = sets.Members(run.SkippedSet); run.RanSet != nil {
+			h.Runs[i].Ran, h.Runs[i].Size = sets[*run.RanSet], sizes[*run.RanSet]
+		}
+	}
+	return err
+}
+
+// JudgeMarks holds the earliest change to each history.
+type JudgeMarks map[int32]time.Time
+
+func (m *JudgeMarks) Mark(historyID int32, started time.Time) {
+	if *m == nil {
+		*m = JudgeMarks{}
+	}
+	if from, marked := (*m)[historyID]; !marked || started.Before(from) {
+		(*m)[historyID] = started
+	}
+}
+
+func (m *JudgeMarks) Flush(ctx context.Context, db store.Querier) error {
+	for historyID, from := range *m {
+		if _, err := db.Exec(ctx, `UPDATE histories SET judge_from = least(judge_from, $2) WHERE id = $1`, historyID, from); err != nil {
+			return err
+		}
+	}
+	clear(*m)
+	return nil
+}
+
+// Unjudged reports whether a run's verdict should be waited for: its history has changed since it was last judged. While more
+// than a few histories wait, as in a large ingest, only a change to the run, before it, or to a later run of its code counts.
+func Unjudged(ctx context.Context, s *store.Store, runID int64, few int) (waiting bool, err error) {
+	err = s.QueryRow(ctx, `
+		SELECT h.judge_from IS NOT NULL AND (h.judge_from <= r.started
+			OR r.code <> '' AND EXISTS (SELECT FROM runs WHERE history_id = h.id AND started >= h.judge_from AND code = r.code)
+			OR (SELECT count(*) FROM histories WHERE project_id = h.project_id AND judge_from IS NOT NULL) <= $2)
+		FROM runs r JOIN histories h ON h.id = r.history_id WHERE r.id = $1`, runID, few).Scan(&waiting)
+	return waiting, err
+}
+
+// Lag is how far a project's analysis is behind its runs.
+type Lag struct {
+	NewestRun *time.Time
+	// Unjudged counts the histories, and Unplaced the signatures, that wait.
+	Unjudged, Unplaced int
+}
+
+// AnalysisLag is cheap enough to ask for every few seconds.
+func AnalysisLag(ctx context.Context, s *store.Store, projectID int32) (Lag, error) {
+	return store.One[Lag](ctx, s, `
+		SELECT (SELECT max(started) FROM runs WHERE project_id = $1),
+		       (SELECT count(*) FROM histories WHERE project_id = $1 AND (judge_from IS NOT NULL OR verdict_version <> $4 OR NOT EXISTS (
+					SELECT FROM project_settings WHERE project_id = $1 AND name = $2 AND (value -> 'version')::int = $3))),
+		       (SELECT count(*) FROM signatures WHERE project_id = $1 AND placed IS NULL AND NOT retired)`, projectID, store.MainlinesSetting, mainline.Version, verdict.Version)
+}
