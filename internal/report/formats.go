@@ -1,7 +1,9 @@
 package report
 
 import (
+	"regexp"
 	"slices"
+	"strings"
 
 	"github.com/flakeline/flakeline/internal/report/console"
 	"github.com/flakeline/flakeline/internal/report/ctrf"
@@ -24,6 +26,8 @@ type format struct {
 	tool func(*console.Log) console.Tool
 	// extension shows that a file was meant as a report, so that one which cannot be read is a problem.
 	extension string
+	// fileName is a regular expression for the names that people give such a file, in lower case.
+	fileName string
 	// unordered means that tests are listed by class or by outcome, and not in the order in which they ran.
 	unordered bool
 	// rank decides which report is the copy if a run has the same tests in two formats: the higher one.
@@ -35,24 +39,26 @@ type format struct {
 // textRank is the rank of text for people, which tells the least about each try.
 const textRank = 4
 
+const jsonFile = `.*\.(?:jsonl?|ndjson)$`
+
 // formats is the one list of what we read. Documents are tried in order. What is none of them is
 // console output, and each of its lines is offered to the tools in order.
 var formats = []format{
-	{name: junit.Name, begins: junit.Begins, read: junit.Read, extension: ".xml", rank: 2},
-	{name: "trx", begins: dotnet.TRXBegins, read: dotnet.ReadTRX, extension: ".trx", unordered: true},
-	{name: "nunit2", begins: scan.RootedAt("test-results"), read: dotnet.ReadNUnit, extension: ".xml", unordered: true},
-	{name: "nunit3", begins: scan.RootedAt("test-run", "test-suite"), read: dotnet.ReadNUnit, extension: ".xml", unordered: true},
-	{name: "xunit", begins: dotnet.XUnitBegins, read: dotnet.ReadXUnit, extension: ".xml", unordered: true},
-	{name: "testng", begins: scan.RootedAt("testng-results"), read: testng.Read, extension: ".xml", unordered: true, key: methodKey},
-	{name: "ginkgo-json", begins: gotest.GinkgoJSONBegins, read: gotest.ReadGinkgoJSON},
-	{name: "ctrf", begins: ctrf.Begins, read: ctrf.Read, unordered: true, rank: 1, key: titleKey},
+	{name: junit.Name, begins: junit.Begins, read: junit.Read, extension: ".xml", rank: 2, fileName: `(?:test[_-]?results?|^test-).*\.xml$`},
+	{name: "trx", begins: dotnet.TRXBegins, read: dotnet.ReadTRX, extension: ".trx", unordered: true, fileName: `\.trx$`},
+	{name: "nunit2", begins: scan.RootedAt("test-results"), read: dotnet.ReadNUnit, extension: ".xml", unordered: true, fileName: `nunit.*\.xml$`},
+	{name: "nunit3", begins: scan.RootedAt("test-run", "test-suite"), read: dotnet.ReadNUnit, extension: ".xml", unordered: true, fileName: `nunit.*\.xml$`},
+	{name: "xunit", begins: dotnet.XUnitBegins, read: dotnet.ReadXUnit, extension: ".xml", unordered: true, fileName: `xunit.*\.xml$`},
+	{name: "testng", begins: scan.RootedAt("testng-results"), read: testng.Read, extension: ".xml", unordered: true, key: methodKey, fileName: `testng-results.*\.xml$`},
+	{name: "ginkgo-json", begins: gotest.GinkgoJSONBegins, read: gotest.ReadGinkgoJSON, fileName: `ginkgo` + jsonFile},
+	{name: "ctrf", begins: ctrf.Begins, read: ctrf.Read, unordered: true, rank: 1, key: titleKey, fileName: `ctrf` + jsonFile},
 
 	{name: console.PytestText, tool: console.NewPytest, rank: textRank},
-	{name: gotest.JSON, tool: gotest.NewTool}, // This tool reads the next three too.
+	{name: gotest.JSON, tool: gotest.NewTool, fileName: `(?:go[_.-]?test|test[_-]?(?:results?|report|output)|^(?:report|results?|tests?|unit)\b)` + jsonFile}, // This tool reads the next three too.
 	{name: gotest.Text, rank: textRank},
 	{name: gotest.GotestsumText, rank: textRank},
 	{name: gotest.GinkgoText, rank: textRank},
-	{name: console.TAP, tool: console.NewTAP, rank: 3, key: titleKey},
+	{name: console.TAP, tool: console.NewTAP, rank: 3, key: titleKey, fileName: `\.tap$`},
 }
 
 // formatNamed gives the zero row for a name that is not in the table, such as "go-text+tap".
@@ -73,3 +79,15 @@ func consoleLog(in *scan.Input, file *parsed.File) *console.Log {
 	}
 	return log
 }
+
+// UsualName matches the names, in lower case and without .gz, that reports usually have. It is for
+// places where looking into every file would cost too much.
+var UsualName = func() *regexp.Regexp {
+	var patterns []string
+	for _, f := range formats {
+		if f.fileName != "" {
+			patterns = append(patterns, f.fileName)
+		}
+	}
+	return regexp.MustCompile(strings.Join(patterns, "|"))
+}()

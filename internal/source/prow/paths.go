@@ -2,10 +2,10 @@ package prow
 
 import (
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 
+	"github.com/flakeline/flakeline/internal/report"
 	"github.com/flakeline/flakeline/internal/source/blob"
 )
 
@@ -72,18 +72,10 @@ func isReport(file blob.Object) bool {
 	return file.Closed || isBazelTry || name == "test.xml" || strings.HasPrefix(name, "junit") && strings.HasSuffix(name, ".xml")
 }
 
-// reportName is how tools and people name reports of the other formats. Downloading every artifact to look would cost gigabytes a build.
-var reportName = regexp.MustCompile(`\.(?:trx|tap)$|(?:nunit|xunit|testng-results|test[_-]?results?|^test-).*\.xml$|` +
-	`(?:ginkgo|ctrf|go[_.-]?test|test[_-]?(?:results?|report|output)|^(?:report|results?|tests?|unit)\b).*\.(?:jsonl?|ndjson)$`)
-
 // mayBeReport is true of a file that is worth a look, and is passed over if it turns out to be no report.
+// Downloading every artifact to look would cost gigabytes a build.
 func mayBeReport(file blob.Object) bool {
-	name := blob.PlainName(file)
-	switch path.Ext(name) {
-	case ".xml", ".json", ".jsonl", ".ndjson", ".trx", ".tap":
-		return !isReport(file) && !isMetadata(file) && reportName.MatchString(name)
-	}
-	return false
+	return !isReport(file) && !isMetadata(file) && report.UsualName.MatchString(blob.PlainName(file))
 }
 
 // isBuild reports whether dir, with these entries, is a build. Without metadata only its path can tell.
