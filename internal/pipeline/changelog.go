@@ -30,7 +30,7 @@ func readText(path string, limit int64) (string, error) {
 	}
 	defer file.Close()
 	content, err := io.ReadAll(io.LimitReader(report.Unpack(file), limit))
-	return strings.ReplaceAll(string(content), "\x00", ""), err
+	return string(content), err
 }
 
 func isChangelog(path string) bool {
@@ -69,7 +69,7 @@ func readChangelog(observer Observer, file FileSource, save func(release.Documen
 		return FileResult{}, err
 	} else if len(text) > maxChangelogSize {
 		return unreadable(fmt.Sprintf("a changelog may have %d MiB at most: split it", maxChangelogSize>>20))
-	} else if err := plaintext.Check(strings.NewReader(text)); err != nil {
+	} else if err := plaintext.Validate([]byte(text)); err != nil {
 		return unreadable(err.Error())
 	}
 	document := release.Document{Name: filepath.Base(file.Location), Version: file.Version, Repo: file.Repo, Text: text}

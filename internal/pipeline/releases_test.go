@@ -208,6 +208,7 @@ func TestAChangelogFileReplacesWhatItSaidBefore(t *testing.T) {
 	w.want(storetest.Must(read("v2.0.0\n\nBug Fixes\n\n• Pools fill. (#6)", trackerRepo, "")), []string{"v2.0.0 Pools fill."})
 	w.want(storetest.Must(read("", trackerRepo, "2.0.0")), []string{"v2.0.0 Pools fill."})
 	w.want(storetest.Must(read("Bug Fixes\n\n- Caf\xe9s drain. (#5)", trackerRepo, "2.0.0")), []string{"v2.0.0 Pools fill."})
+	w.want(storetest.Must(read(strings.Join(strings.Split("Bug Fixes\n\n- UTF-16 drains. (#5)", ""), "\x00"), trackerRepo, "2.0.0")), []string{"v2.0.0 Pools fill."})
 	// Now only the pull requests change, so the entries are taken from what is stored.
 	w.open("ann", "main", "Other", "")
 	w.want(storetest.Must(read("v2.0.0\n\nBug Fixes\n\n• Pools fill. (#6)", trackerRepo, "")), []string{"v2.0.0 Pools fill."})
