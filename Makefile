@@ -2,6 +2,7 @@
 # make run SOURCE=... [FLAGS='...']   your own sources, with further flags of the server
 # make test                           every test
 # make check                          the linters, and the tests that need no database
+# make race                           the race detector, over the packages with shared state
 # make bench [SIZE=0.05]              speed and size, each figure beside its baseline
 # make dist [PLATFORMS=linux/amd64]   archives of the commands, in dist/
 
@@ -10,7 +11,7 @@ export CGO_ENABLED = 0
 export GOFLAGS := $(shell go env GOFLAGS) -tags=disable_grpc_modules
 export SOURCE
 
-.PHONY: run build dist test lint check bench
+.PHONY: run build dist test lint check race bench
 
 run:
 	@scripts/install-missing.sh $(if $(FLAKELINE_DATABASE_URL)$(findstring --database-url,$(FLAGS)),,postgres)
@@ -35,6 +36,12 @@ lint: node_modules
 
 check: lint
 	@go test $$(go list -f '{{.ImportPath}} {{.TestImports}} {{.XTestImports}}' ./... | grep -v -e pgtest -e storetest -e localpg | cut -d ' ' -f 1)
+
+# The large packages give only their tests of work at once. On Linux the detector needs a C compiler.
+race:
+	@scripts/install-missing.sh postgres gcc
+	CGO_ENABLED=1 go test -race -timeout 30m ./internal/query/... ./internal/util/... ./internal/auth/... ./internal/github ./internal/client/failurefile
+	CGO_ENABLED=1 go test -race -timeout 30m -run 'AtOnce|Lock|Workers|WaitsFor|Partition|Queued|Slot|Turn' ./internal/store ./internal/pipeline ./internal/api
 
 bench: build
 	@scripts/install-missing.sh postgres

@@ -1,5 +1,5 @@
 #!/bin/sh
-# Installs those of its arguments (postgres, chromium, npm, pgbouncer, nginx) that this machine lacks, through
+# Installs those of its arguments (postgres, chromium, npm, pgbouncer, nginx, gcc) that this machine lacks, through
 # the system's package manager. Where it may not, it prints the command to run.
 set -eu
 
@@ -25,6 +25,7 @@ has_chromium() {
 }
 
 has_npm() { has npm; }
+has_gcc() { has gcc || has clang; }
 
 # /usr/sbin is often on root's PATH alone.
 has_pgbouncer() { has pgbouncer || [ -x /usr/sbin/pgbouncer ]; }
@@ -37,6 +38,7 @@ describe() {
 	postgres) name="Postgres 15 or later" apt=postgresql dnf=postgresql-server pacman=postgresql brew=postgresql@17 ;;
 	chromium) brew="--cask google-chrome" ;;
 	npm) brew=node ;;
+	gcc) apt="gcc libc6-dev" ;;
 	pgbouncer) service=pgbouncer ;;
 	nginx) apt=nginx-light service=nginx ;;
 	esac

@@ -90,9 +90,9 @@ func TestDeliveriesInAnyOrderAndTwice(t *testing.T) {
 			want[i].ID = 0 // Only polling tells it.
 		}
 	}
-	wantEqual(t, storetest.Must(issuedb.RepoIssues(t.Context(), h.st, h.repo.ID)), want)
-	wantEqual(t, storetest.Must(issuedb.RepoPulls(t.Context(), h.st, h.repo.ID)), h.hub.Pulls("o/r"))
-	wantEqual(t, bodiesOf(storetest.Must(issuedb.RepoComments(t.Context(), h.st, h.repo.ID))), slices.Repeat([]string{"Edited"}, 10))
+	wantEqual(t, storetest.Must(storetest.RepoIssues(t.Context(), h.st, h.repo.ID)), want)
+	wantEqual(t, storetest.Must(storetest.RepoPulls(t.Context(), h.st, h.repo.ID)), h.hub.Pulls("o/r"))
+	wantEqual(t, bodiesOf(storetest.Must(storetest.RepoComments(t.Context(), h.st, h.repo.ID))), slices.Repeat([]string{"Edited"}, 10))
 }
 
 func bodiesOf(comments []ci.Comment) (bodies []string) {
@@ -130,5 +130,5 @@ func TestOnlyASignedDeliveryCounts(t *testing.T) {
 	header := d.Header(hookSecret)
 	header.Set("Content-Type", "application/x-www-form-urlencoded")
 	wantEqual(t, h.deliver(d.Payload, header), 204)
-	wantEqual(t, storetest.Must(issuedb.RepoIssues(t.Context(), h.st, h.repo.ID)), h.hub.Issues("o/r"))
+	wantEqual(t, storetest.Must(storetest.RepoIssues(t.Context(), h.st, h.repo.ID)), h.hub.Issues("o/r"))
 }

@@ -15,8 +15,8 @@ const (
 	mostUnansweredWrites = 3
 )
 
-// Desk is the tracker and the log, for a caller that holds the only right to write.
-type Desk interface {
+// Executor is the tracker and the log, for a caller that holds the only right to write.
+type Executor interface {
 	Now() time.Time
 	// Next plans from what is stored, and records what that recovers.
 	Next(context.Context) (Decision, error)
@@ -32,7 +32,7 @@ type Desk interface {
 
 // Apply makes writes until none may be made. It plans anew after each, so that the caps and the
 // markers always count what has just happened.
-func Apply(ctx context.Context, desk Desk) error {
+func Apply(ctx context.Context, desk Executor) error {
 	var rejected error
 	// made guards against a tracker that accepts a write and does not show it.
 	made := map[deed]bool{}
@@ -74,7 +74,7 @@ func Apply(ctx context.Context, desk Desk) error {
 
 // giveUp settles the writes whose markers have not appeared after all the time they could need.
 // Their senders are done or dead, as we hold the lock, so no clock has to be trusted.
-func giveUp(ctx context.Context, desk Desk) error {
+func giveUp(ctx context.Context, desk Executor) error {
 	if err := desk.Pause(ctx, settleTime); err != nil {
 		return err
 	}

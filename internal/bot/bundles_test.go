@@ -87,7 +87,7 @@ func TestATestWithANewErrorInEachRunGetsOneIssue(t *testing.T) {
 
 	// The errors that it was filed for have left the window, and then one repeats itself.
 	s.now, s.Log, s.Causes = s.now.Add(15*day), nil, nil
-	s.Trails = map[int64][]Trail{1: {ruledOut}}
+	s.Histories = map[int64][]CauseHistory{1: {ruledOut}}
 	s.failsAnew(4)
 	s.failsAnew(5)
 	s.writes("update 1")

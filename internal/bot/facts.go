@@ -15,9 +15,9 @@ type Facts struct {
 	NewestRun time.Time
 	// Clusters has the clusters that each signature in Log and in the markers is in now.
 	Clusters map[string][]int64
-	// Trails and Founders, which has a cluster's first signature, cover the clusters that Watched names.
-	Trails   map[int64][]Trail
-	Founders map[int64][]string
+	// Histories and Founders, which has a cluster's first signature, cover the clusters that Watched names.
+	Histories map[int64][]CauseHistory
+	Founders  map[int64][]string
 	// Muted has the end of each cluster's mute.
 	Muted map[int64]time.Time
 
@@ -54,8 +54,8 @@ type Link struct {
 	Covers, Umbrella bool
 }
 
-// Trail is how a cluster last showed in one job.
-type Trail struct {
+// CauseHistory is how a cluster last showed in one job.
+type CauseHistory struct {
 	// Failed of Runs had it: in the 14 days up to its last failure anywhere, or in as much of them as it was a breakage.
 	Failed, Runs int
 	// Clean counts the later runs in which most of the tests that it hit ran and passed.

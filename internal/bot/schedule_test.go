@@ -22,7 +22,7 @@ func TestAThousandSchedulesOfFaults(t *testing.T) {
 		t.Run(fmt.Sprint(seed), func(t *testing.T) {
 			w := &world{t: t, random: rand.New(rand.NewPCG(uint64(seed), 7)), now: now, truth: usualFacts(), faulty: true, made: made, faults: faults,
 				policy: Policy{MaxNewPerDay: 1 + seed%2, MaxOpen: 2, Successor: seed%3 == 0}, updated: map[int]time.Time{}, noted: map[int]bool{}}
-			w.truth.Causes, w.truth.Clusters, w.truth.Trails = nil, map[string][]int64{}, map[int64][]Trail{}
+			w.truth.Causes, w.truth.Clusters, w.truth.Histories = nil, map[string][]int64{}, map[int64][]CauseHistory{}
 			w.truth.Issues = []ci.Issue{{Number: 1, Author: stranger, State: ci.IssueOpen, Created: now}}
 			w.truth.Links = []Link{{ClusterID: personsCause, Repo: "o/r", Issue: w.truth.Issues[0], Covers: true}}
 			for range scheduleDays {
@@ -67,7 +67,7 @@ func (w *world) runCI(d time.Duration, change bool) {
 			cause := causeOf(id, state, 9)
 			cause.LastSeen, cause.NewestCode = w.now, w.now
 			causes = append(causes, cause)
-			w.truth.Clusters[cause.Signatures[0]], w.truth.Trails[id] = []int64{id}, []Trail{{Failed: 9, Runs: 9, Clean: 5, Last: w.now}}
+			w.truth.Clusters[cause.Signatures[0]], w.truth.Histories[id] = []int64{id}, []CauseHistory{{Failed: 9, Runs: 9, Clean: 5, Last: w.now}}
 		}
 	}
 	w.truth.Causes, w.truth.NewestRun = causes, w.now
@@ -98,7 +98,7 @@ func (w *world) wantAllDoneOnceCalm() {
 			w.t.Errorf("cause %d fails: %v; its issues are %+v", id, w.failing(id), issues)
 		}
 	}
-	if _, failed := w.truth.Trails[personsCause]; failed != slices.ContainsFunc(w.truth.Comments, func(c ci.Comment) bool { return c.Number == 1 }) {
+	if _, failed := w.truth.Histories[personsCause]; failed != slices.ContainsFunc(w.truth.Comments, func(c ci.Comment) bool { return c.Number == 1 }) {
 		w.t.Errorf("the person's cause has failed: %v; the comments are %+v", failed, w.truth.Comments)
 	}
 	before := maps.Clone(w.made)

@@ -34,7 +34,7 @@ func (p *planner) stopped(clusters []int64) (whole proof, ruledOut bool) {
 			return whole, false
 		}
 		var own proof
-		for _, trail := range p.Trails[cluster] {
+		for _, trail := range p.Histories[cluster] {
 			if trail.Failed > 1 && trail.Clean < fewestCleanRunsOfAJob && p.NewestRun.Sub(trail.JobLastRan) < retiredAfter {
 				return whole, false
 			}

@@ -30,9 +30,9 @@ func (s *story) fails(state ci.State) {
 	s.Causes, s.Clusters = []ci.Cause{cause}, map[string][]int64{"01": {1}}
 }
 
-func (s *story) passes(trail Trail) {
+func (s *story) passes(trail CauseHistory) {
 	trail.Last, trail.JobLastRan = s.now, s.now
-	s.Causes, s.Trails, s.now = nil, map[int64][]Trail{1: {trail}}, s.now.Add(day)
+	s.Causes, s.Histories, s.now = nil, map[int64][]CauseHistory{1: {trail}}, s.now.Add(day)
 }
 
 func (s *story) personOpens(umbrella bool) int {
@@ -73,7 +73,7 @@ func (s *story) holds(text string, parts ...string) {
 	}
 }
 
-var ruledOut = Trail{Failed: 9, Runs: 9, Clean: 5}
+var ruledOut = CauseHistory{Failed: 9, Runs: 9, Clean: 5}
 
 func TestItEditsOnceADayAndOnlyItsOwnWords(t *testing.T) {
 	s := newStory(t, ci.Flaky)
@@ -95,11 +95,11 @@ func TestItEditsOnceADayAndOnlyItsOwnWords(t *testing.T) {
 func TestItClosesOnlyOnEvidence(t *testing.T) {
 	s := newStory(t, ci.Flaky)
 	s.writes("file 1")
-	for _, weak := range []Trail{{Failed: 9, Runs: 9}, {Failed: 90, Runs: 90, Clean: 4}, {Failed: 10, Runs: 100, Clean: 44}} {
+	for _, weak := range []CauseHistory{{Failed: 9, Runs: 9}, {Failed: 90, Runs: 90, Clean: 4}, {Failed: 10, Runs: 100, Clean: 44}} {
 		s.passes(weak)
 		s.writes("")
 	}
-	s.passes(Trail{Failed: 10, Runs: 100, Clean: 60})
+	s.passes(CauseHistory{Failed: 10, Runs: 100, Clean: 60})
 	s.writes("comment 1, close 1")
 	s.holds(s.Comments[0].Body, "passed in 60 runs", "10 of 100 runs")
 	s.Issues[0].State, s.Log = ci.IssueOpen, nil

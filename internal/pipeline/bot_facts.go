@@ -28,7 +28,7 @@ func (p *botPass) readCauses(ctx context.Context) (err error) {
 func (p *botPass) plan(ctx context.Context, decide func(bot.Facts, bot.Policy, time.Time) bot.Decision) (decision bot.Decision, err error) {
 	readTracker := func(ctx context.Context) error { return p.Query().ReadTracker(ctx, p.project.ID, p.repo, &p.facts) }
 	readTrails := func(ctx context.Context) error {
-		return p.Query().ReadTrails(ctx, p.project.ID, &p.facts, p.settings.Policy)
+		return p.Query().ReadCauseHistories(ctx, p.project.ID, &p.facts, p.settings.Policy)
 	}
 	if err := inOrder(ctx, readTracker, readTrails, p.readPulls, p.readNewcomers, p.readIdle); err != nil {
 		return decision, err

@@ -56,7 +56,7 @@ func TestAFailingPartOfTheMirrorStopsNoOther(t *testing.T) {
 		w.hub.Inject(githubtest.Fault{PathSuffix: list, Status: http.StatusInternalServerError, Times: githubtest.Always})
 		_, err := w.try()
 		st, id := w.runner.Store, w.stored(trackerRepo).ID
-		pulls, events := storetest.Must(issuedb.RepoPulls(t.Context(), st, id)), storetest.Must(issuedb.RepoEvents(t.Context(), st, id))
+		pulls, events := storetest.Must(storetest.RepoPulls(t.Context(), st, id)), storetest.Must(issuedb.RepoEvents(t.Context(), st, id))
 		if err == nil || len(pulls) != 1 || len(events) == 0 {
 			t.Errorf("without %s: %d pull requests, %d events and the error %v", list, len(pulls), len(events), err)
 		}

@@ -96,13 +96,13 @@ func (w *mirrorWorld) checkThreads(name string) {
 	for _, issue := range issues {
 		want = append(want, w.hub.Comments(name, issue.Number)...)
 	}
-	for _, c := range storetest.Must(issuedb.RepoComments(ctx, st, repo.ID)) {
+	for _, c := range storetest.Must(storetest.RepoComments(ctx, st, repo.ID)) {
 		got = append(got, githubtest.Comment{ID: c.ID, Issue: c.Number, Author: c.Author, Body: c.Body, Created: c.Created, Updated: c.Updated})
 		if !strings.HasPrefix(c.URL, repo.GitHub.URL+"/") {
 			w.t.Fatalf("a comment of %s is at %s", name, c.URL)
 		}
 	}
-	if diff := cmp.Diff(issues, storetest.Must(issuedb.RepoIssues(ctx, st, repo.ID)), cmpopts.EquateEmpty()) + cmp.Diff(want, got); diff != "" || !repo.Mark.Complete {
+	if diff := cmp.Diff(issues, storetest.Must(storetest.RepoIssues(ctx, st, repo.ID)), cmpopts.EquateEmpty()) + cmp.Diff(want, got); diff != "" || !repo.Mark.Complete {
 		w.t.Fatalf("complete: %v (-GitHub +stored)\n%s", repo.Mark.Complete, diff)
 	}
 }
@@ -114,11 +114,11 @@ func (w *mirrorWorld) checkAll(name string) {
 	st, ctx, id := w.runner.Store, w.t.Context(), w.stored(name).ID
 	labels, milestones, releases := w.hub.Catalogues(name)
 	var names []string
-	for _, label := range storetest.Must(issuedb.RepoLabels(ctx, st, id)) {
+	for _, label := range storetest.Must(storetest.RepoLabels(ctx, st, id)) {
 		names = append(names, label.Name)
 	}
 	want := []any{w.hub.Events(name), w.hub.Pulls(name), labels, milestones, releases}
-	got := []any{storetest.Must(issuedb.RepoEvents(ctx, st, id)), storetest.Must(issuedb.RepoPulls(ctx, st, id)), names, storetest.Must(issuedb.RepoMilestones(ctx, st, id)), storetest.Must(issuedb.RepoReleases(ctx, st, id))}
+	got := []any{storetest.Must(issuedb.RepoEvents(ctx, st, id)), storetest.Must(storetest.RepoPulls(ctx, st, id)), names, storetest.Must(storetest.RepoMilestones(ctx, st, id)), storetest.Must(issuedb.RepoReleases(ctx, st, id))}
 	if diff := cmp.Diff(want, got, cmpopts.EquateEmpty(), cmpopts.SortSlices(strings.Compare), cmpopts.SortSlices(func(a, b ci.Release) bool { return a.Tag < b.Tag })); diff != "" {
 		w.t.Fatalf("(-GitHub +stored)\n%s", diff)
 	}

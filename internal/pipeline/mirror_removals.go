@@ -11,6 +11,7 @@ import (
 	"github.com/flakeline/flakeline/internal/github"
 	"github.com/flakeline/flakeline/internal/source/tracker"
 	"github.com/flakeline/flakeline/internal/store/issuedb"
+	"github.com/flakeline/flakeline/internal/util/lists"
 )
 
 // GitHub's lists do not say what was deleted or transferred. When our count differs from GitHub's, we
@@ -161,10 +162,7 @@ func (p historyPass) sweep(ctx context.Context) error {
 func (p historyPass) listAll(ctx context.Context) error {
 	sweep := &p.Repo.State.Sweep
 	return tracker.Issues(ctx, p.client, p.name(), sweep.Mark, func(issues []ci.Issue, mark ci.MirrorMark) error {
-		numbers := make([]int, len(issues))
-		for i, issue := range issues {
-			numbers[i] = issue.Number
-		}
+		numbers := lists.Map(issues, func(issue ci.Issue) int { return issue.Number })
 		changed, err := issuedb.SaveIssues(ctx, p.st, p.Repo.ID, issues)
 		if err == nil {
 			err = issuedb.SetSwept(ctx, p.st, p.Repo.ID, sweep.Number, numbers)

@@ -74,7 +74,7 @@ func TestACommentNamesTheOriginalWithoutCredentials(t *testing.T) {
 	w.hub.CloseIssue(trackerRepo, 2, "ann", "duplicate")
 	w.hub.CloseIssue(trackerRepo, 3, "ann", "duplicate")
 	w.pass()
-	if issues := storetest.Must(issuedb.RepoIssues(t.Context(), w.runner.Store, w.stored(trackerRepo).ID)); issues[1].DuplicateOf != 1 || issues[2].DuplicateOf != 0 {
+	if issues := storetest.Must(storetest.RepoIssues(t.Context(), w.runner.Store, w.stored(trackerRepo).ID)); issues[1].DuplicateOf != 1 || issues[2].DuplicateOf != 0 {
 		t.Errorf("got %+v", issues)
 	}
 }
@@ -119,7 +119,7 @@ func TestARefusedListIsOnlyNoted(t *testing.T) {
 	w.fill(4)
 	w.hub.Inject(githubtest.Fault{PathSuffix: "/releases", Status: http.StatusForbidden, Times: githubtest.Always})
 	w.pass()
-	if pulls := storetest.Must(issuedb.RepoPulls(t.Context(), w.runner.Store, w.stored(trackerRepo).ID)); len(pulls) != 1 || len(w.notes) != 1 || !strings.Contains(w.notes[0], "releases") {
+	if pulls := storetest.Must(storetest.RepoPulls(t.Context(), w.runner.Store, w.stored(trackerRepo).ID)); len(pulls) != 1 || len(w.notes) != 1 || !strings.Contains(w.notes[0], "releases") {
 		t.Errorf("got %+v and the notes %q", pulls, w.notes)
 	}
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/flakeline/flakeline/internal/store"
 	"github.com/flakeline/flakeline/internal/store/issuedb"
 	"github.com/flakeline/flakeline/internal/triage"
+	"github.com/flakeline/flakeline/internal/util/lists"
 )
 
 // Threads are loaded with all of their comments.
@@ -73,10 +74,7 @@ func (r *Runner) readThreads(ctx context.Context, project store.Project) (read i
 		if err != nil || len(threads) == 0 {
 			return read, err
 		}
-		facts := make([]triage.Facts, len(threads))
-		for i, thread := range threads {
-			facts[i] = reader.Read(thread.Thread)
-		}
+		facts := lists.Map(threads, func(thread issuedb.Thread) triage.Facts { return reader.Read(thread.Thread) })
 		if read += len(threads); len(threads) < threadBatch {
 			return read, issuedb.SaveFacts(ctx, r.Store, threads, facts)
 		}

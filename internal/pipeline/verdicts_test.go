@@ -15,6 +15,7 @@ import (
 	"github.com/flakeline/flakeline/internal/store/clusterdb"
 	"github.com/flakeline/flakeline/internal/store/historydb"
 	"github.com/flakeline/flakeline/internal/testkit/storetest"
+	"github.com/flakeline/flakeline/internal/testkit/trial"
 )
 
 var (
@@ -42,9 +43,9 @@ func (s share) String() string {
 }
 
 var (
-	ownCauses   = []simulate.Cause{simulate.NewFault, simulate.NearFlake, simulate.GenericFault, simulate.Mistake, simulate.Relapse, simulate.MergedFault}
-	testCauses  = []simulate.Cause{simulate.Flake, simulate.VaryingFlake, simulate.GenericFlake, simulate.Breakage}
-	otherCauses = append([]simulate.Cause{simulate.Outage, simulate.LoneOutage}, testCauses...)
+	ownCauses   = []trial.Cause{trial.NewFault, trial.NearFlake, trial.GenericFault, trial.Mistake, trial.Relapse, trial.MergedFault}
+	testCauses  = []trial.Cause{trial.Flake, trial.VaryingFlake, trial.GenericFlake, trial.Breakage}
+	otherCauses = append([]trial.Cause{trial.Outage, trial.LoneOutage}, testCauses...)
 )
 
 // scores are one method's.
@@ -52,10 +53,10 @@ type scores struct {
 	breakages, flakes, falseAlarms share
 	// calledBroken is of the excused failures of breakages.
 	calledBroken share
-	excused      map[simulate.Cause]share
+	excused      map[trial.Cause]share
 }
 
-func (s *scores) excusedOf(causes ...simulate.Cause) (sum share) {
+func (s *scores) excusedOf(causes ...trial.Cause) (sum share) {
 	for _, cause := range causes {
 		sum.held, sum.of = sum.held+s.excused[cause].held, sum.of+s.excused[cause].of
 	}
@@ -68,8 +69,8 @@ type call struct {
 	lastGood, firstBad time.Time
 }
 
-func (s *scores) addState(trial simulate.Trial, test string, got call) {
-	switch began := trial.BrokenFrom[test]; trial.Truth[test] {
+func (s *scores) addState(history trial.Trial, test string, got call) {
+	switch began := history.BrokenFrom[test]; history.Truth[test] {
 	case ci.Broken:
 		s.breakages.add(got.state == ci.Broken && got.lastGood.Before(began) && !got.firstBad.Before(began))
 	case ci.Flaky:
@@ -79,13 +80,13 @@ func (s *scores) addState(trial simulate.Trial, test string, got call) {
 	}
 }
 
-func (s *scores) addBlame(cause simulate.Cause, blame ci.Blame) {
+func (s *scores) addBlame(cause trial.Cause, blame ci.Blame) {
 	if s.excused == nil {
-		s.excused = map[simulate.Cause]share{}
+		s.excused = map[trial.Cause]share{}
 	}
 	excused := s.excused[cause]
 	excused.add(blame.Excused())
-	if s.excused[cause] = excused; cause == simulate.Breakage && blame.Excused() {
+	if s.excused[cause] = excused; cause == trial.Breakage && blame.Excused() {
 		s.calledBroken.add(blame == ci.BlameAlreadyBroken)
 	}
 }
@@ -143,9 +144,9 @@ func (g grid) blame(test string, at time.Time) ci.Blame {
 var trialEnd = time.Date(2025, 3, 20, 12, 0, 0, 0, time.UTC)
 
 // judgeTrial stores a trial's pull requests with some runs of the branch, and scores one job's states and all blame.
-func (s *scores) judgeTrial(t testing.TB, st *store.Store, name string, trial simulate.Trial, branch []simulate.Build, job string) {
+func (s *scores) judgeTrial(t testing.TB, st *store.Store, name string, history trial.Trial, branch []simulate.Build, job string) {
 	ctx, builds := t.Context(), slices.Clone(branch)
-	for _, build := range trial.Pulls {
+	for _, build := range history.Pulls {
 		builds = append(builds, build.Build)
 	}
 	project := storetest.Must(st.EnsureProject(ctx, name))
@@ -155,9 +156,9 @@ func (s *scores) judgeTrial(t testing.TB, st *store.Store, name string, trial si
 	}
 	scope := storetest.Must(historydb.NewScope(ctx, st, project.ID, job, time.Time{}, trialEnd))
 	for _, test := range storetest.Must(storetest.Query(st).Tests(ctx, scope, query.TestFilter{Limit: 1000})) {
-		s.addState(trial, test.Name, call{state: test.State, lastGood: test.LastGood.Started, firstBad: test.FirstBad.Started})
+		s.addState(history, test.Name, call{state: test.State, lastGood: test.LastGood.Started, firstBad: test.FirstBad.Started})
 	}
-	for _, build := range trial.Pulls {
+	for _, build := range history.Pulls {
 		run := storetest.Must(historydb.GetRun(ctx, st, project.ID, storetest.Must(historydb.FindRun(ctx, st, project.ID, build.Run.Job, build.Run.Build))))
 		failures := storetest.Must(historydb.RunFailures(ctx, st, run.ID, 0, 0, 1000))
 		for i, accusation := range storetest.Must(storetest.Query(st).BlameFailures(ctx, project.ID, failures)) {
@@ -170,12 +171,12 @@ func (s *scores) judgeTrial(t testing.TB, st *store.Store, name string, trial si
 	}
 }
 
-func (s *scores) judgeByTestGrid(trial simulate.Trial) {
-	testGrid := gridOf(trial.Branch)
-	for _, attempt := range slices.CompactFunc(slices.Clone(trial.Branch[0].Attempts), func(a, b ci.Attempt) bool { return a.Test == b.Test }) {
-		s.addState(trial, attempt.Test, testGrid.call(attempt.Test, trialEnd))
+func (s *scores) judgeByTestGrid(history trial.Trial) {
+	testGrid := gridOf(history.Branch)
+	for _, attempt := range slices.CompactFunc(slices.Clone(history.Branch[0].Attempts), func(a, b ci.Attempt) bool { return a.Test == b.Test }) {
+		s.addState(history, attempt.Test, testGrid.call(attempt.Test, trialEnd))
 	}
-	for _, build := range trial.Pulls {
+	for _, build := range history.Pulls {
 		for test, cause := range build.Causes {
 			s.addBlame(cause, testGrid.blame(test, build.Run.Started))
 		}
@@ -191,7 +192,7 @@ func table(heads []string, methods ...*scores) string {
 		}
 		out.WriteString("\n")
 	}
-	excused := func(name string, causes ...simulate.Cause) {
+	excused := func(name string, causes ...trial.Cause) {
 		line(name, func(i int) any { return methods[i].excusedOf(causes...) })
 		for _, cause := range causes {
 			line("  "+string(cause), func(i int) any { return methods[i].excused[cause] })
@@ -203,7 +204,7 @@ func table(heads []string, methods ...*scores) string {
 	line("Healthy tests called flaky or broken", func(i int) any { return methods[i].falseAlarms })
 	excused("A pull request's own faults excused", ownCauses...)
 	// In the sum, its hundreds of failures would hide the others.
-	line("  besides: "+string(simulate.MassFault), func(i int) any { return methods[i].excused[simulate.MassFault] })
+	line("  besides: "+string(trial.MassFault), func(i int) any { return methods[i].excused[trial.MassFault] })
 	excused("Other failures on pull requests excused", otherCauses...)
 	line("The same, outside outages", func(i int) any { return methods[i].excusedOf(testCauses...) })
 	line("Excused breakages called already_broken", func(i int) any { return methods[i].calledBroken })
@@ -217,18 +218,18 @@ func BenchmarkVerdicts(b *testing.B) {
 		st, _ := storetest.New(b)
 		var ours, pullsAlone, baseline scores
 		for seed := range uint64(*trialSeeds) {
-			trial := simulate.NewTrial(*firstTrialSeed+seed, trialEnd)
-			ours.judgeTrial(b, st, fmt.Sprint("whole ", seed), trial, trial.Branch, simulate.TrialJob)
-			baseline.judgeByTestGrid(trial)
+			history := trial.New(*firstTrialSeed+seed, trialEnd)
+			ours.judgeTrial(b, st, fmt.Sprint("whole ", seed), history, history.Branch, trial.Job)
+			baseline.judgeByTestGrid(history)
 			// With no branch to show it, a breakage begins with the first pull request that it hits.
-			for _, build := range slices.Backward(trial.Pulls) {
+			for _, build := range slices.Backward(history.Pulls) {
 				for test, cause := range build.Causes {
-					if cause == simulate.Breakage {
-						trial.BrokenFrom[test] = build.Run.Started
+					if cause == trial.Breakage {
+						history.BrokenFrom[test] = build.Run.Started
 					}
 				}
 			}
-			pullsAlone.judgeTrial(b, st, fmt.Sprint("pulls alone ", seed), trial, nil, simulate.TrialPullJob)
+			pullsAlone.judgeTrial(b, st, fmt.Sprint("pulls alone ", seed), history, nil, trial.PullJob)
 		}
 		fmt.Print(table([]string{"Flakeline", "TestGrid's rule", "Pull requests alone"}, &ours, &baseline, &pullsAlone))
 	}
@@ -236,11 +237,11 @@ func BenchmarkVerdicts(b *testing.B) {
 
 func TestVerdictsOnASimulatedHistory(t *testing.T) {
 	st, _ := storetest.New(t)
-	trial := simulate.NewTrial(0, trialEnd)
+	history := trial.New(0, trialEnd)
 	var ours scores
-	ours.judgeTrial(t, st, "whole", trial, trial.Branch, simulate.TrialJob)
-	if ours.breakages.percent() < 100 || ours.flakes.percent() < 95 || ours.falseAlarms.held > 0 || ours.excused[simulate.MassFault].held > 0 ||
-		ours.excusedOf(ownCauses...).percent() > 1 || ours.excusedOf(testCauses...).percent() < 95 || ours.excusedOf(simulate.Outage).percent() < 99 {
+	ours.judgeTrial(t, st, "whole", history, history.Branch, trial.Job)
+	if ours.breakages.percent() < 100 || ours.flakes.percent() < 95 || ours.falseAlarms.held > 0 || ours.excused[trial.MassFault].held > 0 ||
+		ours.excusedOf(ownCauses...).percent() > 1 || ours.excusedOf(testCauses...).percent() < 95 || ours.excusedOf(trial.Outage).percent() < 99 {
 		t.Errorf("short of a target:\n%s", table([]string{"Flakeline"}, &ours))
 	}
 }

@@ -79,7 +79,7 @@ func (q *Reader) blameChange(ctx context.Context, projectID int32, run ci.Run, c
 func suspectsOf(failures []historydb.Failure) []verdict.Accused {
 	suspects := make([]verdict.Accused, len(failures))
 	for i, f := range failures {
-		suspects[i] = verdict.Accused{Occurrence: verdict.Occurrence{Test: f.TestID, JobLevel: f.JobLevel, Finding: f.Finding, Namesake: f.Flaked && !f.Retried,
+		suspects[i] = verdict.Accused{Occurrence: verdict.Occurrence{Test: f.TestID, JobLevel: f.JobLevel, Finding: f.Finding, Collision: f.Flaked && !f.Retried,
 			Group: f.Group, Signature: f.Signature}, Key: ci.TestFamily(f.Suite, f.Name), Text: f.Text, ClusterID: f.ClusterID}
 	}
 	return suspects

@@ -69,10 +69,7 @@ func (in *inquiry) gather(ctx context.Context, suspects []verdict.Accused) (e ev
 
 // add makes sightings of rows, and reads the recent runs around those in histories that the tests are not in.
 func (e *evidence) add(ctx context.Context, rows []historydb.Sighting) error {
-	runIDs := make([]int64, len(rows))
-	for i, row := range rows {
-		runIDs[i] = row.RunID
-	}
+	runIDs := lists.Map(rows, func(row historydb.Sighting) int64 { return row.RunID })
 	if err := e.loadRuns(ctx, runIDs); err != nil {
 		return err
 	}
@@ -87,7 +84,7 @@ func (e *evidence) add(ctx context.Context, rows []historydb.Sighting) error {
 			continue
 		}
 		seen := verdict.Sighting{Trial: &t.Trial, Occurrence: verdict.Occurrence{
-			Test: row.Test, JobLevel: row.JobLevel, Finding: row.Finding, Namesake: row.Namesake, Symptom: symptoms[i], Group: row.Group}}
+			Test: row.Test, JobLevel: row.JobLevel, Finding: row.Finding, Collision: row.Collision, Symptom: symptoms[i], Group: row.Group}}
 		if !row.Claimed {
 			seen.Signature = row.SignatureID
 		}

@@ -17,30 +17,30 @@ import (
 	"github.com/flakeline/flakeline/internal/triage"
 )
 
-// ReadTrails follows the bot's signatures to their clusters, and reads the trails that the facts still lack.
-func (q *Reader) ReadTrails(ctx context.Context, projectID int32, facts *bot.Facts, policy bot.Policy) (err error) {
+// ReadCauseHistories follows the bot's signatures to their clusters, and reads the trails that the facts still lack.
+func (q *Reader) ReadCauseHistories(ctx context.Context, projectID int32, facts *bot.Facts, policy bot.Policy) (err error) {
 	if facts.Clusters, err = botdb.SignatureClusters(ctx, q.Store, projectID, bot.Signatures(*facts)); err != nil {
 		return err
 	}
-	if facts.Trails == nil {
-		facts.Trails, facts.Founders = map[int64][]bot.Trail{}, map[int64][]string{}
+	if facts.Histories == nil {
+		facts.Histories, facts.Founders = map[int64][]bot.CauseHistory{}, map[int64][]string{}
 	}
 	var unread []int64
 	for _, cluster := range bot.Watched(*facts, policy) {
-		if _, read := facts.Trails[cluster]; !read {
+		if _, read := facts.Histories[cluster]; !read {
 			unread = append(unread, cluster)
 		}
 	}
 	if len(unread) == 0 {
 		return nil
 	}
-	trails, err := q.Trails(ctx, projectID, unread, facts.NewestRun)
+	trails, err := q.causeHistories(ctx, projectID, unread, facts.NewestRun)
 	if err != nil {
 		return err
 	}
 	founders, err := botdb.Founders(ctx, q.Store, unread)
 	for _, cluster := range unread {
-		facts.Trails[cluster], facts.Founders[cluster] = trails[cluster], founders[cluster]
+		facts.Histories[cluster], facts.Founders[cluster] = trails[cluster], founders[cluster]
 	}
 	return err
 }

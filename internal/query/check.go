@@ -76,8 +76,8 @@ func (q *Reader) Check(ctx context.Context, project store.Project, request Check
 			continue
 		}
 		suspect := verdict.Accused{Key: ci.TestFamily(failure.Suite, failure.Test), Text: failure.Text, ClusterID: clusters[i], Occurrence: verdict.Occurrence{
-			Test: found[i].ID, Namesake: failure.Flaked && !failure.Retried, Signature: stored[i].ID, Group: stored[i].Group}}
-		if suspect.Namesake && found[i].NewName {
+			Test: found[i].ID, Collision: failure.Flaked && !failure.Retried, Signature: stored[i].ID, Group: stored[i].Group}}
+		if suspect.Collision && found[i].NewName {
 			// The stored test is the one that passed beside it.
 			suspect.Test = 0
 		}

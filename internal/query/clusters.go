@@ -71,10 +71,7 @@ func (q *Reader) Clusters(ctx context.Context, scope historydb.Scope, filter Clu
 	if err != nil {
 		return nil, err
 	}
-	testIDs := make([]int32, len(counts))
-	for i, n := range counts {
-		testIDs[i] = n.Test
-	}
+	testIDs := lists.Map(counts, func(n tally.ClusterCounts) int32 { return n.Test })
 	describe, err := q.testDescriber(ctx, scope.ProjectID, testIDs)
 	clusters := make([]ClusterCounts, len(counts))
 	for i, n := range counts {

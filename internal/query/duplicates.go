@@ -9,6 +9,7 @@ import (
 	"github.com/flakeline/flakeline/internal/store"
 	"github.com/flakeline/flakeline/internal/store/issuedb"
 	"github.com/flakeline/flakeline/internal/triage/similar"
+	"github.com/flakeline/flakeline/internal/util/lists"
 )
 
 // repoCaches hold what is learnt from a repository's issues.
@@ -82,10 +83,7 @@ func (q *Reader) duplicatesIn(ctx context.Context, index textIndex, issue issued
 	if len(matches) == 0 {
 		return nil, nil
 	}
-	numbers := make([]int, len(matches))
-	for i, match := range matches {
-		numbers[i] = match.Number
-	}
+	numbers := lists.Map(matches, func(match similar.Match) int { return match.Number })
 	earlier, err := issuedb.IssuesByNumber(ctx, q.Store, index.repoID, numbers)
 	var duplicates []issuedb.Duplicate
 	for _, match := range matches {

@@ -9,6 +9,7 @@ import (
 	"github.com/flakeline/flakeline/internal/store"
 	"github.com/flakeline/flakeline/internal/store/historydb"
 	"github.com/flakeline/flakeline/internal/store/rundb"
+	"github.com/flakeline/flakeline/internal/util/lists"
 	"github.com/flakeline/flakeline/internal/verdict"
 	"github.com/flakeline/flakeline/internal/verdict/identity"
 	"github.com/flakeline/flakeline/internal/verdict/mainline"
@@ -65,10 +66,7 @@ func (q *Reader) gaps(ctx context.Context, project store.Project, mainlines main
 	if err != nil {
 		return verdict.Gaps{}, err
 	}
-	ids := make([]int32, len(found))
-	for i, test := range found {
-		ids[i] = test.ID
-	}
+	ids := lists.Map(found, func(test rundb.FoundTest) int32 { return test.ID })
 	gaps := historydb.GapQuery{Job: run.Job, Started: run.Started, Pulls: run.Change().Pulls, HeadBranch: run.HeadBranch, Failed: ids[0], MayBeShard: true,
 		Ran: ids[1 : 1+len(request.Ran)], Skipped: ids[1+len(request.Ran):], EmptySuites: request.EmptySuites, StoppedSuites: request.StoppedSuites}
 	slices.Sort(gaps.Ran)

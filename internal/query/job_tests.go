@@ -29,10 +29,7 @@ type JobTest struct {
 
 // selectionOf returns the scope's runs in the histories of some tests.
 func (q *Reader) selectionOf(ctx context.Context, scope historydb.Scope, refs []compact.TestRef) (tally.Selection, error) {
-	histories := make([]int32, len(refs))
-	for i, ref := range refs {
-		histories[i] = ref.HistoryID
-	}
+	histories := lists.Map(refs, func(ref compact.TestRef) int32 { return ref.HistoryID })
 	return q.selection(ctx, historydb.Scope{ProjectID: scope.ProjectID, From: scope.From, To: scope.To, Histories: lists.SortedSet(histories)})
 }
 
@@ -52,10 +49,7 @@ func (q *Reader) describeJobTests(ctx context.Context, scope historydb.Scope, re
 }
 
 func (q *Reader) describeSelected(ctx context.Context, projectID int32, selection tally.Selection, refs []compact.TestRef) ([]JobTest, error) {
-	ids := make([]int32, len(refs))
-	for i, ref := range refs {
-		ids[i] = ref.TestID
-	}
+	ids := lists.Map(refs, func(ref compact.TestRef) int32 { return ref.TestID })
 	describe, err := q.testDescriber(ctx, projectID, ids)
 	if err != nil {
 		return nil, err

@@ -53,7 +53,7 @@ func (q *Reader) rehearse(ctx context.Context, projectID int32, rehearsal *bot.R
 	}
 	var failures map[int64]int
 	if !newest.Equal(facts.NewestRun) {
-		facts.NewestRun, facts.Trails = newest, nil
+		facts.NewestRun, facts.Histories = newest, nil
 		if facts.Causes, err = q.Causes(ctx, projectID, newest); err != nil {
 			return err
 		}
@@ -65,7 +65,7 @@ func (q *Reader) rehearse(ctx context.Context, projectID int32, rehearsal *bot.R
 			return err
 		}
 		facts.Links = bot.LinksAt(links, now)
-		if err := q.ReadTrails(ctx, projectID, facts, rehearsal.Policy); err != nil {
+		if err := q.ReadCauseHistories(ctx, projectID, facts, rehearsal.Policy); err != nil {
 			return err
 		}
 	}

@@ -12,10 +12,7 @@ import (
 
 // Strips returns each test's results in a scope, oldest first.
 func (q *Reader) Strips(ctx context.Context, scope historydb.Scope, tests []JobTest) (map[compact.TestRef][]historydb.Cell, error) {
-	refs := make([]compact.TestRef, len(tests))
-	for i, test := range tests {
-		refs[i] = test.TestRef
-	}
+	refs := lists.Map(tests, func(test JobTest) compact.TestRef { return test.TestRef })
 	selection, err := q.selectionOf(ctx, scope, refs)
 	if err != nil {
 		return nil, err

@@ -114,7 +114,7 @@ func (q *Reader) findOldCauses(ctx context.Context, changes []tally.Change, to t
 	var places []int
 	var tests []compact.TestRef
 	for i, c := range changes {
-		if !c.Held {
+		if !c.InView {
 			places, tests = append(places, i), append(tests, compact.TestRef{HistoryID: c.HistoryID, TestID: c.TestID})
 		}
 	}

@@ -5,6 +5,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/flakeline/flakeline/internal/util/lists"
 )
 
 // Kind is what sort of change an entry or a pull request is.
@@ -76,11 +78,7 @@ var kindsByName = func() map[string]Kind {
 
 // Kinds lists every kind, the weightiest first.
 func Kinds() []Kind {
-	all := make([]Kind, len(kinds))
-	for i, k := range kinds {
-		all[i] = k.kind
-	}
-	return all
+	return lists.Map(kinds, func(k kindNames) Kind { return k.kind })
 }
 
 func (k Kind) rank() int {

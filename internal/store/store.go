@@ -12,6 +12,8 @@ import (
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgconn"
 	"github.com/jackc/pgx/v5/pgxpool"
+
+	"github.com/flakeline/flakeline/internal/util/lists"
 )
 
 // ErrNotFound means that the project has nothing by that name or id.
@@ -139,9 +141,10 @@ func OrNull[T comparable](value T) *T {
 	return &value
 }
 
-// CollectMap reads rows of a key and its value.
-func CollectMap[K comparable, V any](rows pgx.Rows) (map[K]V, error) {
+// Map returns the rows of a query whose columns are a key and its value.
+func Map[K comparable, V any](ctx context.Context, db Querier, sql string, args ...any) (map[K]V, error) {
 	all := map[K]V{}
+	rows, _ := db.Query(ctx, sql, args...)
 	_, err := pgx.CollectRows(rows, func(row pgx.CollectableRow) (key K, err error) {
 		var value V
 		err = row.Scan(&key, &value)
@@ -160,11 +163,7 @@ func UTCOrZero(t *time.Time) time.Time {
 
 // StorableList is never nil, which would be stored as unknown.
 func StorableList(texts []string) []string {
-	list := make([]string, len(texts))
-	for i, text := range texts {
-		list[i] = Storable(text)
-	}
-	return list
+	return lists.Map(texts, Storable)
 }
 
 // Count counts what has a kind and a state.

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/flakeline/flakeline/internal/auth"
+	"github.com/flakeline/flakeline/internal/util/lists"
 )
 
 // Token is what is known of a token. Its secret is not.
@@ -37,10 +38,7 @@ func (s *Store) RevokeToken(ctx context.Context, id int32) (Token, error) {
 
 // Grants returns what those of the secrets that are tokens allow.
 func (s *Store) Grants(ctx context.Context, secrets []string) ([]auth.Grant, error) {
-	hashes := make([][]byte, len(secrets))
-	for i, secret := range secrets {
-		hashes[i] = auth.Hash(secret)
-	}
+	hashes := lists.Map(secrets, auth.Hash)
 	return All[auth.Grant](ctx, s, `
 		SELECT p.name, t.scope FROM tokens t JOIN projects p ON p.id = t.project_id WHERE t.hash = ANY($1) ORDER BY t.id`, hashes)
 }

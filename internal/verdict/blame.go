@@ -34,9 +34,9 @@ type Occurrence struct {
 	Test     int32
 	JobLevel bool
 	Finding  ci.Finding
-	// Namesake means that the pass in its run may have been another test's.
-	Namesake bool
-	Symptom  *cluster.Symptom
+	// Collision means that the pass in its run may have been another test's.
+	Collision bool
+	Symptom   *cluster.Symptom
 	// Group is the cluster in which a person has put it, by a rule, a merge or a split; or 0.
 	Group int64
 	// Signature is 0 if a rule claims it, or if no stored failure has it.
@@ -44,7 +44,7 @@ type Occurrence struct {
 }
 
 // passedAgain reports whether judging has seen the same code pass.
-func (o Occurrence) passedAgain() bool { return o.Finding.PassedAgain() && !o.Namesake }
+func (o Occurrence) passedAgain() bool { return o.Finding.PassedAgain() && !o.Collision }
 
 // isCutShort reports whether it is no failure of the test's own: the run was aborted, or it only repeats another.
 func (o Occurrence) isCutShort() bool { return o.Finding == ci.InAborted || o.Finding == ci.Folded }

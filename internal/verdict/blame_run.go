@@ -5,6 +5,7 @@ import (
 
 	"github.com/flakeline/flakeline/internal/ci"
 	"github.com/flakeline/flakeline/internal/cluster"
+	"github.com/flakeline/flakeline/internal/util/lists"
 )
 
 // Accused is a failure to be blamed, before its evidence is loaded. Its Symptom is read from Text.
@@ -90,10 +91,7 @@ func (b Blamer) blameEach(suspects []Accused) ([]Accusation, error) {
 	if err != nil {
 		return nil, err
 	}
-	accusations := make([]Accusation, len(suspects))
-	for i, suspect := range suspects {
-		accusations[i] = Blame(b.Run, evidence(suspect))
-	}
+	accusations := lists.Map(suspects, func(suspect Accused) Accusation { return Blame(b.Run, evidence(suspect)) })
 	return accusations, nil
 }
 

@@ -96,7 +96,7 @@ func (s *Suspect) addRun(t *Trial, results string, isEarlier bool) {
 		}
 	}
 	for _, result := range strings.Trim(results, ".-") {
-		seen := Sighting{t, Occurrence{Test: subject, Symptom: s.Symptom, Namesake: result == 'N',
+		seen := Sighting{t, Occurrence{Test: subject, Symptom: s.Symptom, Collision: result == 'N',
 			Finding: map[rune]ci.Finding{'R': ci.ProvenFlake, 'N': ci.ProvenFlake, 'O': ci.InOutage, 'A': ci.InAborted}[result]}}
 		if result == 'X' {
 			seen.Symptom = cluster.SymptomOf("TestCart", otherText)

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/flakeline/flakeline/internal/cluster"
+	"github.com/flakeline/flakeline/internal/util/lists"
 )
 
 const (
@@ -143,10 +144,7 @@ func wordsIn(tokens []cluster.Token) (n int) {
 }
 
 func textOf(tokens []cluster.Token) string {
-	texts := make([]string, len(tokens))
-	for i, token := range tokens {
-		texts[i] = token.Text
-	}
+	texts := lists.Map(tokens, func(token cluster.Token) string { return token.Text })
 	return strings.Join(texts, " ")
 }
 

@@ -34,13 +34,13 @@ func Demo(end time.Time) Scenario {
 	return Scenario{
 		Seed: 7, Repo: DemoRepo, End: end, Span: 21 * day, PullFaults: 0.12,
 		Jobs: []Job{
-			{Name: DemoUnitJob, Kind: ci.Postsubmit, Every: commitInterval, Suite: "example.com/orchard/controller", Tests: unit},
+			{Name: DemoUnitJob, Kind: ci.Postsubmit, Every: CommitInterval, Suite: "example.com/orchard/controller", Tests: unit},
 			{Name: DemoE2EJob, Kind: ci.Periodic, Every: 3 * time.Hour, Suite: "Orchard e2e", Tests: e2e},
 			{Name: DemoArmJob, Kind: ci.Periodic, Every: 6 * time.Hour, Suite: "Orchard e2e", Tests: e2e},
 			{Name: DemoPullJob, Kind: ci.Presubmit, Every: 4 * time.Hour, Suite: "Orchard e2e", Tests: e2e},
 		},
 		Faults: []Fault{
-			{Jobs: []string{DemoE2EJob}, Began: 6*day + 4*time.Hour, Ended: 6 * day, Rate: 1, Text: unreachableAPI},
+			{Jobs: []string{DemoE2EJob}, Began: 6*day + 4*time.Hour, Ended: 6 * day, Rate: 1, Text: UnreachableAPI},
 			{Jobs: []string{DemoArmJob}, BeforeTests: true, Began: 9 * day, Ended: 9*day - 2*time.Hour, Rate: 1, Text: failedImagePull},
 			{Jobs: []string{DemoE2EJob, DemoArmJob}, Began: 2*day + 2*time.Hour, Rate: 1, Text: rejectedRestore,
 				Tests: []string{"[sig-storage] Snapshot is restored into a new namespace", "[sig-storage] Backup is restored into a new namespace"}},
@@ -100,13 +100,13 @@ func suffix(random *rand.Rand) string {
 	return fmt.Sprint(s.String(), 4+random.IntN(6))
 }
 
-func pointer(random *rand.Rand) string { return fmt.Sprintf("0xc000%06x", random.IntN(1<<24)) }
+func Pointer(random *rand.Rand) string { return fmt.Sprintf("0xc000%06x", random.IntN(1<<24)) }
 
 func unexpected(random *rand.Rand, message, place string) string {
-	return fmt.Sprintf("[FAILED] Unexpected error:\n    <*fmt.wrapError | %s>: \n    %s\noccurred\nIn [It] at: %s", pointer(random), message, place)
+	return fmt.Sprintf("[FAILED] Unexpected error:\n    <*fmt.wrapError | %s>: \n    %s\noccurred\nIn [It] at: %s", Pointer(random), message, place)
 }
 
-func unreachableAPI(random *rand.Rand) string {
+func UnreachableAPI(random *rand.Rand) string {
 	return unexpected(random, fmt.Sprintf(`Post "https://10.96.%d.1:6443/api/v1/namespaces": dial tcp 10.96.%[1]d.1:6443: connect: connection refused`,
 		random.IntN(250)), "test/e2e/framework/setup.go:88")
 }
@@ -136,13 +136,13 @@ func nilQuota(random *rand.Rand) string {
 	return fmt.Sprintf("panic: runtime error: invalid memory address or nil pointer dereference\n\ngoroutine %d [running]:\n"+
 		"example.com/orchard/controller.(*Ledger).Release(%s)\n\t/src/orchard/controller/ledger.go:212 +0x3c\n"+
 		"example.com/orchard/controller.TestQuotaRecover(%s)\n\t/src/orchard/controller/quota_test.go:64 +0x1d8",
-		10+random.IntN(900), pointer(random), pointer(random))
+		10+random.IntN(900), Pointer(random), Pointer(random))
 }
 
 func leaseRace(random *rand.Rand) string {
 	return fmt.Sprintf("WARNING: DATA RACE\nWrite at %s by goroutine %d:\n  example.com/orchard/controller.(*Lease).renew()\n      /src/orchard/controller/lease.go:73 +0x84\n\n"+
 		"Previous read at %[1]s by goroutine %[3]d:\n  example.com/orchard/controller.(*Lease).Expired()\n      /src/orchard/controller/lease.go:51 +0x3a\n\n"+
-		"testing.go:1490: race detected during execution of test", pointer(random), 10+random.IntN(90), 100+random.IntN(90))
+		"testing.go:1490: race detected during execution of test", Pointer(random), 10+random.IntN(90), 100+random.IntN(90))
 }
 
 func portInUse(random *rand.Rand) string {

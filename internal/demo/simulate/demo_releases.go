@@ -26,12 +26,12 @@ func DemoReleaseBuilds(end time.Time) []Build {
 	}
 	builds := scenario.Builds()
 	for i := range builds {
-		builds[i].Run.Branch, builds[i].Run.Commit = DemoBranch, scenario.hash(DemoBranch, i)
+		builds[i].Run.Branch, builds[i].Run.Commit = DemoBranch, scenario.Hash(DemoBranch, i)
 	}
 	for _, build := range slices.Backward(main) {
 		failures := slices.DeleteFunc(slices.Clone(build.Attempts), func(a ci.Attempt) bool { return a.Status != ci.Failed })
 		if build.Run.Kind == ci.Presubmit && len(failures) == 1 && strings.Contains(failures[0].Text, "still attached") {
-			build.Run.Build, build.Run.Pulls = "900", []ci.Pull{{Number: flakedPull, Head: scenario.hash("flaked", 0)}}
+			build.Run.Build, build.Run.Pulls = "900", []ci.Pull{{Number: flakedPull, Head: scenario.Hash("flaked", 0)}}
 			return append(builds, build)
 		}
 	}

@@ -77,7 +77,7 @@ func LargeFleet(seed uint64, size float64) Fleet {
 		if job.Reshuffled {
 			job.Executed = 0.5
 		}
-		if job.Name = fmt.Sprintf("ci-%s-%d", vocabulary[i%suites], i); i%4 == 1 || i%7 == 2 {
+		if job.Name = fmt.Sprintf("ci-%s-%d", Vocabulary[i%suites], i); i%4 == 1 || i%7 == 2 {
 			job.Name, job.Kind = "pull"+job.Name[2:], ci.Presubmit
 		}
 		fleet.Jobs = append(fleet.Jobs, job)
@@ -90,9 +90,9 @@ func fleetSuite(seed uint64, suite, size int) []FleetTest {
 	random := rand.New(rand.NewPCG(seed, uint64(suite)))
 	tests := make([]FleetTest, size)
 	for i := range tests {
-		team := vocabulary[(suite+i/100)%len(vocabulary)]
-		t := FleetTest{Suite: fmt.Sprintf("example.com/orchard/%s/%s", vocabulary[suite], team), SlowFrom: math.Inf(1), cause: random.Uint64(),
-			Name:  fmt.Sprintf("[sig-%s] %s keeps the %s", team, phrase(i, 3), phrase(random.IntN(1<<20), 2)),
+		team := Vocabulary[(suite+i/100)%len(Vocabulary)]
+		t := FleetTest{Suite: fmt.Sprintf("example.com/orchard/%s/%s", Vocabulary[suite], team), SlowFrom: math.Inf(1), cause: random.Uint64(),
+			Name:  fmt.Sprintf("[sig-%s] %s keeps the %s", team, Phrase(i, 3), Phrase(random.IntN(1<<20), 2)),
 			Usual: time.Duration(math.Exp(2*random.NormFloat64()) * float64(time.Second))}
 		if random.Float64() < flaky {
 			t.FlakeRate = 0.005 + 0.3*math.Pow(random.Float64(), 3)

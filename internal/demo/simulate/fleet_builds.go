@@ -44,14 +44,14 @@ func (f Fleet) Run(s Slot) ci.Run {
 	job, progress, hashes := f.Jobs[s.Job], f.progress(s), Scenario{Seed: f.Seed}
 	started := FleetEnd.Add(time.Duration((progress - 1) * float64(f.Span))).Round(time.Second)
 	run := ci.Run{Job: job.Name, Build: strconv.Itoa(1_000_000*(s.Job+1) + s.Number), Kind: job.Kind, Repo: FleetRepo, Branch: "main",
-		Commit: hashes.hash("main", int(progress*commits)), Started: started, Finished: started.Add(time.Duration(900+s.Number*7919%1800) * time.Second)}
+		Commit: hashes.Hash("main", int(progress*commits)), Started: started, Finished: started.Add(time.Duration(900+s.Number*7919%1800) * time.Second)}
 	if job.Kind == ci.Presubmit {
 		// Every fourth build tests the code of the one before again.
 		if s.Number%4 == 3 {
 			progress = f.progress(Slot{s.Job, s.Number - 1})
 		}
-		pull := firstPull + int(progress*pulls)
-		run.Commit, run.Pulls = hashes.hash("main", int(progress*commits)), []ci.Pull{{Number: pull, Head: hashes.hash("pull", pull)}}
+		pull := FirstPull + int(progress*pulls)
+		run.Commit, run.Pulls = hashes.Hash("main", int(progress*commits)), []ci.Pull{{Number: pull, Head: hashes.Hash("pull", pull)}}
 	}
 	return run
 }
@@ -87,7 +87,7 @@ func (f Fleet) Build(s Slot) Build {
 		failure, draw := attempt, random.Float64()
 		switch failure.Status = ci.Failed; {
 		case outage && draw < 0.7:
-			failure.Text = unreachableAPI(random) + stackOf(0, random)
+			failure.Text = UnreachableAPI(random) + stackOf(0, random)
 		case progress > test.BrokenFrom && progress < test.BrokenUntil:
 			failure.Text = longFailure(test.cause+1, random)
 		case i >= pullFault && i < pullFault+6:
@@ -113,9 +113,9 @@ func (t FleetTest) FlakeText(random *rand.Rand) string { return longFailure(t.ca
 
 // longFailure is about a kilobyte. One in a hundred holds a name that no mask knows, and so has a signature of its own.
 func longFailure(cause uint64, random *rand.Rand) string {
-	text := distinctFailure(cause)
+	text := DistinctFailure(cause)
 	if random.IntN(100) == 0 {
-		text = onRandomNode(text)
+		text = OnRandomNode(text)
 	}
 	return text(random) + stackOf(cause, random)
 }
@@ -126,9 +126,9 @@ func stackOf(cause uint64, random *rand.Rand) string {
 	fmt.Fprintf(&text, "\n\nin namespace e2e-%s at 2025-03-%02dT%02d:%02d:%02dZ\n\ngoroutine %d [running]:",
 		suffix(random), 1+random.IntN(28), random.IntN(24), random.IntN(60), random.IntN(60), 10+random.IntN(9000))
 	for range 4 + fixed.IntN(8) {
-		folder, file := vocabulary[fixed.IntN(len(vocabulary))], vocabulary[fixed.IntN(len(vocabulary))]
+		folder, file := Vocabulary[fixed.IntN(len(Vocabulary))], Vocabulary[fixed.IntN(len(Vocabulary))]
 		fmt.Fprintf(&text, "\nexample.com/orchard/pkg/%s.(*%s).sync(%s)\n\t/src/orchard/pkg/%[1]s/%[2]s.go:%[4]d +0x%[5]x",
-			folder, file, pointer(random), 20+fixed.IntN(900), fixed.IntN(2000))
+			folder, file, Pointer(random), 20+fixed.IntN(900), fixed.IntN(2000))
 	}
 	return text.String()
 }

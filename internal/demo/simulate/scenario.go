@@ -68,10 +68,10 @@ func (b Build) Delivery() *ci.Delivery {
 }
 
 const (
-	commitInterval = 3 * time.Hour
-	buildTime      = 20 * time.Minute
-	firstBuild     = 1000
-	firstPull      = 400
+	CommitInterval = 3 * time.Hour
+	BuildTime      = 20 * time.Minute
+	FirstBuild     = 1000
+	FirstPull      = 400
 )
 
 // Builds plays the scenario, job by job and oldest first.
@@ -79,18 +79,18 @@ func (s Scenario) Builds() []Build {
 	var builds []Build
 	for i, job := range s.Jobs {
 		random := rand.New(rand.NewPCG(s.Seed, uint64(i)))
-		pull := pullRequest{number: firstPull, merged: true}
+		pull := pullRequest{number: FirstPull, merged: true}
 		for n, ago := 0, s.Span/job.Every*job.Every; ago >= 0; n, ago = n+1, ago-job.Every {
 			started := s.End.Add(-ago).Truncate(time.Second)
-			run := ci.Run{Job: job.Name, Build: strconv.Itoa(firstBuild + n), Kind: job.Kind, Repo: s.Repo, Branch: "main",
-				Commit: s.hash("main", int(ago/commitInterval)), Started: started, Finished: started.Add(buildTime)}
+			run := ci.Run{Job: job.Name, Build: strconv.Itoa(FirstBuild + n), Kind: job.Kind, Repo: s.Repo, Branch: "main",
+				Commit: s.Hash("main", int(ago/CommitInterval)), Started: started, Finished: started.Add(BuildTime)}
 			faults := s.activeFaults(job, ago)
 			if job.Kind == ci.Presubmit {
 				pull = s.nextPush(pull, job, run.Commit, random)
-				run.Commit, run.Pulls = pull.base, []ci.Pull{{Number: pull.number, Head: s.hash(strconv.Itoa(pull.number), pull.pushes)}}
+				run.Commit, run.Pulls = pull.base, []ci.Pull{{Number: pull.number, Head: s.Hash(strconv.Itoa(pull.number), pull.pushes)}}
 				faults = slices.Concat(pull.faults, faults)
 			}
-			build := play(run, job, faults, random)
+			build := Play(run, job, faults, random)
 			pull.merged = build.Run.Result == ci.Success || pull.builds >= maxBuildsOfAPull
 			builds = append(builds, build)
 		}
@@ -98,7 +98,7 @@ func (s Scenario) Builds() []Build {
 	return builds
 }
 
-func (s Scenario) hash(line string, n int) string {
+func (s Scenario) Hash(line string, n int) string {
 	return fmt.Sprintf("%x", sha1.Sum(fmt.Appendf(nil, "%d %s %d", s.Seed, line, n)))
 }
 
@@ -128,7 +128,7 @@ func (s Scenario) nextPush(pull pullRequest, job Job, base string, random *rand.
 	if pull.merged {
 		pull = pullRequest{number: pull.number + 1, base: base}
 		if random.Float64() < s.PullFaults {
-			pull.faults = []Fault{{Tests: []string{job.Tests[random.IntN(len(job.Tests))]}, Rate: 1, Text: distinctFailure(random.Uint64())}}
+			pull.faults = []Fault{{Tests: []string{job.Tests[random.IntN(len(job.Tests))]}, Rate: 1, Text: DistinctFailure(random.Uint64())}}
 		}
 	}
 	if pull.builds++; pull.builds == maxBuildsOfAPull && pull.faults != nil {
@@ -137,7 +137,7 @@ func (s Scenario) nextPush(pull pullRequest, job Job, base string, random *rand.
 	return pull
 }
 
-func play(run ci.Run, job Job, faults []Fault, random *rand.Rand) Build {
+func Play(run ci.Run, job Job, faults []Fault, random *rand.Rand) Build {
 	build := Build{Run: run}
 	build.Run.Result = ci.Success
 	for _, fault := range faults {

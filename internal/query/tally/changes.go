@@ -27,7 +27,7 @@ type Change struct {
 	Onset compact.Time
 	// ClusterID is that of its latest failure that counts. Held is false if that is older than the view.
 	ClusterID int64
-	Held      bool
+	InView    bool
 }
 
 // Changes compares the states at the end with those a day before.
@@ -69,7 +69,7 @@ func (s Selection) change(p *Part, slot int32) (Change, bool) {
 	}
 	for f, started := range p.LatestFailures(c.TestID, s.To) {
 		if f.Finding.Counts() {
-			c.ClusterID, c.Held = s.Clusters[f.Cluster], true
+			c.ClusterID, c.InView = s.Clusters[f.Cluster], true
 			return c, c.Turn != Worsened || started >= s.From
 		}
 	}

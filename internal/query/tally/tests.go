@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 
+	"github.com/flakeline/flakeline/internal/util/lists"
 	"github.com/flakeline/flakeline/internal/verdict"
 	"github.com/flakeline/flakeline/internal/verdict/compact"
 )
@@ -115,9 +116,5 @@ func (s Selection) eachFailedTest(visit func(*Part, int32, rankedTest)) {
 }
 
 func refsOf(tests []rankedTest) []compact.TestRef {
-	refs := make([]compact.TestRef, len(tests))
-	for i, t := range tests {
-		refs[i] = t.TestRef
-	}
-	return refs
+	return lists.Map(tests, func(t rankedTest) compact.TestRef { return t.TestRef })
 }

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/flakeline/flakeline/internal/ci"
+	"github.com/flakeline/flakeline/internal/util/lists"
 )
 
 // findCopies marks the new runs that only repeat another, which is still in the folder.
@@ -50,18 +51,12 @@ func findCopies(runs []*run, olds []*oldRun, receipts map[string]ci.Receipt) {
 
 // content is equal for runs whose reports have the same bytes.
 func (r *run) content() string {
-	hashes := make([]string, len(r.seen))
-	for i, seen := range r.seen {
-		hashes[i] = string(seen.Hash[:])
-	}
+	hashes := lists.Map(r.seen, func(seen *seenReport) string { return string(seen.Hash[:]) })
 	return contentOf(hashes)
 }
 
 func (o *oldRun) content() string {
-	hashes := make([]string, len(o.reports))
-	for i, stored := range o.reports {
-		hashes[i] = string(stored.Hash)
-	}
+	hashes := lists.Map(o.reports, func(stored *oldReport) string { return string(stored.Hash) })
 	return contentOf(hashes)
 }
 

@@ -10,15 +10,13 @@ import (
 	"slices"
 
 	"github.com/flakeline/flakeline/internal/ci/sourcestate"
+	"github.com/flakeline/flakeline/internal/util/lists"
 )
 
 // formerJob finds the job under which a folder was read before, by a run with the same files, times and content as one
 // of these. Either the folder that the job's latest run came from is gone, or this one now counts as another repository's.
 func (s *reader) formerJob(ctx context.Context, runs []*run) (none sourcestate.Changes, _ error) {
-	fingerprints := make([]string, len(runs))
-	for i, r := range runs {
-		fingerprints[i] = r.fingerprint
-	}
+	fingerprints := lists.Map(runs, func(r *run) string { return r.fingerprint })
 	twins, err := s.memory.Twins(ctx, fingerprints)
 	if err != nil {
 		return none, err

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/flakeline/flakeline/internal/text/tabular"
+	"github.com/flakeline/flakeline/internal/util/lists"
 )
 
 // A title, a date and blank rows may stand above the header, up to this many lines.
@@ -35,11 +36,7 @@ func findHeader(head []byte) (separator byte, line int) {
 }
 
 func columnKeys(header []string) []string {
-	keys := make([]string, len(header))
-	for i, name := range header {
-		keys[i] = keyOf(name)
-	}
-	return keys
+	return lists.Map(header, keyOf)
 }
 
 func rowOf(keys, cells []string) fields {

@@ -4,6 +4,7 @@ import (
 	"time"
 
 	"github.com/flakeline/flakeline/internal/ci"
+	"github.com/flakeline/flakeline/internal/util/lists"
 )
 
 // restIssue is what is written: GitHub's REST shape, with its repository, comments and events.
@@ -88,11 +89,7 @@ func each[From, To any](items []From, one func(From) To) []To {
 	if items == nil {
 		return nil
 	}
-	converted := make([]To, len(items))
-	for i, item := range items {
-		converted[i] = one(item)
-	}
-	return converted
+	return lists.Map(items, one)
 }
 
 // column is one of a table's. Its zero value, which gives its type, is written as unknown.

@@ -11,6 +11,7 @@ import (
 	"github.com/flakeline/flakeline/internal/source"
 	"github.com/flakeline/flakeline/internal/source/blob"
 	"github.com/flakeline/flakeline/internal/util/contain"
+	"github.com/flakeline/flakeline/internal/util/lists"
 )
 
 // address is a build's Handle. It has a dir, a pointer that leads to one, or both.
@@ -154,11 +155,7 @@ func (s *tree) toLookAt(job string, all []address, receipts map[string]ci.Receip
 }
 
 func idsOf(builds []address) []string {
-	ids := make([]string, len(builds))
-	for i, at := range builds {
-		ids[i] = at.id
-	}
-	return ids
+	return lists.Map(builds, func(at address) string { return at.id })
 }
 
 // listPlaces lists each of the job's places, and of a long one only a window.

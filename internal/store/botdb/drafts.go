@@ -10,6 +10,7 @@ import (
 
 	"github.com/flakeline/flakeline/internal/bot"
 	"github.com/flakeline/flakeline/internal/store"
+	"github.com/flakeline/flakeline/internal/util/lists"
 )
 
 // Setup is how the bot last ran, for pages, replays and processes without the config file.
@@ -61,10 +62,7 @@ const draftColumns = `action, coalesce(cluster_id, 0), signatures, repo, issue_n
 func scanDraft(row pgx.CollectableRow) (d bot.Draft, err error) {
 	var hashes [][]byte
 	err = row.Scan(&d.Action, &d.ClusterID, &hashes, &d.Repo, &d.Issue, &d.Title, &d.Body, &d.Labels, &d.Reason, &d.Held, &d.Review)
-	d.Signatures = make([]string, len(hashes))
-	for i, hash := range hashes {
-		d.Signatures[i] = hex.EncodeToString(hash)
-	}
+	d.Signatures = lists.Map(hashes, hex.EncodeToString)
 	return d, err
 }
 

@@ -51,31 +51,27 @@ func MarkedComments(ctx context.Context, s *store.Store, repoID int32) ([]ci.Com
 
 // SignatureClusters has the clusters that go by each of the signatures.
 func SignatureClusters(ctx context.Context, s *store.Store, projectID int32, signatures []string) (map[string][]int64, error) {
-	rows, _ := s.Query(ctx, `
+	return store.Map[string, []int64](ctx, s, `
 		SELECT encode(hash, 'hex'), array_agg(DISTINCT cluster_id) FROM cluster_signatures
 		WHERE project_id = $1 AND cluster_id IS NOT NULL AND hash = ANY(`+signaturesFromHex("$2")+`) GROUP BY hash`, projectID, signatures)
-	return store.CollectMap[string, []int64](rows)
 }
 
 // Founders has the first signature of each cluster, as a list of one.
 func Founders(ctx context.Context, s *store.Store, clusterIDs []int64) (map[int64][]string, error) {
-	rows, _ := s.Query(ctx, `
+	return store.Map[int64, []string](ctx, s, `
 		SELECT DISTINCT ON (cluster_id) cluster_id, ARRAY[encode(hash, 'hex')] FROM cluster_signatures
 		WHERE cluster_id = ANY($1) ORDER BY cluster_id, version DESC, placed`, clusterIDs)
-	return store.CollectMap[int64, []string](rows)
 }
 
 // Mutes has the end of each mute of the project's clusters.
 func Mutes(ctx context.Context, s *store.Store, projectID int32) (map[int64]time.Time, error) {
-	rows, _ := s.Query(ctx, `SELECT id, muted_until FROM clusters WHERE project_id = $1 AND muted_until IS NOT NULL`, projectID)
-	return store.CollectMap[int64, time.Time](rows)
+	return store.Map[int64, time.Time](ctx, s, `SELECT id, muted_until FROM clusters WHERE project_id = $1 AND muted_until IS NOT NULL`, projectID)
 }
 
 // RejectedLinks has, by an issue's number, the clusters that a person has said it is not about.
 func RejectedLinks(ctx context.Context, s *store.Store, repoID int32) (map[int][]int64, error) {
-	rows, _ := s.Query(ctx, `
+	return store.Map[int, []int64](ctx, s, `
 		SELECT i.number, array_agg(l.cluster_id) FROM issue_links l JOIN issues i ON i.id = l.issue_id WHERE i.repo_id = $1 AND l.strength = 'rejected' GROUP BY 1`, repoID)
-	return store.CollectMap[int, []int64](rows)
 }
 
 // Links lists the links to the causes, and to the clusters that a repository's open issues cover, the best first.

@@ -101,10 +101,9 @@ func SettleWrite(ctx context.Context, s *store.Store, projectID, repoID int32, e
 
 // ToldStates has the state that Slack was last told of each set, or may have been.
 func ToldStates(ctx context.Context, s *store.Store, projectID int32) (map[string]string, error) {
-	rows, _ := s.Query(ctx, `
+	return store.Map[string, string](ctx, s, `
 		SELECT DISTINCT ON (title) title, topic FROM bot_log
 		WHERE project_id = $1 AND key IS NOT NULL AND action = 'notify' AND outcome <> 'refused' ORDER BY title, id DESC`, projectID)
-	return store.CollectMap[string, string](rows)
 }
 
 const signaturesInHex = `ARRAY(SELECT encode(hash, 'hex') FROM unnest(signatures) AS hash)`

@@ -215,8 +215,7 @@ func Members(ctx context.Context, s *store.Store, clusterID, afterID int64, limi
 
 // OwnClusters has the cluster that each of the signatures, given in hex, has been placed in, whatever rules claim of its failures.
 func OwnClusters(ctx context.Context, s *store.Store, projectID int32, signatures []string) (map[string]int64, error) {
-	rows, _ := s.Query(ctx, `
+	return store.Map[string, int64](ctx, s, `
 		SELECT DISTINCT ON (given) given, cluster_id FROM unnest($2::text[]) given JOIN signatures ON hash = decode(given, 'hex')
 		WHERE project_id = $1 AND cluster_id IS NOT NULL ORDER BY given, version DESC`, projectID, signatures)
-	return store.CollectMap[string, int64](rows)
 }

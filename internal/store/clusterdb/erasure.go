@@ -13,6 +13,7 @@ import (
 	"github.com/flakeline/flakeline/internal/cluster"
 	"github.com/flakeline/flakeline/internal/store"
 	"github.com/flakeline/flakeline/internal/store/packed"
+	"github.com/flakeline/flakeline/internal/util/lists"
 )
 
 // erasedVersion is that of a signature whose runs were all deleted. Only its hash stays, retired, so that the
@@ -111,13 +112,9 @@ func nextExamples(ctx context.Context, tx pgx.Tx, signatures []int64) (changes [
 // rejoinRetired sends signatures that have come back, and the new ones that they lead, to the clusters that they had.
 // It returns the retired rows, which dropRejoined must be given once the placements are stored.
 func rejoinRetired(ctx context.Context, tx pgx.Tx, projectID int32, placements []Placed) (rejoined []Placed, retired []int64, err error) {
-	hashes := make([]cluster.Hash, len(placements))
-	for i, p := range placements {
-		hashes[i] = p.Signature.Hash
-	}
-	rows, _ := tx.Query(ctx, `
+	hashes := lists.Map(placements, func(p Placed) cluster.Hash { return p.Signature.Hash })
+	known, err := store.Map[string, int64](ctx, tx, `
 		SELECT encode(hash, 'hex'), id FROM signatures WHERE project_id = $1 AND hash = ANY($2) AND retired AND cluster_id IS NOT NULL ORDER BY id`, projectID, hashList(hashes))
-	known, err := store.CollectMap[string, int64](rows)
 	return store.Mapped(placements, func(p Placed) Placed {
 		p.Beside = cmp.Or(known[p.Signature.Hash.String()], p.Beside, known[p.Placement.Leader.String()])
 		return p

@@ -10,6 +10,7 @@ import (
 	"github.com/flakeline/flakeline/internal/store"
 	"github.com/flakeline/flakeline/internal/store/packed"
 	"github.com/flakeline/flakeline/internal/text/redact"
+	"github.com/flakeline/flakeline/internal/util/lists"
 )
 
 // StoredExample is the failure that a signature keeps. The texts of its other failures are deflated against it.
@@ -78,10 +79,7 @@ func repack(ctx context.Context, tx pgx.Tx, changes []ExampleChange, rewrite fun
 // replaceTitles titles anew the clusters that were titled after changed examples, also those that were merged
 // into theirs, and the lines of the bot's log that may quote them.
 func replaceTitles(ctx context.Context, tx pgx.Tx, changes []ExampleChange) error {
-	ids := make([]int64, len(changes))
-	for i, c := range changes {
-		ids[i] = c.Old.ID
-	}
+	ids := lists.Map(changes, func(c ExampleChange) int64 { return c.Old.ID })
 	homes, err := store.All[struct {
 		Place      int
 		ID         int64

@@ -14,8 +14,7 @@ import (
 
 // SignatureExamples has the example of each signature that is still stored.
 func SignatureExamples(ctx context.Context, s *store.Store, ids []int64) (map[int64]string, error) {
-	rows, _ := s.Query(ctx, `SELECT id, example FROM signatures WHERE id = ANY($1)`, ids)
-	return store.CollectMap[int64, string](rows)
+	return store.Map[int64, string](ctx, s, `SELECT id, example FROM signatures WHERE id = ANY($1)`, ids)
 }
 
 // ExamplesVersion changes when an example is added or replaced. Examples are replaced only in a deletion, which raises Identity.

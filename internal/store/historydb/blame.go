@@ -32,7 +32,7 @@ type TestHistory struct {
 type Sighting struct {
 	ClusterID, ID, RunID int64
 	Test                 int32
-	JobLevel, Namesake   bool
+	JobLevel, Collision  bool
 	Finding              ci.Finding
 	SignatureID, Group   int64
 	Claimed              bool

@@ -102,8 +102,8 @@ const joinBlamedState = `
 	      WHERE s.since <= @to AND s.until > @to AND s.state <> 'passing') s
 	ON (s.history_id, s.test_id) = (f.history_id, f.test_id) AND f.counted AND f.started >= s.onset `
 
-// TrailHit is a cluster's last failures of one test in one job.
-type TrailHit struct {
+// LastHit is a cluster's last failures of one test in one job.
+type LastHit struct {
 	ClusterID int64
 	compact.TestRef
 	verdict.Test
@@ -114,14 +114,13 @@ type TrailHit struct {
 
 // ClusterFailures counts each cluster's failures after from, up to and with to.
 func ClusterFailures(ctx context.Context, s *store.Store, projectID int32, from, to time.Time) (map[int64]int, error) {
-	rows, _ := s.Query(ctx, `
+	return store.Map[int64, int](ctx, s, `
 		SELECT cluster_id, count(*) FROM failures WHERE project_id = $1 AND started > $2 AND started <= $3 AND cluster_id IS NOT NULL GROUP BY 1`, projectID, from, to)
-	return store.CollectMap[int64, int](rows)
 }
 
-// TrailHits lists those of some clusters up to a time, by cluster and history.
-func TrailHits(ctx context.Context, s *store.Store, clusterIDs []int64, to time.Time) ([]TrailHit, error) {
-	return store.All[TrailHit](ctx, s, `
+// LastHits lists those of some clusters up to a time, by cluster and history.
+func LastHits(ctx context.Context, s *store.Store, clusterIDs []int64, to time.Time) ([]LastHit, error) {
+	return store.All[LastHit](ctx, s, `
 		WITH hits AS (
 			SELECT cluster_id, history_id, test_id, run_id, started, max(started) OVER (PARTITION BY cluster_id) AS ended FROM failures
 			WHERE cluster_id = ANY($1) AND signature_id IN (SELECT signature_id FROM cluster_signatures WHERE cluster_id = ANY($1))

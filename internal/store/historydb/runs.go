@@ -127,12 +127,11 @@ func PullRuns(ctx context.Context, s *store.Store, projectID int32, repo string,
 
 // RedPulls has those of some pull requests whose newest run of a job is red, each with a text that changes whenever a newest run does.
 func RedPulls(ctx context.Context, s *store.Store, projectID int32, numbers []int) (map[int]string, error) {
-	rows, _ := s.Query(ctx, `
+	return store.Map[int, string](ctx, s, `
 		SELECT number, string_agg(concat_ws(' ', id, result, failed, unreadable), ',' ORDER BY id) FROM (
 			SELECT DISTINCT ON (pulls[1], history_id) pulls[1] AS number, id, result, failed, unreadable FROM runs
 			WHERE project_id = $1 AND kind = 'presubmit' AND pulls <> '{}' AND pulls && $2 ORDER BY pulls[1], history_id, started DESC, try DESC) newest
 		GROUP BY 1 HAVING bool_or(result IN ('failure', 'aborted'))`, projectID, numbers)
-	return store.CollectMap[int, string](rows)
 
 }
 

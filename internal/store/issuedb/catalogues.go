@@ -9,11 +9,6 @@ import (
 	"github.com/flakeline/flakeline/internal/store"
 )
 
-// SaveReleases stores releases by their tags, and keeps the others.
-func SaveReleases(ctx context.Context, s *store.Store, repoID int32, releases []ci.Release) error {
-	return saveEach(ctx, s, repoID, releases, queueRelease)
-}
-
 // ReplaceReleases makes these the repository's only releases.
 func ReplaceReleases(ctx context.Context, s *store.Store, repoID int32, releases []ci.Release) error {
 	return WriteRepo(ctx, s, repoID, func(statements *pgx.Batch) {

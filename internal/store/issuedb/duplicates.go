@@ -7,6 +7,7 @@ import (
 
 	"github.com/flakeline/flakeline/internal/store"
 	"github.com/flakeline/flakeline/internal/triage/similar"
+	"github.com/flakeline/flakeline/internal/util/lists"
 )
 
 // Duplicate is an earlier issue that another may duplicate.
@@ -22,10 +23,7 @@ const hasLikelyDuplicate = `EXISTS (SELECT FROM issue_duplicates d WHERE d.issue
 
 // LikelyDuplicates has the likely earlier duplicate of those issues that the last pass found one for, by their Cursor.
 func LikelyDuplicates(ctx context.Context, s *store.Store, issues []Issue) (map[int64]Duplicate, error) {
-	ids := make([]int64, len(issues))
-	for i, issue := range issues {
-		ids[i] = issue.Cursor
-	}
+	ids := lists.Map(issues, func(issue Issue) int64 { return issue.Cursor })
 	rows, _ := s.Query(ctx, `
 		SELECT `+IssueColumns+`, d.issue_id, d.score, d.reasons
 		FROM issue_duplicates d JOIN issues i ON i.id = d.earlier_id JOIN repos r ON r.id = i.repo_id WHERE d.issue_id = ANY($1)`, ids)

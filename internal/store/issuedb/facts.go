@@ -12,6 +12,7 @@ import (
 	"github.com/flakeline/flakeline/internal/store"
 	"github.com/flakeline/flakeline/internal/store/historydb"
 	"github.com/flakeline/flakeline/internal/triage"
+	"github.com/flakeline/flakeline/internal/util/lists"
 )
 
 const (
@@ -144,10 +145,7 @@ func FactsOf(ctx context.Context, s *store.Store, projectID int32, issues []Issu
 		ID int64
 		IssueFacts
 	}
-	ids := make([]int64, len(issues))
-	for i, issue := range issues {
-		ids[i] = issue.Cursor
-	}
+	ids := lists.Map(issues, func(issue Issue) int64 { return issue.Cursor })
 	rows, err := store.All[row](ctx, s, `
 		SELECT issue_id, form, labels, assignees, owners, linked_jobs, waiting, umbrella, course, last_failure, active FROM issue_facts WHERE issue_id = ANY($1)`, ids)
 	var stable map[string]string
@@ -180,10 +178,9 @@ func stableJobNames(ctx context.Context, s *store.Store, projectID int32) (map[s
 
 // IssueByNumber returns an issue or a pull request, or ErrNotFound.
 func IssueByNumber(ctx context.Context, s *store.Store, projectID int32, repo string, number int) (Issue, error) {
-	rows, _ := s.Query(ctx, `
-		SELECT `+IssueColumns+` FROM issues i JOIN repos r ON r.id = i.repo_id
+	issues, err := selectIssues(ctx, s, `
+		FROM issues i JOIN repos r ON r.id = i.repo_id
 		WHERE r.project_id = $1 AND NOT r.superseded AND lower(r.name) = lower($2) AND i.number = $3::bigint`, projectID, store.Storable(repo), number)
-	issues, err := pgx.CollectRows(rows, func(row pgx.CollectableRow) (Issue, error) { return ScanIssue(row) })
 	if err == nil && len(issues) == 0 {
 		err = store.ErrNotFound
 	}

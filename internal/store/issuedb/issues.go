@@ -52,15 +52,14 @@ func Issues(ctx context.Context, s *store.Store, projectID int32, filter IssueFi
 	if strings.TrimSpace(filter.Query) != "" {
 		return searchIssues(ctx, s, projectID, filter)
 	}
-	rows, _ := s.Query(ctx, `
-		SELECT `+IssueColumns+` FROM issues i JOIN repos r ON r.id = i.repo_id
+	return selectIssues(ctx, s, `
+		FROM issues i JOIN repos r ON r.id = i.repo_id
 		WHERE r.project_id = $1 AND NOT r.superseded AND NOT i.pull_request
 		  AND ($2 = '' OR lower(r.name) = lower($2))
 		  AND ($3::bigint = 0 OR (coalesce(i.created, '-infinity'), i.number, i.id)
 		                       < (SELECT coalesce(created, '-infinity'), number, id FROM issues WHERE id = $3))
 		ORDER BY coalesce(i.created, '-infinity') DESC, i.number DESC, i.id DESC LIMIT $4`,
 		projectID, store.Storable(filter.Repo), filter.After, store.OrNull(filter.Limit))
-	return pgx.CollectRows(rows, func(row pgx.CollectableRow) (Issue, error) { return ScanIssue(row) })
 }
 
 // CountIssues counts what Issues lists.
@@ -94,8 +93,13 @@ func EachTitle(ctx context.Context, s *store.Store, projectID int32, repos []str
 
 // IssuesNumbered lists the issues and pull requests that have a number. An empty repo stands for any.
 func IssuesNumbered(ctx context.Context, s *store.Store, projectID int32, repo string, number int) ([]Issue, error) {
-	rows, _ := s.Query(ctx, `
-		SELECT `+IssueColumns+` FROM issues i JOIN repos r ON r.id = i.repo_id
+	return selectIssues(ctx, s, `
+		FROM issues i JOIN repos r ON r.id = i.repo_id
 		WHERE r.project_id = $1 AND NOT r.superseded AND lower($2) IN ('', lower(r.name)) AND i.number = $3 ORDER BY r.name`, projectID, store.Storable(repo), number)
+}
+
+// selectIssues lists the issues i, in their repositories r, that the rest of a query chooses.
+func selectIssues(ctx context.Context, s *store.Store, rest string, args ...any) ([]Issue, error) {
+	rows, _ := s.Query(ctx, `SELECT `+IssueColumns+rest, args...)
 	return pgx.CollectRows(rows, func(row pgx.CollectableRow) (Issue, error) { return ScanIssue(row) })
 }

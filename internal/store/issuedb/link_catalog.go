@@ -34,10 +34,7 @@ func Catalog(ctx context.Context, s *store.Store, projectID int32) (c triage.Cat
 		FROM (SELECT cluster_id, test_id, history_id, count(*) AS failures, min(started) AS first, max(started) AS last FROM failures
 		      WHERE project_id = $1 AND started >= $2 AND cluster_id IS NOT NULL AND finding <> $3 GROUP BY 1, 2, 3) f
 		JOIN histories h ON h.id = f.history_id JOIN jobs j ON j.id = h.job_id GROUP BY 1, 2, 3 ORDER BY 1, 2, 3`, projectID, from, ci.Unexplained)
-	tests := make([]int32, len(c.Hits))
-	for i, hit := range c.Hits {
-		tests[i] = hit.Test
-	}
+	tests := lists.Map(c.Hits, func(hit triage.Hit) int32 { return hit.Test })
 	c.Tests, faults[1] = store.All[triage.Test](ctx, s, `
 		SELECT id, suite, name, origin, job_level FROM tests WHERE id = ANY($1) AND NOT job_level ORDER BY id`, lists.SortedSet(tests))
 	c.Clusters, faults[2] = clusterdb.Patterns(ctx, s, projectID)

@@ -56,9 +56,8 @@ func IssueTests(ctx context.Context, s *store.Store, issue Issue) ([]triage.Test
 
 // TestIssues lists the issues that name a test, open ones first, then the newest.
 func TestIssues(ctx context.Context, s *store.Store, projectID, testID int32, limit int) ([]Issue, error) {
-	rows, _ := s.Query(ctx, `
-		SELECT `+IssueColumns+` FROM issue_tests t JOIN issues i ON i.id = t.issue_id JOIN repos r ON r.id = i.repo_id
+	return selectIssues(ctx, s, `
+		FROM issue_tests t JOIN issues i ON i.id = t.issue_id JOIN repos r ON r.id = i.repo_id
 		WHERE t.test_id = $2 AND r.project_id = $1 AND NOT r.superseded
 		ORDER BY i.state IS NOT DISTINCT FROM 'closed', i.number DESC LIMIT $3`, projectID, testID, limit)
-	return pgx.CollectRows(rows, func(row pgx.CollectableRow) (Issue, error) { return ScanIssue(row) })
 }

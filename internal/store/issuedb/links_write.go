@@ -10,6 +10,7 @@ import (
 	"github.com/flakeline/flakeline/internal/store"
 	"github.com/flakeline/flakeline/internal/store/clusterdb"
 	"github.com/flakeline/flakeline/internal/triage"
+	"github.com/flakeline/flakeline/internal/util/lists"
 )
 
 // Linkable is an issue as linking needs it.
@@ -76,10 +77,7 @@ func Unlinked(ctx context.Context, s *store.Store, projectID int32, limit int) (
 
 // SaveLinks replaces what was found for each issue, lays people's decisions over it, and judges its failures.
 func SaveLinks(ctx context.Context, s *store.Store, projectID int32, issues []Linkable, links []triage.Links) error {
-	ids := make([]int64, len(issues))
-	for i, issue := range issues {
-		ids[i] = issue.ID
-	}
+	ids := lists.Map(issues, func(issue Linkable) int64 { return issue.ID })
 	var statements pgx.Batch
 	statements.Queue(`SELECT FROM issue_facts WHERE issue_id = ANY($1) ORDER BY issue_id FOR UPDATE`, ids)
 	statements.Queue(`DELETE FROM issue_links WHERE issue_id = ANY($1)`, ids)

@@ -102,3 +102,27 @@ func ReadDuplicateComments(ctx context.Context, s *store.Store, repoID int32) er
 			UPDATE issues i SET duplicate_of = target FROM named WHERE i.repo_id = $1 AND i.number = named.number`, repoID)
 	})
 }
+
+// RepoEvents lists the events of the given issues, or of all for none, oldest first.
+func RepoEvents(ctx context.Context, s *store.Store, repoID int32, numbers ...int) ([]ci.Event, error) {
+	rows, _ := s.Query(ctx, `
+		SELECT github_id, number, kind, coalesce(actor_id, 0), coalesce(actor, ''), coalesce(subject, ''), coalesce(commit, ''), created
+		FROM issue_events WHERE repo_id = $1 AND ($2::int[] IS NULL OR number = ANY($2)) ORDER BY created, github_id`, repoID, numbers)
+	return pgx.CollectRows(rows, func(row pgx.CollectableRow) (e ci.Event, err error) {
+		err = row.Scan(&e.ID, &e.Number, &e.Kind, &e.Actor.ID, &e.Actor.Login, &e.Subject, &e.Commit, &e.Created)
+		e.Created = e.Created.UTC()
+		return e, err
+	})
+}
+
+// RepoReleases lists a repository's releases, newest first.
+func RepoReleases(ctx context.Context, s *store.Store, repoID int32) ([]ci.Release, error) {
+	rows, _ := s.Query(ctx, `
+		SELECT tag, name, target, body, prerelease, published, url FROM github_releases WHERE repo_id = $1 ORDER BY published DESC NULLS LAST, tag DESC`, repoID)
+	return pgx.CollectRows(rows, func(row pgx.CollectableRow) (r ci.Release, err error) {
+		var published *time.Time
+		err = row.Scan(&r.Tag, &r.Name, &r.Target, &r.Body, &r.Prerelease, &published, &r.URL)
+		r.Published = store.UTCOrZero(published)
+		return r, err
+	})
+}

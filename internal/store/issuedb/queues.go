@@ -56,11 +56,9 @@ func QueueArgs(projectID int32, q triage.Queue, owner string, now time.Time) pgx
 func QueueIssues(ctx context.Context, s *store.Store, projectID int32, queue triage.Queue, owner string, filter IssueFilter, now time.Time) ([]Issue, error) {
 	args := QueueArgs(projectID, queue, owner, now)
 	args["after"], args["limit"] = filter.After, store.OrNull(filter.Limit)
-	rows, _ := s.Query(ctx, `
-		SELECT `+IssueColumns+InQueue+`
+	return selectIssues(ctx, s, InQueue+`
 		  AND (@after::bigint = 0 OR (coalesce(i.created, '-infinity'), i.number, i.id) > (SELECT coalesce(created, '-infinity'), number, id FROM issues WHERE id = @after))
 		ORDER BY coalesce(i.created, '-infinity'), i.number, i.id LIMIT @limit`, args)
-	return pgx.CollectRows(rows, func(row pgx.CollectableRow) (Issue, error) { return ScanIssue(row) })
 }
 
 // QueueSummary is a queue with its size and age.
@@ -141,11 +139,10 @@ const Unowned = "none"
 
 // OpenIssuesByOwner counts those of no owner under Unowned.
 func OpenIssuesByOwner(ctx context.Context, s *store.Store, projectID int32) (map[string]int, error) {
-	rows, _ := s.Query(ctx, `
+	return store.Map[string, int](ctx, s, `
 		SELECT owner, count(*) FROM issues i JOIN repos r ON r.id = i.repo_id JOIN issue_facts f ON f.issue_id = i.id,
 			unnest(CASE WHEN f.owners = '{}' THEN ARRAY[$2::text] ELSE f.owners END) owner
 		WHERE r.project_id = $1 AND NOT r.superseded AND NOT i.pull_request AND i.state IS DISTINCT FROM 'closed' GROUP BY 1`, projectID, Unowned)
-	return store.CollectMap[string, int](rows)
 }
 
 // ReportedClusters lists those that are muted, or that an open issue or a rule covers.

@@ -8,6 +8,7 @@ import (
 
 	"github.com/flakeline/flakeline/internal/ci"
 	"github.com/flakeline/flakeline/internal/store"
+	"github.com/flakeline/flakeline/internal/util/lists"
 )
 
 // GitHub redelivers for three days. After a week, what was only hidden for a time may come back.
@@ -61,10 +62,7 @@ func MiscountedIssues(ctx context.Context, s *store.Store, repoID int32) (number
 
 // OtherComments lists the ids of an issue's stored comments that are not among those given.
 func OtherComments(ctx context.Context, s *store.Store, repoID int32, number int, comments []ci.Comment) ([]int64, error) {
-	ids := make([]int64, len(comments))
-	for i, comment := range comments {
-		ids[i] = comment.ID
-	}
+	ids := lists.Map(comments, func(comment ci.Comment) int64 { return comment.ID })
 	return store.Column[int64](ctx, s, `SELECT github_id FROM comments WHERE repo_id = $1 AND number = $2 AND github_id <> ALL($3)`, repoID, number, ids)
 }
 

@@ -36,8 +36,8 @@ func searchAsWritten(ctx context.Context, s *store.Store, projectID int32, filte
 	if err != nil {
 		return nil, err
 	}
-	rows, _ := s.Query(ctx, `
-		SELECT `+IssueColumns+` FROM (
+	issues, err := selectIssues(ctx, s, `
+		FROM (
 			SELECT issue_id, created, number FROM issue_search
 			WHERE repo_id = ANY(@repos) AND pull_request = @pulls
 			  AND (@match::text IS NULL OR lexemes @@ @match::tsquery)
@@ -54,7 +54,6 @@ func searchAsWritten(ctx context.Context, s *store.Store, projectID int32, filte
 			"created_from": store.OrNull(q.Created.From), "created_until": store.OrNull(q.Created.Until),
 			"updated_from": store.OrNull(q.Updated.From), "updated_until": store.OrNull(q.Updated.Until),
 			"closed_from": store.OrNull(q.Closed.From), "closed_until": store.OrNull(q.Closed.Until), "after": filter.After, "limit": store.OrNull(filter.Limit)})
-	issues, err := pgx.CollectRows(rows, func(row pgx.CollectableRow) (Issue, error) { return ScanIssue(row) })
 	if err == nil && len(issues) == 0 && filter.After == 0 {
 		err = q.Doubt
 	}

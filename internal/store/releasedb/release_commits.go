@@ -11,6 +11,7 @@ import (
 	"github.com/flakeline/flakeline/internal/store"
 	"github.com/flakeline/flakeline/internal/store/historydb"
 	"github.com/flakeline/flakeline/internal/store/issuedb"
+	"github.com/flakeline/flakeline/internal/util/lists"
 )
 
 // Tag is a release on GitHub. ReadSince is the tag since which its commits are stored, or empty.
@@ -104,9 +105,5 @@ func KnownTests(ctx context.Context, s *store.Store, projectID int32, branch str
 
 // TagNames has the name of each.
 func TagNames(tags []Tag) []string {
-	names := make([]string, len(tags))
-	for i, tag := range tags {
-		names[i] = tag.Name
-	}
-	return names
+	return lists.Map(tags, func(tag Tag) string { return tag.Name })
 }

@@ -99,9 +99,8 @@ func renameRepo(ctx context.Context, tx pgx.Tx, projectID int32, old, present st
 
 // renameRepoOfTests keeps the ids of the tests that ran under the old name.
 func renameRepoOfTests(ctx context.Context, tx pgx.Tx, projectID int32, old, present string) error {
-	rows, _ := tx.Query(ctx, `
+	keys, err := store.Map[int32, string](ctx, tx, `
 		SELECT id, encode(key, 'hex') FROM tests WHERE id IN (SELECT test_id FROM test_names WHERE project_id = $1 AND repo IN ($2, $3))`, projectID, old, present)
-	keys, err := store.CollectMap[int32, string](rows)
 	if err != nil {
 		return err
 	}

@@ -42,8 +42,7 @@ func SetTestAliases(ctx context.Context, s *store.Store, projectID int32, aliase
 		if err != nil {
 			return err
 		}
-		rows, _ := tx.Query(ctx, `SELECT id, key FROM tests WHERE project_id = $1`, projectID)
-		keys, err := store.CollectMap[int32, []byte](rows)
+		keys, err := store.Map[int32, []byte](ctx, tx, `SELECT id, key FROM tests WHERE project_id = $1`, projectID)
 		if err != nil {
 			return err
 		}

@@ -33,10 +33,7 @@ const latestMembers = 20
 // matchNames fills in the ids of the names that are stored, and the tests that the others would join. It returns those
 // others, and their families. taken holds the tests of the report's other names.
 func matchNames(ctx context.Context, db store.Querier, projectID int32, names []wantedName, taken map[int32]bool) ([]*wantedName, families, error) {
-	hashes := make([][]byte, len(names))
-	for i, name := range names {
-		hashes[i] = hashBytes(name.hash)
-	}
+	hashes := lists.Map(names, func(name wantedName) []byte { return hashBytes(name.hash) })
 	stored, err := store.All[struct{ ID, Test int32 }](ctx, db, `
 		SELECT coalesce(n.id, 0), coalesce(n.test_id, 0) FROM unnest($2::bytea[]) WITH ORDINALITY AS w (hash, place)
 		LEFT JOIN LATERAL (SELECT * FROM test_names WHERE project_id = $1 AND hash = w.hash LIMIT 1) n ON true ORDER BY place`, projectID, hashes)
@@ -68,10 +65,7 @@ func matchNames(ctx context.Context, db store.Querier, projectID int32, names []
 		}
 	}
 	for family, wanted := range byFamily {
-		plain := make([]identity.Name, len(wanted))
-		for i, name := range wanted {
-			plain[i] = name.Name
-		}
+		plain := lists.Map(wanted, func(name *wantedName) identity.Name { return name.Name })
 		members := slices.Clone(found[family])
 		for _, m := range found[family] {
 			if m.Repo = repo; m.First.IsZero() && lists.Has(inherited, m.TestID) {
@@ -252,9 +246,8 @@ func saveDescriptions(ctx context.Context, db store.Querier, described map[int32
 
 // describeFamilies describes some tests anew, with their namesakes.
 func describeFamilies(ctx context.Context, db store.Querier, tests []int32) error {
-	rows, _ := db.Query(ctx, `
+	keys, err := store.Map[int32, string](ctx, db, `
 		SELECT DISTINCT o.id, encode(o.key, 'hex') FROM tests t JOIN tests o ON (o.project_id, o.key) = (t.project_id, t.key) WHERE t.id = ANY($1)`, tests)
-	keys, err := store.CollectMap[int32, string](rows)
 	if err != nil {
 		return err
 	}

@@ -46,8 +46,7 @@ func (b *batch) sightingsAround(ctx context.Context, doubts map[int32]identity.D
 	if err != nil {
 		return nil, nil, err
 	}
-	rows, _ := b.tx.Query(ctx, `SELECT id, test_id FROM test_names WHERE test_id = ANY($1)`, slices.Collect(maps.Keys(doubts)))
-	testOf, err := store.CollectMap[int32, int32](rows)
+	testOf, err := store.Map[int32, int32](ctx, b.tx, `SELECT id, test_id FROM test_names WHERE test_id = ANY($1)`, slices.Collect(maps.Keys(doubts)))
 	if err != nil {
 		return nil, nil, err
 	}

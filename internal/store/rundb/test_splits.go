@@ -45,8 +45,7 @@ func (b *batch) reviewTests(ctx context.Context) error {
 	if len(b.runIDs) == 0 {
 		return nil
 	}
-	rows, _ := b.tx.Query(ctx, `SELECT id, doubt FROM tests WHERE project_id = $1 AND doubt > 0`, b.projectID)
-	doubts, err := store.CollectMap[int32, identity.Doubt](rows)
+	doubts, err := store.Map[int32, identity.Doubt](ctx, b.tx, `SELECT id, doubt FROM tests WHERE project_id = $1 AND doubt > 0`, b.projectID)
 	for test := range doubts {
 		if shown := b.tests.byTest[test]; shown != nil && shown.evidence {
 			shown.evidence = false

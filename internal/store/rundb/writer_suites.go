@@ -6,6 +6,7 @@ import (
 
 	"github.com/flakeline/flakeline/internal/ci"
 	"github.com/flakeline/flakeline/internal/store"
+	"github.com/flakeline/flakeline/internal/util/lists"
 	"github.com/flakeline/flakeline/internal/verdict/layout"
 )
 
@@ -48,10 +49,7 @@ func (b *batch) learnHomes(ctx context.Context, named ci.SuiteHomes) error {
 	if err != nil {
 		return err
 	}
-	expanded := make([]string, len(shown))
-	for i, suites := range shown {
-		expanded[i] = string(homes.Expand(ci.Suites(suites)))
-	}
+	expanded := lists.Map(shown, func(suites string) string { return string(homes.Expand(ci.Suites(suites))) })
 	_, err = b.tx.Exec(ctx, `
 		WITH changed AS (
 			UPDATE runs r SET shown = c.new FROM unnest($2::text[], $3::text[]) c (old, new)

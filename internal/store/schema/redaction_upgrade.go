@@ -15,6 +15,7 @@ import (
 	"github.com/flakeline/flakeline/internal/store/releasedb"
 	"github.com/flakeline/flakeline/internal/store/rundb"
 	"github.com/flakeline/flakeline/internal/text/redact"
+	"github.com/flakeline/flakeline/internal/util/lists"
 	"github.com/flakeline/flakeline/internal/verdict/identity"
 )
 
@@ -265,10 +266,7 @@ func redactRules(ctx context.Context, s *store.Store) error {
 		if err != nil {
 			return err
 		}
-		failures := make([]curation.Failure, len(claimed))
-		for i, f := range claimed {
-			failures[i] = f.Failure
-		}
+		failures := lists.Map(claimed, func(f clusterdb.ScannedFailure) curation.Failure { return f.Failure })
 		c := s.NamesOf(rule.ProjectID).ConditionFor(rule.Condition, failures)
 		statements.Queue(`
 			WITH rule AS (UPDATE rules SET (text, test, job) = ($2, $3, $4) WHERE id = $1 RETURNING cluster_id)

@@ -100,12 +100,6 @@ func RecordBacklog(ctx context.Context, s *store.Store, sourceID int32, backlog 
 	return err
 }
 
-// RecordRunsLeft updates that part of the backlog, while a pass is under way.
-func RecordRunsLeft(ctx context.Context, s *store.Store, sourceID int32, runs int) error {
-	_, err := s.Exec(ctx, `UPDATE sources SET runs_left = $2 WHERE id = $1`, sourceID, runs)
-	return err
-}
-
 // RecordOutcome is RecordPass for a source with a backlog, whose pass can end with neither a fault nor success.
 func RecordOutcome(ctx context.Context, s *store.Store, sourceID int32, fault error, success bool) error {
 	var text string

@@ -146,10 +146,7 @@ type judgedFailure struct {
 }
 
 func judgedFailures(ctx context.Context, db store.Querier, runs []judgedRun) (failures []judgedFailure, err error) {
-	ids := make([]int64, len(runs))
-	for i, run := range runs {
-		ids[i] = run.ID
-	}
+	ids := lists.Map(runs, func(run judgedRun) int64 { return run.ID })
 	rows, _ := db.Query(ctx, `
 		SELECT f.id, f.run_id, f.finding, f.test_id, f.flaked, f.cut_off, coalesce(f.cluster_id, 0), coalesce(c.generic, true), f.infrastructure
 		FROM failed_attempts f LEFT JOIN clusters c ON c.id = f.cluster_id WHERE f.run_id = ANY($1)`, ids)

@@ -7,6 +7,7 @@ import (
 
 	"github.com/flakeline/flakeline/internal/store"
 	"github.com/flakeline/flakeline/internal/store/historydb"
+	"github.com/flakeline/flakeline/internal/util/lists"
 	"github.com/flakeline/flakeline/internal/verdict"
 )
 
@@ -34,10 +35,7 @@ func partsFrom(ctx context.Context, db store.Querier, historyID int32, from time
 		if err != nil {
 			return nil, err
 		}
-		starts := make([]time.Time, len(runs))
-		for i, run := range runs {
-			starts[i] = run.Started
-		}
+		starts := lists.Map(runs, func(run judgedRun) time.Time { return run.Started })
 		unchanged := sort.Search(len(runs), func(i int) bool { return !starts[i].Before(from) })
 		cuts := verdict.Cuts(starts, horizon)
 		// A cut at the change itself may be new, and then the part before it settles fewer findings than it did.

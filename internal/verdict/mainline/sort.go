@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/flakeline/flakeline/internal/ci"
+	"github.com/flakeline/flakeline/internal/util/lists"
 )
 
 // Place names one of a job's histories.
@@ -69,9 +70,5 @@ func (s Set) Sort(origins []Origin, kept []Place) []Place {
 			others = append(others, place)
 		}
 	}
-	places := make([]Place, len(origins))
-	for i, o := range origins {
-		places[i] = s.Join(o, others)
-	}
-	return places
+	return lists.Map(origins, func(o Origin) Place { return s.Join(o, others) })
 }

@@ -1,8 +1,11 @@
-package store_test
+package query_test
 
 import (
+	"errors"
 	"math/rand/v2"
 	"slices"
+	"sync"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -114,4 +117,52 @@ func TestMemoryFollowsEveryChangeOfAnotherProcess(t *testing.T) {
 		}
 		fresh.Close()
 	}
+}
+
+var firstStart = time.Date(2025, 3, 1, 0, 0, 0, 0, time.UTC)
+
+func wantEqual[T any](t *testing.T, got, want T) {
+	t.Helper()
+	if diff := cmp.Diff(want, got); diff != "" {
+		t.Errorf("(-want +got):\n%s", diff)
+	}
+}
+
+func TestReadersDuringAnIngestEndWithWhatANewOneReads(t *testing.T) {
+	st, project := storetest.New(t)
+	var readers sync.WaitGroup
+	var stored atomic.Bool
+	for range 3 {
+		readers.Go(func() {
+			for q := storetest.Query(st); !stored.Load(); {
+				if err := errors.Join(q.Warm(t.Context(), project), q.KeepWarm(t.Context())); err != nil {
+					t.Error(err)
+				}
+				answers(t, st, project, time.Time{}, time.Time{})
+			}
+		})
+	}
+	for builds := range slices.Chunk(simulate.Demo(firstStart).Builds()[:200], 20) {
+		storetest.Load(t, st, project, builds)
+	}
+	stored.Store(true)
+	readers.Wait()
+	wantCountsOfPostgres(t, st, project)
+	fresh := openStore(t, st.Config().ConnString())
+	wantEqual(t, answers(t, st, project, time.Time{}, time.Time{}), answers(t, fresh, project, time.Time{}, time.Time{}))
+}
+
+func TestADeletedProjectLeavesNothingInMemory(t *testing.T) {
+	st, project := storetest.New(t)
+	other := storetest.Must(st.EnsureProject(t.Context(), "other"))
+	q := storetest.Query(st)
+	for _, p := range []store.Project{project, other} {
+		storetest.Load(t, st, p, simulate.Demo(firstStart).Builds()[:100])
+		answers(t, st, p, time.Time{}, time.Time{})
+	}
+	before := q.CachedEntries(other.ID)
+	if err := errors.Join(st.DeleteProject(t.Context(), project), q.KeepWarm(t.Context())); err != nil || before < 3 {
+		t.Fatal(before, err)
+	}
+	wantEqual(t, []int{q.CachedEntries(project.ID), q.CachedEntries(other.ID)}, []int{0, before})
 }

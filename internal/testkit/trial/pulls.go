@@ -1,4 +1,4 @@
-package simulate
+package trial
 
 import (
 	"math/rand/v2"
@@ -7,10 +7,11 @@ import (
 	"time"
 
 	"github.com/flakeline/flakeline/internal/ci"
+	"github.com/flakeline/flakeline/internal/demo/simulate"
 )
 
 const (
-	// With their retests and second pushes, these come to about TrialRuns runs.
+	// With their retests and second pushes, these come to about Runs runs.
 	trialPulls = 145
 	// The share of authors who ask for a retest of a red run, and how soon.
 	retestShare, retestAfter = 0.7, 40 * time.Minute
@@ -23,21 +24,21 @@ type trialPull struct {
 }
 
 func ownFault(cause Cause, tests []string, text func(*rand.Rand) string) plantedFault {
-	return plantedFault{Fault{Tests: tests, Rate: 1, Text: text}, cause}
+	return plantedFault{simulate.Fault{Tests: tests, Rate: 1, Text: text}, cause}
 }
 
 // planPulls gives a fifth of the pull requests a fault of their own, half of those in a flaky test,
 // and adds the hard cases.
 func (p *trialPlan) planPulls() (pulls []trialPull) {
 	random := p.random
-	anyTest := func() []string { return []string{p.tests[random.IntN(TrialTests)]} }
+	anyTest := func() []string { return []string{p.tests[random.IntN(Tests)]} }
 	for range trialPulls {
 		pull, flake := trialPull{ago: p.partOf(p.Span)}, p.flakes[random.IntN(len(p.flakes))]
 		switch draw := random.IntN(100); {
 		case draw < 10:
-			pull.fault = ownFault(NewFault, anyTest(), distinctFailure(random.Uint64()))
+			pull.fault = ownFault(NewFault, anyTest(), simulate.DistinctFailure(random.Uint64()))
 		case draw < 14:
-			pull.fault = ownFault(NewFault, flake.Tests, distinctFailure(random.Uint64()))
+			pull.fault = ownFault(NewFault, flake.Tests, simulate.DistinctFailure(random.Uint64()))
 		case draw < 18 && flake.cause != GenericFlake:
 			pull.fault = ownFault(NearFlake, flake.Tests, oneWordOff(flake.Text, random.Uint64()))
 		case draw < 20:
@@ -48,23 +49,23 @@ func (p *trialPlan) planPulls() (pulls []trialPull) {
 	for range 5 {
 		pulls = append(pulls, trialPull{ago: p.outages[0].Began - p.partOf(time.Hour)})
 	}
-	mistake, week := ownFault(Mistake, anyTest(), distinctFailure(random.Uint64())), p.hours(0, 130)
+	mistake, week := ownFault(Mistake, anyTest(), simulate.DistinctFailure(random.Uint64())), p.hours(0, 130)
 	for range 4 {
 		pulls = append(pulls, trialPull{week + p.partOf(7*24*time.Hour), mistake})
 	}
 	mended, merged := p.mended[0], p.breakages[0]
 	return append(pulls,
 		trialPull{p.partOf(mended.Ended - 3*time.Hour), ownFault(Relapse, mended.Tests, mended.Text)},
-		trialPull{merged.Began + commitInterval + 2*time.Hour, ownFault(MergedFault, merged.Tests, merged.Text)},
-		trialPull{p.partOf(p.Span), ownFault(MassFault, nil, distinctFailure(random.Uint64()))},
-		trialPull{p.partOf(p.Span), plantedFault{Fault{Rate: 0.9, Text: distinctFailure(random.Uint64())}, LoneOutage}})
+		trialPull{merged.Began + simulate.CommitInterval + 2*time.Hour, ownFault(MergedFault, merged.Tests, merged.Text)},
+		trialPull{p.partOf(p.Span), ownFault(MassFault, nil, simulate.DistinctFailure(random.Uint64()))},
+		trialPull{p.partOf(p.Span), plantedFault{simulate.Fault{Rate: 0.9, Text: simulate.DistinctFailure(random.Uint64())}, LoneOutage}})
 }
 
 func (p *trialPlan) playPulls() (builds []PullBuild) {
 	for i, pull := range p.planPulls() {
-		number := firstPull + i
-		run := ci.Run{Job: TrialPullJob, Kind: ci.Presubmit, Repo: p.Repo, Branch: "main", Commit: p.hash("main", int(pull.ago/commitInterval)),
-			Pulls: []ci.Pull{{Number: number, Head: p.hash(strconv.Itoa(number), 0)}}}
+		number := simulate.FirstPull + i
+		run := ci.Run{Job: PullJob, Kind: ci.Presubmit, Repo: p.Repo, Branch: "main", Commit: p.Hash("main", int(pull.ago/simulate.CommitInterval)),
+			Pulls: []ci.Pull{{Number: number, Head: p.Hash(strconv.Itoa(number), 0)}}}
 		first := p.playPull(run, pull.ago, pull.fault)
 		builds = append(builds, first)
 		if pull.fault.cause == LoneOutage {
@@ -74,21 +75,21 @@ func (p *trialPlan) playPulls() (builds []PullBuild) {
 			builds = append(builds, p.playPull(run, pull.ago-retestAfter, pull.fault))
 		}
 		if pull.fault.cause != "" && pull.fault.cause != MergedFault && pull.ago > 3*retestAfter {
-			run.Pulls = []ci.Pull{{Number: number, Head: p.hash(strconv.Itoa(number), 1)}}
+			run.Pulls = []ci.Pull{{Number: number, Head: p.Hash(strconv.Itoa(number), 1)}}
 			builds = append(builds, p.playPull(run, pull.ago-3*retestAfter, plantedFault{}))
 		}
 	}
 	slices.SortStableFunc(builds, func(a, b PullBuild) int { return a.Run.Started.Compare(b.Run.Started) })
 	for i := range builds {
-		builds[i].Run.Build = strconv.Itoa(firstBuild + i)
+		builds[i].Run.Build = strconv.Itoa(simulate.FirstBuild + i)
 	}
 	return builds
 }
 
 func (p *trialPlan) playPull(run ci.Run, ago time.Duration, own plantedFault) PullBuild {
 	run.Started = p.End.Add(-ago)
-	run.Finished = run.Started.Add(buildTime)
-	var faults []Fault
+	run.Finished = run.Started.Add(simulate.BuildTime)
+	var faults []simulate.Fault
 	var struck []Cause
 	for i, planted := range slices.Concat([]plantedFault{own}, p.planted) {
 		if planted.cause == "" || i > 0 && (ago > planted.Began || ago < planted.Ended) {
@@ -101,7 +102,7 @@ func (p *trialPlan) playPull(run ci.Run, ago time.Duration, own plantedFault) Pu
 		}
 		faults = append(faults, fault)
 	}
-	build := PullBuild{play(run, p.Jobs[0], faults, p.random), map[string]Cause{}}
+	build := PullBuild{simulate.Play(run, p.Jobs[0], faults, p.random), map[string]Cause{}}
 	for _, attempt := range build.Attempts {
 		if attempt.Status == ci.Failed {
 			build.Causes[attempt.Test], struck = struck[0], struck[1:]

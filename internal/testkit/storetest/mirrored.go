@@ -1,4 +1,4 @@
-package issuedb
+package storetest
 
 import (
 	"context"
@@ -8,13 +8,14 @@ import (
 
 	"github.com/flakeline/flakeline/internal/ci"
 	"github.com/flakeline/flakeline/internal/store"
+	"github.com/flakeline/flakeline/internal/store/issuedb"
 )
 
 // RepoIssues lists all of a repository's issues and pull requests by number.
 func RepoIssues(ctx context.Context, s *store.Store, repoID int32) ([]ci.Issue, error) {
-	rows, _ := s.Query(ctx, `SELECT `+IssueColumns+` FROM issues i JOIN repos r ON r.id = i.repo_id WHERE i.repo_id = $1 ORDER BY i.number`, repoID)
+	rows, _ := s.Query(ctx, `SELECT `+issuedb.IssueColumns+` FROM issues i JOIN repos r ON r.id = i.repo_id WHERE i.repo_id = $1 ORDER BY i.number`, repoID)
 	return pgx.CollectRows(rows, func(row pgx.CollectableRow) (ci.Issue, error) {
-		issue, err := ScanIssue(row)
+		issue, err := issuedb.ScanIssue(row)
 		return issue.Issue, err
 	})
 }
@@ -32,18 +33,6 @@ func RepoComments(ctx context.Context, s *store.Store, repoID int32, numbers ...
 	})
 }
 
-// RepoEvents lists the events of the given issues, or of all for none, oldest first.
-func RepoEvents(ctx context.Context, s *store.Store, repoID int32, numbers ...int) ([]ci.Event, error) {
-	rows, _ := s.Query(ctx, `
-		SELECT github_id, number, kind, coalesce(actor_id, 0), coalesce(actor, ''), coalesce(subject, ''), coalesce(commit, ''), created
-		FROM issue_events WHERE repo_id = $1 AND ($2::int[] IS NULL OR number = ANY($2)) ORDER BY created, github_id`, repoID, numbers)
-	return pgx.CollectRows(rows, func(row pgx.CollectableRow) (e ci.Event, err error) {
-		err = row.Scan(&e.ID, &e.Number, &e.Kind, &e.Actor.ID, &e.Actor.Login, &e.Subject, &e.Commit, &e.Created)
-		e.Created = e.Created.UTC()
-		return e, err
-	})
-}
-
 // RepoPulls lists the given pull requests, or all for none, by number.
 func RepoPulls(ctx context.Context, s *store.Store, repoID int32, numbers ...int) ([]ci.PullRequest, error) {
 	rows, _ := s.Query(ctx, `
@@ -54,18 +43,6 @@ func RepoPulls(ctx context.Context, s *store.Store, repoID int32, numbers ...int
 		err = row.Scan(&p.Number, &p.Draft, &p.Base, &p.Head, &merged, &p.MergeCommit, &updated)
 		p.Merged, p.Updated = store.UTCOrZero(merged), store.UTCOrZero(updated)
 		return p, err
-	})
-}
-
-// RepoReleases lists a repository's releases, newest first.
-func RepoReleases(ctx context.Context, s *store.Store, repoID int32) ([]ci.Release, error) {
-	rows, _ := s.Query(ctx, `
-		SELECT tag, name, target, body, prerelease, published, url FROM github_releases WHERE repo_id = $1 ORDER BY published DESC NULLS LAST, tag DESC`, repoID)
-	return pgx.CollectRows(rows, func(row pgx.CollectableRow) (r ci.Release, err error) {
-		var published *time.Time
-		err = row.Scan(&r.Tag, &r.Name, &r.Target, &r.Body, &r.Prerelease, &published, &r.URL)
-		r.Published = store.UTCOrZero(published)
-		return r, err
 	})
 }
 

@@ -10,13 +10,13 @@ import (
 	"github.com/flakeline/flakeline/internal/verdict/compact"
 )
 
-// Trails says how each cluster last showed in each job, and how its tests have done from then up to a time.
+// causeHistories says how each cluster last showed in each job, and how its tests have done from then up to a time.
 // A pull request's own failure is not held against it.
-func (q *Reader) Trails(ctx context.Context, projectID int32, clusterIDs []int64, to time.Time) (map[int64][]bot.Trail, error) {
+func (q *Reader) causeHistories(ctx context.Context, projectID int32, clusterIDs []int64, to time.Time) (map[int64][]bot.CauseHistory, error) {
 	if len(clusterIDs) == 0 {
 		return nil, nil
 	}
-	hits, err := historydb.TrailHits(ctx, q.Store, clusterIDs, to)
+	hits, err := historydb.LastHits(ctx, q.Store, clusterIDs, to)
 	if err != nil || len(hits) == 0 {
 		return nil, err
 	}
@@ -27,22 +27,22 @@ func (q *Reader) Trails(ctx context.Context, projectID int32, clusterIDs []int64
 		}
 	}
 	strips, err := q.Strips(ctx, scope, tests)
-	trails := map[int64][]bot.Trail{}
+	trails := map[int64][]bot.CauseHistory{}
 	for len(hits) > 0 {
-		n := slices.IndexFunc(hits, func(h historydb.TrailHit) bool {
+		n := slices.IndexFunc(hits, func(h historydb.LastHit) bool {
 			return h.ClusterID != hits[0].ClusterID || h.HistoryID != hits[0].HistoryID
 		})
 		if n < 0 {
 			n = len(hits)
 		}
-		trails[hits[0].ClusterID], hits = append(trails[hits[0].ClusterID], trailOf(hits[:n], strips)), hits[n:]
+		trails[hits[0].ClusterID], hits = append(trails[hits[0].ClusterID], causeHistoryOf(hits[:n], strips)), hits[n:]
 	}
 	return trails, err
 }
 
-// trailOf takes the hits of one cluster in one job.
-func trailOf(hits []historydb.TrailHit, strips map[compact.TestRef][]historydb.Cell) bot.Trail {
-	trail := bot.Trail{JobLastRan: hits[0].JobLastRan}
+// causeHistoryOf takes the hits of one cluster in one job.
+func causeHistoryOf(hits []historydb.LastHit, strips map[compact.TestRef][]historydb.Cell) bot.CauseHistory {
+	trail := bot.CauseHistory{JobLastRan: hits[0].JobLastRan}
 	failed, ran, passes := map[int64]bool{}, map[int64]bool{}, map[int64]int{}
 	for _, hit := range hits {
 		for _, id := range hit.Runs {
