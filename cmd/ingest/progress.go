@@ -63,7 +63,7 @@ func (p *progress) Progress(source, unit string, done, total int) {
 	switch {
 	case p.terminal:
 		p.bar.SetCurrent(int64(done))
-	case done == total || time.Since(p.lastLine) >= plainLineInterval:
+	case total > 0 && done == total || time.Since(p.lastLine) >= plainLineInterval:
 		p.lastLine = time.Now()
 		count := words.Number(done)
 		if total > 0 {
