@@ -41,7 +41,7 @@ check: lint
 race:
 	@scripts/install-missing.sh postgres gcc
 	CGO_ENABLED=1 go test -race -timeout 30m ./internal/query/... ./internal/util/... ./internal/auth/... ./internal/github ./internal/client/failurefile
-	CGO_ENABLED=1 go test -race -timeout 30m -run 'AtOnce|Lock|Workers|WaitsFor|Partition|Queued|Slot|Turn' ./internal/store ./internal/pipeline ./internal/api
+	CGO_ENABLED=1 go test -race -timeout 30m -run 'AtOnce|Lock|Workers|Partition|Queued|EveryKindOfLink' ./internal/store ./internal/pipeline ./internal/api ./web
 
 bench: build
 	@scripts/install-missing.sh postgres

@@ -21,6 +21,7 @@ import (
 	"github.com/flakeline/flakeline/internal/source"
 	"github.com/flakeline/flakeline/internal/source/local"
 	"github.com/flakeline/flakeline/internal/text/glob"
+	"github.com/flakeline/flakeline/internal/util/lists"
 	"github.com/flakeline/flakeline/internal/verdict"
 )
 
@@ -84,7 +85,8 @@ func (c *testsCommand) Run(std *streams) (err error) {
 	slices.SortFunc(tests, func(a, b listedTest) int {
 		return cmp.Or(ci.WorseFirst(a.State, b.State), b.Failures-a.Failures, cmp.Compare(a.Job, b.Job), cmp.Compare(a.Name, b.Name), cmp.Compare(a.Suite, b.Suite))
 	})
-	return cmp.Or(printList(std.out, c.JSON, tests, "No test is in those states.", "STATE\tFAILED\tSINCE BUILD\tJOB\tTEST", func(t listedTest) []any {
+	none := "No test is " + strings.Join(lists.Map(c.State, func(s ci.State) string { return string(s) }), " or ") + ". --state chooses others."
+	return cmp.Or(printList(std.out, c.JSON, tests, none, "STATE\tFAILED\tSINCE BUILD\tJOB\tTEST", func(t listedTest) []any {
 		return []any{t.State, fmt.Sprint(t.Failures, " of ", t.Runs), cmp.Or(t.FirstBadBuild, "-"), t.Job, verdict.Test{Name: t.Name, Origin: t.Origin}.Label()}
 	}), unreadable)
 }
