@@ -8,6 +8,7 @@ import (
 	"context"
 	"errors"
 	"net/http"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -49,15 +50,20 @@ type Throttle struct {
 	lastRequest atomic.Pointer[time.Time]
 
 	mutex sync.Mutex
-	tasks map[string]lastRun
+	tasks map[string]history
 }
 
-// lastRun is a named task's latest run. Its resume time is zero until it ends.
-type lastRun struct{ began, resume time.Time }
+// history is what Do remembers of a named task.
+type history struct {
+	// running has the start time of each run that is under way, the oldest first.
+	running []time.Time
+	// resume is when its pause ends.
+	resume time.Time
+}
 
 // New returns the throttle of a process that has that many cores.
 func New(cores int) *Throttle {
-	return &Throttle{cores: make(chan struct{}, max(1, cores-1)), tasks: map[string]lastRun{}}
+	return &Throttle{cores: make(chan struct{}, max(1, cores-1)), tasks: map[string]history{}}
 }
 
 // Watch counts a handler's requests as ones that background work gives way to.
@@ -90,12 +96,8 @@ func (t *Throttle) Do(ctx context.Context, task Task, work func() error) error {
 		if err := t.awaitPause(ctx, task); err != nil {
 			return err
 		}
-		began := time.Now()
-		t.record(task, lastRun{began: began})
 		// Deferred, so that a task that panics does not count as running for ever.
-		defer func() {
-			t.record(task, lastRun{began, time.Now().Add(task.pauseAfter(time.Since(began)))})
-		}()
+		defer t.begin(task)()
 	}
 	if !task.Blocks && t.busy() {
 		select {
@@ -109,18 +111,11 @@ func (t *Throttle) Do(ctx context.Context, task Task, work func() error) error {
 	return work()
 }
 
-func (task Task) pauseAfter(took time.Duration) time.Duration {
-	if task.Optional && took < slowRun {
-		return 0
-	}
-	return time.Duration(task.Pause) * took
-}
-
 func (t *Throttle) awaitPause(ctx context.Context, task Task) error {
 	t.mutex.Lock()
-	last, ran := t.tasks[task.Name]
+	h := t.tasks[task.Name]
+	left, runningSlowly := time.Until(h.resume), len(h.running) > 0 && time.Since(h.running[0]) >= slowRun
 	t.mutex.Unlock()
-	left, runningSlowly := time.Until(last.resume), ran && last.resume.IsZero() && time.Since(last.began) >= slowRun
 	switch {
 	case task.Optional && (left > 0 || runningSlowly):
 		return ErrSkipped
@@ -130,8 +125,21 @@ func (t *Throttle) awaitPause(ctx context.Context, task Task) error {
 	return nil
 }
 
-func (t *Throttle) record(task Task, run lastRun) {
+// begin notes the start of a run. End notes its end, which starts the pause.
+func (t *Throttle) begin(task Task) (end func()) {
 	t.mutex.Lock()
 	defer t.mutex.Unlock()
-	t.tasks[task.Name] = run
+	h, began := t.tasks[task.Name], time.Now()
+	t.tasks[task.Name] = history{append(h.running, began), h.resume}
+	return func() {
+		t.mutex.Lock()
+		defer t.mutex.Unlock()
+		h := t.tasks[task.Name]
+		at := slices.Index(h.running, began)
+		h.running = slices.Delete(h.running, at, at+1)
+		if took := time.Since(began); took >= slowRun || !task.Optional {
+			h.resume = time.Now().Add(time.Duration(task.Pause) * took)
+		}
+		t.tasks[task.Name] = h
+	}
 }

@@ -140,6 +140,21 @@ func TestASecondRunWaitsOrIsSkipped(t *testing.T) {
 	}
 }
 
+func TestAQuickRunDoesNotHideASlowOneBesideIt(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		l, task := throttle.New(2), throttle.Task{Name: "a", Pause: 10, Optional: true}
+		var runs sync.WaitGroup
+		defer runs.Wait()
+		for _, d := range []time.Duration{100 * time.Millisecond, time.Second} {
+			runs.Go(func() { _ = l.Do(t.Context(), task, lasting(d)) })
+		}
+		time.Sleep(500 * time.Millisecond)
+		if err := l.Do(t.Context(), task, lasting(0)); !errors.Is(err, throttle.ErrSkipped) {
+			t.Errorf("a third run gave %v", err)
+		}
+	})
+}
+
 func TestATaskThatPanicsPausesLikeAnyOther(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		l, task := throttle.New(2), throttle.Task{Name: "a", Pause: 10, Optional: true}
