@@ -15,6 +15,7 @@ import (
 	"github.com/flakeline/flakeline/internal/store/rundb"
 	"github.com/flakeline/flakeline/internal/store/statedb"
 	"github.com/flakeline/flakeline/internal/testkit/storetest"
+	"github.com/flakeline/flakeline/internal/verdict"
 )
 
 func TestAPinnedReaderSeesNoLaterRunUntilItsRelease(t *testing.T) {
@@ -70,6 +71,20 @@ func TestAJudgedRunIsWaitedForInALargeIngestOnlyIfItsCodeRanAgain(t *testing.T) 
 	storetest.Must(rundb.NewWriter(r.st, r.project.ID).Save(t.Context(), []*ci.Delivery{on("bbb", build(3, reportOf("a.xml", "TestA")))}))
 	wantEqual(t, waited(1), []string{"1", "2", "3"})
 	wantEqual(t, waited(0), []string{"2", "3"})
+}
+
+// An analysis that has done its clustering when a run arrives goes on to judge that run too.
+func TestARunThatWasJudgedBeforeItWasClusteredIsWaitedFor(t *testing.T) {
+	r := newResults(t)
+	r.deliver(build(1, reportOf("a.xml", "TestA")))
+	storetest.Must(rundb.NewWriter(r.st, r.project.ID).Save(t.Context(), []*ci.Delivery{build(2, reportOf("a.xml", "TestA: no route"))}))
+	for _, history := range storetest.Must(statedb.UnjudgedHistories(t.Context(), r.st, r.project.ID)) {
+		r.must(statedb.JudgeHistory(t.Context(), r.st, r.project.ID, history, verdict.Judge))
+	}
+	id := storetest.Must(historydb.FindRun(t.Context(), r.st, r.project.ID, "unit", "2"))
+	wantEqual(t, storetest.Must(statedb.Unjudged(t.Context(), r.st, id, 1)), true)
+	r.deliver()
+	wantEqual(t, storetest.Must(statedb.Unjudged(t.Context(), r.st, id, 1)), false)
 }
 
 func TestALongListOfClustersFindsTheSameIssuesInItsOwnProject(t *testing.T) {
