@@ -51,7 +51,7 @@ func TestJobRulesJoinHistoriesAndCanBeUndone(t *testing.T) {
 
 	c.configure("")
 	for job, builds := range map[string][]string{"e2e (v1.31)": {"3", "4"}, "e2e (v1.32)": {"1"}} {
-		if err := sourcedb.ChangeBuilds(t.Context(), c.st, c.project.ID, job, sourcestate.Changes{Withdrawn: builds}); err != nil {
+		if err := sourcedb.Memory(c.st, sourcedb.Source{ProjectID: c.project.ID}).ChangeBuilds(t.Context(), job, sourcestate.Changes{Withdrawn: builds}); err != nil {
 			t.Fatal(err)
 		}
 	}

@@ -83,6 +83,6 @@ func TestEveryPlaceGivesARunTheSameVerdict(t *testing.T) {
 			t.Errorf("%s: the comment is %s", c.name, comment)
 		}
 		// So that the next case's failure is not known from this one.
-		w.must(sourcedb.ChangeBuilds(t.Context(), w.st, w.project.ID, "job-0", sourcestate.Changes{Withdrawn: []string{fmt.Sprint("pull-", number)}}))
+		w.must(sourcedb.Memory(w.st, sourcedb.Source{ProjectID: w.project.ID}).ChangeBuilds(t.Context(), "job-0", sourcestate.Changes{Withdrawn: []string{fmt.Sprint("pull-", number)}}))
 	}
 }

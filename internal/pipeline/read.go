@@ -11,7 +11,6 @@ import (
 	"time"
 
 	"github.com/flakeline/flakeline/internal/ci"
-	"github.com/flakeline/flakeline/internal/ci/sourcestate"
 	"github.com/flakeline/flakeline/internal/source"
 	"github.com/flakeline/flakeline/internal/source/location"
 	"github.com/flakeline/flakeline/internal/store"
@@ -132,7 +131,7 @@ func (p *sourcePass) run(ctx context.Context, read func() error) error {
 }
 
 func (p *sourcePass) open(ctx context.Context, s Source, memory sourcedb.SourceMemory, quota source.SharedQuota) (source.Source, error) {
-	env := source.Env{Memory: sourceMemory{memory, p}, SetStatus: p.setStatus, Throttle: p.Throttle, GitHub: p.GitHub, Quota: quota,
+	env := source.Env{Memory: memory, SetStatus: p.setStatus, Throttle: p.Throttle, GitHub: p.GitHub, Quota: quota,
 		Note:     func(sentence string) { p.Observer.Note(s.Location, sentence) },
 		Progress: func(unit string, done, total int) { p.Observer.Progress(s.Location, unit, done, total) }}
 	kind, options := location.KindOf(s.Location), s.Options
@@ -153,15 +152,6 @@ func (p *sourcePass) open(ctx context.Context, s Source, memory sourcedb.SourceM
 		env.Note("No job is left after --job and --exclude-job.")
 	}
 	return opened, err
-}
-
-type sourceMemory struct {
-	sourcedb.SourceMemory
-	pass *sourcePass
-}
-
-func (m sourceMemory) ChangeBuilds(ctx context.Context, job string, changes sourcestate.Changes) error {
-	return sourcedb.ChangeBuilds(ctx, m.pass.Store, m.pass.row.ProjectID, job, changes)
 }
 
 func (p *sourcePass) setStatus(ctx context.Context, status source.Status) error {

@@ -93,7 +93,7 @@ func TestMemoryFollowsEveryChangeOfAnotherProcess(t *testing.T) {
 		}},
 		{"no rule", func() error { return clusterdb.DeleteRule(ctx, writer, project.ID, "down") }},
 		{"a deleted run", func() error {
-			return sourcedb.ChangeBuilds(ctx, writer, project.ID, later.Run.Job, sourcestate.Changes{Withdrawn: []string{"later"}})
+			return sourcedb.Memory(writer, sourcedb.Source{ProjectID: project.ID}).ChangeBuilds(ctx, later.Run.Job, sourcestate.Changes{Withdrawn: []string{"later"}})
 		}},
 		{"joined jobs", func() error {
 			return rundb.SetJobRules(ctx, writer, project.ID, []identity.JobRule{{Match: ".*e2e.*", Name: "e2e"}})

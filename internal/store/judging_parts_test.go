@@ -113,7 +113,7 @@ func TestALongHistoryIsJudgedTheSameHoweverItArrives(t *testing.T) {
 		wantEqual(t, shuffled.judged(), want)
 		// The newest go one by one, which undoes a cut, and then some from anywhere.
 		for _, n := range append([]int{59, 58, 57, 56, 55, 54, 53, 52, 51}, random.Perm(51)[:6]...) {
-			if err := sourcedb.ChangeBuilds(t.Context(), base.st, single.project.ID, "unit", sourcestate.Changes{Withdrawn: []string{fmt.Sprint(n)}}); err != nil {
+			if err := sourcedb.Memory(base.st, sourcedb.Source{ProjectID: single.project.ID}).ChangeBuilds(t.Context(), "unit", sourcestate.Changes{Withdrawn: []string{fmt.Sprint(n)}}); err != nil {
 				t.Fatal(err)
 			}
 			single.judge(verdict.Judge)

@@ -47,7 +47,7 @@ func TestRunsOfOneInstantAreOrderedByBuild(t *testing.T) {
 func TestDeletingBuildsUndoesTheirVerdict(t *testing.T) {
 	r := newResults(t)
 	r.deliver(strip("..........FFFF")...)
-	if err := sourcedb.ChangeBuilds(t.Context(), r.st, r.project.ID, "unit", sourcestate.Changes{Withdrawn: []string{"10", "11", "12", "13"}}); err != nil {
+	if err := sourcedb.Memory(r.st, sourcedb.Source{ProjectID: r.project.ID}).ChangeBuilds(t.Context(), "unit", sourcestate.Changes{Withdrawn: []string{"10", "11", "12", "13"}}); err != nil {
 		t.Fatal(err)
 	}
 	r.deliver()

@@ -59,7 +59,8 @@ func (m SourceMemory) Twins(ctx context.Context, fingerprints []string) ([]sourc
 }
 
 // ChangeBuilds applies what a listing found out about a job's stored builds, all or nothing.
-func ChangeBuilds(ctx context.Context, s *store.Store, projectID int32, job string, changes sourcestate.Changes) error {
+func (m SourceMemory) ChangeBuilds(ctx context.Context, job string, changes sourcestate.Changes) error {
+	s, projectID := m.store, m.source.ProjectID
 	var statements pgx.Batch
 	names := s.NamesOf(projectID)
 	queue := func(sql string, args ...any) {
