@@ -45,11 +45,11 @@ type axis struct {
 
 const (
 	// As many dates as fit side by side on a phone.
-	mostXTicks = 4
+	maxXTicks = 4
 	// The share of a column's width that its bars fill.
 	barFill = 0.76
 	// A column with anything in it stays visible beside one with thousands.
-	leastBarHeight = 3.0
+	minBarHeight = 3.0
 )
 
 func share(value float64) string { return fmt.Sprintf("%.4g%%", math.Round(value*100)/100) }
@@ -66,7 +66,7 @@ func draw(legend []series, columns []column, a axis) chart {
 		}
 	}
 	c.YTicks = []tick{{"100%", "0"}, {"50%", a.label(top / 2)}, {"0%", a.label(top)}}
-	step, layout := (len(columns)+mostXTicks-1)/mostXTicks, "2 Jan"
+	step, layout := (len(columns)+maxXTicks-1)/maxXTicks, "2 Jan"
 	if len(columns) > 0 && columns[len(columns)-1].At.Sub(columns[0].At) > 200*day {
 		layout = "Jan 2006"
 	}
@@ -93,7 +93,7 @@ func (c column) draw(legend []series, left, slot, top float64, sideBySide bool) 
 	if sideBySide {
 		width /= float64(len(legend))
 	}
-	scale := max(100/top, leastBarHeight/c.height(sideBySide))
+	scale := max(100/top, minBarHeight/c.height(sideBySide))
 	for i, value := range c.Values {
 		if value > 0 {
 			drawn.Bars = append(drawn.Bars, bar{legend[i].Class, share(x), share(floor - value*scale), share(width), share(value * scale)})

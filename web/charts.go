@@ -22,10 +22,10 @@ type calendar struct {
 	days, size int
 }
 
-func calendarOf(scope historydb.Scope, mostColumns int) calendar {
+func calendarOf(scope historydb.Scope, maxColumns int) calendar {
 	first := scope.From.Truncate(day)
 	length := int(scope.To.Sub(first)/day) + 1
-	days := (length + mostColumns - 1) / mostColumns
+	days := (length + maxColumns - 1) / maxColumns
 	return calendar{first, days, (length + days - 1) / days}
 }
 
@@ -67,8 +67,8 @@ func sum(a, b float64) float64     { return a + b }
 func highest(a, b float64) float64 { return max(a, b) }
 
 // failureChart marks onset, unless that is zero.
-func failureChart(scope historydb.Scope, days []historydb.Day, mostColumns int, onset time.Time) chart {
-	cal, total := calendarOf(scope, mostColumns), 0
+func failureChart(scope historydb.Scope, days []historydb.Day, maxColumns int, onset time.Time) chart {
+	cal, total := calendarOf(scope, maxColumns), 0
 	columns := cal.columns(lists.Map(days, func(d historydb.Day) column {
 		total += d.Failures
 		return column{At: d.Day, Values: []float64{float64(d.Failures - d.Flaked - d.Excused), float64(d.Flaked), float64(d.Excused)}}

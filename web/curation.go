@@ -64,7 +64,7 @@ type rulesData struct {
 	Preview *query.Preview
 }
 
-// The window has a job too, so the rule's goes by another name.
+// conditionOf reads a rule's job from the field jobs, as the field job belongs to the page's window.
 func conditionOf(r *http.Request) curation.Condition {
 	return curation.Condition{Text: r.FormValue("text"), Test: r.FormValue("test"), Job: r.FormValue("jobs")}
 }

@@ -30,7 +30,7 @@ var outcomes = map[string]string{
 	"withdrawn": "The decision is withdrawn.",
 }
 
-// refusal is a fault in a form, worded for the reader.
+// refusal is a mistake in a form, worded for the reader.
 type refusal string
 
 func (r refusal) Error() string { return string(r) }

@@ -67,17 +67,17 @@ func (s *site) issue(r *http.Request, p *page) (any, error) {
 	d.Comments = detail.Comments[d.Earlier:]
 	err = query.Together(r.Context(),
 		func(ctx context.Context) (err error) {
-			const shown, leastScore = 5, 0.2
+			const shown, minScore = 5, 0.2
 			d.Duplicates, err = s.query.Duplicates(ctx, p.Project, issue, shown)
-			d.Duplicates = slices.DeleteFunc(d.Duplicates, func(other issuedb.Duplicate) bool { return other.Score < leastScore })
+			d.Duplicates = slices.DeleteFunc(d.Duplicates, func(other issuedb.Duplicate) bool { return other.Score < minScore })
 			return unlessNotReady(err, &d.Comparing)
 		},
 		func(ctx context.Context) error {
-			const shown, leastConfidence = 4, 0.2
+			const shown, minConfidence = 4, 0.2
 			model, err := s.query.LabelModel(ctx, p.Project, issue.Repo)
 			if err == nil {
 				d.Labels = first(slices.DeleteFunc(model.Suggest(issue.Title, issue.Body), func(l suggest.Suggestion) bool {
-					return l.Confidence < leastConfidence || slices.Contains(d.Facts.Labels, l.Name)
+					return l.Confidence < minConfidence || slices.Contains(d.Facts.Labels, l.Name)
 				}), shown).Rows
 			}
 			return unlessNotReady(err, &d.Learning)

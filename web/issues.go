@@ -10,7 +10,6 @@ import (
 	"time"
 
 	"github.com/flakeline/flakeline/internal/query"
-	"github.com/flakeline/flakeline/internal/query/cache"
 	"github.com/flakeline/flakeline/internal/store/issuedb"
 	"github.com/flakeline/flakeline/internal/triage"
 	"github.com/flakeline/flakeline/internal/triage/search"
@@ -89,9 +88,9 @@ func (s *site) issues(r *http.Request, p *page) (any, error) {
 }
 
 func (s *site) unreported(ctx context.Context, p *page) (list[query.Unreported], error) {
-	skip, mistake := p.skip()
-	if mistake != nil {
-		return list[query.Unreported]{}, mistake
+	skip, err := p.skip()
+	if err != nil {
+		return list[query.Unreported]{}, err
 	}
 	clusters, _, err := s.query.UnreportedClusters(ctx, p.Scope, skip, pageSize+1)
 	return skipping(p, clusters, skip), err
@@ -120,10 +119,9 @@ func (s *site) flow(r *http.Request, p *page) (_ any, err error) {
 	}
 	d.Repo = cmp.Or(p.Query.Get("repo"), d.Repos[0].GitHub.Name)
 	model, err := s.query.LabelModel(r.Context(), p.Project, d.Repo)
-	if d.Learning = errors.Is(err, cache.ErrNotReady); d.Learning {
-		return d, nil
-	} else if err == nil {
+	if err == nil {
 		d.Labels = model.Accuracies()
 	}
+	err = unlessNotReady(err, &d.Learning)
 	return d, err
 }

@@ -30,6 +30,6 @@ func startOf[T any](rows []T, total int) firstOf[T] {
 	return firstOf[T]{rows, total - len(rows), total}
 }
 
-func first[T any](items []T, most int) firstOf[T] {
-	return startOf(items[:min(most, len(items))], len(items))
+func first[T any](items []T, limit int) firstOf[T] {
+	return startOf(items[:min(limit, len(items))], len(items))
 }

@@ -21,9 +21,9 @@ var converter = goldmark.New(
 	goldmark.WithRendererOptions(html.WithHardWraps(), renderer.WithNodeRenderers(util.Prioritized(tamed{}, 1))))
 
 // markdown shows a text much as GitHub would, within a size that lets a page hold several.
-func markdown(text string, mostBytes int) template.HTML {
-	if len(text) > mostBytes {
-		text = string(bytes.ToValidUTF8([]byte(text[:mostBytes]), nil)) + "\n\n[… " + words.Number(len(text)-mostBytes) + " bytes left out …]"
+func markdown(text string, maxBytes int) template.HTML {
+	if len(text) > maxBytes {
+		text = string(bytes.ToValidUTF8([]byte(text[:maxBytes]), nil)) + "\n\n[… " + words.Number(len(text)-maxBytes) + " bytes left out …]"
 	}
 	var out bytes.Buffer
 	if converter.Convert([]byte(text), &out) != nil {

@@ -10,7 +10,7 @@ import (
 	"github.com/flakeline/flakeline/internal/store/sourcedb"
 )
 
-const overviewRows, mostOverviewRows = 8, 200
+const overviewRows, maxOverviewRows = 8, 200
 
 type overviewData struct {
 	health
@@ -43,7 +43,7 @@ func (s *site) overview(r *http.Request, p *page) (_ any, err error) {
 }
 
 func (s *site) health(ctx context.Context, p *page) (h health, err error) {
-	shown, err := p.number("rows", overviewRows, 1, mostOverviewRows)
+	shown, err := p.number("rows", overviewRows, 1, maxOverviewRows)
 	if err != nil {
 		return h, err
 	}

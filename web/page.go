@@ -15,13 +15,14 @@ import (
 	"github.com/flakeline/flakeline/internal/query"
 	"github.com/flakeline/flakeline/internal/store"
 	"github.com/flakeline/flakeline/internal/store/historydb"
+	"github.com/flakeline/flakeline/internal/util/lists"
 )
 
 const (
 	day         = 24 * time.Hour
 	defaultDays = int(historydb.DefaultWindow / day)
 	// Ten years. A chart of more has bars too thin to see.
-	mostDays = 3650
+	maxDays  = 3650
 	pageSize = 50
 )
 
@@ -59,7 +60,7 @@ func (s *site) openProject(r *http.Request, p *page) (err error) {
 		return store.ErrNotFound
 	}
 	p.Project = p.Projects[at]
-	if p.Days, err = p.number("days", defaultDays, 1, mostDays); err != nil {
+	if p.Days, err = p.number("days", defaultDays, 1, maxDays); err != nil {
 		return err
 	}
 	var to time.Time
@@ -78,14 +79,14 @@ func (s *site) openProject(r *http.Request, p *page) (err error) {
 }
 
 // number reads a parameter of the query.
-func (p *page) number(name string, missing, least, most int) (int, error) {
+func (p *page) number(name string, missing, lowest, highest int) (int, error) {
 	given := p.Query.Get(name)
 	if given == "" {
 		return missing, nil
 	}
 	n, err := strconv.Atoi(given)
-	if err != nil || n < least || n > most {
-		return 0, badRequest(fmt.Sprintf("%s=%s is not a whole number from %d to %d.", name, given, least, most))
+	if err != nil || n < lowest || n > highest {
+		return 0, badRequest(fmt.Sprintf("%s=%s is not a whole number from %d to %d.", name, given, lowest, highest))
 	}
 	return n, nil
 }
@@ -109,9 +110,7 @@ func idOf(r *http.Request, bits int) (int64, error) {
 
 // DayChoices are the windows on offer, the present one among them.
 func (p *page) DayChoices() []int {
-	choices := []int{1, 7, defaultDays, 30, 90, 365, p.Days}
-	slices.Sort(choices)
-	return slices.Compact(choices)
+	return lists.SortedSet([]int{1, 7, defaultDays, 30, 90, 365, p.Days})
 }
 
 // Empty reports whether the project has no runs at all.

@@ -64,12 +64,12 @@ func (s *site) pull(r *http.Request, p *page) (any, error) {
 
 // showFailures shares what fits on a page among the first runs. The others keep only their verdicts and links.
 func (s *site) showFailures(ctx context.Context, p *page, runs []redRun) error {
-	const mostRuns, mostFailures = 6, 24
-	runs = first(runs, mostRuns).Rows
+	const maxRuns, maxFailures = 6, 24
+	runs = first(runs, maxRuns).Rows
 	loads := make([]func(context.Context) error, len(runs))
 	for i := range runs {
 		loads[i] = func(ctx context.Context) (err error) {
-			runs[i].Failures, err = s.query.DetailFailures(ctx, p.Project.ID, first(standingFirst(runs[i].Verdict.Failures), min(mostFailures/len(runs), shownFailures)).Rows, shownFailures)
+			runs[i].Failures, err = s.query.DetailFailures(ctx, p.Project.ID, first(standingFirst(runs[i].Verdict.Failures), min(maxFailures/len(runs), shownFailures)).Rows, shownFailures)
 			return err
 		}
 	}

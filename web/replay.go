@@ -19,7 +19,7 @@ type replayData struct {
 }
 
 func (s *site) replay(r *http.Request, p *page) (any, error) {
-	const usualDays, mostOfACap = 90, 1000
+	const usualDays, maxOfACap = 90, 1000
 	p.Title, p.Section = "Replay", "bot"
 	setup, err := botdb.GetSetup(r.Context(), s.store, p.Project.ID)
 	if err != nil {
@@ -27,8 +27,8 @@ func (s *site) replay(r *http.Request, p *page) (any, error) {
 	}
 	policy := setup.Policy.WithDefaults()
 	var badDaily, badOpen error
-	policy.MaxNewPerDay, badDaily = p.number("max_new_per_day", policy.MaxNewPerDay, 1, mostOfACap)
-	policy.MaxOpen, badOpen = p.number("max_open", policy.MaxOpen, 1, mostOfACap)
+	policy.MaxNewPerDay, badDaily = p.number("max_new_per_day", policy.MaxNewPerDay, 1, maxOfACap)
+	policy.MaxOpen, badOpen = p.number("max_open", policy.MaxOpen, 1, maxOfACap)
 	skip, badSkip := p.skip()
 	if err := cmp.Or(badDaily, badOpen, badSkip); err != nil {
 		return nil, err

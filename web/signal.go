@@ -20,8 +20,8 @@ type signalData struct {
 
 // TestsOfAJob is how many of each job's tests are shown, so that a set of hundreds of jobs still makes a page.
 func (d *signalData) TestsOfAJob() int {
-	const mostTests = 200
-	return min(shownRows, max(1, mostTests/len(d.Jobs)))
+	const maxTests = 200
+	return min(shownRows, max(1, maxTests/len(d.Jobs)))
 }
 
 // Shown are the first of a job's tests.
@@ -31,8 +31,8 @@ func (d *signalData) Shown(tests []signal.Test) []signal.Test {
 
 // ShownMarkdown is empty if it would be too long to paste anywhere.
 func (d *signalData) ShownMarkdown() string {
-	const mostJobs, longest = 100, 100_000
-	if len(d.Jobs) <= mostJobs {
+	const maxJobs, longest = 100, 100_000
+	if len(d.Jobs) <= maxJobs {
 		if text := d.Markdown(); len(text) <= longest {
 			return text
 		}

@@ -162,7 +162,7 @@ func (s *site) projectPage(name string, load func(*http.Request, *page) (any, er
 	}
 }
 
-// badRequest is a fault in the address, worded for the reader.
+// badRequest is a mistake in the address, worded for the reader.
 type badRequest string
 
 func (b badRequest) Error() string { return string(b) }
@@ -202,7 +202,7 @@ func (s *site) fail(w http.ResponseWriter, r *http.Request, p *page, err error) 
 	s.render(w, status, "error", p)
 }
 
-// render builds the whole page first, so that a fault never sends half of one.
+// render builds the whole page first, so that an error never sends half of one.
 func (s *site) render(w http.ResponseWriter, status int, name string, p *page) {
 	var out strings.Builder
 	for _, part := range []string{"page start", name + " page", "page end"} {

@@ -46,7 +46,7 @@ func addReports(request *wire.CheckRequest, reports []ci.Report, exitCode *int) 
 	switch {
 	case len(ran) == 0 && !unlisted && len(request.Unfinished) == 0:
 		return errors.New("no test ran in these reports")
-	case len(request.Failures) > verdict.MostCheckedFailures:
+	case len(request.Failures) > verdict.MaxCheckedFailures:
 		return fmt.Errorf("%d failures are too many to check", len(request.Failures))
 	case size > maxCheckedText:
 		return fmt.Errorf("the failures' texts and the tests' names are over the limit of %d MiB: upload the reports, and check the stored run", maxCheckedText>>20)

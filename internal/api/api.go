@@ -175,7 +175,7 @@ func (s *server) timeLimited(ctx context.Context, r route) (context.Context, con
 	return context.WithTimeout(ctx, s.options.QueryTimeout)
 }
 
-// project finds the project that a request names. It checks the rights again, so that a route that misses the gate grants nothing.
+// project finds the project that a request names. It checks the rights again, so that a route that misses the middleware grants nothing.
 func (s *server) project(ctx context.Context, name string, scope auth.Scope) (store.Project, error) {
 	project, err := s.store.Project(ctx, name)
 	if errors.Is(err, store.ErrNotFound) && name == "default" && s.options.Home != "" {

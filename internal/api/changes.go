@@ -108,8 +108,8 @@ func changeOf(c releasedb.Change) Change {
 
 func (s *server) notes(ctx context.Context, project store.Project, in notesRequest) (ReleaseNotes, error) {
 	notes, err := s.query.Notes(ctx, project, s.options.GitHub, query.NotesRequest{Repo: in.Repo, From: in.From, To: in.To, KnownTests: in.KnownTests})
-	if fault, is := errors.AsType[*query.NotesError](err); is {
-		err = invalid("query."+fault.Field, nil, fault.Problem)
+	if bad, is := errors.AsType[*query.NotesError](err); is {
+		err = invalid("query."+bad.Field, nil, bad.Problem)
 	}
 	if err != nil {
 		return ReleaseNotes{}, err

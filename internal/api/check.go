@@ -18,7 +18,7 @@ import (
 )
 
 // The failures of a run in which everything broke, with texts of full length.
-const mostCheckBytes = 32 << 20
+const maxCheckBytes = 32 << 20
 
 type checkFailuresRequest struct {
 	InProject
@@ -35,7 +35,7 @@ type checkRunRequest struct {
 func (s *server) addCheck() {
 	handle(s, get("check", "check-run", "Ask whether every failure of a stored run is excused"), s.checkRun)
 	handleWith(s, route{http.MethodPost, "check", "check-failures", "Ask the same of failures that are not stored, and store nothing"},
-		func(operation *huma.Operation) { operation.MaxBodyBytes = mostCheckBytes }, s.checkFailures)
+		func(operation *huma.Operation) { operation.MaxBodyBytes = maxCheckBytes }, s.checkFailures)
 }
 
 func (s *server) checkRun(ctx context.Context, project store.Project, in checkRunRequest) (wire.Check, error) {

@@ -95,9 +95,9 @@ func (s *server) addCuration() {
 }
 
 // edited describes a cluster after an edit, unless that failed.
-func (s *server) edited(ctx context.Context, project store.Project, id int64, fault error) (ClusterDetail, error) {
-	if fault != nil {
-		return ClusterDetail{}, fault
+func (s *server) edited(ctx context.Context, project store.Project, id int64, err error) (ClusterDetail, error) {
+	if err != nil {
+		return ClusterDetail{}, err
 	}
 	s.options.Changed(ctx, project)
 	return s.cluster(ctx, project, clusterRequest{OfCluster: OfCluster{ID: id}})

@@ -98,9 +98,7 @@ func fixOf(f query.Fix) Fix {
 	return fix
 }
 
-func fixedClusterOf(c releasedb.FixedCluster) FoundCluster {
-	return FoundCluster{ID: c.ID, Title: c.Title}
-}
+func fixedClusterOf(c releasedb.FixedCluster) FoundCluster { return FoundCluster(c) }
 
 func fixPullOf(p release.Pull) FixPull {
 	return FixPull{p.Number, orNull(p.Title), orNull(p.Author), orNull(string(p.State)), orNull(p.Base), orNull(p.Merged), orNull(p.URL)}

@@ -76,8 +76,6 @@ type IssueFacts struct {
 	LastFailure *time.Time `json:"last_failure"`
 }
 
-func listOrEmpty[T any](items []T) []T { return append([]T{}, items...) }
-
 func issueOf(i query.DescribedIssue) Issue {
 	f := i.Facts
 	facts := IssueFacts{Assignees: listOrEmpty(f.Assignees), Owners: listOrEmpty(f.Owners), WaitingFor: orNull(f.Waiting),

@@ -24,6 +24,11 @@ type Windowed struct {
 	To   time.Time `query:"to" doc:"The latest start of a run, inclusive. The default is that of the newest run, of job if given."`
 }
 
+type windowRequest struct {
+	InProject
+	Windowed
+}
+
 // List is a page of items.
 type List[T any] struct {
 	Items []T     `json:"items" nullable:"false"`
@@ -87,6 +92,9 @@ func pageOf[Row, Item any](rows []Row, p Paged, item func(Row) Item, after func(
 	}
 	return list
 }
+
+// listOrEmpty keeps a nil slice from becoming JSON's null.
+func listOrEmpty[T any](items []T) []T { return append([]T{}, items...) }
 
 func utcOrNull(t *time.Time) *time.Time {
 	if t == nil {

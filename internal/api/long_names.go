@@ -7,12 +7,12 @@ import (
 )
 
 // An entry of a Postgres index holds about 2,700 bytes. A job's repository may take 500 of them.
-const mostJobAndBuildBytes = 2170
+const maxJobAndBuildBytes = 2170
 
 // storedBuild shortens a build's id where it would not fit beside its job's name, which takes hundreds of characters
 // of three or four bytes each. A hash of the whole keeps two such ids apart.
 func storedBuild(job, build string) string {
-	room := mostJobAndBuildBytes - len(job)
+	room := maxJobAndBuildBytes - len(job)
 	if len(build) <= room {
 		return build
 	}

@@ -117,8 +117,8 @@ func (s *server) previewRule(ctx context.Context, project store.Project, in prev
 		return Preview{}, err
 	}
 	found, err := s.query.PreviewRule(ctx, scope, curation.Condition{Text: in.Text, Test: in.Test, Job: in.Job}, clusterTests, clusterExamples, in.All)
-	if fault, is := errors.AsType[*curation.FieldError](err); is {
-		return Preview{}, invalid("query."+fault.Field, nil, fault.Problem)
+	if bad, is := errors.AsType[*curation.FieldError](err); is {
+		return Preview{}, invalid("query."+bad.Field, nil, bad.Problem)
 	}
 	return Preview{found.Scanned, found.Unread, found.Failures, found.Runs, found.Tests, found.Jobs,
 		lists.Map(found.Clusters, func(c query.MatchedCluster) PreviewCluster { return PreviewCluster(c) }), lists.Map(found.Examples, failureOf)}, err

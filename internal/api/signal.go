@@ -2,7 +2,6 @@ package api
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"math"
 	"net/http"
@@ -101,11 +100,6 @@ type signalRequest struct {
 	To  time.Time `query:"to" doc:"Judge as of this time. The default is the start of the newest run."`
 }
 
-type windowRequest struct {
-	InProject
-	Windowed
-}
-
 type markdownReply struct {
 	ContentType string `header:"Content-Type"`
 	Options     string `header:"X-Content-Type-Options"`
@@ -132,10 +126,7 @@ func (s *server) sets(ctx context.Context, project store.Project, _ InProject) (
 
 func (s *server) signal(ctx context.Context, project store.Project, in signalRequest) (signal.Report, error) {
 	report, err := s.query.Signal(ctx, project, in.Set, in.To, time.Now())
-	if errors.Is(err, store.ErrNotFound) {
-		err = huma.Error404NotFound(fmt.Sprintf("there is no set %q; the route sets lists them", in.Set))
-	}
-	return report, err
+	return report, notFoundAs(err, fmt.Sprintf("there is no set %q; the route sets lists them", in.Set))
 }
 
 func (s *server) signalMarkdown(ctx context.Context, in *signalRequest) (*markdownReply, error) {

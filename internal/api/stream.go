@@ -76,13 +76,13 @@ func describeList(operation *huma.Operation, pagesItself bool) {
 	}
 	parameter("format", "Any but json streams every row, whatever limit and cursor say.", huma.Schema{Type: "string", Enum: []any{"json", "arrow", "parquet", "csv"}})
 	if !pagesItself {
-		parameter("limit", "The most items to return. The default is all.", huma.Schema{Type: "integer", Minimum: new(1.0), Maximum: new(float64(mostItems))})
+		parameter("limit", "The most items to return. The default is all.", huma.Schema{Type: "integer", Minimum: new(1.0), Maximum: new(float64(maxItems))})
 		parameter("cursor", "The next of the page before.", huma.Schema{Type: "string"})
 	}
 	operation.Middlewares = append(operation.Middlewares, func(ctx huma.Context, next func(huma.Context)) { next(&listCall{humaContext: ctx}) })
 }
 
-const mostItems = 1000
+const maxItems = 1000
 
 func pagesItself[In any]() bool {
 	_, has := reflect.TypeFor[In]().FieldByName("Cursor")
@@ -104,7 +104,7 @@ func serveList[In, Out any](ctx context.Context, s *server, operation string, in
 	pageAt := func(cursor string) (Out, error) {
 		if fields := reflect.ValueOf(&in).Elem(); pagesItself[In]() {
 			fields.FieldByName("Cursor").SetString(cursor)
-			fields.FieldByName("Limit").SetInt(mostItems)
+			fields.FieldByName("Limit").SetInt(maxItems)
 		}
 		return page(in)
 	}

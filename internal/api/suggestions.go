@@ -81,7 +81,7 @@ func (s *server) addSuggestions() {
 }
 
 func (s *server) duplicates(ctx context.Context, project store.Project, in duplicatesRequest) (List[Duplicate], error) {
-	const mostRanked = 1000
+	const maxRanked = 1000
 	paged := Paged{in.Limit, in.Cursor}
 	c, err := paged.cursor()
 	if err != nil {
@@ -91,8 +91,8 @@ func (s *server) duplicates(ctx context.Context, project store.Project, in dupli
 	if err != nil {
 		return List[Duplicate]{}, err
 	}
-	skip := min(max(int(c.Rank), 0), mostRanked)
-	found, err := s.query.Duplicates(ctx, project, issue, min(skip+in.Limit+1, mostRanked))
+	skip := min(max(int(c.Rank), 0), maxRanked)
+	found, err := s.query.Duplicates(ctx, project, issue, min(skip+in.Limit+1, maxRanked))
 	return pageOf(found[min(skip, len(found)):], paged, duplicateOf, func(issuedb.Duplicate) cursor { return cursor{Rank: int32(skip + in.Limit)} }), err
 }
 

@@ -65,9 +65,9 @@ func (s *server) test(ctx context.Context, project store.Project, in testRequest
 	if err != nil {
 		return TestDetail{}, err
 	}
-	describing := s.query.AddOwners(ctx, project.ID, jobs)
+	ownersErr := s.query.AddOwners(ctx, project.ID, jobs)
 	quarantine, err := s.query.Quarantine(ctx, scope.OfTest(test.ID))
-	if err := errors.Join(describing, err); err != nil {
+	if err := errors.Join(ownersErr, err); err != nil {
 		return TestDetail{}, err
 	}
 	detail := TestDetail{NamedTest{test.ID, test.Suite, test.Name, orNull(test.Origin)}, listOrEmpty(test.OtherNames), lists.Map(jobs, testOf), nil}

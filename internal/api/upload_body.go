@@ -70,15 +70,15 @@ func tooLarge(limit string) error {
 	return huma.NewError(http.StatusRequestEntityTooLarge, "the upload is past the limit of "+limit+": send its files in several uploads to the same run")
 }
 
-func (b uploadBody) eachFile(most int64, visit func(name string, content io.Reader) error) (err error) {
-	content := http.MaxBytesReader(nil, io.NopCloser(b.content), most)
+func (b uploadBody) eachFile(limit int64, visit func(name string, content io.Reader) error) (err error) {
+	content := http.MaxBytesReader(nil, io.NopCloser(b.content), limit)
 	switch strings.ToLower(b.encoding) {
 	case "", "identity":
 	case "gzip":
 		if content, err = gzip.NewReader(content); err != nil {
 			return err
 		}
-		content = http.MaxBytesReader(nil, content, most)
+		content = http.MaxBytesReader(nil, content, limit)
 	default:
 		return huma.Error415UnsupportedMediaType(fmt.Sprintf("the Content-Encoding %q is not gzip", b.encoding))
 	}

@@ -10,7 +10,7 @@ import (
 
 const (
 	// An upload holds its parsed reports in memory, and a connection to the database while it is stored.
-	mostUploads       = 16
+	maxUploads        = 16
 	longestUploadWait = 30 * time.Second
 )
 
@@ -21,10 +21,10 @@ type uploadSlots struct {
 	storing   *semaphore.Weighted
 }
 
-func newUploadSlots() *uploadSlots { return &uploadSlots{storing: semaphore.NewWeighted(mostUploads)} }
+func newUploadSlots() *uploadSlots { return &uploadSlots{storing: semaphore.NewWeighted(maxUploads)} }
 
 func (u *uploadSlots) receive(ctx context.Context, project string) (release func(), err error) {
-	slots, _ := u.receiving.LoadOrStore(project, semaphore.NewWeighted(mostUploads))
+	slots, _ := u.receiving.LoadOrStore(project, semaphore.NewWeighted(maxUploads))
 	return takeSlot(ctx, slots.(*semaphore.Weighted))
 }
 

@@ -15,9 +15,9 @@ func pageOfWhole[Out any](call *listCall, whole func() (Out, error)) (out Out, e
 	if given == "" && call.Query("cursor") == "" {
 		return whole()
 	}
-	limit := mostItems
+	limit := maxItems
 	if given != "" {
-		if limit, err = strconv.Atoi(given); err != nil || limit < 1 || limit > mostItems {
+		if limit, err = strconv.Atoi(given); err != nil || limit < 1 || limit > maxItems {
 			return out, invalid("query.limit", given, "expected a whole number from 1 to 1000")
 		}
 	}

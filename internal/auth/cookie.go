@@ -12,7 +12,7 @@ const (
 	cookieName = "flakeline_tokens"
 	cookieLife = 30 * 24 * time.Hour
 	// A person can be signed in to this many projects, which keeps the cookie far below the 4 kB that browsers allow.
-	mostTokens = 20
+	maxTokens = 20
 )
 
 // CookieTokens returns the tokens that a browser has signed in with. The cookie holds the tokens
@@ -23,7 +23,7 @@ func CookieTokens(r *http.Request) (tokens []string) {
 		return nil
 	}
 	for part := range strings.SplitSeq(cookie.Value, ".") {
-		if token, err := base64.RawURLEncoding.DecodeString(part); err == nil && len(token) > 0 && len(tokens) < mostTokens {
+		if token, err := base64.RawURLEncoding.DecodeString(part); err == nil && len(token) > 0 && len(tokens) < maxTokens {
 			tokens = append(tokens, string(token))
 		}
 	}
@@ -33,7 +33,7 @@ func CookieTokens(r *http.Request) (tokens []string) {
 // SignIn returns the cookie that adds a token to a browser's.
 func SignIn(r *http.Request, token string) *http.Cookie {
 	tokens := append([]string{token}, slices.DeleteFunc(CookieTokens(r), func(held string) bool { return held == token })...)
-	parts := make([]string, min(len(tokens), mostTokens))
+	parts := make([]string, min(len(tokens), maxTokens))
 	for i := range parts {
 		parts[i] = base64.RawURLEncoding.EncodeToString([]byte(tokens[i]))
 	}

@@ -7,7 +7,7 @@ import (
 	"net"
 )
 
-// A client that sends ChallengeHeader to /healthz gets ProofHeader back.
+// ChallengeHeader, sent to /healthz, gets ProofHeader back.
 const ChallengeHeader, ProofHeader = "Flakeline-Challenge", "Flakeline-Proof"
 
 // Proof shows that the server at an address knows the owner's token, and does not give the token away.

@@ -25,7 +25,7 @@ var slackEscapes = strings.NewReplacer("&", "&amp;", "<", "&lt;", ">", "&gt;")
 // Alerts words a message for each set whose state is not the one last told. Told has that by name.
 // A draft's title is the set, and its topic the state.
 func Alerts(project string, sets []SetState, told map[string]string, policy Policy, now time.Time) (drafts []Draft) {
-	const mostReasons = 5
+	const maxReasons = 5
 	for _, set := range sets {
 		last := told[set.Name]
 		if last == set.State || last == "" && set.State == SetSound || now.Sub(set.AsOf) > policy.WithDefaults().StaleAfter {
@@ -33,7 +33,7 @@ func Alerts(project string, sets []SetState, told map[string]string, policy Poli
 		}
 		news := map[string]string{SetSound: "has recovered", SetBroken: "is broken", SetStale: "has gone stale"}[set.State]
 		lines := []string{"The set " + oneLine(set.Name) + " of " + oneLine(project) + " " + news + "."}
-		for _, reason := range set.Reasons[:min(len(set.Reasons), mostReasons)] {
+		for _, reason := range set.Reasons[:min(len(set.Reasons), maxReasons)] {
 			lines = append(lines, clip(oneLine(reason), 500))
 		}
 		drafts = append(drafts, Draft{Action: Notify, Title: set.Name, Topic: set.State, Reason: lines[0], Body: slackEscapes.Replace(strings.Join(lines, "\n"))})

@@ -12,7 +12,7 @@ const (
 	// GitHub works on a request for ten seconds at most. As much again lets the write reach its lists.
 	settleTime = 20 * time.Second
 	// More writes than this without an answer mean an outage, which is left to the next pass.
-	mostUnansweredWrites = 3
+	maxUnansweredWrites = 3
 )
 
 // Executor is the tracker and the log, for a caller that holds the only right to write.
@@ -62,7 +62,7 @@ func Apply(ctx context.Context, desk Executor) error {
 			fresh, made[what] = false, outcome == Done
 			if outcome == Invalid {
 				rejected, err = err, nil
-			} else if outcome == Sending && unanswered < mostUnansweredWrites {
+			} else if outcome == Sending && unanswered < maxUnansweredWrites {
 				unanswered, err = unanswered+1, nil
 			}
 		}

@@ -12,17 +12,17 @@ import (
 	"github.com/flakeline/flakeline/internal/util/lists"
 )
 
-const mostOwners, mostRelated, mostOtherErrors = 3, 5, 20
+const maxOwners, maxRelated, maxOtherErrors = 3, 5, 20
 
 // body words an issue. Number is 0 for a new one.
 func (p *planner) body(s subject, number int) string {
 	cause := s.Cause
 	var owners []string
-	for _, owner := range cause.Owners[:min(len(cause.Owners), mostOwners)] {
+	for _, owner := range cause.Owners[:min(len(cause.Owners), maxOwners)] {
 		owners = append(owners, code(owner, longestBuild))
 	}
 	with := parts{
-		Broken: cause.State == ci.Broken, Summary: summary(cause), Error: errorOf(cause, longestError) + otherErrors(s), Where: p.where(cause, mostTests),
+		Broken: cause.State == ci.Broken, Summary: summary(cause), Error: errorOf(cause, longestError) + otherErrors(s), Where: p.where(cause, maxTests),
 		Jobs:  bullets(cause.Tests, func(t ci.AffectedTest) string { return code(t.Job, longestJob) }),
 		Tests: bullets(cause.Tests, shownName), Since: minute(cause.Onset()), Builds: builds(cause), Reproduce: reproduce(cause.Tests[0]),
 		Related: p.related(s, number), Owners: strings.Join(owners, ", "), PageLink: p.page(cause.ClusterID),
@@ -57,7 +57,7 @@ func (p *planner) labels(cause ci.Cause) []string {
 	if cause.State == ci.Broken {
 		labels = slices.Clone(p.policy.BrokenLabels)
 	}
-	for _, owner := range cause.Owners[:min(len(cause.Owners), mostOwners)] {
+	for _, owner := range cause.Owners[:min(len(cause.Owners), maxOwners)] {
 		more := p.policy.OwnerLabels[owner]
 		if sig := sigOwner.FindStringSubmatch(owner); sig != nil && p.policy.OwnerLabels == nil {
 			more = []string{"sig/" + sig[1]}
@@ -94,12 +94,12 @@ func otherErrors(s subject) string {
 		return ""
 	}
 	text := "\nThis issue also stands for " + words.Count(len(others), "other error") + ":\n\n"
-	for _, other := range others[:min(len(others), mostOtherErrors)] {
+	for _, other := range others[:min(len(others), maxOtherErrors)] {
 		test := other.Tests[0]
 		test.Name = clip(test.Name, longestTitleName)
 		text += fmt.Sprintf("- %s: %s\n", shownName(test), code(cmp.Or(withoutName(other, other.Tests[0].Name), other.Title), longestTitle))
 	}
-	if more := len(others) - mostOtherErrors; more > 0 {
+	if more := len(others) - maxOtherErrors; more > 0 {
 		text += fmt.Sprintf("- and %d more\n", more)
 	}
 	return text
@@ -118,7 +118,7 @@ func (p *planner) where(cause ci.Cause, most int) (text string) {
 }
 
 func builds(cause ci.Cause) (text string) {
-	for _, build := range cause.Builds[:min(len(cause.Builds), mostBuilds)] {
+	for _, build := range cause.Builds[:min(len(cause.Builds), maxBuilds)] {
 		text += fmt.Sprintf("- %s of %s, %s\n", buildLink(build), code(build.Job, longestJob), minute(build.Started))
 	}
 	return text
@@ -135,7 +135,7 @@ func bullets(tests []ci.AffectedTest, word func(ci.AffectedTest) string) (text s
 	var shown []string
 	for _, test := range tests {
 		if item := word(test); !slices.Contains(shown, item) {
-			if len(shown) == mostTests {
+			if len(shown) == maxTests {
 				return text + "\nThere are more.\n"
 			}
 			shown, text = append(shown, item), text+"- "+item+"\n"
@@ -163,9 +163,9 @@ func (p *planner) related(s subject, number int) string {
 		}
 		lines = lists.AppendNew(lines, fmt.Sprintf("- %s %s.\n", p.reference(link), how))
 	}
-	lines = lines[:min(len(lines), mostRelated)]
+	lines = lines[:min(len(lines), maxRelated)]
 	others := p.siblingsOf(s)
-	for _, other := range others[:min(len(others), mostRelated)] {
+	for _, other := range others[:min(len(others), maxRelated)] {
 		what := cmp.Or(withoutName(other.Cause, other.Tests[0].Name), other.Title)
 		lines = append(lines, fmt.Sprintf("- It also fails in another way, in %s: %s\n", words.Count(other.Runs, "run"), code(what, longestTitle)))
 	}

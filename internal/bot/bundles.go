@@ -12,7 +12,7 @@ import (
 )
 
 // Two or three breakages can begin in one build by chance. More are taken for one commit's work.
-const fewestOfOneCommit = 4
+const minOfOneCommit = 4
 
 // subject is what one issue is about: a cluster, or several that are one breakage.
 // Its Cause sums up its parts, under the ClusterID and the error of the first.
@@ -129,7 +129,7 @@ func widestFirst(causes []ci.Cause) []ci.Cause {
 // leadsFirst prefers an error that has by itself kept a test broken.
 func leadsFirst(a, b ci.Cause) int {
 	rank := func(c ci.Cause) int {
-		if c.State == ci.Broken && c.Witnesses >= fewestWitnesses {
+		if c.State == ci.Broken && c.Witnesses >= minWitnesses {
 			return 0
 		}
 		return 1
@@ -204,7 +204,7 @@ func (p *planner) byCommit() (subjects []subject) {
 	}
 	for i, s := range p.causes {
 		switch commit := commits[i]; {
-		case counts[commit] < fewestOfOneCommit || len(needy[commit]) < 2:
+		case counts[commit] < minOfOneCommit || len(needy[commit]) < 2:
 			subjects = append(subjects, s)
 		case needy[commit][0].ClusterID == s.ClusterID:
 			whole := bundle(needy[commit])

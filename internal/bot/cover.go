@@ -170,7 +170,7 @@ func (p *planner) linksOf(s subject) (links []Link) {
 	return links
 }
 
-// Watched lists the clusters whose trails a plan needs: those of open issues, that keep no test failing.
+// Watched lists the clusters whose cause histories a plan needs: those of open issues, that keep no test failing.
 func Watched(facts Facts, policy Policy) (clusters []int64) {
 	p := newPlanner(facts, policy, facts.NewestRun)
 	for _, f := range p.filings {

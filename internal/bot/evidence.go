@@ -13,8 +13,8 @@ import (
 )
 
 const (
-	mostTestsInAComment, mostCausesInAComment = 3, 3
-	longestCommentError                       = 1200
+	maxTestsInAComment, maxCausesInAComment = 3, 3
+	longestCommentError                     = 1200
 )
 
 // giveEvidence keeps one comment on each person's open issue that is the first to cover some cause.
@@ -66,16 +66,16 @@ func (p *planner) evidenceOn(issue ci.Issue, clusters []int64) {
 		d.Held = cmp.Or(d.Held, p.staleJobs(bundle(causes).Cause))
 	}
 	var news string
-	for _, s := range causes[:min(len(causes), mostCausesInAComment)] {
+	for _, s := range causes[:min(len(causes), maxCausesInAComment)] {
 		cause := s.Cause
 		news += newsOf(cause)
-		d.Body += summary(cause) + "\n\n" + errorOf(cause, longestCommentError) + "\n" + p.where(cause, mostTestsInAComment) + "\nRecent builds with it:\n\n" + builds(cause)
+		d.Body += summary(cause) + "\n\n" + errorOf(cause, longestCommentError) + "\n" + p.where(cause, maxTestsInAComment) + "\nRecent builds with it:\n\n" + builds(cause)
 		if page := p.page(cause.ClusterID); page != "" {
 			d.Body += "\n" + page + "\n"
 		}
 		d.Body += "\n---\n\n"
 	}
-	if more := len(causes) - mostCausesInAComment; more > 0 {
+	if more := len(causes) - maxCausesInAComment; more > 0 {
 		d.Body += "This issue also covers " + words.Count(more, "lesser failure") + ". "
 	}
 	d.Body += "Flakeline keeps this comment up to date, and files no issue of its own.\n"

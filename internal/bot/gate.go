@@ -17,7 +17,7 @@ const (
 )
 
 // GitHub allows about 500.
-const mostCreatedInAnHour = 400
+const maxCreatedInAnHour = 400
 
 func creates(action Action) bool { return action == File || action == Comment }
 
@@ -102,7 +102,7 @@ func (g *gate) pass(d Draft, own string) string {
 		return fmt.Sprintf("It would pass the cap of %s a day.", words.Count(g.policy.MaxNewPerDay, "new issue"))
 	case unasked && g.comments >= g.policy.MaxCommentsPerDay:
 		return fmt.Sprintf("It would pass the cap of %s a day on people's issues.", words.Count(g.policy.MaxCommentsPerDay, "comment"))
-	case creates(d.Action) && g.thisHour >= mostCreatedInAnHour:
+	case creates(d.Action) && g.thisHour >= maxCreatedInAnHour:
 		return "It would come too near GitHub's hourly limit on new issues and comments."
 	}
 	if creates(d.Action) {

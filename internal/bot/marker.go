@@ -10,7 +10,7 @@ import (
 )
 
 // A cluster can have thousands of signatures. This many take a tenth of the room in a body.
-const mostMarkedSignatures = 200
+const maxMarkedSignatures = 200
 
 // marker is the hidden line by which the bot knows its issues and comments, even with no database.
 type marker struct {
@@ -38,7 +38,7 @@ var (
 func (m marker) String() string {
 	line := fmt.Sprintf("<!-- flakeline:comment key=%s topic=%s", m.key, m.topic)
 	if signatures := m.signatures; m.topic == "" {
-		if n, half := len(signatures), mostMarkedSignatures/2; n > mostMarkedSignatures {
+		if n, half := len(signatures), maxMarkedSignatures/2; n > maxMarkedSignatures {
 			// The first found the cluster, and the last are the likeliest to be seen again.
 			signatures = slices.Concat(signatures[:half], signatures[n-half:])
 		}

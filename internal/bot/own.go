@@ -74,7 +74,7 @@ func (p *planner) refresh(f *filing, s subject) {
 	// An issue from before markers had a time does not say what it was filed as.
 	if cause.State == ci.Broken && !f.mark.broken && f.mark.at != 0 && !p.say(f.Issue, Draft{
 		Topic: brokenTopic, ClusterID: cause.ClusterID, Signatures: f.signatures, Reason: "It was flaky, and is now broken.",
-		Body: "This was flaky, and is now **broken**.\n\n" + p.where(cause, mostTestsInAComment),
+		Body: "This was flaky, and is now **broken**.\n\n" + p.where(cause, maxTestsInAComment),
 	}) {
 		return
 	}
@@ -97,7 +97,7 @@ func (p *planner) reopen(f *filing, cause ci.Cause) {
 	d.Held = p.staleJobs(cause)
 	d.mark.closed, d.mark.broken = "", f.mark.broken || cause.State == ci.Broken
 	if p.say(f.Issue, Draft{Topic: d.Topic, ClusterID: cause.ClusterID, Signatures: f.signatures, Reason: d.Reason, Held: d.Held,
-		Body: "Reopening, as this failure has come back since the issue was closed.\n\n" + p.where(cause, mostTestsInAComment) + "\nRecent builds with it:\n\n" + builds(cause)}) {
+		Body: "Reopening, as this failure has come back since the issue was closed.\n\n" + p.where(cause, maxTestsInAComment) + "\nRecent builds with it:\n\n" + builds(cause)}) {
 		p.keep(f.Issue, d)
 	}
 }

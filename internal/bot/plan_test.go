@@ -116,7 +116,7 @@ func TestPlan(t *testing.T) {
 		{name: "room for breakages", policy: Policy{MaxOpen: 5}, want: []string{"3", "2", "1 kept for breakages"},
 			issues: []ci.Issue{marked(8, robot, ci.IssueOpen, "X", "98"), marked(9, robot, ci.IssueOpen, "Y", "99")}, recovered: []int{8, 9}},
 		{name: "the hourly limit", want: []string{"3", "2 hourly", "1 hourly"},
-			log: slices.Repeat([]Entry{{At: now, Action: Comment, Outcome: Done, Key: "C", Topic: blameTopic}}, mostCreatedInAnHour-1)},
+			log: slices.Repeat([]Entry{{At: now, Action: Comment, Outcome: Done, Key: "C", Topic: blameTopic}}, maxCreatedInAnHour-1)},
 		{name: "closing makes room", policy: Policy{MaxOpen: 3}, log: []Entry{logged(Done, 9*day, "99")}, issues: []ci.Issue{{Number: 7, State: ci.IssueClosed}}, want: free},
 	} {
 		t.Run(c.name, func(t *testing.T) {

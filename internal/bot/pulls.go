@@ -37,7 +37,7 @@ func (p *planner) blamePulls() {
 	}
 }
 
-const mostOfAKind = 6
+const maxOfAKind = 6
 
 func listObstacles(obstacles []PullObstacle) string {
 	const longest = 500
@@ -46,11 +46,11 @@ func listObstacles(obstacles []PullObstacle) string {
 	}
 	var b strings.Builder
 	b.WriteString("**Not excused**, whatever is known of their failures:\n\n")
-	for _, o := range obstacles[:min(len(obstacles), mostOfAKind)] {
+	for _, o := range obstacles[:min(len(obstacles), maxOfAKind)] {
 		// The sentence quotes names from the reports.
 		fmt.Fprintf(&b, "- %s, build %s: %s\n", code(o.Build.Job, longestJob), buildLink(o.Build), code(o.Text, longest))
 	}
-	if more := len(obstacles) - mostOfAKind; more > 0 {
+	if more := len(obstacles) - maxOfAKind; more > 0 {
 		fmt.Fprintf(&b, "- and %d more\n", more)
 	}
 	return b.String() + "\n"
@@ -64,7 +64,7 @@ func (p *planner) blame(failures []PullFailure) string {
 			continue
 		}
 		b.WriteString(kind.heading + "\n\n")
-		for _, f := range own[:min(len(own), mostOfAKind)] {
+		for _, f := range own[:min(len(own), maxOfAKind)] {
 			name := "The build itself"
 			if f.Test != "" {
 				name = code(f.Test, longestName)
@@ -75,7 +75,7 @@ func (p *planner) blame(failures []PullFailure) string {
 			}
 			b.WriteString(strings.TrimSpace(line+" "+p.page(f.ClusterID)) + "\n")
 		}
-		if more := len(own) - mostOfAKind; more > 0 {
+		if more := len(own) - maxOfAKind; more > 0 {
 			fmt.Fprintf(&b, "- and %d more\n", more)
 		}
 		b.WriteString("\n")

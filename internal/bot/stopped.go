@@ -9,9 +9,9 @@ import (
 
 const (
 	// The clean runs must be less likely than this, if the failure went on at its old rate.
-	mostChanceOfLuck = 0.01
+	maxChanceOfLuck = 0.01
 	// However high that rate, it takes this many clean runs, and some in each job that had it more than once.
-	fewestCleanRuns, fewestCleanRunsOfAJob = 5, 3
+	minCleanRuns, minCleanRunsOfAJob = 5, 3
 	// A job that has not run for this long must not keep the others from deciding.
 	retiredAfter = 14 * day
 )
@@ -34,16 +34,16 @@ func (p *planner) stopped(clusters []int64) (whole proof, ruledOut bool) {
 			return whole, false
 		}
 		var own proof
-		for _, trail := range p.Histories[cluster] {
-			if trail.Failed > 1 && trail.Clean < fewestCleanRunsOfAJob && p.NewestRun.Sub(trail.JobLastRan) < retiredAfter {
+		for _, history := range p.Histories[cluster] {
+			if history.Failed > 1 && history.Clean < minCleanRunsOfAJob && p.NewestRun.Sub(history.JobLastRan) < retiredAfter {
 				return whole, false
 			}
-			own.failed, own.runs, own.clean = own.failed+trail.Failed, own.runs+trail.Runs, own.clean+trail.Clean
-			if trail.Last.After(own.last) {
-				own.last = trail.Last
+			own.failed, own.runs, own.clean = own.failed+history.Failed, own.runs+history.Runs, own.clean+history.Clean
+			if history.Last.After(own.last) {
+				own.last = history.Last
 			}
 		}
-		if own.failed > 0 && (own.luck() >= mostChanceOfLuck || own.clean < fewestCleanRuns) {
+		if own.failed > 0 && (own.luck() >= maxChanceOfLuck || own.clean < minCleanRuns) {
 			return whole, false
 		}
 		if own.last.After(whole.last) {

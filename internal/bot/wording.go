@@ -21,8 +21,8 @@ const (
 	longestJob       = 150
 	longestBuild     = 60
 	longestError     = 4000
-	mostTests        = 10
-	mostBuilds       = 5
+	maxTests         = 10
+	maxBuilds        = 5
 )
 
 // Ginkgo's tags, such as [Suite:parallel], would crowd the error out of a title. Pytest's parameters follow no space.

@@ -11,7 +11,7 @@ import (
 
 const (
 	// One run can fail for a reason that never returns, and one pull request for a reason of its own.
-	fewestWitnesses = 2
+	minWitnesses = 2
 	// A flake in this many runs of 14 days is met every few days.
 	frequentRuns = 5
 	// A weekly job shows a failure this often.
@@ -24,7 +24,7 @@ const (
 func deserving(causes []ci.Cause) []subject {
 	rank := map[ci.State]int{ci.Broken: 1, ci.Flaky: 2}
 	picked := slices.DeleteFunc(subjectsOf(causes), func(c subject) bool {
-		return rank[c.State] == 0 || c.Witnesses < fewestWitnesses || len(c.Signatures) == 0 || len(c.Tests) == 0
+		return rank[c.State] == 0 || c.Witnesses < minWitnesses || len(c.Signatures) == 0 || len(c.Tests) == 0
 	})
 	slices.SortFunc(picked, func(a, b subject) int {
 		return cmp.Or(rank[a.State]-rank[b.State], b.PullsBlocked-a.PullsBlocked, b.Reruns-a.Reruns, cmp.Compare(b.Hours, a.Hours),

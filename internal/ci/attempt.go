@@ -45,7 +45,7 @@ type Attempt struct {
 	Duration time.Duration
 	// Text is what a failed attempt printed. It is empty for the others.
 	Text string
-	// Origin is nil where the report has nothing to tell namesakes apart by.
+	// Origin is nil where the report has nothing to tell tests of the same name apart by.
 	Origin *Origin
 }
 

@@ -15,7 +15,7 @@ type Boards struct {
 }
 
 // Ten years. More is a mistake, and would overflow a duration.
-const mostStaleHours = 87_600
+const maxStaleHours = 87_600
 
 // BoardsOf reads a job's annotations. It returns nil if there are none of any kind.
 func BoardsOf[Text ~string](annotations map[string]Text) *Boards {
@@ -28,7 +28,7 @@ func BoardsOf[Text ~string](annotations map[string]Text) *Boards {
 			boards.Dashboards = append(boards.Dashboards, name)
 		}
 	}
-	if hours, err := strconv.Atoi(string(annotations["testgrid-alert-stale-results-hours"])); err == nil && hours > 0 && hours <= mostStaleHours {
+	if hours, err := strconv.Atoi(string(annotations["testgrid-alert-stale-results-hours"])); err == nil && hours > 0 && hours <= maxStaleHours {
 		boards.StaleHours = hours
 	}
 	return &boards

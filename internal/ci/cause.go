@@ -50,7 +50,7 @@ func (c Cause) Onset() time.Time {
 // AffectedTest is one test in one job that a cause hits.
 type AffectedTest struct {
 	Suite, Name, Job, Branch string
-	// File is its source file, if a report has told. Origin tells it from its namesakes, if it has any.
+	// File is its source file, if a report has told. Origin tells it from other tests of the same name, if there are any.
 	File, Origin string
 	// JobLevel marks the stand-in test of builds that failed with no failing test.
 	JobLevel bool

@@ -22,7 +22,7 @@ func (r *Runner) Rebuild(ctx context.Context, project store.Project) error {
 	if err := clusterdb.WhilePlacing(ctx, r.Store, project.ID, func() error { return r.replayPlacing(ctx, project) }); err != nil {
 		return fmt.Errorf("cannot cluster: %w", err)
 	}
-	if err := errors.Join(rundb.VoidDerived(ctx, r.Store, project.ID), releasedb.ForgetReleases(ctx, r.Store, project.ID)); err != nil {
+	if err := errors.Join(rundb.InvalidateDerived(ctx, r.Store, project.ID), releasedb.ForgetReleases(ctx, r.Store, project.ID)); err != nil {
 		return err
 	}
 	return r.Refresh(ctx, project)

@@ -33,7 +33,7 @@ func (q *Reader) BlameFailures(ctx context.Context, projectID int32, failures []
 	// Whether a weak excuse holds depends on the rest of the run.
 	whole := accusations
 	if len(failures) < run.Failed {
-		all, err := historydb.RunFailures(ctx, q.Store, run.ID, 0, 0, verdict.MostCheckedFailures+1)
+		all, err := historydb.RunFailures(ctx, q.Store, run.ID, 0, 0, verdict.MaxCheckedFailures+1)
 		if len(all) > len(failures) {
 			suspects = suspectsOf(all)
 			whole, err = inquiry.blame(ctx, suspects)

@@ -29,8 +29,7 @@ func (in *inquiry) gather(ctx context.Context, suspects []verdict.Accused) (e ev
 	for _, suspect := range suspects {
 		tests, clusters = append(tests, suspect.Test), append(clusters, suspect.ClusterID)
 	}
-	slices.Sort(clusters)
-	tests, clusters = lists.SortedSet(tests), slices.Compact(clusters)
+	tests, clusters = lists.SortedSet(tests), lists.SortedSet(clusters)
 	e = evidence{inquiry: in, ofTest: map[int32][]verdict.Sighting{}, ofCluster: map[int64][]verdict.Sighting{}}
 	if e.histories, err = historydb.HistoriesOfTests(ctx, in.reader.Store, in.projectID, in.view.Job, tests); err != nil {
 		return e, err
@@ -62,8 +61,7 @@ func (in *inquiry) gather(ctx context.Context, suspects []verdict.Accused) (e ev
 			}
 		}
 	}
-	slices.Sort(setIDs)
-	e.sets, err = in.reader.testSets(ctx, in.projectID, slices.Compact(setIDs))
+	e.sets, err = in.reader.testSets(ctx, in.projectID, lists.SortedSet(setIDs))
 	return e, err
 }
 

@@ -14,9 +14,9 @@ import (
 )
 
 // Blame reads about this many recent runs, shared among the histories that matter.
-const trialsInAll, fewestTrialsOfAHistory, mostTrialsOfAHistory = 1200, 20, 200
+const trialsInAll, minTrialsOfAHistory, maxTrialsOfAHistory = 1200, 20, 200
 
-// inquiry loads other runs as evidence on one.
+// inquiry is the blaming of one run. It loads the other runs that are evidence, each once.
 type inquiry struct {
 	reader    *Reader
 	projectID int32
@@ -66,28 +66,27 @@ func (in *inquiry) loadRecent(ctx context.Context, histories []int32) error {
 	for _, id := range histories {
 		in.recent[id] = []*trial{}
 	}
-	found, err := historydb.TrialsBefore(ctx, in.reader.Store, in.run.Link, histories, min(mostTrialsOfAHistory, max(fewestTrialsOfAHistory, trialsInAll/len(in.recent))))
+	found, err := historydb.TrialsBefore(ctx, in.reader.Store, in.run.Link, histories, min(maxTrialsOfAHistory, max(minTrialsOfAHistory, trialsInAll/len(in.recent))))
 	for _, t := range found {
-		in.recent[t.History] = append(in.recent[t.History], in.keep(t))
+		in.recent[t.History] = append(in.recent[t.History], in.intern(t))
 	}
 	return err
 }
 
 // loadRuns reads those runs that it has not read yet.
 func (in *inquiry) loadRuns(ctx context.Context, ids []int64) error {
-	slices.Sort(ids)
-	if ids = slices.DeleteFunc(slices.Compact(ids), func(id int64) bool { return in.trials[id] != nil }); len(ids) == 0 {
+	if ids = slices.DeleteFunc(lists.SortedSet(ids), func(id int64) bool { return in.trials[id] != nil }); len(ids) == 0 {
 		return nil
 	}
 	found, err := historydb.Trials(ctx, in.reader.Store, ids)
 	for _, t := range found {
-		in.keep(t)
+		in.intern(t)
 	}
 	return err
 }
 
-// keep returns the one trial of a run, as blame compares runs by pointer.
-func (in *inquiry) keep(row historydb.TrialRow) *trial {
+// intern returns the same trial for a run every time, as blame compares runs by pointer.
+func (in *inquiry) intern(row historydb.TrialRow) *trial {
 	if in.trials[row.Link.RunID] == nil {
 		t := in.trialOf(row)
 		t.Side = in.view.SideOf(t.subject)

@@ -22,7 +22,7 @@ const (
 	fewRedPulls = 5
 	// Other runs may excuse a failure later, so answers are renewed this often.
 	blockersLife = 5 * time.Minute
-	mostRedPulls = 10_000
+	maxRedPulls  = 10_000
 )
 
 // redPull is a pull request that only its runs block.
@@ -45,7 +45,8 @@ type datedBlockers struct {
 	period int64
 }
 
-// redBlockers returns each one'q. Among many it returns what is known of their present runs, and has the rest found in the background.
+// redBlockers returns the blockers of each pull request. With more than a few, it returns only what is cached
+// for their present runs, and has the rest found in the background.
 func (q *Reader) redBlockers(ctx context.Context, projectID int32, repo string, red []redPull) (blockers [][]release.Blocker, err error) {
 	blockers = make([][]release.Blocker, len(red))
 	if len(red) <= fewRedPulls {
@@ -80,8 +81,9 @@ func (q *Reader) redBlockers(ctx context.Context, projectID int32, repo string, 
 	return blockers, err
 }
 
-// findEach works at full speed only for a moment. After a fault, the next request has it try again.
-func (q *Reader) findEach(ctx context.Context, red []redPull, find func(redPull) error) (fault error) {
+// findEach calls find for each pull request, throttled after the first seconds. It returns the first error,
+// so that the next request has it try again.
+func (q *Reader) findEach(ctx context.Context, red []redPull, find func(redPull) error) (firstErr error) {
 	const eager = 3 * time.Second
 	task, began := throttle.Task{Name: "blockers"}, time.Now()
 	for _, r := range red {
@@ -89,13 +91,13 @@ func (q *Reader) findEach(ctx context.Context, red []redPull, find func(redPull)
 			task.Pause = 5
 		}
 		err := q.throttle.Do(ctx, task, func() error { return contain.Panic(func() error { return find(r) }) })
-		if fault = cmp.Or(fault, err); err != nil && ctx.Err() == nil {
+		if firstErr = cmp.Or(firstErr, err); err != nil && ctx.Err() == nil {
 			slog.Error("cannot find what blocks a pull request", "repo", r.pull.Repo, "number", r.pull.Number, "error", err)
 		}
 		// Only an outage would fail the others too.
 		if store.Outage(err) != "" || ctx.Err() != nil {
-			return cmp.Or(fault, ctx.Err())
+			return cmp.Or(firstErr, ctx.Err())
 		}
 	}
-	return fault
+	return firstErr
 }

@@ -17,7 +17,7 @@ import (
 	"github.com/flakeline/flakeline/internal/triage"
 )
 
-// ReadCauseHistories follows the bot's signatures to their clusters, and reads the trails that the facts still lack.
+// ReadCauseHistories follows the bot's signatures to their clusters, and reads the cause histories that the facts still lack.
 func (q *Reader) ReadCauseHistories(ctx context.Context, projectID int32, facts *bot.Facts, policy bot.Policy) (err error) {
 	if facts.Clusters, err = botdb.SignatureClusters(ctx, q.Store, projectID, bot.Signatures(*facts)); err != nil {
 		return err
@@ -34,13 +34,13 @@ func (q *Reader) ReadCauseHistories(ctx context.Context, projectID int32, facts 
 	if len(unread) == 0 {
 		return nil
 	}
-	trails, err := q.causeHistories(ctx, projectID, unread, facts.NewestRun)
+	histories, err := q.causeHistories(ctx, projectID, unread, facts.NewestRun)
 	if err != nil {
 		return err
 	}
 	founders, err := botdb.Founders(ctx, q.Store, unread)
 	for _, cluster := range unread {
-		facts.Histories[cluster], facts.Founders[cluster] = trails[cluster], founders[cluster]
+		facts.Histories[cluster], facts.Founders[cluster] = histories[cluster], founders[cluster]
 	}
 	return err
 }

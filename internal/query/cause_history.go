@@ -27,7 +27,7 @@ func (q *Reader) causeHistories(ctx context.Context, projectID int32, clusterIDs
 		}
 	}
 	strips, err := q.Strips(ctx, scope, tests)
-	trails := map[int64][]bot.CauseHistory{}
+	histories := map[int64][]bot.CauseHistory{}
 	for len(hits) > 0 {
 		n := slices.IndexFunc(hits, func(h historydb.LastHit) bool {
 			return h.ClusterID != hits[0].ClusterID || h.HistoryID != hits[0].HistoryID
@@ -35,21 +35,21 @@ func (q *Reader) causeHistories(ctx context.Context, projectID int32, clusterIDs
 		if n < 0 {
 			n = len(hits)
 		}
-		trails[hits[0].ClusterID], hits = append(trails[hits[0].ClusterID], causeHistoryOf(hits[:n], strips)), hits[n:]
+		histories[hits[0].ClusterID], hits = append(histories[hits[0].ClusterID], causeHistoryOf(hits[:n], strips)), hits[n:]
 	}
-	return trails, err
+	return histories, err
 }
 
 // causeHistoryOf takes the hits of one cluster in one job.
 func causeHistoryOf(hits []historydb.LastHit, strips map[compact.TestRef][]historydb.Cell) bot.CauseHistory {
-	trail := bot.CauseHistory{JobLastRan: hits[0].JobLastRan}
+	history := bot.CauseHistory{JobLastRan: hits[0].JobLastRan}
 	failed, ran, passes := map[int64]bool{}, map[int64]bool{}, map[int64]int{}
 	for _, hit := range hits {
 		for _, id := range hit.Runs {
 			failed[id], ran[id] = true, true
 		}
-		if hit.Last.After(trail.Last) {
-			trail.Last = hit.Last
+		if hit.Last.After(history.Last) {
+			history.Last = hit.Last
 		}
 		for _, cell := range strips[hit.TestRef] {
 			switch later := cell.Started.After(hit.End); {
@@ -60,11 +60,11 @@ func causeHistoryOf(hits []historydb.LastHit, strips map[compact.TestRef][]histo
 			}
 		}
 	}
-	trail.Failed, trail.Runs = len(failed), len(ran)
+	history.Failed, history.Runs = len(failed), len(ran)
 	for _, passed := range passes {
 		if 2*passed > len(hits) {
-			trail.Clean++
+			history.Clean++
 		}
 	}
-	return trail
+	return history
 }

@@ -40,8 +40,7 @@ func (q *Reader) Causes(ctx context.Context, projectID int32, at time.Time) ([]c
 		byCluster[hit.ClusterID] = append(byCluster[hit.ClusterID], hit)
 		runIDs = append(runIDs, hit.Runs...)
 	}
-	slices.Sort(runIDs)
-	runs, err := historydb.RunsByID(ctx, q.Store, slices.Compact(runIDs))
+	runs, err := historydb.RunsByID(ctx, q.Store, lists.SortedSet(runIDs))
 	if err != nil {
 		return nil, err
 	}
@@ -161,7 +160,7 @@ func describeCause(cause *ci.Cause, hits []historydb.CauseHit, tests map[compact
 	return runIDs
 }
 
-// weigher returns what gives a cause its harm, owners, witnesses and newest code, from the ids of its runs.
+// weigher returns a function that gives a cause its harm, owners, witnesses and newest code, from the ids of its runs.
 func (q *Reader) weigher(ctx context.Context, scope historydb.Scope, runs map[int64]historydb.Run) (func(*ci.Cause, []int64), error) {
 	selection, err := q.selection(ctx, scope)
 	if err != nil {

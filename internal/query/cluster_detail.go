@@ -29,7 +29,7 @@ type ClusterDetail struct {
 	Spread   []verdict.Spread
 }
 
-// ClusterDetail has so many of a cluster's tests, and of its latest failures.
+// ClusterDetail describes a cluster. Tests and failures limit those two lists.
 func (q *Reader) ClusterDetail(ctx context.Context, scope historydb.Scope, of clusterdb.Cluster, tests, failures int) (ClusterDetail, error) {
 	d, id := ClusterDetail{Cluster: of}, []int64{of.ID}
 	err := Together(ctx,
@@ -48,9 +48,9 @@ func (q *Reader) ClusterDetail(ctx context.Context, scope historydb.Scope, of cl
 			if len(counts) > 0 {
 				d.Counts = &counts[0]
 			}
-			issues, fault := issuedb.ClusterIssues(ctx, q.Store, scope.ProjectID, id)
+			issues, issuesErr := issuedb.ClusterIssues(ctx, q.Store, scope.ProjectID, id)
 			d.Issues = issues[d.ID]
-			return cmp.Or(err, fault)
+			return cmp.Or(err, issuesErr)
 		},
 		func(ctx context.Context) (err error) {
 			d.Spread, err = q.clusterSpread(ctx, scope, d.ID)
@@ -76,7 +76,7 @@ func (q *Reader) ClusterDetail(ctx context.Context, scope historydb.Scope, of cl
 // from its first failure there on, whether or not it struck in them.
 func (q *Reader) clusterSpread(ctx context.Context, scope historydb.Scope, clusterID int64) ([]verdict.Spread, error) {
 	// A cause that hits more tests than this is not told apart by which of them a job runs.
-	const mostTests = 20
+	const maxTests = 20
 	scope.Tests, scope.Through = nil, 0
 	selection, err := q.failureSelection(ctx, scope, clusterID)
 	if err != nil || len(selection.Parts) == 0 {
@@ -90,7 +90,7 @@ func (q *Reader) clusterSpread(ctx context.Context, scope historydb.Scope, clust
 		}
 	})
 	scope.From = began.UTC()
-	refs, err := historydb.TestsInJobs(ctx, q.Store, ids[:min(len(ids), mostTests)])
+	refs, err := historydb.TestsInJobs(ctx, q.Store, ids[:min(len(ids), maxTests)])
 	if err != nil {
 		return nil, err
 	}

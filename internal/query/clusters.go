@@ -85,10 +85,10 @@ func (q *Reader) Clusters(ctx context.Context, scope historydb.Scope, filter Clu
 func (q *Reader) clusterQuery(ctx context.Context, projectID int32, filter ClusterFilter) (query tally.ClusterQuery, err error) {
 	query = tally.ClusterQuery{AfterFailures: filter.AfterFailures, AfterID: filter.AfterID, Offset: filter.Offset, Limit: filter.Limit}
 	if filter.Query != "" {
-		query.Among, err = q.clustersHolding(ctx, projectID, filter.Query, true)
+		query.Among, err = q.clustersContaining(ctx, projectID, filter.Query, true)
 	}
 	if filter.NotQuery != "" && err == nil {
-		query.Except, err = q.clustersHolding(ctx, projectID, filter.NotQuery, true)
+		query.Except, err = q.clustersContaining(ctx, projectID, filter.NotQuery, true)
 	}
 	if filter.ClusterID != 0 && query.Among == nil {
 		query.Among = []int64{filter.ClusterID}

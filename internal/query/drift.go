@@ -16,7 +16,7 @@ import (
 )
 
 // Each history costs a few queries, so one request looks at no more than this many.
-const mostDriftHistories = 200
+const maxDriftHistories = 200
 
 // Drift lists the tests that changed without failing.
 type Drift[T any] struct {
@@ -77,7 +77,7 @@ func drift[T any](ctx context.Context, q *Reader, scope historydb.Scope, base fu
 		}
 	}
 	slices.SortStableFunc(parts, func(a, b *tally.Part) int { return len(runs[b.ID]) - len(runs[a.ID]) })
-	d.JobsLeftOut = max(0, len(parts)-mostDriftHistories)
+	d.JobsLeftOut = max(0, len(parts)-maxDriftHistories)
 	var all []T
 	for _, p := range parts[:len(parts)-d.JobsLeftOut] {
 		found, err := tally.Remember(p, func() ([]T, error) {
@@ -141,7 +141,7 @@ func (q *Reader) SlowerTests(ctx context.Context, scope historydb.Scope) (Drift[
 }
 
 func (q *Reader) slowerIn(ctx context.Context, projectID int32, p *tally.Part, runs []*compact.Run) (found []SlowerTest, err error) {
-	if len(runs) < advice.FewestRunsToCompare {
+	if len(runs) < advice.MinRunsToCompare {
 		return nil, nil
 	}
 	sample := lists.Map(advice.Sample(len(runs)), func(i int) *compact.Run { return runs[i] })

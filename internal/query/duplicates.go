@@ -74,12 +74,12 @@ func (q *Reader) Duplicates(ctx context.Context, project store.Project, issue is
 	return q.duplicatesIn(ctx, index, issue, limit, 0)
 }
 
-func (q *Reader) duplicatesIn(ctx context.Context, index textIndex, issue issuedb.Issue, limit int, leastScore float64) ([]issuedb.Duplicate, error) {
+func (q *Reader) duplicatesIn(ctx context.Context, index textIndex, issue issuedb.Issue, limit int, minScore float64) ([]issuedb.Duplicate, error) {
 	shared, err := issuedb.SharedFacts(ctx, q.Store, issue)
 	if err != nil {
 		return nil, err
 	}
-	matches := slices.DeleteFunc(index.Find(textOf(issue), shared, limit), func(m similar.Match) bool { return m.Score < leastScore })
+	matches := slices.DeleteFunc(index.Find(textOf(issue), shared, limit), func(m similar.Match) bool { return m.Score < minScore })
 	if len(matches) == 0 {
 		return nil, nil
 	}

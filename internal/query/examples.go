@@ -11,7 +11,7 @@ import (
 )
 
 // Examples beyond this much are searched by Postgres, which is some twenty times slower.
-const mostExampleBytes = 48 << 20
+const maxExampleBytes = 48 << 20
 
 // examples are those of a project's signatures up to an id, in lower case.
 type examples struct {
@@ -31,7 +31,7 @@ func (q *Reader) examples(ctx context.Context, projectID int32) (examples, error
 			if was.Identity != now.Identity {
 				e = examples{}
 			}
-			for e.bytes < mostExampleBytes {
+			for e.bytes < maxExampleBytes {
 				batch, err := clusterdb.ExamplesAfter(ctx, q.Store, projectID, e.through, 200)
 				if err != nil || len(batch) == 0 {
 					return e, err
@@ -49,8 +49,8 @@ func (q *Reader) examples(ctx context.Context, projectID int32) (examples, error
 	})
 }
 
-// holding lists the signatures whose example holds part, in any letter case. It is never nil.
-func (e *examples) holding(part string) []int64 {
+// containing lists the signatures whose example holds part, in any letter case. It is never nil.
+func (e *examples) containing(part string) []int64 {
 	// A search stops wherever its first byte occurs, so the end of part from its rarest byte on is tried first.
 	part, rarest := strings.ToLower(store.Storable(part)), 0
 	for i := range len(part) {
@@ -67,12 +67,12 @@ func (e *examples) holding(part string) []int64 {
 	return signatures
 }
 
-// clustersHolding is ClustersWithText. A part that finds nothing as it is written is tried without its secrets.
-func (q *Reader) clustersHolding(ctx context.Context, projectID int32, part string, claimed bool) (ids []int64, err error) {
+// clustersContaining is clusterdb.ClustersWithText, with the cached examples searched here. A part that finds nothing as it is written is tried without its secrets.
+func (q *Reader) clustersContaining(ctx context.Context, projectID int32, part string, claimed bool) (ids []int64, err error) {
 	examples, err := q.examples(ctx, projectID)
 	for _, form := range slices.Compact([]string{part, store.Redacted(part)}) {
 		if err == nil && len(ids) == 0 {
-			ids, err = clusterdb.ClustersWithText(ctx, q.Store, projectID, form, examples.holding(form), examples.through, claimed)
+			ids, err = clusterdb.ClustersWithText(ctx, q.Store, projectID, form, examples.containing(form), examples.through, claimed)
 		}
 	}
 	return ids, err

@@ -12,7 +12,7 @@ import (
 // This many issues of an export are in memory at once, with their comments.
 const exportBatch = 500
 
-// ExportIssues returns what writes the issues of a list as a file. A bad filter is found before anything is written.
+// ExportIssues returns a function that writes the issues of a list as a file. A bad filter is found before anything is written.
 func (q *Reader) ExportIssues(ctx context.Context, project store.Project, filter issuedb.IssueFilter, format issuefile.Format) (func(io.Writer) error, error) {
 	if filter.Limit = exportBatch; filter.Query != "" { // A search may show a part for a while, but a file must be whole.
 		if err := issuedb.IndexIssues(ctx, q.Store, project.ID); err != nil {

@@ -29,7 +29,7 @@ type Found struct {
 	Jobs     []historydb.Job
 }
 
-const mostFound = 10
+const maxFound = 10
 
 var issueReference = regexp.MustCompile(`^(?:#|([\w.-]+/[\w.-]+)#|https?://[^/]+/([\w.-]+/[\w.-]+)/(?:issues|pull)/)?(\d{1,9})(?:[/#?].*)?$`)
 
@@ -49,25 +49,25 @@ func (q *Reader) Find(ctx context.Context, project store.Project, text string) (
 			return found, err
 		}
 	case isWord:
-		if found.Runs, err = historydb.RunsOfBuild(ctx, q.Store, project.ID, triage.Build{ID: text}, "", mostFound); err != nil {
+		if found.Runs, err = historydb.RunsOfBuild(ctx, q.Store, project.ID, triage.Build{ID: text}, "", maxFound); err != nil {
 			return found, err
 		}
 	}
-	var faults [4]error
-	// No name is longer, and what is was pasted.
+	var errs [4]error
+	// No name is this long, so a longer text is a pasted failure.
 	if len(text) < 500 {
-		found.Tests, faults[1] = q.TestsNamed(ctx, project.ID, text, mostFound)
-		found.Jobs, faults[2] = historydb.JobsNamed(ctx, q.Store, project.ID, text, mostFound)
-		found.Issues, faults[3] = issuedb.Issues(ctx, q.Store, project.ID, issuedb.IssueFilter{Query: `"` + strings.ReplaceAll(text, `"`, " ") + `"`, Limit: mostFound})
+		found.Tests, errs[1] = q.TestsNamed(ctx, project.ID, text, maxFound)
+		found.Jobs, errs[2] = historydb.JobsNamed(ctx, q.Store, project.ID, text, maxFound)
+		found.Issues, errs[3] = issuedb.Issues(ctx, q.Store, project.ID, issuedb.IssueFilter{Query: `"` + strings.ReplaceAll(text, `"`, " ") + `"`, Limit: maxFound})
 	}
-	found.Clusters, faults[0] = q.findClusters(ctx, project, text, len(found.Tests) == 0)
+	found.Clusters, errs[0] = q.findClusters(ctx, project, text, len(found.Tests) == 0)
 	if len(text) < 500 && len(found.Runs)+len(found.Tests)+len(found.Jobs)+len(found.Issues)+len(found.Clusters) == 0 {
-		// Its words may be apart, or be a search of issues with filters. That it is none is no fault here.
-		if found.Issues, err = issuedb.Issues(ctx, q.Store, project.ID, issuedb.IssueFilter{Query: text, Limit: mostFound}); !errors.As(err, new(*search.Error)) {
-			faults[3] = errors.Join(faults[3], err)
+		// Its words may be apart, or be a search of issues with filters. A text that is no valid search is no error here.
+		if found.Issues, err = issuedb.Issues(ctx, q.Store, project.ID, issuedb.IssueFilter{Query: text, Limit: maxFound}); !errors.As(err, new(*search.Error)) {
+			errs[3] = errors.Join(errs[3], err)
 		}
 	}
-	return found, errors.Join(faults[:]...)
+	return found, errors.Join(errs[:]...)
 }
 
 func (q *Reader) findNumber(ctx context.Context, project store.Project, repo, digits string, mayBeBuild bool) (found Found, err error) {
@@ -80,7 +80,7 @@ func (q *Reader) findNumber(ctx context.Context, project store.Project, repo, di
 		found.Pull = number
 	}
 	if err == nil && mayBeBuild {
-		found.Runs, err = historydb.RunsOfBuild(ctx, q.Store, project.ID, triage.Build{ID: digits}, "", mostFound)
+		found.Runs, err = historydb.RunsOfBuild(ctx, q.Store, project.ID, triage.Build{ID: digits}, "", maxFound)
 	}
 	return found, err
 }
@@ -89,19 +89,19 @@ func (q *Reader) findAddress(ctx context.Context, project store.Project, address
 	linked := triage.ReadLink(address)
 	if len(linked.Builds) == 0 && len(linked.Jobs) > 0 {
 		for _, name := range []string{linked.Jobs[0], triage.ResolveJobs(linked.Jobs, nil)[0]} {
-			if found.Jobs, err = historydb.JobsNamed(ctx, q.Store, project.ID, name, mostFound); err != nil || len(found.Jobs) > 0 {
+			if found.Jobs, err = historydb.JobsNamed(ctx, q.Store, project.ID, name, maxFound); err != nil || len(found.Jobs) > 0 {
 				break
 			}
 		}
 		return found, err
 	}
-	found.Runs, err = historydb.RunsOfBuild(ctx, q.Store, project.ID, append(linked.Builds, triage.Build{})[0], address, mostFound)
+	found.Runs, err = historydb.RunsOfBuild(ctx, q.Store, project.ID, append(linked.Builds, triage.Build{})[0], address, maxFound)
 	return found, err
 }
 
 // findClusters tries the text as a part of a failure and, if it may be pasted, as a whole one and as a log that holds one.
 func (q *Reader) findClusters(ctx context.Context, project store.Project, text string, mayBePasted bool) ([]clusterdb.Cluster, error) {
-	ids, err := q.ClustersHolding(ctx, project.ID, text, mostFound)
+	ids, err := q.ClustersContaining(ctx, project.ID, text, maxFound)
 	if err == nil && len(ids) == 0 && mayBePasted && len(strings.Fields(text)) > 2 {
 		text = redact.Text(text)
 		if ids, err = q.PeekClusters(ctx, project.ID, []cluster.Signature{cluster.Sign("", text)}); err == nil && ids[0] == 0 {
@@ -109,7 +109,7 @@ func (q *Reader) findClusters(ctx context.Context, project store.Project, text s
 		}
 	}
 	var clusters []clusterdb.Cluster
-	for _, id := range ids[:min(len(ids), mostFound)] {
+	for _, id := range ids[:min(len(ids), maxFound)] {
 		found, err := clusterdb.GetCluster(ctx, q.Store, project.ID, id)
 		if err != nil {
 			return nil, err

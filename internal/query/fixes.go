@@ -39,7 +39,7 @@ type MissingBackport struct {
 	Branch release.Branch
 }
 
-// MissingBackports lists those whose failure goes on first, and then those of the newest fixes. An empty repo stands for all.
+// MissingBackports lists the branches that lack a fix: first those whose failure goes on, then the newest fixes. An empty repo stands for all.
 func (q *Reader) MissingBackports(ctx context.Context, projectID int32, repo string) (missing []MissingBackport, err error) {
 	chains, err := releasedb.UnsettledChains(ctx, q.Store, projectID, repo)
 	for _, fix := range lists.Map(chains, follow) {

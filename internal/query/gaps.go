@@ -57,7 +57,7 @@ func (q *Reader) inOwnShards(ctx context.Context, missing, ran []int32, usual []
 	return missing, err
 }
 
-// absent gives those of missing whose whole suite is. A job may run only what a change affects, so the green runs of
+// absent returns the missing tests whose whole suite is missing. A job may run only what a change affects, so the green runs of
 // other changes must have had them too. A report that a build cache replayed counts as there.
 func (q *Reader) absent(ctx context.Context, run historydb.GapQuery, missing []int32, usual []int64) ([]verdict.Test, error) {
 	ofChanges, err := historydb.GreenChangeSets(ctx, q.Store, run, usual)

@@ -49,10 +49,11 @@ func (q *Reader) Grid(ctx context.Context, scope historydb.Scope, job historydb.
 	for _, run := range runs {
 		runIDs, setIDs = append(runIDs, run.ID), append(setIDs, &run.RanSet, &run.SkippedSet)
 	}
-	sets, executed := historydb.SetsByID{}, []int32{}
-	if err := historydb.ForEachSet(ctx, q.Store, setIDs, func(id int64, members []int32) { sets[id] = members }); err != nil {
+	sets, err := historydb.ReadSets(ctx, q.Store, setIDs)
+	if err != nil {
 		return grid, err
 	}
+	executed := []int32{}
 	for i, run := range runs {
 		if !slices.ContainsFunc(runs[:i], func(r historydb.GridRun) bool { return r.RanSet == run.RanSet }) {
 			executed = append(executed, lists.Without(sets[run.RanSet], executed)...)

@@ -23,7 +23,7 @@ type DescribedIssue struct {
 }
 
 func (q *Reader) describeIssues(ctx context.Context, projectID int32, issues []issuedb.Issue) ([]DescribedIssue, error) {
-	facts, fault := issuedb.FactsOf(ctx, q.Store, projectID, issues)
+	facts, factsErr := issuedb.FactsOf(ctx, q.Store, projectID, issues)
 	duplicates, err := issuedb.LikelyDuplicates(ctx, q.Store, issues)
 	return lists.Map(issues, func(issue issuedb.Issue) DescribedIssue {
 		described := DescribedIssue{Issue: issue, Facts: issuedb.IssueFacts{Labels: issue.Labels, Assignees: issue.Assignees}}
@@ -34,7 +34,7 @@ func (q *Reader) describeIssues(ctx context.Context, projectID int32, issues []i
 			described.Duplicate = &duplicate
 		}
 		return described
-	}), cmp.Or(fault, err)
+	}), cmp.Or(factsErr, err)
 }
 
 // Issues lists the project's issues, newest first. Only a query can ask for pull requests.
@@ -71,9 +71,9 @@ type IssueDetail struct {
 
 // IssueDetail describes a stored issue.
 func (q *Reader) IssueDetail(ctx context.Context, projectID int32, issue issuedb.Issue) (IssueDetail, error) {
-	described, describing := q.describeIssues(ctx, projectID, []issuedb.Issue{issue})
-	links, linking := issuedb.Links(ctx, q.Store, projectID, issuedb.LinkFilter{IssueIDs: []int64{issue.Cursor}})
-	tests, naming := issuedb.IssueTests(ctx, q.Store, issue)
+	described, describeErr := q.describeIssues(ctx, projectID, []issuedb.Issue{issue})
+	links, linksErr := issuedb.Links(ctx, q.Store, projectID, issuedb.LinkFilter{IssueIDs: []int64{issue.Cursor}})
+	tests, testsErr := issuedb.IssueTests(ctx, q.Store, issue)
 	comments, err := issuedb.Comments(ctx, q.Store, []int64{issue.Cursor})
-	return IssueDetail{described[0], links, tests, comments[issue.Cursor]}, cmp.Or(describing, linking, naming, err)
+	return IssueDetail{described[0], links, tests, comments[issue.Cursor]}, cmp.Or(describeErr, linksErr, testsErr, err)
 }

@@ -2,6 +2,7 @@ package query
 
 import (
 	"context"
+	"maps"
 	"path"
 	"slices"
 	"strings"
@@ -107,12 +108,7 @@ func (q *Reader) fillLinks(ctx context.Context, links map[*ci.BuildLink]int64) e
 	if len(links) == 0 {
 		return nil
 	}
-	var ids []int64
-	for _, id := range links {
-		ids = append(ids, id)
-	}
-	slices.Sort(ids)
-	runs, err := historydb.RunsByID(ctx, q.Store, slices.Compact(ids))
+	runs, err := historydb.RunsByID(ctx, q.Store, lists.SortedSet(slices.Collect(maps.Values(links))))
 	for link, id := range links {
 		*link = runs[id].Link()
 	}
@@ -120,7 +116,7 @@ func (q *Reader) fillLinks(ctx context.Context, links map[*ci.BuildLink]int64) e
 }
 
 // A set of a few thousand tests takes under a kilobyte.
-const mostSetBytes = 32 << 20
+const maxSetBytes = 32 << 20
 
 // setKey needs no version, as a stored set never changes.
 type setKey struct {

@@ -33,8 +33,8 @@ func (q *Reader) Jobs(ctx context.Context, scope historydb.Scope) ([]JobCounts, 
 	for _, p := range selection.Parts {
 		n, ran := p.Count(selection.To), len(p.SelectedRuns()) > 0
 		if !ran && n.Broken > 0 {
-			last, fault := historydb.LastStarted(ctx, q.Store, p.ID, scope.To)
-			n.LastStarted, err = last, cmp.Or(err, fault)
+			last, lastErr := historydb.LastStarted(ctx, q.Store, p.ID, scope.To)
+			n.LastStarted, err = last, cmp.Or(err, lastErr)
 		}
 		if ran || n.Broken > 0 {
 			jobs = append(jobs, JobCounts{historydb.Job{ID: p.ID, Name: p.Name, Branch: p.Branch, Presubmit: p.Presubmit}, n.Runs, n.Passed, n.MedianSeconds, n.LastStarted.UTC(), n.Broken, n.Flaky})
@@ -69,7 +69,7 @@ func (q *Reader) JobFlakes(ctx context.Context, scope historydb.Scope) ([]JobFla
 	if err != nil {
 		return nil, err
 	}
-	book, err := q.catalog(ctx, scope.ProjectID)
+	catalog, err := q.catalog(ctx, scope.ProjectID)
 	if err != nil {
 		return nil, err
 	}
@@ -81,7 +81,7 @@ func (q *Reader) JobFlakes(ctx context.Context, scope historydb.Scope) ([]JobFla
 	var jobs []JobFlakes
 	for job, parts := range byJob {
 		if counted := tally.FlakinessOf(parts); counted.Commits > 0 {
-			jobs = append(jobs, JobFlakes{job.Name, job.Presubmit, counted.Commits, counted.Flakes, flakiest(counted.Tests, book)})
+			jobs = append(jobs, JobFlakes{job.Name, job.Presubmit, counted.Commits, counted.Flakes, flakiest(counted.Tests, catalog)})
 		}
 	}
 	slices.SortFunc(jobs, func(a, b JobFlakes) int {
@@ -94,15 +94,15 @@ func (q *Reader) JobFlakes(ctx context.Context, scope historydb.Scope) ([]JobFla
 }
 
 // flakiest goes by name, which tests of several suites may share.
-func flakiest(commitsByTest map[int32][]int32, book testCatalog) map[string]int {
-	const most = 10
+func flakiest(commitsByTest map[int32][]int32, catalog testCatalog) map[string]int {
+	const limit = 10
 	type flakyTest struct {
 		name    string
 		commits []int32
 	}
 	tests, places := make([]flakyTest, 0, len(commitsByTest)), make(map[string]int, len(commitsByTest))
 	for id, commits := range commitsByTest {
-		name := book.test(id).Name
+		name := catalog.test(id).Name
 		if at, shared := places[name]; shared {
 			tests[at].commits = lists.SortedSet(append(tests[at].commits, commits...))
 		} else {
@@ -116,7 +116,7 @@ func flakiest(commitsByTest map[int32][]int32, book testCatalog) map[string]int 
 		return strings.Compare(a.name, b.name)
 	})
 	counts := map[string]int{}
-	for _, test := range tests[:min(len(tests), most)] {
+	for _, test := range tests[:min(len(tests), limit)] {
 		counts[test.name] = len(test.commits)
 	}
 	return counts

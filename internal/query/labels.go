@@ -14,7 +14,7 @@ import (
 )
 
 // A model learns from this many issues at most: the repository's newest, and then those of the project's others.
-const mostExamples = 6000
+const maxExamples = 6000
 
 // labelModel is a model with the hash of what it learnt from.
 type labelModel struct {
@@ -39,7 +39,7 @@ func (q *Reader) labelLoader(projectID int32, repos []issuedb.RepoVersion, repoI
 		return fmt.Sprint(repos, read), err
 	}
 	return cache.Loader[string, labelModel]{Throttle: q.throttle, Version: version, Update: func(ctx context.Context, old labelModel, _, _ string) (labelModel, error) {
-		own, err := issuedb.LabelledIssues(ctx, q.Store, []int32{repoID}, mostExamples)
+		own, err := issuedb.LabelledIssues(ctx, q.Store, []int32{repoID}, maxExamples)
 		if err != nil {
 			return old, err
 		}
@@ -49,7 +49,7 @@ func (q *Reader) labelLoader(projectID int32, repos []issuedb.RepoVersion, repoI
 				others = append(others, repo.ID)
 			}
 		}
-		pooled, err := issuedb.LabelledIssues(ctx, q.Store, others, mostExamples-len(own))
+		pooled, err := issuedb.LabelledIssues(ctx, q.Store, others, maxExamples-len(own))
 		if err != nil {
 			return old, err
 		}

@@ -17,12 +17,12 @@ import (
 
 // TestsNamed lists the tests with a spelling that holds part: an exact one first, then those that have failed.
 func (q *Reader) TestsNamed(ctx context.Context, projectID int32, part string, limit int) ([]triage.Test, error) {
-	book, err := q.catalog(ctx, projectID)
+	catalog, err := q.catalog(ctx, projectID)
 	if err != nil {
 		return nil, err
 	}
 	forms := q.Store.NamesOf(projectID).Forms(part)
-	named := book.namedAny(forms)
+	named := catalog.namedAny(forms)
 	if len(named) == 0 {
 		return []triage.Test{}, nil
 	}
@@ -40,7 +40,7 @@ func (q *Reader) TestsNamed(ctx context.Context, projectID int32, part string, l
 	// Inexact, then untroubled, then the name's length and the id share one integer.
 	ranks := make([]uint64, len(named))
 	for i, id := range named {
-		name := book.test(id).Name
+		name := catalog.test(id).Name
 		if ranks[i] = uint64(1-troubled[id])<<62 | uint64(utf8.RuneCountInString(name))<<32 | uint64(id); !strings.EqualFold(name, forms[len(forms)-1]) {
 			ranks[i] |= 1 << 63
 		}
@@ -48,15 +48,15 @@ func (q *Reader) TestsNamed(ctx context.Context, projectID int32, part string, l
 	slices.Sort(ranks)
 	tests := make([]triage.Test, min(len(ranks), limit))
 	for i := range tests {
-		test := book.test(int32(ranks[i]))
+		test := catalog.test(int32(ranks[i]))
 		tests[i] = triage.Test{ID: int32(ranks[i]), Suite: test.Suite, Name: test.Name, Origin: test.Origin, JobLevel: test.JobLevel}
 	}
 	return tests, err
 }
 
-// ClustersHolding lists the ids of the clusters whose title or an example holds part, newest first.
-func (q *Reader) ClustersHolding(ctx context.Context, projectID int32, part string, limit int) ([]int64, error) {
-	ids, err := q.clustersHolding(ctx, projectID, part, false)
+// ClustersContaining lists the ids of the clusters whose title or an example holds part, newest first.
+func (q *Reader) ClustersContaining(ctx context.Context, projectID int32, part string, limit int) ([]int64, error) {
+	ids, err := q.clustersContaining(ctx, projectID, part, false)
 	slices.Sort(ids)
 	slices.Reverse(ids)
 	return ids[:min(len(ids), limit)], err

@@ -75,18 +75,18 @@ func (q *Reader) Narrow(ctx context.Context, scope historydb.Scope, n Narrowing)
 	if err != nil {
 		return scope, err
 	}
-	book, err := q.catalog(ctx, scope.ProjectID)
+	catalog, err := q.catalog(ctx, scope.ProjectID)
 	if err != nil {
 		return scope, err
 	}
-	ownersOf, err := q.testOwners(ctx, scope.ProjectID, book)
+	ownersOf, err := q.testOwners(ctx, scope.ProjectID, catalog)
 	if err != nil {
 		return scope, err
 	}
 	test, owner := n.Tests.matcher(stored, false), n.Owners.matcher(stored, true)
 	scope.Tests = []int32{}
 	for _, id := range lists.SortedSet(append(selection.FailedTests(), selection.BrokenTests()...)) {
-		t := book.test(id)
+		t := catalog.test(id)
 		if (n.Tests == Choice{} || test(t.Name, t.Suite+" "+t.Name)) && (n.Owners == Choice{} || owner(ownersOf(id)...)) {
 			scope.Tests = append(scope.Tests, id)
 		}

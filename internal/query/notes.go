@@ -24,7 +24,7 @@ type NotesRequest struct {
 	KnownTests     bool
 }
 
-// NotesError is a fault in a NotesRequest.
+// NotesError is a mistake in a NotesRequest.
 type NotesError struct{ Field, Problem string }
 
 func (e *NotesError) Error() string { return e.Problem }
@@ -147,13 +147,13 @@ func (d *notesDraft) choosePulls(ctx context.Context) ([]int, error) {
 	}
 	why := "GitHub cannot be asked"
 	if len(commits) == 0 && d.gitHub != nil {
-		compared, fault := d.gitHub.Compare(ctx, d.Repo, d.From, d.To)
-		if github.IsMissing(fault) && d.to.Published == nil && release.ParseVersion(d.To).Numbered {
-			if compared, fault = d.gitHub.Compare(ctx, d.Repo, d.From, d.branch); fault == nil {
+		compared, compareErr := d.gitHub.Compare(ctx, d.Repo, d.From, d.To)
+		if github.IsMissing(compareErr) && d.to.Published == nil && release.ParseVersion(d.To).Numbered {
+			if compared, compareErr = d.gitHub.Compare(ctx, d.Repo, d.From, d.branch); compareErr == nil {
 				d.warn("There is no tag %s yet, so the notes end at the tip of %s.", d.To, d.branch)
 			}
 		}
-		if commits, why = release.CommitsOf(compared), fmt.Sprint(fault); fault == nil && len(commits) == 0 {
+		if commits, why = release.CommitsOf(compared), fmt.Sprint(compareErr); compareErr == nil && len(commits) == 0 {
 			return nil, nil
 		}
 	}

@@ -18,8 +18,8 @@ import (
 
 // Owners returns a finder of the owners of the project's tests.
 func (q *Reader) Owners(ctx context.Context, projectID int32) (*owners.Finder, error) {
-	book, _, err := q.Store.OwnersSetting(ctx, projectID)
-	return owners.NewFinder(book), err
+	setting, _, err := q.Store.OwnersSetting(ctx, projectID)
+	return owners.NewFinder(setting), err
 }
 
 // OwnerLoad is what is on one owner's plate. Tests are counted in each job.
@@ -34,7 +34,7 @@ func (q *Reader) OwnerLoads(ctx context.Context, scope historydb.Scope) ([]Owner
 	if err != nil {
 		return nil, err
 	}
-	book, err := q.catalog(ctx, scope.ProjectID)
+	catalog, err := q.catalog(ctx, scope.ProjectID)
 	if err != nil {
 		return nil, err
 	}
@@ -52,7 +52,7 @@ func (q *Reader) OwnerLoads(ctx context.Context, scope historydb.Scope) ([]Owner
 		jobs[level]++
 		byTest[ref.TestID] = jobs
 	})
-	ownersOf, err := q.testOwners(ctx, scope.ProjectID, book)
+	ownersOf, err := q.testOwners(ctx, scope.ProjectID, catalog)
 	if err != nil {
 		return nil, err
 	}

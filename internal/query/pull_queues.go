@@ -18,7 +18,7 @@ func (q *Reader) PullState(ctx context.Context, projectID int32, repo string, nu
 	return state, err
 }
 
-// pullBlockers blames so many runs at once.
+// pullBlockers lists what keeps an open pull request from merging. It blames atOnce runs in parallel.
 func (q *Reader) pullBlockers(ctx context.Context, projectID int32, pull releasedb.Pull, atOnce int) ([]release.Blocker, error) {
 	if pull.State != release.Open {
 		return nil, nil

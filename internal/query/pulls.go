@@ -71,12 +71,12 @@ type PullChecks struct {
 	Own, Excused, Blocked int
 }
 
-// mostPullRuns is how many of a pull request's latest runs are looked at.
-const mostPullRuns = 200
+// maxPullRuns is how many of a pull request's latest runs are looked at.
+const maxPullRuns = 200
 
 // ownChecks leaves out batches, whose failures may be those of the other pull requests in them.
 func (q *Reader) ownChecks(ctx context.Context, projectID int32, repo string, number, atOnce int) (PullChecks, error) {
-	runs, err := historydb.PullRuns(ctx, q.Store, projectID, repo, number, mostPullRuns)
+	runs, err := historydb.PullRuns(ctx, q.Store, projectID, repo, number, maxPullRuns)
 	if err != nil {
 		return PullChecks{}, err
 	}
@@ -84,7 +84,7 @@ func (q *Reader) ownChecks(ctx context.Context, projectID int32, repo string, nu
 	return q.Checks(ctx, projectID, newest, atOnce)
 }
 
-// Checks judges so many runs at once, and keeps their order.
+// Checks sorts runs into the red ones, with their verdicts, and the others. It judges atOnce runs in parallel.
 func (q *Reader) Checks(ctx context.Context, projectID int32, runs []historydb.Run, atOnce int) (c PullChecks, err error) {
 	doubtful, err := historydb.MayBeRed(ctx, q.Store, lists.Map(runs, func(run historydb.Run) int64 { return run.ID }))
 	if err != nil {
@@ -132,7 +132,7 @@ type PullDetail struct {
 // PullDetail returns ErrNotFound for one that is neither mirrored nor tested. An empty repo stands for that of its newest run.
 func (q *Reader) PullDetail(ctx context.Context, projectID int32, repo string, number int) (PullDetail, error) {
 	d := PullDetail{Repo: repo, Number: number}
-	runs, err := historydb.PullRuns(ctx, q.Store, projectID, repo, number, mostPullRuns)
+	runs, err := historydb.PullRuns(ctx, q.Store, projectID, repo, number, maxPullRuns)
 	if err != nil {
 		return d, err
 	}

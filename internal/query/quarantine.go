@@ -16,7 +16,7 @@ func (q *Reader) Quarantine(ctx context.Context, scope historydb.Scope) (advice.
 	if err != nil {
 		return advice.Quarantine{}, err
 	}
-	book, err := q.catalog(ctx, scope.ProjectID)
+	catalog, err := q.catalog(ctx, scope.ProjectID)
 	if err != nil {
 		return advice.Quarantine{}, err
 	}
@@ -42,7 +42,7 @@ func (q *Reader) Quarantine(ctx context.Context, scope historydb.Scope) (advice.
 				return counter.Tests, nil
 			}}
 	}
-	records, err := advice.Evidence(jobs, scope.OfTests(book.filter(func(t *catalogTest) bool { return t.quarantined })).Tests, book.test)
+	records, err := advice.Evidence(jobs, scope.OfTests(catalog.filter(func(t *catalogTest) bool { return t.quarantined })).Tests, catalog.test)
 	if err != nil {
 		return advice.Quarantine{}, err
 	}

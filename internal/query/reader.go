@@ -53,9 +53,9 @@ type projectCaches struct {
 
 // New returns a Reader with empty caches. The throttle may be nil.
 func New(st *store.Store, background *throttle.Throttle) *Reader {
-	return &Reader{Store: st, throttle: background, projects: map[int32]*projectCaches{}, views: cache.NewLRU[*view, time.Time](mostViewRows),
-		sets: cache.NewLRU[setKey, compact.Set](mostSetBytes), symptoms: cache.NewLRU[symptomKey, *cluster.Symptom](mostSymptoms),
-		blockers: cache.NewLRU[redPullKey, datedBlockers](mostRedPulls)}
+	return &Reader{Store: st, throttle: background, projects: map[int32]*projectCaches{}, views: cache.NewLRU[*view, time.Time](maxViewRows),
+		sets: cache.NewLRU[setKey, compact.Set](maxSetBytes), symptoms: cache.NewLRU[symptomKey, *cluster.Symptom](maxSymptoms),
+		blockers: cache.NewLRU[redPullKey, datedBlockers](maxRedPulls)}
 }
 
 func (q *Reader) cachesOf(projectID int32) *projectCaches { return entryOf(q, &q.projects, projectID) }
@@ -96,7 +96,7 @@ func (q *Reader) sweep(ctx context.Context) error {
 	return nil
 }
 
-// following returns a loader for a value that follows a table of revisions. Update is given the revision
+// following returns a loader for a value that follows a table of revisions. The function update is given the revision
 // after which to load, or AllRevisions and no old value.
 func following[T any](q *Reader, table historydb.Revisions, projectID int32, update func(ctx context.Context, old T, since int64) (T, error)) cache.Loader[int64, T] {
 	return cache.Loader[int64, T]{

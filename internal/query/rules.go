@@ -40,7 +40,7 @@ const QuickPreview = 2000
 // PreviewRule tries a condition on the failures in a scope, and changes nothing. Without all, it reads only the newest QuickPreview texts.
 // A bad condition gives a *curation.FieldError.
 func (q *Reader) PreviewRule(ctx context.Context, scope historydb.Scope, condition curation.Condition, clusters, examples int, all bool) (Preview, error) {
-	matcher, err := q.Store.StoredCondition(scope.ProjectID, condition).Compile()
+	matcher, err := q.Store.NamesOf(scope.ProjectID).Condition(condition).Compile()
 	if err != nil {
 		return Preview{}, err
 	}
@@ -49,14 +49,14 @@ func (q *Reader) PreviewRule(ctx context.Context, scope historydb.Scope, conditi
 	if err != nil {
 		return Preview{}, err
 	}
-	book, err := q.catalog(ctx, scope.ProjectID)
+	catalog, err := q.catalog(ctx, scope.ProjectID)
 	if err != nil {
 		return Preview{}, err
 	}
 	preview := Preview{Scanned: selection.CountFailures()}
 	selection.Parts = slices.DeleteFunc(selection.Parts, func(p tally.Part) bool { return !matcher.MatchesJob(p.Name) })
 	failed := selection.FailedTests()
-	if kept := slices.DeleteFunc(failed, func(id int32) bool { return !matcher.MatchesTest(book.test(id).Suite, book.test(id).Name) }); len(kept) < len(failed) {
+	if kept := slices.DeleteFunc(failed, func(id int32) bool { return !matcher.MatchesTest(catalog.test(id).Suite, catalog.test(id).Name) }); len(kept) < len(failed) {
 		tests := compact.NewSet(kept)
 		selection = selection.Where(func(f *compact.Failure) bool { return tests.Has(f.Test) })
 	}

@@ -45,17 +45,17 @@ func (q *Reader) RunVerdict(ctx context.Context, projectID int32, run historydb.
 		if err != nil {
 			return v, err
 		}
-		if v.Failures, err = q.BlamedFailures(ctx, projectID, nil, run.ID, 0, 0, verdict.MostCheckedFailures+1); err != nil {
+		if v.Failures, err = q.BlamedFailures(ctx, projectID, nil, run.ID, 0, 0, verdict.MaxCheckedFailures+1); err != nil {
 			return v, err
 		}
-		facts.TooMany = len(v.Failures) > verdict.MostCheckedFailures
+		facts.TooMany = len(v.Failures) > verdict.MaxCheckedFailures
 		facts.MainlineOutage = !run.Presubmit && slices.ContainsFunc(v.Failures, func(f BlamedFailure) bool { return f.Finding == ci.InOutage })
 		v.Gate = verdict.Decide(facts, lists.Map(v.Failures, BlamedFailure.gated))
 		return v, nil
 	})
 }
 
-// BlamedFailures is RunFailures with each one's blame. Known may be the failures of the run's verdict, which spares blaming them again.
+// BlamedFailures is historydb.RunFailures with each one's blame. Known may be the failures of the run's verdict, which spares blaming them again.
 func (q *Reader) BlamedFailures(ctx context.Context, projectID int32, known []BlamedFailure, runID int64, testID int32, afterID int64, limit int) ([]BlamedFailure, error) {
 	failures, err := historydb.RunFailures(ctx, q.Store, runID, testID, afterID, limit)
 	if err != nil {
@@ -80,16 +80,16 @@ type DetailedFailure struct {
 	Issues []issuedb.Issue
 }
 
-// DetailFailures takes failures of one run, and gives each so many attempts at most.
-func (q *Reader) DetailFailures(ctx context.Context, projectID int32, failures []BlamedFailure, mostTries int) ([]DetailedFailure, error) {
+// DetailFailures adds attempts and issues to failures of one run.
+func (q *Reader) DetailFailures(ctx context.Context, projectID int32, failures []BlamedFailure, maxTries int) ([]DetailedFailure, error) {
 	if len(failures) == 0 {
 		return nil, nil
 	}
-	tries, fault := historydb.Tries(ctx, q.Store, failures[0].RunID, lists.Map(failures, func(f BlamedFailure) int32 { return f.TestID }))
+	tries, triesErr := historydb.Tries(ctx, q.Store, failures[0].RunID, lists.Map(failures, func(f BlamedFailure) int32 { return f.TestID }))
 	issues, err := issuedb.ClusterIssues(ctx, q.Store, projectID, lists.Map(failures, func(f BlamedFailure) int64 { return f.ClusterID }))
 	return lists.Map(failures, func(f BlamedFailure) DetailedFailure {
-		return DetailedFailure{f, tries[f.TestID][:min(len(tries[f.TestID]), mostTries)], issues[f.ClusterID]}
-	}), cmp.Or(fault, err)
+		return DetailedFailure{f, tries[f.TestID][:min(len(tries[f.TestID]), maxTries)], issues[f.ClusterID]}
+	}), cmp.Or(triesErr, err)
 }
 
 // RunDetail is a run with its files, the job's other runs of the same code, and the tests whose failures only repeat another's.
@@ -105,9 +105,9 @@ func (q *Reader) RunDetail(ctx context.Context, projectID int32, id int64) (d Ru
 	if d.Run, err = historydb.GetRun(ctx, q.Store, projectID, id); err != nil {
 		return d, err
 	}
-	var faults [3]error
-	d.Files, faults[0] = historydb.ReportFiles(ctx, q.Store, id)
-	d.SameCode, faults[1] = historydb.SameCode(ctx, q.Store, id)
-	d.Folded, faults[2] = historydb.FoldedTests(ctx, q.Store, id)
-	return d, cmp.Or(faults[:]...)
+	var errs [3]error
+	d.Files, errs[0] = historydb.ReportFiles(ctx, q.Store, id)
+	d.SameCode, errs[1] = historydb.SameCode(ctx, q.Store, id)
+	d.Folded, errs[2] = historydb.FoldedTests(ctx, q.Store, id)
+	return d, cmp.Or(errs[:]...)
 }

@@ -42,9 +42,9 @@ func (q *Reader) signalTests(ctx context.Context, projectID int32, selection tal
 			ids, clusters = append(ids, test.id), append(clusters, test.clusters...)
 		}
 	}
-	describe, describing := q.testDescriber(ctx, projectID, ids)
+	describe, describeErr := q.testDescriber(ctx, projectID, ids)
 	issues, err := issuedb.ClusterIssues(ctx, q.Store, projectID, clusters)
-	if err := cmp.Or(describing, err); err != nil {
+	if err := cmp.Or(describeErr, err); err != nil {
 		return err
 	}
 	for i, tests := range byPart {
@@ -69,7 +69,7 @@ func signalIssues(clusters []int64, byCluster map[int64][]issuedb.Issue) (issues
 	return slices.Compact(issues)
 }
 
-// failingTests lists each part'q, the worst first. Those that the parts do not remember are found together.
+// failingTests lists the broken and flaky tests of each part, the worst first. Each part caches its list.
 func (q *Reader) failingTests(ctx context.Context, projectID int32, selection tally.Selection) ([][]failingTest, error) {
 	byPart, fresh := make([][]failingTest, len(selection.Parts)), map[int32]int{}
 	var refs []compact.TestRef
@@ -120,7 +120,7 @@ func failingTestOf(test JobTest, latest []historydb.DatedFailure) failingTest {
 	return t
 }
 
-// latestFailures returns each test'q, the newest first. Those from before the view are looked up once, and kept with their history.
+// latestFailures returns each test's latest failures, the newest first. Those from before the view are looked up once, and cached with their history.
 func (q *Reader) latestFailures(ctx context.Context, selection tally.Selection, tests []JobTest) ([][]historydb.DatedFailure, error) {
 	latest, room := make([][]historydb.DatedFailure, len(tests)), make([]historydb.DatedFailure, len(tests)*recentFailures)
 	var places []int

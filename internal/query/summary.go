@@ -72,7 +72,7 @@ type SourceStatus struct {
 
 // Sources lists the project's sources.
 func (q *Reader) Sources(ctx context.Context, projectID int32) ([]SourceStatus, error) {
-	sources, fault := sourcedb.Sources(ctx, q.Store, projectID)
+	sources, sourcesErr := sourcedb.Sources(ctx, q.Store, projectID)
 	quotas, err := issuedb.Quotas(ctx, q.Store, projectID)
-	return lists.Map(sources, func(s sourcedb.Source) SourceStatus { return SourceStatus{s, quotas[s.Location]} }), cmp.Or(fault, err)
+	return lists.Map(sources, func(s sourcedb.Source) SourceStatus { return SourceStatus{s, quotas[s.Location]} }), cmp.Or(sourcesErr, err)
 }

@@ -14,7 +14,7 @@ import (
 )
 
 // Each takes about a kilobyte.
-const mostSymptoms = 16_000
+const maxSymptoms = 16_000
 
 // symptomKey goes by a failure's text as it is packed against its signature's example. An example changes only in a deletion,
 // which raises the project's identity version.

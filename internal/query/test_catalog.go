@@ -11,6 +11,7 @@ import (
 
 	"github.com/flakeline/flakeline/internal/store"
 	"github.com/flakeline/flakeline/internal/store/historydb"
+	"github.com/flakeline/flakeline/internal/util/lists"
 	"github.com/flakeline/flakeline/internal/verdict"
 	"github.com/flakeline/flakeline/internal/verdict/advice"
 	"github.com/flakeline/flakeline/internal/verdict/owners"
@@ -38,24 +39,24 @@ type catalogTest struct {
 
 func (q *Reader) catalog(ctx context.Context, projectID int32) (testCatalog, error) {
 	return q.cachesOf(projectID).tests.Current(ctx, following(q, historydb.TestRevisions, projectID, func(ctx context.Context, old testCatalog, since int64) (_ testCatalog, err error) {
-		book := testCatalog{}
+		catalog := testCatalog{}
 		var changed []int32
 		if since != historydb.AllRevisions {
 			if changed, err = historydb.ChangedTestBlocks(ctx, q.Store, projectID, since); err != nil {
 				return nil, err
 			}
-			maps.Copy(book, old)
+			maps.Copy(catalog, old)
 			for _, block := range changed {
-				delete(book, block)
+				delete(catalog, block)
 			}
 		}
-		return book, historydb.EachTestName(ctx, q.Store, projectID, changed, book.adder())
+		return catalog, historydb.EachTestName(ctx, q.Store, projectID, changed, catalog.adder())
 	}))
 }
 
 var quarantineTag = regexp.MustCompile(advice.QuarantineTag)
 
-// adder returns what adds a spelling of a test. Tests must come by rising id.
+// adder returns a function that adds a spelling of a test. Tests must come by rising id.
 func (b testCatalog) adder() func(int32, verdict.Test, string, string) {
 	suites := map[string]string{}
 	shared := func(text string) string {
@@ -123,8 +124,7 @@ func (b testCatalog) namedAny(parts []string) []int32 {
 	for _, part := range parts {
 		ids = append(ids, b.named(part)...)
 	}
-	slices.Sort(ids)
-	return slices.Compact(ids)
+	return lists.SortedSet(ids)
 }
 
 // named lists the tests with a spelling or origin that holds part, in any letter case. A dot, a space, or a colon and a space, joins its suite and name.
@@ -150,15 +150,15 @@ func (b testCatalog) named(part string) []int32 {
 	})
 }
 
-// testOwners returns what gives a test of the book its owners, or Unowned. It serves one goroutine.
-func (q *Reader) testOwners(ctx context.Context, projectID int32, book testCatalog) (func(int32) []string, error) {
+// testOwners returns a function that finds a test's owners, or Unowned. It is for one goroutine.
+func (q *Reader) testOwners(ctx context.Context, projectID int32, catalog testCatalog) (func(int32) []string, error) {
 	setting, from, err := q.Store.OwnersSetting(ctx, projectID)
 	if err != nil {
 		return nil, err
 	}
 	finder := sync.OnceValue(func() *owners.Finder { return owners.NewFinder(setting) })
 	return func(id int32) []string {
-		block, at, found := book.find(id)
+		block, at, found := catalog.find(id)
 		if !found {
 			return nil
 		}
@@ -174,13 +174,13 @@ func (q *Reader) testOwners(ctx context.Context, projectID int32, book testCatal
 	}, nil
 }
 
-// testDescriber returns what describes some tests. For a few it does not load the project's whole book.
+// testDescriber returns a function that looks up the given tests. For a few it does not load the project's whole catalog.
 func (q *Reader) testDescriber(ctx context.Context, projectID int32, ids []int32) (func(int32) verdict.Test, error) {
 	const few = 1000
 	if len(ids) <= few && !q.cachesOf(projectID).tests.Loaded() {
 		tests, err := historydb.DescribeTests(ctx, q.Store, ids)
 		return func(id int32) verdict.Test { return tests[id] }, err
 	}
-	book, err := q.catalog(ctx, projectID)
-	return book.test, err
+	catalog, err := q.catalog(ctx, projectID)
+	return catalog.test, err
 }

@@ -22,11 +22,11 @@ type TestFilter struct {
 // narrowTo keeps the tests of a scope that a filter names.
 func (q *Reader) narrowTo(ctx context.Context, scope historydb.Scope, filter TestFilter) (historydb.Scope, error) {
 	if filter.Query != "" {
-		book, err := q.catalog(ctx, scope.ProjectID)
+		catalog, err := q.catalog(ctx, scope.ProjectID)
 		if err != nil {
 			return scope, err
 		}
-		scope = scope.OfTests(book.namedAny(q.Store.NamesOf(scope.ProjectID).Forms(filter.Query)))
+		scope = scope.OfTests(catalog.namedAny(q.Store.NamesOf(scope.ProjectID).Forms(filter.Query)))
 	}
 	return scope, nil
 }
@@ -41,7 +41,7 @@ func (q *Reader) Tests(ctx context.Context, scope historydb.Scope, filter TestFi
 	if err != nil {
 		return nil, err
 	}
-	// The directory knows what ever ran. Only the sets know what ran in the window, so pages of it
+	// The directory lists what ever ran, and only the sets know what ran in the window. So pages of the directory
 	// are read, each larger than the last, until enough are left.
 	var found []JobTest
 	for wanted := filter.Limit; len(found) < wanted; filter.Limit *= 2 {
@@ -114,11 +114,11 @@ func (q *Reader) CountStates(ctx context.Context, scope historydb.Scope) (map[ci
 // TestJobs returns a test, and how it did in each job in a scope; or ErrNotFound.
 func (q *Reader) TestJobs(ctx context.Context, scope historydb.Scope, id int32) (historydb.Test, []JobTest, error) {
 	// More jobs than any project runs one test in.
-	const mostJobs = 2000
+	const maxJobs = 2000
 	test, err := historydb.GetTest(ctx, q.Store, scope.ProjectID, id)
 	if err != nil {
 		return test, nil, err
 	}
-	jobs, err := q.Tests(ctx, scope.OfTest(id), TestFilter{Limit: mostJobs})
+	jobs, err := q.Tests(ctx, scope.OfTest(id), TestFilter{Limit: maxJobs})
 	return test, jobs, err
 }

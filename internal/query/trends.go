@@ -13,11 +13,9 @@ import (
 )
 
 func daysOf(counted []tally.Day) []historydb.Day {
-	days := make([]historydb.Day, len(counted))
-	for i, d := range counted {
-		days[i] = historydb.Day{Day: d.Day.UTC(), Failures: d.Failures, Flaked: d.Flaked, Excused: d.Excused}
-	}
-	return days
+	return lists.Map(counted, func(d tally.Day) historydb.Day {
+		return historydb.Day{Day: d.Day.UTC(), Failures: d.Failures, Flaked: d.Flaked, Excused: d.Excused}
+	})
 }
 
 // FailuresByDay counts a scope's failures. Days without any are left out.
@@ -68,7 +66,8 @@ func (q *Reader) StatesByDay(ctx context.Context, scope historydb.Scope) ([]hist
 	for _, d := range selection.StatesByDay(firstLive, compact.At(lastDay).Day()) {
 		days = append(days, historydb.StateDay{Day: d.Day.UTC(), Broken: d.Broken, Flaky: d.Flaky})
 	}
-	return q.withPastStates(ctx, scope, days)
+	past, err := historydb.PastStates(ctx, q.Store, scope)
+	return withPastStates(days, past), err
 }
 
 // mergeDays adds the counts of past to those of the same days. Both are oldest first.
@@ -90,11 +89,10 @@ func withPastFailures(days, past []historydb.Day) []historydb.Day {
 	})
 }
 
-func (q *Reader) withPastStates(ctx context.Context, scope historydb.Scope, days []historydb.StateDay) ([]historydb.StateDay, error) {
-	past, err := historydb.PastStates(ctx, q.Store, scope)
+func withPastStates(days, past []historydb.StateDay) []historydb.StateDay {
 	return mergeDays(days, past, func(d historydb.StateDay) time.Time { return d.Day }, func(a, b historydb.StateDay) historydb.StateDay {
 		return historydb.StateDay{Day: a.Day, Broken: a.Broken + b.Broken, Flaky: a.Flaky + b.Flaky}
-	}), err
+	})
 }
 
 // TrendDay sums up one UTC day.
@@ -112,8 +110,8 @@ func (q *Reader) Trend(ctx context.Context, scope historydb.Scope, clusterID int
 		days, err := q.ClusterDays(ctx, scope, []int64{clusterID})
 		return lists.Map(days[clusterID], onlyFailures), err
 	}
-	failures, fault := q.FailuresByDay(ctx, scope)
+	failures, failuresErr := q.FailuresByDay(ctx, scope)
 	states, err := q.StatesByDay(ctx, scope)
 	return mergeDays(lists.Map(failures, onlyFailures), lists.Map(states, func(d historydb.StateDay) TrendDay { return TrendDay{historydb.Day{Day: d.Day}, d.Broken, d.Flaky} }),
-		func(d TrendDay) time.Time { return d.Day.Day }, func(a, b TrendDay) TrendDay { return TrendDay{a.Day, b.Broken, b.Flaky} }), cmp.Or(fault, err)
+		func(d TrendDay) time.Time { return d.Day.Day }, func(a, b TrendDay) TrendDay { return TrendDay{a.Day, b.Broken, b.Flaky} }), cmp.Or(failuresErr, err)
 }

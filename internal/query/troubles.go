@@ -54,16 +54,16 @@ type SomeTroubles struct {
 	Total int
 }
 
-// FirstTroubles has so many of the Troubles that are broken, and of the others.
-func (q *Reader) FirstTroubles(ctx context.Context, scope historydb.Scope, most int) (broken, others SomeTroubles, err error) {
+// FirstTroubles returns up to limit of the Troubles that are broken, and as many of the others.
+func (q *Reader) FirstTroubles(ctx context.Context, scope historydb.Scope, limit int) (broken, others SomeTroubles, err error) {
 	selection, groups, err := q.changeGroups(ctx, scope)
 	if err != nil {
 		return broken, others, err
 	}
 	broken.Total = sort.Search(len(groups), func(i int) bool { return groups[i].Turn > tally.StillBroken })
 	others.Total = len(groups) - broken.Total
-	shown := min(most, broken.Total)
-	troubles, err := q.describeTroubles(ctx, scope, selection, slices.Concat(groups[:shown], groups[broken.Total:][:min(most, others.Total)]))
+	shown := min(limit, broken.Total)
+	troubles, err := q.describeTroubles(ctx, scope, selection, slices.Concat(groups[:shown], groups[broken.Total:][:min(limit, others.Total)]))
 	if err == nil {
 		broken.First, others.First = troubles[:shown], troubles[shown:]
 	}
@@ -85,12 +85,12 @@ func (q *Reader) describeTroubles(ctx context.Context, scope historydb.Scope, se
 	for i, g := range groups {
 		clusters[i], testIDs[i] = g.ClusterID, g.TestID
 	}
-	titles, titlesFault := clusterdb.ClustersByID(ctx, q.Store, clusters)
+	titles, titlesErr := clusterdb.ClustersByID(ctx, q.Store, clusters)
 	describe, testsFault := q.testDescriber(ctx, scope.ProjectID, testIDs)
-	locate, reposFault := q.repoLocator(ctx, scope.ProjectID)
+	locate, reposErr := q.repoLocator(ctx, scope.ProjectID)
 	issues, issuesFault := issuedb.ClusterIssues(ctx, q.Store, scope.ProjectID, clusters)
 	finder, err := q.Owners(ctx, scope.ProjectID)
-	if err := cmp.Or(titlesFault, testsFault, reposFault, issuesFault, err); err != nil {
+	if err := cmp.Or(titlesErr, testsFault, reposErr, issuesFault, err); err != nil {
 		return nil, err
 	}
 	troubles, links := make([]Trouble, len(groups)), map[*ci.BuildLink]int64{}
@@ -109,7 +109,7 @@ func (q *Reader) describeTroubles(ctx context.Context, scope historydb.Scope, se
 
 var troubleKinds = [...]string{tally.Broke: Broke, tally.StillBroken: StillBroken, tally.Worsened: Worsened, tally.Recovered: Recovered}
 
-// findOldCauses gives a cluster to the tests that last failed before what is held in memory.
+// findOldCauses gives a cluster to the tests that last failed before the view begins.
 func (q *Reader) findOldCauses(ctx context.Context, changes []tally.Change, to time.Time) error {
 	var places []int
 	var tests []compact.TestRef

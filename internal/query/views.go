@@ -17,8 +17,8 @@ import (
 const (
 	// A view reaches this much further than was asked, so that it still serves a job that last ran yesterday.
 	viewMargin = 2 * compact.OneDay
-	// Besides each project's default view, so many are kept, for so long after their use and with so many rows together.
-	mostViews, viewLife, mostViewRows = 32, 10 * time.Minute, 2_000_000
+	// These bound the cached views, apart from each project's default one: their number, their idle time, and their rows in all.
+	maxViews, viewLife, maxViewRows = 32, 10 * time.Minute, 2_000_000
 )
 
 // view is the runs, failures and states of a stretch of time, in memory.
@@ -54,7 +54,7 @@ func (q *Reader) selection(ctx context.Context, scope historydb.Scope) (tally.Se
 		}
 		q.mutex.Lock()
 		if q.projects[scope.ProjectID] == nil || q.projects[scope.ProjectID].defaultView != v {
-			q.views.Put(v, time.Now(), max(loaded.Size(), mostViewRows/mostViews))
+			q.views.Put(v, time.Now(), max(loaded.Size(), maxViewRows/maxViews))
 		}
 		q.mutex.Unlock()
 		return loaded.Select(windowOf(scope)), nil
@@ -117,7 +117,7 @@ func (q *Reader) findView(scope historydb.Scope, fresh *view) *view {
 		}
 	}
 	if fresh != nil {
-		q.views.Put(fresh, time.Now(), mostViewRows/mostViews)
+		q.views.Put(fresh, time.Now(), maxViewRows/maxViews)
 	}
 	return fresh
 }

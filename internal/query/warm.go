@@ -28,15 +28,15 @@ func (q *Reader) warmIssues(ctx context.Context, project store.Project) error {
 	const worthWarming = 2000
 	repos, err := issuedb.RepoVersions(ctx, q.Store, project.ID)
 	for _, repo := range repos {
-		count, fault := issuedb.CountRepoIssues(ctx, q.Store, repo.ID)
+		count, repoErr := issuedb.CountRepoIssues(ctx, q.Store, repo.ID)
 		caches := q.repoCaches(project.ID, repo.ID)
 		if count >= worthWarming && !caches.texts.Loaded() {
-			_, fault = caches.texts.Stale(ctx, q.textLoader(project, repo.Name))
+			_, repoErr = caches.texts.Stale(ctx, q.textLoader(project, repo.Name))
 		}
-		if count >= worthWarming && !caches.labels.Loaded() && fault == nil {
-			_, fault = caches.labels.Stale(ctx, q.labelLoader(project.ID, repos, repo.ID))
+		if count >= worthWarming && !caches.labels.Loaded() && repoErr == nil {
+			_, repoErr = caches.labels.Stale(ctx, q.labelLoader(project.ID, repos, repo.ID))
 		}
-		err = cmp.Or(err, fault)
+		err = cmp.Or(err, repoErr)
 	}
 	return err
 }

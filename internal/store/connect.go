@@ -13,7 +13,7 @@ import (
 	"github.com/flakeline/flakeline/internal/verdict"
 )
 
-// ErrMalformedURL means that Open was given no address of a database.
+// ErrMalformedURL means that Connect was given no address of a database.
 var ErrMalformedURL = errors.New("the database URL is malformed: write it as postgres://USER:PASSWORD@HOST:PORT/DATABASE")
 
 const (
@@ -26,7 +26,7 @@ const (
 	oldestPostgres = 15
 )
 
-// Connect is Open that leaves the schema as it is, for a backup, a restore or a check.
+// Connect leaves the schema as it is, for a backup, a restore or a check. All else uses schema.Open.
 func Connect(ctx context.Context, url string) (*Store, error) {
 	config, err := pgxpool.ParseConfig(url)
 	if err != nil {

@@ -58,7 +58,7 @@ func Outage(err error) string {
 		return "the query took longer than the server allows; ask for a shorter window or one job, or try again"
 	case refused && refusal.Code == diskFull:
 		return "the database's disk is full"
-	// PgBouncer words all of its troubles as faults of the connection, whose class is 08.
+	// PgBouncer words all of its troubles as connection errors, whose class is 08.
 	case refused && (strings.HasPrefix(refusal.Code, "08") || strings.HasPrefix(refusal.Code, "57P") || strings.HasPrefix(refusal.Code, "53")),
 		errors.As(err, new(*pgconn.ConnectError)), errors.As(err, new(*net.OpError)),
 		errors.Is(err, io.ErrUnexpectedEOF), errors.Is(err, pgconn.ErrConnClosed), errors.Is(err, errPoolerFull):

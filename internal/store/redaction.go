@@ -11,7 +11,7 @@ import (
 	"github.com/flakeline/flakeline/internal/text/redact"
 )
 
-// Redacted is storable for text that is only read.
+// Redacted makes text fit to store, without its secrets. Names need Names instead, which keeps them distinct.
 func Redacted(text string) string { return redact.Text(Storable(text)) }
 
 // Names makes a project's names fit to store and to look up. Two that differ only in a secret stay two.
@@ -25,6 +25,7 @@ func (s *Store) NamesOf(projectID int32) Names {
 // StoredName is a name or an address as the project stores it: with a mark in the place of each secret.
 func (s *Store) StoredName(projectID int32, name string) string { return s.NamesOf(projectID).Of(name) }
 
+// Of returns a name as it is stored.
 func (n Names) Of(name string) string { return n.Key.Name(Storable(name)) }
 
 // List is nil for nil.
@@ -35,6 +36,7 @@ func (n Names) Forms(part string) []string {
 	return slices.Compact([]string{Storable(part), n.Of(part)})
 }
 
+// InJSON encodes a value, with the secrets in its strings replaced.
 func (n Names) InJSON(value any) (json.RawMessage, error) {
 	document, err := json.Marshal(value)
 	return json.RawMessage(redact.InJSON(string(document), n.Key.Name)), err
@@ -73,6 +75,7 @@ func (n Names) Shard(shard string) string {
 	return n.Of(own) + Storable(shard[len(own):])
 }
 
+// Stop redacts the names of a stopped suite. If that changes one, it keeps the key of the name as written.
 func (n Names) Stop(raw ci.Stop) ci.Stop {
 	stop := raw
 	stop.Suite, stop.LastSuite, stop.LastTest = n.Of(raw.Suite), n.Of(raw.LastSuite), n.Of(raw.LastTest)
@@ -82,6 +85,7 @@ func (n Names) Stop(raw ci.Stop) ci.Stop {
 	return stop
 }
 
+// Mapped is lists.Map that leaves nil as nil, which is stored as null.
 func Mapped[T any](all []T, change func(T) T) []T {
 	all = slices.Clone(all)
 	for i := range all {
@@ -97,11 +101,12 @@ func (n Names) StorableRun(run ci.Run) ci.Run {
 	return n.Run(run).ResolveRef()
 }
 
+// Condition is a rule's condition as it is stored, so that it matches redacted names and texts.
 func (n Names) Condition(c curation.Condition) curation.Condition {
 	return curation.Condition{Text: redact.Regexp(c.Text), Test: n.Key.Glob(c.Test), Job: n.Key.Glob(c.Job)}
 }
 
-// ConditionFor is condition, given failures that it matched before they were redacted. Those show the secrets that
+// ConditionFor is Condition, given failures that it matched before they were redacted. Those show the secrets that
 // it names without a key. These are replaced only if it then matches all of the failures again.
 func (n Names) ConditionFor(c curation.Condition, failures []curation.Failure) curation.Condition {
 	stored := Mapped(failures, func(f curation.Failure) curation.Failure {
@@ -126,9 +131,4 @@ func (n Names) ConditionFor(c curation.Condition, failures []curation.Failure) c
 		return c
 	}
 	return mended
-}
-
-// StoredCondition is a rule's condition as the project stores it, which matches redacted names and texts.
-func (s *Store) StoredCondition(projectID int32, c curation.Condition) curation.Condition {
-	return s.NamesOf(projectID).Condition(c)
 }

@@ -69,11 +69,11 @@ func TestADeletedRunLeavesNoText(t *testing.T) {
 			}
 			r.redraft()
 			clusters := r.clusterIDs()
-			wantEqual(t, storetest.Must(storetest.Query(r.st).ClustersHolding(t.Context(), r.project.ID, word, 9)), clusters)
+			wantEqual(t, storetest.Must(storetest.Query(r.st).ClustersContaining(t.Context(), r.project.ID, word, 9)), clusters)
 			wantEqual(t, len(storetest.Must(botdb.Drafts(t.Context(), r.st, r.project.ID))), 1)
 			r.deleteBuild(1)
 			wantEqual(t, storetest.Holding(t, r.st, strings.ToLower(word)+`\b`), nil)
-			wantEqual(t, storetest.Must(storetest.Query(r.st).ClustersHolding(t.Context(), r.project.ID, word, 9)), []int64{})
+			wantEqual(t, storetest.Must(storetest.Query(r.st).ClustersContaining(t.Context(), r.project.ID, word, 9)), []int64{})
 			wantEqual(t, r.failures(), slices.Repeat([]string{"a: " + texts[1]}, 5))
 			r.deliver(buildOf(7, "a: "+refused+"Juniper", "b"), buildOf(8, "a: "+texts[0], "b"))
 			wantEqual(t, r.clusterIDs(), clusters)
@@ -200,7 +200,7 @@ func (r results) wantClaimed(rule curation.Condition) {
 	storetest.Must(clusterdb.ApplyRules(r.t.Context(), r.st, r.project.ID))
 	stored := storetest.Must(clusterdb.Rules(r.t.Context(), r.st, r.project.ID))[0]
 	wantEqual(r.t, storetest.Must(clusterdb.Claims(r.t.Context(), r.st, r.project.ID, stored.ClusterID)), []clusterdb.Claim{{Rule: "r", ClusterID: stored.ClusterID, Failures: 1}})
-	wantEqual(r.t, stored.Condition, r.st.StoredCondition(r.project.ID, rule))
+	wantEqual(r.t, stored.Condition, r.st.NamesOf(r.project.ID).Condition(rule))
 	pattern := storetest.Must(clusterdb.GetCluster(r.t.Context(), r.st, r.project.ID, stored.ClusterID)).Pattern
 	wantEqual(r.t, pattern[strings.Index(pattern, " ")+1:], stored.Text+stored.Test+stored.Job)
 	wantEqual(r.t, storetest.Holding(r.t, r.st, "zq8"), nil)

@@ -33,6 +33,7 @@ func ReadSetting[T any](ctx context.Context, db Querier, projectID int32, name s
 	return value, err
 }
 
+// WriteSetting stores a project's setting as JSON.
 func WriteSetting(ctx context.Context, db Querier, projectID int32, name string, value any) error {
 	_, err := db.Exec(ctx, `
 		INSERT INTO project_settings (project_id, name, value) VALUES ($1, $2, coalesce($3::jsonb, 'null'))
@@ -53,25 +54,20 @@ func (s *Store) OwnersSetting(ctx context.Context, projectID int32) (book owners
 	return book, hash, err
 }
 
-// VoidRememberedIDs tells every writer, in any process, that jobs or tests were regrouped.
+// InvalidateCachedIDs tells every process that jobs or tests were regrouped, so the ids that it has cached are stale.
 // The rules on failures match their names, so those are applied again.
-func VoidRememberedIDs(ctx context.Context, tx pgx.Tx, projectID int32) error {
+func InvalidateCachedIDs(ctx context.Context, tx pgx.Tx, projectID int32) error {
 	_, err := tx.Exec(ctx, `UPDATE projects SET identity_version = identity_version + 1, rules_applied_through = 0 WHERE id = $1`, projectID)
 	return err
 }
 
-// RaiseIdentityVersion is VoidRememberedIDs for a deletion, which changes no name.
+// RaiseIdentityVersion is InvalidateCachedIDs for a deletion, which changes no name.
 func RaiseIdentityVersion(ctx context.Context, tx pgx.Tx, projectID int32) error {
 	_, err := tx.Exec(ctx, `UPDATE projects SET identity_version = identity_version + 1 WHERE id = $1`, projectID)
 	return err
 }
 
-// IdentityVersion rises whenever ids that a process remembers may have become void.
+// IdentityVersion rises whenever ids that a process has cached may have gone stale.
 func (s *Store) IdentityVersion(ctx context.Context, projectID int32) (int, error) {
-	return identityVersion(ctx, s, projectID)
-}
-
-func identityVersion(ctx context.Context, db Querier, projectID int32) (version int, err error) {
-	err = db.QueryRow(ctx, `SELECT identity_version FROM projects WHERE id = $1`, projectID).Scan(&version)
-	return version, err
+	return Value[int](ctx, s, `SELECT identity_version FROM projects WHERE id = $1`, projectID)
 }

@@ -11,6 +11,7 @@ import (
 
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgconn"
+	"github.com/jackc/pgx/v5/pgtype"
 	"github.com/jackc/pgx/v5/pgxpool"
 
 	"github.com/flakeline/flakeline/internal/util/lists"
@@ -26,7 +27,7 @@ type Store struct {
 	// turns has a channel for each project, on which this process's changes to its results take turns.
 	turns sync.Map
 	disk  diskWatch
-	// RedactionKey is nil unless the store was opened with Open.
+	// RedactionKey is nil unless the store was opened with schema.Open.
 	RedactionKey []byte
 	// Horizon is verdict.Horizon, except in tests.
 	Horizon int
@@ -73,6 +74,7 @@ func LookUpAll[T any](ctx context.Context, db Querier, sql string, args ...any) 
 	return all, err
 }
 
+// CopyRows adds rows to a table with COPY.
 func CopyRows(ctx context.Context, tx pgx.Tx, table string, columns []string, rows [][]any) error {
 	return InBulk(ctx, tx, len(rows), func() error {
 		_, err := tx.CopyFrom(ctx, pgx.Identifier{table}, columns, pgx.CopyFromRows(rows))
@@ -108,6 +110,20 @@ func One[T any](ctx context.Context, db Querier, sql string, args ...any) (T, er
 func Column[T any](ctx context.Context, db Querier, sql string, args ...any) ([]T, error) {
 	rows, _ := db.Query(ctx, sql, args...)
 	return pgx.CollectRows(rows, pgx.RowTo[T])
+}
+
+// Value returns the one value of a query that has one row and one column.
+func Value[T any](ctx context.Context, db Querier, sql string, args ...any) (value T, err error) {
+	err = db.QueryRow(ctx, sql, args...).Scan(&value)
+	return value, err
+}
+
+// Scan collects rows whose columns are not simply T's fields in order. Into lists where each column goes.
+func Scan[T any](rows pgx.Rows, into func(*T) []any) ([]T, error) {
+	return pgx.CollectRows(rows, func(row pgx.CollectableRow) (item T, err error) {
+		err = row.Scan(into(&item)...)
+		return item, err
+	})
 }
 
 // Storable replaces what Postgres refuses in text: NUL and invalid UTF-8.
@@ -154,6 +170,20 @@ func Map[K comparable, V any](ctx context.Context, db Querier, sql string, args 
 	return all, err
 }
 
+// UTC scans a timestamp into t, in UTC. Null becomes the zero time.
+func UTC(t *time.Time) pgtype.TimestamptzScanner { return (*utcTime)(t) }
+
+type utcTime time.Time
+
+func (t *utcTime) ScanTimestamptz(value pgtype.Timestamptz) error {
+	if value.InfinityModifier != pgtype.Finite {
+		return errors.New("cannot scan an infinite time")
+	}
+	*t = utcTime(value.Time.UTC())
+	return nil
+}
+
+// UTCOrZero is UTC for a time that was scanned into a pointer.
 func UTCOrZero(t *time.Time) time.Time {
 	if t == nil {
 		return time.Time{}

@@ -12,7 +12,7 @@ const (
 	// The list of stopped tests looks this far back by default.
 	stoppedWindow = 14 * 24 * time.Hour
 	// A broken test that is not on that list has left after this many green runs without it, or this long.
-	fewestGreensToLeave, shortestTimeToLeave = 8, 7 * 24 * time.Hour
+	minGreensToLeave, shortestTimeToLeave = 8, 7 * 24 * time.Hour
 	// Either must also be this many times its own longest gap, so that a nightly test stays broken by day.
 	gapsToLeave = 3
 	// Once it is missing from a whole default window, this many are enough.
@@ -54,12 +54,12 @@ func (j *judge) absences(test Test, results []seen) (lapses []lapse) {
 	var reds streak
 	if j.Context > 0 {
 		// It may have broken before the context.
-		reds.length = fewestRedsToBreak
+		reds.length = minRedsToBreak
 	}
 	// present are its places among the complete runs so far.
 	var present []int
 	endBefore := func(next int) {
-		if reds.length < fewestRedsToBreak {
+		if reds.length < minRedsToBreak {
 			return
 		}
 		if run := j.leftAt(test, reds, next, present); run != NoRun {
@@ -78,7 +78,7 @@ func (j *judge) absences(test Test, results []seen) (lapses []lapse) {
 		if result.outcome() == passed {
 			continue
 		}
-		if reds = reds.extended(j.Runs, result.run); reds.length < fewestRedsToBreak && len(j.blind) > 0 {
+		if reds = reds.extended(j.Runs, result.run); reds.length < minRedsToBreak && len(j.blind) > 0 {
 			lapses = append(lapses, lapse{run: result.run, of: ci.Broken})
 		}
 	}
@@ -99,8 +99,8 @@ func (j *judge) leftAt(test Test, reds streak, next int, present []int) int {
 		if finished++; run.speaksAgainstBreakage(test) && run.Periodic == last.Periodic {
 			greens++
 		}
-		if greens >= max(fewestGreensToLeave, gapsToLeave*reds.gap) ||
-			finished >= fewestMissed && run.Started.Sub(last.Started) >= longestRest {
+		if greens >= max(minGreensToLeave, gapsToLeave*reds.gap) ||
+			finished >= minMissed && run.Started.Sub(last.Started) >= longestRest {
 			return i
 		}
 		if at, isComplete := slices.BinarySearch(j.complete, i); isComplete {

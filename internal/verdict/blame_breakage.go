@@ -54,7 +54,7 @@ func (w *weighing) blameOf(s spell) ci.Blame {
 	switch last := s.hits[0]; {
 	case last.Outage && (last.Side != Mainline || last.Finding.InOutage()):
 		return ci.BlameInfrastructure
-	case w.recurs && (len(s.hits) < fewestRedsToBreak || last.passedAgain):
+	case w.recurs && (len(s.hits) < minRedsToBreak || last.passedAgain):
 		return w.flakeBlame()
 	}
 	return ci.BlameAlreadyBroken
@@ -80,10 +80,10 @@ func (w *weighing) dropFaults() (dropped []*hit) {
 	})
 	faults := those(w.lines.on(Mainline, OtherChange).spells(), func(s spell) bool {
 		if s.hits[0].Side == OtherChange {
-			return !w.recurs && !s.isGoingOn() && !s.hits[0].Outage && len(byChange(s.hits)) >= fewestRedsToBreak
+			return !w.recurs && !s.isGoingOn() && !s.hits[0].Outage && len(byChange(s.hits)) >= minRedsToBreak
 		}
 		flaked := slices.ContainsFunc(s.hits, func(h *hit) bool { return h.passedAgain })
-		return !flaked && (len(s.hits) >= fewestRedsToBreak || relanded || !w.recurs && (len(s.hits) > 1 || w.first != nil))
+		return !flaked && (len(s.hits) >= minRedsToBreak || relanded || !w.recurs && (len(s.hits) > 1 || w.first != nil))
 	})
 	isOfFault := func(h *hit) bool {
 		return slices.ContainsFunc(faults, func(s spell) bool { return s.covers(h.Trial) || !w.recurs && h.Link.Started.Before(s.began()) })

@@ -9,7 +9,7 @@ import (
 )
 
 // Enough to see a pattern, few enough to open them all.
-const mostEvidence = 3
+const maxEvidence = 3
 
 // accuse words an accusation on some hits. In the reason, %s is the first of them.
 func accuse(blame ci.Blame, hits []*hit, reason string) Accusation {
@@ -17,7 +17,7 @@ func accuse(blame ci.Blame, hits []*hit, reason string) Accusation {
 	where := "build " + first.Build + " of " + first.Job + ", on " + first.Started.UTC().Format(time.DateOnly)
 	accusation := Accusation{Blame: blame, Reason: strings.Replace(reason, "%s", where, 1)}
 	for _, h := range hits {
-		if len(accusation.Evidence) < mostEvidence && !slices.Contains(accusation.Evidence, h.Link) {
+		if len(accusation.Evidence) < maxEvidence && !slices.Contains(accusation.Evidence, h.Link) {
 			accusation.Evidence = append(accusation.Evidence, h.Link)
 		}
 	}

@@ -10,7 +10,7 @@ import (
 )
 
 // With fewer runs, a test that needs its retry every time may just be unlucky.
-const fewestRunsOfACollision = 10
+const minRunsOfACollision = 10
 
 // Standing is a test's state with its counts in a window.
 type Standing struct {
@@ -27,7 +27,7 @@ type Standing struct {
 func (s Standing) Rate() Rate { return RateOf(s.Failures-s.Excused, s.Runs-s.Excused) }
 
 // MayCollide reports whether it failed and passed in every run, as two tests with one name would.
-func (s Standing) MayCollide() bool { return s.Runs >= fewestRunsOfACollision && s.Flakes == s.Runs }
+func (s Standing) MayCollide() bool { return s.Runs >= minRunsOfACollision && s.Flakes == s.Runs }
 
 // Reason says in a sentence or two why the test is in its state.
 func (s Standing) Reason() string {

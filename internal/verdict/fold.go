@@ -8,9 +8,9 @@ import (
 
 const (
 	// In a smaller suite, one ordinary bug can fail most of the tests.
-	fewestOutageTests = 5
+	minOutageTests = 5
 	// Where passes are not listed the suite's size is unknown, so it takes this many with one cause.
-	fewestUnlistedOutageTests = 20
+	minUnlistedOutageTests = 20
 )
 
 // IsOutage reports whether most of a run's tests failed for good. It does not ask for one cluster
@@ -25,9 +25,9 @@ func IsOutage(run Run) bool {
 		}
 	}
 	if run.PassesUnlisted {
-		return largest >= fewestUnlistedOutageTests
+		return largest >= minUnlistedOutageTests
 	}
-	return len(failed) >= fewestOutageTests && 2*len(failed) > run.Size
+	return len(failed) >= minOutageTests && 2*len(failed) > run.Size
 }
 
 // The steps that kubetest and OpenShift's ci-operator report around a suite, outermost first.

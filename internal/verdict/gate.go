@@ -74,7 +74,7 @@ type Gate struct {
 func (g Gate) Failed() int { return g.Standing + g.Retried + g.Excused }
 
 // More signs of an early stop would bury the rest.
-const mostUnfinished = 5
+const maxUnfinished = 5
 
 // Decide gives a run's verdict. Everything that shows or acts on one gets it here.
 func Decide(run RunFacts, failures []GatedFailure) Gate {
@@ -97,7 +97,7 @@ func Decide(run RunFacts, failures []GatedFailure) Gate {
 		}
 	}
 	for _, sentence := range run.Unfinished {
-		add(len(g.Obstacles) < mostUnfinished, sentence)
+		add(len(g.Obstacles) < maxUnfinished, sentence)
 	}
 	add(run.Unreadable > 0, "Some of the run's files could not be read.")
 	add(run.Result == ci.Aborted, "The run was aborted.")
@@ -129,5 +129,5 @@ func (g Gate) Summary() string {
 	return "Every failure is excused, or passed on retry."
 }
 
-// MostCheckedFailures bounds one check. A run with more is not worth excusing.
-const MostCheckedFailures = 10_000
+// MaxCheckedFailures bounds one check. A run with more is not worth excusing.
+const MaxCheckedFailures = 10_000

@@ -50,7 +50,7 @@ func (h History) isTroubled(test int32) bool {
 // Test is what judging needs of a test.
 type Test struct {
 	Suite, Name string
-	// File is its source file, if a report has told. Origin tells it from its namesakes, if it has any.
+	// File is its source file, if a report has told. Origin tells it from other tests of the same name, if there are any.
 	File, Origin string
 	// JobLevel marks the stand-in of builds that failed outside their tests, and Setup a hook.
 	JobLevel, Setup bool
@@ -59,7 +59,7 @@ type Test struct {
 // IsStep reports whether it is a step of the CI job, which its runner reports as if it were a test.
 func (t Test) IsStep() bool { return !t.JobLevel && ci.IsStep(t.Suite, t.Name) }
 
-// Label is its name, with what tells it from its namesakes.
+// Label is its name, with what tells it from other tests of that name.
 func (t Test) Label() string {
 	if t.Origin == "" {
 		return t.Name

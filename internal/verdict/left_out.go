@@ -1,7 +1,7 @@
 package verdict
 
 // A failed run that stopped early does not say what it left out. So many runs before it are asked instead.
-const mostRunsToRecall = 30
+const maxRunsToRecall = 30
 
 // UnprovenPasses returns the runs that imply a pass of a test, but may have skipped or deselected it instead:
 // since it failed, each has left out more tests of its suite than were left out then. Skips that were always
@@ -34,7 +34,7 @@ func UnprovenPasses(test Test, failed []int, runs int, at func(place int) (_ Cov
 }
 
 func usuallyLeftOut(test Test, failure int, at func(int) (Coverage, bool)) int {
-	for i := failure; i >= max(0, failure-mostRunsToRecall); i-- {
+	for i := failure; i >= max(0, failure-maxRunsToRecall); i-- {
 		if run, _ := at(i); run.Shown.Cover(test.Suite) {
 			return run.Shown.LeftOut(test.Suite)
 		}

@@ -7,7 +7,7 @@ import (
 )
 
 // So many runs after a failure are compared with it, which bounds the work.
-const mostComparedRuns = 30
+const maxComparedRuns = 30
 
 // unreported is what the runs that lack a case say of it, while it has never been seen to pass or be skipped.
 type unreported struct {
@@ -75,12 +75,12 @@ func (j *judge) unreported(id int32) (u unreported) {
 			if run.Result == ci.Success || run.Size >= s.mended {
 				u.passes = append(u.passes, i)
 			}
-		case s.length > 0 && s.compared < mostComparedRuns && s.hinted < fewestMissed:
+		case s.length > 0 && s.compared < maxComparedRuns && s.hinted < minMissed:
 			s.compared++
 			u.note(&s, j.signOf(id, s, i), i, run.Size)
 		}
 	}
-	u.onlyFails = len(u.passes) > 0 || s.hinted == fewestMissed
+	u.onlyFails = len(u.passes) > 0 || s.hinted == minMissed
 	return u
 }
 
@@ -88,16 +88,16 @@ func (u *unreported) note(s *stay, said sign, run, size int) {
 	switch {
 	case said == proof:
 		u.passes, s.mended = append(u.passes, run), size
-	case s.length < fewestRedsToBreak:
+	case s.length < minRedsToBreak:
 		// It may well run only now and then.
 	case said == hint && !s.again:
-		if s.hinted++; s.hinted < fewestMissed {
+		if s.hinted++; s.hinted < minMissed {
 			u.lapses = append(u.lapses, lapse{run: run, of: ci.Broken})
 		} else {
 			u.lapses = append(u.lapses, lapse{run: run, mended: true})
 		}
 	case said != noSign:
-		if s.gone++; s.gone == fewestMissed {
+		if s.gone++; s.gone == minMissed {
 			u.lapses = append(u.lapses, lapse{run: run, of: ci.Broken})
 		}
 	}

@@ -22,7 +22,7 @@ const (
 	// Stories that differ only by rounding are equal, and the earlier start wins. Else an onset would flip from run to run.
 	sameCost = 1e-9
 	// Bounds the work for each result when many starts explain the history about equally well.
-	mostStarts = 48
+	maxStarts = 48
 )
 
 // regime is how a test behaves over a stretch of runs.
@@ -117,7 +117,7 @@ func (p *partition) add(result outcome) (regime, int) {
 			worst = i
 		}
 	}
-	if len(p.starts) > mostStarts {
+	if len(p.starts) > maxStarts {
 		p.starts = slices.Delete(p.starts, worst, worst+1)
 	}
 	if highest > p.cost+hopeless {

@@ -9,16 +9,16 @@ import (
 
 const (
 	// Two reds are too often a brief fault of the infrastructure to call a test broken.
-	fewestRedsToBreak = 3
+	minRedsToBreak = 3
 	// A failure and a pass of the same code prove a flake. This is for how many results that holds
 	// with no other evidence, and the fewest passes that can cure one.
 	provenFlakeMemory = 20
 	// A streak at least this unlikely under a flake's own rate is no part of that flake.
 	beyondChance = 0.005
 	// Real flakes come in bursts, so shorter streaks of reds are likelier than their rate suggests.
-	fewestRedsBeyondAFlake = 6
+	minRedsBeyondAFlake = 6
 	// It takes this many failures to know what a flake's text looks like.
-	fewestFailuresToKnowAFlake = 4
+	minFailuresToKnowAFlake = 4
 )
 
 // changesOf replays a test's evidence and returns each change of its state, starting from passing.
@@ -97,11 +97,11 @@ func (r *replay) stateAt(now int) (ci.State, int) {
 	present, began := r.partition.add(r.evidence[now].outcome)
 	episodes := r.episodes[sort.SearchInts(r.episodes, began):]
 	switch {
-	case present == failing && r.reds >= fewestRedsToBreak:
+	case present == failing && r.reds >= minRedsToBreak:
 		return ci.Broken, r.pastKnownFlakes(began, now)
-	case r.reds >= fewestRedsBeyondAFlake && r.redsAreBeyondChance(began, now):
+	case r.reds >= minRedsBeyondAFlake && r.redsAreBeyondChance(began, now):
 		return ci.Broken, r.pastKnownFlakes(now-r.reds+1, now)
-	case r.sameReds > fewestRedsToBreak && r.causeIsNew(now):
+	case r.sameReds > minRedsToBreak && r.causeIsNew(now):
 		return ci.Broken, now - r.sameReds + 1
 	case present == intermittent && len(episodes) >= 2 && !r.isCured(episodes[0], now):
 		return ci.Flaky, episodes[0]
@@ -150,14 +150,14 @@ func (r *replay) redsAreBeyondChance(began, now int) bool {
 func (r *replay) causeIsNew(now int) bool {
 	first := now - r.sameReds + 1
 	earlier, earlierCauses := r.bad[first], len(r.firstOfCause)-1
-	return r.firstOfCause[r.evidence[now].cause] == first && earlier >= fewestFailuresToKnowAFlake*earlierCauses && earlier > 0
+	return r.firstOfCause[r.evidence[now].cause] == first && earlier >= minFailuresToKnowAFlake*earlierCauses && earlier > 0
 }
 
 // pastKnownFlakes moves the start of a breakage past an old flake that happened to strike just before it.
 func (r *replay) pastKnownFlakes(began, now int) int {
-	for first := began; first <= now-fewestRedsToBreak+1 && r.evidence[first].outcome == failed; first++ {
+	for first := began; first <= now-minRedsToBreak+1 && r.evidence[first].outcome == failed; first++ {
 		if r.firstOfCause[r.evidence[first].cause] >= began {
-			if r.evidence[first+1].cause == r.evidence[first].cause && first-began < fewestRedsBeyondAFlake {
+			if r.evidence[first+1].cause == r.evidence[first].cause && first-began < minRedsBeyondAFlake {
 				return first
 			}
 			break

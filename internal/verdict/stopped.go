@@ -2,7 +2,7 @@ package verdict
 
 const (
 	// It takes this many runs to know that a test belongs to a job, and this many to miss it.
-	fewestRunsToBelong, fewestMissed = 8, 3
+	minRunsToBelong, minMissed = 8, 3
 	// A job has thousands of tests, each of which gets this chance of a false alarm.
 	absentByChance = 1e-6
 )
@@ -17,7 +17,7 @@ type Presence struct {
 // random must be absent for longer. A failed run may have been cut short, so a green one must lack it.
 func (p Presence) Stopped(runs, lastGreen int) bool {
 	missed, span := runs-1-p.Last, p.Last-p.First+1
-	if p.Runs < fewestRunsToBelong || missed < fewestMissed || lastGreen <= p.Last {
+	if p.Runs < minRunsToBelong || missed < minMissed || lastGreen <= p.Last {
 		return false
 	}
 	if p.Runs == p.Last+1 {

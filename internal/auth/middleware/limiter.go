@@ -12,7 +12,7 @@ const (
 	// A client that has rested may send this many seconds' worth at once.
 	burstSeconds = 10
 	// This many take about 10 MB.
-	mostClients = 50_000
+	maxClients = 50_000
 )
 
 // limiter keeps an allowance for each client.
@@ -33,7 +33,7 @@ func (l *limiter) allow(client string) bool {
 	l.mutex.Lock()
 	defer l.mutex.Unlock()
 	if l.clients[client] == nil {
-		if len(l.clients) >= mostClients {
+		if len(l.clients) >= maxClients {
 			l.forgetRested()
 		}
 		l.clients[client] = rate.NewLimiter(rate.Limit(l.perSecond), int(math.Ceil(burstSeconds*l.perSecond)))
@@ -43,7 +43,7 @@ func (l *limiter) allow(client string) bool {
 
 func (l *limiter) forgetRested() {
 	maps.DeleteFunc(l.clients, func(_ string, allowance *rate.Limiter) bool { return allowance.Tokens() >= float64(allowance.Burst()) })
-	if len(l.clients) > mostClients/2 {
+	if len(l.clients) > maxClients/2 {
 		clear(l.clients)
 	}
 }

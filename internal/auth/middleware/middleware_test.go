@@ -52,7 +52,7 @@ func TestAClientGetsABurstAndThenItsRate(t *testing.T) {
 func TestTheLimiterForgetsRestedClientsFirst(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		l := newLimiter(0.1)
-		for n := range mostClients - 1 {
+		for n := range maxClients - 1 {
 			l.allow(fmt.Sprint(n))
 		}
 		time.Sleep(time.Minute)

@@ -9,9 +9,9 @@ import (
 
 // LRU keeps values up to a total weight, and drops those that were used longest ago. The newest always stays.
 type LRU[K comparable, V any] struct {
-	mutex       sync.Mutex
-	entries     *simplelru.LRU[K, weighted[V]]
-	total, most int
+	mutex            sync.Mutex
+	entries          *simplelru.LRU[K, weighted[V]]
+	total, maxWeight int
 }
 
 type weighted[V any] struct {
@@ -21,7 +21,7 @@ type weighted[V any] struct {
 
 // NewLRU returns an empty cache.
 func NewLRU[K comparable, V any](mostWeight int) *LRU[K, V] {
-	c := &LRU[K, V]{most: mostWeight}
+	c := &LRU[K, V]{maxWeight: mostWeight}
 	c.entries, _ = simplelru.NewLRU(math.MaxInt, func(_ K, gone weighted[V]) { c.total -= gone.weight }) // Only a size below 1 fails.
 	return c
 }
@@ -40,7 +40,7 @@ func (c *LRU[K, V]) Put(key K, value V, weight int) {
 	defer c.mutex.Unlock()
 	c.entries.Remove(key)
 	c.entries.Add(key, weighted[V]{value, weight})
-	for c.total += weight; c.total > c.most && c.entries.Len() > 1; {
+	for c.total += weight; c.total > c.maxWeight && c.entries.Len() > 1; {
 		c.entries.RemoveOldest()
 	}
 }

@@ -6,7 +6,7 @@ import (
 )
 
 // A few kinds of answer, for the week and the fortnight.
-const mostMemos = 16
+const maxMemos = 16
 
 // memos keeps what was lately worked out from some runs of a history.
 type memos struct {
@@ -39,7 +39,7 @@ func Keep[T any](p *Part, value T) {
 	m := &p.memos
 	m.mutex.Lock()
 	defer m.mutex.Unlock()
-	m.kept = append(slices.Delete(m.kept, 0, max(0, len(m.kept)+1-mostMemos)), memo{p.FirstRun, p.EndRun, p.retired, value})
+	m.kept = append(slices.Delete(m.kept, 0, max(0, len(m.kept)+1-maxMemos)), memo{p.FirstRun, p.EndRun, p.retired, value})
 }
 
 // Remember recalls an answer, or else calls work and keeps what it gives.

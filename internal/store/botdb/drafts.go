@@ -69,9 +69,13 @@ func scanDraft(row pgx.CollectableRow) (d bot.Draft, err error) {
 // ReplaceDrafts stores a plan's drafts. It logs those that are new, or are held for a new reason.
 // Most plans repeat the last one, so a draft that is unchanged is not written again.
 func ReplaceDrafts(ctx context.Context, s *store.Store, projectID int32, drafts []bot.Draft, now time.Time) error {
-	logged, err := draftIdentities(ctx, s, projectID)
+	stored, err := store.All[draftIdentity](ctx, s, `SELECT action, held, coalesce(cluster_id, 0), issue_number FROM drafts WHERE project_id = $1`, projectID)
 	if err != nil {
 		return err
+	}
+	logged := map[draftIdentity]bool{}
+	for _, d := range stored {
+		logged[d] = true
 	}
 	var statements pgx.Batch
 	for i, d := range drafts {
@@ -98,17 +102,6 @@ type draftIdentity struct {
 	Held      string
 	ClusterID int64
 	Issue     int
-}
-
-func draftIdentities(ctx context.Context, s *store.Store, projectID int32) (map[draftIdentity]bool, error) {
-	rows, _ := s.Query(ctx, `SELECT action, held, coalesce(cluster_id, 0), issue_number FROM drafts WHERE project_id = $1`, projectID)
-	stored := map[draftIdentity]bool{}
-	var d draftIdentity
-	_, err := pgx.ForEachRow(rows, []any{&d.Action, &d.Held, &d.ClusterID, &d.Issue}, func() error {
-		stored[d] = true
-		return nil
-	})
-	return stored, err
 }
 
 func queueDraftLog(statements *pgx.Batch, projectID int32, d bot.Draft, now time.Time) {

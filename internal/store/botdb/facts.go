@@ -5,23 +5,18 @@ import (
 	"slices"
 	"time"
 
-	"github.com/jackc/pgx/v5"
-
 	"github.com/flakeline/flakeline/internal/bot"
 	"github.com/flakeline/flakeline/internal/ci"
 	"github.com/flakeline/flakeline/internal/store"
 	"github.com/flakeline/flakeline/internal/store/issuedb"
 	"github.com/flakeline/flakeline/internal/triage"
+	"github.com/flakeline/flakeline/internal/util/lists"
 )
 
 // repoIssues lists by number those of the issues i of the repository $1 that meet a condition.
 func repoIssues(ctx context.Context, s *store.Store, condition string, args ...any) ([]ci.Issue, error) {
-	rows, _ := s.Query(ctx, `
-		SELECT `+issuedb.IssueColumns+` FROM issues i JOIN repos r ON r.id = i.repo_id WHERE i.repo_id = $1 AND `+condition+` ORDER BY i.number`, args...)
-	return pgx.CollectRows(rows, func(row pgx.CollectableRow) (ci.Issue, error) {
-		issue, err := issuedb.ScanIssue(row)
-		return issue.Issue, err
-	})
+	issues, err := issuedb.SelectIssues(ctx, s, ` FROM issues i JOIN repos r ON r.id = i.repo_id WHERE i.repo_id = $1 AND `+condition+` ORDER BY i.number`, args...)
+	return lists.Map(issues, func(i issuedb.Issue) ci.Issue { return i.Issue }), err
 }
 
 // MarkedIssues returns a repository's issues that may carry the bot's marker, that it filed, labelled or
@@ -43,9 +38,8 @@ func MarkedComments(ctx context.Context, s *store.Store, repoID int32) ([]ci.Com
 		  AND (NOT EXISTS (SELECT FROM issues i WHERE i.repo_id = $1 AND i.number = c.number AND i.pull_request AND i.state = 'closed')
 		       OR number IN (SELECT issue_number FROM bot_log WHERE repo_id = $1 AND outcome = 'sending'))
 		ORDER BY created, github_id`, repoID)
-	return pgx.CollectRows(rows, func(row pgx.CollectableRow) (c ci.Comment, err error) {
-		err = row.Scan(&c.ID, &c.Number, &c.Author.ID, &c.Author.Login, &c.Body, &c.Created)
-		return c, err
+	return store.Scan(rows, func(c *ci.Comment) []any {
+		return []any{&c.ID, &c.Number, &c.Author.ID, &c.Author.Login, &c.Body, &c.Created}
 	})
 }
 
@@ -118,20 +112,18 @@ func IdleIssues(ctx context.Context, s *store.Store, projectID int32, repo issue
 	args["repo_id"] = repo.ID
 	rows, _ := s.Query(ctx, `SELECT i.number, i.title, i.state, coalesce(i.state_reason, ''), i.labels, f.active `+issuedb.InQueue+`
 		AND i.repo_id = @repo_id AND i.state = 'open' AND f.active IS NOT NULL ORDER BY f.active, i.number`, args)
-	return pgx.CollectRows(rows, func(row pgx.CollectableRow) (i bot.Idle, err error) {
-		err = row.Scan(&i.Issue.Number, &i.Issue.Title, &i.Issue.State, &i.Issue.StateReason, &i.Issue.Labels, &i.Since)
-		return i, err
+	return store.Scan(rows, func(i *bot.Idle) []any {
+		return []any{&i.Issue.Number, &i.Issue.Title, &i.Issue.State, &i.Issue.StateReason, &i.Issue.Labels, &i.Since}
 	})
 }
 
 // SureDuplicate is the number of an open issue that a later one surely repeats, or 0. Like wording is not
 // enough, as sibling tasks have it too: both must also have the same title, or be about the same failures.
-func SureDuplicate(ctx context.Context, s *store.Store, repoID int32, number int) (earlier int, err error) {
-	err = s.QueryRow(ctx, `
+func SureDuplicate(ctx context.Context, s *store.Store, repoID int32, number int) (int, error) {
+	return store.Value[int](ctx, s, `
 		SELECT coalesce(max(e.number), 0)
 		FROM issues i JOIN issue_duplicates d ON d.issue_id = i.id JOIN issues e ON e.id = d.earlier_id
 		WHERE i.repo_id = $1 AND i.number = $2 AND e.state = 'open' AND i.body !~ ('#' || e.number || '\y')
 		  AND (lower(trim(i.title)) = lower(trim(e.title))
-		       OR d.clusters <> '{}' AND d.clusters = ARRAY(SELECT cluster_id FROM issue_links WHERE issue_id = e.id AND covers ORDER BY 1))`, repoID, number).Scan(&earlier)
-	return earlier, err
+		       OR d.clusters <> '{}' AND d.clusters = ARRAY(SELECT cluster_id FROM issue_links WHERE issue_id = e.id AND covers ORDER BY 1))`, repoID, number)
 }

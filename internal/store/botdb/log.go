@@ -30,11 +30,9 @@ const entryColumns = `
 	coalesce(l.issue_number, 0), coalesce(l.author_id, 0), coalesce(l.author, '')`
 
 // scanEntry reads entryColumns, and any that follow into more.
-func scanEntry(row pgx.CollectableRow, more ...any) (bot.Entry, error) {
-	var e bot.Entry
-	err := row.Scan(append([]any{&e.At, &e.Action, &e.Outcome, &e.Key, &e.Topic, &e.Signatures, &e.Title, &e.Reason, &e.Detail,
+func scanEntry(row pgx.CollectableRow, more ...any) (e bot.Entry, err error) {
+	err = row.Scan(append([]any{store.UTC(&e.At), &e.Action, &e.Outcome, &e.Key, &e.Topic, &e.Signatures, &e.Title, &e.Reason, &e.Detail,
 		&e.Issue, &e.Author.ID, &e.Author.Login}, more...)...)
-	e.At = e.At.UTC()
 	return e, err
 }
 
@@ -46,8 +44,7 @@ func Log(ctx context.Context, s *store.Store, projectID int32, before int64, lim
 		FROM bot_log l LEFT JOIN repos r ON r.id = l.repo_id LEFT JOIN issues i ON i.repo_id = l.repo_id AND i.number = l.issue_number
 		WHERE l.project_id = $1 AND ($3::bigint = 0 OR l.id < $3) ORDER BY l.id DESC LIMIT $2`, projectID, store.OrNull(limit), before)
 	return pgx.CollectRows(rows, func(row pgx.CollectableRow) (e Entry, err error) {
-		entry, err := scanEntry(row, &e.ID, &e.Repo, &e.IssueURL, &e.ClusterID)
-		e.Entry = entry
+		e.Entry, err = scanEntry(row, &e.ID, &e.Repo, &e.IssueURL, &e.ClusterID)
 		return e, err
 	})
 }

@@ -13,7 +13,7 @@ import (
 	"github.com/flakeline/flakeline/internal/store/statedb"
 )
 
-// Failures are scanned with their texts and examples, which can each be 64 kB.
+// ScanBatch is how many failures are read at once. Their texts and examples can each be 64 kB.
 const ScanBatch = 500
 
 // ScannedFailure is a failure as a pass over many of them sees it.
@@ -70,7 +70,7 @@ func Claimer(rules []Rule) func(curation.Failure) Rule {
 // matches each. It reports whether there may be more.
 func ApplyRules(ctx context.Context, s *store.Store, projectID int32) (more bool, err error) {
 	err = s.ChangeResults(ctx, projectID, func(tx pgx.Tx) error {
-		rules, err := rulesOf(ctx, tx, projectID)
+		rules, err := Rules(ctx, tx, projectID)
 		if err != nil || len(rules) == 0 {
 			return err
 		}
@@ -105,12 +105,11 @@ func ApplyRules(ctx context.Context, s *store.Store, projectID int32) (more bool
 }
 
 // RulesPending reports whether some failure has yet to be seen by the rules.
-func RulesPending(ctx context.Context, s *store.Store, projectID int32) (pending bool, err error) {
-	err = s.QueryRow(ctx, `
+func RulesPending(ctx context.Context, s *store.Store, projectID int32) (bool, error) {
+	return store.Value[bool](ctx, s, `
 		SELECT EXISTS (SELECT FROM rules WHERE project_id = p.id)
 		   AND EXISTS (SELECT FROM attempts WHERE project_id = p.id AND status = 2 AND id > p.rules_applied_through)
-		FROM projects p WHERE id = $1`, projectID).Scan(&pending)
-	return pending, err
+		FROM projects p WHERE id = $1`, projectID)
 }
 
 // Claim is how many failures of a cluster's signatures, or for the cluster, a rule holds.

@@ -45,8 +45,7 @@ func EraseTexts(ctx context.Context, tx pgx.Tx, projectID int32, signatures []in
 			return err
 		}
 	}
-	slices.Sort(signatures)
-	signatures = slices.Compact(signatures)
+	signatures = lists.SortedSet(signatures)
 	if err := retireUnused(ctx, tx, projectID, signatures); err != nil {
 		return err
 	}

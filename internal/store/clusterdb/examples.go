@@ -20,8 +20,10 @@ type StoredExample struct {
 	Test, Text string
 }
 
+// SelectExamples reads StoredExample rows from the signatures s.
 const SelectExamples = `SELECT id, project_id, test, example FROM signatures s`
 
+// ExampleChange replaces a signature's example with a new Test and Text.
 type ExampleChange struct {
 	Old        StoredExample
 	Test, Text string

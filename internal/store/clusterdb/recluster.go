@@ -16,10 +16,9 @@ import (
 )
 
 // NeedsReclustering reports whether an earlier algorithm made some of the project's signatures.
-func NeedsReclustering(ctx context.Context, s *store.Store, projectID int32) (needed bool, err error) {
-	err = s.QueryRow(ctx, `SELECT EXISTS (SELECT FROM signatures WHERE project_id = $1 AND version < $2 AND NOT retired)`,
-		projectID, cluster.Version).Scan(&needed)
-	return needed, err
+func NeedsReclustering(ctx context.Context, s *store.Store, projectID int32) (bool, error) {
+	return store.Value[bool](ctx, s, `SELECT EXISTS (SELECT FROM signatures WHERE project_id = $1 AND version < $2 AND NOT retired)`,
+		projectID, cluster.Version)
 }
 
 // Resign gives the next batch of failures after an id their signatures by the present algorithm, and
@@ -32,9 +31,9 @@ func Resign(ctx context.Context, s *store.Store, projectID int32, after int64) (
 		if err != nil || len(stale) == 0 {
 			return err
 		}
-		entries, failures := make([]layout.Entry, len(stale)), make([]FailureToSign, len(stale))
+		entries, failures := make([]layout.Entry, len(stale)), make([]failureToSign, len(stale))
 		for i, f := range stale {
-			failures[i] = FailureToSign{test: ci.TestFamily(f.Suite, f.Test), text: f.Text, started: f.Started, into: &entries[i]}
+			failures[i] = failureToSign{test: ci.TestFamily(f.Suite, f.Test), text: f.Text, started: f.Started, into: &entries[i]}
 		}
 		signatures := NewSignatureIDs(projectID, s.NamesOf(projectID))
 		if err := signatures.signFailures(ctx, tx, failures); err != nil {
@@ -125,16 +124,9 @@ func recordOrder(ctx context.Context, tx pgx.Tx, projectID int32, regrouped []Re
 	if err != nil {
 		return nil, err
 	}
-	rows, _ := tx.Query(ctx, `
+	return store.Map[int64, int64](ctx, tx, `
 		SELECT s.id, l.id FROM signatures s JOIN signatures l ON (l.project_id, l.hash, l.version) = (s.project_id, s.leader, s.version)
 		WHERE s.project_id = $1 AND s.version = $2`, projectID, cluster.Version)
-	leaders := map[int64]int64{}
-	var id, leader int64
-	_, err = pgx.ForEachRow(rows, []any{&id, &leader}, func() error {
-		leaders[id] = leader
-		return nil
-	})
-	return leaders, err
 }
 
 // rehouse moves the regrouped signatures to their homes. It returns the clusters that it founded,
@@ -191,6 +183,6 @@ func Regroup(ctx context.Context, s *store.Store, projectID int32, regrouped []R
 		if err := finishReclustering(ctx, tx, projectID, regrouped); err != nil {
 			return err
 		}
-		return store.VoidRememberedIDs(ctx, tx, projectID)
+		return store.InvalidateCachedIDs(ctx, tx, projectID)
 	})
 }

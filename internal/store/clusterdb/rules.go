@@ -28,11 +28,7 @@ type Rule struct {
 }
 
 // Rules lists the project's rules in the order in which they are tried.
-func Rules(ctx context.Context, s *store.Store, projectID int32) ([]Rule, error) {
-	return rulesOf(ctx, s, projectID)
-}
-
-func rulesOf(ctx context.Context, db store.Querier, projectID int32) ([]Rule, error) {
+func Rules(ctx context.Context, db store.Querier, projectID int32) ([]Rule, error) {
 	return store.All[Rule](ctx, db, `
 		SELECT id, name, text, test, job, named_cluster, title, CASE WHEN issue_number > 0 THEN issue_repo || '#' || issue_number ELSE '' END,
 		       infrastructure, coalesce(config_place, 0), cluster_id
@@ -42,7 +38,7 @@ func rulesOf(ctx context.Context, db store.Querier, projectID int32) ([]Rule, er
 // changeRules runs change on the project's rules.
 func changeRules(ctx context.Context, s *store.Store, projectID int32, change func(ruleChange) error) error {
 	return s.ChangeResults(ctx, projectID, func(tx pgx.Tx) error {
-		rules, err := rulesOf(ctx, tx, projectID)
+		rules, err := Rules(ctx, tx, projectID)
 		if err != nil {
 			return err
 		}
@@ -156,6 +152,7 @@ func (c ruleChange) clusterFor(ctx context.Context, rule curation.Rule, old Rule
 	return old.ClusterID, err
 }
 
+// DescribeCondition is the pattern that a rule's own cluster shows.
 func DescribeCondition(condition curation.Condition) string {
 	var lines []string
 	for _, part := range [][2]string{{"text", condition.Text}, {"test", condition.Test}, {"job", condition.Job}} {

@@ -16,7 +16,7 @@ import (
 )
 
 // Enough for the examples of every failure that recurs in a large project's fortnight.
-const mostRememberedExampleBytes = 32 << 20
+const maxCachedExampleBytes = 32 << 20
 
 // SignatureIDs finds or stores the signatures of failures, and packs their texts.
 type SignatureIDs struct {
@@ -33,39 +33,40 @@ type storedSignature struct {
 	example string
 }
 
-// FailureToSign is a failed attempt on its way to its signature.
-type FailureToSign struct {
+// failureToSign is a failed attempt on its way to its signature.
+type failureToSign struct {
 	test, text string
 	started    time.Time
 	hash       cluster.Hash
 	into       *layout.Entry
 }
 
+// NewSignatureIDs returns an empty cache for a project.
 func NewSignatureIDs(projectID int32, names store.Names) SignatureIDs {
 	return SignatureIDs{projectID: projectID, names: names, byHash: map[cluster.Hash]storedSignature{}, testKeys: map[xxh3.Uint128]string{}}
 }
 
 // Sign fills in the signature and text of each entry whose attempt failed.
 func (c *SignatureIDs) Sign(ctx context.Context, db store.Querier, attempts []ci.Attempt, entries []layout.Entry, started time.Time) error {
-	var failures []FailureToSign
+	var failures []failureToSign
 	for i := range attempts {
 		if a := &attempts[i]; a.Status == ci.Failed {
 			spelling := SpellingHash(a)
 			if c.testKeys[spelling] == "" {
 				c.testKeys[spelling] = store.Storable(ci.TestFamily(c.names.Of(a.Suite), c.names.Of(a.Test)))
 			}
-			failures = append(failures, FailureToSign{test: c.testKeys[spelling], text: store.Redacted(a.Text), started: started, into: &entries[i]})
+			failures = append(failures, failureToSign{test: c.testKeys[spelling], text: store.Redacted(a.Text), started: started, into: &entries[i]})
 		}
 	}
 	return c.signFailures(ctx, db, failures)
 }
 
-func (c *SignatureIDs) signFailures(ctx context.Context, db store.Querier, failures []FailureToSign) error {
-	if c.exampleBytes > mostRememberedExampleBytes {
+func (c *SignatureIDs) signFailures(ctx context.Context, db store.Querier, failures []failureToSign) error {
+	if c.exampleBytes > maxCachedExampleBytes {
 		clear(c.byHash)
 		c.exampleBytes = 0
 	}
-	var unknown []FailureToSign
+	var unknown []failureToSign
 	for i := range failures {
 		f := &failures[i]
 		f.hash = cluster.HashOf(f.test, f.text)
@@ -109,6 +110,7 @@ func pack(texts []PendingText, done chan<- struct{}) {
 	}
 }
 
+// BytesValue waits for the packed text. The driver calls it.
 func (p *PendingText) BytesValue() ([]byte, error) {
 	if p.done != nil {
 		<-p.done
@@ -117,7 +119,7 @@ func (p *PendingText) BytesValue() ([]byte, error) {
 }
 
 // learn looks up signatures, and stores the new ones with these failures as their examples.
-func (c *SignatureIDs) learn(ctx context.Context, db store.Querier, failures []FailureToSign) error {
+func (c *SignatureIDs) learn(ctx context.Context, db store.Querier, failures []failureToSign) error {
 	if len(failures) == 0 {
 		return nil
 	}
@@ -144,6 +146,7 @@ func (c *SignatureIDs) learn(ctx context.Context, db store.Querier, failures []F
 	return err
 }
 
+// SpellingHash hashes an attempt's suite and name, as they are written.
 func SpellingHash(a *ci.Attempt) xxh3.Uint128 {
 	return xxh3.HashString128Seed(a.Test, xxh3.HashString(a.Suite))
 }

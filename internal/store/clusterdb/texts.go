@@ -23,7 +23,7 @@ type ExamplesVersion struct {
 	LastSignature int64
 }
 
-// VersionOfExamples returns a project's.
+// VersionOfExamples returns a project's present ExamplesVersion.
 func VersionOfExamples(ctx context.Context, s *store.Store, projectID int32) (ExamplesVersion, error) {
 	return store.One[ExamplesVersion](ctx, s, `SELECT identity_version, (SELECT coalesce(max(id), 0) FROM signatures) FROM projects WHERE id = $1`, projectID)
 }
@@ -86,8 +86,7 @@ func Patterns(ctx context.Context, s *store.Store, projectID int32) ([]triage.Cl
 }
 
 // PatternsVersion changes whenever Patterns does.
-func PatternsVersion(ctx context.Context, s *store.Store, projectID int32) (version string, err error) {
-	err = s.QueryRow(ctx, `
-		SELECT (count(*), sum(id), sum(hashtext(pattern)))::text FROM clusters WHERE project_id = $1 AND successor_id IS NULL`, projectID).Scan(&version)
-	return version, err
+func PatternsVersion(ctx context.Context, s *store.Store, projectID int32) (string, error) {
+	return store.Value[string](ctx, s, `
+		SELECT (count(*), sum(id), sum(hashtext(pattern)))::text FROM clusters WHERE project_id = $1 AND successor_id IS NULL`, projectID)
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/flakeline/flakeline/internal/store"
 	"github.com/flakeline/flakeline/internal/store/packed"
 	"github.com/flakeline/flakeline/internal/util/lists"
+	"github.com/flakeline/flakeline/internal/verdict"
 	"github.com/flakeline/flakeline/internal/verdict/layout"
 )
 
@@ -27,7 +28,7 @@ type RunAttempts struct {
 
 // AttemptsFrom returns whole runs of a scope by rising id, from the run with the given one or the next, until it has enough attempts.
 // It also names their tests. Where it finds nothing, the scope is at its end.
-func AttemptsFrom(ctx context.Context, s *store.Store, scope Scope, runID int64, enough int) (all []RunAttempts, names map[int32]Test, err error) {
+func AttemptsFrom(ctx context.Context, s *store.Store, scope Scope, runID int64, enough int) (all []RunAttempts, names map[int32]verdict.Test, err error) {
 	// The reports of a run may be replaced meanwhile.
 	err = pgx.BeginTxFunc(ctx, s, pgx.TxOptions{IsoLevel: pgx.RepeatableRead, AccessMode: pgx.ReadOnly}, func(tx pgx.Tx) error {
 		ids, err := store.Column[int64](ctx, tx, `
@@ -52,11 +53,7 @@ func AttemptsFrom(ctx context.Context, s *store.Store, scope Scope, runID int64,
 			}
 			all = append(all, RunAttempts{run, attempts})
 		}
-		tests, err := store.All[namedTest](ctx, tx, `SELECT id, suite, name FROM tests WHERE id = ANY($1)`, lists.SortedSet(testIDs))
-		names = make(map[int32]Test, len(tests))
-		for _, test := range tests {
-			names[test.ID] = Test{ID: test.ID, Suite: test.Suite, Name: test.Name}
-		}
+		names, err = DescribeTests(ctx, tx, lists.SortedSet(testIDs))
 		return err
 	})
 	return all, names, err
@@ -74,11 +71,12 @@ func attemptsOf(ctx context.Context, db store.Querier, runID int64) (attempts []
 	if err != nil {
 		return nil, err
 	}
-	setIDs, sets := []*int64{run.RanSet}, SetsByID{}
+	setIDs := []*int64{run.RanSet}
 	for _, report := range reports {
 		setIDs = append(setIDs, report.Ran, report.Skipped)
 	}
-	if err := ForEachSet(ctx, db, setIDs, func(id int64, members []int32) { sets[id] = members }); err != nil {
+	sets, err := ReadSets(ctx, db, setIDs)
+	if err != nil {
 		return nil, err
 	}
 	l := layout.Run{Sets: layout.Sets{Ran: sets.Members(run.RanSet)}}
@@ -86,10 +84,7 @@ func attemptsOf(ctx context.Context, db store.Querier, runID int64) (attempts []
 		return nil, err
 	}
 	rows, _ := db.Query(ctx, `SELECT test_id, coalesce(duration_ms, -1), status, report FROM attempts WHERE run_id = $1 ORDER BY id`, runID)
-	l.Rows, err = pgx.CollectRows(rows, func(row pgx.CollectableRow) (a layout.Row, err error) {
-		err = row.Scan(&a.Test, &a.Millis, &a.Status, &a.Report)
-		return a, err
-	})
+	l.Rows, err = store.Scan(rows, func(a *layout.Row) []any { return []any{&a.Test, &a.Millis, &a.Status, &a.Report} })
 	for i, report := range reports {
 		l.Reports = append(l.Reports, layout.Sets{Ran: sets.Members(report.Ran), Skipped: sets.Members(report.Skipped)})
 		for _, e := range l.EntriesOf(int32(i + 1)) {
@@ -97,9 +92,4 @@ func attemptsOf(ctx context.Context, db store.Querier, runID int64) (attempts []
 		}
 	}
 	return attempts, err
-}
-
-type namedTest struct {
-	ID          int32
-	Suite, Name string
 }

@@ -28,7 +28,7 @@ type CauseHit struct {
 	LatestFailure       int64
 }
 
-// CauseHits lists those that explain a state at the end of a scope.
+// CauseHits lists the failures that explain a state at the end of a scope.
 func CauseHits(ctx context.Context, s *store.Store, scope Scope) ([]CauseHit, error) {
 	return store.All[CauseHit](ctx, s, `
 		SELECT f.cluster_id, f.history_id, f.test_id, count(*), array_agg(DISTINCT f.run_id), count(DISTINCT f.run_id) FILTER (WHERE f.flaked),
@@ -47,9 +47,8 @@ func CauseNames(ctx context.Context, s *store.Store, clusterIDs []int64) ([]ci.C
 		       ARRAY(SELECT encode(hash, 'hex') FROM cluster_signatures WHERE cluster_id = c.id ORDER BY version DESC, placed),
 		       EXISTS (SELECT FROM rules WHERE cluster_id = c.id AND issue_number > 0)
 		FROM clusters c WHERE id = ANY($1)`, clusterIDs)
-	return pgx.CollectRows(rows, func(row pgx.CollectableRow) (cause ci.Cause, err error) {
-		err = row.Scan(&cause.ClusterID, &cause.Title, &cause.Generic, &cause.Signatures, &cause.Tied)
-		return cause, err
+	return store.Scan(rows, func(cause *ci.Cause) []any {
+		return []any{&cause.ClusterID, &cause.Title, &cause.Generic, &cause.Signatures, &cause.Tied}
 	})
 }
 
@@ -118,7 +117,7 @@ func ClusterFailures(ctx context.Context, s *store.Store, projectID int32, from,
 		SELECT cluster_id, count(*) FROM failures WHERE project_id = $1 AND started > $2 AND started <= $3 AND cluster_id IS NOT NULL GROUP BY 1`, projectID, from, to)
 }
 
-// LastHits lists those of some clusters up to a time, by cluster and history.
+// LastHits lists the last failures of some clusters up to a time, by cluster and history.
 func LastHits(ctx context.Context, s *store.Store, clusterIDs []int64, to time.Time) ([]LastHit, error) {
 	return store.All[LastHit](ctx, s, `
 		WITH hits AS (

@@ -13,7 +13,8 @@ import (
 	"github.com/flakeline/flakeline/internal/store/packed"
 )
 
-// DurationsAt returns a test's duration in each run whose reports state one. A run has its set of executed tests in timedSets, and the test's place in that in places.
+// DurationsAt returns a test's duration in each run whose reports state one. The slices are parallel:
+// a run, its set of executed tests, and the index of the test in that set.
 func DurationsAt(ctx context.Context, s *store.Store, timed, timedSets []int64, places []int) (map[int64]time.Duration, error) {
 	// A run that was rebuilt since its set was read is passed over.
 	rows, _ := s.Query(ctx, `

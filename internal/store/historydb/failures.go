@@ -52,7 +52,8 @@ func RunFailures(ctx context.Context, s *store.Store, runID int64, testID int32,
 	return FailuresByID(ctx, s, ids)
 }
 
-// FailuresByID reads once what failures share, as the thousands of an outage have one run and a few signatures.
+// FailuresByID returns failures with their texts, the newest first. It reads each run and signature once,
+// as the thousands of failures of an outage share a few.
 func FailuresByID(ctx context.Context, s *store.Store, ids []int64) ([]Failure, error) {
 	rows, err := store.LookUpAll[storedFailure](ctx, s, `
 		SELECT a.id, a.run_id, a.test_id, t.suite, t.name, t.origin, t.job_level, a.flaked, a.counted, a.retried, a.retry, a.finding, a.signature_id, coalesce(a.rule_id, 0), a.text

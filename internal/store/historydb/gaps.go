@@ -60,10 +60,7 @@ func TestsApartFrom(ctx context.Context, s *store.Store, ids, others []int32) ([
 	rows, _ := s.Query(ctx, `
 		SELECT suite, name FROM tests
 		WHERE id = ANY($1) AND NOT setup AND (suite = '' OR suite NOT IN (SELECT suite FROM tests WHERE id = ANY($2))) ORDER BY id`, ids, others)
-	return pgx.CollectRows(rows, func(row pgx.CollectableRow) (test verdict.Test, err error) {
-		err = row.Scan(&test.Suite, &test.Name)
-		return test, err
-	})
+	return store.Scan(rows, func(test *verdict.Test) []any { return []any{&test.Suite, &test.Name} })
 }
 
 // UsualRun shows which tests a job executes.

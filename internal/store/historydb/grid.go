@@ -77,7 +77,7 @@ type GridFailure struct {
 	Flaked, Counted bool
 }
 
-// GridFailures lists those of some tests in some runs.
+// GridFailures lists the failures of some tests in some runs.
 func GridFailures(ctx context.Context, s *store.Store, runIDs []int64, testIDs []int32) ([]GridFailure, error) {
 	return store.All[GridFailure](ctx, s, `
 		SELECT run_id, test_id, bool_and(flaked), bool_or(counted) FROM attempts WHERE run_id = ANY($1) AND test_id = ANY($2) AND status = 2 GROUP BY 1, 2`, runIDs, testIDs)

@@ -15,7 +15,7 @@ import (
 	"github.com/flakeline/flakeline/internal/verdict/compact"
 )
 
-// Reach is the part of a project that is kept in memory. To is compact.Forever if it follows new runs, and Histories are nil for all.
+// Reach is the part of a project that a view in memory covers. To is compact.Forever if it follows new runs, and Histories are nil for all.
 type Reach struct {
 	ProjectID int32
 	From, To  compact.Time
@@ -69,6 +69,7 @@ func EachHistoryChange(ctx context.Context, s *store.Store, r Reach, since int64
 // Microseconds scans a time, which may be infinity, or null for 0.
 type Microseconds struct{ *compact.Time }
 
+// ScanTimestamptz is called by the driver.
 func (m Microseconds) ScanTimestamptz(t pgtype.Timestamptz) error {
 	if *m.Time = 0; t.InfinityModifier == pgtype.Infinity {
 		*m.Time = compact.Forever
@@ -165,6 +166,7 @@ func loadFailures(ctx context.Context, db store.Querier, runIDs []int64, place f
 	return err
 }
 
+// Timestamp is the reverse of Microseconds: it writes compact.Forever as infinity.
 func Timestamp(t compact.Time) pgtype.Timestamptz {
 	if t == compact.Forever {
 		return pgtype.Timestamptz{InfinityModifier: pgtype.Infinity, Valid: true}

@@ -57,13 +57,13 @@ func RunsByDay(ctx context.Context, s *store.Store, scope Scope) ([]RunDay, erro
 		GROUP BY 1 ORDER BY 1`, scope.args(nil))
 }
 
+// CountRunDays are the columns of a RunDay, for runs that are grouped by day.
 const CountRunDays = `date_trunc('day', started), count(*) FILTER (WHERE result = 'success'), count(*) FILTER (WHERE result = 'failure'),
 	coalesce(percentile_cont(0.5) WITHIN GROUP (ORDER BY date_part('epoch', finished - started)) FILTER (WHERE finished > started), 0)`
 
 // JobOfRun returns the id of a run's job.
-func JobOfRun(ctx context.Context, s *store.Store, runID int64) (id int32, err error) {
-	err = s.QueryRow(ctx, `SELECT history_id FROM runs WHERE id = $1`, runID).Scan(&id)
-	return id, err
+func JobOfRun(ctx context.Context, s *store.Store, runID int64) (int32, error) {
+	return store.Value[int32](ctx, s, `SELECT history_id FROM runs WHERE id = $1`, runID)
 }
 
 // StableJobName returns the name of the job that goes by a name, or else that name.

@@ -51,10 +51,9 @@ type Day struct {
 }
 
 // LastCountedDay is how far a state that still holds is counted: not into the future, nor long after the project stopped running.
-func LastCountedDay(ctx context.Context, s *store.Store, projectID int32) (lastDay time.Time, err error) {
-	err = s.QueryRow(ctx, `SELECT coalesce(greatest(max(started), least(now(), max(started) + $2::interval)), now()) FROM runs WHERE project_id = $1`,
-		projectID, ci.RetiredAfter).Scan(&lastDay)
-	return lastDay, err
+func LastCountedDay(ctx context.Context, s *store.Store, projectID int32) (time.Time, error) {
+	return store.Value[time.Time](ctx, s, `SELECT coalesce(greatest(max(started), least(now(), max(started) + $2::interval)), now()) FROM runs WHERE project_id = $1`,
+		projectID, ci.RetiredAfter)
 }
 
 // StateDay counts the tests, in each job, that were broken and flaky at the end of a UTC day.

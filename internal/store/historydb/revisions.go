@@ -26,9 +26,8 @@ const AllRevisions = 0
 const TestsInBlock = 1024
 
 // LatestRevision is 0 if nothing was ever noted.
-func LatestRevision(ctx context.Context, s *store.Store, table Revisions, projectID int32) (revision int64, err error) {
-	err = s.QueryRow(ctx, `SELECT coalesce(max(revision), 0) FROM `+string(table)+` WHERE project_id = $1`, projectID).Scan(&revision)
-	return revision, err
+func LatestRevision(ctx context.Context, s *store.Store, table Revisions, projectID int32) (int64, error) {
+	return store.Value[int64](ctx, s, `SELECT coalesce(max(revision), 0) FROM `+string(table)+` WHERE project_id = $1`, projectID)
 }
 
 // ChangedTestBlocks lists the blocks with a test that has changed after a revision. It is never nil.

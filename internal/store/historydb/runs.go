@@ -91,6 +91,7 @@ func GetRun(ctx context.Context, s *store.Store, projectID int32, id int64) (Run
 	return store.One[Run](ctx, s, selectRuns+`WHERE r.project_id = $1 AND r.id = $2`, projectID, id)
 }
 
+// RunsByID returns those of the runs that exist.
 func RunsByID(ctx context.Context, s *store.Store, ids []int64) (map[int64]Run, error) {
 	runs, err := store.All[Run](ctx, s, selectRuns+`WHERE r.id = ANY($1)`, ids)
 	return lists.ByKey(runs, func(run Run) int64 { return run.ID }), err
@@ -181,8 +182,7 @@ func RunsOfBuild(ctx context.Context, s *store.Store, projectID int32, build tri
 }
 
 // NewestRunBefore is the start of the project's newest run before a time, or zero.
-func NewestRunBefore(ctx context.Context, s *store.Store, projectID int32, before time.Time) (time.Time, error) {
-	var started *time.Time
-	err := s.QueryRow(ctx, `SELECT max(started) FROM runs WHERE project_id = $1 AND started < $2`, projectID, before).Scan(&started)
-	return store.UTCOrZero(started), err
+func NewestRunBefore(ctx context.Context, s *store.Store, projectID int32, before time.Time) (started time.Time, err error) {
+	err = s.QueryRow(ctx, `SELECT max(started) FROM runs WHERE project_id = $1 AND started < $2`, projectID, before).Scan(store.UTC(&started))
+	return started, err
 }

@@ -4,6 +4,7 @@ package historydb
 import (
 	"context"
 	"fmt"
+	"maps"
 	"time"
 
 	"github.com/jackc/pgx/v5"
@@ -21,7 +22,7 @@ const DefaultWindow = 14 * 24 * time.Hour
 type Scope struct {
 	ProjectID int32
 	From, To  time.Time
-	// histories and tests are nil for all. The tests are sorted.
+	// Histories and Tests are nil for all. The tests are sorted.
 	Histories, Tests []int32
 	// Through is the last attempt that it holds; 0 for all.
 	Through int64
@@ -42,11 +43,12 @@ func NewScope(ctx context.Context, s *store.Store, projectID int32, job string, 
 	return filled(ctx, s, scope)
 }
 
-// JobScope is Scope for a job on one branch.
+// JobScope is NewScope for a job on one branch.
 func JobScope(ctx context.Context, s *store.Store, projectID int32, job Job, from, to time.Time) (Scope, error) {
 	return filled(ctx, s, Scope{ProjectID: projectID, From: from, To: to}.OfJob(job.ID))
 }
 
+// filled gives a scope the default for each end that is zero.
 func filled(ctx context.Context, s *store.Store, scope Scope) (_ Scope, err error) {
 	scope.From, scope.To = store.StorableTime(scope.From), store.StorableTime(scope.To)
 	var newest, retired *time.Time
@@ -91,9 +93,7 @@ func inScope(alias string) string {
 // args adds those of inScope to a query's own.
 func (s Scope) args(own pgx.NamedArgs) pgx.NamedArgs {
 	args := pgx.NamedArgs{"project": s.ProjectID, "from": s.From, "to": s.To, "histories": s.Histories, "scope_tests": s.Tests}
-	for name, value := range own {
-		args[name] = value
-	}
+	maps.Copy(args, own)
 	return args
 }
 
@@ -107,8 +107,8 @@ func Unfolded(alias string) string { return fmt.Sprintf("%s.finding <> %d", alia
 
 // RunSpan has the starts of the project's oldest and newest run, which are zero if it has none.
 func RunSpan(ctx context.Context, s *store.Store, projectID int32) (first, last time.Time, err error) {
-	span, err := store.One[struct{ First, Last *time.Time }](ctx, s, `SELECT min(started), max(started) FROM runs WHERE project_id = $1`, projectID)
-	return store.UTCOrZero(span.First), store.UTCOrZero(span.Last), err
+	err = s.QueryRow(ctx, `SELECT min(started), max(started) FROM runs WHERE project_id = $1`, projectID).Scan(store.UTC(&first), store.UTC(&last))
+	return first, last, err
 }
 
 // OfTest returns the part of a scope that holds one test's failures.

@@ -12,6 +12,7 @@ import (
 // SetTable is a table of packed sets, and what its rows have besides their members.
 type SetTable struct{ Name, Columns, Values string }
 
+// The sets of tests, and of their names, that reports have listed.
 var (
 	TestSetTable = SetTable{Name: "test_sets"}
 	NameSetTable = SetTable{"name_sets", ", newest", ", @newest"}
@@ -40,6 +41,7 @@ func ForEachSet(ctx context.Context, db store.Querier, ids []*int64, visit func(
 	return ForEachSetIn(ctx, db, TestSetTable, ids, visit)
 }
 
+// ForEachSetIn is ForEachSet for either table of sets.
 func ForEachSetIn(ctx context.Context, db store.Querier, table SetTable, ids []*int64, visit func(id int64, members []int32)) error {
 	rows, _ := db.Query(ctx, `SELECT id, members FROM `+table.Name+` WHERE id = ANY($1)`, ids)
 	var id int64

@@ -42,7 +42,7 @@ func NewestRun(ctx context.Context, s *store.Store, projectID int32, now time.Ti
 	return to, live, err
 }
 
-// SignalHistories lists those that have run by a time.
+// SignalHistories lists the histories that have run by a time.
 func SignalHistories(ctx context.Context, s *store.Store, projectID int32, to time.Time) ([]signal.History, error) {
 	return store.All[signal.History](ctx, s, `
 		SELECT h.id, j.name, h.branch, h.presubmit, names, last.started

@@ -56,7 +56,7 @@ func TestsInJobs(ctx context.Context, s *store.Store, tests []int32) ([]compact.
 		WHERE test_id = ANY($1) ORDER BY j.name, h.branch`, tests)
 }
 
-// Directory lists the next tests that some histories have ever run. Tests narrows them, unless it is nil.
+// Directory lists a page of the tests that some histories have ever run. Tests narrows them, unless it is nil.
 func Directory(ctx context.Context, s *store.Store, histories, tests []int32, after compact.TestRef, limit int) ([]compact.TestRef, error) {
 	return store.All[compact.TestRef](ctx, s, `
 		SELECT history_id, test_id FROM history_tests

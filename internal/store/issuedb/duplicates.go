@@ -62,15 +62,8 @@ func SharedFacts(ctx context.Context, s *store.Store, issue Issue) ([]similar.Sh
 
 // IssuesByNumber returns those of a repository's issues that exist.
 func IssuesByNumber(ctx context.Context, s *store.Store, repoID int32, numbers []int) (map[int]Issue, error) {
-	rows, _ := s.Query(ctx, `
-		SELECT `+IssueColumns+` FROM issues i JOIN repos r ON r.id = i.repo_id WHERE i.repo_id = $1 AND i.number = ANY($2)`, repoID, numbers)
-	issues := map[int]Issue{}
-	_, err := pgx.CollectRows(rows, func(row pgx.CollectableRow) (Issue, error) {
-		issue, err := ScanIssue(row)
-		issues[issue.Number] = issue
-		return issue, err
-	})
-	return issues, err
+	issues, err := SelectIssues(ctx, s, ` FROM issues i JOIN repos r ON r.id = i.repo_id WHERE i.repo_id = $1 AND i.number = ANY($2)`, repoID, numbers)
+	return lists.ByKey(issues, func(i Issue) int { return i.Number }), err
 }
 
 // Uncompared is an issue whose likely duplicate is not known, or may have changed.

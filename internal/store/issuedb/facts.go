@@ -86,9 +86,7 @@ func Comments(ctx context.Context, s *store.Store, issueIDs []int64) (map[int64]
 	comments := map[int64][]ci.Comment{}
 	var issueID int64
 	var c ci.Comment
-	var created, updated *time.Time
-	_, err := pgx.ForEachRow(rows, []any{&issueID, &c.ID, &c.Number, &c.Author.ID, &c.Author.Login, &c.Association, &c.Body, &created, &updated, &c.URL}, func() error {
-		c.Created, c.Updated = store.UTCOrZero(created), store.UTCOrZero(updated)
+	_, err := pgx.ForEachRow(rows, []any{&issueID, &c.ID, &c.Number, &c.Author.ID, &c.Author.Login, &c.Association, &c.Body, store.UTC(&c.Created), store.UTC(&c.Updated), &c.URL}, func() error {
 		comments[issueID] = append(comments[issueID], c)
 		return nil
 	})
@@ -128,7 +126,7 @@ func SaveFacts(ctx context.Context, s *store.Store, threads []Thread, facts []tr
 	return err
 }
 
-// FactsOf are what was read from an issue, and what linking made of it.
+// IssueFacts are what was read from an issue, and what linking made of it.
 type IssueFacts struct {
 	// Form has its jobs under their stable names, where those are known. It may be nil.
 	Form                            *triage.Form
@@ -164,21 +162,16 @@ func FactsOf(ctx context.Context, s *store.Store, projectID int32, issues []Issu
 
 // stableJobNames also knows the tabs of jobs that job YAML declares and that have no run here.
 func stableJobNames(ctx context.Context, s *store.Store, projectID int32) (map[string]string, error) {
-	names, err := store.All[struct{ Alias, Job string }](ctx, s, `
+	return store.Map[string, string](ctx, s, `
 		(SELECT alias, min(b.ci_job) FROM `+historydb.EffectiveBoards+` b
 		 CROSS JOIN LATERAL (SELECT b.tab UNION SELECT d || '#' || b.tab FROM unnest(b.dashboards) d) aliases (alias)
 		 WHERE b.tab <> '' GROUP BY 1 HAVING min(b.ci_job) = max(b.ci_job))
 		UNION ALL SELECT n.name, j.name FROM job_names n JOIN jobs j ON j.id = n.job_id WHERE n.project_id = $1`, projectID)
-	stable := make(map[string]string, len(names))
-	for _, name := range names {
-		stable[name.Alias] = name.Job
-	}
-	return stable, err
 }
 
 // IssueByNumber returns an issue or a pull request, or ErrNotFound.
 func IssueByNumber(ctx context.Context, s *store.Store, projectID int32, repo string, number int) (Issue, error) {
-	issues, err := selectIssues(ctx, s, `
+	issues, err := SelectIssues(ctx, s, `
 		FROM issues i JOIN repos r ON r.id = i.repo_id
 		WHERE r.project_id = $1 AND NOT r.superseded AND lower(r.name) = lower($2) AND i.number = $3::bigint`, projectID, store.Storable(repo), number)
 	if err == nil && len(issues) == 0 {

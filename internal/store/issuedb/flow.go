@@ -24,7 +24,7 @@ type OwnerFlow struct {
 	ToRespond, ToClose *float64
 }
 
-// Flow covers the weeks up to the newest issue, so that an export looks as it did on its last day. A date in the future is in no week.
+// IssueFlow covers the weeks up to the newest issue, so that an export looks as it did on its last day. A date in the future is in no week.
 type IssueFlow struct {
 	From   time.Time
 	Weeks  []IssueWeek

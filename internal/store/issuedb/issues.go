@@ -4,7 +4,6 @@ package issuedb
 import (
 	"context"
 	"strings"
-	"time"
 
 	"github.com/jackc/pgx/v5"
 
@@ -30,6 +29,7 @@ type IssueFilter struct {
 	Limit int
 }
 
+// IssueColumns are what ScanIssue reads, of an issue i and its repository r.
 const IssueColumns = `
 	i.id, r.name, coalesce(i.github_id, 0), i.number, i.pull_request, i.title, i.body, coalesce(i.state, ''),
 	coalesce(i.state_reason, ''), coalesce(i.author_id, 0), coalesce(i.author, ''), nullif(i.labels, '{}'), nullif(i.assignees, '{}'),
@@ -37,13 +37,10 @@ const IssueColumns = `
 	coalesce(i.association, ''), coalesce(i.comment_count, 0), coalesce(i.duplicate_of, 0)`
 
 // ScanIssue reads IssueColumns, and any that follow into more.
-func ScanIssue(row pgx.CollectableRow, more ...any) (Issue, error) {
-	var i Issue
-	var created, updated, closed *time.Time
-	err := row.Scan(append([]any{&i.Cursor, &i.Repo, &i.ID, &i.Number, &i.PullRequest, &i.Title, &i.Body, &i.State,
+func ScanIssue(row pgx.CollectableRow, more ...any) (i Issue, err error) {
+	err = row.Scan(append([]any{&i.Cursor, &i.Repo, &i.ID, &i.Number, &i.PullRequest, &i.Title, &i.Body, &i.State,
 		&i.StateReason, &i.Author.ID, &i.Author.Login, &i.Labels, &i.Assignees,
-		&i.Milestone, &created, &updated, &closed, &i.URL, &i.Association, &i.CommentCount, &i.DuplicateOf}, more...)...)
-	i.Created, i.Updated, i.Closed = store.UTCOrZero(created), store.UTCOrZero(updated), store.UTCOrZero(closed)
+		&i.Milestone, store.UTC(&i.Created), store.UTC(&i.Updated), store.UTC(&i.Closed), &i.URL, &i.Association, &i.CommentCount, &i.DuplicateOf}, more...)...)
 	return i, err
 }
 
@@ -52,7 +49,7 @@ func Issues(ctx context.Context, s *store.Store, projectID int32, filter IssueFi
 	if strings.TrimSpace(filter.Query) != "" {
 		return searchIssues(ctx, s, projectID, filter)
 	}
-	return selectIssues(ctx, s, `
+	return SelectIssues(ctx, s, `
 		FROM issues i JOIN repos r ON r.id = i.repo_id
 		WHERE r.project_id = $1 AND NOT r.superseded AND NOT i.pull_request
 		  AND ($2 = '' OR lower(r.name) = lower($2))
@@ -63,17 +60,15 @@ func Issues(ctx context.Context, s *store.Store, projectID int32, filter IssueFi
 }
 
 // CountIssues counts what Issues lists.
-func CountIssues(ctx context.Context, s *store.Store, projectID int32) (count int, err error) {
-	err = s.QueryRow(ctx, `
+func CountIssues(ctx context.Context, s *store.Store, projectID int32) (int, error) {
+	return store.Value[int](ctx, s, `
 		SELECT count(*) FROM issues i JOIN repos r ON r.id = i.repo_id
-		WHERE r.project_id = $1 AND NOT r.superseded AND NOT i.pull_request`, projectID).Scan(&count)
-	return count, err
+		WHERE r.project_id = $1 AND NOT r.superseded AND NOT i.pull_request`, projectID)
 }
 
 // CountRepoIssues counts a repository's issues, without pull requests.
-func CountRepoIssues(ctx context.Context, s *store.Store, repoID int32) (count int, err error) {
-	err = s.QueryRow(ctx, `SELECT count(*) FROM issues WHERE repo_id = $1 AND NOT pull_request`, repoID).Scan(&count)
-	return count, err
+func CountRepoIssues(ctx context.Context, s *store.Store, repoID int32) (int, error) {
+	return store.Value[int](ctx, s, `SELECT count(*) FROM issues WHERE repo_id = $1 AND NOT pull_request`, repoID)
 }
 
 // EachTitle visits those of some issues or pull requests that are mirrored, with their place among the numbers.
@@ -93,13 +88,13 @@ func EachTitle(ctx context.Context, s *store.Store, projectID int32, repos []str
 
 // IssuesNumbered lists the issues and pull requests that have a number. An empty repo stands for any.
 func IssuesNumbered(ctx context.Context, s *store.Store, projectID int32, repo string, number int) ([]Issue, error) {
-	return selectIssues(ctx, s, `
+	return SelectIssues(ctx, s, `
 		FROM issues i JOIN repos r ON r.id = i.repo_id
 		WHERE r.project_id = $1 AND NOT r.superseded AND lower($2) IN ('', lower(r.name)) AND i.number = $3 ORDER BY r.name`, projectID, store.Storable(repo), number)
 }
 
-// selectIssues lists the issues i, in their repositories r, that the rest of a query chooses.
-func selectIssues(ctx context.Context, s *store.Store, rest string, args ...any) ([]Issue, error) {
+// SelectIssues lists the issues i, in their repositories r, that the rest of a query chooses.
+func SelectIssues(ctx context.Context, s *store.Store, rest string, args ...any) ([]Issue, error) {
 	rows, _ := s.Query(ctx, `SELECT `+IssueColumns+rest, args...)
 	return pgx.CollectRows(rows, func(row pgx.CollectableRow) (Issue, error) { return ScanIssue(row) })
 }

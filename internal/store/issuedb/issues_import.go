@@ -115,8 +115,7 @@ func IssueRecords(ctx context.Context, s *store.Store, issues []Issue) ([]ci.Iss
 		FROM issues i JOIN issue_events e USING (repo_id, number) WHERE i.id = ANY($1) ORDER BY e.created, e.github_id`, ids)
 	var id int64
 	var e ci.Event
-	_, err = pgx.ForEachRow(rows, []any{&id, &e.ID, &e.Number, &e.Kind, &e.Actor.ID, &e.Actor.Login, &e.Subject, &e.Commit, &e.Created}, func() error {
-		e.Created = e.Created.UTC()
+	_, err = pgx.ForEachRow(rows, []any{&id, &e.ID, &e.Number, &e.Kind, &e.Actor.ID, &e.Actor.Login, &e.Subject, &e.Commit, store.UTC(&e.Created)}, func() error {
 		byID[id].Events = append(byID[id].Events, e)
 		return nil
 	})

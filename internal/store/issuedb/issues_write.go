@@ -56,6 +56,7 @@ func countRows(query *pgx.QueuedQuery, rows *int) {
 // as of now, and so replaces what is stored. A delivery may be late.
 type onTie bool
 
+// ReplaceStored lets the new version win a tie, and keepStored the stored one.
 const ReplaceStored, keepStored onTie = true, false
 
 // QueueIssue stores an issue unless what is stored is newer or the same, or it was removed. A date in the future is not newer.

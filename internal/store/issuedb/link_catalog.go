@@ -27,35 +27,25 @@ func Catalog(ctx context.Context, s *store.Store, projectID int32) (c triage.Cat
 	if c.Began = first; from.After(c.Began) {
 		c.Began = from
 	}
-	var faults [5]error
+	var errs [5]error
 	// A pull request's own fault is not what an issue about the test means.
-	c.Hits, faults[0] = store.All[triage.Hit](ctx, s, `
+	c.Hits, errs[0] = store.All[triage.Hit](ctx, s, `
 		SELECT cluster_id, test_id, j.name, sum(failures), min(first), max(last)
 		FROM (SELECT cluster_id, test_id, history_id, count(*) AS failures, min(started) AS first, max(started) AS last FROM failures
 		      WHERE project_id = $1 AND started >= $2 AND cluster_id IS NOT NULL AND finding <> $3 GROUP BY 1, 2, 3) f
 		JOIN histories h ON h.id = f.history_id JOIN jobs j ON j.id = h.job_id GROUP BY 1, 2, 3 ORDER BY 1, 2, 3`, projectID, from, ci.Unexplained)
 	tests := lists.Map(c.Hits, func(hit triage.Hit) int32 { return hit.Test })
-	c.Tests, faults[1] = store.All[triage.Test](ctx, s, `
+	c.Tests, errs[1] = store.All[triage.Test](ctx, s, `
 		SELECT id, suite, name, origin, job_level FROM tests WHERE id = ANY($1) AND NOT job_level ORDER BY id`, lists.SortedSet(tests))
-	c.Clusters, faults[2] = clusterdb.Patterns(ctx, s, projectID)
-	type onset struct {
-		Job     string
-		Cluster int64
-		At      time.Time
-		Broken  bool
-		Until   *time.Time
-	}
-	var onsets []onset
-	onsets, faults[3] = store.All[onset](ctx, s, `
+	c.Clusters, errs[2] = clusterdb.Patterns(ctx, s, projectID)
+	rows, _ := s.Query(ctx, `
 		SELECT j.name, f.cluster_id, f.started, bool_or(s.state = 'broken'), nullif(max(s.until), 'infinity')
 		FROM histories h JOIN jobs j ON j.id = h.job_id JOIN states s ON s.history_id = h.id
 		JOIN failures f ON f.run_id = s.first_bad_run AND f.test_id = s.test_id
 		WHERE h.project_id = $1 AND s.state IN ('broken', 'flaky') AND s.until >= $2 AND f.cluster_id IS NOT NULL GROUP BY 1, 2, 3 ORDER BY 1, 2, 3`, projectID, from)
-	for _, o := range onsets {
-		c.Onsets = append(c.Onsets, triage.Onset{Job: o.Job, Cluster: o.Cluster, At: o.At, Broken: o.Broken, Until: store.UTCOrZero(o.Until)})
-	}
-	c.Jobs, faults[4] = stableJobNames(ctx, s, projectID)
-	return c, errors.Join(faults[:]...)
+	c.Onsets, errs[3] = store.Scan(rows, func(o *triage.Onset) []any { return []any{&o.Job, &o.Cluster, &o.At, &o.Broken, store.UTC(&o.Until)} })
+	c.Jobs, errs[4] = stableJobNames(ctx, s, projectID)
+	return c, errors.Join(errs[:]...)
 }
 
 // BuildFailures returns the failures of each of some builds, in all of their tries.

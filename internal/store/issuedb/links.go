@@ -56,7 +56,7 @@ func IssueTests(ctx context.Context, s *store.Store, issue Issue) ([]triage.Test
 
 // TestIssues lists the issues that name a test, open ones first, then the newest.
 func TestIssues(ctx context.Context, s *store.Store, projectID, testID int32, limit int) ([]Issue, error) {
-	return selectIssues(ctx, s, `
+	return SelectIssues(ctx, s, `
 		FROM issue_tests t JOIN issues i ON i.id = t.issue_id JOIN repos r ON r.id = i.repo_id
 		WHERE t.test_id = $2 AND r.project_id = $1 AND NOT r.superseded
 		ORDER BY i.state IS NOT DISTINCT FROM 'closed', i.number DESC LIMIT $3`, projectID, testID, limit)

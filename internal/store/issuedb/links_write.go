@@ -67,11 +67,8 @@ func Unlinked(ctx context.Context, s *store.Store, projectID int32, limit int) (
 	rows, _ := s.Query(ctx, `
 		SELECT i.id, coalesce(i.state, ''), i.created, i.closed, coalesce(f.clues, '{}')
 		FROM issue_facts f JOIN issues i ON i.id = f.issue_id JOIN repos r ON r.id = i.repo_id WHERE f.unlinked AND r.project_id = $1 LIMIT $2`, projectID, limit)
-	return pgx.CollectRows(rows, func(row pgx.CollectableRow) (l Linkable, err error) {
-		var created, closed *time.Time
-		err = row.Scan(&l.ID, &l.Issue.State, &created, &closed, &l.Clues)
-		l.Issue.Created, l.Issue.Closed = store.UTCOrZero(created), store.UTCOrZero(closed)
-		return l, err
+	return store.Scan(rows, func(l *Linkable) []any {
+		return []any{&l.ID, &l.Issue.State, store.UTC(&l.Issue.Created), store.UTC(&l.Issue.Closed), &l.Clues}
 	})
 }
 

@@ -35,8 +35,7 @@ func Quotas(ctx context.Context, s *store.Store, projectID int32) (map[string]Qu
 	quotas := map[string]Quota{}
 	var location string
 	var quota Quota
-	_, err := pgx.ForEachRow(rows, []any{&location, &quota.Remaining, &quota.Limit, &quota.Reset}, func() error {
-		quota.Reset = quota.Reset.UTC()
+	_, err := pgx.ForEachRow(rows, []any{&location, &quota.Remaining, &quota.Limit, store.UTC(&quota.Reset)}, func() error {
 		quotas[location] = quota
 		return nil
 	})
@@ -108,10 +107,8 @@ func RepoEvents(ctx context.Context, s *store.Store, repoID int32, numbers ...in
 	rows, _ := s.Query(ctx, `
 		SELECT github_id, number, kind, coalesce(actor_id, 0), coalesce(actor, ''), coalesce(subject, ''), coalesce(commit, ''), created
 		FROM issue_events WHERE repo_id = $1 AND ($2::int[] IS NULL OR number = ANY($2)) ORDER BY created, github_id`, repoID, numbers)
-	return pgx.CollectRows(rows, func(row pgx.CollectableRow) (e ci.Event, err error) {
-		err = row.Scan(&e.ID, &e.Number, &e.Kind, &e.Actor.ID, &e.Actor.Login, &e.Subject, &e.Commit, &e.Created)
-		e.Created = e.Created.UTC()
-		return e, err
+	return store.Scan(rows, func(e *ci.Event) []any {
+		return []any{&e.ID, &e.Number, &e.Kind, &e.Actor.ID, &e.Actor.Login, &e.Subject, &e.Commit, store.UTC(&e.Created)}
 	})
 }
 
@@ -119,10 +116,7 @@ func RepoEvents(ctx context.Context, s *store.Store, repoID int32, numbers ...in
 func RepoReleases(ctx context.Context, s *store.Store, repoID int32) ([]ci.Release, error) {
 	rows, _ := s.Query(ctx, `
 		SELECT tag, name, target, body, prerelease, published, url FROM github_releases WHERE repo_id = $1 ORDER BY published DESC NULLS LAST, tag DESC`, repoID)
-	return pgx.CollectRows(rows, func(row pgx.CollectableRow) (r ci.Release, err error) {
-		var published *time.Time
-		err = row.Scan(&r.Tag, &r.Name, &r.Target, &r.Body, &r.Prerelease, &published, &r.URL)
-		r.Published = store.UTCOrZero(published)
-		return r, err
+	return store.Scan(rows, func(r *ci.Release) []any {
+		return []any{&r.Tag, &r.Name, &r.Target, &r.Body, &r.Prerelease, store.UTC(&r.Published), &r.URL}
 	})
 }

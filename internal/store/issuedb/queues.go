@@ -32,6 +32,7 @@ const InQueue = `
 		SELECT FROM issue_events e WHERE (e.repo_id, e.number) = (i.repo_id, i.number) AND e.kind = 'reopened' AND e.created >= @idle_since))
 	  AND (@created_before::timestamptz IS NULL OR i.created < @created_before)`
 
+// QueueArgs are the arguments of InQueue. Owner may be empty.
 func QueueArgs(projectID int32, q triage.Queue, owner string, now time.Time) pgx.NamedArgs {
 	patterns := func(globs []string) []string {
 		like := make([]string, len(globs))
@@ -56,7 +57,7 @@ func QueueArgs(projectID int32, q triage.Queue, owner string, now time.Time) pgx
 func QueueIssues(ctx context.Context, s *store.Store, projectID int32, queue triage.Queue, owner string, filter IssueFilter, now time.Time) ([]Issue, error) {
 	args := QueueArgs(projectID, queue, owner, now)
 	args["after"], args["limit"] = filter.After, store.OrNull(filter.Limit)
-	return selectIssues(ctx, s, InQueue+`
+	return SelectIssues(ctx, s, InQueue+`
 		  AND (@after::bigint = 0 OR (coalesce(i.created, '-infinity'), i.number, i.id) > (SELECT coalesce(created, '-infinity'), number, id FROM issues WHERE id = @after))
 		ORDER BY coalesce(i.created, '-infinity'), i.number, i.id LIMIT @limit`, args)
 }
@@ -129,9 +130,8 @@ func RecordQueues(ctx context.Context, s *store.Store, projectID int32, queues [
 }
 
 // QueuesRecorded reports whether RecordQueues has run on the day of now.
-func QueuesRecorded(ctx context.Context, s *store.Store, projectID int32, now time.Time) (recorded bool, err error) {
-	err = s.QueryRow(ctx, `SELECT EXISTS (SELECT FROM queue_days WHERE project_id = $1 AND day = $2::timestamptz::date)`, projectID, now).Scan(&recorded)
-	return recorded, err
+func QueuesRecorded(ctx context.Context, s *store.Store, projectID int32, now time.Time) (bool, error) {
+	return store.Value[bool](ctx, s, `SELECT EXISTS (SELECT FROM queue_days WHERE project_id = $1 AND day = $2::timestamptz::date)`, projectID, now)
 }
 
 // Unowned stands for the owner of tests that have none.

@@ -39,9 +39,8 @@ func queueCommentRemoval(statements *pgx.Batch, repoID int32, id int64) *pgx.Que
 }
 
 // Removals counts the issues that were ever removed from a repository.
-func Removals(ctx context.Context, s *store.Store, repoID int32) (count int, err error) {
-	err = s.QueryRow(ctx, `SELECT removals FROM repos WHERE id = $1`, repoID).Scan(&count)
-	return count, err
+func Removals(ctx context.Context, s *store.Store, repoID int32) (int, error) {
+	return store.Value[int](ctx, s, `SELECT removals FROM repos WHERE id = $1`, repoID)
 }
 
 // MiscountedIssues lists the changed issues of which we hold another number of comments than

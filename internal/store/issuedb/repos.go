@@ -2,7 +2,6 @@ package issuedb
 
 import (
 	"context"
-	"time"
 
 	"github.com/jackc/pgx/v5"
 
@@ -23,11 +22,8 @@ type Repo struct {
 
 const repoColumns = `id, coalesce(github_id, 0), name, url, mirrored_through, mirror_etag, mirror_complete, mirror_state`
 
-func scanRepo(row pgx.CollectableRow) (Repo, error) {
-	var r Repo
-	var through *time.Time
-	err := row.Scan(&r.ID, &r.GitHub.ID, &r.GitHub.Name, &r.GitHub.URL, &through, &r.Mark.ETag, &r.Mark.Complete, &r.State)
-	r.Mark.Through = store.UTCOrZero(through)
+func scanRepo(row pgx.CollectableRow) (r Repo, err error) {
+	err = row.Scan(&r.ID, &r.GitHub.ID, &r.GitHub.Name, &r.GitHub.URL, store.UTC(&r.Mark.Through), &r.Mark.ETag, &r.Mark.Complete, &r.State)
 	return r, err
 }
 

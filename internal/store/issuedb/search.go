@@ -36,7 +36,7 @@ func searchAsWritten(ctx context.Context, s *store.Store, projectID int32, filte
 	if err != nil {
 		return nil, err
 	}
-	issues, err := selectIssues(ctx, s, `
+	issues, err := SelectIssues(ctx, s, `
 		FROM (
 			SELECT issue_id, created, number FROM issue_search
 			WHERE repo_id = ANY(@repos) AND pull_request = @pulls

@@ -2,9 +2,6 @@ package issuedb
 
 import (
 	"context"
-	"time"
-
-	"github.com/jackc/pgx/v5"
 
 	"github.com/flakeline/flakeline/internal/store"
 	"github.com/flakeline/flakeline/internal/triage/similar"
@@ -32,11 +29,8 @@ func IssueTexts(ctx context.Context, s *store.Store, repoID int32, afterRevision
 	rows, _ := s.Query(ctx, `
 		SELECT number, title, left(body, $3), created, closed FROM issues
 		WHERE repo_id = $1 AND revision > $2 AND NOT pull_request`, repoID, afterRevision, similar.BodyBytes)
-	return pgx.CollectRows(rows, func(row pgx.CollectableRow) (issue similar.Issue, err error) {
-		var created, closed *time.Time
-		err = row.Scan(&issue.Number, &issue.Title, &issue.Body, &created, &closed)
-		issue.Created, issue.Closed = store.UTCOrZero(created), store.UTCOrZero(closed)
-		return issue, err
+	return store.Scan(rows, func(issue *similar.Issue) []any {
+		return []any{&issue.Number, &issue.Title, &issue.Body, store.UTC(&issue.Created), store.UTC(&issue.Closed)}
 	})
 }
 
@@ -50,10 +44,9 @@ func LabelledIssues(ctx context.Context, s *store.Store, repoIDs []int32, limit 
 }
 
 // ThreadsRead reports whether the commands of all issues have been read, which LabelledIssues depends on.
-func ThreadsRead(ctx context.Context, s *store.Store, projectID int32) (allRead bool, err error) {
-	err = s.QueryRow(ctx, `
+func ThreadsRead(ctx context.Context, s *store.Store, projectID int32) (bool, error) {
+	return store.Value[bool](ctx, s, `
 		SELECT NOT EXISTS (SELECT FROM repos r, LATERAL (
 			SELECT FROM issues WHERE repo_id = r.id AND read_revision <> revision AND NOT pull_request LIMIT 1) unread
-		WHERE r.project_id = $1 AND NOT r.superseded)`, projectID).Scan(&allRead)
-	return allRead, err
+		WHERE r.project_id = $1 AND NOT r.superseded)`, projectID)
 }

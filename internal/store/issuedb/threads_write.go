@@ -39,6 +39,7 @@ func saveEach[T any](ctx context.Context, s *store.Store, repoID int32, items []
 	})
 }
 
+// QueueComment stores a comment unless what is stored is newer, or it or its issue was removed.
 func QueueComment(statements *pgx.Batch, repoID int32, c ci.Comment, tie onTie) *pgx.QueuedQuery {
 	return statements.Queue(`
 		INSERT INTO comments AS c (repo_id, github_id, number, author_id, author, association, body, created, updated, url)

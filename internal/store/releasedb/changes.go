@@ -11,6 +11,7 @@ import (
 
 	"github.com/flakeline/flakeline/internal/release"
 	"github.com/flakeline/flakeline/internal/store"
+	"github.com/flakeline/flakeline/internal/util/lists"
 )
 
 // Release is a version of a repository.
@@ -74,7 +75,7 @@ func Changes(ctx context.Context, s *store.Store, projectID int32, filter Change
 		err = row.Scan(&c.Repo, &c.Version, &c.Kind, &c.Section, &c.Component, &c.Text, &c.Pulls, &c.Mentions, &c.Authors, &c.Fixes, &c.By, &c.Twins)
 		c.Twins = slices.CompactFunc(c.Twins, func(a, b Twin) bool { return a.Version == b.Version })
 		for i, twin := range c.Twins {
-			if c.Twins[i].By = release.Weaker(c.By, twin.By); slices.ContainsFunc(twin.Pulls, func(n int) bool { return slices.Contains(c.Pulls, n) }) {
+			if c.Twins[i].By = release.Weaker(c.By, twin.By); lists.Overlap(twin.Pulls, c.Pulls) {
 				c.Twins[i].By = release.SamePull
 			}
 		}

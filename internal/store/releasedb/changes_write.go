@@ -31,10 +31,10 @@ func Changelogs(ctx context.Context, s *store.Store, repo issuedb.Repo) ([]relea
 	})
 }
 
-// Inputs stands for all that a repository's changes and backports are derived from.
+// ReleaseInputs are fingerprints of all that a repository's changes and backports are derived from.
 type ReleaseInputs struct{ Documents, Pulls string }
 
-// Inputs returns those that there are now, and those that SaveChanges was last given.
+// Inputs returns the present ReleaseInputs, and those that SaveChanges was last given.
 func Inputs(ctx context.Context, s *store.Store, projectID, repoID int32) (now, derived ReleaseInputs, err error) {
 	now, err = store.One[ReleaseInputs](ctx, s, `
 		SELECT md5(concat((SELECT name FROM repos WHERE id = $1), (SELECT string_agg(location || hash::text, ' ' ORDER BY location) FROM changelogs WHERE repo_id = $1),

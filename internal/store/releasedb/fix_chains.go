@@ -158,11 +158,8 @@ func (c *chains) loadTraces(ctx context.Context, clusters []int64) error {
 	if err != nil {
 		return err
 	}
-	rows, _ := c.Query(ctx, `SELECT id, branch FROM histories WHERE project_id = $1 AND NOT presubmit`, c.projectID)
-	branches := map[int32]string{}
-	var id int32
-	var branch string
-	if _, err := pgx.ForEachRow(rows, []any{&id, &branch}, func() error { branches[id] = branch; return nil }); err != nil {
+	branches, err := store.Map[int32, string](ctx, c.Store, `SELECT id, branch FROM histories WHERE project_id = $1 AND NOT presubmit`, c.projectID)
+	if err != nil {
 		return err
 	}
 	scope, err := historydb.NewScope(ctx, c.Store, c.projectID, "", time.Time{}, time.Time{})

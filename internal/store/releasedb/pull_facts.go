@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"time"
 
 	"github.com/jackc/pgx/v5"
 
@@ -123,10 +122,9 @@ func pullsWhere(ctx context.Context, s *store.Store, condition string, args ...a
 		WHERE i.pull_request AND NOT r.superseded AND `+condition+` ORDER BY i.number, r.name`, args...)
 	return pgx.CollectRows(rows, func(row pgx.CollectableRow) (p Pull, err error) {
 		var closed bool
-		var created, merged *time.Time
-		err = row.Scan(&p.repoID, &p.Repo, &p.Prow, &p.Number, &p.Title, &p.Author, &p.URL, &closed, &created, &merged, &p.Draft, &p.Base, &p.commits, &p.PullFacts)
+		err = row.Scan(&p.repoID, &p.Repo, &p.Prow, &p.Number, &p.Title, &p.Author, &p.URL, &closed, store.UTC(&p.Created), store.UTC(&p.Merged), &p.Draft, &p.Base, &p.commits, &p.PullFacts)
 		p.Base = cmp.Or(p.Base, p.Target)
-		if p.Created, p.Merged, p.State = store.UTCOrZero(created), store.UTCOrZero(merged), release.Open; merged != nil {
+		if p.State = release.Open; !p.Merged.IsZero() {
 			p.State = release.Merged
 		} else if closed {
 			p.State = release.Closed
@@ -152,7 +150,7 @@ func GetPull(ctx context.Context, s *store.Store, projectID int32, repo string, 
 	return pulls[0], nil
 }
 
-// OpenPulls lists those of a repository, or with "" of all.
+// OpenPulls lists the open pull requests of a repository, or with "" of all.
 func OpenPulls(ctx context.Context, s *store.Store, projectID int32, repo string) ([]Pull, error) {
 	return pullsWhere(ctx, s, `r.project_id = $1 AND lower($2) IN ('', lower(r.name)) AND i.state IS DISTINCT FROM 'closed'`, projectID, store.Storable(repo))
 

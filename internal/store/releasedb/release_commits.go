@@ -103,7 +103,7 @@ func KnownTests(ctx context.Context, s *store.Store, projectID int32, branch str
 		GROUP BY s.state, t.id ORDER BY s.state, t.name`, projectID, store.Storable(branch), isMain, at, at.Add(-historydb.DefaultWindow))
 }
 
-// TagNames has the name of each.
+// TagNames lists the names of tags.
 func TagNames(tags []Tag) []string {
 	return lists.Map(tags, func(tag Tag) string { return tag.Name })
 }

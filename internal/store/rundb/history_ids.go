@@ -36,7 +36,7 @@ type history struct {
 }
 
 // At four bytes each, these are the directories of a thousand large jobs.
-const mostRememberedListings = 5_000_000
+const maxCachedListings = 5_000_000
 
 func newHistoryIDs(projectID int32) historyIDs {
 	return historyIDs{projectID: projectID, byKey: map[historyKey]history{}, directories: map[int32][]int32{}, boards: map[string]seenBoards{}}
@@ -72,12 +72,11 @@ func (c *historyIDs) named(ctx context.Context, db store.Querier, name historyNa
 	return c.at(ctx, db, job.ID, name.Place)
 }
 
-func (c *historyIDs) at(ctx context.Context, db store.Querier, jobID int32, place mainline.Place) (id int32, err error) {
-	err = db.QueryRow(ctx, `
+func (c *historyIDs) at(ctx context.Context, db store.Querier, jobID int32, place mainline.Place) (int32, error) {
+	return store.Value[int32](ctx, db, `
 		WITH found AS (SELECT id FROM histories WHERE (job_id, presubmit, branch) = ($2, $3, $4)),
 		     added AS (INSERT INTO histories (project_id, job_id, presubmit, branch) SELECT $1, $2, $3, $4 WHERE NOT EXISTS (SELECT FROM found) RETURNING id)
-		SELECT id FROM found UNION ALL SELECT id FROM added`, c.projectID, jobID, place.Presubmit, place.Branch).Scan(&id)
-	return id, err
+		SELECT id FROM found UNION ALL SELECT id FROM added`, c.projectID, jobID, place.Presubmit, place.Branch)
 }
 
 // applyRules gives a run's stable job, and the branch that it really tests.
@@ -134,7 +133,7 @@ func (c *historyIDs) list(ctx context.Context, db store.Querier, historyID int32
 		if err != nil {
 			return err
 		}
-		if c.listings >= mostRememberedListings {
+		if c.listings >= maxCachedListings {
 			c.directories, c.listings = map[int32][]int32{}, 0
 		}
 	}

@@ -50,7 +50,8 @@ func FindJob(ctx context.Context, s *store.Store, projectID int32, run ci.Run) (
 	return found, err
 }
 
-// KeyedRun also tells whether the run's repository has yet to claim its job.
+// KeyedRun gives a run the repository and job that it is stored under, and stores nothing.
+// It also tells whether the run's repository has yet to claim its job.
 func KeyedRun(ctx context.Context, db store.Querier, projectID int32, run ci.Run) (_ ci.Run, isNew bool, err error) {
 	if run.Namespace() == "" {
 		return run, false, nil

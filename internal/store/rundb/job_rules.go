@@ -34,7 +34,7 @@ func regroupJobs(ctx context.Context, tx pgx.Tx, projectID int32) error {
 	if _, err := SortProject(ctx, tx, projectID); err != nil {
 		return err
 	}
-	return store.VoidRememberedIDs(ctx, tx, projectID)
+	return store.InvalidateCachedIDs(ctx, tx, projectID)
 }
 
 // TestedBranch is the branch that the project's rules say a run really tests.
@@ -44,6 +44,7 @@ func TestedBranch(ctx context.Context, s *store.Store, projectID int32, run ci.R
 	return branch, err
 }
 
+// JobRulesOf returns the project's job rules, compiled.
 func JobRulesOf(ctx context.Context, db store.Querier, projectID int32) (identity.Jobs, error) {
 	stored, err := store.ReadSetting[[]identity.JobRule](ctx, db, projectID, store.JobRulesSetting)
 	if err != nil {

@@ -186,9 +186,9 @@ func movePast(ctx context.Context, tx pgx.Tx, from, to int32, withoutStates bool
 	return err
 }
 
-// VoidDerived marks all that is derived from a project's runs and issues as out of date, but its clusters.
+// InvalidateDerived marks all that is derived from a project's runs and issues as out of date, but its clusters.
 // Each answer stands until analysis and triage replace it.
-func VoidDerived(ctx context.Context, s *store.Store, projectID int32) error {
+func InvalidateDerived(ctx context.Context, s *store.Store, projectID int32) error {
 	histories, err := store.Column[int32](ctx, s, `SELECT id FROM histories WHERE project_id = $1`, projectID)
 	for i := 0; i < len(histories) && err == nil; i++ {
 		err = s.ChangeResults(ctx, projectID, func(tx pgx.Tx) error { return relist(ctx, tx, histories[i]) })
@@ -203,6 +203,6 @@ func VoidDerived(ctx context.Context, s *store.Store, projectID int32) error {
 		if err != nil {
 			return err
 		}
-		return store.VoidRememberedIDs(ctx, tx, projectID)
+		return store.InvalidateCachedIDs(ctx, tx, projectID)
 	})
 }

@@ -20,7 +20,7 @@ type setIDs struct {
 }
 
 // A suite that is sharded at random never repeats a set, so remembering all would grow without end.
-const mostRememberedSets = 50_000
+const maxCachedSets = 50_000
 
 func newSetIDs(table historydb.SetTable, projectID int32) setIDs {
 	return setIDs{table: table, projectID: projectID, byHash: map[[16]byte]int64{}}
@@ -54,7 +54,7 @@ func (c *setIDs) of(ctx context.Context, db store.Querier, tests []int32) (*int6
 	if err != nil {
 		return nil, err
 	}
-	if len(c.byHash) >= mostRememberedSets {
+	if len(c.byHash) >= maxCachedSets {
 		clear(c.byHash)
 	}
 	c.byHash[hash] = id

@@ -63,14 +63,14 @@ func SetTestAliases(ctx context.Context, s *store.Store, projectID int32, aliase
 		for _, id := range refused {
 			outcome.LeftApart = append(outcome.LeftApart, tests[id][0].Test)
 		}
-		return store.VoidRememberedIDs(ctx, tx, projectID)
+		return store.InvalidateCachedIDs(ctx, tx, projectID)
 	})
 	return outcome, err
 }
 
 // rekeyTests moves each renamed test to its new family, or returns it with the test there that it has become.
 func rekeyTests(ctx context.Context, tx pgx.Tx, tests map[int32][]identity.Member, keys map[int32][]byte, renamed map[int32]string, aliases identity.Tests) (map[int32]int32, error) {
-	// Namesakes move together, so that none is taken for another's new name.
+	// Tests of one name move together, so that none is taken for another's new name.
 	type move struct{ from, to string }
 	var moves []move
 	moving, settled := map[move][]int32{}, map[string][]identity.Member{}

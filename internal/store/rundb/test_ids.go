@@ -175,8 +175,10 @@ func (c *testIDs) jobLevel(ctx context.Context, db store.Querier, job string) (i
 	return id, err
 }
 
+// JobLevelKey is the key of the stand-in test for a job's failures outside any test.
 func JobLevelKey(job string) []byte { return KeyHash("job\x00" + job) }
 
+// KeyHash is a test's key as it is stored.
 func KeyHash(key string) []byte { return hashBytes(xxh3.HashString128(key)) }
 
 func hashBytes(hash xxh3.Uint128) []byte {

@@ -134,6 +134,7 @@ func familiesOf(ctx context.Context, db store.Querier, projectID int32, names []
 	return found, err
 }
 
+// TestAliasesOf returns the project's test aliases, compiled.
 func TestAliasesOf(ctx context.Context, db store.Querier, projectID int32) (identity.Tests, error) {
 	stored, err := store.ReadSetting[[]identity.TestAlias](ctx, db, projectID, store.TestAliasesSetting)
 	if err != nil {
@@ -153,11 +154,8 @@ func membersOf(ctx context.Context, db store.Querier, tests []int32, limit int) 
 
 func queryMembers(ctx context.Context, db store.Querier, sql string, args ...any) ([]identity.Member, error) {
 	rows, _ := db.Query(ctx, sql, args...)
-	return pgx.CollectRows(rows, func(row pgx.CollectableRow) (m identity.Member, err error) {
-		var first *time.Time
-		err = row.Scan(&m.ID, &m.TestID, &m.Suite, &m.Test, &m.Repo, &m.File, &m.Suites, &m.Target, &first, &m.Fixed)
-		m.First = store.UTCOrZero(first)
-		return m, err
+	return store.Scan(rows, func(m *identity.Member) []any {
+		return []any{&m.ID, &m.TestID, &m.Suite, &m.Test, &m.Repo, &m.File, &m.Suites, &m.Target, store.UTC(&m.First), &m.Fixed}
 	})
 }
 
@@ -244,7 +242,7 @@ func saveDescriptions(ctx context.Context, db store.Querier, described map[int32
 	return err
 }
 
-// describeFamilies describes some tests anew, with their namesakes.
+// describeFamilies describes some tests anew, with the other tests of their names.
 func describeFamilies(ctx context.Context, db store.Querier, tests []int32) error {
 	keys, err := store.Map[int32, string](ctx, db, `
 		SELECT DISTINCT o.id, encode(o.key, 'hex') FROM tests t JOIN tests o ON (o.project_id, o.key) = (t.project_id, t.key) WHERE t.id = ANY($1)`, tests)
@@ -283,7 +281,7 @@ func FindTests(ctx context.Context, s *store.Store, projectID int32, run ci.Run,
 	if _, _, err := matchNames(ctx, s, projectID, names, map[int32]bool{}); err != nil {
 		return nil, err
 	}
-	// A new name that stands beside another name of its test is a namesake.
+	// A new name that stands beside another name of its test belongs to a different test.
 	shown := map[int32]int{}
 	for _, name := range names {
 		shown[name.TestID]++

@@ -59,7 +59,6 @@ func uploadTarget(ctx context.Context, s *store.Store, projectID int32, of ci.Ru
 	run := ci.Run{Job: of.Job, Build: of.Build, Try: of.Try, Prow: of.Prow}
 	var pulls []int
 	var heads []string
-	var finished *time.Time
 	var jobFailure bool
 	err = s.QueryRow(ctx, `
 		SELECT id, kind, repo, branch, head_branch, default_branch, commit, pulls, pull_heads, started, finished, result, url, location, fingerprint, settled,
@@ -69,7 +68,7 @@ func uploadTarget(ctx context.Context, s *store.Store, projectID int32, of ci.Ru
 		       EXISTS (SELECT FROM attempts WHERE run_id = r.id AND report = 0),
 		       passed + failed + skipped > 0 OR passes_unlisted, passed + failed > 0 OR passes_unlisted, unreadable > 0
 		FROM runs r WHERE project_id = $1 AND ci_job = $2 AND build = $3 AND try = $4`, projectID, of.Job, of.Build, max(of.Try, 1)).
-		Scan(&stored.ID, &run.Kind, &run.Repo, &run.Branch, &run.HeadBranch, &run.DefaultBranch, &run.Commit, &pulls, &heads, &run.Started, &finished, &run.Result, &run.URL,
+		Scan(&stored.ID, &run.Kind, &run.Repo, &run.Branch, &run.HeadBranch, &run.DefaultBranch, &run.Commit, &pulls, &heads, &run.Started, store.UTC(&run.Finished), &run.Result, &run.URL,
 			&run.Location, &stored.Fingerprint, &stored.Settled, &stored.TestFailed, &stored.InDoubt, &stored.Unfinished,
 			&jobFailure, &stored.AnyTests, &stored.AnyRan, &stored.Unreadable)
 	if errors.Is(err, pgx.ErrNoRows) {
@@ -80,7 +79,6 @@ func uploadTarget(ctx context.Context, s *store.Store, projectID int32, of ci.Ru
 	for i, number := range pulls {
 		run.Pulls = append(run.Pulls, ci.Pull{Number: number, Head: heads[i]})
 	}
-	run.Finished = store.UTCOrZero(finished)
 	stored.Run = run
 	if jobFailure {
 		if stored.LogExcerpt, err = jobFailureText(ctx, s, stored.ID); err != nil {

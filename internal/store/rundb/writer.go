@@ -219,8 +219,8 @@ func (b *batch) jobLevelFailure(ctx context.Context, h history, run ci.Run, exce
 	return layout.Row{Entry: entries[0]}, b.histories.list(ctx, b.tx, h.ID, []int32{test})
 }
 
-// dropVoidIDs forgets what was looked up before the last regrouping or deletion.
-func (c *idCaches) dropVoidIDs(ctx context.Context, tx pgx.Tx) error {
+// dropStaleIDs forgets what was looked up before the last regrouping or deletion.
+func (c *idCaches) dropStaleIDs(ctx context.Context, tx pgx.Tx) error {
 	projectID := c.histories.projectID
 	var version int
 	if err := tx.QueryRow(ctx, `SELECT identity_version FROM projects WHERE id = $1`, projectID).Scan(&version); err != nil {

@@ -5,11 +5,10 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/jackc/pgx/v5"
-
 	"github.com/flakeline/flakeline/internal/ci"
 	"github.com/flakeline/flakeline/internal/report"
 	"github.com/flakeline/flakeline/internal/report/upload"
+	"github.com/flakeline/flakeline/internal/store/historydb"
 	"github.com/flakeline/flakeline/internal/util/lists"
 	"github.com/flakeline/flakeline/internal/verdict/layout"
 )
@@ -54,19 +53,12 @@ func (b *batch) withNames(ctx context.Context, reports []*layout.Report) ([]ci.R
 			ids = append(ids, e.Test)
 		}
 	}
-	rows, _ := b.tx.Query(ctx, `SELECT id, suite, name FROM tests WHERE id = ANY($1)`, lists.SortedSet(ids))
-	names := map[int32][2]string{}
-	var id int32
-	var name [2]string
-	_, err := pgx.ForEachRow(rows, []any{&id, &name[0], &name[1]}, func() error {
-		names[id] = name
-		return nil
-	})
+	tests, err := historydb.DescribeTests(ctx, b.tx, lists.SortedSet(ids))
 	named := make([]ci.Report, len(reports))
 	for i, r := range reports {
 		named[i] = ci.Report{Format: r.Format, Warnings: r.Warnings, Attempts: make([]ci.Attempt, len(r.Entries))}
 		for j, e := range r.Entries {
-			named[i].Attempts[j] = ci.Attempt{Suite: names[e.Test][0], Test: names[e.Test][1], Status: e.Status}
+			named[i].Attempts[j] = ci.Attempt{Suite: tests[e.Test].Suite, Test: tests[e.Test].Name, Status: e.Status}
 		}
 	}
 	return named, err

@@ -20,7 +20,7 @@ type unsorted struct {
 func (b *batch) refreshIDs(ctx context.Context) error {
 	set, err := currentMainlines(ctx, b.tx, b.projectID)
 	if err == nil {
-		err = b.dropVoidIDs(ctx, b.tx)
+		err = b.dropStaleIDs(ctx, b.tx)
 	}
 	b.histories.mainlines = set
 	return err

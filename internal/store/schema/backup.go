@@ -7,11 +7,13 @@ import (
 	"encoding/json"
 	"errors"
 	"io"
+	"strings"
 	"time"
 
 	"github.com/jackc/pgx/v5"
 
 	"github.com/flakeline/flakeline/internal/store"
+	"github.com/flakeline/flakeline/internal/util/lists"
 	"github.com/flakeline/flakeline/migrations"
 )
 
@@ -43,11 +45,8 @@ type backupTable struct {
 func (t backupTable) file() string { return t.Name + ".tsv" }
 
 func (t backupTable) withColumns() string {
-	list := ""
-	for _, column := range t.Columns {
-		list += ", " + pgx.Identifier{column}.Sanitize()
-	}
-	return pgx.Identifier{t.Name}.Sanitize() + " (" + list[min(2, len(list)):] + ")"
+	columns := lists.Map(t.Columns, func(column string) string { return pgx.Identifier{column}.Sanitize() })
+	return pgx.Identifier{t.Name}.Sanitize() + " (" + strings.Join(columns, ", ") + ")"
 }
 
 // Backup writes all that is stored, as of one moment, while others go on writing. The work queue is left out.
@@ -88,7 +87,7 @@ func describeBackup(ctx context.Context, tx pgx.Tx) (m Manifest, err error) {
 	if _, err := tx.Exec(ctx, `SET LOCAL datestyle = ISO; SET LOCAL intervalstyle = postgres; SET LOCAL extra_float_digits = 3; SET LOCAL statement_timeout = 0`); err != nil {
 		return m, err
 	}
-	m = Manifest{Format: backupFormat, Sequences: map[string]int64{}}
+	m.Format = backupFormat
 	m.Tables, err = store.All[backupTable](ctx, tx, `
 		SELECT name, array_agg(attname::text ORDER BY attnum), 0::bigint FROM unnest($1::text[]) name JOIN pg_attribute ON attrelid = to_regclass(name)
 		WHERE attnum > 0 AND NOT attisdropped AND attgenerated = '' GROUP BY 1 ORDER BY 1`, migrations.Created("TABLE"))
@@ -106,14 +105,8 @@ func describeBackup(ctx context.Context, tx pgx.Tx) (m Manifest, err error) {
 	if err := checkKnown(m.Schema); err != nil {
 		return m, err
 	}
-	rows, _ := tx.Query(ctx, `
+	m.Sequences, err = store.Map[string, int64](ctx, tx, `
 		SELECT sequencename, last_value FROM pg_sequences WHERE schemaname = current_schema() AND last_value IS NOT NULL
 		AND (sequencename = ANY($1) OR regexp_replace(sequencename, '_id_seq$', '') = ANY($2))`, migrations.Created("SEQUENCE"), migrations.Created("TABLE"))
-	var name string
-	var last int64
-	_, err = pgx.ForEachRow(rows, []any{&name, &last}, func() error {
-		m.Sequences[name] = last
-		return nil
-	})
 	return m, err
 }

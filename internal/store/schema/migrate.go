@@ -15,11 +15,6 @@ import (
 	"github.com/flakeline/flakeline/migrations"
 )
 
-// migrate applies our migrations and the work queue's, one process at a time.
-func migrate(ctx context.Context, s *store.Store) error {
-	return withMigrations(ctx, s, func(provider *goose.Provider, _ int64) error { return migrateUp(ctx, s, provider) })
-}
-
 // withMigrations gives work the version of the database's schema, which nobody else changes meanwhile.
 func withMigrations(ctx context.Context, s *store.Store, work func(provider *goose.Provider, stored int64) error) error {
 	return s.WithLock(ctx, "migrate", func() error {
@@ -56,6 +51,7 @@ func checkKnown(version int64) error {
 	return nil
 }
 
+// migrateUp applies our migrations and the work queue's, and then redacts what they left.
 func migrateUp(ctx context.Context, s *store.Store, provider *goose.Provider) error {
 	if _, err := provider.Up(ctx); err != nil {
 		return fmt.Errorf("cannot migrate the database: %w", err)
@@ -83,7 +79,8 @@ func Open(ctx context.Context, url string) (*store.Store, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := migrate(ctx, s); err != nil {
+	err = withMigrations(ctx, s, func(provider *goose.Provider, _ int64) error { return migrateUp(ctx, s, provider) })
+	if err != nil {
 		s.Close()
 		return nil, err
 	}

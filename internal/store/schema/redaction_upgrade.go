@@ -247,7 +247,7 @@ func dropStaleChanges(ctx context.Context, s *store.Store) error {
 	return err
 }
 
-// ruleOfPattern finds the rule whose condition a cluster t has as its pattern, which is then no plain text. See describe.
+// ruleOfPattern finds the rule whose condition a cluster t has as its pattern, which is then no plain text. See clusterdb.DescribeCondition.
 const ruleOfPattern = `SELECT FROM rules r WHERE r.cluster_id = t.id
 	AND t.pattern = concat_ws(E'\n', 'text: ' || nullif(r.text, ''), 'test: ' || nullif(r.test, ''), 'job: ' || nullif(r.job, ''))`
 

@@ -130,7 +130,7 @@ func (m SourceMemory) SetMarks(ctx context.Context, marks map[string]sourcestate
 	return m.store.SendBatch(ctx, &statements).Close()
 }
 
-// ClaimJob is Store.ClaimJob in the source's project.
+// ClaimJob is rundb.ClaimJob in the source's project.
 func (m SourceMemory) ClaimJob(ctx context.Context, run ci.Run) (ci.Run, error) {
 	if m.preview {
 		run, _, err := rundb.KeyedRun(ctx, m.store, m.source.ProjectID, m.names().Run(run))

@@ -29,7 +29,7 @@ type Source struct {
 type Backlog struct {
 	// RunsLeft are workflow runs not read yet. LogsLeft are the logs of green jobs whose passes are inferred.
 	RunsLeft, LogsLeft int
-	// Notice says why the last pass stopped early, or read nothing, if that was no fault.
+	// Notice says why the last pass stopped early, or read nothing, if that was no error.
 	Notice string
 }
 
@@ -81,10 +81,10 @@ func BeginPass(ctx context.Context, s *store.Store, sourceID int32) error {
 	return err
 }
 
-// RecordPass notes how a pass over a source ended; fault is nil for a success.
-func RecordPass(ctx context.Context, s *store.Store, sourceID int32, fault error) error {
-	if fault != nil {
-		_, err := s.Exec(ctx, `UPDATE sources SET last_error = $2 WHERE id = $1`, sourceID, store.Redacted(fault.Error()))
+// RecordPass notes how a pass over a source ended; outcome is nil for a success.
+func RecordPass(ctx context.Context, s *store.Store, sourceID int32, outcome error) error {
+	if outcome != nil {
+		_, err := s.Exec(ctx, `UPDATE sources SET last_error = $2 WHERE id = $1`, sourceID, errorText(outcome))
 		return err
 	}
 	_, err := s.Exec(ctx, `
@@ -100,13 +100,17 @@ func RecordBacklog(ctx context.Context, s *store.Store, sourceID int32, backlog 
 	return err
 }
 
-// RecordOutcome is RecordPass for a source with a backlog, whose pass can end with neither a fault nor success.
-func RecordOutcome(ctx context.Context, s *store.Store, sourceID int32, fault error, success bool) error {
-	var text string
-	if fault != nil {
-		text = store.Redacted(fault.Error())
-	}
+// RecordOutcome is RecordPass for a source with a backlog, whose pass can end with neither an error nor success.
+func RecordOutcome(ctx context.Context, s *store.Store, sourceID int32, outcome error, success bool) error {
 	_, err := s.Exec(ctx, `
-		UPDATE sources SET last_error = $2, last_success = CASE WHEN $3 THEN now() ELSE last_success END WHERE id = $1`, sourceID, text, success)
+		UPDATE sources SET last_error = $2, last_success = CASE WHEN $3 THEN now() ELSE last_success END WHERE id = $1`, sourceID, errorText(outcome), success)
 	return err
+}
+
+// errorText is empty for nil.
+func errorText(err error) string {
+	if err == nil {
+		return ""
+	}
+	return store.Redacted(err.Error())
 }

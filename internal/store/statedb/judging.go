@@ -203,6 +203,7 @@ func fillHistory(ctx context.Context, db store.Querier, h *verdict.History, numb
 // JudgeMarks holds the earliest change to each history.
 type JudgeMarks map[int32]time.Time
 
+// Mark notes that a history has changed at the start of a run.
 func (m *JudgeMarks) Mark(historyID int32, started time.Time) {
 	if *m == nil {
 		*m = JudgeMarks{}
@@ -212,6 +213,7 @@ func (m *JudgeMarks) Mark(historyID int32, started time.Time) {
 	}
 }
 
+// Flush stores the marks, so that the next analysis judges those histories again.
 func (m *JudgeMarks) Flush(ctx context.Context, db store.Querier) error {
 	for historyID, from := range *m {
 		if _, err := db.Exec(ctx, `UPDATE histories SET judge_from = least(judge_from, $2) WHERE id = $1`, historyID, from); err != nil {
@@ -225,15 +227,14 @@ func (m *JudgeMarks) Flush(ctx context.Context, db store.Querier) error {
 // Unjudged reports whether a run's verdict should be waited for: its history has changed since it was last judged. While more
 // than a few histories wait, as in a large ingest, only a change to the run, before it, or to a later run of its code counts.
 // A run with a failure that is not clustered yet is always waited for, since an analysis under way may have judged it already.
-func Unjudged(ctx context.Context, s *store.Store, runID int64, few int) (waiting bool, err error) {
-	err = s.QueryRow(ctx, `
+func Unjudged(ctx context.Context, s *store.Store, runID int64, few int) (bool, error) {
+	return store.Value[bool](ctx, s, `
 		SELECT h.judge_from IS NOT NULL AND (h.judge_from <= r.started
 			OR r.code <> '' AND EXISTS (SELECT FROM runs WHERE history_id = h.id AND started >= h.judge_from AND code = r.code)
 			OR (SELECT count(*) FROM histories WHERE project_id = h.project_id AND judge_from IS NOT NULL) <= $2)
 			OR EXISTS (SELECT FROM attempts a JOIN signatures g ON g.id = a.signature_id
 			           WHERE a.run_id = r.id AND a.status = 2 AND g.placed IS NULL AND NOT g.retired)
-		FROM runs r JOIN histories h ON h.id = r.history_id WHERE r.id = $1`, runID, few).Scan(&waiting)
-	return waiting, err
+		FROM runs r JOIN histories h ON h.id = r.history_id WHERE r.id = $1`, runID, few)
 }
 
 // Lag is how far a project's analysis is behind its runs.

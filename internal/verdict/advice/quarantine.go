@@ -16,9 +16,9 @@ import (
 
 const (
 	// A quarantined test guards nothing, so it takes repeated failures and a rate surely above this.
-	fewestFailures, leastRate = 3, 0.01
+	minFailures, minRate = 3, 0.01
 	// So many clean runs would be luck one time in twenty for a test that still failed one run in ten.
-	fewestCleanRuns = 28
+	minCleanRuns = 28
 	// FlakeMemory is how long after a flake ends its test is listed as recovered.
 	FlakeMemory = 30 * 24 * time.Hour
 	// QuarantineTag is a regular expression, alike in Go and Postgres, for the name of a test that was set aside.
@@ -95,9 +95,9 @@ func sum(records []*Record, keep func(*Record) bool) Entry {
 // qualifying never takes a test that is broken anywhere: skipping that would hide a real fault.
 // Nor is it chance that makes a test fail in every run, even if it also passes in each.
 func qualifying(records []*Record) (Entry, bool) {
-	entry := sum(records, func(r *Record) bool { return r.State == ci.Flaky && (r.Failures < r.Runs || r.Runs < fewestFailures) })
+	entry := sum(records, func(r *Record) bool { return r.State == ci.Flaky && (r.Failures < r.Runs || r.Runs < minFailures) })
 	rate := verdict.RateOf(entry.Failures, entry.Runs)
-	if entry.Failures < fewestFailures || entry.Failures >= entry.Runs || rate.Low < leastRate ||
+	if entry.Failures < minFailures || entry.Failures >= entry.Runs || rate.Low < minRate ||
 		slices.ContainsFunc(records, func(r *Record) bool { return r.State == ci.Broken }) {
 		return Entry{}, false
 	}
@@ -118,5 +118,5 @@ func recovering(records []*Record) (Entry, bool) {
 	}
 	entry := sum(records, func(*Record) bool { return true })
 	entry.Reason = fmt.Sprintf("Its name marks it as flaky, but it passed all of its %s.", words.Count(entry.Runs, "run"))
-	return entry, tagged.MatchString(entry.Name) && entry.Failures == 0 && entry.Runs >= fewestCleanRuns
+	return entry, tagged.MatchString(entry.Name) && entry.Failures == 0 && entry.Runs >= minCleanRuns
 }

@@ -9,15 +9,15 @@ import (
 
 const (
 	// Fewer runs on either side of a change have no quartiles to speak of.
-	fewestRunsASide = 8
+	minRunsASide = 8
 	// Chance gives so large a rank statistic to about one split in 30,000.
-	leastZ = 4
+	minZ = 4
 	// Smaller changes are not worth a person's time, and shared runners drift by as much.
-	leastRatio, leastGrowth = 1.5, time.Second
+	minRatio, minGrowth = 1.5, time.Second
 	// A slowdown must still hold in this many of the newest runs, which tells it from a slow spell.
 	newestRuns = 5
-	// FewestRunsToCompare is how many durations Slowed needs.
-	FewestRunsToCompare = 2 * fewestRunsASide
+	// MinRunsToCompare is how many durations Slowed needs.
+	MinRunsToCompare = 2 * minRunsASide
 )
 
 // Slowdown is a lasting rise in a test's duration.
@@ -35,26 +35,26 @@ type Slowdown struct {
 // parts their ranks. Ranks make it deaf to the odd very slow run.
 func Slowed(millis []int32) (Slowdown, bool) {
 	n := len(millis)
-	if n < FewestRunsToCompare || !wasEverQuick(millis) {
+	if n < MinRunsToCompare || !wasEverQuick(millis) {
 		return Slowdown{}, false
 	}
 	var best Slowdown
 	var rankSum float64
-	for i, rank := range ranks(millis)[:n-fewestRunsASide] {
+	for i, rank := range ranks(millis)[:n-minRunsASide] {
 		rankSum += rank
 		before, after := float64(i+1), float64(n-i-1)
 		z := (before*float64(n+1)/2 - rankSum) / math.Sqrt(before*after*float64(n+1)/12)
-		if i+1 >= fewestRunsASide && z > best.Z {
+		if i+1 >= minRunsASide && z > best.Z {
 			best = Slowdown{At: i + 1, RunsBefore: i + 1, RunsAfter: n - i - 1, Z: z}
 		}
 	}
-	if best.Z < leastZ {
+	if best.Z < minZ {
 		return Slowdown{}, false
 	}
 	before, after := millis[:best.At], millis[best.At:]
 	best.Before, best.After = quartile(before, 2), quartile(after, 2)
 	isSlow := func(d time.Duration) bool {
-		return float64(d) >= leastRatio*float64(best.Before) && d-best.Before >= leastGrowth
+		return float64(d) >= minRatio*float64(best.Before) && d-best.Before >= minGrowth
 	}
 	return best, isSlow(best.After) && isSlow(quartile(millis[n-newestRuns:], 2)) && quartile(after, 1) > quartile(before, 3)
 }
@@ -65,12 +65,12 @@ func wasEverQuick(millis []int32) bool {
 	newest := [newestRuns]int32(millis[len(millis)-newestRuns:])
 	slices.Sort(newest[:])
 	now := lasting(newest[newestRuns/2])
-	limit, quick := min(now-leastGrowth, time.Duration(float64(now)/leastRatio)+1), 0
-	for i, value := range millis[:len(millis)-fewestRunsASide] {
+	limit, quick := min(now-minGrowth, time.Duration(float64(now)/minRatio)+1), 0
+	for i, value := range millis[:len(millis)-minRunsASide] {
 		if lasting(value) <= limit {
 			quick++
 		}
-		if i+1 >= fewestRunsASide && quick > (i+1)/2 {
+		if i+1 >= minRunsASide && quick > (i+1)/2 {
 			return true
 		}
 	}

@@ -27,13 +27,13 @@ func Describe(family []Member) map[int32]Description {
 		byTest[m.TestID] = append(byTest[m.TestID], m)
 		latest[m.TestID] = Name{m.Suite, m.Test, Place{cmp.Or(m.Repo, p.Repo), cmp.Or(m.File, p.File), cmp.Or(m.Suites, p.Suites), cmp.Or(m.Target, p.Target)}}
 	}
-	namesakes := map[[2]string][]int32{}
+	sameName := map[[2]string][]int32{}
 	for id, name := range latest {
 		spelled := [2]string{strings.TrimPrefix(name.Suite, ci.GoModule(name.Suite, name.Test)), name.Test}
-		namesakes[spelled] = append(namesakes[spelled], id)
+		sameName[spelled] = append(sameName[spelled], id)
 	}
 	described := map[int32]Description{}
-	for _, ids := range namesakes {
+	for _, ids := range sameName {
 		var differs [5]bool
 		for _, id := range ids {
 			for i, part := range latest[id].parts() {

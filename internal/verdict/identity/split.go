@@ -74,7 +74,7 @@ func (s splitter) byTrait(members []Member, t trait) [][]Member {
 	if len(apart) == 0 {
 		return [][]Member{members}
 	}
-	// The test that was there before its namesakes keeps its former names. One of them keeps those that had no place.
+	// The test that was there before the others of its name keeps its former names. One of them keeps those that had no place.
 	byAge := slices.SortedFunc(maps.Keys(apart), func(a, b string) int {
 		return cmp.Or(first[a].Compare(first[b]), slices.Index(values, a)-slices.Index(values, b))
 	})

@@ -20,7 +20,7 @@ const (
 	// RunsForCadence is how many of a job's newest runs show its usual interval, however old they are.
 	RunsForCadence = 20
 	// A periodic job may miss two runs, and has half a day in any case, before it is stale.
-	staleAfterIntervals, leastStaleAfter = 3, 12 * time.Hour
+	staleAfterIntervals, minStaleAfter = 3, 12 * time.Hour
 	// A job that fails this often running gives no signal, even if each failure has another cause.
 	redsToBreak = 5
 	// Schedulers start jobs a little late.
@@ -180,7 +180,7 @@ func usualSilence(runs []Run) time.Duration {
 	}
 	usual := median(between)
 	longest := min(slices.Max(between), (staleAfterIntervals+1)*usual)
-	return max(leastStaleAfter, staleAfterIntervals*usual, longest+usual/2)
+	return max(minStaleAfter, staleAfterIntervals*usual, longest+usual/2)
 }
 
 func gaps(runs []Run) []time.Duration {

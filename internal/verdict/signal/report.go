@@ -107,7 +107,7 @@ func (r Report) Gaps() []Gap {
 
 const (
 	// These keep a report within the 65,536 characters of a GitHub comment for a set of usual size.
-	longestName, mostTestsOfAJob, mostGaps = 300, 10, 50
+	longestName, maxTestsOfAJob, maxGaps = 300, 10, 50
 )
 
 func quoted(text string) string { return bot.InlineCode(text, longestName) }
@@ -149,7 +149,7 @@ func (j Job) writeDetails(b *strings.Builder) {
 	for i, test := range j.Tests {
 		if i == 0 {
 			b.WriteString("\n")
-		} else if i == mostTestsOfAJob {
+		} else if i == maxTestsOfAJob {
 			fmt.Fprintf(b, "- and %d more\n", len(j.Tests)-i)
 			break
 		}
@@ -175,7 +175,7 @@ func (r Report) writeGaps(b *strings.Builder) {
 	for i, gap := range gaps {
 		if i == 0 {
 			b.WriteString("\n### Without an open issue\n\n")
-		} else if i == mostGaps {
+		} else if i == maxGaps {
 			fmt.Fprintf(b, "- and %d more\n", len(gaps)-i)
 			break
 		}
