@@ -10,8 +10,10 @@ import (
 	"time"
 
 	"github.com/flakeline/flakeline/internal/bot"
+	"github.com/flakeline/flakeline/internal/ci"
 	"github.com/flakeline/flakeline/internal/store"
 	"github.com/flakeline/flakeline/internal/store/botdb"
+	"github.com/flakeline/flakeline/internal/text/words"
 )
 
 // With bodies of this size at most, so many keep a page small.
@@ -83,4 +85,67 @@ func (s *site) botLog(r *http.Request, p *page) (any, error) {
 		d.Next = p.With("after", d.Rows[pageSize-1].ID)
 	}
 	return d, err
+}
+
+type replayData struct {
+	list[bot.Rehearsed]
+	bot.Replay
+	Policy      bot.Policy
+	LongestBody int
+}
+
+func (s *site) replay(r *http.Request, p *page) (any, error) {
+	const usualDays, maxOfACap = 90, 1000
+	p.Title, p.Section = "Replay", "bot"
+	setup, err := botdb.GetSetup(r.Context(), s.store, p.Project.ID)
+	if err != nil {
+		return nil, err
+	}
+	policy := setup.Policy.WithDefaults()
+	var badDaily, badOpen error
+	policy.MaxNewPerDay, badDaily = p.number("max_new_per_day", policy.MaxNewPerDay, 1, maxOfACap)
+	policy.MaxOpen, badOpen = p.number("max_open", policy.MaxOpen, 1, maxOfACap)
+	skip, badSkip := p.skip()
+	if err := cmp.Or(badDaily, badOpen, badSkip); err != nil {
+		return nil, err
+	}
+	if onReturn := p.Query.Get("on_return"); onReturn != "" {
+		policy.Successor = onReturn == "successor"
+	}
+	if setup.Policy = policy; !p.Query.Has("days") {
+		p.Days = usualDays
+	}
+	// It takes seconds, so it waits for the form.
+	if !p.Query.Has("max_open") {
+		return replayData{Policy: policy}, nil
+	}
+	replay, err := s.query.Replay(r.Context(), p.Project, setup, p.Scope.To.Add(-time.Duration(p.Days)*day), p.Scope.To)
+	d := replayData{Replay: replay, Policy: policy, LongestBody: longestShownBody}
+	if d.Rows = replay.Issues[min(skip, len(replay.Issues)):]; len(d.Rows) > draftsOnAPage {
+		d.Rows, d.Next = d.Rows[:draftsOnAPage], p.With("skip", skip+draftsOnAPage)
+	}
+	return d, err
+}
+
+type replayMeasure struct{ Name, Policy, Naive string }
+
+// Measures are the rows of the comparison.
+func (d replayData) Measures() []replayMeasure {
+	n := words.Number[int]
+	delay := func(state ci.State) string {
+		if d.Delay(state) == 0 {
+			return "none filed"
+		}
+		return words.Span(d.Delay(state))
+	}
+	return []replayMeasure{
+		{"Issues filed", n(d.Writes[bot.File]), n(d.Naive.Filed)},
+		{"Closed", n(d.Writes[bot.Close]), "0"},
+		{"Reopened", n(d.Writes[bot.Reopen]), "0"},
+		{"Most open at once", n(d.MostOpen), n(d.Naive.Filed)},
+		{"Most filed in a day", n(d.MostInADay), n(d.Naive.MostInADay)},
+		{"Median delay from a breakage's onset to its issue", delay(ci.Broken), "same day"},
+		{"The same for a flake", delay(ci.Flaky), "same day"},
+		{"Share of the " + words.Count(d.Failures, "failure") + " that had an open issue", percent(d.Covered, d.Failures), "100%"},
+	}
 }

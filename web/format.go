@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"html/template"
 	"math"
+	"regexp"
 	"strconv"
 	"strings"
 	"time"
@@ -83,4 +84,25 @@ func excerpt(text string) string {
 	}
 	return strings.ToValidUTF8(fmt.Sprintf("%s\n[… %s bytes left out; the API has the whole text …]\n%s",
 		text[:head], words.Number(len(text)-head-tail), text[len(text)-tail:]), "")
+}
+
+// A quote in text is escaped, so this matches only inside a tag.
+var fieldValue = regexp.MustCompile(` value="[^"]*"`)
+
+// showDirectionMarks works on a whole page, so that no template can forget it. A field's value keeps its marks, as the browser sends it back.
+func showDirectionMarks(page string) string {
+	if !strings.ContainsFunc(page, words.IsDirectionMark) {
+		return page
+	}
+	return words.ShowDirectionMarks(fieldValue.ReplaceAllStringFunc(page, func(attribute string) string {
+		var out strings.Builder
+		for _, r := range attribute {
+			if words.IsDirectionMark(r) {
+				fmt.Fprintf(&out, "&#x%X;", r)
+			} else {
+				out.WriteRune(r)
+			}
+		}
+		return out.String()
+	}))
 }

@@ -1,11 +1,14 @@
 package api
 
 import (
+	"cmp"
 	"context"
 	"net/http"
 	"time"
 
+	"github.com/flakeline/flakeline/internal/api/wire"
 	"github.com/flakeline/flakeline/internal/bot"
+	"github.com/flakeline/flakeline/internal/ci"
 	"github.com/flakeline/flakeline/internal/store"
 	"github.com/flakeline/flakeline/internal/store/botdb"
 	"github.com/flakeline/flakeline/internal/util/lists"
@@ -107,4 +110,39 @@ func (s *server) botLog(ctx context.Context, project store.Project, in botLogReq
 	return pageOf(entries, in.Paged, func(e botdb.Entry) LogEntry {
 		return LogEntry{e.At, string(e.Action), string(e.Outcome), orNull(e.ClusterID), orNull(e.Repo), orNull(e.Issue), e.Title, e.Reason, orNull(e.Detail)}
 	}, func(last botdb.Entry) cursor { return cursor{ID: last.ID} }), err
+}
+
+type replayRequest struct {
+	InProject
+	From         time.Time `query:"from" doc:"The default is a year before to."`
+	To           time.Time `query:"to" doc:"The default is the start of the newest run."`
+	MaxNewPerDay int       `query:"max_new_per_day" minimum:"1" maximum:"1000" doc:"This and the next two replace those of the bot's policy."`
+	MaxOpen      int       `query:"max_open" minimum:"1" maximum:"1000"`
+	OnReturn     string    `query:"on_return" enum:"reopen,successor"`
+}
+
+func (s *server) replay(ctx context.Context, project store.Project, in replayRequest) (wire.Replay, error) {
+	if !in.To.IsZero() && in.From.After(in.To) {
+		return wire.Replay{}, invalid("query.from", in.From.Format(time.RFC3339), "later than to")
+	}
+	setup, err := botdb.GetSetup(ctx, s.store, project.ID)
+	if err != nil {
+		return wire.Replay{}, err
+	}
+	policy := &setup.Policy
+	policy.MaxNewPerDay, policy.MaxOpen = cmp.Or(in.MaxNewPerDay, policy.MaxNewPerDay), cmp.Or(in.MaxOpen, policy.MaxOpen)
+	if in.OnReturn != "" {
+		policy.Successor = in.OnReturn == "successor"
+	}
+	r, err := s.query.Replay(ctx, project, setup, in.From, in.To)
+	return wire.Replay{
+		From: orNull(r.From), To: orNull(r.To), Filed: r.Writes[bot.File], Closed: r.Writes[bot.Close], Reopened: r.Writes[bot.Reopen],
+		Comments: r.Writes[bot.Comment], Updates: r.Writes[bot.Update], MostOpen: r.MostOpen, MostInADay: r.MostInADay,
+		BrokenDelayHours: orNull(r.Delay(ci.Broken).Hours()), FlakyDelayHours: orNull(r.Delay(ci.Flaky).Hours()),
+		Failures: r.Failures, Covered: r.Covered, NaiveFiled: r.Naive.Filed, NaiveMostInADay: r.Naive.MostInADay,
+		Issues: lists.Map(r.Issues, func(i bot.Rehearsed) wire.ReplayedIssue {
+			return wire.ReplayedIssue{Cluster: i.ClusterID, State: string(i.State), Title: i.Title, Body: i.Body, Onset: i.Onset.UTC(), Filed: i.Filed,
+				Closed: orNull(i.Closed), Reopened: i.Reopened}
+		}),
+	}, err
 }

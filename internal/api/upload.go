@@ -3,14 +3,17 @@ package api
 import (
 	"cmp"
 	"context"
+	"crypto/sha256"
 	"errors"
 	"fmt"
 	"net/http"
 	"strconv"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/danielgtaylor/huma/v2"
+	"golang.org/x/sync/semaphore"
 
 	"github.com/flakeline/flakeline/internal/auth"
 	"github.com/flakeline/flakeline/internal/ci"
@@ -189,4 +192,55 @@ func (in *uploadRequest) run(now time.Time) (ci.Run, error) {
 		return run, invalid("query.finished", in.Finished, "it is before the start")
 	}
 	return run, nil
+}
+
+// An entry of a Postgres index holds about 2,700 bytes. A job's repository may take 500 of them.
+const maxJobAndBuildBytes = 2170
+
+// storedBuild shortens a build's id where it would not fit beside its job's name, which takes hundreds of characters
+// of three or four bytes each. A hash of the whole keeps two such ids apart.
+func storedBuild(job, build string) string {
+	room := maxJobAndBuildBytes - len(job)
+	if len(build) <= room {
+		return build
+	}
+	hash := sha256.Sum256([]byte(build))
+	mark := fmt.Sprintf("…%x", hash[:8])
+	if room < len(mark) {
+		return build
+	}
+	return strings.ToValidUTF8(build[:room-len(mark)], "") + mark
+}
+
+const (
+	// An upload holds its parsed reports in memory, and a connection to the database while it is stored.
+	maxUploads        = 16
+	longestUploadWait = 30 * time.Second
+)
+
+// uploadSlots bound the uploads under way. A sender sets the pace of receiving, so each project has its own slots for that.
+type uploadSlots struct {
+	// receiving has a *semaphore.Weighted by a project's name.
+	receiving sync.Map
+	storing   *semaphore.Weighted
+}
+
+func newUploadSlots() *uploadSlots { return &uploadSlots{storing: semaphore.NewWeighted(maxUploads)} }
+
+func (u *uploadSlots) receive(ctx context.Context, project string) (release func(), err error) {
+	slots, _ := u.receiving.LoadOrStore(project, semaphore.NewWeighted(maxUploads))
+	return takeSlot(ctx, slots.(*semaphore.Weighted))
+}
+
+func (u *uploadSlots) store(ctx context.Context) (release func(), err error) {
+	return takeSlot(ctx, u.storing)
+}
+
+func takeSlot(ctx context.Context, slots *semaphore.Weighted) (release func(), err error) {
+	ctx, cancel := context.WithTimeout(ctx, longestUploadWait)
+	defer cancel()
+	if slots.Acquire(ctx, 1) != nil {
+		return nil, unavailable("the server is busy with other uploads; try again soon")
+	}
+	return func() { slots.Release(1) }, nil
 }

@@ -32,12 +32,12 @@ type Executor interface {
 
 // Apply makes writes until none may be made. It plans anew after each, so that the caps and the
 // markers always count what has just happened.
-func Apply(ctx context.Context, desk Executor) error {
+func Apply(ctx context.Context, executor Executor) error {
 	var rejected error
 	// made guards against a tracker that accepts a write and does not show it.
-	made := map[deed]bool{}
+	made := map[writeKey]bool{}
 	for unanswered, fresh := 0, false; ; {
-		decision, err := desk.Next(ctx)
+		decision, err := executor.Next(ctx)
 		if err != nil {
 			return err
 		}
@@ -46,19 +46,19 @@ func Apply(ctx context.Context, desk Executor) error {
 			return rejected
 		case !fresh:
 			// A person or another bot may have written meanwhile, or a write that got no answer may have taken effect.
-			fresh, err = true, desk.Mirror(ctx)
+			fresh, err = true, executor.Mirror(ctx)
 		case len(decision.Unsettled) > 0:
-			err = giveUp(ctx, desk)
+			err = giveUp(ctx, executor)
 		default:
-			entry, what := draft.Entry(rand.Text(), desk.Now()), deed{draft.Action, topic{draft.Issue, draft.Topic + draft.mark.news}}
+			entry, what := draft.Entry(rand.Text(), executor.Now()), writeKey{draft.Action, topic{draft.Issue, draft.Topic + draft.mark.news}}
 			if draft.Action != File && made[what] {
 				return errors.New("GitHub took a write and does not show it, so the rest is left to the next pass")
 			}
-			if err := desk.Begin(ctx, entry); err != nil {
+			if err := executor.Begin(ctx, entry); err != nil {
 				return err
 			}
 			var outcome Outcome
-			outcome, err = desk.Send(ctx, draft, entry)
+			outcome, err = executor.Send(ctx, draft, entry)
 			fresh, made[what] = false, outcome == Done
 			if outcome == Invalid {
 				rejected, err = err, nil
@@ -74,20 +74,20 @@ func Apply(ctx context.Context, desk Executor) error {
 
 // giveUp settles the writes whose markers have not appeared after all the time they could need.
 // Their senders are done or dead, as we hold the lock, so no clock has to be trusted.
-func giveUp(ctx context.Context, desk Executor) error {
-	if err := desk.Pause(ctx, settleTime); err != nil {
+func giveUp(ctx context.Context, executor Executor) error {
+	if err := executor.Pause(ctx, settleTime); err != nil {
 		return err
 	}
-	if err := desk.Mirror(ctx); err != nil {
+	if err := executor.Mirror(ctx); err != nil {
 		return err
 	}
-	decision, err := desk.Next(ctx)
+	decision, err := executor.Next(ctx)
 	if err != nil {
 		return err
 	}
 	for _, entry := range decision.Unsettled {
 		entry.Outcome, entry.Detail = Lost, strings.TrimSpace("Its marker did not appear. "+entry.Detail)
-		if err := desk.Settle(ctx, entry); err != nil {
+		if err := executor.Settle(ctx, entry); err != nil {
 			return err
 		}
 	}

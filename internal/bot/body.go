@@ -62,11 +62,7 @@ func (p *planner) labels(cause ci.Cause) []string {
 		if sig := sigOwner.FindStringSubmatch(owner); sig != nil && p.policy.OwnerLabels == nil {
 			more = []string{"sig/" + sig[1]}
 		}
-		for _, label := range more {
-			if !slices.Contains(labels, label) {
-				labels = append(labels, label)
-			}
-		}
+		labels = lists.AppendNew(labels, more...)
 	}
 	return labels
 }
@@ -105,13 +101,13 @@ func otherErrors(s subject) string {
 	return text
 }
 
-func (p *planner) where(cause ci.Cause, most int) (text string) {
-	for left := slices.Clone(cause.Tests[:min(len(cause.Tests), most)]); len(left) > 0; {
+func (p *planner) where(cause ci.Cause, limit int) (text string) {
+	for left := slices.Clone(cause.Tests[:min(len(cause.Tests), limit)]); len(left) > 0; {
 		name := testName(left[0])
 		text += testItem(slices.DeleteFunc(slices.Clone(left), func(t ci.AffectedTest) bool { return testName(t) != name }))
 		left = slices.DeleteFunc(left, func(t ci.AffectedTest) bool { return testName(t) == name })
 	}
-	if more := len(cause.Tests) - most; more > 0 {
+	if more := len(cause.Tests) - limit; more > 0 {
 		text += fmt.Sprintf("- and %d more\n", more)
 	}
 	return text

@@ -168,8 +168,7 @@ func streakSignatures(cause ci.Cause) (signatures []string) {
 			signatures = append(signatures, signatureOf([]string{"streak", names, test.Job, test.Branch, test.Streak.FirstBad.Build}))
 		}
 	}
-	slices.Sort(signatures)
-	return slices.Compact(signatures)
+	return lists.SortedSet(signatures)
 }
 
 // commitSignature is the same for causes that broke the same jobs between the same builds. It is empty if those are not known.

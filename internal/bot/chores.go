@@ -8,7 +8,7 @@ import (
 	"github.com/flakeline/flakeline/internal/ci"
 )
 
-// The topic of a write to a label is the label, and after a line break the occasion.
+// labelOf reads the topic of a write to a label: the label, a line break, and the occasion.
 func labelOf(topic string) string {
 	label, _, _ := strings.Cut(topic, "\n")
 	return label
@@ -18,7 +18,7 @@ func (p *planner) greetNewcomers() {
 	for _, n := range p.Newcomers {
 		for _, label := range n.Labels {
 			if p.policy.LabelIssues && !slices.Contains(n.Issue.Labels, label) {
-				p.keep(n.Issue, Draft{Action: Label, Topic: label, Labels: []string{label}, Reason: "Issues like it nearly always get the label " + label + "."})
+				p.addUpkeep(n.Issue, Draft{Action: Label, Topic: label, Labels: []string{label}, Reason: "Issues like it nearly always get the label " + label + "."})
 			}
 		}
 		if p.policy.PointAtDuplicates && n.Like != 0 {
@@ -50,16 +50,16 @@ func (p *planner) tendIdle() {
 		case !stands:
 		case !slices.Contains(i.Issue.Labels, label):
 			if waited < longestUnseen {
-				p.keep(i.Issue, Draft{Action: Label, Topic: label + "\n" + about, Labels: []string{label}, Reason: d.Reason})
+				p.addUpkeep(i.Issue, Draft{Action: Label, Topic: label + "\n" + about, Labels: []string{label}, Reason: d.Reason})
 			}
 		case p.policy.CloseStaleAfter > 0 && waited >= p.policy.CloseStaleAfter && i.Issue.StateReason != "reopened":
-			p.keep(i.Issue, Draft{Action: Close, Topic: about, StateReason: "not_planned", Reason: "Nobody answered the warning of " + date(warning.Created) + "."})
+			p.addUpkeep(i.Issue, Draft{Action: Close, Topic: about, StateReason: "not_planned", Reason: "Nobody answered the warning of " + date(warning.Created) + "."})
 		}
 	}
 	for _, entry := range p.entries {
 		issue := p.issues[entry.Issue]
 		if entry.Action == Label && entry.Outcome == Done && strings.HasPrefix(entry.Topic, label+"\n") && !idle[entry.Issue] && issue.State == ci.IssueOpen && slices.Contains(issue.Labels, label) {
-			p.keep(issue, Draft{Action: Unlabel, Topic: entry.Topic, Labels: []string{label}, Reason: "It is no longer stale."})
+			p.addUpkeep(issue, Draft{Action: Unlabel, Topic: entry.Topic, Labels: []string{label}, Reason: "It is no longer stale."})
 		}
 	}
 }

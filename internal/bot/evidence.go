@@ -56,7 +56,7 @@ func (p *planner) evidenceOn(issue ci.Issue, clusters []int64) {
 			}
 			d.ClusterID, d.Reason = clusters[0], "The failure of a person's issue has stopped."
 			d.Body = "**This failure has stopped.** " + proof.String() + "\n\nFlakeline leaves it to you to close the issue.\n"
-			p.keepSaying(issue, d, fmt.Sprint(fixedTopic, proof.last.Unix()), rest)
+			p.updateComment(issue, d, fmt.Sprint(fixedTopic, proof.last.Unix()), rest)
 		}
 		return
 	}
@@ -79,5 +79,5 @@ func (p *planner) evidenceOn(issue ci.Issue, clusters []int64) {
 		d.Body += "This issue also covers " + words.Count(more, "lesser failure") + ". "
 	}
 	d.Body += "Flakeline keeps this comment up to date, and files no issue of its own.\n"
-	p.keepSaying(issue, d, sumOf(news), rest)
+	p.updateComment(issue, d, sumOf(news), rest)
 }

@@ -30,14 +30,14 @@ type gate struct {
 	closed                     string
 	sending, invalid, doubtful bySignature
 	// stuck has the outcome of each other write that is on its way, or was rejected today.
-	stuck                           map[deed]Outcome
+	stuck                           map[writeKey]Outcome
 	today, open, comments, thisHour int
 }
 
 func newGate(facts Facts, policy Policy, l *ledger, now time.Time) *gate {
 	recent := func(e Entry) bool { return now.Sub(e.At) < day }
 	g := &gate{
-		policy: policy, ledger: l, stuck: map[deed]Outcome{},
+		policy: policy, ledger: l, stuck: map[writeKey]Outcome{},
 		closed:   cmp.Or(obstacle(facts, policy, now), facts.Obstacle),
 		sending:  index(l.entries, func(e Entry) bool { return e.Outcome == Sending }),
 		invalid:  index(l.entries, func(e Entry) bool { return e.Outcome == Invalid && recent(e) }),
@@ -53,7 +53,7 @@ func newGate(facts Facts, policy Policy, l *ledger, now time.Time) *gate {
 	for _, entry := range slices.Concat(l.entries, l.doubtful) {
 		about := topic{entry.Issue, entry.Topic}
 		if entry.Action != File && (entry.Outcome == Sending || entry.Outcome == Invalid && recent(entry)) {
-			g.stuck[deed{entry.Action, about}] = entry.Outcome
+			g.stuck[writeKey{entry.Action, about}] = entry.Outcome
 		}
 		if entry.Outcome != Done && entry.Outcome != Sending {
 			continue
@@ -124,7 +124,7 @@ func (g *gate) pass(d Draft, own string) string {
 func (g *gate) doubt(d Draft) string {
 	const whose = "%s by %s carries its marker, and the bot cannot tell whether that is itself: name its account in the config."
 	about := topic{d.Issue, d.Topic}
-	earlier := g.stuck[deed{d.Action, about}]
+	earlier := g.stuck[writeKey{d.Action, about}]
 	if n, ok := g.ledger.unsure[about]; ok && d.Action == Comment {
 		return fmt.Sprintf(whose, "A comment", cmp.Or(n.Author.Login, "a deleted account"))
 	}

@@ -1,11 +1,13 @@
 package bot
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
 
 	"github.com/flakeline/flakeline/internal/ci"
+	"github.com/flakeline/flakeline/internal/util/lists"
 )
 
 // ledger is what the bot has written, by its log and by the markers in the mirror.
@@ -18,22 +20,25 @@ type ledger struct {
 	issues   map[int]ci.Issue
 	// notes are the bot's comments, and unsure those that may be.
 	notes, unsure map[topic]note
-	done          map[deed]bool
+	done          map[writeKey]bool
 
 	own               []ci.Account
 	identified, isApp bool
 }
 
+// topic is what a write to an issue is about.
 type topic struct {
 	issue int
 	name  string
 }
 
-type deed struct {
+// writeKey identifies a write, so that none is made twice.
+type writeKey struct {
 	Action
 	topic
 }
 
+// note is a comment that carries a marker.
 type note struct {
 	ci.Comment
 	marker
@@ -41,7 +46,7 @@ type note struct {
 
 func newLedger(facts Facts, policy Policy) *ledger {
 	l := &ledger{
-		entries: slices.Clone(facts.Log), issues: map[int]ci.Issue{}, notes: map[topic]note{}, unsure: map[topic]note{}, done: map[deed]bool{},
+		entries: slices.Clone(facts.Log), issues: map[int]ci.Issue{}, notes: map[topic]note{}, unsure: map[topic]note{}, done: map[writeKey]bool{},
 		own: []ci.Account{facts.Self, {Login: policy.Account}}, identified: facts.Self.Login != "" || policy.Account != "", isApp: facts.SelfIsApp,
 	}
 	filed := map[int]bool{}
@@ -80,7 +85,7 @@ func newLedger(facts Facts, policy Policy) *ledger {
 			l.settle(i, "GitHub's answer was lost, and the issue shows the change.")
 		}
 		if l.entries[i].Outcome == Done {
-			l.done[deed{entry.Action, topic{entry.Issue, entry.Topic}}] = true
+			l.done[writeKey{entry.Action, topic{entry.Issue, entry.Topic}}] = true
 		}
 	}
 	return l
@@ -88,7 +93,7 @@ func newLedger(facts Facts, policy Policy) *ledger {
 
 func (l *ledger) isOwn(author ci.Account) bool { return slices.ContainsFunc(l.own, author.Is) }
 
-// An account that is unknown could be anyone's, unless it is known to be an app's.
+// mayBeOwn holds only while the bot does not know its account. That could be anyone's, unless it is known to be an app's.
 func (l *ledger) mayBeOwn(author ci.Account) bool {
 	return !l.identified && (author.IsApp() || !l.isApp)
 }
@@ -145,7 +150,7 @@ func (l *ledger) shows(entry Entry) bool {
 // said reports whether the bot has made a comment, even one that a person has deleted since.
 func (l *ledger) said(issue int, name string) bool {
 	_, found := l.notes[topic{issue, name}]
-	return found || l.done[deed{Comment, topic{issue, name}}]
+	return found || l.done[writeKey{Comment, topic{issue, name}}]
 }
 
 // NeedsSelf reports whether some marker can only be judged by knowing the token's account.
@@ -175,6 +180,30 @@ func Signatures(facts Facts) (signatures []string) {
 		found, _ := readMarker(issue.Body)
 		signatures = append(signatures, found.signatures...)
 	}
-	slices.Sort(signatures)
-	return slices.Compact(signatures)
+	return lists.SortedSet(signatures)
+}
+
+// bySignature indexes the entries that pass a test. A later one replaces an earlier.
+type bySignature map[string]Entry
+
+func index(entries []Entry, keep func(Entry) bool) bySignature {
+	indexed := bySignature{}
+	for _, entry := range entries {
+		if entry.Action == File && keep(entry) {
+			for _, signature := range entry.Signatures {
+				indexed[signature] = entry
+			}
+		}
+	}
+	return indexed
+}
+
+// find returns the latest entry that has one of the signatures. Issues are in the order of their numbers.
+func (b bySignature) find(signatures []string) (latest Entry, found bool) {
+	for _, signature := range signatures {
+		if entry, ok := b[signature]; ok && (!found || cmp.Or(entry.Issue-latest.Issue, entry.At.Compare(latest.At)) > 0) {
+			latest, found = entry, true
+		}
+	}
+	return latest, found
 }

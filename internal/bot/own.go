@@ -33,11 +33,11 @@ func (p *planner) tendOwnIssues() {
 		if f.State != ci.IssueOpen || len(f.clusters) == 0 {
 			continue
 		}
-		kept := slices.IndexFunc(p.filings[:i], func(older *filing) bool {
+		original := slices.IndexFunc(p.filings[:i], func(older *filing) bool {
 			return older.State == ci.IssueOpen && !slices.ContainsFunc(f.clusters, func(c int64) bool { return !slices.Contains(older.clusters, c) })
 		})
-		if kept >= 0 {
-			older := p.filings[kept]
+		if original >= 0 {
+			older := p.filings[original]
 			p.close(f, Draft{Topic: fmt.Sprint(mergedTopic, older.Number), StateReason: "duplicate", DuplicateOfID: older.ID,
 				Body:   fmt.Sprintf("Duplicate of #%d\n\nThe two turned out to have one cause, so Flakeline keeps the older issue.\n", older.Number),
 				Reason: fmt.Sprintf("Its cluster was merged with that of issue %d.", older.Number)})
@@ -65,7 +65,7 @@ func (p *planner) close(f *filing, why Draft) {
 	why.ClusterID, why.Signatures = d.ClusterID, d.Signatures
 	if f.mark.closed != why.Topic && p.say(f.Issue, why) {
 		d.Topic, d.mark.closed, d.StateReason, d.DuplicateOfID = why.Topic, why.Topic, why.StateReason, why.DuplicateOfID
-		p.keep(f.Issue, d)
+		p.addUpkeep(f.Issue, d)
 	}
 }
 
@@ -84,7 +84,7 @@ func (p *planner) refresh(f *filing, s subject) {
 	d := f.change(Update, "It has failed again, or changed its state, since its issue was last brought up to date.")
 	d.ClusterID, d.Body = cause.ClusterID, p.body(s, f.Number)
 	d.mark.news, d.mark.at, d.mark.broken = newsOf(cause), p.now.Unix(), f.mark.broken || cause.State == ci.Broken
-	p.keep(f.Issue, d)
+	p.addUpkeep(f.Issue, d)
 }
 
 func (p *planner) reopen(f *filing, cause ci.Cause) {
@@ -98,6 +98,6 @@ func (p *planner) reopen(f *filing, cause ci.Cause) {
 	d.mark.closed, d.mark.broken = "", f.mark.broken || cause.State == ci.Broken
 	if p.say(f.Issue, Draft{Topic: d.Topic, ClusterID: cause.ClusterID, Signatures: f.signatures, Reason: d.Reason, Held: d.Held,
 		Body: "Reopening, as this failure has come back since the issue was closed.\n\n" + p.where(cause, maxTestsInAComment) + "\nRecent builds with it:\n\n" + builds(cause)}) {
-		p.keep(f.Issue, d)
+		p.addUpkeep(f.Issue, d)
 	}
 }

@@ -33,7 +33,7 @@ func (p *planner) blamePulls() {
 		default:
 			continue
 		}
-		p.keepSaying(pull.Issue, d, sumOf(d.Body), 0)
+		p.updateComment(pull.Issue, d, sumOf(d.Body), 0)
 	}
 }
 

@@ -88,3 +88,6 @@ func clip(text string, limit int) string {
 	}
 	return strings.TrimSpace(strings.ToValidUTF8(text[:limit-len("…")], "")) + "…"
 }
+
+// InlineCode shows users' text within a line of Markdown that others will post, in limit bytes at most.
+func InlineCode(text string, limit int) string { return code(text, limit) }

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/flakeline/flakeline/internal/ci"
+	"github.com/flakeline/flakeline/internal/util/lists"
 )
 
 const (
@@ -63,12 +64,12 @@ func (p *planner) canWait(cause ci.Cause) string {
 	if slices.ContainsFunc(p.tracked, func(other ci.Cause) bool { return isSibling(cause, other) }) {
 		return "Its tests also fail by another cause, whose issue lists this one."
 	}
-	kept, worse := p.policy.MaxOpen/5, "breakages"
+	reserved, worse := p.policy.MaxOpen/5, "breakages"
 	if cause.Runs < frequentRuns {
-		kept, worse = 2*kept, "breakages and frequent flakes"
+		reserved, worse = 2*reserved, "breakages and frequent flakes"
 	}
-	if kept > 0 && p.gate.open >= p.policy.MaxOpen-kept {
-		return fmt.Sprintf("The last %d of the %d open issues are kept for %s.", kept, p.policy.MaxOpen, worse)
+	if reserved > 0 && p.gate.open >= p.policy.MaxOpen-reserved {
+		return fmt.Sprintf("The last %d of the %d open issues are kept for %s.", reserved, p.policy.MaxOpen, worse)
 	}
 	return ""
 }
@@ -88,8 +89,7 @@ func (p *planner) siblingsOf(s subject) (siblings []subject) {
 	for _, test := range s.Tests {
 		places = append(places, p.byFirstTest[[2]string{test.Suite, test.Name}]...)
 	}
-	slices.Sort(places)
-	for _, place := range slices.Compact(places) {
+	for _, place := range lists.SortedSet(places) {
 		if c := p.causes[place]; !s.has(c.ClusterID) && isSibling(c.Cause, s.Cause) {
 			siblings = append(siblings, c)
 		}

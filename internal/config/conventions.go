@@ -94,7 +94,7 @@ type Conventions struct {
 	JobRules     []identity.JobRule
 	TestAliases  []identity.TestAlias
 	RenamedRepos map[string]string
-	Owners       owners.Book
+	Owners       owners.Ownership
 	Triage       triage.Settings
 }
 

@@ -21,8 +21,8 @@ type Owners struct {
 	Rules      []owners.Rule `yaml:"rules"`
 }
 
-func (o Owners) read(configPath string) (owners.Book, error) {
-	book := owners.Book{Rules: o.Rules, Folders: map[string][]string{}, Modules: map[string]string{}}
+func (o Owners) read(configPath string) (owners.Ownership, error) {
+	book := owners.Ownership{Rules: o.Rules, Folders: map[string][]string{}, Modules: map[string]string{}}
 	codeOwners := beside(configPath, o.CodeOwners)
 	if o.Checkout != "" {
 		root := beside(configPath, o.Checkout)
@@ -50,7 +50,7 @@ func (o Owners) read(configPath string) (owners.Book, error) {
 
 var moduleLine = regexp.MustCompile(`(?m)^module\s+"?([^\s"]+)`)
 
-func readCheckout(root string, book *owners.Book) error {
+func readCheckout(root string, book *owners.Ownership) error {
 	return fs.WalkDir(os.DirFS(root), ".", func(file string, entry fs.DirEntry, err error) error {
 		if err != nil {
 			return err

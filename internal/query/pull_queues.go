@@ -1,13 +1,23 @@
 package query
 
 import (
+	"cmp"
 	"context"
+	"fmt"
+	"log/slog"
 	"strings"
+	"time"
+
+	"github.com/zeebo/xxh3"
 
 	"github.com/flakeline/flakeline/internal/ci"
+	"github.com/flakeline/flakeline/internal/query/cache"
 	"github.com/flakeline/flakeline/internal/release"
+	"github.com/flakeline/flakeline/internal/store"
 	"github.com/flakeline/flakeline/internal/store/historydb"
 	"github.com/flakeline/flakeline/internal/store/releasedb"
+	"github.com/flakeline/flakeline/internal/util/contain"
+	"github.com/flakeline/flakeline/internal/util/throttle"
 )
 
 // PullState returns a mirrored pull request with what stands between it and its merge, or ErrNotFound.
@@ -97,4 +107,89 @@ func unblocked(pulls []releasedb.Pull) (numbers []int) {
 		}
 	}
 	return numbers
+}
+
+const (
+	// Blaming a pull request's red runs takes a tenth of a second, so a request waits for no more than these.
+	fewRedPulls = 5
+	// Other runs may excuse a failure later, so answers are renewed this often.
+	blockersLife = 5 * time.Minute
+	maxRedPulls  = 10_000
+)
+
+// redPull is a pull request that only its runs block.
+type redPull struct {
+	redPullKey
+	pull releasedb.Pull
+}
+
+type redPullKey struct {
+	projectID int32
+	repo      string
+	number    int
+	// runs changes whenever one of its newest runs does.
+	runs string
+}
+
+type datedBlockers struct {
+	blockers []release.Blocker
+	// period is the start of the span of blockersLife in which they were found.
+	period int64
+}
+
+// redBlockers returns the blockers of each pull request. With more than a few, it returns only what is cached
+// for their present runs, and has the rest found in the background.
+func (q *Reader) redBlockers(ctx context.Context, projectID int32, repo string, red []redPull) (blockers [][]release.Blocker, err error) {
+	blockers = make([][]release.Blocker, len(red))
+	if len(red) <= fewRedPulls {
+		for i := 0; i < len(red) && err == nil; i++ {
+			blockers[i], err = q.pullBlockers(ctx, projectID, red[i].pull, 3)
+		}
+		return blockers, err
+	}
+	keys := make([]redPullKey, len(red))
+	var unknown, old []redPull
+	period := time.Now().Truncate(blockersLife).Unix()
+	for i, r := range red {
+		found, known := q.blockers.Get(r.redPullKey)
+		if keys[i], blockers[i] = r.redPullKey, found.blockers; !known {
+			unknown = append(unknown, r)
+		} else if found.period != period {
+			old = append(old, r)
+		}
+	}
+	_, err = entryOf(q, &q.cachesOf(projectID).blockerSearches, repo).Stale(ctx, cache.Loader[uint64, struct{}]{
+		Version: func(context.Context) (uint64, error) { return xxh3.HashString(fmt.Sprint(period, keys)), nil },
+		Update: func(ctx context.Context, done struct{}, _, _ uint64) (struct{}, error) {
+			return done, q.findEach(ctx, append(unknown, old...), func(r redPull) error {
+				found, err := q.pullBlockers(ctx, projectID, r.pull, 1)
+				if err == nil {
+					q.blockers.Put(r.redPullKey, datedBlockers{found, period}, 1)
+				}
+				return err
+			})
+		},
+	})
+	return blockers, err
+}
+
+// findEach calls find for each pull request, throttled after the first seconds. It returns the first error,
+// so that the next request has it try again.
+func (q *Reader) findEach(ctx context.Context, red []redPull, find func(redPull) error) (firstErr error) {
+	const eager = 3 * time.Second
+	task, began := throttle.Task{Name: "blockers"}, time.Now()
+	for _, r := range red {
+		if time.Since(began) > eager {
+			task.Pause = 5
+		}
+		err := q.throttle.Do(ctx, task, func() error { return contain.Panic(func() error { return find(r) }) })
+		if firstErr = cmp.Or(firstErr, err); err != nil && ctx.Err() == nil {
+			slog.Error("cannot find what blocks a pull request", "repo", r.pull.Repo, "number", r.pull.Number, "error", err)
+		}
+		// Only an outage would fail the others too.
+		if store.Outage(err) != "" || ctx.Err() != nil {
+			return cmp.Or(firstErr, ctx.Err())
+		}
+	}
+	return firstErr
 }

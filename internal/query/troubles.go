@@ -86,11 +86,11 @@ func (q *Reader) describeTroubles(ctx context.Context, scope historydb.Scope, se
 		clusters[i], testIDs[i] = g.ClusterID, g.TestID
 	}
 	titles, titlesErr := clusterdb.ClustersByID(ctx, q.Store, clusters)
-	describe, testsFault := q.testDescriber(ctx, scope.ProjectID, testIDs)
+	describe, testsErr := q.testDescriber(ctx, scope.ProjectID, testIDs)
 	locate, reposErr := q.repoLocator(ctx, scope.ProjectID)
-	issues, issuesFault := issuedb.ClusterIssues(ctx, q.Store, scope.ProjectID, clusters)
+	issues, issuesErr := issuedb.ClusterIssues(ctx, q.Store, scope.ProjectID, clusters)
 	finder, err := q.Owners(ctx, scope.ProjectID)
-	if err := cmp.Or(titlesErr, testsFault, reposErr, issuesFault, err); err != nil {
+	if err := cmp.Or(titlesErr, testsErr, reposErr, issuesErr, err); err != nil {
 		return nil, err
 	}
 	troubles, links := make([]Trouble, len(groups)), map[*ci.BuildLink]int64{}

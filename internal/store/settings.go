@@ -42,16 +42,16 @@ func WriteSetting(ctx context.Context, db Querier, projectID int32, name string,
 }
 
 // SetOwners replaces what is known of who owns the project's tests.
-func (s *Store) SetOwners(ctx context.Context, projectID int32, book owners.Book) error {
-	return WriteSetting(ctx, s, projectID, ownersSetting, book)
+func (s *Store) SetOwners(ctx context.Context, projectID int32, ownership owners.Ownership) error {
+	return WriteSetting(ctx, s, projectID, ownersSetting, ownership)
 }
 
 // OwnersSetting returns what SetOwners stored, and a hash of it.
-func (s *Store) OwnersSetting(ctx context.Context, projectID int32) (book owners.Book, hash string, err error) {
+func (s *Store) OwnersSetting(ctx context.Context, projectID int32) (ownership owners.Ownership, hash string, err error) {
 	err = s.QueryRow(ctx, `
 		SELECT md5(value::text), value FROM coalesce((SELECT nullif(value, 'null') FROM project_settings WHERE project_id = $1 AND name = $2), '{}') value`,
-		projectID, ownersSetting).Scan(&hash, &book)
-	return book, hash, err
+		projectID, ownersSetting).Scan(&hash, &ownership)
+	return ownership, hash, err
 }
 
 // InvalidateCachedIDs tells every process that jobs or tests were regrouped, so the ids that it has cached are stale.

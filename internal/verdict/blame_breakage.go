@@ -70,41 +70,41 @@ func (w *weighing) flakeBlame() ci.Blame {
 
 func (w *weighing) isOutageAgain() bool { return w.run.Outage && w.hits[0].Outage }
 
-// dropFaults keeps a breakage from excusing its own return, and returns its hits. A spell of the mainline is one if it
+// dropBreakages keeps a breakage from excusing its own return, and returns its hits. A spell of the mainline is one if it
 // lasted, or if it never came back and either failed twice or came with a change. The changes that met it go with it.
 // One that only changes met is a single spell of several of them, and no outage, which needs no fix to end.
-func (w *weighing) dropFaults() (dropped []*hit) {
+func (w *weighing) dropBreakages() (dropped []*hit) {
 	// A change that is landed and reverted again and again makes a spell each time.
 	relanded := !slices.ContainsFunc(w.lines.on(Mainline).spells(), func(s spell) bool {
 		return !slices.ContainsFunc(w.all, func(h *hit) bool { return s.covers(h.Trial) && h.Link.Started.Before(s.began()) && w.mayHaveBrought(h) })
 	})
-	faults := those(w.lines.on(Mainline, OtherChange).spells(), func(s spell) bool {
+	breakages := those(w.lines.on(Mainline, OtherChange).spells(), func(s spell) bool {
 		if s.hits[0].Side == OtherChange {
 			return !w.recurs && !s.isGoingOn() && !s.hits[0].Outage && len(byChange(s.hits)) >= minRedsToBreak
 		}
 		flaked := slices.ContainsFunc(s.hits, func(h *hit) bool { return h.passedAgain })
 		return !flaked && (len(s.hits) >= minRedsToBreak || relanded || !w.recurs && (len(s.hits) > 1 || w.first != nil))
 	})
-	isOfFault := func(h *hit) bool {
-		return slices.ContainsFunc(faults, func(s spell) bool { return s.covers(h.Trial) || !w.recurs && h.Link.Started.Before(s.began()) })
+	isOfBreakage := func(h *hit) bool {
+		return slices.ContainsFunc(breakages, func(s spell) bool { return s.covers(h.Trial) || !w.recurs && h.Link.Started.Before(s.began()) })
 	}
-	dropped = those(w.hits, isOfFault)
-	w.hits = slices.DeleteFunc(w.hits, isOfFault)
+	dropped = those(w.hits, isOfBreakage)
+	w.hits = slices.DeleteFunc(w.hits, isOfBreakage)
 	return dropped
 }
 
 // notAFlake is for a failure that was only ever seen as a breakage.
-func (w *weighing) notAFlake(faults []*hit) Accusation {
+func (w *weighing) notAFlake(breakages []*hit) Accusation {
 	// A change may have been tested on a base from just before a fix.
 	const staleBase = 24 * time.Hour
-	ofMainline := those(faults, func(h *hit) bool { return h.Side == Mainline })
+	ofMainline := those(breakages, func(h *hit) bool { return h.Side == Mainline })
 	switch {
 	case len(ofMainline) > 0 && slices.ContainsFunc(w.lines.on(Mainline).spells(), spell.isGoingOn):
 		return accuse(ci.BlameUnknown, ofMainline, "The branch had the same failure in %s, but the test has passed in this job since that began.")
 	case w.cameWithThisChange():
 		return accuse(ci.BlameNew, ofMainline, "This change had the failure first. The branch then had it, last in %s, and has not shown it since.")
-	case w.distance(faults[0].Trial) <= staleBase:
-		return accuse(ci.BlameUnknown, faults, "The same failure stopped only just before, after %s. A run on a newer base will tell.")
+	case w.distance(breakages[0].Trial) <= staleBase:
+		return accuse(ci.BlameUnknown, breakages, "The same failure stopped only just before, after %s. A run on a newer base will tell.")
 	}
-	return accuse(ci.BlameNew, faults, "The same failure had stopped after %s, and is back.")
+	return accuse(ci.BlameNew, breakages, "The same failure had stopped after %s, and is back.")
 }

@@ -34,7 +34,7 @@ func AmidRun(accusations []Accusation, failures []Accused, whole []Accusation) [
 // Blamer blames the failures of one run, and asks for no more evidence than that takes.
 type Blamer struct {
 	Run *Trial
-	// Gather loads what is stored of some failures, and returns what picks each one's part.
+	// Gather loads what is stored of some failures, and returns a function that picks each one's part.
 	Gather func([]Accused) (func(Accused) Suspect, error)
 }
 
@@ -91,8 +91,7 @@ func (b Blamer) blameEach(suspects []Accused) ([]Accusation, error) {
 	if err != nil {
 		return nil, err
 	}
-	accusations := lists.Map(suspects, func(suspect Accused) Accusation { return Blame(b.Run, evidence(suspect)) })
-	return accusations, nil
+	return lists.Map(suspects, func(suspect Accused) Accusation { return Blame(b.Run, evidence(suspect)) }), nil
 }
 
 // blameOutage spares the many tests of an outage a look at each one's past. It asks once for each cause that many of

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/flakeline/flakeline/internal/ci"
+	"github.com/flakeline/flakeline/internal/util/lists"
 )
 
 // Version is raised whenever Judge gives another answer for some history, so that stored states
@@ -173,8 +174,7 @@ func Judge(h History) Judgement {
 	var results []seen
 	var evidence []observation
 	tests := slices.AppendSeq(h.Troubled(), maps.Keys(j.failures))
-	slices.Sort(tests)
-	for _, test := range slices.Compact(tests) {
+	for _, test := range lists.SortedSet(tests) {
 		find := func(run int, finding ci.Finding) { judgement.Findings[Result{run, test}] = finding }
 		var lapses []lapse
 		unreported := j.unreported(test)

@@ -1,6 +1,10 @@
 package verdict
 
-import "slices"
+import (
+	"slices"
+
+	"github.com/flakeline/flakeline/internal/util/lists"
+)
 
 // judge finds each test's results in a history.
 type judge struct {
@@ -52,7 +56,7 @@ func newJudge(h History) *judge {
 	return j
 }
 
-// executed returns what tells whether the run at a place executed a test, and is evidence about it.
+// executed returns a function that tells whether the run at a place executed a test, and is evidence about it.
 func (j *judge) executed(id int32) func(int) bool {
 	test, named, implied := j.Tests[id], false, false
 	var last []int32
@@ -128,8 +132,7 @@ func (j *judge) aroundFailures(test int32, results []seen) []seen {
 		}
 	}
 	addNext(len(j.Runs))
-	slices.Sort(places)
-	for _, i := range slices.Compact(places) {
+	for _, i := range lists.SortedSet(places) {
 		if len(failures) > 0 && failures[0].run == i {
 			results, failures = append(results, failures[0]), failures[1:]
 		} else if executed(i) {
@@ -137,4 +140,46 @@ func (j *judge) aroundFailures(test int32, results []seen) []seen {
 		}
 	}
 	return results
+}
+
+// A failed run that stopped early does not say what it left out. So many runs before it are asked instead.
+const maxRunsToRecall = 30
+
+// UnprovenPasses returns the runs that imply a pass of a test, but may have skipped or deselected it instead:
+// since it failed, each has left out more tests of its suite than were left out then. Skips that were always
+// there hold back no pass. Runs are oldest first, failed are sorted places, and at says whether a run names the test.
+func UnprovenPasses(test Test, failed []int, runs int, at func(place int) (_ Coverage, named bool)) (unproven []int) {
+	for k, failure := range failed {
+		next, usual := runs, -1
+		if k+1 < len(failed) {
+			next = failed[k+1]
+		}
+		for i := failure + 1; i < next; i++ {
+			run, named := at(i)
+			if named {
+				break
+			}
+			if !run.Implies(test) {
+				continue
+			}
+			leftOut := run.Shown.LeftOut(test.Suite)
+			if leftOut > 0 && usual < 0 {
+				usual = usuallyLeftOut(test, failure, at)
+			}
+			if test.Setup || test.JobLevel || leftOut <= max(0, usual) {
+				break
+			}
+			unproven = append(unproven, i)
+		}
+	}
+	return unproven
+}
+
+func usuallyLeftOut(test Test, failure int, at func(int) (Coverage, bool)) int {
+	for i := failure; i >= max(0, failure-maxRunsToRecall); i-- {
+		if run, _ := at(i); run.Shown.Cover(test.Suite) {
+			return run.Shown.LeftOut(test.Suite)
+		}
+	}
+	return 0
 }

@@ -20,8 +20,8 @@ type weighted[V any] struct {
 }
 
 // NewLRU returns an empty cache.
-func NewLRU[K comparable, V any](mostWeight int) *LRU[K, V] {
-	c := &LRU[K, V]{maxWeight: mostWeight}
+func NewLRU[K comparable, V any](maxWeight int) *LRU[K, V] {
+	c := &LRU[K, V]{maxWeight: maxWeight}
 	c.entries, _ = simplelru.NewLRU(math.MaxInt, func(_ K, gone weighted[V]) { c.total -= gone.weight }) // Only a size below 1 fails.
 	return c
 }

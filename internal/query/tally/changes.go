@@ -25,7 +25,7 @@ type Change struct {
 	LastGood, FirstBad int64
 	// Onset is the start of FirstBad, and Forever without one.
 	Onset compact.Time
-	// ClusterID is that of its latest failure that counts. Held is false if that is older than the view.
+	// ClusterID is that of its latest failure that counts. InView is false if that is older than the view.
 	ClusterID int64
 	InView    bool
 }

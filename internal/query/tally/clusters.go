@@ -85,7 +85,7 @@ type ClusterCounts struct {
 func (s Selection) CountClusters(q ClusterQuery) []ClusterCounts {
 	failures := make([]int32, len(s.Clusters))
 	s.eachShare(false, func(_ *Part, share *share, _ []int32) { failures[share.cluster] += share.failures })
-	first := least[int32]{most: q.Offset + q.Limit, compare: func(a, b int32) int {
+	first := topN[int32]{limit: q.Offset + q.Limit, compare: func(a, b int32) int {
 		if q.Harms != nil {
 			if order := q.Harms.compare(a, b); order != 0 {
 				return order

@@ -109,7 +109,7 @@ func (s Selection) NewestFailures(limit int) (ids []int64) {
 		started compact.Time
 		id      int64
 	}
-	newest := least[dated]{most: limit, compare: func(a, b dated) int { return cmp.Or(cmp.Compare(b.started, a.started), cmp.Compare(a.id, b.id)) }}
+	newest := topN[dated]{limit: limit, compare: func(a, b dated) int { return cmp.Or(cmp.Compare(b.started, a.started), cmp.Compare(a.id, b.id)) }}
 	for _, p := range s.Parts {
 		for i := len(p.selected) - 1; i >= 0; i-- {
 			f := &p.selected[i]
@@ -128,7 +128,7 @@ func (s Selection) NewestFailures(limit int) (ids []int64) {
 
 // FailuresAfter lists the lowest ids of failures above one.
 func (s Selection) FailuresAfter(after int64, limit int) []int64 {
-	lowest := least[int64]{most: limit, compare: cmp.Compare[int64]}
+	lowest := topN[int64]{limit: limit, compare: cmp.Compare[int64]}
 	for _, p := range s.Parts {
 		for i := range p.selected {
 			if f := &p.selected[i]; f.ID > after && (!lowest.full || f.ID < lowest.kept[limit-1]) && !f.Folded() {

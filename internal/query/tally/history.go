@@ -8,6 +8,7 @@ import (
 	"sort"
 	"sync"
 
+	"github.com/flakeline/flakeline/internal/util/lists"
 	"github.com/flakeline/flakeline/internal/verdict/compact"
 )
 
@@ -65,8 +66,7 @@ func (h *History) Revised(job compact.Job, from compact.Time, runs []compact.Run
 
 // OnlyFails reports whether a case is among OnlyFailing.
 func (h *History) OnlyFails(test int32) bool {
-	_, found := slices.BinarySearch(h.OnlyFailing, test)
-	return found
+	return lists.Has(h.OnlyFailing, test)
 }
 
 // runFrom is the place of the first run that began at t or later.

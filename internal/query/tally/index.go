@@ -118,8 +118,8 @@ func (h *History) stateOfSlot(slot int32, t compact.Time) *compact.State {
 	return passing
 }
 
-// Onset finds the run at which a state began, unless that is too old to be held.
-func (h *History) Onset(s *compact.State) (run *compact.Run, held bool) {
+// Onset finds the run at which a state began, unless that is older than the view.
+func (h *History) Onset(s *compact.State) (run *compact.Run, found bool) {
 	for i := h.runFrom(s.Onset); i < len(h.Runs) && h.Runs[i].Started == s.Onset; i++ {
 		if h.Runs[i].ID == s.FirstBad {
 			return &h.Runs[i], true
@@ -128,8 +128,8 @@ func (h *History) Onset(s *compact.State) (run *compact.Run, held bool) {
 	return nil, false
 }
 
-// BeforeOnset finds a state's last good run, if it is held and not far before its onset.
-func (h *History) BeforeOnset(s *compact.State) (run *compact.Run, held bool) {
+// BeforeOnset finds a state's last good run, if it is in the view and not far before its onset.
+func (h *History) BeforeOnset(s *compact.State) (run *compact.Run, found bool) {
 	const reach = 50
 	end := h.runFrom(s.Onset + 1)
 	for i := end - 1; i >= max(0, end-reach); i-- {

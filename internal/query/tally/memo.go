@@ -8,10 +8,10 @@ import (
 // A few kinds of answer, for the week and the fortnight.
 const maxMemos = 16
 
-// memos keeps what was lately worked out from some runs of a history.
+// memos caches what was lately worked out from some runs of a history.
 type memos struct {
-	mutex sync.Mutex
-	kept  []memo
+	mutex   sync.Mutex
+	entries []memo
 }
 
 type memo struct {
@@ -20,29 +20,29 @@ type memo struct {
 	value            any
 }
 
-// Recall returns what was kept for the part's very runs. Each kind of answer needs a type of its own.
+// Recall returns what was cached for exactly the part's runs. Each kind of answer needs a type of its own.
 func Recall[T any](p *Part) (value T, found bool) {
 	m := &p.memos
 	m.mutex.Lock()
 	defer m.mutex.Unlock()
-	for at, kept := range m.kept {
-		if answer, isKind := kept.value.(T); isKind && kept.firstRun == p.FirstRun && kept.endRun == p.EndRun && kept.retired == p.retired {
-			m.kept = append(slices.Delete(m.kept, at, at+1), kept)
+	for at, entry := range m.entries {
+		if answer, isKind := entry.value.(T); isKind && entry.firstRun == p.FirstRun && entry.endRun == p.EndRun && entry.retired == p.retired {
+			m.entries = append(slices.Delete(m.entries, at, at+1), entry)
 			return answer, true
 		}
 	}
 	return value, false
 }
 
-// Keep holds an answer for Recall, in the place of the one that was used longest ago.
+// Keep caches an answer for Recall, in the place of the one that was used longest ago.
 func Keep[T any](p *Part, value T) {
 	m := &p.memos
 	m.mutex.Lock()
 	defer m.mutex.Unlock()
-	m.kept = append(slices.Delete(m.kept, 0, max(0, len(m.kept)+1-maxMemos)), memo{p.FirstRun, p.EndRun, p.retired, value})
+	m.entries = append(slices.Delete(m.entries, 0, max(0, len(m.entries)+1-maxMemos)), memo{p.FirstRun, p.EndRun, p.retired, value})
 }
 
-// Remember recalls an answer, or else calls work and keeps what it gives.
+// Remember recalls an answer, or else calls work and caches what it gives.
 func Remember[T any](p *Part, work func() (T, error)) (T, error) {
 	if value, found := Recall[T](p); found {
 		return value, nil

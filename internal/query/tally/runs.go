@@ -87,7 +87,7 @@ func (s Selection) Pulls(failing bool, offset, limit int) []Pull {
 			}
 		}
 	}
-	latest := least[Pull]{most: offset + limit, compare: func(a, b Pull) int {
+	latest := topN[Pull]{limit: offset + limit, compare: func(a, b Pull) int {
 		return cmp.Or(cmp.Compare(b.LastStarted, a.LastStarted), cmp.Compare(a.Number, b.Number), cmp.Compare(a.Repo, b.Repo))
 	}}
 	for _, pull := range pulls {

@@ -60,19 +60,19 @@ func (v *View) Select(w Window) Selection {
 }
 
 func (p *Part) narrow(tests compact.Set) {
-	var most int32
+	var wantedFailures int32
 	p.wanted = make([]bool, len(p.tests))
 	for slot, test := range p.tests {
 		if tests.Has(test) {
-			p.wanted[slot], most = true, most+p.failuresFrom[slot+1]-p.failuresFrom[slot]
+			p.wanted[slot], wantedFailures = true, wantedFailures+p.failuresFrom[slot+1]-p.failuresFrom[slot]
 		}
 	}
-	if int(most) == len(p.Failures) {
+	if int(wantedFailures) == len(p.Failures) {
 		return
 	}
 	all := p.selected
-	p.selected, p.narrowed = make([]compact.Failure, 0, min(int(most), len(all))), true
-	for i := 0; i < len(all) && most > 0; i++ {
+	p.selected, p.narrowed = make([]compact.Failure, 0, min(int(wantedFailures), len(all))), true
+	for i := 0; i < len(all) && wantedFailures > 0; i++ {
 		if p.wanted[all[i].Slot] {
 			p.selected = append(p.selected, all[i])
 		}
@@ -146,31 +146,31 @@ func (p *Part) failedSlots() failing {
 	})
 }
 
-// least keeps the first few of many values without sorting them all.
-type least[T any] struct {
-	most    int
+// topN keeps the first few of many values without sorting them all.
+type topN[T any] struct {
+	limit   int
 	compare func(a, b T) int
 	kept    []T
-	// full means that kept begins with the most, in order.
+	// full means that kept begins with the first limit values, in order.
 	full bool
 }
 
-func (l *least[T]) add(value T) {
-	if l.most <= 0 || l.full && l.compare(value, l.kept[l.most-1]) >= 0 {
+func (l *topN[T]) add(value T) {
+	if l.limit <= 0 || l.full && l.compare(value, l.kept[l.limit-1]) >= 0 {
 		return
 	}
-	if l.kept = append(l.kept, value); len(l.kept)/2 >= l.most {
+	if l.kept = append(l.kept, value); len(l.kept)/2 >= l.limit {
 		l.kept, l.full = l.sorted(), true
 	}
 }
 
-func (l *least[T]) sorted() []T {
+func (l *topN[T]) sorted() []T {
 	slices.SortFunc(l.kept, l.compare)
-	return l.kept[:min(len(l.kept), max(0, l.most))]
+	return l.kept[:min(len(l.kept), max(0, l.limit))]
 }
 
 // page is what is left after an offset.
-func (l *least[T]) page(offset int) []T {
+func (l *topN[T]) page(offset int) []T {
 	all := l.sorted()
 	return all[min(offset, len(all)):]
 }

@@ -54,7 +54,7 @@ type rankedTest struct {
 
 // WorstTests lists the tests that failed or are broken: broken ones first, then by the failures that no retry cleared.
 func (s Selection) WorstTests(keep func(compact.Level) bool, offset, limit int) []compact.TestRef {
-	worst := least[rankedTest]{most: offset + limit, compare: func(a, b rankedTest) int {
+	worst := topN[rankedTest]{limit: offset + limit, compare: func(a, b rankedTest) int {
 		if order := cmp.Or(int(a.level)-int(b.level), int(b.stood-a.stood), int(b.runs-a.runs)); order != 0 {
 			return order
 		}
@@ -70,7 +70,7 @@ func (s Selection) WorstTests(keep func(compact.Level) bool, offset, limit int) 
 
 // ClusterTests lists the tests that a cluster hit, the most often hit first.
 func (s Selection) ClusterTests(clusterID int64, limit int) []compact.TestRef {
-	hit := least[rankedTest]{most: limit, compare: func(a, b rankedTest) int { return cmp.Or(int(b.stood-a.stood), a.Compare(b.TestRef)) }}
+	hit := topN[rankedTest]{limit: limit, compare: func(a, b rankedTest) int { return cmp.Or(int(b.stood-a.stood), a.Compare(b.TestRef)) }}
 	var hits []int32
 	for _, p := range s.OfCluster(clusterID).Parts {
 		hits = cleared(hits, len(p.tests))
@@ -117,4 +117,15 @@ func (s Selection) eachFailedTest(visit func(*Part, int32, rankedTest)) {
 
 func refsOf(tests []rankedTest) []compact.TestRef {
 	return lists.Map(tests, func(t rankedTest) compact.TestRef { return t.TestRef })
+}
+
+// unproven returns the places of verdict.UnprovenPasses, up to a run.
+func (h *History) unproven(id int32, test verdict.Test, end int, sets compact.Sets) []int {
+	var failed []int
+	for _, place := range h.placesOf(id) {
+		if run := int(h.Failures[place].Run); run < end {
+			failed = append(failed, run)
+		}
+	}
+	return verdict.UnprovenPasses(test, failed, end, func(i int) (verdict.Coverage, bool) { return h.Runs[i].Coverage, sets[h.Runs[i].RanSet].Has(id) })
 }

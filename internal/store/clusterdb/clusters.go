@@ -3,9 +3,17 @@ package clusterdb
 
 import (
 	"context"
+	"errors"
+	"fmt"
+	"slices"
 	"time"
 
+	"github.com/jackc/pgx/v5"
+
+	"github.com/flakeline/flakeline/internal/cluster"
+	"github.com/flakeline/flakeline/internal/cluster/curation"
 	"github.com/flakeline/flakeline/internal/store"
+	"github.com/flakeline/flakeline/internal/store/historydb"
 	"github.com/flakeline/flakeline/internal/util/lists"
 )
 
@@ -32,4 +40,209 @@ func GetCluster(ctx context.Context, s *store.Store, projectID int32, id int64) 
 func ClustersByID(ctx context.Context, s *store.Store, ids []int64) (map[int64]Cluster, error) {
 	clusters, err := store.All[Cluster](ctx, s, `SELECT id, coalesce(name, title), '', generic, `+mutedUntil+` FROM clusters WHERE id = ANY($1)`, ids)
 	return lists.ByKey(clusters, func(c Cluster) int64 { return c.ID }), err
+}
+
+// CurrentCluster returns the cluster that an id leads to, or ErrNotFound.
+func CurrentCluster(ctx context.Context, db store.Querier, projectID int32, id int64) (int64, error) {
+	ids, err := store.Column[int64](ctx, db, `SELECT coalesce(successor_id, id) FROM clusters WHERE project_id = $1 AND id = $2`, projectID, id)
+	if err != nil || len(ids) == 0 {
+		return 0, errors.Join(err, store.ErrNotFound)
+	}
+	return ids[0], nil
+}
+
+// namedCluster is CurrentCluster for an id in a field of an edit.
+func namedCluster(ctx context.Context, db store.Querier, projectID int32, field string, id int64) (int64, error) {
+	current, err := CurrentCluster(ctx, db, projectID, id)
+	if errors.Is(err, store.ErrNotFound) {
+		err = &curation.FieldError{Field: field, Problem: fmt.Sprintf("the project has no cluster %d", id)}
+	}
+	return current, err
+}
+
+// RenameCluster gives a cluster a person's title, or with an empty one its own again.
+func RenameCluster(ctx context.Context, s *store.Store, projectID int32, id int64, title string) error {
+	if err := curation.CheckTitle(title); err != nil {
+		return err
+	}
+	return s.ChangeResults(ctx, projectID, func(tx pgx.Tx) error {
+		id, err := CurrentCluster(ctx, tx, projectID, id)
+		if err != nil {
+			return err
+		}
+		_, err = tx.Exec(ctx, `UPDATE clusters SET name = nullif(btrim($2), '') WHERE id = $1`, id, store.Redacted(title))
+		return err
+	})
+}
+
+// MuteCluster keeps the bot and the queues from a cluster until a time. The zero time ends that.
+func MuteCluster(ctx context.Context, s *store.Store, projectID int32, id int64, until time.Time) error {
+	id, err := CurrentCluster(ctx, s, projectID, id)
+	if err == nil {
+		_, err = s.Exec(ctx, `UPDATE clusters SET muted_until = $2 WHERE id = $1`, id, store.OrNull(until))
+	}
+	return err
+}
+
+// MergeClusters moves everything in others to a cluster, to which their ids lead from then on.
+// Merging again changes nothing.
+func MergeClusters(ctx context.Context, s *store.Store, projectID int32, into int64, others []int64) error {
+	return s.ChangeResults(ctx, projectID, func(tx pgx.Tx) error {
+		into, err := CurrentCluster(ctx, tx, projectID, into)
+		if err != nil {
+			return err
+		}
+		for _, other := range others {
+			if other, err = namedCluster(ctx, tx, projectID, "clusters", other); err != nil {
+				return err
+			}
+			if other == into {
+				continue
+			}
+			if err := succeedCluster(ctx, tx, other, into); err != nil {
+				return err
+			}
+			if err := markCurated(ctx, tx, projectID, into); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+}
+
+// succeedCluster hands a cluster's signatures, rules, links and name to its successor.
+func succeedCluster(ctx context.Context, tx pgx.Tx, gone, successor int64) error {
+	var statements pgx.Batch
+	statements.Queue(`UPDATE signatures SET cluster_id = $2, reason = 'Its cluster, ' || $1::bigint || ', was merged into this one.' WHERE cluster_id = $1`, gone, successor)
+	statements.Queue(`UPDATE rules SET cluster_id = $2 WHERE cluster_id = $1`, gone, successor)
+	statements.Queue(`UPDATE clusters SET name = (SELECT name FROM clusters WHERE id = $1) WHERE id = $2 AND name IS NULL`, gone, successor)
+	statements.Queue(`UPDATE clusters SET successor_id = $2 WHERE id = $1 OR successor_id = $1`, gone, successor)
+	statements.Queue(`UPDATE past_failures SET cluster_id = $2 WHERE cluster_id = $1`, gone, successor)
+	statements.Queue(`DELETE FROM drafts WHERE cluster_id = $1`, gone)
+	return tx.SendBatch(ctx, &statements).Close()
+}
+
+// markCurated also has pull requests judged again, where sharing a cluster is evidence.
+func markCurated(ctx context.Context, tx pgx.Tx, projectID int32, clusterIDs ...int64) error {
+	_, err := tx.Exec(ctx, `
+		WITH curated AS (UPDATE clusters SET curated = true WHERE id = ANY($2)),
+		     members AS (UPDATE signatures SET curated = true WHERE cluster_id = ANY($2) AND NOT curated)
+		UPDATE histories h SET judge_from = least(h.judge_from, hit.started)
+		FROM (SELECT history_id, min(started) AS started FROM failures WHERE project_id = $1 AND cluster_id = ANY($2) GROUP BY 1) hit
+		WHERE h.id = hit.history_id AND h.presubmit`, projectID, clusterIDs)
+	return err
+}
+
+// ErrNotInCluster means that none of the signatures to split off is in the cluster, or not any more.
+var ErrNotInCluster error = &curation.FieldError{Field: "signatures", Problem: "none of them is in this cluster"}
+
+// SplitCluster moves signatures, given by their hashes in hex, to a new cluster, and returns its id.
+func SplitCluster(ctx context.Context, s *store.Store, projectID int32, from int64, hashes []string) (founded int64, err error) {
+	err = s.ChangeResults(ctx, projectID, func(tx pgx.Tx) error {
+		from, err := CurrentCluster(ctx, tx, projectID, from)
+		if err != nil {
+			return err
+		}
+		members, err := store.All[member](ctx, tx, `
+			SELECT id, encode(hash, 'hex') FROM signatures WHERE cluster_id = $1 AND NOT retired ORDER BY placed`, from)
+		if err != nil {
+			return err
+		}
+		leaving, staying, err := divide(members, hashes)
+		if err != nil {
+			return err
+		}
+		if founded, err = foundCluster(ctx, tx, projectID, leaving[0]); err != nil {
+			return err
+		}
+		_, err = tx.Exec(ctx, `
+			UPDATE signatures SET cluster_id = $2, reason = 'A person split it off from cluster ' || $3::bigint || '.' WHERE id = ANY($1)`, leaving, founded, from)
+		if err != nil {
+			return err
+		}
+		if staying != members[0].ID {
+			// The title was that of a signature that has left.
+			if err := retitleCluster(ctx, tx, from, staying); err != nil {
+				return err
+			}
+		}
+		return markCurated(ctx, tx, projectID, from, founded)
+	})
+	return founded, err
+}
+
+type member struct {
+	ID   int64
+	Hash string
+}
+
+// divide returns the members that have the hashes, and the first of the others.
+func divide(members []member, hashes []string) (leaving []int64, firstStaying int64, err error) {
+	missing := slices.Clone(hashes)
+	for _, m := range members {
+		if slices.Contains(hashes, m.Hash) {
+			leaving = append(leaving, m.ID)
+			missing = slices.DeleteFunc(missing, func(hash string) bool { return hash == m.Hash })
+		} else if firstStaying == 0 {
+			firstStaying = m.ID
+		}
+	}
+	switch {
+	case len(leaving) == 0:
+		err = ErrNotInCluster
+	case len(missing) > 0:
+		err = &curation.FieldError{Field: "signatures", Problem: fmt.Sprintf("%q is not in this cluster", missing[0])}
+	case firstStaying == 0:
+		err = &curation.FieldError{Field: "signatures", Problem: "that would leave the cluster empty"}
+	}
+	return leaving, firstStaying, err
+}
+
+// foundCluster makes a cluster that is titled after a signature.
+func foundCluster(ctx context.Context, tx pgx.Tx, projectID int32, signatureID int64) (id int64, err error) {
+	err = tx.QueryRow(ctx, `INSERT INTO clusters (project_id, title, pattern, generic) VALUES ($1, '', '', false) RETURNING id`, projectID).Scan(&id)
+	if err != nil {
+		return 0, err
+	}
+	return id, retitleCluster(ctx, tx, id, signatureID)
+}
+
+func retitleCluster(ctx context.Context, tx pgx.Tx, id, signatureID int64) error {
+	var test, text string
+	if err := tx.QueryRow(ctx, `SELECT test, example FROM signatures WHERE id = $1`, signatureID).Scan(&test, &text); err != nil {
+		return err
+	}
+	signature := cluster.Sign(test, text)
+	_, err := tx.Exec(ctx, `UPDATE clusters SET title = $2, pattern = $3, generic = $4 WHERE id = $1`,
+		id, store.Storable(signature.Title), store.Storable(signature.Pattern), signature.Generic)
+	return err
+}
+
+// Member is one of a cluster's signatures.
+type Member struct {
+	ID   int64
+	Hash string
+	// Test and Example are the first failure that had it, and Reason says why it is in the cluster.
+	Test, Example, Reason string
+	// Failures counts all that have it, for all time. Claimed are those of them that rules took elsewhere.
+	Failures, Claimed int
+}
+
+// Members lists a cluster's signatures, oldest first.
+func Members(ctx context.Context, s *store.Store, clusterID, afterID int64, limit int) ([]Member, error) {
+	return store.All[Member](ctx, s, `
+		SELECT s.id, encode(s.hash, 'hex'), s.test, s.example, s.reason, n.failures, n.claimed
+		FROM signatures s CROSS JOIN LATERAL (
+			SELECT (SELECT count(*) FROM attempts WHERE signature_id = s.id AND status = 2)
+			       - (SELECT count(*) FROM attempts a WHERE signature_id = s.id AND NOT `+historydb.Unfolded("a")+`) AS failures,
+			       (SELECT count(*) FROM rules r JOIN attempts a ON a.rule_id = r.id
+			        WHERE r.project_id = s.project_id AND r.cluster_id <> $1 AND a.signature_id = s.id AND `+historydb.Unfolded("a")+`) AS claimed) n
+		WHERE s.cluster_id = $1 AND s.id > $2 AND NOT s.retired ORDER BY s.id LIMIT $3`, clusterID, afterID, limit)
+}
+
+// OwnClusters has the cluster that each of the signatures, given in hex, has been placed in, whatever rules claim of its failures.
+func OwnClusters(ctx context.Context, s *store.Store, projectID int32, signatures []string) (map[string]int64, error) {
+	return store.Map[string, int64](ctx, s, `
+		SELECT DISTINCT ON (given) given, cluster_id FROM unnest($2::text[]) given JOIN signatures ON hash = decode(given, 'hex')
+		WHERE project_id = $1 AND cluster_id IS NOT NULL ORDER BY given, version DESC`, projectID, signatures)
 }

@@ -3,11 +3,14 @@ package historydb
 import (
 	"context"
 	"slices"
+	"time"
 
 	"github.com/jackc/pgx/v5"
 
+	"github.com/flakeline/flakeline/internal/ci"
 	"github.com/flakeline/flakeline/internal/report/upload"
 	"github.com/flakeline/flakeline/internal/store"
+	"github.com/flakeline/flakeline/internal/store/packed"
 	"github.com/flakeline/flakeline/internal/util/lists"
 	"github.com/flakeline/flakeline/internal/verdict"
 )
@@ -85,4 +88,137 @@ func uploadedShards(ctx context.Context, s *store.Store, run Run) ([]verdict.Sha
 		return nil
 	})
 	return tries, err
+}
+
+// GapQuery describes a run in which a failure may have kept other tests from running.
+type GapQuery struct {
+	// Job is any of its names, and Branch the one that the run is judged against, if known.
+	Job, Branch string
+	Started     time.Time
+	// RunID, if it is stored, and the runs of Pulls and HeadBranch do not show what is usual.
+	RunID      int64
+	Pulls      []int
+	HeadBranch string
+	// Failed is one of its failed tests. The jobs that have it stand in for a Job that is unknown.
+	Failed int32
+	// Ran and Skipped are sorted. A test that was skipped before the failure counts among Ran, which is needed only with one of the lists of suites.
+	Ran, Skipped  []int32
+	EmptySuites   []string
+	StoppedSuites []ci.Stop
+	// MayBeShard is for reports that are not stored, which may be one shard's.
+	MayBeShard bool
+}
+
+// usualRuns is how many runs show which tests always run.
+const usualRuns = 10
+
+// earlySkips are the tests that a run's reports skipped before their first failures.
+func earlySkips(ctx context.Context, s *store.Store, runID int64) ([]int32, error) {
+	sets, err := store.Column[[]byte](ctx, s, `SELECT early_skips FROM reports WHERE run_id = $1 AND early_skips IS NOT NULL`, runID)
+	if err != nil {
+		return nil, err
+	}
+	var early []int32
+	for _, set := range sets {
+		tests, err := packed.ReadSet(set)
+		if err != nil {
+			return nil, err
+		}
+		early = append(early, tests...)
+	}
+	return lists.SortedSet(early), nil
+}
+
+// TestsApartFrom names those of some tests that share no suite with the others. It leaves out hooks, which need not be listed when they pass.
+func TestsApartFrom(ctx context.Context, s *store.Store, ids, others []int32) ([]verdict.Test, error) {
+	if len(ids) == 0 {
+		return nil, nil
+	}
+	rows, _ := s.Query(ctx, `
+		SELECT suite, name FROM tests
+		WHERE id = ANY($1) AND NOT setup AND (suite = '' OR suite NOT IN (SELECT suite FROM tests WHERE id = ANY($2))) ORDER BY id`, ids, others)
+	return store.Scan(rows, func(test *verdict.Test) []any { return []any{&test.Suite, &test.Name} })
+}
+
+// UsualRun shows which tests a job executes.
+type UsualRun struct {
+	ID          int64
+	RanSet      *int64
+	EmptySuites []string
+	LastTests   []int32
+}
+
+// UsualRuns are the job's latest green runs before a run, or its red ones if it has had none lately.
+func UsualRuns(ctx context.Context, s *store.Store, projectID int32, q GapQuery) ([]UsualRun, error) {
+	const lately = 30
+	return store.All[UsualRun](ctx, s, `
+		WITH job AS (SELECT job_id FROM job_names WHERE project_id = @project AND name = @job),
+		related AS (
+			SELECT id, presubmit, @branch IN ('', branch) AS same_branch FROM histories
+			WHERE job_id IN (SELECT job_id FROM job) OR NOT EXISTS (SELECT FROM job) AND id IN (SELECT history_id FROM history_tests WHERE test_id = @failed)),
+		latest AS (
+			SELECT r.*, rank() OVER (ORDER BY h.same_branch DESC, h.presubmit, r.result = 'success' DESC) AS choice
+			FROM related h, LATERAL (
+				SELECT id, started, result, ran_set FROM runs
+				WHERE history_id = h.id AND started <= @started AND id <> @run AND result IN ('success', 'failure') AND ran_set IS NOT NULL AND NOT inferred
+				  AND NOT (h.presubmit AND (pulls && @pulls OR @head <> '' AND (@head = head_branch OR @head = branch AND pulls = '{}')))
+				ORDER BY started DESC LIMIT @lately) r)
+		SELECT id, ran_set, ARRAY(SELECT unnest(empty_suites) FROM reports WHERE run_id = latest.id),
+		       ARRAY(SELECT unnest(last_tests) FROM reports WHERE run_id = latest.id)
+		FROM latest WHERE choice = 1 ORDER BY started DESC LIMIT @usual`,
+		pgx.NamedArgs{"project": projectID, "job": store.Storable(q.Job), "branch": store.Storable(q.Branch), "started": q.Started, "run": q.RunID,
+			"pulls": append([]int{}, q.Pulls...), "head": store.Storable(q.HeadBranch), "failed": q.Failed, "lately": lately, "usual": usualRuns})
+
+}
+
+// ShardTests has the tests of each shard, for those of some runs that have several.
+func ShardTests(ctx context.Context, s *store.Store, usual []int64) (map[int64]map[string][]int32, error) {
+	reports, err := store.All[struct {
+		Run    int64
+		Shard  string
+		RanSet *int64
+	}](ctx, s, `
+		SELECT run_id, shard, ran_set FROM reports
+		WHERE run_id IN (SELECT run_id FROM reports WHERE run_id = ANY($1) GROUP BY run_id HAVING count(DISTINCT shard) > 1)`, usual)
+	if err != nil {
+		return nil, err
+	}
+	var setIDs []*int64
+	for _, report := range reports {
+		setIDs = append(setIDs, report.RanSet)
+	}
+	sets, err := ReadSets(ctx, s, setIDs)
+	if err != nil {
+		return nil, err
+	}
+	runs := map[int64]map[string][]int32{}
+	for _, report := range reports {
+		if runs[report.Run] == nil {
+			runs[report.Run] = map[string][]int32{}
+		}
+		runs[report.Run][report.Shard] = append(runs[report.Run][report.Shard], sets.Members(report.RanSet)...)
+	}
+	return runs, nil
+}
+
+// GreenChangeSets are the sets of tests that other changes' green runs have executed since the usual runs began.
+func GreenChangeSets(ctx context.Context, s *store.Store, q GapQuery, usual []int64) ([]*int64, error) {
+	return store.Column[*int64](ctx, s, `
+		SELECT r.ran_set
+		FROM (SELECT h.job_id, h.branch, min(r.started) AS since FROM runs r JOIN histories h ON h.id = r.history_id WHERE r.id = ANY(@usual) GROUP BY 1, 2) usual
+		JOIN histories h ON h.job_id = usual.job_id AND h.branch = usual.branch AND h.presubmit
+		JOIN runs r ON r.history_id = h.id AND r.started BETWEEN usual.since AND @started
+		WHERE r.id <> @run AND r.result = 'success' AND r.ran_set IS NOT NULL AND NOT r.inferred
+		  AND NOT (r.pulls && @pulls OR @head <> '' AND (@head = r.head_branch OR @head = r.branch AND r.pulls = '{}'))
+		ORDER BY r.started DESC LIMIT @most`,
+		pgx.NamedArgs{"usual": usual, "started": q.Started, "run": q.RunID, "pulls": append([]int{}, q.Pulls...), "head": store.Storable(q.HeadBranch), "most": usualRuns})
+
+}
+
+// ReplayedSets are the sets of tests in the reports that a build cache replayed in a run.
+func ReplayedSets(ctx context.Context, s *store.Store, runID int64) ([]*int64, error) {
+	return store.Column[*int64](ctx, s, `
+		SELECT DISTINCT original.ran_set FROM reports copy JOIN reports original ON original.hash = copy.hash AND original.stated IS NOT NULL
+		WHERE copy.run_id = $1 AND copy.replayed IS NOT NULL`, runID)
+
 }

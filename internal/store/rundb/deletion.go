@@ -2,9 +2,15 @@ package rundb
 
 import (
 	"context"
+	"errors"
+	"maps"
+	"slices"
+	"time"
 
 	"github.com/jackc/pgx/v5"
 
+	"github.com/flakeline/flakeline/internal/ci"
+	"github.com/flakeline/flakeline/internal/ci/sourcestate"
 	"github.com/flakeline/flakeline/internal/store"
 	"github.com/flakeline/flakeline/internal/store/clusterdb"
 	"github.com/flakeline/flakeline/internal/store/historydb"
@@ -153,3 +159,121 @@ func dropEmptyClusters(ctx context.Context, tx pgx.Tx, projectID int32) error {
 	statements.Queue(`DELETE FROM clusters WHERE id = ANY($1)`, empty)
 	return tx.SendBatch(ctx, &statements).Close()
 }
+
+// eraseTestNames deletes the names and files that only deleted reports gave, and describes their tests by those that are left.
+// It must come before dropUnusedSets, as the sets of those reports tell their names. signatures are those of their failures.
+func eraseTestNames(ctx context.Context, tx pgx.Tx, projectID int32, signatures []int64) error {
+	var unused, used []*int64
+	err := tx.QueryRow(ctx, `
+		SELECT array_agg(id) FILTER (WHERE NOT used), array_agg(id) FILTER (WHERE used)
+		FROM (SELECT id, EXISTS (SELECT FROM reports WHERE name_set = s.id) AS used FROM name_sets s WHERE project_id = $1) s`, projectID).Scan(&unused, &used)
+	if err != nil || len(unused) == 0 {
+		return err
+	}
+	gone := map[int32]bool{}
+	err = historydb.ForEachSetIn(ctx, tx, historydb.NameSetTable, unused, func(_ int64, members []int32) {
+		for _, id := range members {
+			gone[id] = true
+		}
+	})
+	names := slices.Sorted(maps.Keys(gone))
+	if err == nil {
+		err = historydb.ForEachSetIn(ctx, tx, historydb.NameSetTable, used, func(_ int64, members []int32) { names = lists.Without(names, members) })
+	}
+	if err != nil || len(names) == 0 {
+		return err
+	}
+	// A name with no first_seen may be that of an older report, which has no set. A test's last names go with the test.
+	tests, err := store.Column[int32](ctx, tx, `
+		WITH gone AS (SELECT id, test_id FROM test_names WHERE id = ANY($1) AND first_seen IS NOT NULL),
+		     staying AS (SELECT test_id FROM test_names n WHERE test_id IN (SELECT test_id FROM gone) AND NOT EXISTS (SELECT FROM gone WHERE id = n.id)),
+		     deleted AS (DELETE FROM test_names WHERE id IN (SELECT id FROM gone) AND test_id IN (TABLE staying) RETURNING test_id)
+		SELECT DISTINCT test_id FROM deleted`, names)
+	if err != nil {
+		return err
+	}
+	return redescribe(ctx, tx, projectID, tests, signatures)
+}
+
+// redescribe also takes former names out of drafts and the bot's log: those of the tests, and of whatever had the signatures.
+func redescribe(ctx context.Context, tx pgx.Tx, projectID int32, tests []int32, signatures []int64) error {
+	before, err := historydb.DescribeTests(ctx, tx, tests)
+	if err != nil {
+		return err
+	}
+	if err := describeFamilies(ctx, tx, tests); err != nil {
+		return err
+	}
+	after, err := historydb.DescribeTests(ctx, tx, tests)
+	if err != nil {
+		return err
+	}
+	changed := slices.DeleteFunc(tests, func(id int32) bool { return before[id] == after[id] })
+	// A title may have only a part of a name, so the cluster's takes its place.
+	_, err = tx.Exec(ctx, `
+		WITH undrafted AS (DELETE FROM drafts WHERE project_id = $1 AND cardinality($2::int[]) > 0),
+		     causes AS (SELECT cluster_id FROM signatures WHERE id IN (
+				SELECT signature_id FROM attempts WHERE project_id = $1 AND status = 2 AND test_id = ANY($2) UNION SELECT unnest($3::bigint[])))
+		UPDATE bot_log l SET title = c.title FROM signatures s JOIN clusters c ON c.id = s.cluster_id
+		WHERE l.project_id = $1 AND l.action <> 'notify' AND l.title <> '' AND s.hash = ANY(l.signatures) AND c.id IN (TABLE causes)`, projectID, changed, signatures)
+	return err
+}
+
+// deleteRuns leaves a note of each run for its source, and has their histories judged anew.
+func deleteRuns(ctx context.Context, tx pgx.Tx, ids []int64) error {
+	histories, err := store.Column[int32](ctx, tx, `
+		WITH deleted AS (DELETE FROM runs WHERE id = ANY($1) RETURNING *),
+		     noted AS (
+				INSERT INTO deleted_runs (project_id, ci_job, build, try, fingerprint, started, reports, contents, hashes)
+				SELECT project_id, ci_job, build, try, fingerprint, started,
+				       (SELECT jsonb_object_agg(path, version) FROM reports WHERE run_id = r.id AND r.build = $2),
+				       CASE WHEN fingerprint ~ $3 THEN (SELECT jsonb_agg(report - 'failed') FROM jsonb_array_elements(`+StoredReports+`) report) END,
+				       (SELECT array_agg(hash) FROM reports WHERE run_id = r.id AND r.fingerprint ~ $3)
+				FROM deleted r ON CONFLICT DO NOTHING)
+		SELECT DISTINCT history_id FROM deleted`, ids, sourcestate.ShardsID, sourcestate.FolderFingerprint.String())
+	for i := 0; i < len(histories) && err == nil; i++ {
+		err = relist(ctx, tx, histories[i])
+	}
+	return err
+}
+
+// wasDeleted is false of a later run under the same name, as when a folder's files are written anew.
+// It also notes what the source has now seen of a deleted one, so that it need not read that again.
+func (b *batch) wasDeleted(ctx context.Context, run ci.Run, fingerprint string) (bool, error) {
+	noted, err := b.tx.Exec(ctx, `
+		WITH outdated AS (DELETE FROM deleted_runs WHERE (project_id, ci_job, build, try) = ($1, $2, $3, $4) AND started < $6)
+		UPDATE deleted_runs SET fingerprint = $5 WHERE (project_id, ci_job, build, try) = ($1, $2, $3, $4) AND started >= $6`,
+		b.projectID, run.Job, run.Build, run.Try, fingerprint, run.Started)
+	return noted.RowsAffected() > 0, err
+}
+
+// ErrExpired refuses a run that the trends have already counted.
+var ErrExpired = errors.New("that run has expired under the project's retention")
+
+// undelete makes way for an upload, whose sender means to have a deleted run back.
+func undelete(ctx context.Context, s *store.Store, projectID int32, run ci.Run) error {
+	cutoff, err := store.ReadSetting[time.Time](ctx, s, projectID, store.ExpirySetting)
+	if err != nil {
+		return err
+	}
+	var expired bool
+	err = s.QueryRow(ctx, `
+		WITH noted AS (SELECT started < $5 AND coalesce(started >= $6, false) AS expired FROM deleted_runs WHERE (project_id, ci_job, build, try) = ($1, $2, $3, $4)),
+		     undone AS (DELETE FROM deleted_runs WHERE (project_id, ci_job, build, try) = ($1, $2, $3, $4) AND NOT (SELECT expired FROM noted))
+		SELECT EXISTS (SELECT FROM noted WHERE expired)`, projectID, run.Job, run.Build, run.Try, cutoff, store.OrNull(run.Started)).Scan(&expired)
+	if err == nil && expired {
+		err = ErrExpired
+	}
+	return err
+}
+
+// StoredReports is the JSON of the sourcestate.StoredReport list of the run r.
+const StoredReports = `(
+	SELECT coalesce(jsonb_agg(jsonb_strip_nulls(jsonb_build_object(
+		'number', p.number, 'path', p.path, 'version', p.version, 'hash', encode(p.hash, 'base64'), 'stated', p.stated,
+		'damaged', nullif(p.problem <> '', false), 'cut_off', nullif(p.unfinished <> '', false), 'from_log', nullif(p.from_log, false),
+		'failed', f.names)) ORDER BY p.number), '[]')
+	FROM reports p LEFT JOIN (
+		SELECT a.report, array_agg(DISTINCT t.name) AS names FROM attempts a JOIN tests t ON t.id = a.test_id
+		WHERE a.run_id = r.id AND a.status = 2 AND NOT a.cut_off GROUP BY 1) f ON f.report = p.number
+	WHERE p.run_id = r.id)`

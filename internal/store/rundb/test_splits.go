@@ -1,15 +1,21 @@
 package rundb
 
 import (
+	"cmp"
 	"context"
+	"maps"
 	"slices"
 
 	"github.com/jackc/pgx/v5"
 
 	"github.com/flakeline/flakeline/internal/ci"
 	"github.com/flakeline/flakeline/internal/store"
+	"github.com/flakeline/flakeline/internal/store/clusterdb"
+	"github.com/flakeline/flakeline/internal/store/historydb"
+	"github.com/flakeline/flakeline/internal/store/packed"
 	"github.com/flakeline/flakeline/internal/util/lists"
 	"github.com/flakeline/flakeline/internal/verdict/identity"
+	"github.com/flakeline/flakeline/internal/verdict/layout"
 )
 
 // sightings hold the reports that showed each name.
@@ -134,4 +140,158 @@ func (b *batch) splitTests(ctx context.Context, tests []int32, seen sightings) e
 		return err
 	}
 	return store.RaiseIdentityVersion(ctx, b.tx, b.projectID)
+}
+
+// So many runs on each side of the new ones are looked at: in their own history, and in the others on their branch.
+const ownRunsAround, otherRunsAround = 50, 5
+
+// sightingsAround returns the names that were used near the runs just stored, of those tests that had more than one there.
+func (b *batch) sightingsAround(ctx context.Context, doubts map[int32]identity.Doubt) ([]identity.Member, sightings, error) {
+	var onBranch []int32
+	for test, doubt := range doubts {
+		if doubt == identity.OnBranch {
+			onBranch = append(onBranch, test)
+		}
+	}
+	type reportRow struct {
+		identity.Sighting
+		Names *int64
+	}
+	// A job that names no branch, such as a plain folder's, counts as on the mainline if there is only one.
+	reports, err := store.All[reportRow](ctx, b.tx, `
+		WITH own AS (SELECT history_id AS id, min(started) AS first, max(started) AS last FROM runs WHERE id = ANY($1) GROUP BY 1),
+		     wanted AS (
+				SELECT *, $3::int AS around FROM own UNION ALL
+				SELECT o.id, min(first), max(last), $4::int FROM own JOIN histories h USING (id)
+				JOIN histories o ON o.project_id = h.project_id AND o.id <> h.id AND (o.branch = h.branch OR ARRAY[o.branch, h.branch] <@ ARRAY['', $5])
+				WHERE cardinality($2::int[]) > 0 AND NOT h.presubmit AND NOT o.presubmit
+				  AND EXISTS (SELECT FROM history_tests WHERE history_id = o.id AND test_id = ANY($2)) GROUP BY 1),
+		     near AS (SELECT DISTINCT r.id FROM wanted w, LATERAL (
+				(SELECT id FROM runs WHERE history_id = w.id AND started < w.first ORDER BY started DESC LIMIT w.around) UNION ALL
+				(SELECT id FROM runs WHERE history_id = w.id AND started BETWEEN w.first AND w.last) UNION ALL
+				(SELECT id FROM runs WHERE history_id = w.id AND started > w.last ORDER BY started LIMIT w.around)) r)
+		SELECT r.id, p.format, r.build, r.started, h.id, coalesce(nullif(h.branch, ''), $5), h.presubmit, r.code, r.commit,
+		       ARRAY(SELECT test_id FROM attempts WHERE run_id = r.id AND r.failed > 0 AND report = p.number AND status = 2 AND test_id = ANY($2)), p.name_set
+		FROM near JOIN runs r USING (id) JOIN histories h ON h.id = r.history_id, LATERAL (SELECT * FROM reports WHERE run_id = r.id OFFSET 0) p
+		WHERE p.name_set IS NOT NULL`, b.runIDs, onBranch, ownRunsAround, otherRunsAround, b.histories.mainlines.Only())
+	if err != nil {
+		return nil, nil, err
+	}
+	testOf, err := store.Map[int32, int32](ctx, b.tx, `SELECT id, test_id FROM test_names WHERE test_id = ANY($1)`, slices.Collect(maps.Keys(doubts)))
+	if err != nil {
+		return nil, nil, err
+	}
+	bySet, setIDs := map[int64][]*identity.Sighting{}, make([]*int64, len(reports))
+	for i := range reports {
+		r := &reports[i]
+		bySet[*r.Names], setIDs[i] = append(bySet[*r.Names], &r.Sighting), r.Names
+	}
+	wanted, setsOf, namesUsed := slices.Sorted(maps.Keys(testOf)), map[int32][]int64{}, map[int32]int{}
+	err = historydb.ForEachSetIn(ctx, b.tx, historydb.NameSetTable, setIDs, func(set int64, members []int32) {
+		for _, name := range lists.Shared(wanted, members) {
+			if setsOf[name] = append(setsOf[name], set); len(setsOf[name]) == 1 {
+				namesUsed[testOf[name]]++
+			}
+		}
+	})
+	seen := sightings{}
+	for name, sets := range setsOf {
+		for i := 0; i < len(sets) && namesUsed[testOf[name]] > 1; i++ {
+			seen[name] = append(seen[name], bySet[sets[i]]...)
+		}
+	}
+	if err != nil || len(seen) == 0 {
+		return nil, nil, err
+	}
+	members, err := queryMembers(ctx, b.tx, `SELECT `+memberColumns+` FROM test_names n WHERE id = ANY($1)`, slices.Collect(maps.Keys(seen)))
+	return members, seen, err
+}
+
+// moveResults rewrites the runs that used a name which has changed its test.
+func (b *batch) moveResults(ctx context.Context, moves map[int32]testMove) error {
+	if err := b.flush(ctx); err != nil {
+		return err
+	}
+	moved := slices.Sorted(maps.Keys(moves))
+	setIDs, err := store.Column[*int64](ctx, b.tx, `SELECT id FROM name_sets WHERE project_id = $1 AND newest >= $2`, b.projectID, moved[0])
+	if err != nil {
+		return err
+	}
+	// A report has one name of each test, so its names tell which of its tests change.
+	changes := map[int64]map[int32]int32{}
+	err = historydb.ForEachSetIn(ctx, b.tx, historydb.NameSetTable, setIDs, func(set int64, members []int32) {
+		for _, name := range lists.Shared(moved, members) {
+			if changes[set] == nil {
+				changes[set] = map[int32]int32{}
+			}
+			changes[set][moves[name].from] = moves[name].to
+		}
+	})
+	if err != nil || len(changes) == 0 {
+		return err
+	}
+	runIDs, err := store.Column[int64](ctx, b.tx, `SELECT DISTINCT run_id FROM reports WHERE name_set = ANY($1) ORDER BY 1`, slices.Collect(maps.Keys(changes)))
+	for i := 0; i < len(runIDs) && err == nil; i++ {
+		err = b.rewriteRun(ctx, runIDs[i], func(report *layout.Report) {
+			if report.NameSet != nil {
+				replaceTests(report, changes[*report.NameSet])
+			}
+		})
+	}
+	if err != nil {
+		return err
+	}
+	return b.flush(ctx)
+}
+
+func replaceTests(r *layout.Report, by map[int32]int32) {
+	for i, e := range r.Entries {
+		r.Entries[i].Test = cmp.Or(by[e.Test], e.Test)
+	}
+	if skips, err := packed.ReadSet(r.EarlySkips); err == nil && len(skips) > 0 {
+		for i, test := range skips {
+			skips[i] = cmp.Or(by[test], test)
+		}
+		r.EarlySkips = packed.Set(lists.SortedSet(skips))
+	}
+}
+
+// rewriteRun lays out a stored run again after a change to its reports' entries.
+func (b *batch) rewriteRun(ctx context.Context, runID int64, change func(*layout.Report)) error {
+	var run storedRun
+	var result ci.Result
+	text := &clusterdb.PendingText{}
+	jobLevel, test := layout.Entry{Status: ci.Failed, Millis: -1, Text: text}, new(int32)
+	err := b.tx.QueryRow(ctx, `
+		SELECT r.id, r.history_id, r.started, r.ran_set, r.result, a.test_id, coalesce(a.signature_id, 0), a.text
+		FROM runs r LEFT JOIN attempts a ON a.run_id = r.id AND a.report = 0 WHERE r.id = $1`, runID).
+		Scan(&run.ID, &run.HistoryID, &run.Started, &run.RanSet, &result, &test, &jobLevel.Signature, &text.Packed)
+	if err != nil {
+		return err
+	}
+	reports, err := b.takeReports(ctx, run)
+	if err != nil {
+		return err
+	}
+	for i := range reports {
+		change(&reports[i])
+	}
+	l := layout.Of(reports)
+	l.JudgeRetries(reports, result == ci.Success)
+	// A failure that seemed to have flaked may now explain the red build.
+	if l.JobFailure = test != nil && l.FailedOutsideTests(result, true); l.JobFailure {
+		jobLevel.Test = *test
+		l.Rows = append(l.Rows, layout.Row{Entry: jobLevel})
+	}
+	ran, skipped, err := b.sets.pair(ctx, b.tx, l.Sets)
+	if err != nil {
+		return err
+	}
+	if _, err := b.tx.Exec(ctx, `UPDATE runs SET (ran_set, skipped_set, job_failure) = ($2, $3, $4) WHERE id = $1`, runID, ran, skipped, l.JobFailure); err != nil {
+		return err
+	}
+	if err := b.histories.list(ctx, b.tx, run.HistoryID, l.Ran); err != nil {
+		return err
+	}
+	return b.writeResults(ctx, run, reports, &l)
 }

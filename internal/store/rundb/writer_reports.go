@@ -3,10 +3,14 @@ package rundb
 import (
 	"context"
 	"slices"
+	"strings"
 
 	"github.com/flakeline/flakeline/internal/ci"
+	"github.com/flakeline/flakeline/internal/report"
 	"github.com/flakeline/flakeline/internal/report/retry"
+	"github.com/flakeline/flakeline/internal/report/upload"
 	"github.com/flakeline/flakeline/internal/store"
+	"github.com/flakeline/flakeline/internal/store/historydb"
 	"github.com/flakeline/flakeline/internal/store/packed"
 	"github.com/flakeline/flakeline/internal/util/lists"
 	"github.com/flakeline/flakeline/internal/verdict/layout"
@@ -89,4 +93,131 @@ func (b *batch) isCopy(ctx context.Context, report ci.Report, run ci.Run) (copie
 			  AND p.stated BETWEEN r.started - interval '1 day' AND r.started + interval '1 day')`,
 		report.Hash[:], b.projectID, b.names.Of(run.Job), run.Started).Scan(&copied)
 	return copied, err
+}
+
+// dropUploadedCopies does for all the uploads of a shard what report.DropCopies does within one, so that
+// it does not matter how the files were sent.
+func (b *batch) dropUploadedCopies(ctx context.Context, reports []layout.Report) error {
+	type shard struct {
+		name    string
+		attempt int64
+	}
+	shards := map[shard][]*layout.Report{}
+	for i, r := range reports {
+		if key := (shard{upload.ShardOf(r.Shard), r.ShardAttempt}); strings.HasPrefix(r.Version, upload.Mark) && len(r.Entries) > 0 {
+			shards[key] = append(shards[key], &reports[i])
+		}
+	}
+	for _, uploaded := range shards {
+		if !slices.ContainsFunc(uploaded, func(r *layout.Report) bool { return r.Format != uploaded[0].Format }) {
+			continue
+		}
+		named, err := b.withNames(ctx, uploaded)
+		if err != nil {
+			return err
+		}
+		for i, found := range report.FindCopies(named) {
+			r, own := uploaded[i], make([]layout.Entry, len(found.Own))
+			for j, at := range found.Own {
+				own[j] = r.Entries[at]
+			}
+			r.Entries, r.PassesUnlisted, r.Warnings, r.RetryKeys = own, false, []string{found.Warning}, nil
+		}
+	}
+	return nil
+}
+
+// withNames gives reports whose attempts have a name and a status.
+func (b *batch) withNames(ctx context.Context, reports []*layout.Report) ([]ci.Report, error) {
+	var ids []int32
+	for _, r := range reports {
+		for _, e := range r.Entries {
+			ids = append(ids, e.Test)
+		}
+	}
+	tests, err := historydb.DescribeTests(ctx, b.tx, lists.SortedSet(ids))
+	named := make([]ci.Report, len(reports))
+	for i, r := range reports {
+		named[i] = ci.Report{Format: r.Format, Warnings: r.Warnings, Attempts: make([]ci.Attempt, len(r.Entries))}
+		for j, e := range r.Entries {
+			named[i].Attempts[j] = ci.Attempt{Suite: tests[e.Test].Suite, Test: tests[e.Test].Name, Status: e.Status}
+		}
+	}
+	return named, err
+}
+
+// dropFragments empties a damaged or broken-off upload whose every result is in a fuller file of its name.
+func (b *batch) dropFragments(ctx context.Context, reports []layout.Report) error {
+	for i := range reports {
+		fragment := &reports[i]
+		if !upload.IsFragment(fragment.Version) {
+			continue
+		}
+		for j := 0; j < len(reports) && len(fragment.Entries) > 0; j++ {
+			if i == j || !fragment.MayBegin(&reports[j]) {
+				continue
+			}
+			// Go's output names a test's package only at that package's end, so ids do not compare.
+			named, err := b.withNames(ctx, []*layout.Report{fragment, &reports[j]})
+			if err != nil {
+				return err
+			}
+			if layout.HoldsAll(layout.ResultsOf(&reports[j], named[1]), layout.ResultsOf(fragment, named[0])) {
+				*fragment = fragment.Emptied("It is the beginning of another file of this name, so its results count once.")
+			}
+		}
+	}
+	return nil
+}
+
+// SuiteHomesSetting holds what reports have shown of the Go packages of Ginkgo suites.
+const SuiteHomesSetting = "suite_homes"
+
+// shownBy joins the suites that a run's quiet reports show. It is empty for a run that has none.
+func (b *batch) shownBy(ctx context.Context, reports []layout.Report) (ci.Suites, error) {
+	var shown []ci.Suites
+	var listed ci.Suites
+	for _, report := range reports {
+		if report.PassesUnlisted && report.Problem == "" {
+			shown = append(shown, report.Shown)
+		} else if slices.ContainsFunc(report.Entries, func(e layout.Entry) bool { return e.Status == ci.Passed }) {
+			listed = ci.ListedSuites
+		}
+	}
+	if len(shown) == 0 {
+		return "", nil
+	}
+	homes, err := store.ReadSetting[ci.SuiteHomes](ctx, b.tx, b.projectID, SuiteHomesSetting)
+	return homes.Expand(ci.JoinSuites(append(shown, listed)...)), err
+}
+
+// learnHomes also gives a new suite its passes in the stored runs that show its package, so the order of arrival does not matter.
+func (b *batch) learnHomes(ctx context.Context, named ci.SuiteHomes) error {
+	if len(named) == 0 {
+		return nil
+	}
+	stored, err := store.ReadSetting[ci.SuiteHomes](ctx, b.tx, b.projectID, SuiteHomesSetting)
+	if err != nil {
+		return err
+	}
+	homes := ci.SuiteHomes{}
+	homes.Add(stored)
+	if !homes.Add(named) {
+		return nil
+	}
+	shown, err := store.Column[string](ctx, b.tx, `SELECT DISTINCT shown FROM runs WHERE project_id = $1 AND passes_unlisted`, b.projectID)
+	if err != nil {
+		return err
+	}
+	expanded := lists.Map(shown, func(suites string) string { return string(homes.Expand(ci.Suites(suites))) })
+	_, err = b.tx.Exec(ctx, `
+		WITH changed AS (
+			UPDATE runs r SET shown = c.new FROM unnest($2::text[], $3::text[]) c (old, new)
+			WHERE r.project_id = $1 AND r.shown = c.old AND c.new <> c.old AND c.old <> $4 RETURNING history_id, started)
+		UPDATE histories h SET judge_from = least(h.judge_from, c.started)
+		FROM (SELECT history_id, min(started) AS started FROM changed GROUP BY 1) c WHERE h.id = c.history_id`, b.projectID, shown, expanded, ci.AllSuites)
+	if err != nil {
+		return err
+	}
+	return store.WriteSetting(ctx, b.tx, b.projectID, SuiteHomesSetting, homes)
 }

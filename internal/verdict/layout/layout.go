@@ -205,6 +205,7 @@ func (l *Run) FailedOutsideTests(result ci.Result, hasLog bool) bool {
 	return hasLog || l.Totals.Failed == 0 && l.Unreadable == 0 && !l.unfinished
 }
 
+// IsOutage reports whether most of the run's tests failed.
 func (l *Run) IsOutage() bool {
 	run := verdict.Run{Size: len(l.Ran)}
 	for _, row := range l.Rows {

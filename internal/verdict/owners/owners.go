@@ -10,8 +10,8 @@ import (
 	"github.com/flakeline/flakeline/internal/text/glob"
 )
 
-// Book is all that is known of ownership. It is stored, so its JSON never changes.
-type Book struct {
+// Ownership is all that is known of who owns what. It is stored, so its JSON never changes.
+type Ownership struct {
 	Rules []Rule `json:"rules,omitempty"`
 	// CodeOwners are a CODEOWNERS file's lines, in order.
 	CodeOwners []Line `json:"codeowners,omitempty"`
@@ -36,9 +36,9 @@ type Owned struct {
 	Source string
 }
 
-// Finder answers from a Book. It serves one goroutine.
+// Finder answers from an Ownership. It serves one goroutine.
 type Finder struct {
-	book          Book
+	ownership     Ownership
 	suites, tests []*glob.Pattern
 	lines         []func(file string) bool
 	// byStem holds test files by their name without its extension.
@@ -46,16 +46,16 @@ type Finder struct {
 	byPlace map[[2]string]Owned
 }
 
-// NewFinder prepares a book for many questions.
-func NewFinder(book Book) *Finder {
-	f := &Finder{book: book, byStem: map[string][]string{}, byPlace: map[[2]string]Owned{}}
-	for _, rule := range book.Rules {
+// NewFinder compiles an Ownership for many questions.
+func NewFinder(ownership Ownership) *Finder {
+	f := &Finder{ownership: ownership, byStem: map[string][]string{}, byPlace: map[[2]string]Owned{}}
+	for _, rule := range ownership.Rules {
 		f.suites, f.tests = append(f.suites, glob.Compile(cmp.Or(rule.Suite, "*"))), append(f.tests, glob.Compile(cmp.Or(rule.Test, "*")))
 	}
-	for _, line := range book.CodeOwners {
+	for _, line := range ownership.CodeOwners {
 		f.lines = append(f.lines, line.compile())
 	}
-	for _, file := range book.TestFiles {
+	for _, file := range ownership.TestFiles {
 		stem := withoutExtension(path.Base(file))
 		f.byStem[stem] = append(f.byStem[stem], file)
 	}
@@ -81,7 +81,7 @@ func sigsOf(name string) (sigs []string) {
 // Of gives the first answer of the config's rules, the test's tags, CODEOWNERS and OWNERS. file is the test's source file,
 // where its report tells; otherwise that is worked out from the suite.
 func (f *Finder) Of(suite, name, file string) Owned {
-	for i, rule := range f.book.Rules {
+	for i, rule := range f.ownership.Rules {
 		if f.suites[i].Match(suite) && f.tests[i].Match(name) {
 			return Owned{rule.Owners, "config"}
 		}
@@ -101,12 +101,12 @@ func (f *Finder) ofFile(file string) Owned {
 	if file == "" {
 		return Owned{}
 	}
-	if at := f.lineOf(file); at >= 0 && len(f.book.CodeOwners[at].Owners) > 0 {
-		return Owned{f.book.CodeOwners[at].Owners, "CODEOWNERS"}
+	if at := f.lineOf(file); at >= 0 && len(f.ownership.CodeOwners[at].Owners) > 0 {
+		return Owned{f.ownership.CodeOwners[at].Owners, "CODEOWNERS"}
 	}
 	for folder := file; folder != "." && folder != "/"; {
-		if folder = path.Dir(folder); len(f.book.Folders[folder]) > 0 {
-			return Owned{f.book.Folders[folder], "OWNERS"}
+		if folder = path.Dir(folder); len(f.ownership.Folders[folder]) > 0 {
+			return Owned{f.ownership.Folders[folder], "OWNERS"}
 		}
 	}
 	return Owned{}

@@ -32,7 +32,7 @@ func TestFinder(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	finder := NewFinder(Book{
+	finder := NewFinder(Ownership{
 		Rules:      []Rule{{Test: "*special*", Owners: []string{"ruled"}}},
 		CodeOwners: ParseCodeOwners("# all\n/pkg/ @pkg\n/pkg/kubelet/\n/py/tests/ @py\n/core/src/test/ @java\n/web/ @web\n/tests/unit/ @guessed\n"),
 		Folders:    map[string][]string{"pkg/kubelet": approvers, "staging/api": {"api"}, ".": {"root"}},
@@ -62,22 +62,22 @@ func TestFinder(t *testing.T) {
 }
 
 func TestAReportsFileDecidesTheOwner(t *testing.T) {
-	book := Book{CodeOwners: ParseCodeOwners("* @all\n/spec/billing/ @billing\n/web/src/cart/ @cart\n/py/tests/ @py\n")}
-	withFiles := book
+	ownership := Ownership{CodeOwners: ParseCodeOwners("* @all\n/spec/billing/ @billing\n/web/src/cart/ @cart\n/py/tests/ @py\n")}
+	withFiles := ownership
 	withFiles.TestFiles = []string{"web/src/cart/total.test.ts", "py/tests/test_x.py"}
 	for _, test := range []struct {
-		book              Book
+		ownership         Ownership
 		suite, file, want string
 	}{
-		{book, "Invoice totals", "spec/billing/invoice_spec.rb", "[@billing]"},
-		{book, "Invoice totals", "spec/users/invoice_spec.rb", "[@all]"},
-		{book, "Cart", "/srv/agent/7/shop/web/src/cart/total.test.ts", "[@cart]"},
-		{book, "Cart", "C:/agent/shop/web/src/cart/total.test.ts", "[@cart]"},
+		{ownership, "Invoice totals", "spec/billing/invoice_spec.rb", "[@billing]"},
+		{ownership, "Invoice totals", "spec/users/invoice_spec.rb", "[@all]"},
+		{ownership, "Cart", "/srv/agent/7/shop/web/src/cart/total.test.ts", "[@cart]"},
+		{ownership, "Cart", "C:/agent/shop/web/src/cart/total.test.ts", "[@cart]"},
 		{withFiles, "Cart", "src/cart/total.test.ts", "[@cart]"},
 		// pytest gives the file of an inherited test, or of its decorator.
 		{withFiles, "tests.test_x.TestY", "../venv/lib/site-packages/base/tests.py", "[@py]"},
 	} {
-		if got := fmt.Sprint(NewFinder(test.book).Of(test.suite, "works", test.file).Owners); got != test.want {
+		if got := fmt.Sprint(NewFinder(test.ownership).Of(test.suite, "works", test.file).Owners); got != test.want {
 			t.Errorf("%s: got %s, want %s", test.file, got, test.want)
 		}
 	}

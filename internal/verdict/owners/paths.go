@@ -56,7 +56,7 @@ func (f *Finder) inRepository(file string) string {
 func (f *Finder) fileOf(suite string) string {
 	suite = strings.TrimPrefix(strings.ReplaceAll(suite, `\`, "/"), "./")
 	for module := suite; module != "." && module != "/" && module != ""; module = path.Dir(module) {
-		if folder, known := f.book.Modules[module]; known {
+		if folder, known := f.ownership.Modules[module]; known {
 			return path.Join(folder, suite[min(len(suite), len(module)):], goTestFile)
 		}
 	}

@@ -10,6 +10,7 @@ import (
 
 	"github.com/flakeline/flakeline/internal/ci"
 	"github.com/flakeline/flakeline/internal/text/glob"
+	"github.com/flakeline/flakeline/internal/util/lists"
 )
 
 // AllJobs names the set of every job that is not a presubmit.
@@ -120,8 +121,7 @@ func (s Set) Patterns(listings []Listing) []string {
 			patterns = append(patterns, listing.Job)
 		}
 	}
-	slices.Sort(patterns)
-	return slices.Compact(patterns)
+	return lists.SortedSet(patterns)
 }
 
 // TabNames are the ways in which people write the job's tab: alone, and as DASHBOARD#TAB.

@@ -15,6 +15,7 @@ import (
 	"github.com/flakeline/flakeline/internal/store/historydb"
 	"github.com/flakeline/flakeline/internal/store/issuedb"
 	"github.com/flakeline/flakeline/internal/triage"
+	"github.com/flakeline/flakeline/internal/verdict/compact"
 )
 
 // ReadCauseHistories follows the bot's signatures to their clusters, and reads the cause histories that the facts still lack.
@@ -121,4 +122,126 @@ func (q *Reader) sureLabels(ctx context.Context, project store.Project, repo iss
 	}
 	events, err := issuedb.RepoEvents(ctx, q.Store, repo.ID, issue.Number)
 	return model.Sure(issue, events), err
+}
+
+// causeHistories says how each cluster last showed in each job, and how its tests have done from then up to a time.
+// A pull request's own failure is not held against it.
+func (q *Reader) causeHistories(ctx context.Context, projectID int32, clusterIDs []int64, to time.Time) (map[int64][]bot.CauseHistory, error) {
+	if len(clusterIDs) == 0 {
+		return nil, nil
+	}
+	hits, err := historydb.LastHits(ctx, q.Store, clusterIDs, to)
+	if err != nil || len(hits) == 0 {
+		return nil, err
+	}
+	scope, tests := historydb.Scope{ProjectID: projectID, From: to, To: to}, make([]JobTest, len(hits))
+	for i, hit := range hits {
+		if tests[i] = (JobTest{TestRef: hit.TestRef, Test: hit.Test}); hit.From.Before(scope.From) {
+			scope.From = hit.From
+		}
+	}
+	strips, err := q.Strips(ctx, scope, tests)
+	histories := map[int64][]bot.CauseHistory{}
+	for len(hits) > 0 {
+		n := slices.IndexFunc(hits, func(h historydb.LastHit) bool {
+			return h.ClusterID != hits[0].ClusterID || h.HistoryID != hits[0].HistoryID
+		})
+		if n < 0 {
+			n = len(hits)
+		}
+		histories[hits[0].ClusterID], hits = append(histories[hits[0].ClusterID], causeHistoryOf(hits[:n], strips)), hits[n:]
+	}
+	return histories, err
+}
+
+// causeHistoryOf takes the hits of one cluster in one job.
+func causeHistoryOf(hits []historydb.LastHit, strips map[compact.TestRef][]historydb.Cell) bot.CauseHistory {
+	history := bot.CauseHistory{JobLastRan: hits[0].JobLastRan}
+	failed, ran, passes := map[int64]bool{}, map[int64]bool{}, map[int64]int{}
+	for _, hit := range hits {
+		for _, id := range hit.Runs {
+			failed[id], ran[id] = true, true
+		}
+		if hit.Last.After(history.Last) {
+			history.Last = hit.Last
+		}
+		for _, cell := range strips[hit.TestRef] {
+			switch later := cell.Started.After(hit.End); {
+			case later && !cell.Failed:
+				passes[cell.RunID]++
+			case !later && !cell.Started.Before(hit.From):
+				ran[cell.RunID] = true
+			}
+		}
+	}
+	history.Failed, history.Runs = len(failed), len(ran)
+	for _, passed := range passes {
+		if 2*passed > len(hits) {
+			history.Clean++
+		}
+	}
+	return history
+}
+
+// Replay runs a policy over the stored runs from one time to another, with a pass at the end of each day. It writes nothing.
+// The zero times are the newest run, and a year before it.
+func (q *Reader) Replay(ctx context.Context, project store.Project, setup botdb.Setup, from, to time.Time) (bot.Replay, error) {
+	const day, year = 24 * time.Hour, 365 * 24 * time.Hour
+	summary, err := q.Summary(ctx, project.ID)
+	if err != nil || summary.Runs == 0 {
+		return bot.Replay{}, err
+	}
+	if to.IsZero() || to.After(*summary.Last) {
+		to = *summary.Last
+	}
+	if from.IsZero() {
+		from = to.Add(-year)
+	}
+	if from.Before(*summary.First) {
+		from = *summary.First
+	}
+	if to.Before(from) {
+		return bot.Replay{}, nil
+	}
+	rehearsal := bot.NewRehearsal(project.Name, setup.PublicURL, setup.Policy, from.UTC(), to.UTC())
+	for last := from.Add(-time.Microsecond); last.Before(to); {
+		now := last.Add(time.Microsecond).Truncate(day).Add(day - time.Microsecond).UTC()
+		if now.After(to) {
+			now = to.UTC()
+		}
+		if err := q.rehearse(ctx, project.ID, rehearsal, last, now); err != nil {
+			return bot.Replay{}, err
+		}
+		last = now
+	}
+	return rehearsal.Replay, nil
+}
+
+// rehearse brings a rehearsal from its last pass to now.
+func (q *Reader) rehearse(ctx context.Context, projectID int32, rehearsal *bot.Rehearsal, last, now time.Time) error {
+	facts := &rehearsal.Facts
+	newest, err := historydb.NewestRunBefore(ctx, q.Store, projectID, now.Add(time.Microsecond))
+	if err != nil {
+		return err
+	}
+	var failures map[int64]int
+	if !newest.Equal(facts.NewestRun) {
+		facts.NewestRun, facts.Histories = newest, nil
+		if facts.Causes, err = q.Causes(ctx, projectID, newest); err != nil {
+			return err
+		}
+		if failures, err = historydb.ClusterFailures(ctx, q.Store, projectID, last, now); err != nil {
+			return err
+		}
+		links, err := botdb.Links(ctx, q.Store, projectID, 0, facts.Causes)
+		if err != nil {
+			return err
+		}
+		facts.Links = bot.LinksAt(links, now)
+		if err := q.ReadCauseHistories(ctx, projectID, facts, rehearsal.Policy); err != nil {
+			return err
+		}
+	}
+	rehearsal.Pass(now, failures)
+	return nil
 }
