@@ -16,32 +16,28 @@ import (
 
 // Analyse puts the project's new failures in clusters, then judges the histories that changed.
 func (r *Runner) Analyse(ctx context.Context, project store.Project) error {
-	return r.analyse(ctx, project, 0)
+	return r.analyse(ctx, project, 0, r.Throttle)
 }
 
-// AnalyseRun is Analyse for a caller who waits for a run's verdict. If many histories wait to be
-// judged, as during an ingest, it judges only the run's own.
-func (r *Runner) AnalyseRun(ctx context.Context, project store.Project, runID int64) error {
-	own, err := historydb.JobOfRun(ctx, r.Store, runID)
-	if err != nil {
-		return err
-	}
-	return r.analyse(ctx, project, own)
-}
-
-// AwaitVerdict calls AnalyseRun only if the work that waits could change the run's verdict.
+// AwaitVerdict is Analyse for a request, if the work that waits could change a run's verdict. If many histories
+// wait to be judged, as during an ingest, it judges only the run's own.
 func (r *Runner) AwaitVerdict(ctx context.Context, project store.Project, runID int64) error {
 	waiting, err := statedb.Unjudged(ctx, r.Store, runID, fewHistories)
 	if err != nil || !waiting {
 		return err
 	}
-	return r.AnalyseRun(ctx, project, runID)
+	own, err := historydb.JobOfRun(ctx, r.Store, runID)
+	if err != nil {
+		return err
+	}
+	return r.analyse(ctx, project, own, nil)
 }
 
 // This many histories are judged in a moment.
 const fewHistories = 4
 
-func (r *Runner) analyse(ctx context.Context, project store.Project, urgent int32) error {
+// analyse is given no throttle when a request waits for it, or that would queue behind the background work.
+func (r *Runner) analyse(ctx context.Context, project store.Project, urgent int32, background *throttle.Throttle) error {
 	if err := rundb.RedateRuns(ctx, r.Store, project.ID); err != nil {
 		return fmt.Errorf("cannot move the runs that are dated in the future: %w", err)
 	}
@@ -49,7 +45,7 @@ func (r *Runner) analyse(ctx context.Context, project store.Project, urgent int3
 	if _, err := rundb.Mainlines(ctx, r.Store, project.ID); err != nil {
 		return fmt.Errorf("cannot sort the runs by branch: %w", err)
 	}
-	err := r.Throttle.Do(ctx, throttle.Task{}, func() error { return r.placeAll(ctx, project.ID) })
+	err := background.Do(ctx, throttle.Task{}, func() error { return r.placeAll(ctx, project.ID) })
 	if err == nil {
 		err = r.curateNew(ctx, project.ID)
 	}
@@ -72,7 +68,7 @@ func (r *Runner) analyse(ctx context.Context, project store.Project, urgent int3
 	// A history that cannot be judged must not hold up those after it.
 	var first error
 	for _, id := range histories {
-		if err := r.Throttle.Do(ctx, throttle.Task{}, func() error { return statedb.JudgeHistory(ctx, r.Store, project.ID, id, verdict.Judge) }); err != nil {
+		if err := background.Do(ctx, throttle.Task{}, func() error { return statedb.JudgeHistory(ctx, r.Store, project.ID, id, verdict.Judge) }); err != nil {
 			if first = cmp.Or(first, fmt.Errorf("cannot judge: %w", err)); ctx.Err() != nil || store.Outage(err) != "" {
 				break
 			}
@@ -87,5 +83,5 @@ func (r *Runner) AnalyseLatest(ctx context.Context, project store.Project) error
 	if err != nil || len(histories) == 0 || len(histories) > fewHistories {
 		return err
 	}
-	return r.Analyse(ctx, project)
+	return r.analyse(ctx, project, 0, nil)
 }
