@@ -5,7 +5,6 @@ import (
 	"context"
 	"fmt"
 	"net/http"
-	"regexp"
 	"slices"
 	"time"
 
@@ -55,34 +54,30 @@ func (s *site) clusters(r *http.Request, p *page) (any, error) {
 
 type clusterData struct {
 	query.ClusterDetail
-	Chart   chart
-	Links   []issuedb.Link
-	Fixes   []query.Fix
-	Draft   *bot.Draft
-	Tests   []testRow
-	Claims  []clusterdb.Claim
-	Members list[query.Variant]
-	Spread  firstOf[verdict.Spread]
-	// Confinement says to which jobs it keeps, and Rule is a pattern from which to begin a rule.
-	Confinement, Rule string
-	NextWeek          time.Time
+	Chart chart
+	Links []issuedb.Link
+	Fixes []query.Fix
+	Draft *bot.Draft
+	Tests []testRow
+	clusterEdits
+	Spread firstOf[verdict.Spread]
+	// Confinement says to which jobs it keeps.
+	Confinement string
 }
-
-var placeholder = regexp.MustCompile(`<[a-z-]+>|…$`)
 
 func (s *site) cluster(r *http.Request, p *page) (any, error) {
 	id, err := idOf(r, 64)
 	if err != nil {
 		return nil, err
 	}
-	d := clusterData{NextWeek: time.Now().AddDate(0, 0, 7)}
+	var d clusterData
 	if d.Cluster, err = clusterdb.GetCluster(r.Context(), s.store, p.Project.ID, id); err != nil {
 		return nil, err
 	}
 	if d.ID != id {
 		return nil, moved(p.Link(fmt.Sprint("/clusters/", d.ID)))
 	}
-	p.Title, p.Section, d.Rule = d.Title, "clusters", placeholder.ReplaceAllString(regexp.QuoteMeta(d.Title), ".*")
+	p.Title, p.Section = d.Title, "clusters"
 	stored := d.Cluster
 	err = query.Together(r.Context(),
 		func(ctx context.Context) error { return s.clusterHits(ctx, p, stored, &d) },
@@ -93,7 +88,7 @@ func (s *site) cluster(r *http.Request, p *page) (any, error) {
 			}
 			return err
 		},
-		func(ctx context.Context) error { return s.clusterMembers(ctx, p, id, &d) })
+		func(ctx context.Context) error { return s.loadEdits(ctx, p, stored, &d.clusterEdits) })
 	return d, err
 }
 
@@ -106,22 +101,5 @@ func (s *site) clusterHits(ctx context.Context, p *page, stored clusterdb.Cluste
 	slices.SortStableFunc(spread, func(a, b verdict.Spread) int { return b.Struck*a.Runs - a.Struck*b.Runs })
 	d.Spread, d.Chart = first(spread, shownFailures), failureChart(p.Scope, d.Days, chartColumns, cmp.Or(d.Onset, &query.JobTest{}).FirstBad.Started)
 	d.Tests, err = s.testRows(ctx, p, d.ClusterDetail.Tests, listStripRuns)
-	return err
-}
-
-func (s *site) clusterMembers(ctx context.Context, p *page, id int64, d *clusterData) error {
-	after, err := p.after()
-	if err != nil {
-		return err
-	}
-	if d.Claims, err = clusterdb.Claims(ctx, s.store, p.Project.ID, id); err != nil {
-		return err
-	}
-	members, err := s.query.Variants(ctx, p.Project.ID, id, after, shownRows+1)
-	if len(members) > shownRows {
-		members = members[:shownRows]
-		d.Members.Next = p.With("after", members[shownRows-1].ID) + "#variants"
-	}
-	d.Members.Rows = members
 	return err
 }

@@ -1,9 +1,11 @@
 package web
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"net/http"
+	"regexp"
 	"time"
 
 	"github.com/go-chi/chi/v5"
@@ -12,6 +14,7 @@ import (
 	"github.com/flakeline/flakeline/internal/query"
 	"github.com/flakeline/flakeline/internal/store"
 	"github.com/flakeline/flakeline/internal/store/clusterdb"
+	"github.com/flakeline/flakeline/internal/store/issuedb"
 )
 
 // mergeClusters merges the ticked clusters into the first, which the list ranked highest.
@@ -96,4 +99,53 @@ func (s *site) putRule(r *http.Request, p *page) (string, error) {
 
 func (s *site) deleteRule(r *http.Request, p *page) (string, error) {
 	return p.Link("/rules", "done", "unruled"), clusterdb.DeleteRule(r.Context(), s.store, p.Project.ID, r.PostFormValue("name"))
+}
+
+func (s *site) decideLink(r *http.Request, p *page) (string, error) {
+	issue, err := s.namedIssue(r, p)
+	if err != nil {
+		return "", err
+	}
+	decision := r.PostFormValue("decision")
+	confirmed, known := map[string]*bool{"confirm": new(true), "reject": new(false), "withdraw": nil}[decision]
+	ids, err := clusterIDs(r.PostFormValue("cluster"))
+	if err == nil && (len(ids) != 1 || !known) {
+		err = refusal("A decision needs one cluster, and is to confirm, reject or withdraw")
+	}
+	if err != nil {
+		return "", err
+	}
+	if err = issuedb.DecideLink(r.Context(), s.store, p.Project.ID, issue, ids[0], confirmed); errors.Is(err, store.ErrNotFound) {
+		err = refusal(fmt.Sprint("There is no cluster ", ids[0]))
+	}
+	return p.InQueue(issue, "done", decision), err
+}
+
+// clusterEdits is what the forms on a cluster's page need.
+type clusterEdits struct {
+	Claims  []clusterdb.Claim
+	Members list[query.Variant]
+	// Rule is a pattern from which to begin a rule.
+	Rule     string
+	NextWeek time.Time
+}
+
+var placeholder = regexp.MustCompile(`<[a-z-]+>|…$`)
+
+func (s *site) loadEdits(ctx context.Context, p *page, stored clusterdb.Cluster, d *clusterEdits) error {
+	d.Rule, d.NextWeek = placeholder.ReplaceAllString(regexp.QuoteMeta(stored.Title), ".*"), time.Now().AddDate(0, 0, 7)
+	after, err := p.after()
+	if err != nil {
+		return err
+	}
+	if d.Claims, err = clusterdb.Claims(ctx, s.store, p.Project.ID, stored.ID); err != nil {
+		return err
+	}
+	members, err := s.query.Variants(ctx, p.Project.ID, stored.ID, after, shownRows+1)
+	if len(members) > shownRows {
+		members = members[:shownRows]
+		d.Members.Next = p.With("after", members[shownRows-1].ID) + "#variants"
+	}
+	d.Members.Rows = members
+	return err
 }

@@ -88,3 +88,6 @@ func clusterIDs(values ...string) ([]int64, error) {
 	}
 	return ids, nil
 }
+
+// MayEdit reports whether the reader may send the project's forms.
+func (p *page) MayEdit() bool { return p.Rights.May(p.Project.Name, auth.Admin) }

@@ -114,26 +114,6 @@ func (s *site) nextInQueue(ctx context.Context, p *page, d *issueData) error {
 	return err
 }
 
-func (s *site) decideLink(r *http.Request, p *page) (string, error) {
-	issue, err := s.namedIssue(r, p)
-	if err != nil {
-		return "", err
-	}
-	decision := r.PostFormValue("decision")
-	confirmed, known := map[string]*bool{"confirm": new(true), "reject": new(false), "withdraw": nil}[decision]
-	ids, err := clusterIDs(r.PostFormValue("cluster"))
-	if err == nil && (len(ids) != 1 || !known) {
-		err = refusal("A decision needs one cluster, and is to confirm, reject or withdraw")
-	}
-	if err != nil {
-		return "", err
-	}
-	if err = issuedb.DecideLink(r.Context(), s.store, p.Project.ID, issue, ids[0], confirmed); errors.Is(err, store.ErrNotFound) {
-		err = refusal(fmt.Sprint("There is no cluster ", ids[0]))
-	}
-	return p.InQueue(issue, "done", decision), err
-}
-
 // InQueue is IssueLink that remembers the queue being worked on. Further parameters follow as pairs.
 func (p *page) InQueue(issue issuedb.Issue, pairs ...any) string {
 	return p.Link(fmt.Sprintf("/issues/%s/%d", issue.Repo, issue.Number), append(pairs, "queue", p.Query.Get("queue"), "owner", p.Query.Get("owner"))...)

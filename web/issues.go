@@ -87,15 +87,6 @@ func (s *site) issues(r *http.Request, p *page) (any, error) {
 	return d, nil
 }
 
-func (s *site) unreported(ctx context.Context, p *page) (list[query.Unreported], error) {
-	skip, err := p.skip()
-	if err != nil {
-		return list[query.Unreported]{}, err
-	}
-	clusters, _, err := s.query.UnreportedClusters(ctx, p.Scope, skip, pageSize+1)
-	return skipping(p, clusters, skip), err
-}
-
 type flowData struct {
 	issuedb.IssueFlow
 	Chart chart

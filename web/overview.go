@@ -117,3 +117,12 @@ func (s *site) owner(r *http.Request, p *page) (_ any, err error) {
 	d.Tests, err = s.worstTestRows(r.Context(), p, query.TestFilter{Limit: overviewRows}, 0)
 	return d, err
 }
+
+func (s *site) unreported(ctx context.Context, p *page) (list[query.Unreported], error) {
+	skip, err := p.skip()
+	if err != nil {
+		return list[query.Unreported]{}, err
+	}
+	clusters, _, err := s.query.UnreportedClusters(ctx, p.Scope, skip, pageSize+1)
+	return skipping(p, clusters, skip), err
+}
