@@ -14,6 +14,7 @@ import (
 	"github.com/flakeline/flakeline/internal/triage"
 	"github.com/flakeline/flakeline/internal/triage/search"
 	"github.com/flakeline/flakeline/internal/triage/suggest"
+	"github.com/flakeline/flakeline/internal/triage/terms"
 	"github.com/flakeline/flakeline/internal/util/lists"
 )
 
@@ -36,55 +37,96 @@ func (s *site) queueRows(ctx context.Context, p *page) ([]queueRow, error) {
 }
 
 type issuesData struct {
-	list[query.DescribedIssue]
-	Total  int
+	query.IssueList
+	// Stored counts the project's issues, whatever the filters.
+	Stored int
 	Queues []queueRow
 	// Queue is the one shown, if any. Unreported stands in for the rows of the one that holds clusters.
 	Queue      *queueRow
-	Unreported list[query.Unreported]
-	// Problem is what is wrong with the search.
-	Problem string
+	Unreported *list[query.Unreported]
+	InForce    []issueFilter
+	// Refused means that Hint is why nothing was searched or found.
+	Refused  bool
+	NextPage string
 }
 
-func (s *site) issues(r *http.Request, p *page) (any, error) {
+// issueFilter is a filter in force, with the address of the list without it.
+type issueFilter struct{ Label, Without string }
+
+// Noun is what the list holds.
+func (d issuesData) Noun() string {
+	if len(d.Issues) > 0 && d.Issues[0].PullRequest {
+		return "pull request"
+	}
+	return "issue"
+}
+
+// AsWords are the page's issues that match in full, and InsideWords the rest.
+func (d issuesData) AsWords() []query.DescribedIssue { return d.Issues[:len(d.Issues)-d.InWords] }
+func (d issuesData) InsideWords() []query.DescribedIssue {
+	return d.Issues[len(d.Issues)-d.InWords:]
+}
+
+func (s *site) issues(r *http.Request, p *page) (_ any, err error) {
 	ctx := r.Context()
 	p.Title, p.Section = "Issues", "issues"
-	after, err := p.after()
-	if err != nil {
+	wanted := query.IssueSearch{Query: p.Query.Get("q"), Owner: p.Query.Get("owner"), Repo: p.Query.Get("repo"), Queue: p.Query.Get("queue"), Limit: pageSize}
+	if wanted.After, err = p.after(); err != nil {
 		return nil, err
 	}
 	var d issuesData
-	if d.Total, err = issuedb.CountIssues(ctx, s.store, p.Project.ID); err != nil {
+	if d.Stored, err = issuedb.CountIssues(ctx, s.store, p.Project.ID); err != nil {
 		return nil, err
 	}
 	if d.Queues, err = s.queueRows(ctx, p); err != nil {
 		return nil, err
 	}
-	var issues []query.DescribedIssue
-	filter, name := issuedb.IssueFilter{Query: p.Query.Get("q"), After: after, Limit: pageSize + 1}, p.Query.Get("queue")
-	switch at := slices.IndexFunc(d.Queues, func(q queueRow) bool { return q.Name == name }); {
-	case name == "":
-		if issues, err = s.query.Issues(ctx, p.Project.ID, filter); errors.As(err, new(*search.Error)) {
-			d.Problem, err = err.Error(), nil
+	if wanted.Queue != "" {
+		at := slices.IndexFunc(d.Queues, func(q queueRow) bool { return q.Name == wanted.Queue })
+		if at < 0 {
+			return nil, badRequest(fmt.Sprintf("queue=%s is none of the project's queues.", wanted.Queue))
 		}
-	case at < 0:
-		return nil, badRequest(fmt.Sprintf("queue=%s is none of the project's queues.", name))
-	case name == triage.Unreported:
 		d.Queue = &d.Queues[at]
-		d.Unreported, err = s.unreported(ctx, p)
-	default:
-		d.Queue = &d.Queues[at]
-		issues, err = s.query.QueueIssues(ctx, p.Project.ID, name, p.Query.Get("owner"), after, filter.Limit, time.Now())
+		d.InForce = p.inForce("queue", "Queue: "+d.Queue.Title)
 	}
-	if err != nil {
-		return nil, err
+	if wanted.Queue == triage.Unreported {
+		skip, err := p.skip()
+		if err != nil {
+			return nil, err
+		}
+		clusters, total, err := s.query.UnreportedClusters(ctx, p.Scope, skip, pageSize+1)
+		d.Unreported, d.Total = new(skipping(p, clusters, skip)), total
+		d.InForce = append(d.InForce, p.inForce("job", "Job: "+p.Query.Get("job"))...)
+		return d, err
 	}
-	issues, more := trim(issues)
-	if more {
-		d.Next = p.With("after", issues[pageSize-1].Cursor)
+	d.InForce = slices.Concat(d.InForce, p.inForce("owner", "Owner: "+wanted.Owner), p.inForce("repo", "Repository: "+wanted.Repo), p.inForce("q", "Search: "+terms.Clip(wanted.Query, 200)))
+	d.IssueList, err = s.query.SearchIssues(ctx, p.Project.ID, wanted, time.Now())
+	if bad, is := errors.AsType[*search.Error](err); is {
+		d.Hint, d.Refused, err = bad.Hint, true, nil
 	}
-	d.Rows = issues
-	return d, nil
+	if d.Next != 0 {
+		d.NextPage = p.With("after", d.Next)
+	}
+	return d, err
+}
+
+// inForce is the filter of a parameter, if the address has it.
+func (p *page) inForce(name, label string) []issueFilter {
+	if p.Query.Get(name) == "" {
+		return nil
+	}
+	return []issueFilter{{label, p.With(name, "", "after", "", "skip", "")}}
+}
+
+// Kept are those of some parameters that the address has, for a form to send again.
+func (p *page) Kept(names ...string) map[string]string {
+	kept := map[string]string{}
+	for _, name := range names {
+		if value := p.Query.Get(name); value != "" {
+			kept[name] = value
+		}
+	}
+	return kept
 }
 
 type flowData struct {

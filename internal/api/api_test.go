@@ -167,9 +167,10 @@ func TestACursorKeepsItsWindowWhileRunsArrive(t *testing.T) {
 
 func TestAnEmptyProjectHasEmptyLists(t *testing.T) {
 	c := newClient(t, nil)
-	for _, list := range []string{"tests", "clusters", "runs", "issues", "sources", "bot/drafts"} {
+	for _, list := range []string{"tests", "clusters", "runs", "sources", "bot/drafts"} {
 		wantEqual(t, strings.TrimSpace(c.send(http.MethodGet, list, "").Body.String()), `{"items":[],"next":null}`)
 	}
+	wantEqual(t, strings.TrimSpace(c.send(http.MethodGet, "issues", "").Body.String()), `{"items":[],"next":null,"total":0,"unknown_state":0,"hint":null}`)
 	wantEqual(t, get[api.Summary](c, "summary"), api.Summary{Project: api.Project{Name: "default"}})
 	wantEqual(t, get[api.List[api.Project]](c, "/api/v1/projects").Items, []api.Project{{Name: "default"}})
 }

@@ -13,6 +13,7 @@ import (
 	"github.com/flakeline/flakeline/internal/source/issuefile"
 	"github.com/flakeline/flakeline/internal/store"
 	"github.com/flakeline/flakeline/internal/store/issuedb"
+	"github.com/flakeline/flakeline/internal/util/lists"
 )
 
 // IssueLink names an issue.
@@ -40,20 +41,36 @@ type issuesRequest struct {
 	InProject
 	Paged
 	Repo  string `query:"repo" doc:"OWNER/REPO."`
-	Query string `query:"q" doc:"Words of the title, body or comments, with filters such as label:bug, is:open and author:LOGIN; part of a title; or a number."`
+	Query string `query:"q" doc:"Words of the title, body or comments, with filters such as label:bug, is:open and owner:NAME; part of a title; or a number."`
+}
+
+// Issues is a page of the issues that a search finds.
+type Issues struct {
+	List[Issue]
+	Total        int     `json:"total" doc:"The issues of all pages."`
+	UnknownState int     `json:"unknown_state" doc:"Those of total that are not known to be open or closed. They count as open."`
+	Hint         *string `json:"hint" doc:"A likely slip in q, such as a space after a filter's colon."`
 }
 
 func (s *server) addIssues() {
 	handle(s, get("issues", "list-issues", "List the mirrored issues, newest first"), s.issues)
 }
 
-func (s *server) issues(ctx context.Context, project store.Project, in issuesRequest) (List[Issue], error) {
+func (s *server) issues(ctx context.Context, project store.Project, in issuesRequest) (Issues, error) {
 	c, err := in.cursor()
 	if err != nil {
-		return List[Issue]{}, err
+		return Issues{}, err
 	}
-	issues, err := s.query.Issues(ctx, project.ID, issuedb.IssueFilter{Repo: in.Repo, Query: in.Query, After: c.ID, Limit: in.Limit + 1})
-	return issuePage(issues, in.Paged), err
+	if isFile(ctx) { // A file has no place for counts.
+		issues, err := s.query.Issues(ctx, project.ID, issuedb.IssueFilter{Repo: in.Repo, Query: in.Query, After: c.ID, Limit: in.Limit + 1})
+		return Issues{List: issuePage(issues, in.Paged)}, err
+	}
+	found, err := s.query.SearchIssues(ctx, project.ID, query.IssueSearch{Repo: in.Repo, Query: in.Query, After: c.ID, Limit: in.Limit}, time.Now())
+	page := Issues{List[Issue]{Items: lists.Map(found.Issues, issueOf)}, found.Total, found.UnknownState, orNull(found.Hint.String())}
+	if found.Next != 0 {
+		page.Next = cursor{ID: found.Next}.encoded()
+	}
+	return page, err
 }
 
 func issueLinkOf(i issuedb.Issue) IssueLink {

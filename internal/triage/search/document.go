@@ -17,7 +17,7 @@ const (
 	TitleBytes = 2000
 )
 
-// Document is an issue or a pull request. Labels and Assignees are nil where unknown.
+// Document is an issue or a pull request. Labels, Assignees and Owners are nil where unknown.
 type Document struct {
 	Number                int
 	Title, Body           string
@@ -25,18 +25,24 @@ type Document struct {
 	Labels, Assignees     []string
 	Milestone             string
 	Comments, Commenters  []string
+	Owners                []string
+	// Open is whether it counts as open, which it may although its State is unknown.
+	Open bool
 }
 
 // Vector is the document as the text of a tsvector.
 func (d Document) Vector() string {
 	v := vector{positions: map[string][]int{}}
 	v.mark(numberLexeme(d.Number))
+	if d.Open {
+		v.mark(openLexeme)
+	}
 	for _, trigram := range trigrams(FoldTitle(d.Title)) {
 		v.mark(trigram)
 	}
 	for name, values := range map[string][]string{
 		"state": {d.State}, "reason": {d.Reason}, "author": {d.Author}, "milestone": {d.Milestone},
-		"label": d.Labels, "assignee": d.Assignees, "commenter": d.Commenters,
+		"label": d.Labels, "assignee": d.Assignees, "commenter": d.Commenters, "owner": d.Owners,
 	} {
 		for _, value := range values {
 			if value != "" {
@@ -90,6 +96,9 @@ func (v *vector) read(text string) {
 		for _, part := range terms.Parts(word) {
 			place(part)
 		}
+		if number := versionNumber(text, at, word); number != "" {
+			place(number)
+		}
 	}
 	v.position++ // No phrase runs from one text into the next.
 }
@@ -112,12 +121,26 @@ func withSign(text string, at int, word string) string {
 	return text[at : len(text)-len(strings.TrimLeft(text[at+len(word):], "%+#"))]
 }
 
+// versionNumber is the number that ends the word at an offset, if a version begins with it: 22 in v22.0, and 1 in go1.21.
+func versionNumber(text string, at int, word string) string {
+	rest, letters := text[at+len(word):], strings.TrimRight(word, digits)
+	if letters == "" || len(rest) < 2 || rest[0] != '.' || !strings.Contains(digits+"x", rest[1:2]) {
+		return ""
+	}
+	return word[len(letters):]
+}
+
+const digits, openLexeme = "0123456789", "is:open"
+
 // No word begins with # or ~ or holds a colon, so the kinds of lexeme cannot be mistaken for each other.
 func wordLexeme(word string) string  { return terms.Clip(terms.Stem(word), wordBytes) }
 func numberLexeme(number int) string { return "#" + strconv.Itoa(number) }
 func valueLexeme(name, value string) string {
-	return name + ":" + terms.Clip(strings.ToLower(value), valueBytes)
+	return name + ":" + terms.Clip(strings.ToLower(noQuotes.Replace(value)), valueBytes)
 }
+
+// A search has no way to write a quote within a value.
+var noQuotes = strings.NewReplacer(`"`, "", "“", "", "”", "")
 
 func trigrams(text string) (lexemes []string) {
 	runes := []rune(text)

@@ -7,11 +7,12 @@ import (
 	"slices"
 	"strings"
 	"time"
+	"unicode"
 
 	"github.com/flakeline/flakeline/internal/ci"
 )
 
-const filterNames = "label, is, state, reason, author, assignee, commenter, milestone, no, has, repo, created, updated, closed"
+const filterNames = "label, is, state, reason, owner, author, assignee, commenter, milestone, no, has, repo, created, updated, closed"
 
 var (
 	filterList = strings.Split(filterNames, ", ")
@@ -19,9 +20,19 @@ var (
 	choice = regexp.MustCompile(`"[^"]*"|[^,]+`)
 )
 
+func isFilter(name string) bool { return slices.Contains(filterList, name) || name == "type" }
+
+// Filter writes name:value so that Parse reads the whole value as one.
+func Filter(name, value string) string {
+	if strings.ContainsFunc(value, func(r rune) bool { return unicode.IsSpace(r) || strings.ContainsRune(`,"“”`, r) }) {
+		value = `"` + noQuotes.Replace(value) + `"`
+	}
+	return name + ":" + value
+}
+
 // filter takes in name:value, if name is that of a filter.
-func (q *Query) filter(name, value string, negated bool) (isFilter bool, err error) {
-	if !slices.Contains(filterList, name) && name != "type" {
+func (q *Query) filter(name, value string, negated bool) (taken bool, err error) {
+	if !isFilter(name) {
 		return false, nil
 	}
 	if strings.Count(value, `"`)%2 == 1 {
@@ -30,7 +41,12 @@ func (q *Query) filter(name, value string, negated bool) (isFilter bool, err err
 	var lexemes []string
 	choices := choice.FindAllString(value, -1)
 	for _, one := range choices {
-		lexeme, err := q.filterValue(name, strings.ToLower(strings.Trim(one, `"`)), negated)
+		one = strings.ToLower(strings.Trim(one, `"`))
+		if name == "owner" && one != "" {
+			lexemes = append(lexemes, ownerQuery(one))
+			continue
+		}
+		lexeme, err := q.filterValue(name, one, negated)
 		if err != nil {
 			return true, err
 		}
@@ -51,6 +67,14 @@ func (q *Query) filter(name, value string, negated bool) (isFilter bool, err err
 	return true, nil
 }
 
+// ownerQuery takes an owner as the Owners page spells it, as its label does, or a login without its @.
+func ownerQuery(owner string) string {
+	if owner == "none" {
+		return quote(valueLexeme("no", "owner"))
+	}
+	return anyOf(quote(valueLexeme("owner", owner)), quote(valueLexeme("owner", "@"+owner)), quote(valueLexeme("owner", strings.Replace(owner, "/", "-", 1))))
+}
+
 // filterValue returns the lexeme that a value asks for, or sets a field of the query.
 func (q *Query) filterValue(name, value string, negated bool) (lexeme string, err error) {
 	if value == "" {
@@ -59,16 +83,20 @@ func (q *Query) filterValue(name, value string, negated bool) (lexeme string, er
 	switch name {
 	case "is", "state", "type":
 		switch value {
-		case "open", "closed":
+		case "open":
+			return openLexeme, nil
+		case "closed":
 			return valueLexeme("state", value), nil
+		case "unknown":
+			return valueLexeme("no", "state"), nil
 		case "issue", "pr", "pull-request":
 			q.PullRequests = (value != "issue") != negated
 			return "", nil
 		}
-		return "", errors.New("write is:open, is:closed, is:issue or is:pr")
+		return "", errors.New("write is:open, is:closed, is:unknown, is:issue or is:pr")
 	case "no", "has":
-		if value = strings.TrimSuffix(value, "s"); !slices.Contains([]string{"label", "assignee", "milestone"}, value) {
-			return "", fmt.Errorf("write %[1]s:label, %[1]s:assignee or %[1]s:milestone", name)
+		if value = strings.TrimSuffix(value, "s"); !slices.Contains([]string{"label", "assignee", "milestone", "owner"}, value) {
+			return "", fmt.Errorf("write %[1]s:label, %[1]s:assignee, %[1]s:milestone or %[1]s:owner", name)
 		}
 	case "reason":
 		if value = strings.NewReplacer(" ", "_", "-", "_").Replace(value); !slices.Contains([]string{"completed", "not_planned", "duplicate", "reopened"}, value) {

@@ -1,7 +1,6 @@
 package search
 
 import (
-	"cmp"
 	"fmt"
 	"regexp"
 	"slices"
@@ -18,11 +17,16 @@ const (
 )
 
 // Error says what is wrong with a query, in words for the person who typed it.
-type Error struct{ Problem string }
+type Error struct{ Hint }
 
-func (e *Error) Error() string { return e.Problem }
+func (e *Error) Error() string { return e.String() }
 
-func errorf(format string, args ...any) error { return &Error{fmt.Sprintf(format, args...)} }
+func errorf(format string, args ...any) error {
+	return &Error{Hint{Problem: fmt.Sprintf(format, args...)}}
+}
+
+// UnknownState is a tsquery for the issues that are not known to be open or closed.
+var UnknownState = quote(valueLexeme("no", "state"))
 
 // Query is a search. An issue must pass its filters, and either match Words or have TitlePart in its title.
 type Query struct {
@@ -35,8 +39,8 @@ type Query struct {
 	// Repos and NotRepos are in lower case.
 	Repos, NotRepos          []string
 	Created, Updated, Closed Span
-	// Doubt is an *Error about text that looks like a mistyped filter. It is worth telling if nothing is found.
-	Doubt error
+	// Hint is about text that looks like a mistyped filter, and was searched as text.
+	Hint Hint
 
 	filters []string
 }
@@ -53,18 +57,16 @@ func Parse(text string) (Query, error) {
 	if len(text) > maxQueryBytes {
 		return Query{}, errorf("the search is longer than %d bytes", maxQueryBytes)
 	}
-	var q Query
+	tokens := token.FindAllString(curly.Replace(text), -1)
+	q := Query{Hint: hintOf(tokens)}
 	var free, wanted, unwanted []string
-	for _, typed := range token.FindAllString(curly.Replace(text), -1) {
+	for _, typed := range tokens {
 		if parts := qualified.FindStringSubmatch(typed); parts != nil {
-			if isFilter, err := q.filter(strings.ToLower(parts[2]), parts[3], parts[1] == "-"); err != nil {
+			if taken, err := q.filter(strings.ToLower(parts[2]), parts[3], parts[1] == "-"); err != nil {
 				return Query{}, errorf("%s: %s", typed, err)
-			} else if isFilter {
+			} else if taken {
 				continue
 			}
-			q.Doubt = cmp.Or(q.Doubt, errorf("%s: is no filter, and no issue has the text %s; the filters are %s", parts[2], typed, filterNames))
-		} else if name, isBare := strings.CutSuffix(strings.TrimPrefix(typed, "-"), ":"); isBare && slices.Contains(filterList, name) {
-			q.Doubt = cmp.Or(q.Doubt, errorf("%s needs a value, with no space before it", typed))
 		}
 		free = append(free, typed)
 		switch words := phrase(typed); {
@@ -89,11 +91,25 @@ func Parse(text string) (Query, error) {
 	return q, nil
 }
 
+// Require adds a filter that was not typed.
+func (q *Query) Require(name, value string) error {
+	_, value, _ = strings.Cut(Filter(name, value), ":")
+	if _, err := q.filter(name, value, false); err != nil {
+		return errorf("%s: %s", name, err)
+	}
+	q.Match = allOf(q.filters)
+	return nil
+}
+
 // phrase matches a token's words in a row, so that a path or a quoted sentence is found whole.
 func phrase(typed string) string {
 	var lexemes []string
 	for at, word := range terms.Words(typed) {
-		lexemes = append(lexemes, quote(wordLexeme(withSign(typed, at, word))))
+		lexeme := quote(wordLexeme(withSign(typed, at, word)))
+		if number := versionNumber(typed, at, word); number != "" && strings.EqualFold(word, "v"+number) {
+			lexeme = anyOf(lexeme, quote(wordLexeme(number)))
+		}
+		lexemes = append(lexemes, lexeme)
 	}
 	return joined(lexemes, " <-> ")
 }
