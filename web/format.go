@@ -28,7 +28,6 @@ func templateFuncs() template.FuncMap {
 		"millis":   func(millis int32) string { return words.Span(time.Duration(millis) * time.Millisecond) },
 		"share":    func(share float64) string { return percent(int(math.Round(share*1e6)), 1e6) },
 		"markdown": markdown,
-		"remedy":   words.Remedy,
 		"add":      func(a, b int) int { return a + b },
 		"join":     func(items []string) string { return strings.Join(items, ", ") },
 		"short":    func(commit string) string { return ci.ShortCommit(commit, 8) },

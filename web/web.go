@@ -101,6 +101,7 @@ func Mount(router chi.Router, q *query.Reader, options Options) *Site {
 		r.Get("/bot/log", s.projectPage("botlog", s.botLog))
 		r.Get("/bot/replay", s.projectPage("replay", s.replay))
 		r.Get("/sources", s.projectPage("sources", s.sources))
+		r.Post("/sources/forget", s.action(s.forgetSource))
 		r.NotFound(s.projectPage("error", func(*http.Request, *page) (any, error) { return nil, store.ErrNotFound }))
 	})
 	router.NotFound(func(w http.ResponseWriter, r *http.Request) { s.fail(w, r, &page{}, store.ErrNotFound) })

@@ -19,6 +19,7 @@ import (
 	"github.com/flakeline/flakeline/internal/store"
 	"github.com/flakeline/flakeline/internal/store/localpg"
 	"github.com/flakeline/flakeline/internal/text/words"
+	"github.com/flakeline/flakeline/internal/util/fault"
 )
 
 type checkCommand struct{ app.Flags }
@@ -32,7 +33,7 @@ func (l *checklist) note(subject, found string, err error) {
 		return
 	}
 	l.failed++
-	fmt.Printf("%s\n      %s\n", app.Printable("FAIL  "+subject+": "+err.Error()), words.Remedy(err.Error()))
+	fmt.Printf("%s\n      %s\n", app.Printable("FAIL  "+subject+": "+err.Error()), fault.KindOf(err).Remedy())
 }
 
 func (c *checkCommand) Run(ctx context.Context) error {
@@ -43,6 +44,7 @@ func (c *checkCommand) Run(ctx context.Context) error {
 	if c.Config == "" && len(settings.Projects) == 0 && c.Database == (app.Database{}) {
 		return app.Usage(errors.New("there is nothing to check: give --config, --database-url, --data-dir or a source, as you would to server"))
 	}
+	settings.Warn(notes{})
 	client, err := c.GitHub(settings, notes{})
 	if err != nil {
 		return err
@@ -95,8 +97,8 @@ func checkProject(ctx context.Context, list *checklist, client *github.Client, p
 	}
 	for _, file := range project.Files {
 		result, err := file.Try(notes{})
-		if err == nil && result.Unreadable > 0 {
-			err = fmt.Errorf("as %s it has %s, named above", file.Kind.Name, words.Count(result.Unreadable, "unreadable part"))
+		if err == nil && result.Refused > 0 {
+			err = fault.Content.Mark(fmt.Errorf("as %s it has %s, named above", file.Kind.Name, words.Count(result.Refused, "unreadable part")))
 		}
 		list.note(file.Location, result.Summary, err)
 	}
@@ -128,7 +130,7 @@ func countJobs(ctx context.Context, s pipeline.Source) (int, error) {
 	}
 	jobs := opened.Jobs()
 	if len(jobs) == 0 {
-		err = errors.New("no job is left after jobs and exclude_jobs")
+		err = fault.Settings.Mark(errors.New("no job is left after jobs and exclude_jobs"))
 	}
 	return len(jobs), err
 }

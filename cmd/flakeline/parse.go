@@ -51,7 +51,7 @@ func (c *parseCommand) Run(std *streams) error {
 		case err != nil:
 			result = std.complain(path, err)
 		case !found:
-			result = std.complain(path, errors.New("the archive holds no test report"))
+			result = std.complain(path, report.NoReportInArchive(path))
 		}
 	}
 	return result

@@ -29,6 +29,8 @@ func run(ctx context.Context, f flags) (err error) {
 	if err != nil {
 		return err
 	}
+	progress := newProgress(os.Stderr)
+	settings.Warn(progress)
 	if len(settings.Projects) == 0 {
 		return app.Usage(errors.New("give a source: a folder, gs://BUCKET/PREFIX, github:OWNER/REPO or a file of issues (see ingest --help)"))
 	}
@@ -37,7 +39,6 @@ func run(ctx context.Context, f flags) (err error) {
 			project.Sources[i].Options.Recheck = f.Recheck
 		}
 	}
-	progress := newProgress(os.Stderr)
 	a, err := f.Open(ctx, settings, progress)
 	if err != nil {
 		return err

@@ -56,6 +56,8 @@ func run(ctx context.Context, f flags, log *slog.Logger) (err error) {
 	if err != nil {
 		return err
 	}
+	observer := &logObserver{log: log}
+	settings.Warn(observer)
 	if f.Demo && (len(settings.Projects) > 0 || f.BotRepo != "") {
 		return app.Usage(errors.New("--demo takes no source, config file or --bot-repo: it reads only what it simulates"))
 	}
@@ -69,7 +71,7 @@ func run(ctx context.Context, f flags, log *slog.Logger) (err error) {
 	if err != nil {
 		return err
 	}
-	a, err := f.Open(ctx, settings, &logObserver{log: log})
+	a, err := f.Open(ctx, settings, observer)
 	if err != nil {
 		return err
 	}

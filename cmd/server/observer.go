@@ -2,6 +2,7 @@ package main
 
 import (
 	"log/slog"
+	"strings"
 	"sync"
 )
 
@@ -13,7 +14,12 @@ type logObserver struct {
 }
 
 func (o *logObserver) Note(source, sentence string) {
-	if _, again := o.said.LoadOrStore([2]string{source, sentence}, true); !again {
+	if _, again := o.said.LoadOrStore([2]string{source, sentence}, true); again {
+		return
+	}
+	if warning, is := strings.CutPrefix(sentence, "warning: "); is {
+		o.log.Warn(warning, "source", source)
+	} else {
 		o.log.Info(sentence, "source", source)
 	}
 }

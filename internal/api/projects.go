@@ -8,12 +8,10 @@ import (
 	"github.com/danielgtaylor/huma/v2"
 
 	"github.com/flakeline/flakeline/internal/auth"
-	"github.com/flakeline/flakeline/internal/query"
 	"github.com/flakeline/flakeline/internal/store"
 	"github.com/flakeline/flakeline/internal/store/issuedb"
 	"github.com/flakeline/flakeline/internal/store/rundb"
 	"github.com/flakeline/flakeline/internal/store/sourcedb"
-	"github.com/flakeline/flakeline/internal/text/words"
 	"github.com/flakeline/flakeline/internal/util/lists"
 	"github.com/flakeline/flakeline/internal/verdict/mainline"
 )
@@ -36,21 +34,6 @@ type Summary struct {
 	UnreadableFiles int        `json:"unreadable_files"`
 	FirstRun        *time.Time `json:"first_run"`
 	LastRun         *time.Time `json:"last_run"`
-}
-
-// Source is a place that a project reads.
-type Source struct {
-	Location    string     `json:"location"`
-	LastSuccess *time.Time `json:"last_success"`
-	Error       *string    `json:"error" doc:"Why the last pass failed."`
-	Unfinished  bool       `json:"unfinished" doc:"A pass is under way, or the last one did not reach its end. Of GitHub Actions: recent runs are still to be read."`
-	RunsLeft    int        `json:"runs_left" doc:"Workflow runs that are listed and not read yet."`
-	LogsLeft    int        `json:"logs_left" doc:"Green jobs whose passes are inferred until their logs are read."`
-	Notice      *string    `json:"notice" doc:"Why the last pass stopped early or read nothing, if that was no fault."`
-	Remedy      *string    `json:"remedy" doc:"What to do about the error."`
-	QuotaLeft   *int       `json:"quota_left" doc:"Of GitHub's hourly quota, when the source was last read."`
-	QuotaLimit  *int       `json:"quota_limit"`
-	QuotaReset  *time.Time `json:"quota_reset"`
 }
 
 // SetAsideWork is background work that keeps failing. It is tried again in each round, apart from the rest.
@@ -81,7 +64,7 @@ func (s *server) addProjects() {
 			return &reply[List[Project]]{List[Project]{Items: lists.Map(projects, projectOf)}}, nil
 		})
 	handle(s, get("summary", "get-summary", "Count everything that is stored"), s.summary)
-	handle(s, get("sources", "list-sources", "List the sources and how their last pass went"), s.sources)
+	s.addSources()
 	handle(s, get("sources/mainlines", "list-mainlines", "List the branches that were chosen as mainlines, and why"),
 		func(ctx context.Context, project store.Project, _ InProject) (List[Mainline], error) {
 			set, err := rundb.Mainlines(ctx, s.store, project.ID)
@@ -93,7 +76,7 @@ func (s *server) addProjects() {
 		func(ctx context.Context, project store.Project, _ InProject) (List[SetAsideWork], error) {
 			work, err := sourcedb.SetAsideWork(ctx, s.store, project)
 			return List[SetAsideWork]{Items: lists.Map(work, func(w sourcedb.SetAside) SetAsideWork {
-				return SetAsideWork{orNull(w.Source), w.Job, w.Faults, w.Since.UTC(), w.Error, words.Remedy(w.Error)}
+				return SetAsideWork{orNull(w.Source), w.Job, w.Faults, w.Since.UTC(), w.Error, w.Kind.Remedy()}
 			})}, err
 		})
 }
@@ -108,19 +91,4 @@ func (s *server) summary(ctx context.Context, project store.Project, _ InProject
 	issues, err := issuedb.CountIssues(ctx, s.store, project.ID)
 	return Summary{Project: projectOf(project), Runs: total.Runs, Jobs: total.Jobs, Issues: issues, Passed: total.Passed, Failed: total.Failed,
 		Skipped: total.Skipped, UnreadableFiles: total.Unreadable, FirstRun: utcOrNull(total.First), LastRun: utcOrNull(total.Last)}, err
-}
-
-func (s *server) sources(ctx context.Context, project store.Project, _ InProject) (List[Source], error) {
-	sources, err := s.query.Sources(ctx, project.ID)
-	return List[Source]{Items: lists.Map(sources, func(s query.SourceStatus) Source {
-		source := Source{Location: s.Location, LastSuccess: utcOrNull(s.LastSuccess), Error: orNull(s.LastError), Unfinished: s.Unfinished,
-			RunsLeft: s.RunsLeft, LogsLeft: s.LogsLeft, Notice: orNull(s.Notice)}
-		if s.LastError != "" {
-			source.Remedy = new(words.Remedy(s.LastError))
-		}
-		if quota := s.Quota; quota.Limit > 0 {
-			source.QuotaLeft, source.QuotaLimit, source.QuotaReset = &quota.Remaining, &quota.Limit, &quota.Reset
-		}
-		return source
-	})}, err
 }

@@ -142,7 +142,7 @@ func (c *uploadContent) add(name string, content io.Reader) error {
 		return err
 	}
 	if len(c.reports)+len(c.ignored) == before {
-		c.ignore(name, "the archive holds no test report")
+		c.ignore(name, report.NoReportInArchive(name).Error())
 	}
 	// A form's next part would hide a break in this one.
 	if _, err := io.Copy(io.Discard, content); err != nil {

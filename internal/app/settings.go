@@ -21,6 +21,15 @@ type Settings struct {
 	// Public are the projects that the config file lets anyone read.
 	Public    []string
 	PublicURL string
+	// emptyConfig is the path of a config file that sets nothing.
+	emptyConfig string
+}
+
+// Warn tells of what is allowed, but is likely a mistake.
+func (s Settings) Warn(observer pipeline.Observer) {
+	if s.emptyConfig != "" {
+		observer.Note(s.emptyConfig, "warning: the config file is empty, or has only comments, so it sets nothing. Sources go under projects, as in docs/flakeline.example.yaml.")
+	}
 }
 
 // Settings reads the config file and lays the flags over it. Its errors are UsageErrors.
@@ -40,6 +49,9 @@ func (f Flags) Settings(now time.Time) (Settings, error) {
 		}
 	}
 	settings := Settings{Interval: time.Duration(file.Interval), PublicURL: cmp.Or(f.PublicURL, file.PublicURL)}
+	if file.IsEmpty() {
+		settings.emptyConfig = f.Config
+	}
 	for i, project := range f.overlay(file.Projects) {
 		resolved, err := resolve(project, settings.PublicURL, now)
 		if err != nil {

@@ -83,6 +83,9 @@ func (s *Source) UnmarshalYAML(node *yaml.Node) error {
 	return node.Decode((*fields)(s))
 }
 
+// IsEmpty reports whether the file sets nothing.
+func (f File) IsEmpty() bool { return len(f.Projects) == 0 && f.Interval == 0 && f.PublicURL == "" }
+
 // Load reads a config file. Relative paths in it are taken from its own folder.
 func Load(path string) (File, error) {
 	text, err := plaintext.ReadFile(path)

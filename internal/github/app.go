@@ -16,6 +16,7 @@ import (
 	"github.com/golang-jwt/jwt/v4"
 
 	"github.com/flakeline/flakeline/internal/ci"
+	"github.com/flakeline/flakeline/internal/util/fault"
 )
 
 // App is a GitHub App to act as.
@@ -111,7 +112,7 @@ func (a *appAuth) token(ctx context.Context, repo string) (string, error) {
 	if refusal, ok := errors.AsType[*ghinstallation.HTTPError](err); ok && refusal.Response != nil {
 		refusal.Response.Body.Close()
 		if status := refusal.Response.StatusCode; status < http.StatusInternalServerError && status != http.StatusTooManyRequests {
-			return "", &Error{message: fmt.Sprintf("installation %d of the GitHub App got no token (%s): check the App's id and key, and that it is installed and not suspended", id, refusal.Response.Status)}
+			return "", &Error{kind: fault.Credentials, message: fmt.Sprintf("installation %d of the GitHub App got no token (%s): check the App's id and key, and that it is installed and not suspended", id, refusal.Response.Status)}
 		}
 	}
 	return "", &Error{transient: true, message: a.own.oneLine("the GitHub App got no token: " + err.Error())}
@@ -128,9 +129,9 @@ func (a *appAuth) installationOf(ctx context.Context, repo string) (int64, error
 	_, err := a.own.read(ctx, "repos/"+repo+"/installation", "", &installation)
 	switch {
 	case IsMissing(err):
-		return 0, &Error{message: fmt.Sprintf("the GitHub App is not installed on %s: install it, or read a public repository through --github-app-installation", repo)}
+		return 0, &Error{kind: fault.Denied, message: fmt.Sprintf("the GitHub App is not installed on %s: install it, or read a public repository through --github-app-installation", repo)}
 	case statusOf(err) != 0:
-		return 0, &Error{message: err.Error()}
+		return 0, &Error{kind: fault.KindOf(err), message: err.Error()}
 	case err == nil:
 		a.installations.Store(repo, installation.ID)
 	}

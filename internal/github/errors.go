@@ -14,6 +14,7 @@ import (
 	gh "github.com/google/go-github/v93/github"
 
 	"github.com/flakeline/flakeline/internal/text/words"
+	"github.com/flakeline/flakeline/internal/util/fault"
 )
 
 // Error is a request that failed. Its text is one line, and never holds the token.
@@ -23,9 +24,24 @@ type Error struct {
 	message string
 	// transient means that the same request may well succeed in a moment.
 	transient bool
+	// kind is set where the status does not tell it.
+	kind fault.Kind
 }
 
 func (e *Error) Error() string { return e.message }
+
+// FaultKind is for fault.KindOf.
+func (e *Error) FaultKind() fault.Kind {
+	switch {
+	case e.kind != fault.Other:
+		return e.kind
+	case e.Status >= http.StatusMultipleChoices && e.Status < http.StatusBadRequest:
+		return fault.Settings
+	case e.Status == 0 && e.transient:
+		return fault.Network
+	}
+	return fault.OfStatus(e.Status)
+}
 
 // RateLimitError is a rate limit that was too long to wait out.
 type RateLimitError struct {
@@ -42,6 +58,9 @@ func (e *RateLimitError) Error() string {
 	}
 	return message
 }
+
+// FaultKind is for fault.KindOf.
+func (*RateLimitError) FaultKind() fault.Kind { return fault.Quota }
 
 // unsentError is a failure while no request was on its way.
 type unsentError struct{ error }
@@ -73,8 +92,8 @@ func IsRateLimit(err error) bool {
 }
 
 func statusOf(err error) int {
-	if fault, ok := errors.AsType[*Error](err); ok {
-		return fault.Status
+	if failure, ok := errors.AsType[*Error](err); ok {
+		return failure.Status
 	}
 	return 0
 }
@@ -126,7 +145,7 @@ func (c *Client) transportError(response *gh.Response, err error) *Error {
 }
 
 func (c *Client) notGitHub() *Error {
-	return &Error{message: fmt.Sprintf("%s does not answer like GitHub's REST API: --github-url is %s or https://HOST/api/v3", c.base, DefaultURL)}
+	return &Error{kind: fault.Settings, message: fmt.Sprintf("%s does not answer like GitHub's REST API: --github-url is %s or https://HOST/api/v3", c.base, DefaultURL)}
 }
 
 // refusalMessage is GitHub's own explanation, if it gave one.

@@ -12,11 +12,13 @@ import (
 	"github.com/flakeline/flakeline/internal/ci"
 	"github.com/flakeline/flakeline/internal/release"
 	"github.com/flakeline/flakeline/internal/report"
+	"github.com/flakeline/flakeline/internal/report/foreign"
 	"github.com/flakeline/flakeline/internal/store"
 	"github.com/flakeline/flakeline/internal/store/issuedb"
 	"github.com/flakeline/flakeline/internal/store/releasedb"
 	"github.com/flakeline/flakeline/internal/text/plaintext"
 	"github.com/flakeline/flakeline/internal/text/words"
+	"github.com/flakeline/flakeline/internal/util/fault"
 )
 
 // Kubernetes' longest has under one.
@@ -58,9 +60,10 @@ func tryChangelog(observer Observer, file FileSource) (FileResult, error) {
 }
 
 func readChangelog(observer Observer, file FileSource, save func(release.Document) error) (FileResult, error) {
+	var result FileResult
 	unreadable := func(problem string) (FileResult, error) {
-		observer.Unreadable(file.Location, problem)
-		return FileResult{Unreadable: 1}, nil
+		result.refuse(observer, file, problem)
+		return result, nil
 	}
 	text, err := readText(file.Location, maxChangelogSize+1)
 	if damage, is := errors.AsType[*report.CorruptError](err); is {
@@ -83,16 +86,19 @@ func readChangelog(observer Observer, file FileSource, save func(release.Documen
 	for _, one := range read.Releases {
 		entries += len(one.Entries)
 	}
-	switch {
+	switch guess := foreign.Guess([]byte(text)); {
+	case len(read.Releases) == 0 && (guess == foreign.CopiedPull || guess == foreign.CopiedIssues || guess == foreign.WebPage):
+		return unreadable("not a changelog: " + guess.Advice())
 	case entries == 0 && len(read.Unplaced) == 0:
-		return unreadable("it has no entry of a changelog")
+		return unreadable("it has no entry of a changelog, which has a heading for each version and a list of changes under it")
 	case len(read.Releases) == 0:
-		return FileResult{}, fmt.Errorf("%s: neither it nor its name says which version it describes: add --changelog-version VERSION, or version in the config file", file.Location)
+		return FileResult{}, fault.Settings.Mark(fmt.Errorf("%s: neither it nor its name says which version it describes: add --changelog-version VERSION, or version in the config file. "+
+			"If it is no changelog: %s", file.Location, foreign.WhatWorks))
 	case document.Repo == "":
-		return FileResult{}, fmt.Errorf("%s: it does not say whose changelog it is: add --repo OWNER/REPO, or repo in the config file", file.Location)
+		return FileResult{}, fault.Settings.Mark(fmt.Errorf("%s: it does not say whose changelog it is: add --repo OWNER/REPO, or repo in the config file", file.Location))
 	}
-	for _, line := range read.Unplaced[:min(len(read.Unplaced), maxBadRowsNamed)] {
-		observer.Unreadable(file.Location, fmt.Sprintf("line %d: the entry is under no version: add --changelog-version VERSION", line))
+	for _, line := range read.Unplaced {
+		result.refuse(observer, file, fmt.Sprintf("line %d: the entry is under no version: add --changelog-version VERSION", line))
 	}
 	if read.Assumed != "" {
 		observer.Note(file.Location, fmt.Sprintf("Its entries are under no version, and are taken for %s by the file's name. --changelog-version gives another.", read.Assumed))
@@ -103,7 +109,8 @@ func readChangelog(observer Observer, file FileSource, save func(release.Documen
 	if err := save(document); err != nil {
 		return FileResult{}, err
 	}
-	return FileResult{Summary: changelogSummary(document, read, entries), Unreadable: len(read.Unplaced)}, nil
+	result.Summary, result.Taken = changelogSummary(document, read, entries), entries > 0
+	return result, nil
 }
 
 func changelogSummary(d release.Document, read release.Changelog, entries int) string {

@@ -1,7 +1,9 @@
 package pipeline
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"slices"
@@ -55,33 +57,65 @@ func KindOfFile(location string) *FileKind {
 type FileResult struct {
 	// Summary is a sentence on what was stored. It is empty if nothing was.
 	Summary string
-	// Unreadable counts the rows, or the whole file, that were named as such.
-	Unreadable int
+	sourcedb.FileContent
+	// Taken means that it gave something to store.
+	Taken bool
+}
+
+// refuse counts a part of a file that cannot be read, and names it unless many have been.
+func (r *FileResult) refuse(observer Observer, file FileSource, problem string) {
+	if r.Refused++; r.Refused <= sourcedb.RefusalsKept {
+		r.Refusals = append(r.Refusals, problem)
+		observer.Unreadable(file.Location, problem)
+	}
+}
+
+// fileReading is what a version of a file gave.
+type fileReading struct {
+	version string
+	FileResult
 }
 
 // readFile stores a file's content, unless this process has done so since the file last changed.
+// Every pass records what was refused of it.
 func (r *Runner) readFile(ctx context.Context, project store.Project, file FileSource) (result PassResult, err error) {
 	row, err := sourcedb.EnsureSource(ctx, r.Store, project.ID, file.Location, time.Time{}, time.Time{})
 	if err != nil {
 		return result, err
 	}
 	err = r.newSourcePass(row).run(ctx, func() error {
-		info, err := os.Stat(file.Location)
-		if err != nil {
+		read, err := r.readChanged(ctx, project, file, row.ID, &result)
+		if err := cmp.Or(err, sourcedb.RecordContent(ctx, r.Store, row.ID, read.FileContent)); err != nil {
 			return err
 		}
-		version := fmt.Sprint(info.Size(), info.ModTime().UnixNano(), file.Repo, file.Version)
-		if last, _ := r.fileVersions.Load(row.ID); last == version {
-			return nil
+		if read.Refused > 0 && !read.Taken {
+			return sourcedb.ErrAllRefused
 		}
-		read, err := file.Kind.read(r, ctx, project, file)
-		if result.Read.Unreadable = read.Unreadable; read.Summary != "" {
-			result.Files = []string{read.Summary}
-		}
-		if err == nil {
-			r.fileVersions.Store(row.ID, version)
-		}
-		return err
+		return nil
 	})
+	if errors.Is(err, sourcedb.ErrAllRefused) {
+		err = nil // The Observer has been told, and trying again would not help.
+	}
 	return result, err
+}
+
+// readChanged adds to result only if it reads the file anew.
+func (r *Runner) readChanged(ctx context.Context, project store.Project, file FileSource, sourceID int32, result *PassResult) (FileResult, error) {
+	info, err := os.Stat(file.Location)
+	if err != nil {
+		return FileResult{}, err
+	}
+	version := fmt.Sprint(info.Size(), info.ModTime().UnixNano(), file.Repo, file.Version)
+	stored, _ := r.fileReadings.Load(sourceID)
+	if last, _ := stored.(fileReading); last.version == version {
+		return last.FileResult, nil
+	}
+	read, err := file.Kind.read(r, ctx, project, file)
+	if result.Read.Unreadable = read.Refused; read.Summary != "" {
+		result.Files = []string{read.Summary}
+	}
+	if err == nil {
+		r.fileReadings.Store(sourceID, fileReading{version, read})
+	}
+	return read, err
 }

@@ -11,15 +11,13 @@ import (
 	"github.com/flakeline/flakeline/internal/source/issuefile"
 	"github.com/flakeline/flakeline/internal/store"
 	"github.com/flakeline/flakeline/internal/store/issuedb"
+	"github.com/flakeline/flakeline/internal/store/sourcedb"
 	"github.com/flakeline/flakeline/internal/text/words"
+	"github.com/flakeline/flakeline/internal/util/fault"
 )
 
-const (
-	// A transaction takes this many rows of a file.
-	importBatch = 500
-	// More bad rows than this are only counted.
-	maxBadRowsNamed = 100
-)
+// A transaction takes this many rows of a file.
+const importBatch = 500
 
 // issueImport is one reading of a file of issues.
 type issueImport struct {
@@ -30,9 +28,11 @@ type issueImport struct {
 	// waiting has the rows not yet stored, by the lower-case name of their repository.
 	waiting map[string][]ci.IssueRecord
 
-	rows, issues, pulls, comments, events, bad int
+	result                                FileResult
+	rows, issues, pulls, comments, events int
 	// withoutRepo counts the bad rows that name no repository.
-	withoutRepo int
+	// Of those, unnamed were not reported.
+	withoutRepo, unnamed int
 }
 
 func (r *Runner) importIssues(ctx context.Context, project store.Project, file FileSource) (FileResult, error) {
@@ -57,34 +57,45 @@ func (r *Runner) importIssues(ctx context.Context, project store.Project, file F
 	if p.issues+p.pulls > 0 {
 		summary += fmt.Sprintf("; %s new or changed", words.Number(changed))
 	}
-	return FileResult{Summary: summary + ".", Unreadable: p.bad}, err
+	if p.result.Refused > 0 {
+		summary += fmt.Sprintf("; %s refused", words.Number(p.result.Refused))
+	}
+	p.result.Summary = summary + "."
+	return p.result, err
 }
 
 func tryIssues(observer Observer, file FileSource) (FileResult, error) {
 	p := &issueImport{observer: observer, file: file, save: func([]ci.IssueRecord) error { return nil }}
 	err := p.read()
-	return FileResult{Summary: fmt.Sprintf("Read %s: %s.", filepath.Base(file.Location), p.contents()), Unreadable: p.bad}, err
+	p.result.Summary = fmt.Sprintf("Read %s: %s.", filepath.Base(file.Location), p.contents())
+	return p.result, err
 }
 
 func (p *issueImport) read() error {
 	file := p.file
 	p.waiting = map[string][]ci.IssueRecord{}
 	err := issuefile.Read(file.Location, file.Repo, p.add, p.refuse)
-	if more := p.bad - maxBadRowsNamed; more > 0 {
+	if more := p.result.Refused - sourcedb.RefusalsKept; more > 0 {
 		p.observer.Unreadable(file.Location, "and "+words.Count(more, "more row"))
 	}
 	if format := (*issuefile.FormatError)(nil); errors.As(err, &format) {
+		// Why the rest is lost matters more than any one row, so it is always kept.
 		p.observer.Unreadable(file.Location, format.Problem)
-		p.bad, err = p.bad+1, nil
+		kept := p.result.Refusals[:min(len(p.result.Refusals), sourcedb.RefusalsKept-1)]
+		p.result.Refused, p.result.Refusals, err = p.result.Refused+1, append(kept, format.Problem), nil
 	}
 	if err == nil {
 		err = p.flush()
 	}
 	if err == nil && p.rows == 0 && p.withoutRepo > 0 {
-		err = issuefile.ErrNoRepo
+		err = fault.Settings.Mark(issuefile.ErrNoRepo)
 	}
 	if err != nil {
 		return fmt.Errorf("%s: %w", file.Location, err)
+	}
+	p.result.Refused += p.unnamed
+	if p.result.Taken, p.result.Empty = p.rows > 0, p.rows+p.result.Refused == 0; p.result.Empty {
+		p.observer.Note(file.Location, "warning: the file holds no issue, comment or event. Check the export that wrote it.")
 	}
 	return nil
 }
@@ -92,12 +103,11 @@ func (p *issueImport) read() error {
 func (p *issueImport) refuse(row *issuefile.BadRow) {
 	if errors.Is(row, issuefile.ErrNoRepo) {
 		if p.withoutRepo++; p.withoutRepo > 1 && p.rows == 0 { // It seems that no row has one, so say that only once.
+			p.unnamed++
 			return
 		}
 	}
-	if p.bad++; p.bad <= maxBadRowsNamed {
-		p.observer.Unreadable(p.file.Location, row.Error())
-	}
+	p.result.refuse(p.observer, p.file, row.Error())
 }
 
 func (p *issueImport) add(record ci.IssueRecord) error {

@@ -64,7 +64,7 @@ func (q *Queue) workList(ctx context.Context, job *river.Job[listJob]) error {
 		return q.finishJob(ctx, r, err)
 	}
 	// ingest holds this lock for its whole pass, which makes ours needless.
-	err = st.TryLock(ctx, sourceLock(row), func() error {
+	err = st.TryLock(ctx, row.LockName(), func() error {
 		if lately, err := sourcedb.ListedLately(ctx, st, row.ID, job.Args.MaxAge); err != nil || lately {
 			return err
 		}
@@ -125,7 +125,7 @@ func (q *Queue) workPartition(ctx context.Context, job *river.Job[partitionJob])
 	if err != nil {
 		return q.finishJob(ctx, r, err)
 	}
-	err = q.runner.Store.TryLock(ctx, fmt.Sprint(sourceLock(row), " share ", job.Args.Partition), func() error { return q.readDue(ctx, r, row, job.Args.Partition) })
+	err = q.runner.Store.TryLock(ctx, fmt.Sprint(row.LockName(), " share ", job.Args.Partition), func() error { return q.readDue(ctx, r, row, job.Args.Partition) })
 	return q.finishJob(ctx, r, err)
 }
 

@@ -63,8 +63,8 @@ type Runner struct {
 	skippedRedrafts sync.Map
 	queryOnce       sync.Once
 	query           *query.Reader
-	// fileVersions has the version of each FileSource that was last read, by source id.
-	fileVersions sync.Map
+	// fileReadings has the last fileReading of each FileSource, by source id.
+	fileReadings sync.Map
 	// curators has the *curator of each project that a config file curates, by its id.
 	curators sync.Map
 }

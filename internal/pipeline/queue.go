@@ -91,11 +91,13 @@ func StartQueue(ctx context.Context, runner *Runner, projects []Project, interva
 	if err := q.client.Start(context.WithoutCancel(ctx)); err != nil {
 		return nil, err
 	}
+	keepLeases := q.takeLeases(ctx)
 	go func() {
 		defer close(q.stopped)
-		var warming sync.WaitGroup
-		defer warming.Wait()
-		warming.Go(func() { q.runner.keepWarm(ctx) })
+		var beside sync.WaitGroup
+		defer beside.Wait()
+		beside.Go(func() { q.runner.keepWarm(ctx) })
+		beside.Go(keepLeases)
 		q.queueRounds(ctx, interval)
 		q.stop(context.WithoutCancel(ctx))
 	}()

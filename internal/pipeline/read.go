@@ -71,7 +71,11 @@ func (r *Runner) Preview(ctx context.Context, projectName string, s Source) (sou
 }
 
 func (r *Runner) ensureSource(ctx context.Context, project store.Project, s Source) (sourcedb.Source, error) {
-	return sourcedb.EnsureSource(ctx, r.Store, project.ID, s.Location, s.Options.Since, r.firstSince(s))
+	row, err := sourcedb.EnsureSource(ctx, r.Store, project.ID, s.Location, s.Options.Since, r.firstSince(s))
+	if err == nil && (row.Empty || row.Refused > 0) { // It was taken for a file of issues, as an empty report is.
+		err = sourcedb.RecordContent(ctx, r.Store, row.ID, sourcedb.FileContent{})
+	}
+	return row, err
 }
 
 // firstSince is how far back a new source is read unless the user says otherwise.
@@ -105,8 +109,6 @@ func (r *Runner) newSourcePass(row sourcedb.Source) *sourcePass {
 	return &sourcePass{Runner: r, row: row, writer: rundb.NewWriter(r.Store, row.ProjectID)}
 }
 
-func sourceLock(row sourcedb.Source) string { return fmt.Sprint("source ", row.ID) }
-
 // run calls read, and records that it began and how it ended. It first waits for any other pass
 // over the source: two at once would do no harm, but each would read everything.
 func (p *sourcePass) run(ctx context.Context, read func() error) error {
@@ -123,11 +125,11 @@ func (p *sourcePass) run(ctx context.Context, read func() error) error {
 			return cmp.Or(err, sourcedb.RecordPass(ctx, p.Store, p.row.ID, err))
 		}
 	}
-	if err := p.Store.TryLock(ctx, sourceLock(p.row), recorded); !errors.Is(err, store.ErrLocked) {
+	if err := p.Store.TryLock(ctx, p.row.LockName(), recorded); !errors.Is(err, store.ErrLocked) {
 		return err
 	}
 	p.Observer.Note(p.row.Location, "Another process is reading this source. Waiting for its pass to end.")
-	return p.Store.WithLock(ctx, sourceLock(p.row), recorded)
+	return p.Store.WithLock(ctx, p.row.LockName(), recorded)
 }
 
 func (p *sourcePass) open(ctx context.Context, s Source, memory sourcedb.SourceMemory, quota source.SharedQuota) (source.Source, error) {

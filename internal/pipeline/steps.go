@@ -142,6 +142,7 @@ func (r *Runner) Pass(ctx context.Context, project Project) (PassResult, error) 
 		result.add(read)
 		errs = append(errs, err)
 	}
+	errs = append(errs, sourcedb.NoteReader(ctx, r.Store, project.ID, project.locations(), sourcedb.ByIngest))
 	errs = append(errs, runSteps(r.steps(ctx, project, &result), func(s step) error { return s.run() }))
 	return result, errors.Join(errs...)
 }

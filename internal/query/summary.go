@@ -1,15 +1,11 @@
 package query
 
 import (
-	"cmp"
 	"context"
 	"maps"
 
 	"github.com/flakeline/flakeline/internal/ci"
 	"github.com/flakeline/flakeline/internal/store/historydb"
-	"github.com/flakeline/flakeline/internal/store/issuedb"
-	"github.com/flakeline/flakeline/internal/store/sourcedb"
-	"github.com/flakeline/flakeline/internal/util/lists"
 )
 
 // Summary adds up a project. It sums again only the histories that have changed.
@@ -62,17 +58,4 @@ func (q *Reader) CountRuns(ctx context.Context, scope historydb.Scope) (counts R
 		}
 	}
 	return counts, err
-}
-
-// SourceStatus is a source with GitHub's quota after its last pass, which is zero if it has none.
-type SourceStatus struct {
-	sourcedb.Source
-	Quota issuedb.Quota
-}
-
-// Sources lists the project's sources.
-func (q *Reader) Sources(ctx context.Context, projectID int32) ([]SourceStatus, error) {
-	sources, sourcesErr := sourcedb.Sources(ctx, q.Store, projectID)
-	quotas, err := issuedb.Quotas(ctx, q.Store, projectID)
-	return lists.Map(sources, func(s sourcedb.Source) SourceStatus { return SourceStatus{s, quotas[s.Location]} }), cmp.Or(sourcesErr, err)
 }

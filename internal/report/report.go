@@ -69,7 +69,7 @@ func Read(r io.Reader) (File, error) {
 		in.Skip(start)
 		return conclude(in, hash, &file, found.read(in, &file))
 	}
-	noReport := whyNoReport(head)
+	noReport := whyNoReport(head) // Before reading on overwrites head.
 	if mayBeConsole(head) {
 		if err := consoleLog(in, &file).ReadAll(); file.Format != "" {
 			return conclude(in, hash, &file, err)
@@ -160,19 +160,6 @@ func rewound(r, consumed io.Reader) io.Reader {
 		}
 	}
 	return io.MultiReader(consumed, r)
-}
-
-func whyNoReport(head []byte) error {
-	root, _ := scan.XMLRoot(head)
-	switch {
-	case len(bytes.Trim(head, " \t\r\n\x00")) == 0:
-		return fmt.Errorf("%w: the file is empty", ErrNoReport)
-	case root != "" && root != "html":
-		return fmt.Errorf("%w, with the root <%s>", ErrOtherXML, scan.CleanName([]byte(root)))
-	case bytes.IndexByte(head, 0) >= 0:
-		return fmt.Errorf("%w: it is binary, or text that must be saved as UTF-8", ErrNoReport)
-	}
-	return fmt.Errorf("%w: its content is in none of the known formats", ErrNoReport)
 }
 
 // CleanName makes a name from outside, such as a file's, fit to store and show on one line.

@@ -17,6 +17,7 @@ import (
 
 	"github.com/flakeline/flakeline/internal/ci"
 	"github.com/flakeline/flakeline/internal/report"
+	"github.com/flakeline/flakeline/internal/report/foreign"
 )
 
 // zipped and tarred take names and contents in turn. A buffer takes everything, so their errors are dropped.
@@ -60,7 +61,7 @@ func TestWalk(t *testing.T) {
 		want          []string
 	}{
 		{"a report alone", gzipped(oneCase), []string{"top 1"}},
-		{"no report", "hello", []string{"top 0 not a test report: its content is in none of the known formats"}},
+		{"no report", "hello", []string{"top 0 not a test report: its content is in none of the known formats. " + foreign.WhatWorks}},
 		{"an empty archive", zipped(), nil},
 		{"nested archives, by content", zipped("r", oneCase, "pom.xml", "<project/>\n", "x.png", "\x89PNG\x00", "__MACOSX/._r.xml", "", "logs", gzipped(tarred("d/r.gz", gzipped(oneCase), "z", zipped("t", "1..1\nok 1\n")))),
 			[]string{"top/r 1", "top/logs/d/r.gz 1", "top/logs/z/t 1"}},

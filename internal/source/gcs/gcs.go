@@ -20,6 +20,7 @@ import (
 	"google.golang.org/api/iterator"
 
 	"github.com/flakeline/flakeline/internal/source/blob"
+	"github.com/flakeline/flakeline/internal/util/fault"
 )
 
 // Bucket is a bucket of Google Cloud Storage, or of the emulator that STORAGE_EMULATOR_HOST names.
@@ -40,7 +41,7 @@ const (
 func Open(ctx context.Context, bucket string, credentials Credentials, idleTimeout time.Duration) (*Bucket, error) {
 	options, err := credentials.options()
 	if err != nil {
-		return nil, err
+		return nil, fault.Settings.Mark(err)
 	}
 	client, err := storage.NewClient(ctx, append(options, storage.WithDisabledClientMetrics())...)
 	if err != nil {
@@ -146,15 +147,15 @@ func (g *Bucket) explain(path string, err error) error {
 	var refusal *googleapi.Error
 	switch {
 	case errors.Is(err, storage.ErrObjectNotExist):
-		err = fs.ErrNotExist
+		err = fault.Missing.Mark(fs.ErrNotExist)
 	case errors.Is(err, storage.ErrBucketNotExist):
-		return fmt.Errorf("%s: no such bucket", g.Address(""))
+		return fault.Missing.Mark(fmt.Errorf("%s: no such bucket", g.Address("")))
 	case !errors.As(err, &refusal):
 	case refusal.Code == http.StatusUnauthorized, refusal.Code == http.StatusForbidden:
-		err = fmt.Errorf("access denied (HTTP %d); a private bucket needs credentials that may list and read it", refusal.Code)
+		err = fault.Denied.Mark(fmt.Errorf("access denied (HTTP %d); a private bucket needs credentials that may list and read it", refusal.Code))
 	default:
 		// The client's own text holds the whole body, which can be a proxy's page.
-		err = fmt.Errorf("the bucket answered HTTP %d %s", refusal.Code, http.StatusText(refusal.Code))
+		err = fault.OfStatus(refusal.Code).Mark(fmt.Errorf("the bucket answered HTTP %d %s", refusal.Code, http.StatusText(refusal.Code)))
 	}
 	return fmt.Errorf("%s: %w", g.Address(path), err)
 }

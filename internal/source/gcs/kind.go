@@ -10,6 +10,7 @@ import (
 
 	"github.com/flakeline/flakeline/internal/source"
 	"github.com/flakeline/flakeline/internal/source/prow"
+	"github.com/flakeline/flakeline/internal/util/fault"
 )
 
 // Kind is the Prow builds under gs://BUCKET/PREFIX.
@@ -47,7 +48,7 @@ func openSource(ctx context.Context, location string, options source.Options, en
 	}
 	bucket.Close()
 	if errors.Is(err, prow.ErrNoBuilds) {
-		err = fmt.Errorf("%s: nothing to read: no Prow builds under this prefix", location)
+		err = fault.Missing.Mark(fmt.Errorf("%s: nothing to read: no Prow builds under this prefix", location))
 	}
 	return nil, err
 }

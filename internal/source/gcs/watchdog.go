@@ -4,6 +4,8 @@ import (
 	"context"
 	"fmt"
 	"time"
+
+	"github.com/flakeline/flakeline/internal/util/fault"
 )
 
 // watchdog ends a request that makes no progress. A deadline would also end a large download that does.
@@ -16,7 +18,7 @@ type watchdog struct {
 
 func newWatchdog(ctx context.Context, idleTimeout time.Duration) *watchdog {
 	ctx, cancel := context.WithCancelCause(ctx)
-	timer := time.AfterFunc(idleTimeout, func() { cancel(fmt.Errorf("no answer for %v", idleTimeout)) })
+	timer := time.AfterFunc(idleTimeout, func() { cancel(fault.Network.Mark(fmt.Errorf("no answer for %v", idleTimeout))) })
 	return &watchdog{ctx: ctx, cancel: cancel, timer: timer, idleTimeout: idleTimeout}
 }
 

@@ -16,6 +16,7 @@ import (
 
 	"github.com/flakeline/flakeline/internal/ci"
 	"github.com/flakeline/flakeline/internal/report"
+	"github.com/flakeline/flakeline/internal/report/foreign"
 	"github.com/flakeline/flakeline/internal/text/plaintext"
 )
 
@@ -111,13 +112,16 @@ func eachRow(path string, limit int64, visit func(row) error) error {
 		return err
 	}
 	defer file.Close()
-	magic := make([]byte, 4)
-	_, _ = file.ReadAt(magic, 0) // A shorter file is text.
-	switch string(magic) {
+	head := make([]byte, 512)
+	size, _ := file.ReadAt(head, 0) // The file may be shorter.
+	switch string(head[:4]) {
 	case "PAR1":
 		return parquetRows(file, visit)
 	case "PK\x03\x04", "\xd0\xcf\x11\xe0":
 		return &FormatError{"it is a workbook or an archive: save it as CSV"}
+	}
+	if guess := foreign.Guess(head[:size]); guess.IsOtherFormat() {
+		return &FormatError{guess.Advice()}
 	}
 	content := report.Unpack(file)
 	if limit > 0 {
@@ -126,7 +130,7 @@ func eachRow(path string, limit int64, visit func(row) error) error {
 		return &FormatError{err.Error()}
 	}
 	text := bufio.NewReaderSize(content, headSize)
-	head, err := text.Peek(headSize)
+	head, err = text.Peek(headSize)
 	if err == nil || errors.Is(err, io.EOF) || len(head) > 0 {
 		err = textRows(head, text, visit)
 	}
@@ -146,5 +150,9 @@ func textRows(head []byte, text io.Reader, visit func(row) error) error {
 	if len(start) == 0 || start[0] == '{' || start[0] == '[' || bytes.Contains(head, []byte("\n{")) || bytes.Contains(head, []byte("\n[")) {
 		return jsonRows(newLines(text, 1), visit)
 	}
-	return &FormatError{"it has no header row that names columns of issues, such as number and title"}
+	problem := "it has no header row that names columns of issues, such as number and title"
+	if guess := foreign.Guess(head); guess == foreign.CopiedIssues || guess == foreign.CopiedPull {
+		problem += "; " + guess.Advice()
+	}
+	return &FormatError{problem}
 }

@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/flakeline/flakeline/internal/source"
+	"github.com/flakeline/flakeline/internal/util/fault"
 )
 
 // Kind is a folder or a file of this machine.
@@ -36,7 +37,7 @@ func check(location string) error {
 	case strings.Contains(location, "://"), strings.HasPrefix(location, "gs:"):
 		return wrongURL(location)
 	case errors.Is(err, fs.ErrNotExist):
-		return fmt.Errorf("%s: no such file or folder", location)
+		return fault.NoFile.Mark(fmt.Errorf("%s: no such file or folder", location))
 	case errors.As(err, &failure):
 		return fmt.Errorf("%s: %w", location, failure.Err)
 	}

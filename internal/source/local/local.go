@@ -15,6 +15,7 @@ import (
 	"github.com/flakeline/flakeline/internal/source/blob"
 	"github.com/flakeline/flakeline/internal/source/folder"
 	"github.com/flakeline/flakeline/internal/source/prow"
+	"github.com/flakeline/flakeline/internal/util/fault"
 )
 
 // open reads a folder as Prow builds if it has any, and else as plain reports. Their job is by default the folder's name,
@@ -38,7 +39,7 @@ func open(ctx context.Context, location string, options source.Options, env sour
 	if !info.IsDir() {
 		one, err := folder.OpenFile(ctx, disk, dir, blob.DiskObject(info), options, env)
 		if errors.Is(err, folder.ErrNoReports) {
-			err = fmt.Errorf("%s: nothing to read: not a test report", location)
+			err = fault.Content.Mark(fmt.Errorf("%s: nothing to read: %w", location, whyNoReport(location)))
 		}
 		return one, err
 	}
@@ -52,7 +53,23 @@ func open(ctx context.Context, location string, options source.Options, env sour
 	}
 	reports, err := folder.Open(ctx, disk, dir, options, env)
 	if errors.Is(err, folder.ErrNoReports) {
-		err = fmt.Errorf("%s: nothing to read: no Prow builds and no test reports", location)
+		err = fault.Content.Mark(fmt.Errorf("%s: nothing to read: no Prow builds and no test reports. "+
+			"A folder is not searched for files of issues or changelogs: give each as a source of its own", location))
 	}
 	return reports, err
+}
+
+// whyNoReport says what a file is instead, and what would work.
+func whyNoReport(path string) error {
+	file, err := os.Open(path)
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	why := report.NoReportInArchive(path)
+	err = report.Walk(file, func(entry report.Entry) error {
+		why = cmp.Or(entry.Err, why)
+		return nil
+	})
+	return cmp.Or(err, why)
 }

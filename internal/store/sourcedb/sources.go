@@ -3,6 +3,7 @@ package sourcedb
 
 import (
 	"context"
+	"errors"
 	"strings"
 	"time"
 
@@ -10,6 +11,7 @@ import (
 
 	"github.com/flakeline/flakeline/internal/store"
 	"github.com/flakeline/flakeline/internal/text/words"
+	"github.com/flakeline/flakeline/internal/util/fault"
 )
 
 // Source is a place that a project reads, and how its last pass went.
@@ -21,11 +23,20 @@ type Source struct {
 	Since       *time.Time
 	LastSuccess *time.Time
 	LastError   string
+	ErrorKind   fault.Kind
 	// Unfinished means that a pass is under way, or that the last one failed or was cut short.
 	// Of GitHub Actions it means that recent runs are still to be read.
 	Unfinished bool
 	Backlog
+	FileContent
+	// Configured means that a running server has it. ReadBy is ByServer, ByIngest or empty.
+	Configured bool
+	ReadBy     string
 }
+
+// sourceColumns are a Source, of the row s.
+const sourceColumns = `id, project_id, location, since, last_success, last_error, error_kind, unfinished, runs_left, logs_left, notice,
+	refused, refusals, empty, ` + isConfigured + `, read_by`
 
 // Backlog is what a source has put off to a later pass.
 type Backlog struct {
@@ -51,9 +62,9 @@ func (b Backlog) Summary() string {
 // bound; firstSince is the bound of a source that is new and was given none.
 func EnsureSource(ctx context.Context, s *store.Store, projectID int32, location string, since, firstSince time.Time) (Source, error) {
 	return store.One[Source](ctx, s, `
-		INSERT INTO sources (project_id, location, since) VALUES ($1, $2, coalesce($3::timestamptz, $4))
-		ON CONFLICT (project_id, location) DO UPDATE SET since = coalesce($3, sources.since)
-		RETURNING id, project_id, location, since, last_success, last_error, unfinished, runs_left, logs_left, notice`,
+		INSERT INTO sources AS s (project_id, location, since) VALUES ($1, $2, coalesce($3::timestamptz, $4))
+		ON CONFLICT (project_id, location) DO UPDATE SET since = coalesce($3, s.since)
+		RETURNING `+sourceColumns,
 		projectID, s.StoredName(projectID, location), store.OrNull(since), store.OrNull(firstSince))
 }
 
@@ -63,18 +74,17 @@ func FindSource(ctx context.Context, s *store.Store, projectName, location strin
 	if err := s.QueryRow(ctx, `SELECT coalesce(min(id), 0) FROM projects WHERE name = $1`, projectName).Scan(&projectID); err != nil {
 		return Source{}, err
 	}
-	return store.One[Source](ctx, s, `
-		SELECT coalesce(s.id, 0), $1::int, $2::text, s.since, s.last_success, coalesce(s.last_error, ''), coalesce(s.unfinished, false),
-		       coalesce(s.runs_left, 0), coalesce(s.logs_left, 0), coalesce(s.notice, '')
-		FROM (SELECT) one LEFT JOIN sources s ON s.project_id = $1 AND s.location = $2`,
-		projectID, s.StoredName(projectID, location))
+	location = s.StoredName(projectID, location)
+	source, err := store.One[Source](ctx, s, `SELECT `+sourceColumns+` FROM sources s WHERE project_id = $1 AND location = $2`, projectID, location)
+	if errors.Is(err, store.ErrNotFound) {
+		return Source{ProjectID: projectID, Location: location}, nil
+	}
+	return source, err
 }
 
 // Sources lists the project's sources.
 func Sources(ctx context.Context, s *store.Store, projectID int32) ([]Source, error) {
-	return store.All[Source](ctx, s, `
-		SELECT id, project_id, location, since, last_success, last_error, unfinished, runs_left, logs_left, notice FROM sources
-		WHERE project_id = $1 ORDER BY location`, projectID)
+	return store.All[Source](ctx, s, `SELECT `+sourceColumns+` FROM sources s WHERE project_id = $1 ORDER BY location`, projectID)
 }
 
 // BeginPass notes that a pass over a source has begun.
@@ -86,12 +96,12 @@ func BeginPass(ctx context.Context, s *store.Store, sourceID int32) error {
 // RecordPass notes how a pass over a source ended; outcome is nil for a success.
 func RecordPass(ctx context.Context, s *store.Store, sourceID int32, outcome error) error {
 	if outcome != nil {
-		_, err := s.Exec(ctx, `UPDATE sources SET last_error = $2 WHERE id = $1`, sourceID, errorText(outcome))
+		_, err := s.Exec(ctx, `UPDATE sources SET last_error = $2, error_kind = $3 WHERE id = $1`, sourceID, errorText(outcome), fault.KindOf(outcome))
 		return err
 	}
 	_, err := s.Exec(ctx, `
 		WITH all_read AS (DELETE FROM source_jobs WHERE source_id = $1)
-		UPDATE sources SET last_error = '', unfinished = false, last_success = now() WHERE id = $1`, sourceID)
+		UPDATE sources SET last_error = '', error_kind = '', unfinished = false, last_success = now() WHERE id = $1`, sourceID)
 	return err
 }
 
@@ -105,7 +115,8 @@ func RecordBacklog(ctx context.Context, s *store.Store, sourceID int32, backlog 
 // RecordOutcome is RecordPass for a source with a backlog, whose pass can end with neither an error nor success.
 func RecordOutcome(ctx context.Context, s *store.Store, sourceID int32, outcome error, success bool) error {
 	_, err := s.Exec(ctx, `
-		UPDATE sources SET last_error = $2, last_success = CASE WHEN $3 THEN now() ELSE last_success END WHERE id = $1`, sourceID, errorText(outcome), success)
+		UPDATE sources SET last_error = $2, error_kind = $4, last_success = CASE WHEN $3 THEN now() ELSE last_success END WHERE id = $1`,
+		sourceID, errorText(outcome), success, fault.KindOf(outcome))
 	return err
 }
 
@@ -158,9 +169,9 @@ func SharesWait(ctx context.Context, s *store.Store, queue string) (bool, error)
 // RecordJob notes how reading a job ended; outcome is nil for a success.
 func RecordJob(ctx context.Context, s *store.Store, sourceID int32, job string, outcome error) error {
 	_, err := s.Exec(ctx, `
-		UPDATE source_jobs SET due = false, last_error = $3, faults = CASE WHEN $3 = '' THEN 0 ELSE faults + 1 END,
+		UPDATE source_jobs SET due = false, last_error = $3, error_kind = $4, faults = CASE WHEN $3 = '' THEN 0 ELSE faults + 1 END,
 		       failing_since = CASE WHEN $3 <> '' THEN coalesce(failing_since, now()) END
-		WHERE source_id = $1 AND job = $2`, sourceID, store.Storable(job), errorText(outcome))
+		WHERE source_id = $1 AND job = $2`, sourceID, store.Storable(job), errorText(outcome), fault.KindOf(outcome))
 	return err
 }
 
@@ -168,10 +179,11 @@ func RecordJob(ctx context.Context, s *store.Store, sourceID int32, job string, 
 // aside neither hold it up nor make it fail, unless there are no others.
 func EndSharedPass(ctx context.Context, s *store.Store, sourceID int32) (ended bool, err error) {
 	updated, err := s.Exec(ctx, `
-		UPDATE sources SET last_error = coalesce(fault, ''), unfinished = fault IS NOT NULL,
+		UPDATE sources SET last_error = coalesce(fault[1], ''), error_kind = coalesce(fault[2], ''), unfinished = fault IS NOT NULL,
 		       last_success = CASE WHEN fault IS NULL THEN now() ELSE last_success END
 		FROM (SELECT count(*) FILTER (WHERE due AND faults < $2) AS due,
-		             CASE WHEN bool_and(faults >= $2) THEN min(last_error) ELSE min(last_error) FILTER (WHERE faults BETWEEN 1 AND $2 - 1) END AS fault
+		             CASE WHEN bool_and(faults >= $2) THEN min(ARRAY[last_error, error_kind])
+		                  ELSE min(ARRAY[last_error, error_kind]) FILTER (WHERE faults BETWEEN 1 AND $2 - 1) END AS fault
 		      FROM source_jobs WHERE source_id = $1) jobs
 		WHERE id = $1 AND due = 0`, sourceID, ErrorsToSetAside)
 	return updated.RowsAffected() > 0, err
@@ -184,15 +196,17 @@ type SetAside struct {
 	Faults      int
 	Since       time.Time
 	Error       string
+	// Kind is known only of a CI job's error.
+	Kind fault.Kind
 }
 
 // SetAsideWork lists a project's work that keeps failing. Work that fails on a whole source shows as that source's error instead.
 func SetAsideWork(ctx context.Context, s *store.Store, project store.Project) ([]SetAside, error) {
 	work, err := store.All[SetAside](ctx, s, `
-		SELECT s.location, j.job, j.faults, j.failing_since, j.last_error FROM sources s JOIN source_jobs j ON j.source_id = s.id
+		SELECT s.location, j.job, j.faults, j.failing_since, j.last_error, j.error_kind FROM sources s JOIN source_jobs j ON j.source_id = s.id
 		WHERE s.project_id = @project AND j.faults >= @faults
 		UNION ALL
-		SELECT '', kind, sum(attempt), min(created_at), (array_agg(errors[cardinality(errors)] ->> 'error' ORDER BY id DESC))[1] FROM river_job j
+		SELECT '', kind, sum(attempt), min(created_at), (array_agg(errors[cardinality(errors)] ->> 'error' ORDER BY id DESC))[1], '' FROM river_job j
 		WHERE state = 'discarded' AND args ->> 'project' = @name AND kind NOT IN ('read_source', 'read_file', 'mirror_repo') AND NOT EXISTS (
 			SELECT FROM river_job later WHERE later.state = 'completed' AND later.finalized_at > j.finalized_at
 			AND (later.kind, later.queue, later.args ->> 'project') = (j.kind, j.queue, @name))
