@@ -1,6 +1,7 @@
 package web
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -27,10 +28,14 @@ type issueData struct {
 	Fixes      []query.Fix
 	Tests      firstOf[triage.Test]
 	Duplicates []issuedb.Duplicate
+	Later      firstOf[issuedb.LaterDuplicate]
+	Original   *issuedb.Issue
 	Labels     []suggest.Suggestion
 	// Comments are the latest, and Earlier counts the others.
 	Comments []ci.Comment
 	Earlier  int
+	// CommentsLacking counts those that the tracker has and we do not, where it says how many it has.
+	CommentsLacking int
 	// Comparing and Learning mean that the repository's issues are still being read for that.
 	Comparing, Learning bool
 	// NextInQueue follows it in the queue that the reader came from.
@@ -64,13 +69,16 @@ func (s *site) issue(r *http.Request, p *page) (any, error) {
 		return nil, err
 	}
 	d := issueData{DescribedIssue: detail.DescribedIssue, Tests: first(detail.Tests, shownFailures), Earlier: max(0, len(detail.Comments)-shownRows)}
-	d.Comments = detail.Comments[d.Earlier:]
+	d.Comments, d.Original = detail.Comments[d.Earlier:], detail.Original
+	d.CommentsLacking = max(0, issue.CommentCount-len(detail.Comments))
 	err = query.Together(r.Context(),
 		func(ctx context.Context) (err error) {
 			const shown, minScore = 5, 0.2
 			d.Duplicates, err = s.query.Duplicates(ctx, p.Project, issue, shown)
 			d.Duplicates = slices.DeleteFunc(d.Duplicates, func(other issuedb.Duplicate) bool { return other.Score < minScore })
-			return unlessNotReady(err, &d.Comparing)
+			later, laterErr := s.query.LaterDuplicates(ctx, p.Project, issue)
+			d.Later = first(later, pageSize)
+			return unlessNotReady(cmp.Or(laterErr, err), &d.Comparing)
 		},
 		func(ctx context.Context) error {
 			const shown, minConfidence = 4, 0.2

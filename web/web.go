@@ -91,6 +91,7 @@ func Mount(router chi.Router, q *query.Reader, options Options) *Site {
 		r.Get("/releases", s.projectPage("releases", s.releases))
 		r.Get("/releases/backports", s.projectPage("backports", s.missingBackports))
 		r.Get("/issues", s.projectPage("issues", s.issues))
+		r.Get("/issues/unknown", s.projectPage("unknown", s.unknownInQueue))
 		r.Get("/issues/flow", s.projectPage("flow", s.flow))
 		r.Get("/issues/{owner}/{repo}/{id}", s.projectPage("issue", s.issue))
 		r.Post("/issues/{owner}/{repo}/{id}/link", s.action(s.decideLink))

@@ -15,14 +15,15 @@ import (
 
 // Queue is a named choice of issues, with its size and age.
 type Queue struct {
-	Name   string     `json:"name"`
-	Title  string     `json:"title"`
-	About  string     `json:"about"`
-	Holds  string     `json:"holds" enum:"issues,clusters" doc:"Which of the routes below the queue lists it."`
-	Size   int        `json:"size"`
-	Oldest *time.Time `json:"oldest" doc:"When its oldest issue was opened, or its oldest failure began."`
-	Median *time.Time `json:"median"`
-	Trend  []QueueDay `json:"trend" nullable:"false" doc:"Its size on each of the last 30 days on which it was counted. Empty for one owner."`
+	Name    string     `json:"name"`
+	Title   string     `json:"title"`
+	About   string     `json:"about"`
+	Holds   string     `json:"holds" enum:"issues,clusters" doc:"Which of the routes below the queue lists it."`
+	Size    int        `json:"size"`
+	Unknown int        `json:"unknown" doc:"The further issues of which it cannot be told whether they belong, as when an export has no comments."`
+	Oldest  *time.Time `json:"oldest" doc:"When its oldest issue was opened, or its oldest failure began."`
+	Median  *time.Time `json:"median"`
+	Trend   []QueueDay `json:"trend" nullable:"false" doc:"Its size on each of the last 30 days on which it was counted. Empty for one owner."`
 }
 
 // QueueDay is a queue's size on one day.
@@ -63,6 +64,9 @@ type OwnerFlow struct {
 	Answered         int      `json:"answered" doc:"Those of opened that a maintainer has replied to."`
 	SecondsToRespond *float64 `json:"seconds_to_respond" doc:"The median, over answered."`
 	SecondsToClose   *float64 `json:"seconds_to_close" doc:"The median, over closed."`
+	RepliesUnknown   int      `json:"replies_unknown" doc:"Those of opened of which it cannot be told whether they are answered."`
+	OpenedUnknown    int      `json:"opened_unknown" doc:"Further issues that may have been opened in these weeks, and have no date."`
+	ClosedUnknown    int      `json:"closed_unknown" doc:"Further issues that may have been closed in these weeks, and have no state or date."`
 }
 
 // ForOwner is the part of a request that narrows it to one owner's issues.
@@ -74,7 +78,8 @@ type ForOwner struct {
 type queueRequest struct {
 	ForOwner
 	Paged
-	Name string `path:"name"`
+	Name    string `path:"name"`
+	Unknown bool   `query:"unknown" doc:"List instead the issues that the queue counts as unknown."`
 }
 
 type flowRequest struct {
@@ -96,7 +101,7 @@ func (s *server) queues(ctx context.Context, project store.Project, in ForOwner)
 		if q.Name == triage.Unreported {
 			holds = "clusters"
 		}
-		return Queue{q.Name, q.Title, q.About, holds, q.Size, utcOrNull(q.Oldest), utcOrNull(q.Median),
+		return Queue{q.Name, q.Title, q.About, holds, q.Size, q.Unknown, utcOrNull(q.Oldest), utcOrNull(q.Median),
 			lists.Map(q.Days, func(d issuedb.QueueDay) QueueDay { return QueueDay{dateOf(d.Day), d.Size} })}
 	})}, err
 }
@@ -106,7 +111,7 @@ func (s *server) queueIssues(ctx context.Context, project store.Project, in queu
 	if err != nil {
 		return List[Issue]{}, err
 	}
-	issues, err := s.query.QueueIssues(ctx, project.ID, in.Name, in.Owner, c.ID, in.Limit+1, time.Now())
+	_, issues, err := s.query.QueuePage(ctx, project.ID, in.Name, issuedb.QueuePage{Owner: in.Owner, Unknown: in.Unknown, After: c.ID, Limit: in.Limit + 1}, time.Now())
 	return issuePage(issues, in.Paged), notFoundAs(err, fmt.Sprintf("there is no queue of issues named %q; the queues route lists them", in.Name))
 }
 
@@ -128,7 +133,7 @@ func (s *server) issueFlow(ctx context.Context, project store.Project, in flowRe
 			return IssueWeek{dateOf(w.Week), w.Opened, w.Closed}
 		}),
 		lists.Map(flow.Owners, func(o issuedb.OwnerFlow) OwnerFlow {
-			return OwnerFlow{o.Owner, o.Opened, o.Closed, o.Answered, o.ToRespond, o.ToClose}
+			return OwnerFlow{o.Owner, o.Opened, o.Closed, o.Answered, o.ToRespond, o.ToClose, o.RepliesUnknown, o.OpenedUnknown, o.ClosedUnknown}
 		}),
 	}, err
 }

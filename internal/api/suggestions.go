@@ -22,6 +22,14 @@ type Duplicate struct {
 	Reasons []string `json:"reasons" nullable:"false"`
 }
 
+// LaterDuplicate is an issue that repeats an original.
+type LaterDuplicate struct {
+	IssueLink
+	Marked  bool     `json:"marked" doc:"The tracker says so. Any other is only likely."`
+	Score   *float64 `json:"score" doc:"As for a duplicate; null for a marked one."`
+	Reasons []string `json:"reasons" nullable:"false"`
+}
+
 // NewIssue is an issue to suggest labels for. It need not exist.
 type NewIssue struct {
 	Repo  string  `json:"repo" required:"false" doc:"OWNER/REPO. A project with one repository needs none."`
@@ -76,6 +84,7 @@ type accuracyRequest struct {
 
 func (s *server) addSuggestions() {
 	handle(s, get("issues/{owner}/{repo}/{number}/duplicates", "list-duplicates", "List the earlier issues that an issue may duplicate, likeliest first"), s.duplicates)
+	handle(s, get("issues/{owner}/{repo}/{number}/later-duplicates", "list-later-duplicates", "List the issues that duplicate an issue: the marked ones, and then the likely ones"), s.laterDuplicates)
 	handle(s, route{http.MethodPost, "suggestions", "suggest-labels", "Suggest labels for an issue; nothing is stored"}, s.suggestions)
 	handle(s, get("suggestions/accuracy", "list-label-accuracy", "List the labels that are suggested, with their accuracy"), s.labelAccuracy)
 }
@@ -94,6 +103,17 @@ func (s *server) duplicates(ctx context.Context, project store.Project, in dupli
 	skip := min(max(int(c.Rank), 0), maxRanked)
 	found, err := s.query.Duplicates(ctx, project, issue, min(skip+in.Limit+1, maxRanked))
 	return pageOf(found[min(skip, len(found)):], paged, duplicateOf, func(issuedb.Duplicate) cursor { return cursor{Rank: int32(skip + in.Limit)} }), err
+}
+
+func (s *server) laterDuplicates(ctx context.Context, project store.Project, in OneIssue) (List[LaterDuplicate], error) {
+	issue, err := s.findIssue(ctx, project, in)
+	if err != nil {
+		return List[LaterDuplicate]{}, err
+	}
+	found, err := s.query.LaterDuplicates(ctx, project, issue)
+	return List[LaterDuplicate]{Items: lists.Map(found, func(d issuedb.LaterDuplicate) LaterDuplicate {
+		return LaterDuplicate{issueLinkOf(d.Issue), d.Marked, orNull(d.Score), listOrEmpty(d.Reasons)}
+	})}, err
 }
 
 func duplicateOf(d issuedb.Duplicate) Duplicate {

@@ -75,8 +75,8 @@ type Issue struct {
 	DuplicateOf int
 }
 
-// IssueRecord is an issue as a file holds it. What the file does not say is zero, and Labels and
-// Assignees are then nil rather than empty.
+// IssueRecord is an issue as a file holds it. What the file does not say is zero, and Labels,
+// Assignees and Comments are then nil rather than empty. Its CommentCount is set only if that exceeds its Comments.
 type IssueRecord struct {
 	// Repo is OWNER/REPO.
 	Repo string

@@ -1,9 +1,11 @@
 package pipeline
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"os"
 	"path/filepath"
 	"strings"
 
@@ -28,7 +30,9 @@ type issueImport struct {
 	// waiting has the rows not yet stored, by the lower-case name of their repository.
 	waiting map[string][]ci.IssueRecord
 
-	result                                FileResult
+	result FileResult
+	// commented has the repositories of the rows that are comments on their own.
+	commented                             map[string]bool
 	rows, issues, pulls, comments, events int
 	// withoutRepo counts the bad rows that name no repository.
 	// Of those, unnamed were not reported.
@@ -47,6 +51,9 @@ func (r *Runner) importIssues(ctx context.Context, project store.Project, file F
 		return err
 	}
 	err := p.read()
+	if err == nil && p.result.Refused == 0 {
+		err = r.noteCommentsExport(ctx, project, p)
+	}
 	if err != nil {
 		return FileResult{}, err
 	}
@@ -64,6 +71,21 @@ func (r *Runner) importIssues(ctx context.Context, project store.Project, file F
 	return p.result, err
 }
 
+// noteCommentsExport lets the issues that a whole file of comments does not name count as having none.
+func (r *Runner) noteCommentsExport(ctx context.Context, project store.Project, p *issueImport) error {
+	for repo := range p.commented {
+		info, statErr := os.Stat(p.file.Location)
+		repoID, err := issuedb.RepoNamed(ctx, r.Store, project.ID, repo)
+		if err = cmp.Or(statErr, err); err == nil {
+			err = issuedb.NoteCommentsExport(ctx, r.Store, repoID, info.ModTime())
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
 func tryIssues(observer Observer, file FileSource) (FileResult, error) {
 	p := &issueImport{observer: observer, file: file, save: func([]ci.IssueRecord) error { return nil }}
 	err := p.read()
@@ -73,7 +95,7 @@ func tryIssues(observer Observer, file FileSource) (FileResult, error) {
 
 func (p *issueImport) read() error {
 	file := p.file
-	p.waiting = map[string][]ci.IssueRecord{}
+	p.waiting, p.commented = map[string][]ci.IssueRecord{}, map[string]bool{}
 	err := issuefile.Read(file.Location, file.Repo, p.add, p.refuse)
 	if more := p.result.Refused - sourcedb.RefusalsKept; more > 0 {
 		p.observer.Unreadable(file.Location, "and "+words.Count(more, "more row"))
@@ -118,6 +140,9 @@ func (p *issueImport) add(record ci.IssueRecord) error {
 	}
 	p.comments, p.events = p.comments+len(record.Comments), p.events+len(record.Events)
 	repo := strings.ToLower(record.Repo)
+	if record.ThreadOnly && len(record.Comments) > 0 {
+		p.commented[repo] = true
+	}
 	p.waiting[repo] = append(p.waiting[repo], record)
 	if p.rows++; p.rows%importBatch != 0 {
 		return nil

@@ -53,17 +53,24 @@ func (q *Reader) Issues(ctx context.Context, projectID int32, filter issuedb.Iss
 
 // QueueIssues lists a queue's issues after a cursor, oldest first, or returns ErrNotFound. Owner may be empty.
 func (q *Reader) QueueIssues(ctx context.Context, projectID int32, name, owner string, after int64, limit int, now time.Time) ([]DescribedIssue, error) {
+	_, issues, err := q.QueuePage(ctx, projectID, name, issuedb.QueuePage{Owner: owner, After: after, Limit: limit}, now)
+	return issues, err
+}
+
+// QueuePage is QueueIssues that also gives the queue, and can list the issues that may belong in it.
+func (q *Reader) QueuePage(ctx context.Context, projectID int32, name string, page issuedb.QueuePage, now time.Time) (triage.Queue, []DescribedIssue, error) {
 	settings, err := issuedb.TriageSettings(ctx, q.Store, projectID)
 	queues := settings.AllQueues()
 	at := slices.IndexFunc(queues, func(queue triage.Queue) bool { return queue.Name == name && name != triage.Unreported })
 	if err != nil || at < 0 {
-		return nil, cmp.Or(err, store.ErrNotFound)
+		return triage.Queue{}, nil, cmp.Or(err, store.ErrNotFound)
 	}
-	issues, err := issuedb.QueueIssues(ctx, q.Store, projectID, queues[at], owner, issuedb.IssueFilter{After: after, Limit: limit}, now)
+	issues, err := issuedb.QueueIssues(ctx, q.Store, projectID, queues[at], page, now)
 	if err != nil {
-		return nil, err
+		return triage.Queue{}, nil, err
 	}
-	return q.describeIssues(ctx, projectID, issues)
+	described, err := q.describeIssues(ctx, projectID, issues)
+	return queues[at], described, err
 }
 
 // IssueDetail is an issue with all that it is tied to.
@@ -72,6 +79,8 @@ type IssueDetail struct {
 	Links    []issuedb.Link
 	Tests    []triage.Test
 	Comments []ci.Comment
+	// Original is the issue that the tracker marks it as a duplicate of, or nil. It has only its number if it is not stored.
+	Original *issuedb.Issue
 }
 
 // IssueDetail describes a stored issue.
@@ -80,7 +89,8 @@ func (q *Reader) IssueDetail(ctx context.Context, projectID int32, issue issuedb
 	links, linksErr := issuedb.Links(ctx, q.Store, projectID, issuedb.LinkFilter{IssueIDs: []int64{issue.Cursor}})
 	tests, testsErr := issuedb.IssueTests(ctx, q.Store, issue)
 	comments, err := issuedb.Comments(ctx, q.Store, []int64{issue.Cursor})
-	return IssueDetail{described[0], links, tests, comments[issue.Cursor]}, cmp.Or(describeErr, linksErr, testsErr, err)
+	original, originalErr := issuedb.OriginalOf(ctx, q.Store, projectID, issue)
+	return IssueDetail{described[0], links, tests, comments[issue.Cursor], original}, cmp.Or(describeErr, linksErr, testsErr, originalErr, err)
 }
 
 // This many issues of an export are in memory at once, with their comments.

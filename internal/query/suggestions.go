@@ -67,15 +67,19 @@ func (q *Reader) findRepo(ctx context.Context, project store.Project, name strin
 // Duplicates ranks the earlier issues of its repository that an issue may duplicate, likeliest
 // first. Its error can be cache.ErrNotReady.
 func (q *Reader) Duplicates(ctx context.Context, project store.Project, issue issuedb.Issue, limit int) ([]issuedb.Duplicate, error) {
-	repos, at, err := q.findRepo(ctx, project, issue.Repo)
-	if err != nil {
-		return nil, err
-	}
-	index, err := q.repoCaches(project.ID, repos[at].ID).texts.Recent(ctx, q.textLoader(project, issue.Repo))
+	index, err := q.recentTexts(ctx, project, issue.Repo)
 	if err != nil {
 		return nil, err
 	}
 	return q.duplicatesIn(ctx, index, issue, limit, 0)
+}
+
+func (q *Reader) recentTexts(ctx context.Context, project store.Project, repo string) (textIndex, error) {
+	repos, at, err := q.findRepo(ctx, project, repo)
+	if err != nil {
+		return textIndex{}, err
+	}
+	return q.repoCaches(project.ID, repos[at].ID).texts.Recent(ctx, q.textLoader(project, repo))
 }
 
 func (q *Reader) duplicatesIn(ctx context.Context, index textIndex, issue issuedb.Issue, limit int, minScore float64) ([]issuedb.Duplicate, error) {

@@ -11,7 +11,7 @@ import (
 )
 
 // Version is raised whenever some thread is read or linked differently, so that all are read again.
-const Version = 1
+const Version = 2
 
 // Who an open issue waits for.
 const (
@@ -19,14 +19,28 @@ const (
 	ForAuthor     = "author"
 )
 
+// Gap is a fact that cannot be told from what is stored. Its values are stored, and the API shows them.
+type Gap string
+
+const (
+	// GapComments means that the issue may have comments beyond those that are stored.
+	GapComments Gap = "comments"
+	GapReply    Gap = "answered"
+	GapTurn     Gap = "waiting_for"
+	GapTriage   Gap = "triaged"
+	GapOwners   Gap = "owners"
+)
+
 // Thread is an issue with its comments, oldest first.
 type Thread struct {
 	ci.Issue
 	// LabelsKnown and AssigneesKnown are false where an export does not say.
 	LabelsKnown, AssigneesKnown bool
-	// Mirrored is false of one known only from a file, which may leave out its comments.
+	// Mirrored is false of one known only from a file, which may leave out names, dates and events.
 	Mirrored bool
-	Comments []ci.Comment
+	// CommentsMissing means that it may have more than Comments.
+	CommentsMissing bool
+	Comments        []ci.Comment
 }
 
 // Facts are all that is read from a thread.
@@ -40,8 +54,20 @@ type Facts struct {
 	Triaged bool
 	// Waiting is ForMaintainer, ForAuthor or empty.
 	Waiting string
-	// Responded is the first reply of a maintainer other than the author, and Active the last word of any person.
+	// Answered means that a maintainer other than the author has replied.
+	Answered bool
+	// Responded is the first such reply, and Active the last word of any person. Each is zero if it is not known.
 	Responded, Active time.Time
+	// DuplicateOf is the number that a comment gives as its original, or 0.
+	DuplicateOf int
+	// Unknown names the facts that are zero only because they cannot be told.
+	Unknown []Gap
+}
+
+func (f *Facts) lacks(gap Gap, unknown bool) {
+	if unknown {
+		f.Unknown = append(f.Unknown, gap)
+	}
 }
 
 // Read reads a thread.
@@ -61,24 +87,25 @@ func (r *Reader) Read(thread Thread) Facts {
 	thread.Labels = facts.Labels
 	facts.Clues = cluesOf(thread.Issue, facts.Form, thread.Comments)
 	facts.Owners = ownersOf(facts, thread.LabelsKnown)
-	r.readConversation(thread, &facts)
-	facts.Triaged = !slices.ContainsFunc(facts.Labels, untriagedLabel.MatchString) && (slices.ContainsFunc(facts.Labels, triagedLabel.MatchString) ||
-		len(facts.Assignees) > 0 || thread.Milestone != "" || !facts.Responded.IsZero())
+	facts.lacks(GapComments, thread.CommentsMissing)
+	// Commands stand in for labels and assignees only if all of the comments are there.
+	facts.lacks(GapOwners, len(facts.Owners) == 0 && !thread.LabelsKnown && !thread.AssigneesKnown && thread.CommentsMissing)
+	r.readReply(thread, &facts)
+	r.readTurn(thread, &facts)
+	readActivity(thread, &facts)
+	r.readDuplicate(thread, &facts)
+	if !slices.ContainsFunc(facts.Labels, untriagedLabel.MatchString) {
+		facts.Triaged = slices.ContainsFunc(facts.Labels, triagedLabel.MatchString) || len(facts.Assignees) > 0 || thread.Milestone != "" || facts.Answered
+		facts.lacks(GapTriage, !facts.Triaged && slices.Contains(facts.Unknown, GapReply))
+	}
 	return facts
 }
 
 var (
 	untriagedLabel = regexp.MustCompile(`(?i)needs?[ _:/-]+triage|triage[ _:/-]+(?:needed|pending)|^(?:un)?triage$|untriaged|not[ _-](?:yet[ _-])?triaged|unconfirmed`)
 	triagedLabel   = regexp.MustCompile(`(?i)^(?:triage|priority)[ :/-]|^p\d$|triaged|confirmed|accepted|help wanted|good first issue`)
-	askingLabel    = regexp.MustCompile(`(?i)needs?[ _:/-]+(?:more[ _-])?(?:info|repro|feedback)|(?:waiting|awaiting)[ _:-]*(?:for|on)?[ _:-]*(?:info|author|reporter|response|feedback|user)`)
 	ownerLabel     = regexp.MustCompile(`(?i)^(sig|wg|team)[/:-] ?(\S.*)$`)
-	botLogin       = regexp.MustCompile(`(?:[-_]bot|robot|^codecov(?:-commenter)?|Bot)$`)
-	question       = regexp.MustCompile(`(?i)\?(?:\s|$)|\bplease (?:provide|share|attach|try|confirm|post|add)`)
 )
-
-func isBot(account ci.Account) bool {
-	return account.IsApp() || botLogin.MatchString(account.Login)
-}
 
 // ownersOf spells a SIG as a test's tag does, so that one owner has both tests and issues.
 func ownersOf(facts Facts, labelsKnown bool) (owners []string) {
@@ -98,55 +125,4 @@ func ownersOf(facts Facts, labelsKnown bool) (owners []string) {
 		}
 	}
 	return owners
-}
-
-// isMaintainer goes by the settings, and then by GitHub's association. With neither, anyone but the author counts.
-func (r *Reader) isMaintainer(who ci.Account, association string, author ci.Account) bool {
-	if slices.ContainsFunc(r.settings.Maintainers, func(login string) bool { return strings.EqualFold(strings.TrimPrefix(login, "@"), who.Login) }) {
-		return true
-	}
-	if association == "" {
-		return len(r.settings.Maintainers) == 0 && !who.Is(author)
-	}
-	return association == "OWNER" || association == "MEMBER" || association == "COLLABORATOR"
-}
-
-// readConversation finds whose turn it is. Bots, and comments that are only commands, take no turn.
-func (r *Reader) readConversation(thread Thread, facts *Facts) {
-	facts.Active = thread.Created
-	if len(thread.Comments) == 0 && thread.Updated.After(thread.Created) && !thread.Mirrored {
-		// An export without comments shows only that something happened.
-		facts.Active = thread.Updated
-	}
-	ownIssue := isBot(thread.Author) || IsOurs(thread.Body) || r.isMaintainer(thread.Author, thread.Association, thread.Author)
-	if !ownIssue {
-		facts.Waiting = ForMaintainer
-	}
-	authorSpokeLast := false
-	for _, comment := range thread.Comments {
-		if isBot(comment.Author) || IsOurs(comment.Body) {
-			continue
-		}
-		facts.Active, authorSpokeLast = comment.Created, comment.Author.Is(thread.Author)
-		maintainer, words := r.isMaintainer(comment.Author, comment.Association, thread.Author), ownWords(comment.Body)
-		if maintainer && !authorSpokeLast && facts.Responded.IsZero() {
-			facts.Responded = comment.Created
-		}
-		switch {
-		case words == "":
-		case maintainer && !authorSpokeLast && question.MatchString(words):
-			facts.Waiting = ForAuthor
-		case maintainer:
-			facts.Waiting = ""
-		case authorSpokeLast:
-			facts.Waiting = ForMaintainer
-		}
-	}
-	if !authorSpokeLast && slices.ContainsFunc(facts.Labels, askingLabel.MatchString) {
-		facts.Waiting = ForAuthor
-	}
-}
-
-func ownWords(markdown string) string {
-	return joinLines(slices.DeleteFunc(Lines(markdown), func(l Line) bool { return !l.IsProse() || commandLine.MatchString(l.Text) }))
 }

@@ -39,6 +39,19 @@ type Queue struct {
 	OlderThan time.Duration `json:"older_than,omitempty"`
 }
 
+// WhyUnknown says why it cannot be told of some issues whether they belong in the queue.
+func (q Queue) WhyUnknown() string {
+	switch {
+	case q.Duplicate:
+		return "They have not been compared with earlier issues yet. Each pass compares some more, the newest first."
+	case q.Untriaged, q.WaitingFor != "":
+		return "Their comments, or who wrote those, are not stored. Mirror the repository, or export its issues with their comments."
+	case q.Unowned, q.Unassigned:
+		return "Their export leaves out labels or assignees. Mirror the repository, or export those too."
+	}
+	return "Their export leaves out when they were opened or last changed. Mirror the repository, or export those dates too."
+}
+
 // NotHappening chooses every issue but those whose failure still happens.
 const NotHappening Course = "not_happening"
 

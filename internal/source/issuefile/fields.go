@@ -32,7 +32,9 @@ var (
 	repoKeys        = []string{"repositoryfullname", "repositorynamewithowner", "issueownerrepo", "repo", "repository", "reponame", "repositoryname", "repositoryurl", "issuerepositoryurl"}
 	pullKeys        = []string{"pullrequest", "ispullrequest", "issuepullrequest", "pullrequesturl", "ispr"}
 	commentBodyKeys = []string{"commentbody", "body"}
-	timeKeys        = slices.Concat(createdKeys, updatedKeys, closedKeys)
+	// In the REST API, comments is a number.
+	commentCountKeys = []string{"commentcount", "commentscount", "issuecommentscount", "issuecommentcount", "commentstotalcount", "numcomments", "comments", "issuecomments"}
+	timeKeys         = slices.Concat(createdKeys, updatedKeys, closedKeys)
 )
 
 func isKnownKey(key string) bool {

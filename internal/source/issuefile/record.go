@@ -59,10 +59,17 @@ func (d *decoder) issue(f fields, r *ci.IssueRecord) {
 	if flag := strings.ToLower(f.word(closedKeys...)); flag != "true" && flag != "false" {
 		r.Closed = d.time(f, closedKeys...)
 	}
-	r.Association, r.DuplicateOf = strings.ToUpper(f.word("authorassociation", "issueauthorassociation")), int(min(f.id("duplicateof"), math.MaxInt32))
+	if r.State == "" && !r.Closed.IsZero() {
+		r.State = ci.IssueClosed
+	}
+	r.Association, r.DuplicateOf = association(f), int(min(f.id("duplicateof"), math.MaxInt32))
 	r.URL = pageOf(f, "htmlurl", "issuehtmlurl", "url", "link", "issueurl")
-	for _, comment := range f.objects("comments", "commentsnodes") {
-		r.Comments = append(r.Comments, d.comment(comment, r.Number))
+	r.Comments = each(f.objects("comments", "commentsnodes"), func(comment fields) ci.Comment { return d.comment(comment, r.Number) })
+	switch count, stated := f.count(commentCountKeys...); {
+	case count > len(r.Comments):
+		r.CommentCount = count
+	case stated && r.Comments == nil:
+		r.Comments = []ci.Comment{}
 	}
 	for _, event := range f.objects("events") {
 		r.Events = append(r.Events, d.event(event, r.Number))
@@ -96,7 +103,7 @@ func (d *decoder) state(f fields) ci.IssueState {
 }
 
 func (d *decoder) comment(f fields, number int) ci.Comment {
-	c := ci.Comment{Number: number, Author: account(f, authorKeys, authorIDKeys), Association: strings.ToUpper(f.word("authorassociation")),
+	c := ci.Comment{Number: number, Author: account(f, authorKeys, authorIDKeys), Association: association(f),
 		Body: f.text(commentBodyKeys...), Created: d.time(f, createdKeys...), Updated: d.time(f, updatedKeys...), URL: pageOf(f, "htmlurl", "url")}
 	_, anchor, _ := strings.Cut(c.URL, "#issuecomment-")
 	addressedID, _ := wholeNumber(anchor)
@@ -117,6 +124,15 @@ func (d *decoder) event(f fields, number int) ci.Event {
 
 // standInID is the same each time that a row without an id is read, and never one of GitHub's.
 func standInID(parts ...any) int64 { return -1 - int64(xxh3.HashString(fmt.Sprintln(parts...))>>1) }
+
+// association tells GitHub's NONE, which is for anyone from outside, from Python's None.
+func association(f fields) string {
+	keys := []string{"authorassociation", "issueauthorassociation"}
+	if strings.TrimSpace(f.text(keys...)) == "NONE" {
+		return "NONE"
+	}
+	return strings.ToUpper(f.word(keys...))
+}
 
 func account(f fields, loginKeys, idKeys []string) ci.Account {
 	login := f.word(loginKeys...)

@@ -10,26 +10,27 @@ import (
 // restIssue is what is written: GitHub's REST shape, with its repository, comments and events.
 // What is not known is left out.
 type restIssue struct {
-	Repo        string        `json:"repo"`
-	Number      int           `json:"number"`
-	ID          int64         `json:"id,omitzero"`
-	Title       string        `json:"title"`
-	State       ci.IssueState `json:"state,omitzero"`
-	StateReason string        `json:"state_reason,omitzero"`
-	DuplicateOf int           `json:"duplicate_of,omitzero"`
-	PullRequest *struct{}     `json:"pull_request,omitzero"`
-	User        restAccount   `json:"user,omitzero"`
-	Association string        `json:"author_association,omitzero"`
-	Labels      []restLabel   `json:"labels,omitzero"`
-	Assignees   []restAccount `json:"assignees,omitzero"`
-	Milestone   restMilestone `json:"milestone,omitzero"`
-	Created     time.Time     `json:"created_at,omitzero"`
-	Updated     time.Time     `json:"updated_at,omitzero"`
-	Closed      time.Time     `json:"closed_at,omitzero"`
-	URL         string        `json:"html_url,omitzero"`
-	Body        string        `json:"body"`
-	Comments    []restComment `json:"comments,omitzero"`
-	Events      []restEvent   `json:"events,omitzero"`
+	Repo         string        `json:"repo"`
+	Number       int           `json:"number"`
+	ID           int64         `json:"id,omitzero"`
+	Title        string        `json:"title"`
+	State        ci.IssueState `json:"state,omitzero"`
+	StateReason  string        `json:"state_reason,omitzero"`
+	DuplicateOf  int           `json:"duplicate_of,omitzero"`
+	PullRequest  *struct{}     `json:"pull_request,omitzero"`
+	User         restAccount   `json:"user,omitzero"`
+	Association  string        `json:"author_association,omitzero"`
+	Labels       []restLabel   `json:"labels,omitzero"`
+	Assignees    []restAccount `json:"assignees,omitzero"`
+	Milestone    restMilestone `json:"milestone,omitzero"`
+	Created      time.Time     `json:"created_at,omitzero"`
+	Updated      time.Time     `json:"updated_at,omitzero"`
+	Closed       time.Time     `json:"closed_at,omitzero"`
+	URL          string        `json:"html_url,omitzero"`
+	Body         string        `json:"body"`
+	CommentCount int           `json:"comment_count,omitzero"`
+	Comments     []restComment `json:"comments,omitzero"`
+	Events       []restEvent   `json:"events,omitzero"`
 }
 
 type restAccount struct {
@@ -67,7 +68,7 @@ type restEvent struct {
 func restIssueOf(r ci.IssueRecord) restIssue {
 	issue := restIssue{Repo: r.Repo, Number: r.Number, ID: r.ID, Title: r.Title, State: r.State, StateReason: r.StateReason, DuplicateOf: r.DuplicateOf,
 		User: restAccount(r.Author), Association: r.Association, Milestone: restMilestone{r.Milestone},
-		Created: r.Created, Updated: r.Updated, Closed: r.Closed, URL: r.URL, Body: r.Body,
+		Created: r.Created, Updated: r.Updated, Closed: r.Closed, URL: r.URL, Body: r.Body, CommentCount: r.CommentCount,
 		Labels:    each(r.Labels, func(name string) restLabel { return restLabel{name} }),
 		Assignees: each(r.Assignees, func(login string) restAccount { return restAccount{Login: login} }),
 		// A stand-in id is left out, as reading the file makes it again.
@@ -106,6 +107,6 @@ func columnsOf(r ci.IssueRecord) []column {
 		{"labels", r.Labels}, {"author", r.Author.Login}, {"assignees", r.Assignees}, {"milestone", r.Milestone},
 		{"created_at", r.Created}, {"updated_at", r.Updated}, {"closed_at", r.Closed}, {"html_url", r.URL}, {"pull_request", r.PullRequest},
 		{"duplicate_of", int64(r.DuplicateOf)}, {"id", r.ID}, {"author_id", r.Author.ID}, {"author_association", r.Association},
-		{"body", r.Body}, {"comments", jsonCell(rest.Comments)}, {"events", jsonCell(rest.Events)},
+		{"body", r.Body}, {"comments", jsonCell(rest.Comments)}, {"events", jsonCell(rest.Events)}, {"comment_count", int64(r.CommentCount)},
 	}
 }

@@ -1,6 +1,7 @@
 package issuefile
 
 import (
+	"math"
 	"regexp"
 	"strconv"
 	"strings"
@@ -39,6 +40,19 @@ func (f fields) id(keys ...string) int64 {
 		}
 	}
 	return 0
+}
+
+// count is the first of the keys' values that is a whole number, which may be 0.
+func (f fields) count(keys ...string) (count int, stated bool) {
+	for _, key := range keys {
+		text := f.word(key)
+		if n, positive := wholeNumber(text); positive {
+			return int(min(n, math.MaxInt32)), true
+		} else if zeroFraction.ReplaceAllString(text, "") == "0" {
+			return 0, true
+		}
+	}
+	return 0, false
 }
 
 // names reads the first of the keys that holds a list. It is nil where the row does not say.
@@ -102,12 +116,15 @@ func splitNames(cell string) (names []string) {
 	return names
 }
 
-// objects reads a list of objects, which a cell holds as JSON. Anything else, such as a count, gives none.
+// objects reads a list of objects, which a cell holds as JSON. Anything else, such as a count, gives nil.
 func (f fields) objects(keys ...string) (objects []fields) {
 	for _, key := range keys {
 		list, _ := f[key].([]any)
 		if cell, isCell := f[key].(string); isCell {
 			_ = decodeJSON(cell, &list)
+		}
+		if list != nil && len(list) == 0 && objects == nil {
+			objects = []fields{}
 		}
 		for _, item := range list {
 			if object, isObject := item.(map[string]any); isObject {

@@ -84,9 +84,9 @@ func (w *jsonWriter) Close() error {
 	return w.out.Flush()
 }
 
-// jsonCell is empty for an empty list.
+// jsonCell is empty for a list that is not known.
 func jsonCell[T any](items []T) string {
-	if len(items) == 0 {
+	if items == nil {
 		return ""
 	}
 	text, _ := json.Marshal(items) // Text, numbers and stored times always encode.

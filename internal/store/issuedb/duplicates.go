@@ -18,9 +18,6 @@ type Duplicate struct {
 	Reasons []string
 }
 
-// hasLikelyDuplicate is a condition on the issue i.
-const hasLikelyDuplicate = `EXISTS (SELECT FROM issue_duplicates d WHERE d.issue_id = i.id AND d.earlier_id IS NOT NULL)`
-
 // LikelyDuplicates has the likely earlier duplicate of those issues that the last pass found one for, by their Cursor.
 func LikelyDuplicates(ctx context.Context, s *store.Store, issues []Issue) (map[int64]Duplicate, error) {
 	ids := lists.Map(issues, func(issue Issue) int64 { return issue.Cursor })

@@ -57,14 +57,24 @@ type Thread struct {
 	id, revision int64
 }
 
+const (
+	lastChange = `coalesce(i.updated, i.created, '-infinity')`
+	// commentsKnown is true if all comments of the issue i, in the repository r, are stored. Its count tells, unless the mirror
+	// has found that GitHub counts some that it hides. Without a count, an export that has any of its comments has them all.
+	commentsKnown = `(i.swept IS NOT NULL AND i.comments_checked OR (
+		SELECT coalesce(count(*) >= i.comment_count, count(*) > 0 OR ` + lastChange + ` <= r.comments_exported, false)
+		FROM comments c WHERE (c.repo_id, c.number) = (i.repo_id, i.number)))`
+)
+
 // UnreadThreads returns some of the issues that have changed since their facts were read.
 func UnreadThreads(ctx context.Context, s *store.Store, projectID int32, limit int) ([]Thread, error) {
 	rows, _ := s.Query(ctx, `
-		SELECT `+IssueColumns+`, i.revision, i.labels IS NOT NULL, i.assignees IS NOT NULL, i.swept IS NOT NULL FROM issues i JOIN repos r ON r.id = i.repo_id
+		SELECT `+IssueColumns+`, i.revision, i.labels IS NOT NULL, i.assignees IS NOT NULL, i.swept IS NOT NULL, NOT `+commentsKnown+`
+		FROM issues i JOIN repos r ON r.id = i.repo_id
 		WHERE r.project_id = $1 AND i.read_revision <> i.revision AND NOT i.pull_request LIMIT $2`, projectID, limit)
 	var ids []int64
 	threads, err := pgx.CollectRows(rows, func(row pgx.CollectableRow) (t Thread, err error) {
-		issue, err := ScanIssue(row, &t.revision, &t.LabelsKnown, &t.AssigneesKnown, &t.Mirrored)
+		issue, err := ScanIssue(row, &t.revision, &t.LabelsKnown, &t.AssigneesKnown, &t.Mirrored, &t.CommentsMissing)
 		t.Issue, t.id, ids = issue.Issue, issue.Cursor, append(ids, issue.Cursor)
 		return t, err
 	})
@@ -108,13 +118,16 @@ func SaveFacts(ctx context.Context, s *store.Store, threads []Thread, facts []tr
 			clues = &f.Clues
 		}
 		statements.Queue(`
-			INSERT INTO issue_facts (issue_id, form, form_kind, jobs, tests, labels, assignees, owners, triaged, waiting, responded, active, clues, unlinked)
-			SELECT id, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $13::jsonb IS NOT NULL FROM issues WHERE id = $1
+			INSERT INTO issue_facts (issue_id, form, form_kind, jobs, tests, labels, assignees, owners, triaged, waiting, responded, active, clues, unlinked,
+			                         unknown, answered, duplicate_of)
+			SELECT id, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $13::jsonb IS NOT NULL, $14, $15, $16 FROM issues WHERE id = $1
 			ON CONFLICT (issue_id) DO UPDATE
 			SET (form, form_kind, jobs, tests, labels, assignees, owners, triaged, waiting, responded, active, clues, unlinked)
-			  = ($2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $13 IS NOT NULL OR issue_facts.clues IS NOT NULL OR issue_facts.course <> '')`,
+			  = ($2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $13 IS NOT NULL OR issue_facts.clues IS NOT NULL OR issue_facts.course <> ''),
+			    (unknown, answered, duplicate_of) = ($14, $15, $16)`,
 			ids[i], f.Form, kind, store.StorableList(triage.ResolveJobs(f.Clues.Jobs, nil)), store.StorableList(f.Clues.Tests), store.StorableList(f.Labels), store.StorableList(f.Assignees),
-			store.StorableList(f.Owners), f.Triaged, f.Waiting, store.OrNull(f.Responded), store.OrNull(f.Active), clues)
+			store.StorableList(f.Owners), f.Triaged, f.Waiting, store.OrNull(f.Responded), store.OrNull(f.Active), clues,
+			append([]triage.Gap{}, f.Unknown...), f.Answered, store.OrNull(f.DuplicateOf))
 	}
 	if err := s.SendBatch(ctx, &statements).Close(); err != nil {
 		return err
@@ -135,7 +148,11 @@ type IssueFacts struct {
 	Umbrella                        bool
 	Course                          triage.Course
 	LastFailure, Active             *time.Time
+	Unknown                         []triage.Gap
 }
+
+// Lacks reports whether a fact cannot be told.
+func (f IssueFacts) Lacks(gap triage.Gap) bool { return slices.Contains(f.Unknown, gap) }
 
 // FactsOf returns the facts of issues by their Cursor. One that is not read yet has none.
 func FactsOf(ctx context.Context, s *store.Store, projectID int32, issues []Issue) (map[int64]IssueFacts, error) {
@@ -145,7 +162,8 @@ func FactsOf(ctx context.Context, s *store.Store, projectID int32, issues []Issu
 	}
 	ids := lists.Map(issues, func(issue Issue) int64 { return issue.Cursor })
 	rows, err := store.All[row](ctx, s, `
-		SELECT issue_id, form, labels, assignees, owners, linked_jobs, waiting, umbrella, course, last_failure, active FROM issue_facts WHERE issue_id = ANY($1)`, ids)
+		SELECT issue_id, form, labels, assignees, owners, linked_jobs, waiting, umbrella, course, last_failure, active, unknown
+		FROM issue_facts WHERE issue_id = ANY($1)`, ids)
 	var stable map[string]string
 	if err == nil && slices.ContainsFunc(rows, func(r row) bool { return r.Form != nil }) {
 		stable, err = stableJobNames(ctx, s, projectID)

@@ -6,6 +6,7 @@ import (
 
 	"github.com/flakeline/flakeline/internal/ci"
 	"github.com/flakeline/flakeline/internal/store"
+	"github.com/flakeline/flakeline/internal/triage"
 )
 
 // IssueWeek counts the issues opened and closed in a week that begins on Monday, in UTC.
@@ -22,6 +23,10 @@ type OwnerFlow struct {
 	Answered int
 	// The medians in seconds from opening to the first reply, and to closing; nil with nothing to measure.
 	ToRespond, ToClose *float64
+	// RepliesUnknown counts those of Opened of which it cannot be told whether they are answered.
+	RepliesUnknown int
+	// OpenedUnknown and ClosedUnknown count the further issues that may have been opened or closed in these weeks, but have no date or state to tell.
+	OpenedUnknown, ClosedUnknown int
 }
 
 // IssueFlow covers the weeks up to the newest issue, so that an export looks as it did on its last day. A date in the future is in no week.
@@ -42,26 +47,33 @@ func Flow(ctx context.Context, s *store.Store, projectID int32, owner string, we
 	if err != nil || from == nil {
 		return flow, err
 	}
+	// What an issue does not date can have happened in these weeks only if it has changed since they began.
 	const moved = `
 		WITH moved AS (
-			SELECT i.created, CASE WHEN i.state = 'closed' THEN i.closed END AS closed, f.responded, f.owners
-			FROM issues i JOIN repos r ON r.id = i.repo_id JOIN issue_facts f ON f.issue_id = i.id
-			WHERE r.project_id = $1 AND NOT r.superseded AND NOT i.pull_request AND (coalesce(i.created, '-infinity') >= $2 OR i.closed >= $2)
+			SELECT i.created, i.closed, f.responded, f.answered, f.unknown, f.owners, m.*
+			FROM issues i JOIN repos r ON r.id = i.repo_id JOIN issue_facts f ON f.issue_id = i.id,
+			     LATERAL (SELECT $2::timestamptz + $4::int * interval '1 week' AS ending, coalesce(i.updated >= $2, true) AS changed) w,
+			     LATERAL (SELECT i.created >= $2 AND i.created < ending AS was_opened, i.state = 'closed' AND i.closed >= $2 AND i.closed < ending AS was_closed,
+			                     i.created IS NULL AND changed AND coalesce(i.closed >= $2, true) AS maybe_opened,
+			                     i.closed IS NULL AND changed AND i.state IS DISTINCT FROM 'open' AS maybe_closed) m
+			WHERE r.project_id = $1 AND NOT r.superseded AND NOT i.pull_request AND (was_opened OR was_closed OR maybe_opened OR maybe_closed)
 			  AND ($3 = '' OR $3 = ANY(f.owners) OR $3 = '` + Unowned + `' AND f.owners = '{}'))`
 	flow.From = from.UTC()
 	flow.Weeks, err = store.All[IssueWeek](ctx, s, moved+`
 		SELECT week, count(*) FILTER (WHERE what = 'opened'), count(*) FILTER (WHERE what = 'closed')
 		FROM generate_series($2::timestamptz, $2::timestamptz + ($4::int - 1) * interval '1 week', interval '1 week') week
-		LEFT JOIN (SELECT 'opened' AS what, date_trunc('week', created) AS week FROM moved UNION ALL SELECT 'closed', date_trunc('week', closed) FROM moved) m USING (week)
+		LEFT JOIN (SELECT 'opened' AS what, date_trunc('week', created) AS week FROM moved
+		           UNION ALL SELECT 'closed', date_trunc('week', closed) FROM moved WHERE was_closed) m USING (week)
 		GROUP BY 1 ORDER BY 1`, projectID, from, store.Storable(owner), weeks)
 	if err != nil {
 		return flow, err
 	}
 	flow.Owners, err = store.All[OwnerFlow](ctx, s, moved+`
-		SELECT owner, count(*) FILTER (WHERE created >= $2) AS opened, count(*) FILTER (WHERE closed >= $2), count(responded) FILTER (WHERE created >= $2),
-		       percentile_cont(0.5) WITHIN GROUP (ORDER BY extract(epoch FROM responded - created)::float8) FILTER (WHERE created >= $2),
-		       percentile_cont(0.5) WITHIN GROUP (ORDER BY extract(epoch FROM closed - created)::float8) FILTER (WHERE closed >= $2)
+		SELECT owner, count(*) FILTER (WHERE was_opened) AS opened, count(*) FILTER (WHERE was_closed), count(*) FILTER (WHERE was_opened AND answered),
+		       percentile_cont(0.5) WITHIN GROUP (ORDER BY extract(epoch FROM responded - created)::float8) FILTER (WHERE was_opened AND responded >= created),
+		       percentile_cont(0.5) WITHIN GROUP (ORDER BY extract(epoch FROM closed - created)::float8) FILTER (WHERE was_closed AND closed >= created),
+		       count(*) FILTER (WHERE was_opened AND '`+string(triage.GapReply)+`' = ANY(unknown)), count(*) FILTER (WHERE maybe_opened), count(*) FILTER (WHERE maybe_closed)
 		FROM moved, unnest(CASE WHEN owners = '{}' THEN '{""}' ELSE owners END || '{*}'::text[]) owner
-		WHERE $3 IN ('', owner) OR $3 = '`+Unowned+`' AND owner = '' GROUP BY 1 ORDER BY owner <> '*', opened DESC, 1`, projectID, from, store.Storable(owner))
+		WHERE $3 IN ('', owner) OR $3 = '`+Unowned+`' AND owner = '' GROUP BY 1 ORDER BY owner <> '*', opened DESC, 1`, projectID, from, store.Storable(owner), weeks)
 	return flow, err
 }

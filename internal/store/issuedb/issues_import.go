@@ -2,6 +2,7 @@ package issuedb
 
 import (
 	"context"
+	"time"
 
 	"github.com/jackc/pgx/v5"
 
@@ -52,20 +53,20 @@ func ImportIssues(ctx context.Context, s *store.Store, repoID int32, records []c
 }
 
 const importedColumns = `github_id, pull_request, title, body, state, state_reason, author_id, author, labels, assignees,
-	milestone, created, updated, closed, url, association, duplicate_of`
+	milestone, created, updated, closed, url, association, duplicate_of, comment_count`
 
 // mergedImport is the stored issue i, with what the file's row says of it. Whichever is preferred,
 // the other fills its gaps. The file is preferred unless it is older, or no newer than what GitHub
 // itself said. Only a newer row can say that a body or a milestone has gone.
 const mergedImport = `(
 	SELECT coalesce(i.github_id, excluded.github_id), i.pull_request OR excluded.pull_request,
-	       coalesce(nullif(a.title, ''), b.title), CASE WHEN newer AND $20 THEN '' ELSE coalesce(nullif(a.body, ''), b.body) END,
+	       coalesce(nullif(a.title, ''), b.title), CASE WHEN newer AND $21 THEN '' ELSE coalesce(nullif(a.body, ''), b.body) END,
 	       coalesce(a.state, b.state), coalesce(a.state_reason, CASE WHEN alike THEN b.state_reason END),
 	       coalesce(a.author_id, b.author_id), coalesce(a.author, b.author), coalesce(a.labels, b.labels), coalesce(a.assignees, b.assignees),
-	       CASE WHEN newer AND $21 THEN NULL WHEN a.swept IS NOT NULL THEN a.milestone ELSE coalesce(a.milestone, b.milestone) END,
+	       CASE WHEN newer AND $22 THEN NULL WHEN a.swept IS NOT NULL THEN a.milestone ELSE coalesce(a.milestone, b.milestone) END,
 	       coalesce(a.created, b.created), CASE WHEN i.swept IS NULL THEN greatest(i.updated, excluded.updated) ELSE i.updated END,
 	       coalesce(a.closed, CASE WHEN alike THEN b.closed END), coalesce(i.url, excluded.url),
-	       coalesce(a.association, b.association), coalesce(a.duplicate_of, CASE WHEN alike THEN b.duplicate_of END)
+	       coalesce(a.association, b.association), coalesce(a.duplicate_of, CASE WHEN alike THEN b.duplicate_of END), coalesce(a.comment_count, b.comment_count)
 	FROM (SELECT coalesce(excluded.updated > i.updated, false) AS newer, coalesce(excluded.updated < i.updated, false) AS older,
 	             coalesce(excluded.state = i.state, true) AS alike) facts,
 	     LATERAL (SELECT newer OR NOT older AND i.swept IS NULL AS preferred) choice,
@@ -73,15 +74,30 @@ const mergedImport = `(
 	     LATERAL (SELECT i.* WHERE preferred UNION ALL SELECT excluded.* WHERE NOT preferred) b)`
 
 func queueImported(statements *pgx.Batch, repoID int32, r ci.IssueRecord) *pgx.QueuedQuery {
+	var commentCount *int
+	if r.Comments != nil || r.CommentCount > 0 {
+		commentCount = new(max(r.CommentCount, len(r.Comments)))
+	}
 	return statements.Queue(`
 		INSERT INTO issues AS i (repo_id, number, `+importedColumns+`)
-		SELECT $1::int, $2::int, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16, $17, $18, $19
+		SELECT $1::int, $2::int, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16, $17, $18, $19, $20
 		WHERE NOT EXISTS (SELECT FROM tombstones WHERE repo_id = $1 AND kind = 'issue' AND key = $2::int)
 		ON CONFLICT (repo_id, number) DO UPDATE SET (`+importedColumns+`) = `+mergedImport+`
 		WHERE NOT EXISTS (`+mergedImport+` INTERSECT SELECT `+importedColumns+` FROM (SELECT i.*) stored)`,
 		repoID, r.Number, store.OrNull(r.ID), r.PullRequest, store.Redacted(r.Title), storableBody(r.Body), knownText(string(r.State)), knownText(r.StateReason),
 		store.OrNull(r.Author.ID), knownText(r.Author.Login), store.Mapped(r.Labels, store.Redacted), store.Mapped(r.Assignees, store.Storable), knownText(r.Milestone),
-		store.OrNull(r.Created), store.OrNull(r.Updated), store.OrNull(r.Closed), knownText(r.URL), knownText(r.Association), store.OrNull(r.DuplicateOf), r.NoBody, r.NoMilestone)
+		store.OrNull(r.Created), store.OrNull(r.Updated), store.OrNull(r.Closed), knownText(r.URL), knownText(r.Association), store.OrNull(r.DuplicateOf),
+		commentCount, r.NoBody, r.NoMilestone)
+}
+
+// NoteCommentsExport takes a file, written at some time, to have held all of a repository's comments.
+func NoteCommentsExport(ctx context.Context, s *store.Store, repoID int32, written time.Time) error {
+	return WriteRepo(ctx, s, repoID, func(statements *pgx.Batch) {
+		statements.Queue(`
+			UPDATE issues i SET revision = nextval('issue_revisions') FROM repos r
+			WHERE r.id = $1 AND i.repo_id = r.id AND NOT i.pull_request AND `+lastChange+` <= $2 AND i.comment_count IS NULL AND NOT `+commentsKnown, repoID, written)
+		statements.Queue(`UPDATE repos SET comments_exported = greatest(comments_exported, $2) WHERE id = $1`, repoID, written)
+	})
 }
 
 // RefreshIssueStatistics tells the planner of a large import, without waiting for autovacuum.
@@ -103,12 +119,16 @@ func IssueRecords(ctx context.Context, s *store.Store, issues []Issue) ([]ci.Iss
 	lists, err := store.All[struct {
 		ID                int64
 		Labels, Assignees []string
-	}](ctx, s, `SELECT id, labels, assignees FROM issues WHERE id = ANY($1)`, ids)
+		CommentsKnown     bool
+	}](ctx, s, `SELECT i.id, i.labels, i.assignees, `+commentsKnown+` FROM issues i JOIN repos r ON r.id = i.repo_id WHERE i.id = ANY($1)`, ids)
 	if err != nil {
 		return nil, err
 	}
 	for _, l := range lists {
-		byID[l.ID].Labels, byID[l.ID].Assignees, byID[l.ID].Comments = l.Labels, l.Assignees, comments[l.ID]
+		record := byID[l.ID]
+		if record.Labels, record.Assignees, record.Comments = l.Labels, l.Assignees, comments[l.ID]; l.CommentsKnown {
+			record.CommentCount, record.Comments = 0, append([]ci.Comment{}, record.Comments...)
+		}
 	}
 	rows, _ := s.Query(ctx, `
 		SELECT i.id, e.github_id, e.number, e.kind, coalesce(e.actor_id, 0), coalesce(e.actor, ''), coalesce(e.subject, ''), coalesce(e.commit, ''), e.created

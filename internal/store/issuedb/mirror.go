@@ -178,7 +178,8 @@ func OtherComments(ctx context.Context, s *store.Store, repoID int32, number int
 
 // SetCommentsChecked takes an issue off MiscountedIssues until it changes. GitHub also counts comments that it hides.
 func SetCommentsChecked(ctx context.Context, s *store.Store, repoID int32, number int) error {
-	_, err := s.Exec(ctx, `UPDATE issues SET comments_checked = true WHERE repo_id = $1 AND number = $2`, repoID, number)
+	_, err := s.Exec(ctx, `
+		UPDATE issues SET comments_checked = true, revision = nextval('issue_revisions') WHERE repo_id = $1 AND number = $2`, repoID, number)
 	return err
 }
 

@@ -13,24 +13,31 @@ import (
 )
 
 // InQueue selects a queue's issues as i, with their repository as r and their facts as f.
-const InQueue = `
+const InQueue = queueScope + ` AND ` + queueVerdict
+
+// queueScope has the conditions that can be told of any issue.
+const queueScope = `
 	FROM issues i JOIN repos r ON r.id = i.repo_id JOIN issue_facts f ON f.issue_id = i.id
 	WHERE r.project_id = @project AND NOT r.superseded AND NOT i.pull_request
 	  AND CASE WHEN @closed::bool THEN i.state = 'closed' ELSE i.state IS DISTINCT FROM 'closed' END
 	  AND (@repo::text = '' OR lower(r.name) = lower(@repo)) AND (@owner::text = '' OR @owner = ANY(f.owners) OR @owner = '` + Unowned + `' AND f.owners = '{}')
 	  AND (@labels::text[] = '{}' OR NOT EXISTS (SELECT FROM unnest(@labels) wanted WHERE NOT EXISTS (SELECT FROM unnest(f.labels) l WHERE l ILIKE wanted)))
 	  AND (@without::text[] = '{}' OR NOT EXISTS (SELECT FROM unnest(f.labels) l WHERE l ILIKE ANY(@without)))
-	  AND (NOT @untriaged::bool OR NOT f.triaged) AND (NOT @unowned::bool OR f.owners = '{}') AND (NOT @unassigned::bool OR f.assignees = '{}')
-	  AND (NOT @duplicate::bool OR ` + hasLikelyDuplicate + `)
-	  AND (@waiting::text = '' OR f.waiting = @waiting)
 	  AND CASE @failure::text WHEN '' THEN true WHEN 'not_happening' THEN f.course NOT IN ('happening', 'returned')
 	                          WHEN 'happening' THEN f.course IN ('happening', 'returned') ELSE f.course = @failure END
 	  AND (@failure <> 'returned' OR coalesce(i.state_reason, '') NOT IN ('not_planned', 'duplicate') AND NOT EXISTS (
 		SELECT FROM issue_links own JOIN issue_links other USING (cluster_id) JOIN issues o ON o.id = other.issue_id
-		WHERE own.issue_id = i.id AND own.covers AND other.covers AND o.state = 'open' AND o.created > i.created))
-	  AND (@idle_since::timestamptz IS NULL OR f.active < @idle_since AND NOT EXISTS (
+		WHERE own.issue_id = i.id AND own.covers AND other.covers AND o.state = 'open' AND o.created > i.created))`
+
+// queueVerdict has the other conditions. It is null for an issue that may belong in the queue, but lacks what would tell.
+const queueVerdict = `((NOT @untriaged::bool OR CASE WHEN '` + string(triage.GapTriage) + `' <> ALL(f.unknown) THEN NOT f.triaged END)
+	  AND (NOT @unowned::bool OR CASE WHEN '` + string(triage.GapOwners) + `' <> ALL(f.unknown) THEN f.owners = '{}' END)
+	  AND (NOT @unassigned::bool OR f.assignees = '{}' AND CASE WHEN i.assignees IS NOT NULL OR '` + string(triage.GapComments) + `' <> ALL(f.unknown) THEN true END)
+	  AND (@waiting::text = '' OR CASE WHEN '` + string(triage.GapTurn) + `' <> ALL(f.unknown) THEN f.waiting = @waiting END)
+	  AND (NOT @duplicate::bool OR (SELECT d.earlier_id IS NOT NULL FROM issue_duplicates d WHERE d.issue_id = i.id))
+	  AND (@idle_since::timestamptz IS NULL OR f.active < @idle_since AND (i.created IS NULL OR i.created < @idle_since) AND NOT EXISTS (
 		SELECT FROM issue_events e WHERE (e.repo_id, e.number) = (i.repo_id, i.number) AND e.kind = 'reopened' AND e.created >= @idle_since))
-	  AND (@created_before::timestamptz IS NULL OR i.created < @created_before)`
+	  AND (@created_before::timestamptz IS NULL OR i.created < @created_before))`
 
 // QueueArgs are the arguments of InQueue. Owner may be empty.
 func QueueArgs(projectID int32, q triage.Queue, owner string, now time.Time) pgx.NamedArgs {
@@ -53,11 +60,23 @@ func QueueArgs(projectID int32, q triage.Queue, owner string, now time.Time) pgx
 		"duplicate": q.Duplicate, "waiting": q.WaitingFor, "failure": string(q.Failure), "idle_since": ago(q.IdleFor), "created_before": ago(q.OlderThan)}
 }
 
-// QueueIssues lists a queue's issues, oldest first. Of the filter it takes After and Limit. Owner may be empty.
-func QueueIssues(ctx context.Context, s *store.Store, projectID int32, queue triage.Queue, owner string, filter IssueFilter, now time.Time) ([]Issue, error) {
-	args := QueueArgs(projectID, queue, owner, now)
-	args["after"], args["limit"] = filter.After, store.OrNull(filter.Limit)
-	return SelectIssues(ctx, s, InQueue+`
+// QueuePage is a part of a queue's list.
+type QueuePage struct {
+	// Owner may be empty.
+	Owner string
+	// Unknown chooses, in place of its issues, those of which it cannot be told whether they belong.
+	Unknown bool
+	After   int64
+	Limit   int
+}
+
+// QueueIssues lists a queue's issues, oldest first.
+func QueueIssues(ctx context.Context, s *store.Store, projectID int32, queue triage.Queue, page QueuePage, now time.Time) ([]Issue, error) {
+	args, chosen := QueueArgs(projectID, queue, page.Owner, now), InQueue
+	if args["after"], args["limit"] = page.After, store.OrNull(page.Limit); page.Unknown {
+		chosen += ` IS NULL`
+	}
+	return SelectIssues(ctx, s, chosen+`
 		  AND (@after::bigint = 0 OR (coalesce(i.created, '-infinity'), i.number, i.id) > (SELECT coalesce(created, '-infinity'), number, id FROM issues WHERE id = @after))
 		ORDER BY coalesce(i.created, '-infinity'), i.number, i.id LIMIT @limit`, args)
 }
@@ -75,6 +94,8 @@ type QueueCount struct {
 	Size int
 	// Oldest and Median are when its issues were opened, or its failures began. They are nil if none says.
 	Oldest, Median *time.Time
+	// Unknown counts the further issues of which it cannot be told whether they belong.
+	Unknown int
 }
 
 // QueueDay is a queue's size on one day.
@@ -99,9 +120,12 @@ func CountQueues(ctx context.Context, s *store.Store, projectID int32, owner str
 		if summaries = append(summaries, QueueSummary{Queue: queue}); queue.Name == triage.Unreported {
 			summaries[at].QueueCount = unreported
 		} else {
-			statements.Queue(`SELECT count(*), min(i.created), percentile_disc(0.5) WITHIN GROUP (ORDER BY i.created)`+InQueue,
+			statements.Queue(`
+				WITH judged AS MATERIALIZED (SELECT i.created, `+queueVerdict+` AS belongs`+queueScope+`)
+				SELECT count(*) FILTER (WHERE belongs), min(created) FILTER (WHERE belongs),
+				       percentile_disc(0.5) WITHIN GROUP (ORDER BY created) FILTER (WHERE belongs), count(*) FILTER (WHERE belongs IS NULL) FROM judged`,
 				QueueArgs(projectID, queue, owner, now)).QueryRow(func(row pgx.Row) error {
-				return row.Scan(&summaries[at].Size, &summaries[at].Oldest, &summaries[at].Median)
+				return row.Scan(&summaries[at].Size, &summaries[at].Oldest, &summaries[at].Median, &summaries[at].Unknown)
 			})
 		}
 		if owner == "" {

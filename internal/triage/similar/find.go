@@ -37,21 +37,12 @@ type Match struct {
 func (x *Index) Find(issue Issue, shared []Shared, limit int) []Match {
 	x.mutex.RLock()
 	defer x.mutex.RUnlock()
-	weighed := new(weigher).weigh(x, issue)
-	products := make([]float32, len(x.entries))
-	for _, term := range weighed {
-		list := x.postings[term.key]
-		weight := float32(term.weight() * square(x.idf(len(list))))
-		for _, p := range list {
-			products[p.entry] += weight * p.weight
-		}
-	}
+	products, length := x.products(issue)
 	sharedWith := map[int][]Shared{}
 	for _, s := range shared {
 		sharedWith[s.Number] = append(sharedWith[s.Number], s)
 	}
-	length := x.length(weighed)
-	earlier, _ := slices.BinarySearchFunc(x.order, issue, func(at int32, issue Issue) int { return x.compare(at, issue.Created, issue.Number) })
+	earlier := x.countEarlier(issue)
 	var best []Match
 	for between := range earlier {
 		at := x.order[earlier-1-between]
@@ -70,6 +61,45 @@ func (x *Index) Find(issue Issue, shared []Shared, limit int) []Match {
 		best[i].Score = calibrated(best[i].Score)
 	}
 	return best
+}
+
+// Later numbers the issues after issue whose text is close enough that Find may take them for its likely duplicates, closest first.
+func (x *Index) Later(issue Issue, limit int) (numbers []int) {
+	const closeEnough = 0.3
+	x.mutex.RLock()
+	defer x.mutex.RUnlock()
+	products, length := x.products(issue)
+	var near []Match
+	for _, at := range x.order[x.countEarlier(issue):] {
+		e := &x.entries[at]
+		if cosine := float64(products[at]) / (length * e.length); cosine >= closeEnough && e.number != issue.Number {
+			near = append(near, Match{Number: e.number, Text: cosine})
+		}
+	}
+	slices.SortStableFunc(near, func(a, b Match) int { return cmp.Compare(b.Text, a.Text) })
+	for _, m := range near[:min(len(near), limit)] {
+		numbers = append(numbers, m.Number)
+	}
+	return numbers
+}
+
+// products has the dot product of an issue's text with each entry's, and the length of its own.
+func (x *Index) products(issue Issue) (products []float32, length float64) {
+	weighed := new(weigher).weigh(x, issue)
+	products = make([]float32, len(x.entries))
+	for _, term := range weighed {
+		list := x.postings[term.key]
+		weight := float32(term.weight() * square(x.idf(len(list))))
+		for _, p := range list {
+			products[p.entry] += weight * p.weight
+		}
+	}
+	return products, x.length(weighed)
+}
+
+func (x *Index) countEarlier(issue Issue) int {
+	earlier, _ := slices.BinarySearchFunc(x.order, issue, func(at int32, issue Issue) int { return x.compare(at, issue.Created, issue.Number) })
+	return earlier
 }
 
 // similarity combines the evidence like independent probabilities. Each part is weighted by recency,

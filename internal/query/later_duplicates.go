@@ -1,0 +1,52 @@
+package query
+
+import (
+	"cmp"
+	"context"
+	"slices"
+
+	"github.com/flakeline/flakeline/internal/store"
+	"github.com/flakeline/flakeline/internal/store/issuedb"
+	"github.com/flakeline/flakeline/internal/triage/similar"
+)
+
+// This many of the later issues that are most like an original are compared on demand.
+const laterCandidates = 10
+
+// LaterDuplicates lists the issues that repeat an original: the marked ones and then the likely ones, each by number.
+// With cache.ErrNotReady it still returns those that are stored.
+func (q *Reader) LaterDuplicates(ctx context.Context, project store.Project, original issuedb.Issue) ([]issuedb.LaterDuplicate, error) {
+	found, err := issuedb.LaterDuplicates(ctx, q.Store, original)
+	if err != nil {
+		return nil, err
+	}
+	found, err = q.addUncompared(ctx, project, original, found)
+	slices.SortFunc(found, func(a, b issuedb.LaterDuplicate) int {
+		rank := map[bool]int{false: 1}
+		return cmp.Or(rank[a.Marked]-rank[b.Marked], a.Number-b.Number)
+	})
+	return found, err
+}
+
+// addUncompared judges the closest later issues as a pass would. No pass compares those that arrive closed, which most duplicates are.
+func (q *Reader) addUncompared(ctx context.Context, project store.Project, original issuedb.Issue, found []issuedb.LaterDuplicate) ([]issuedb.LaterDuplicate, error) {
+	index, err := q.recentTexts(ctx, project, original.Repo)
+	if err != nil {
+		return found, err
+	}
+	numbers := slices.DeleteFunc(index.Later(textOf(original), laterCandidates), func(number int) bool {
+		return slices.ContainsFunc(found, func(d issuedb.LaterDuplicate) bool { return d.Number == number })
+	})
+	candidates, err := issuedb.IssuesByNumber(ctx, q.Store, index.repoID, numbers)
+	for _, later := range candidates {
+		likeliest, err := q.duplicatesIn(ctx, index, later, 1, similar.Likely)
+		if err != nil {
+			return found, err
+		}
+		if len(likeliest) > 0 && likeliest[0].Number == original.Number {
+			likeliest[0].Issue = later
+			found = append(found, issuedb.LaterDuplicate{Duplicate: likeliest[0]})
+		}
+	}
+	return found, err
+}

@@ -1,0 +1,31 @@
+package web
+
+import (
+	"net/http"
+	"time"
+
+	"github.com/flakeline/flakeline/internal/query"
+	"github.com/flakeline/flakeline/internal/store/issuedb"
+	"github.com/flakeline/flakeline/internal/triage"
+)
+
+type unknownData struct {
+	list[query.DescribedIssue]
+	Queue triage.Queue
+}
+
+// unknownInQueue lists the issues of which it cannot be told whether they belong in a queue.
+func (s *site) unknownInQueue(r *http.Request, p *page) (any, error) {
+	p.Title, p.Section = "Issues", "issues"
+	after, err := p.after()
+	if err != nil {
+		return nil, err
+	}
+	queue, issues, err := s.query.QueuePage(r.Context(), p.Project.ID, p.Query.Get("of"),
+		issuedb.QueuePage{Owner: p.Query.Get("owner"), Unknown: true, After: after, Limit: pageSize + 1}, time.Now())
+	d, more := unknownData{Queue: queue}, false
+	if d.Rows, more = trim(issues); more {
+		d.Next = p.With("after", d.Rows[pageSize-1].Cursor)
+	}
+	return d, err
+}
