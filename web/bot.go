@@ -11,6 +11,7 @@ import (
 
 	"github.com/flakeline/flakeline/internal/bot"
 	"github.com/flakeline/flakeline/internal/ci"
+	"github.com/flakeline/flakeline/internal/query"
 	"github.com/flakeline/flakeline/internal/store"
 	"github.com/flakeline/flakeline/internal/store/botdb"
 	"github.com/flakeline/flakeline/internal/text/words"
@@ -21,10 +22,7 @@ const draftsOnAPage, longestShownBody = 20, 14_000
 
 type botData struct {
 	list[bot.Draft]
-	botdb.Setup
-	// New and Upkeep count the drafts of issues, and of writes to those that exist. Holds counts them by why they are held.
-	New, Upkeep int
-	Holds       map[string]int
+	query.BotState
 	// Shown is the cluster whose draft is open.
 	Shown       int64
 	LongestBody int
@@ -34,20 +32,12 @@ func (s *site) bot(r *http.Request, p *page) (any, error) {
 	p.Title, p.Section = "Bot", "bot"
 	skip, badSkip := p.skip()
 	shown, badCluster := p.number("cluster", 0, 0, math.MaxInt)
-	setup, setupErr := botdb.GetSetup(r.Context(), s.store, p.Project.ID)
-	issues, issuesErr := botdb.Drafts(r.Context(), s.store, p.Project.ID)
-	upkeep, upkeepErr := botdb.Upkeep(r.Context(), s.store, p.Project.ID)
-	if err := cmp.Or(badSkip, badCluster, setupErr, issuesErr, upkeepErr); err != nil {
+	state, err := s.query.BotState(r.Context(), p.Project.ID, time.Now())
+	if err := cmp.Or(badSkip, badCluster, err); err != nil {
 		return nil, err
 	}
-	setup.Policy = setup.Policy.WithDefaults()
-	d := botData{Setup: setup, New: len(issues), Upkeep: len(upkeep), Holds: map[string]int{}, Shown: int64(shown), LongestBody: longestShownBody}
-	drafts := slices.Concat(issues, upkeep)
-	for _, draft := range drafts {
-		if draft.Held != "" {
-			d.Holds[draft.Held]++
-		}
-	}
+	d := botData{BotState: state, Shown: int64(shown), LongestBody: longestShownBody}
+	drafts := slices.Concat(d.Issues, d.Upkeep)
 	if at := slices.IndexFunc(drafts, func(draft bot.Draft) bool { return draft.ClusterID == d.Shown }); d.Shown != 0 && at >= 0 {
 		skip = at - at%draftsOnAPage
 	}

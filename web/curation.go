@@ -5,28 +5,36 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
-	"regexp"
 	"time"
 
 	"github.com/go-chi/chi/v5"
 
-	"github.com/flakeline/flakeline/internal/cluster/curation"
+	"github.com/flakeline/flakeline/internal/bot"
 	"github.com/flakeline/flakeline/internal/query"
 	"github.com/flakeline/flakeline/internal/store"
+	"github.com/flakeline/flakeline/internal/store/botdb"
 	"github.com/flakeline/flakeline/internal/store/clusterdb"
 	"github.com/flakeline/flakeline/internal/store/issuedb"
+	"github.com/flakeline/flakeline/internal/util/lists"
 )
 
 // mergeClusters merges the ticked clusters into the first, which the list ranked highest.
 func (s *site) mergeClusters(r *http.Request, p *page) (string, error) {
-	ids, err := clusterIDs(r.PostForm["cluster"]...)
-	if err == nil && len(ids) < 2 {
+	ids, err := clusterIDs(r, p, r.PostForm["cluster"]...)
+	if ids = lists.AppendNew(nil, ids...); err == nil && len(ids) < 2 {
 		err = refusal("A merge needs two clusters or more")
 	}
 	if err != nil {
 		return "", err
 	}
-	return p.Link(fmt.Sprint("/clusters/", ids[0]), "done", "merged"), clusterdb.MergeClusters(r.Context(), s.store, p.Project.ID, ids[0], ids[1:])
+	// The id may lead to another, and a further redirect would drop the message.
+	into, err := clusterdb.CurrentCluster(r.Context(), s.store, p.Project.ID, ids[0])
+	if errors.Is(err, store.ErrNotFound) {
+		return "", refusal(fmt.Sprint("There is no cluster ", ids[0]))
+	} else if err != nil {
+		return "", err
+	}
+	return p.Link(fmt.Sprint("/clusters/", into), "done", "merged"), clusterdb.MergeClusters(r.Context(), s.store, p.Project.ID, into, ids[1:], consentOf(r))
 }
 
 func (s *site) editCluster(r *http.Request, p *page) (string, error) {
@@ -47,6 +55,13 @@ func (s *site) editCluster(r *http.Request, p *page) (string, error) {
 			return "", refusal("Muting needs a date in the future")
 		}
 		done, err = "muted", clusterdb.MuteCluster(ctx, s.store, p.Project.ID, id, until)
+	case "unmerge":
+		done, err = "unmerged", clusterdb.UnmergeCluster(ctx, s.store, p.Project.ID, id)
+	case "unreview":
+		done = "withdrawn"
+		if _, err = botdb.ReviewDraft(ctx, s.store, p.Project.ID, id, bot.Withdrawn, time.Now()); errors.Is(err, store.ErrNotFound) {
+			err = refusal("The cluster has no decision to withdraw")
+		}
 	case "split":
 		if len(r.PostForm["signature"]) == 0 {
 			return "", refusal("No variant is ticked")
@@ -59,48 +74,6 @@ func (s *site) editCluster(r *http.Request, p *page) (string, error) {
 	return p.Link(fmt.Sprint("/clusters/", id), "done", done), err
 }
 
-type rulesData struct {
-	Rules   []clusterdb.Rule
-	Pending bool
-	// Problem is why the conditions in the address have no Preview.
-	Problem string
-	Preview *query.Preview
-}
-
-// conditionOf reads a rule's job from the field jobs, as the field job belongs to the page's window.
-func conditionOf(r *http.Request) curation.Condition {
-	return curation.Condition{Text: r.FormValue("text"), Test: r.FormValue("test"), Job: r.FormValue("jobs")}
-}
-
-func (s *site) rules(r *http.Request, p *page) (_ any, err error) {
-	ctx := r.Context()
-	p.Title, p.Section = "Rules", "clusters"
-	var d rulesData
-	if d.Rules, d.Pending, err = s.query.Rules(ctx, p.Project.ID); err != nil || !p.Query.Has("text") {
-		return d, err
-	}
-	preview, err := s.query.PreviewRule(ctx, p.Scope, conditionOf(r), shownFailures, shownFailures, p.Query.Has("all"))
-	if errors.As(err, new(*curation.FieldError)) {
-		d.Problem = err.Error()
-		return d, nil
-	}
-	d.Preview = &preview
-	return d, err
-}
-
-func (s *site) putRule(r *http.Request, p *page) (string, error) {
-	ids, err := clusterIDs(r.PostFormValue("cluster"))
-	if err != nil {
-		return "", err
-	}
-	return p.Link("/rules", "done", "ruled"), clusterdb.PutRule(r.Context(), s.store, p.Project.ID, curation.Rule{Name: r.PostFormValue("name"), Condition: conditionOf(r),
-		Cluster: append(ids, 0)[0], Title: r.PostFormValue("title"), Issue: r.PostFormValue("issue"), Infrastructure: r.PostFormValue("infrastructure") != ""})
-}
-
-func (s *site) deleteRule(r *http.Request, p *page) (string, error) {
-	return p.Link("/rules", "done", "unruled"), clusterdb.DeleteRule(r.Context(), s.store, p.Project.ID, r.PostFormValue("name"))
-}
-
 func (s *site) decideLink(r *http.Request, p *page) (string, error) {
 	issue, err := s.namedIssue(r, p)
 	if err != nil {
@@ -108,7 +81,7 @@ func (s *site) decideLink(r *http.Request, p *page) (string, error) {
 	}
 	decision := r.PostFormValue("decision")
 	confirmed, known := map[string]*bool{"confirm": new(true), "reject": new(false), "withdraw": nil}[decision]
-	ids, err := clusterIDs(r.PostFormValue("cluster"))
+	ids, err := clusterIDs(r, p, r.PostFormValue("cluster"))
 	if err == nil && (len(ids) != 1 || !known) {
 		err = refusal("A decision needs one cluster, and is to confirm, reject or withdraw")
 	}
@@ -125,20 +98,21 @@ func (s *site) decideLink(r *http.Request, p *page) (string, error) {
 type clusterEdits struct {
 	Claims  []clusterdb.Claim
 	Members list[query.Variant]
-	// Rule is a pattern from which to begin a rule.
-	Rule     string
+	// Merged are the clusters whose merge into it can be undone.
+	Merged   []clusterdb.Cluster
 	NextWeek time.Time
 }
 
-var placeholder = regexp.MustCompile(`<[a-z-]+>|…$`)
-
 func (s *site) loadEdits(ctx context.Context, p *page, stored clusterdb.Cluster, d *clusterEdits) error {
-	d.Rule, d.NextWeek = placeholder.ReplaceAllString(regexp.QuoteMeta(stored.Title), ".*"), time.Now().AddDate(0, 0, 7)
+	d.NextWeek = time.Now().AddDate(0, 0, 7)
 	after, err := p.after()
 	if err != nil {
 		return err
 	}
 	if d.Claims, err = clusterdb.Claims(ctx, s.store, p.Project.ID, stored.ID); err != nil {
+		return err
+	}
+	if d.Merged, err = clusterdb.MergedClusters(ctx, s.store, stored.ID); err != nil {
 		return err
 	}
 	members, err := s.query.Variants(ctx, p.Project.ID, stored.ID, after, shownRows+1)

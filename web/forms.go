@@ -4,17 +4,17 @@ import (
 	"errors"
 	"net/http"
 	"net/url"
-	"strconv"
-	"strings"
 
 	"github.com/go-chi/chi/v5"
 
 	"github.com/flakeline/flakeline/internal/auth"
+	"github.com/flakeline/flakeline/internal/cluster/curation"
 )
 
 // outcomes word what a form did. An address carries only the key, so nobody can make the page say other things.
 var outcomes = map[string]string{
 	"merged":   "The clusters are merged.",
+	"unmerged": "The merge is undone. This cluster has its own failures again.",
 	"split":    "These variants are now a cluster of their own.",
 	"renamed":  "The cluster is renamed.",
 	"muted":    "The cluster is muted.",
@@ -41,8 +41,8 @@ const largestForm = 1 << 20
 // action serves a form: it does what act does, and leads to the address that act returns, so that a reload sends nothing again.
 func (s *site) action(act func(*http.Request, *page) (next string, err error)) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
-		p := &page{}
-		if !auth.Of(r.Context()).May(chi.URLParam(r, "project"), auth.Admin) {
+		p := &page{Rights: auth.Of(r.Context())}
+		if !p.Rights.May(chi.URLParam(r, "project"), auth.Admin) {
 			p.Title, p.Data = "Nothing was changed", "This needs a token with the scope admin."
 			s.render(w, http.StatusForbidden, "error", p)
 			return
@@ -72,21 +72,32 @@ func parseForm(r *http.Request) error {
 	return err
 }
 
-// clusterIDs reads ids, or the addresses of clusters' pages, with commas or spaces between.
-func clusterIDs(values ...string) ([]int64, error) {
-	var ids []int64
-	for _, value := range strings.Fields(strings.ReplaceAll(strings.Join(values, " "), ",", " ")) {
-		digits := value
-		if address, err := url.Parse(value); err == nil {
-			digits = address.Path[strings.LastIndexByte(address.Path, '/')+1:]
-		}
-		id, err := strconv.ParseInt(digits, 10, 64)
-		if err != nil {
-			return nil, refusal(strconv.Quote(value) + " is neither the number of a cluster nor the address of its page")
-		}
-		ids = append(ids, id)
+// formAgain names the template that shows a refused form once more. The page has its data.
+type formAgain string
+
+func (f formAgain) Error() string { return "the form of " + string(f) + " has a mistake" }
+
+// confirmation asks whether to send a form again, in spite of what it would change about people's decisions.
+type confirmation struct {
+	Effects      []curation.Effect
+	Form         url.Values
+	Action, Back string
+}
+
+func confirmationOf(r *http.Request, p *page, refused *curation.ConflictError) confirmation {
+	c := confirmation{refused.Effects, r.PostForm, r.URL.RequestURI(), p.Link("/clusters")}
+	if from, err := url.Parse(r.Referer()); err == nil && ownAddress(from.RequestURI()) != "/" {
+		c.Back = from.RequestURI()
 	}
-	return ids, nil
+	return c
+}
+
+// consentOf is for a person, who can be asked about every change.
+func consentOf(r *http.Request) curation.Consent {
+	if r.PostFormValue("accept_conflicts") != "" {
+		return curation.AnyChange
+	}
+	return curation.NoChange
 }
 
 // MayEdit reports whether the reader may send the project's forms.

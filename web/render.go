@@ -27,6 +27,17 @@ func (s *site) fail(w http.ResponseWriter, r *http.Request, p *page, err error) 
 	var elsewhere moved
 	var field *curation.FieldError
 	var wrong refusal
+	var again formAgain
+	var conflict *curation.ConflictError
+	switch {
+	case errors.As(err, &again):
+		s.render(w, http.StatusUnprocessableEntity, string(again), p)
+		return
+	case errors.As(err, &conflict):
+		p.Title, p.Data = "This changes what was decided", confirmationOf(r, p, conflict)
+		s.render(w, http.StatusConflict, "confirm", p)
+		return
+	}
 	status := http.StatusInternalServerError
 	p.Title, p.Data = "Something went wrong", "The server's log has the cause. Reload the page to try again."
 	switch {
@@ -39,8 +50,8 @@ func (s *site) fail(w http.ResponseWriter, r *http.Request, p *page, err error) 
 		status, p.Title, p.Data = http.StatusNotFound, "Not found", "There is nothing at "+r.URL.Path+". It may have been deleted; try the search above."
 	case errors.As(err, &bad):
 		status, p.Title, p.Data = http.StatusBadRequest, "The address has a mistake", bad.Error()
-	case errors.As(err, &wrong), errors.As(err, &field), errors.Is(err, clusterdb.ErrConfigRule):
-		status, p.Title, p.Data = http.StatusUnprocessableEntity, "Nothing was changed", err.Error()+". Go back to correct it."
+	case errors.As(err, &wrong), errors.As(err, &field), errors.Is(err, clusterdb.ErrConfigRule), errors.Is(err, clusterdb.ErrNotMerged):
+		status, p.Title, p.Data = http.StatusUnprocessableEntity, "Nothing was changed", sentence(err.Error())+" Go back to correct it."
 	case errors.As(err, new(*http.MaxBytesError)):
 		status, p.Title, p.Data = http.StatusRequestEntityTooLarge, "Nothing was changed", "A form has 1 MB at most."
 	case store.Outage(err) != "":

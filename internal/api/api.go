@@ -195,16 +195,20 @@ func (s *server) project(ctx context.Context, name string, scope auth.Scope) (st
 func (s *server) problem(ctx context.Context, operation string, err error) error {
 	var worded huma.StatusError
 	var field *curation.FieldError
+	var conflicting *curation.ConflictError
 	switch {
 	case errors.As(err, &worded):
 		return err
+	case errors.As(err, &conflicting):
+		return conflict(conflicting)
 	case errors.As(err, &field):
 		return invalid("body."+field.Field, nil, field.Problem)
 	case errors.As(err, new(*search.Error)):
 		return huma.Error422UnprocessableEntity(err.Error(), &huma.ErrorDetail{Location: "query.q", Message: err.Error()})
 	case errors.Is(err, cache.ErrNotReady):
 		return unavailable(err.Error())
-	case errors.Is(err, clusterdb.ErrConfigRule), errors.Is(err, rundb.ErrExpired):
+	case errors.Is(err, clusterdb.ErrConfigRule), errors.Is(err, clusterdb.ErrRuleExists), errors.Is(err, clusterdb.ErrNotMerged),
+		errors.Is(err, query.ErrNoFailures), errors.Is(err, rundb.ErrExpired):
 		return huma.Error409Conflict(err.Error())
 	case errors.Is(err, store.ErrNotFound):
 		return huma.Error404NotFound("the project has nothing with that id")

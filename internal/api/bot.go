@@ -22,6 +22,16 @@ type BotStatus struct {
 	MaxNewPerDay      int     `json:"max_new_per_day"`
 	MaxOpen           int     `json:"max_open"`
 	MaxCommentsPerDay int     `json:"max_comments_per_day"`
+
+	LastPass *time.Time `json:"last_pass"`
+	Stops    []BotStop  `json:"stops" nullable:"false" doc:"Why it is not writing: first what stops it as a whole, then what holds drafts."`
+}
+
+// BotStop is a reason that the bot writes nothing, or holds some drafts back.
+type BotStop struct {
+	Why    string `json:"why"`
+	Remedy string `json:"remedy"`
+	Drafts int    `json:"drafts" doc:"Those held for this reason; 0 for what concerns the bot as a whole."`
 }
 
 // Draft is a write that the bot would make.
@@ -68,10 +78,10 @@ type botLogRequest struct {
 }
 
 func (s *server) addBot() {
-	handle(s, get("bot", "get-bot", "Say how the bot last ran"), func(ctx context.Context, project store.Project, _ InProject) (BotStatus, error) {
-		setup, err := botdb.GetSetup(ctx, s.store, project.ID)
-		policy := setup.Policy.WithDefaults()
-		return BotStatus{orNull(string(setup.Mode)), orNull(setup.Repo), policy.Approval, policy.MaxNewPerDay, policy.MaxOpen, policy.MaxCommentsPerDay}, err
+	handle(s, get("bot", "get-bot", "Say how the bot last ran, and why it is not writing"), func(ctx context.Context, project store.Project, _ InProject) (BotStatus, error) {
+		b, err := s.query.BotState(ctx, project.ID, time.Now())
+		return BotStatus{orNull(string(b.Mode)), orNull(b.Repo), b.Policy.Approval, b.Policy.MaxNewPerDay, b.Policy.MaxOpen, b.Policy.MaxCommentsPerDay,
+			orNull(b.LastPass.UTC()), lists.Map(b.Stops, func(stop bot.Stop) BotStop { return BotStop(stop) })}, err
 	})
 	handle(s, get("bot/drafts", "list-drafts", "List the issues that the bot would file, in its order"), s.listDrafts(botdb.Drafts))
 	handle(s, get("bot/upkeep", "list-upkeep", "List what the bot would write to issues that exist"), s.listDrafts(botdb.Upkeep))

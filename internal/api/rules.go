@@ -60,9 +60,31 @@ type OfRule struct {
 	Name string `path:"name"`
 }
 
+// RuleEdit is a rule to store under the name in the path.
+type RuleEdit struct {
+	RuleTerms
+	Accepting
+}
+
+// NewRule is a rule to store under a name that no other has.
+type NewRule struct {
+	Name string `json:"name"`
+	RuleEdit
+}
+
 type putRuleRequest struct {
 	OfRule
-	Body RuleTerms
+	Body RuleEdit
+}
+
+type addRuleRequest struct {
+	InProject
+	Body NewRule
+}
+
+type deleteRuleRequest struct {
+	OfRule
+	AcceptConflicts bool `query:"accept_conflicts" doc:"As in a rule that is put."`
 }
 
 type previewRequest struct {
@@ -78,10 +100,22 @@ type previewRequest struct {
 func (s *server) addRules() {
 	handle(s, get("rules", "list-rules", "List the rules, in the order in which they are tried"), s.rules)
 	handle(s, get("rule-preview", "preview-rule", "Try a rule's conditions on stored failures"), s.previewRule)
-	handle(s, route{http.MethodPut, "rules/{name}", "put-rule", "Add or replace a rule"}, s.putRule)
+	handle(s, get("clusters/{id}/rule-suggestion", "suggest-rule", "Draft a rule that matches a cluster's failures"),
+		func(ctx context.Context, project store.Project, in OfCluster) (RuleTerms, error) {
+			r, err := s.query.SuggestRule(ctx, project.ID, in.ID)
+			return RuleTerms{Text: r.Text, Test: r.Test, Job: r.Job, Cluster: r.Cluster}, err
+		})
+	handle(s, route{http.MethodPost, "rules", "add-rule", "Add a rule, unless its name is taken"},
+		func(ctx context.Context, project store.Project, in addRuleRequest) (Rule, error) {
+			return s.savedRule(ctx, project, in.Body.Name, clusterdb.AddRule(ctx, s.store, project.ID, in.Body.named(in.Body.Name), in.Body.consent()))
+		})
+	handle(s, route{http.MethodPut, "rules/{name}", "put-rule", "Add or replace a rule"},
+		func(ctx context.Context, project store.Project, in putRuleRequest) (Rule, error) {
+			return s.savedRule(ctx, project, in.Name, clusterdb.PutRule(ctx, s.store, project.ID, in.Body.named(in.Name), in.Body.consent()))
+		})
 	handle(s, route{http.MethodDelete, "rules/{name}", "delete-rule", "Delete a rule, and list the others"},
-		func(ctx context.Context, project store.Project, in OfRule) (List[Rule], error) {
-			if err := clusterdb.DeleteRule(ctx, s.store, project.ID, in.Name); err != nil {
+		func(ctx context.Context, project store.Project, in deleteRuleRequest) (List[Rule], error) {
+			if err := clusterdb.DeleteRule(ctx, s.store, project.ID, in.Name, Accepting{in.AcceptConflicts}.consent()); err != nil {
 				return List[Rule]{}, err
 			}
 			s.options.Changed(ctx, project)
@@ -96,16 +130,19 @@ func (s *server) rules(ctx context.Context, project store.Project, _ InProject) 
 	})}, err
 }
 
-func (s *server) putRule(ctx context.Context, project store.Project, in putRuleRequest) (Rule, error) {
-	t := in.Body
-	err := clusterdb.PutRule(ctx, s.store, project.ID, curation.Rule{Name: in.Name, Condition: curation.Condition{Text: t.Text, Test: t.Test, Job: t.Job},
-		Cluster: t.Cluster, Title: t.Title, Issue: t.Issue, Infrastructure: t.Infrastructure})
+func (t RuleTerms) named(name string) curation.Rule {
+	return curation.Rule{Name: name, Condition: curation.Condition{Text: t.Text, Test: t.Test, Job: t.Job},
+		Cluster: t.Cluster, Title: t.Title, Issue: t.Issue, Infrastructure: t.Infrastructure}
+}
+
+// savedRule describes a rule after it was stored, unless that failed.
+func (s *server) savedRule(ctx context.Context, project store.Project, name string, err error) (Rule, error) {
 	if err != nil {
 		return Rule{}, err
 	}
 	s.options.Changed(ctx, project)
-	rules, err := s.rules(ctx, project, in.InProject)
-	if at := slices.IndexFunc(rules.Items, func(r Rule) bool { return r.Name == in.Name }); at >= 0 {
+	rules, err := s.rules(ctx, project, InProject{})
+	if at := slices.IndexFunc(rules.Items, func(r Rule) bool { return r.Name == name }); at >= 0 {
 		return rules.Items[at], err
 	}
 	return Rule{}, cmp.Or(err, store.ErrNotFound)

@@ -35,7 +35,7 @@ func TestSignalWithoutASetCoversAllJobs(t *testing.T) {
 		pulls[i].Run.Kind, pulls[i].Run.Pulls = ci.Presubmit, []ci.Pull{{Number: 7, Head: "a"}}
 	}
 	c := newClient(t, slices.Concat(signalBuilds(), pulls, hourly("ci-retired", 1000, "TestA=FFFFFF")))
-	if err := clusterdb.PutRule(t.Context(), c.st, c.project.ID, curation.Rule{Name: "b", Condition: curation.Condition{Test: "TestB"}, Issue: "example/orchard#9"}); err != nil {
+	if err := clusterdb.PutRule(t.Context(), c.st, c.project.ID, curation.Rule{Name: "b", Condition: curation.Condition{Test: "TestB"}, Issue: "example/orchard#9"}, curation.NoConflict); err != nil {
 		t.Fatal(err)
 	}
 	storetest.Deliver(t, c.st, c.project)

@@ -41,7 +41,9 @@ const (
 type Draft struct {
 	Action Action
 	// ClusterID is 0 if it concerns no one cause.
-	ClusterID  int64
+	ClusterID int64
+	// Clusters are all that a review of it is about.
+	Clusters   []int64
 	Signatures []string
 	// Repo is empty if there is nowhere to write. Issue is 0 for a new one.
 	Repo  string
@@ -73,7 +75,12 @@ type Draft struct {
 }
 
 // Waits reports whether approval is the next thing that it needs.
-func (d Draft) Waits() bool { return d.Held == HeldForApproval }
+func (d Draft) Waits() bool { return d.Held == HeldForApproval || d.Held == heldAsPartlyApproved }
+
+// NeedsApproval reports whether approving it would lift a hold.
+func (d Draft) NeedsApproval() bool {
+	return d.Review == Waiting || d.Review == Drafted && adviceOn(d.Held).approvable
+}
 
 // Outcome is what became of an action. The values are stored.
 type Outcome string

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"time"
 
 	"github.com/flakeline/flakeline/internal/ci"
 	"github.com/flakeline/flakeline/internal/util/lists"
@@ -25,6 +26,10 @@ func alone(cause ci.Cause) subject { return subject{cause, []ci.Cause{cause}} }
 
 func (s subject) has(cluster int64) bool {
 	return slices.ContainsFunc(s.parts, func(c ci.Cause) bool { return c.ClusterID == cluster })
+}
+
+func (s subject) clusters() []int64 {
+	return lists.Map(s.parts, func(c ci.Cause) int64 { return c.ClusterID })
 }
 
 func (s subject) isAmong(clusters []int64) bool { return slices.ContainsFunc(clusters, s.has) }
@@ -191,23 +196,29 @@ func signatureOf(words []string) string {
 }
 
 // byCommit lists the subjects, with those that one commit seems to have broken as one, in the place of their first.
-// Only those that still need an issue are bundled, though all are counted.
+// Only those that still need an issue are bundled, though all are counted, and only if maintainers have said the same of them.
 func (p *planner) byCommit() (subjects []subject) {
-	counts, needy := map[string]int{}, map[string][]subject{}
-	commits := make([]string, len(p.causes))
+	type group struct {
+		commit string
+		review Outcome
+	}
+	counts, needy := map[string]int{}, map[group][]subject{}
+	groups := make([]group, len(p.causes))
 	for i, s := range p.causes {
 		commit := commitSignature(s.Cause)
 		if counts[commit]++; commit != "" && p.coverOf(s).needsIssue() && p.mutedPart(s) == "" {
-			commits[i], needy[commit] = commit, append(needy[commit], s)
+			review, _ := p.review(s, time.Time{})
+			groups[i] = group{commit, review}
+			needy[groups[i]] = append(needy[groups[i]], s)
 		}
 	}
 	for i, s := range p.causes {
-		switch commit := commits[i]; {
-		case counts[commit] < minOfOneCommit || len(needy[commit]) < 2:
+		switch g := groups[i]; {
+		case counts[g.commit] < minOfOneCommit || len(needy[g]) < 2:
 			subjects = append(subjects, s)
-		case needy[commit][0].ClusterID == s.ClusterID:
-			whole := bundle(needy[commit])
-			whole.Signatures = append(whole.Signatures, commit)
+		case needy[g][0].ClusterID == s.ClusterID:
+			whole := bundle(needy[g])
+			whole.Signatures = append(whole.Signatures, g.commit)
 			subjects = append(subjects, whole)
 		}
 	}

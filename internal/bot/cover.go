@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/flakeline/flakeline/internal/ci"
+	"github.com/flakeline/flakeline/internal/util/lists"
 )
 
 // filing is an issue of the bot's. One that has left the mirror has only its number.
@@ -16,6 +17,8 @@ type filing struct {
 	signatures []string
 	// clusters are its own, and heirs those that its duplicates handed over.
 	clusters, heirs []int64
+	// parted is the issue that the bot closed it in favour of, if the two no longer share a cluster.
+	parted *filing
 }
 
 func (f *filing) isAbout(cluster int64) bool {
@@ -55,6 +58,12 @@ func (p *planner) findFilings() {
 		p.filings = append(p.filings, f)
 	}
 	slices.SortFunc(p.filings, func(a, b *filing) int { return a.Number - b.Number })
+	for _, f := range p.filings {
+		older := p.filingNumbered(f.DuplicateOf)
+		if older != nil && f.State == ci.IssueClosed && f.mark.closed == fmt.Sprint(mergedTopic, older.Number) && !lists.Overlap(f.clusters, older.clusters) {
+			f.parted = older
+		}
+	}
 }
 
 func (p *planner) filingNumbered(number int) *filing {
@@ -75,6 +84,9 @@ func (p *planner) openFiling(cluster int64) *filing {
 func (p *planner) findLinks() {
 	p.links = map[int64][]Link{}
 	for _, f := range p.filings {
+		if f.parted != nil {
+			continue
+		}
 		target := p.heir(f.Issue)
 		if own := p.filingNumbered(target.Number); own == nil {
 			for _, cluster := range f.clusters {
@@ -127,6 +139,9 @@ func (p *planner) coverOf(s subject) cover {
 	var last Link
 	var own *filing
 	for _, f := range p.filings {
+		if f.parted != nil && f.covers(s) {
+			return cover{covered: true}
+		}
 		if !f.covers(s) || p.heir(f.Issue).Number != f.Number {
 			continue
 		}

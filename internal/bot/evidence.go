@@ -52,7 +52,7 @@ func (p *planner) evidenceOn(issue ci.Issue, clusters []int64) {
 		if proof, stopped := p.stopped(clusters); stopped && issue.Created.Sub(proof.last) < longestUnseen {
 			if !said {
 				d.Signatures = p.Founders[clusters[0]]
-				d.Review, d.Held = p.review(ci.Cause{Signatures: d.Signatures}, time.Time{})
+				d.Review, d.Held = p.review(alone(ci.Cause{ClusterID: clusters[0]}), time.Time{})
 			}
 			d.ClusterID, d.Reason = clusters[0], "The failure of a person's issue has stopped."
 			d.Body = "**This failure has stopped.** " + proof.String() + "\n\nFlakeline leaves it to you to close the issue.\n"
@@ -62,9 +62,11 @@ func (p *planner) evidenceOn(issue ci.Issue, clusters []int64) {
 	}
 	d.ClusterID, d.Signatures, d.Reason = causes[0].ClusterID, causes[0].Signatures[:1], "A person's issue covers the failure, so the evidence goes there."
 	if !said {
-		d.Review, d.Held = p.review(causes[0].Cause, time.Time{})
+		d.Clusters = bundle(causes).clusters()
+		d.Review, d.Held = p.review(bundle(causes), time.Time{})
 		d.Held = cmp.Or(d.Held, p.staleJobs(bundle(causes).Cause))
 	}
+	d.Held = cmp.Or(p.leftAlone(causes[0]), d.Held)
 	var news string
 	for _, s := range causes[:min(len(causes), maxCausesInAComment)] {
 		cause := s.Cause

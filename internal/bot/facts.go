@@ -4,6 +4,7 @@ import (
 	"time"
 
 	"github.com/flakeline/flakeline/internal/ci"
+	"github.com/flakeline/flakeline/internal/cluster/curation"
 )
 
 // Facts are all that a plan depends on.
@@ -18,8 +19,8 @@ type Facts struct {
 	// Histories and Founders, which has a cluster's first signature, cover the clusters that Watched names.
 	Histories map[int64][]CauseHistory
 	Founders  map[int64][]string
-	// Muted has the end of each cluster's mute.
-	Muted map[int64]time.Time
+	// Decisions has the mutes and reviews of the clusters.
+	Decisions map[int64]curation.Decisions
 
 	// Repo is where to write. It is zero if there is none.
 	Repo           ci.Repo

@@ -14,6 +14,8 @@ import (
 const (
 	HeldForApproval = "It waits for a maintainer's approval."
 	HeldAsDismissed = "A maintainer dismissed it."
+
+	heldAsPartlyApproved = "It was approved, but has since been joined with failures that were not. It waits for a new approval."
 )
 
 // GitHub allows about 500.

@@ -1,6 +1,7 @@
 package bot
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -30,6 +31,9 @@ func isUnasked(topic string) bool {
 
 func (p *planner) tendOwnIssues() {
 	for i, f := range p.filings {
+		if f.parted != nil {
+			p.reopenParted(f)
+		}
 		if f.State != ci.IssueOpen || len(f.clusters) == 0 {
 			continue
 		}
@@ -50,8 +54,13 @@ func (p *planner) tendOwnIssues() {
 	}
 }
 
+// causesAmong leaves out those that are to be left alone, unless all are.
 func (p *planner) causesAmong(clusters []int64) []subject {
-	return slices.DeleteFunc(slices.Clone(p.causes), func(s subject) bool { return !s.isAmong(clusters) })
+	causes := slices.DeleteFunc(slices.Clone(p.causes), func(s subject) bool { return !s.isAmong(clusters) })
+	if others := slices.DeleteFunc(slices.Clone(causes), func(s subject) bool { return p.leftAlone(s) != "" }); len(others) > 0 {
+		return others
+	}
+	return causes
 }
 
 // change is a write to the body of the bot's issue, which so far alters only the marker.
@@ -73,7 +82,7 @@ func (p *planner) refresh(f *filing, s subject) {
 	cause := s.Cause
 	// An issue from before markers had a time does not say what it was filed as.
 	if cause.State == ci.Broken && !f.mark.broken && f.mark.at != 0 && !p.say(f.Issue, Draft{
-		Topic: brokenTopic, ClusterID: cause.ClusterID, Signatures: f.signatures, Reason: "It was flaky, and is now broken.",
+		Topic: brokenTopic, ClusterID: cause.ClusterID, Signatures: f.signatures, Reason: "It was flaky, and is now broken.", Held: p.leftAlone(s),
 		Body: "This was flaky, and is now **broken**.\n\n" + p.where(cause, maxTestsInAComment),
 	}) {
 		return
@@ -82,22 +91,37 @@ func (p *planner) refresh(f *filing, s subject) {
 		return
 	}
 	d := f.change(Update, "It has failed again, or changed its state, since its issue was last brought up to date.")
-	d.ClusterID, d.Body = cause.ClusterID, p.body(s, f.Number)
+	d.ClusterID, d.Body, d.Held = cause.ClusterID, p.body(s, f.Number), p.leftAlone(s)
 	d.mark.news, d.mark.at, d.mark.broken = newsOf(cause), p.now.Unix(), f.mark.broken || cause.State == ci.Broken
 	p.addUpkeep(f.Issue, d)
 }
 
-func (p *planner) reopen(f *filing, cause ci.Cause) {
+func (p *planner) reopen(f *filing, s subject) {
+	cause := s.Cause
 	// Several causes can share an issue.
 	if p.tooFaint(cause) != "" || slices.ContainsFunc(p.decision.Upkeep, func(d Draft) bool { return d.Issue == f.Number }) {
 		return
 	}
 	d := f.change(Reopen, "It has failed again since the fix, last on "+date(cause.LastSeen)+".")
 	d.ClusterID, d.Topic = cause.ClusterID, fmt.Sprint(returnTopic, f.Closed.Unix())
-	d.Held = p.staleJobs(cause)
+	d.Held = cmp.Or(p.leftAlone(s), p.staleJobs(cause))
 	d.mark.closed, d.mark.broken = "", f.mark.broken || cause.State == ci.Broken
 	if p.say(f.Issue, Draft{Topic: d.Topic, ClusterID: cause.ClusterID, Signatures: f.signatures, Reason: d.Reason, Held: d.Held,
 		Body: "Reopening, as this failure has come back since the issue was closed.\n\n" + p.where(cause, maxTestsInAComment) + "\nRecent builds with it:\n\n" + builds(cause)}) {
+		p.addUpkeep(f.Issue, d)
+	}
+}
+
+// reopenParted takes back the bot's closing of an issue as a duplicate, once the merge behind that is undone.
+func (p *planner) reopenParted(f *filing) {
+	causes := p.causesAmong(f.clusters)
+	if len(causes) == 0 {
+		return
+	}
+	d := f.change(Reopen, fmt.Sprintf("Its cluster is no longer merged with that of issue %d.", f.parted.Number))
+	d.Topic, d.Held, d.mark.closed = fmt.Sprint(returnTopic, f.Closed.Unix()), p.leftAlone(causes[0]), ""
+	if p.say(f.Issue, Draft{Topic: d.Topic, ClusterID: d.ClusterID, Signatures: f.signatures, Reason: d.Reason, Held: d.Held,
+		Body: "Reopening, as this has turned out to have a cause of its own after all.\n"}) {
 		p.addUpkeep(f.Issue, d)
 	}
 }

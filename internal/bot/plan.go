@@ -49,7 +49,7 @@ type planner struct {
 	now    time.Time
 	*ledger
 	gate *gate
-	// reviews are maintainers' decisions, and filed the bot's issues.
+	// reviews are maintainers' decisions in the log, and filed the bot's issues.
 	reviews, filed bySignature
 	// causes deserve an issue, the worst first. Failing has every cluster that keeps a test broken or flaky.
 	causes  []subject
@@ -95,7 +95,7 @@ func (p *planner) plan(onlyNext bool) Decision {
 		switch cover := p.coverOf(cause); {
 		case cover.reopen != nil:
 			p.decision.Covered++
-			p.reopen(cover.reopen, cause.Cause)
+			p.reopen(cover.reopen, cause)
 		case cover.covered:
 			p.decision.Covered++
 		default:
@@ -114,13 +114,13 @@ func (p *planner) plan(onlyNext bool) Decision {
 // file drafts an issue.
 func (p *planner) file(s subject, c cover, onlyNext bool) {
 	cause := s.Cause
-	d := Draft{Action: File, onset: cause.Onset(), ClusterID: cause.ClusterID, Signatures: cause.Signatures, Repo: p.Repo.Name}
+	d := Draft{Action: File, onset: cause.Onset(), ClusterID: cause.ClusterID, Clusters: s.clusters(), Signatures: cause.Signatures, Repo: p.Repo.Name}
 	if before, found := p.filed.find(cause.Signatures); found {
 		d.Topic = fmt.Sprint("after-", before.Issue)
 	}
 	if c.silenced != "" {
 		d.Held = c.silenced
-	} else if d.Review, d.Held = p.review(cause, c.after.Closed); d.Review != Approved && d.Review != Dismissed {
+	} else if d.Review, d.Held = p.review(s, c.after.Closed); d.Review != Approved && d.Review != Dismissed {
 		d.Held = cmp.Or(p.tooFaint(cause), p.canWait(cause), d.Held)
 	}
 	if d.Held == "" || d.Waits() {
@@ -136,42 +136,6 @@ func (p *planner) file(s subject, c cover, onlyNext bool) {
 	d.Title, d.Labels = p.title(cause), p.labels(cause)
 	d.Body, d.mark = p.body(s, 0), marker{news: newsOf(cause), at: p.now.Unix(), broken: cause.State == ci.Broken}
 	p.decision.Drafts = append(p.decision.Drafts, d)
-}
-
-// review returns how a cause stands with the maintainers, and what that holds it with. An approval from before since is spent.
-func (p *planner) review(cause ci.Cause, since time.Time) (Outcome, string) {
-	review, _ := p.reviews.find(cause.Signatures)
-	if review.Outcome == Approved && review.At.Before(since) {
-		review.Outcome = Withdrawn
-	}
-	return Reviewed(review.Outcome, p.policy)
-}
-
-// Reviewed is a draft's Review and Held after a maintainer's last decision, if any.
-func Reviewed(decision Outcome, policy Policy) (review Outcome, held string) {
-	switch {
-	case decision == Dismissed:
-		return Dismissed, HeldAsDismissed
-	case decision == Approved:
-		return Approved, ""
-	case policy.Approval:
-		return Waiting, HeldForApproval
-	}
-	return Drafted, ""
-}
-
-func (p *planner) muted(cluster int64) string {
-	if until := p.Muted[cluster]; until.After(p.now) {
-		return "Its cluster is muted until " + date(until) + "."
-	}
-	return ""
-}
-
-func (p *planner) mutedPart(s subject) (held string) {
-	for _, part := range s.parts {
-		held = cmp.Or(held, p.muted(part.ClusterID))
-	}
-	return held
 }
 
 // newsOf changes when a cause fails again or its state changes, and not with each run that passes.

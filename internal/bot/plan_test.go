@@ -11,6 +11,7 @@ import (
 	"github.com/google/go-cmp/cmp/cmpopts"
 
 	"github.com/flakeline/flakeline/internal/ci"
+	"github.com/flakeline/flakeline/internal/cluster/curation"
 )
 
 var (
@@ -52,8 +53,13 @@ func logged(outcome Outcome, age time.Duration, signature string) Entry {
 	return entry
 }
 
-func reviewed(decision Outcome, signature string) Entry {
-	return Entry{At: now, Action: File, Outcome: decision, Signatures: []string{signature}}
+// reviewed has a decision on each cluster, from 1 on.
+func reviewed(decisions ...curation.Review) map[int64]curation.Decisions {
+	all := map[int64]curation.Decisions{}
+	for i, decision := range decisions {
+		all[int64(i+1)] = curation.Decisions{Review: decision, Reviewed: now}
+	}
+	return all
 }
 
 func TestPlan(t *testing.T) {
@@ -103,15 +109,20 @@ func TestPlan(t *testing.T) {
 		{name: "a deleted issue takes no room", policy: Policy{MaxOpen: 3}, log: []Entry{logged(Done, 0, "99")}, want: free},
 		{name: "one pull request's runs", change: func(f *Facts) { f.Causes[3].Runs = 8 }, want: free},
 		{name: "the most harmful first", change: func(f *Facts) { f.Causes[1].PullsBlocked, f.Causes[0].PullsBlocked = 1, 9 }, want: []string{"2", "3", "1"}},
-		{name: "muted", change: func(f *Facts) { f.Muted = map[int64]time.Time{3: now.Add(day), 2: now} }, want: []string{"3 muted until", "2", "1"}},
+		{name: "muted", change: func(f *Facts) {
+			f.Decisions = map[int64]curation.Decisions{3: {MutedUntil: now.Add(day)}, 2: {MutedUntil: now}}
+		}, want: []string{"3 muted until", "2", "1"}},
 		{name: "not seen lately", change: func(f *Facts) { f.Causes[0].LastSeen = now.Add(-8 * day) }, want: []string{"3", "2", "1 may be fixed"}},
-		{name: "its own jobs are stale", want: []string{"3 since 2025-03-04", "2", "1"}, log: []Entry{reviewed(Approved, "03")}, change: func(f *Facts) {
+		{name: "its own jobs are stale", want: []string{"3 since 2025-03-04", "2", "1"}, change: func(f *Facts) {
+			f.Decisions = reviewed("", "", curation.Approved)
 			hourly, weekly := ci.Pace{LastRan: now.Add(-6 * day), Every: time.Hour}, ci.Pace{LastRan: now.Add(-6 * day), Every: 7 * day}
 			f.Causes[2].Tests[0].Pace, f.Causes[1].Tests[0].Pace, f.Causes[0].Tests[0].Pace = hourly, weekly, hourly
 			f.Causes[0].Tests = append(f.Causes[0].Tests, ci.AffectedTest{Name: "Test1", Job: "e2e", Pace: ci.Pace{LastRan: now}})
 		}},
 		{name: "reviews", policy: Policy{Approval: true}, want: []string{"3 waits", "2", "1 dismissed"},
-			log: []Entry{reviewed(Approved, "03"), reviewed(Withdrawn, "03"), reviewed(Approved, "02ff"), reviewed(Dismissed, "01")}},
+			change: func(f *Facts) { f.Decisions = reviewed(curation.Dismissed, curation.Approved) }},
+		{name: "approved in part", policy: Policy{Approval: true}, want: []string{"3 waits", "2 a new approval", "1 waits"},
+			change: func(f *Facts) { f.Decisions = reviewed("", curation.PartlyApproved) }},
 		{name: "another way in which a test flakes", change: func(f *Facts) { f.Causes[0].Tests = f.Causes[2].Tests }, want: []string{"3", "2", "1 another cause"}},
 		{name: "room for breakages", policy: Policy{MaxOpen: 5}, want: []string{"3", "2", "1 kept for breakages"},
 			issues: []ci.Issue{marked(8, robot, ci.IssueOpen, "X", "98"), marked(9, robot, ci.IssueOpen, "Y", "99")}, recovered: []int{8, 9}},
@@ -133,6 +144,9 @@ func TestPlan(t *testing.T) {
 				id, held, _ := strings.Cut(c.want[i], " ")
 				if fmt.Sprint(draft.ClusterID) != id || (draft.Held == "") != (held == "") || !strings.Contains(draft.Held, held) {
 					t.Errorf("draft %d is of cluster %d, held %q; want %q", i, draft.ClusterID, draft.Held, c.want[i])
+				}
+				if draft.Held != "" && adviceOn(draft.Held).remedy == "" {
+					t.Errorf("nothing says what to do about %q", draft.Held)
 				}
 			}
 			var recovered []int

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/flakeline/flakeline/internal/ci"
+	"github.com/flakeline/flakeline/internal/cluster/curation"
 )
 
 // story is a tracker in memory, with one cause, whose issue is the first.
@@ -144,7 +145,7 @@ func TestAClosingSilencesOnlyWhatBeganBeforeIt(t *testing.T) {
 		s.personCloses(reason, 0)
 		s.Issues[0].Closed = now.Add(-400 * day)
 		s.Links[0].Issue, s.Causes[0].FirstSeen, s.Causes[0].Tests[0].FirstBad.Started = s.Issues[0], now, now.Add(-401*day)
-		s.Log = []Entry{reviewed(Approved, "01")}
+		s.Decisions = reviewed(curation.Approved)
 		s.writes("")
 		s.holds(Plan(s.Facts, s.policy, s.now).Drafts[0].Held, "Issue #1", said)
 		s.Causes[0].Tests[0].FirstBad.Started = now
@@ -173,7 +174,7 @@ func TestAPersonsIssueComesFirst(t *testing.T) {
 	s.personOpens(false)
 	s.policy.Approval = true
 	s.writes("")
-	s.Log = append(s.Log, reviewed(Approved, "01"))
+	s.Decisions = reviewed(curation.Approved)
 	s.writes("comment 1")
 	s.fails(ci.Flaky)
 	s.writes("")

@@ -37,7 +37,7 @@ func TestWording(t *testing.T) {
 		{JobLevel: true, Job: "smoke", State: ci.Flaky, Runs: 200, FailedRuns: 1, RetriedRuns: 1},
 	}
 	want := Draft{
-		Action: File, Review: Drafted, ClusterID: 3, Signatures: cause.Signatures, Repo: "o/r", Labels: []string{"kind/failing-test"},
+		Action: File, Review: Drafted, ClusterID: 3, Clusters: []int64{3}, Signatures: cause.Signatures, Repo: "o/r", Labels: []string{"kind/failing-test"},
 		Title:  "Failing tests: TestDial and 1 more: dial <ip>: refused",
 		Reason: "It keeps 1 test in 2 jobs broken or flaky, failed in 4 runs, and has no open issue.",
 		Body: strings.ReplaceAll(`This failure keeps 1 test in 2 jobs **broken or flaky**. It was seen in 4 runs between 2025-03-08 12:00 UTC and 2025-03-10 12:00 UTC.

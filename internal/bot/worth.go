@@ -90,7 +90,7 @@ func (p *planner) siblingsOf(s subject) (siblings []subject) {
 		places = append(places, p.byFirstTest[[2]string{test.Suite, test.Name}]...)
 	}
 	for _, place := range lists.SortedSet(places) {
-		if c := p.causes[place]; !s.has(c.ClusterID) && isSibling(c.Cause, s.Cause) {
+		if c := p.causes[place]; !s.has(c.ClusterID) && p.leftAlone(c) == "" && isSibling(c.Cause, s.Cause) {
 			siblings = append(siblings, c)
 		}
 	}

@@ -16,6 +16,7 @@ import (
 	"github.com/flakeline/flakeline/internal/store/botdb"
 	"github.com/flakeline/flakeline/internal/store/issuedb"
 	"github.com/flakeline/flakeline/internal/store/sourcedb"
+	"github.com/flakeline/flakeline/internal/text/words"
 )
 
 // BotSettings say what the bot may do, and where.
@@ -49,17 +50,31 @@ func (r *Runner) Tend(ctx context.Context, project Project) (BotResult, error) {
 	settings.Mode = cmp.Or(settings.Mode, bot.ModePlan)
 	pass := &botPass{Runner: r, client: r.GitHub, project: project.Project, settings: settings}
 	pass.readsHistory = !slices.ContainsFunc(project.Repos, func(repo string) bool { return strings.EqualFold(repo, settings.Repo) })
-	err := botdb.SetSetup(ctx, r.Store, project.ID, botdb.Setup{Mode: settings.Mode, Repo: settings.Repo, Policy: settings.Policy, PublicURL: settings.PublicURL})
+	err := botdb.SetSetup(ctx, r.Store, project.ID, settings.setup())
 	if err == nil && settings.Mode == bot.ModeLive {
 		pass.facts.Obstacle, err = r.unfinishedSource(ctx, project)
 	}
 	if err == nil {
 		err = pass.inTurn(ctx)
 	}
+	last := bot.LastPass{At: r.Now(), Obstacle: pass.facts.Obstacle}
 	if err != nil {
-		err = fmt.Errorf("bot: %w", err)
+		last.Fault, err = words.OneLine(err.Error()), fmt.Errorf("bot: %w", err)
+	}
+	if ctx.Err() == nil {
+		err = cmp.Or(err, botdb.SetLastPass(ctx, r.Store, project.ID, last))
 	}
 	return pass.result, err
+}
+
+func (s BotSettings) setup() botdb.Setup {
+	return botdb.Setup{Mode: cmp.Or(s.Mode, bot.ModePlan), Repo: s.Repo, Policy: s.Policy, PublicURL: s.PublicURL}
+}
+
+// skipBot records that the bot has made no pass, because its repository could not be read.
+func (r *Runner) skipBot(ctx context.Context, project Project) error {
+	return cmp.Or(botdb.SetSetup(ctx, r.Store, project.ID, project.Bot.setup()), botdb.SetLastPass(ctx, r.Store, project.ID,
+		bot.LastPass{At: r.Now(), Fault: "the issues of " + project.Bot.Repo + " could not be read, and the Sources page says why"}))
 }
 
 // Redraft plans from what is stored, and asks GitHub nothing. Without a mode it takes the settings of the bot's last pass.
@@ -71,10 +86,15 @@ func (r *Runner) Redraft(ctx context.Context, project store.Project, settings Bo
 		}
 		settings = BotSettings{Mode: setup.Mode, Repo: setup.Repo, Policy: setup.Policy, PublicURL: setup.PublicURL}
 	}
+	last, err := botdb.GetLastPass(ctx, r.Store, project.ID)
+	if err != nil {
+		return err
+	}
 	if settings.Mode != bot.ModeOff {
 		settings.Mode = bot.ModePlan
 	}
-	return (&botPass{Runner: r, project: project, settings: settings}).inTurn(ctx)
+	// What stopped the last pass holds the drafts until another has been tried.
+	return (&botPass{Runner: r, project: project, settings: settings, facts: bot.Facts{Obstacle: last.Obstacle}}).inTurn(ctx)
 }
 
 // unfinishedSource says so if a source of runs is read only in part. A test that has been mended can then still look broken.
@@ -103,6 +123,8 @@ type botPass struct {
 	// repo has no ID if it was never mirrored, and no name either if there is none.
 	repo  issuedb.Repo
 	facts bot.Facts
+	// regroupings is the project's count of them when the causes were read.
+	regroupings int64
 	// blamed has each pull request's failures, which no write changes.
 	blamed map[int]bot.Pull
 	// The token's account is asked for once at most, and only when a marker has to be judged.

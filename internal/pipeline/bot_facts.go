@@ -6,6 +6,7 @@ import (
 
 	"github.com/flakeline/flakeline/internal/bot"
 	"github.com/flakeline/flakeline/internal/store/botdb"
+	"github.com/flakeline/flakeline/internal/store/clusterdb"
 	"github.com/flakeline/flakeline/internal/store/historydb"
 	"github.com/flakeline/flakeline/internal/util/throttle"
 )
@@ -15,7 +16,11 @@ const mostClockSkew = 24 * time.Hour
 
 // readCauses reads the facts that no write changes.
 func (p *botPass) readCauses(ctx context.Context) (err error) {
+	if p.regroupings, err = clusterdb.Regroupings(ctx, p.Store, p.project.ID); err != nil {
+		return err
+	}
 	facts := &p.facts
+	facts.Histories = nil
 	facts.Project, facts.PublicURL = p.project.Name, p.settings.PublicURL
 	if facts.NewestRun, err = historydb.NewestRunBefore(ctx, p.Store, p.project.ID, p.Now().Add(mostClockSkew)); err != nil || facts.NewestRun.IsZero() {
 		return err
@@ -32,6 +37,15 @@ func (p *botPass) plan(ctx context.Context, decide func(bot.Facts, bot.Policy, t
 	}
 	if err := inOrder(ctx, readTracker, readTrails, p.readPulls, p.readNewcomers, p.readIdle); err != nil {
 		return decision, err
+	}
+	// Decisions go by cluster, so they say nothing of causes that were read before a merge, a split or a rule.
+	if regroupings, err := clusterdb.Regroupings(ctx, p.Store, p.project.ID); err != nil {
+		return decision, err
+	} else if regroupings != p.regroupings {
+		if err := p.readCauses(ctx); err != nil {
+			return decision, err
+		}
+		return p.plan(ctx, decide)
 	}
 	if facts := &p.facts; p.client != nil && facts.MirrorComplete && !p.askedSelf && bot.NeedsSelf(*facts) {
 		p.askedSelf = true

@@ -60,7 +60,7 @@ func (r *Runner) Curate(ctx context.Context, project Project) error {
 	}
 	applied, err := c.applyNew(ctx, r)
 	if err == nil && !applied {
-		err = c.setRules(ctx, r.Store)
+		err = c.setRules(ctx, r)
 	}
 	if err != nil {
 		return err
@@ -98,14 +98,14 @@ func (c *curator) applyNew(ctx context.Context, r *Runner) (applied bool, err er
 		if !slices.ContainsFunc(edit.signatures(), isNew) {
 			continue
 		}
-		err := c.apply(ctx, r.Store, edit)
+		err := c.apply(ctx, r, edit)
 		if fault, unfit := errors.AsType[*curation.FieldError](err); unfit {
 			r.Observer.Note("config file", fmt.Sprintf("The cluster of %s in project %s: %s.", edit.Signature, c.project.Name, fault.Problem))
 		} else if err != nil {
 			return false, err
 		}
 	}
-	if err := c.setRules(ctx, r.Store); err != nil {
+	if err := c.setRules(ctx, r); err != nil {
 		return false, err
 	}
 	c.pending = slices.DeleteFunc(c.pending, isNew)
@@ -113,7 +113,8 @@ func (c *curator) applyNew(ctx context.Context, r *Runner) (applied bool, err er
 }
 
 // apply does as much of an edit as the database has signatures for.
-func (c *curator) apply(ctx context.Context, st *store.Store, edit ClusterEdit) error {
+func (c *curator) apply(ctx context.Context, r *Runner, edit ClusterEdit) error {
+	st := r.Store
 	clusters, err := clusterdb.OwnClusters(ctx, st, c.project.ID, edit.signatures())
 	if err != nil {
 		return err
@@ -128,7 +129,7 @@ func (c *curator) apply(ctx context.Context, st *store.Store, edit ClusterEdit) 
 	if len(merged) == 0 {
 		return nil
 	}
-	if err := clusterdb.MergeClusters(ctx, st, c.project.ID, merged[0], merged[1:]); err != nil {
+	if err := c.merge(ctx, r, merged[0], merged[1:]); err != nil {
 		return err
 	}
 	if edit.Title != "" {
@@ -147,13 +148,14 @@ func (c *curator) apply(ctx context.Context, st *store.Store, edit ClusterEdit) 
 	// Those that were split off earlier and these are one cluster.
 	for _, signature := range edit.Split {
 		if earlier := clusters[signature]; err == nil && earlier != 0 && !slices.Contains(merged, earlier) {
-			return clusterdb.MergeClusters(ctx, st, c.project.ID, earlier, []int64{founded})
+			return c.merge(ctx, r, earlier, []int64{founded})
 		}
 	}
 	return err
 }
 
-func (c *curator) setRules(ctx context.Context, st *store.Store) error {
+func (c *curator) setRules(ctx context.Context, r *Runner) error {
+	st := r.Store
 	rules, signatures := make([]curation.Rule, len(c.Rules)), make([]string, len(c.Rules))
 	for i, rule := range c.Rules {
 		rules[i], signatures[i] = rule.Rule, rule.Signature
@@ -165,5 +167,23 @@ func (c *curator) setRules(ctx context.Context, st *store.Store) error {
 	for i := range rules {
 		rules[i].Cluster = clusters[signatures[i]]
 	}
-	return clusterdb.SetConfigRules(ctx, st, c.project.ID, rules)
+	return c.announced(r, "rules", func(consent curation.Consent) error {
+		return clusterdb.SetConfigRules(ctx, st, c.project.ID, rules, consent)
+	})
+}
+
+func (c *curator) merge(ctx context.Context, r *Runner, into int64, others []int64) error {
+	return c.announced(r, "merges", func(consent curation.Consent) error {
+		return clusterdb.MergeClusters(ctx, r.Store, c.project.ID, into, others, consent)
+	})
+}
+
+// announced makes an edit of the config file, which cannot be asked to confirm. It first says what that changes about people's decisions.
+func (c *curator) announced(r *Runner, what string, edit func(curation.Consent) error) error {
+	err := edit(curation.NoChange)
+	if conflict, found := errors.AsType[*curation.ConflictError](err); found {
+		r.Observer.Note("config file", fmt.Sprintf("The %s of project %s are applied, and change what people decided. %s", what, c.project.Name, conflict))
+		return edit(curation.AnyChange)
+	}
+	return err
 }

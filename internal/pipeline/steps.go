@@ -1,6 +1,7 @@
 package pipeline
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"maps"
@@ -104,7 +105,7 @@ func (r *Runner) steps(ctx context.Context, project Project, result *PassResult)
 		{failure: "cannot analyse", required: true, run: triage, afterChange: func(bool) error { return r.throttledTriage(ctx, project.Project) }},
 		{failure: "the bot could not finish", run: func() (err error) {
 			if result.botRepoFailed {
-				return errSkipRest // The bot would only meet the same error again.
+				return cmp.Or(r.skipBot(ctx, project), errSkipRest) // The bot would only meet the same error again.
 			}
 			result.Bot, err = r.Tend(ctx, project)
 			return err

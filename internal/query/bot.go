@@ -1,6 +1,7 @@
 package query
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -12,11 +13,31 @@ import (
 	"github.com/flakeline/flakeline/internal/query/cache"
 	"github.com/flakeline/flakeline/internal/store"
 	"github.com/flakeline/flakeline/internal/store/botdb"
+	"github.com/flakeline/flakeline/internal/store/clusterdb"
 	"github.com/flakeline/flakeline/internal/store/historydb"
 	"github.com/flakeline/flakeline/internal/store/issuedb"
 	"github.com/flakeline/flakeline/internal/triage"
 	"github.com/flakeline/flakeline/internal/verdict/compact"
 )
+
+// BotState is how the bot last ran, and what it has left to write.
+type BotState struct {
+	botdb.Setup
+	LastPass time.Time
+	// Issues are the drafts of new ones, and Upkeep those for issues that exist.
+	Issues, Upkeep []bot.Draft
+	Stops          []bot.Stop
+}
+
+// BotState says what the bot is doing, and why it is not writing.
+func (q *Reader) BotState(ctx context.Context, projectID int32, now time.Time) (BotState, error) {
+	setup, setupErr := botdb.GetSetup(ctx, q.Store, projectID)
+	last, lastErr := botdb.GetLastPass(ctx, q.Store, projectID)
+	issues, issuesErr := botdb.Drafts(ctx, q.Store, projectID)
+	upkeep, upkeepErr := botdb.Upkeep(ctx, q.Store, projectID)
+	setup.Policy = setup.Policy.WithDefaults()
+	return BotState{setup, last.At, issues, upkeep, bot.Stops(setup.Mode, last, slices.Concat(issues, upkeep), now)}, cmp.Or(setupErr, lastErr, issuesErr, upkeepErr)
+}
 
 // ReadCauseHistories follows the bot's signatures to their clusters, and reads the cause histories that the facts still lack.
 func (q *Reader) ReadCauseHistories(ctx context.Context, projectID int32, facts *bot.Facts, policy bot.Policy) (err error) {
@@ -61,7 +82,7 @@ func (q *Reader) ReadTracker(ctx context.Context, projectID int32, repo issuedb.
 	if facts.Rejected, err = botdb.RejectedLinks(ctx, q.Store, repo.ID); err != nil {
 		return err
 	}
-	if facts.Muted, err = botdb.Mutes(ctx, q.Store, projectID); err != nil {
+	if facts.Decisions, err = clusterdb.ClusterDecisions(ctx, q.Store, projectID); err != nil {
 		return err
 	}
 	facts.Links, err = botdb.Links(ctx, q.Store, projectID, repo.ID, facts.Causes)

@@ -87,11 +87,13 @@ func TestMemoryFollowsEveryChangeOfAnotherProcess(t *testing.T) {
 		{"half of the runs", load(builds[:len(builds)/2])},
 		{"late runs", load(builds[len(builds)/2:])},
 		{"a new test", load([]simulate.Build{later})},
-		{"a merge", func() error { return clusterdb.MergeClusters(ctx, writer, project.ID, cluster(0), []int64{cluster(1)}) }},
-		{"a rule", func() error {
-			return clusterdb.PutRule(ctx, writer, project.ID, curation.Rule{Name: "down", Condition: curation.Condition{Text: "refused"}, Infrastructure: true})
+		{"a merge", func() error {
+			return clusterdb.MergeClusters(ctx, writer, project.ID, cluster(0), []int64{cluster(1)}, curation.NoConflict)
 		}},
-		{"no rule", func() error { return clusterdb.DeleteRule(ctx, writer, project.ID, "down") }},
+		{"a rule", func() error {
+			return clusterdb.PutRule(ctx, writer, project.ID, curation.Rule{Name: "down", Condition: curation.Condition{Text: "refused"}, Infrastructure: true}, curation.NoConflict)
+		}},
+		{"no rule", func() error { return clusterdb.DeleteRule(ctx, writer, project.ID, "down", curation.NoConflict) }},
 		{"a deleted run", func() error {
 			return sourcedb.Memory(writer, sourcedb.Source{ProjectID: project.ID}).ChangeBuilds(ctx, later.Run.Job, sourcestate.Changes{Withdrawn: []string{"later"}})
 		}},

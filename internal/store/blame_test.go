@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/flakeline/flakeline/internal/ci"
+	"github.com/flakeline/flakeline/internal/cluster/curation"
 	"github.com/flakeline/flakeline/internal/query"
 	"github.com/flakeline/flakeline/internal/store/clusterdb"
 	"github.com/flakeline/flakeline/internal/store/historydb"
@@ -160,7 +161,7 @@ func TestAMergeMakesItsSignaturesOneCauseButNotLaterOnes(t *testing.T) {
 	r.deliver(build(0, reportOf("a", flake)), build(1, reportOf("a", "Open")), onPull(2, 1, "a", twin))
 	r.wantBlame(map[int]ci.Blame{2: ci.BlameNew})
 	merged := r.failuresOf("unit", 0)[0].ClusterID
-	if err := clusterdb.MergeClusters(t.Context(), r.st, r.project.ID, merged, []int64{r.failuresOf("pull-unit", 2)[0].ClusterID}); err != nil {
+	if err := clusterdb.MergeClusters(t.Context(), r.st, r.project.ID, merged, []int64{r.failuresOf("pull-unit", 2)[0].ClusterID}, curation.NoConflict); err != nil {
 		t.Fatal(err)
 	}
 	r.deliver(onPull(3, 2, "a", flake+" again"))

@@ -64,23 +64,27 @@ func (r results) splitOff(from int64, example string) int64 {
 
 // ageAlgorithm makes all that is stored the work of an earlier version, with other hashes.
 func (r results) ageAlgorithm() {
-	storetest.Must(r.st.Exec(r.t.Context(), `UPDATE signatures SET version = version - 1, hash = decode(md5(id::text || hash::text), 'hex')`))
+	storetest.Must(r.st.Exec(r.t.Context(), `
+		UPDATE signatures SET version = version - 1, hash = decode(md5(hash::text || now()::text), 'hex');
+		UPDATE decisions SET hash = decode(md5(hash::text || now()::text), 'hex') WHERE hash <> ''`))
 }
 
 func TestMergeAndRename(t *testing.T) {
 	r := newResults(t)
 	r.deliver(build(1, reportOf("a", "A: "+quota, "B: "+checksum, "C: "+onRestore)))
 	r.must(clusterdb.RenameCluster(t.Context(), r.st, r.project.ID, 3, "Restores are refused"))
-	r.must(clusterdb.MergeClusters(t.Context(), r.st, r.project.ID, 2, []int64{3}))
-	r.must(clusterdb.MergeClusters(t.Context(), r.st, r.project.ID, 1, []int64{3, 2, 1}))
+	r.must(clusterdb.MergeClusters(t.Context(), r.st, r.project.ID, 2, []int64{3}, curation.NoConflict))
+	r.must(clusterdb.MergeClusters(t.Context(), r.st, r.project.ID, 1, []int64{3, 2, 1}, curation.NoConflict))
 	r.deliver(build(2, reportOf("a", "D: "+onExport)))
 	wantEqual(t, r.groups(), []string{"1: A B C D"})
-	wantEqual(t, fmt.Sprint(r.leadsTo(3).ID, r.leadsTo(2).Title), "1Restores are refused")
+	wantEqual(t, fmt.Sprint(r.leadsTo(3).ID, r.leadsTo(2).Title), "1"+quota)
+	r.must(clusterdb.RenameCluster(t.Context(), r.st, r.project.ID, 2, "All"))
+	wantEqual(t, r.leadsTo(1).Title, "All")
 	r.must(clusterdb.RenameCluster(t.Context(), r.st, r.project.ID, 2, " "))
 	wantEqual(t, r.leadsTo(1).Title, quota)
 
 	other := r.sibling("other")
-	if err := clusterdb.MergeClusters(t.Context(), other.st, other.project.ID, 1, nil); !errors.Is(err, store.ErrNotFound) {
+	if err := clusterdb.MergeClusters(t.Context(), other.st, other.project.ID, 1, nil, curation.NoConflict); !errors.Is(err, store.ErrNotFound) {
 		t.Errorf("another project's cluster: %v", err)
 	}
 }
@@ -100,8 +104,8 @@ func TestRulesClaimPastAndFutureFailures(t *testing.T) {
 		r.deliver(build(n, reportOf("a", "A: "+quota, "B: "+checksum, "C: "+checksum)))
 	}
 	rule := curation.Rule{Name: "cloud", Condition: curation.Condition{Text: "quota|throttled"}, Infrastructure: true}
-	r.must(clusterdb.PutRule(t.Context(), r.st, r.project.ID, rule))
-	r.must(clusterdb.SetConfigRules(t.Context(), r.st, r.project.ID, []curation.Rule{{Name: "only-c", Condition: curation.Condition{Test: "C"}, Issue: "o/r#7"}}))
+	r.must(clusterdb.PutRule(t.Context(), r.st, r.project.ID, rule, curation.NoConflict))
+	r.must(clusterdb.SetConfigRules(t.Context(), r.st, r.project.ID, []curation.Rule{{Name: "only-c", Condition: curation.Condition{Test: "C"}, Issue: "o/r#7"}}, curation.NoConflict))
 	r.deliver(build(5, reportOf("a", "D: the disk is throttled", "C: "+quota)))
 	wantEqual(t, r.groups(), []string{"2: B", "3: A D", "4: C"})
 	r.wantTests("unit A: unknown, 0/5/5", "unit B: broken, 0/5/5, ..0", "unit C: broken, 0/6/6, ..0", "unit D: unknown, 0/1/1")
@@ -113,12 +117,12 @@ func TestRulesClaimPastAndFutureFailures(t *testing.T) {
 	if issues := storetest.Must(issuedb.ClusterIssues(t.Context(), r.st, r.project.ID, []int64{2, 4})); len(issues) != 1 || issues[4][0].Number != 7 {
 		t.Errorf("got issues %+v", issues)
 	}
-	if err := clusterdb.DeleteRule(t.Context(), r.st, r.project.ID, "only-c"); !errors.Is(err, clusterdb.ErrConfigRule) {
+	if err := clusterdb.DeleteRule(t.Context(), r.st, r.project.ID, "only-c", curation.NoConflict); !errors.Is(err, clusterdb.ErrConfigRule) {
 		t.Errorf("deleting a rule of the config file: %v", err)
 	}
 
-	r.must(clusterdb.DeleteRule(t.Context(), r.st, r.project.ID, "cloud"))
-	r.must(clusterdb.SetConfigRules(t.Context(), r.st, r.project.ID, nil))
+	r.must(clusterdb.DeleteRule(t.Context(), r.st, r.project.ID, "cloud", curation.NoConflict))
+	r.must(clusterdb.SetConfigRules(t.Context(), r.st, r.project.ID, nil, curation.NoConflict))
 	r.deliver()
 	wantEqual(t, r.groups(), []string{"1: A C", "2: B C", "5: D"})
 	wantEqual(t, []int64{r.leadsTo(3).ID, r.leadsTo(4).ID}, []int64{1, 2})
@@ -130,9 +134,9 @@ func TestReclusteringKeepsIDsTextsAndPeoplesWork(t *testing.T) {
 	r.deliver(build(1, reportOf("a", "A: "+onRestore, "B: "+onExport, "C: "+quota, "D: "+checksum, "E: lease 17 expired at 10:04:11", "F: the pool has no zone")))
 	r.deliver(build(2, reportOf("a", "E: lease 93 expired at 11:30:52")))
 	r.splitOff(1, onExport)
-	r.must(clusterdb.MergeClusters(t.Context(), r.st, r.project.ID, 2, []int64{3}))
+	r.must(clusterdb.MergeClusters(t.Context(), r.st, r.project.ID, 2, []int64{3}, curation.NoConflict))
 	r.must(clusterdb.RenameCluster(t.Context(), r.st, r.project.ID, 4, "Leases expire"))
-	r.must(clusterdb.PutRule(t.Context(), r.st, r.project.ID, curation.Rule{Name: "zones", Condition: curation.Condition{Text: "zone"}}))
+	r.must(clusterdb.PutRule(t.Context(), r.st, r.project.ID, curation.Rule{Name: "zones", Condition: curation.Condition{Text: "zone"}}, curation.NoConflict))
 	r.deliver()
 	groups, texts := r.groups(), r.failures()
 	wantEqual(t, groups, []string{"1: A", "2: C D", "4: E", "6: B", "7: F"})

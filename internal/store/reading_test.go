@@ -92,7 +92,7 @@ func TestALongListOfClustersFindsTheSameIssuesInItsOwnProject(t *testing.T) {
 	ids := map[int32]int64{}
 	for _, own := range []results{r, r.sibling("other")} {
 		own.deliver(build(1, reportOf("a.xml", "TestA: the disk is full")))
-		own.must(clusterdb.PutRule(t.Context(), own.st, own.project.ID, curation.Rule{Name: "disk", Condition: curation.Condition{Text: "disk"}, Issue: "example/orchard#7"}))
+		own.must(clusterdb.PutRule(t.Context(), own.st, own.project.ID, curation.Rule{Name: "disk", Condition: curation.Condition{Text: "disk"}, Issue: "example/orchard#7"}, curation.NoConflict))
 		own.deliver()
 		ids[own.project.ID] = storetest.Must(storetest.Query(own.st).Clusters(t.Context(), own.scope(time.Time{}), query.ClusterFilter{Limit: 1}))[0].ID
 	}

@@ -209,7 +209,7 @@ func (r results) wantClaimed(rule curation.Condition) {
 func TestARuleLosesItsSecretsAndStillMatches(t *testing.T) {
 	for _, rule := range secretRules {
 		r := newResults(t)
-		if err := clusterdb.PutRule(t.Context(), r.st, r.project.ID, curation.Rule{Name: "r", Condition: rule, Title: "Bad password=Zq8title"}); err != nil {
+		if err := clusterdb.PutRule(t.Context(), r.st, r.project.ID, curation.Rule{Name: "r", Condition: rule, Title: "Bad password=Zq8title"}, curation.NoConflict); err != nil {
 			t.Fatal(err)
 		}
 		r.wantClaimed(rule)
@@ -276,7 +276,7 @@ func TestAnUpgradeErasesWhatEarlierDeletionsLeft(t *testing.T) {
 
 func TestAnUpgradeLearnsARulesSecretsFromItsFailures(t *testing.T) {
 	r := newResults(t)
-	if err := clusterdb.PutRule(t.Context(), r.st, r.project.ID, curation.Rule{Name: "r", Condition: curation.Condition{Job: "unit"}}); err != nil {
+	if err := clusterdb.PutRule(t.Context(), r.st, r.project.ID, curation.Rule{Name: "r", Condition: curation.Condition{Job: "unit"}}, curation.NoConflict); err != nil {
 		t.Fatal(err)
 	}
 	r.deliver(buildOf(1, "a: refused"))

@@ -58,6 +58,10 @@ func (g *Gate) Guard(next http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		rights, err := g.admit(r)
 		r = r.WithContext(auth.With(r.Context(), rights))
+		if rights.SignedIn {
+			// Or Back would show the answer again after signing out.
+			w.Header().Set("Cache-Control", "no-store")
+		}
 		if err == nil {
 			next.ServeHTTP(w, r)
 			return

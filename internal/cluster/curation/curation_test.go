@@ -64,9 +64,12 @@ func TestSuccession(t *testing.T) {
 		{"joined: the smaller leads to the larger", ids{1: 1, 2: 1}, []Move{{10, false, 1, 1}, {11, false, 2, 9}}, ids{1: 11, 2: 11}, ids{10: 11}},
 		{"a person's merge stays", ids{1: 1, 2: 2, 3: 2}, []Move{{10, true, 1, 1}, {10, true, 2, 1}}, ids{1: 10, 2: 10, 3: 10}, ids{}},
 		{"a person's split stays", ids{1: 1, 2: 1}, []Move{{10, true, 1, 1}, {11, true, 2, 1}}, ids{1: 10, 2: 11}, ids{}},
+		{"a decided cluster stays whole", ids{1: 1, 2: 2}, []Move{{20, false, 1, 1}, {20, false, 2, 9}}, ids{1: 20, 2: 20}, ids{}},
+		{"it takes in new variants, and no other cluster", ids{1: 1, 2: 1, 3: 1}, []Move{{20, false, 1, 1}, {11, false, 2, 9}}, ids{1: 20, 2: 11, 3: 20}, ids{}},
+		{"nor a part of one", ids{1: 1, 2: 1, 3: 3}, []Move{{20, false, 1, 1}, {11, false, 2, 1}, {11, false, 3, 9}}, ids{1: 20, 2: -2, 3: 11}, ids{}},
 		{"a split that no signature tells apart", ids{1: 1}, []Move{{10, true, 1, 1}, {11, true, 1, 2}}, ids{1: 11}, ids{10: 11}},
 	} {
-		got := Succeed(test.leaders, test.moves)
+		got := Succeed(test.leaders, test.moves, []int64{20})
 		if diff := cmp.Diff([]ids{test.homes, test.successors}, []ids{got.Homes, got.Successors}); diff != "" {
 			t.Errorf("%s:\n%s", test.why, diff)
 		}
@@ -87,7 +90,7 @@ func TestEveryOldIDStillLeadsToSomeOfItsFailures(t *testing.T) {
 			old := 100 + random.Int64N(8)
 			moves[i] = Move{old, old%4 == 0, 1 + random.Int64N(12), 1 + random.IntN(5)}
 		}
-		s := Succeed(leaders, moves)
+		s := Succeed(leaders, moves, []int64{101, 102})
 		reached := map[int64]bool{}
 		for _, move := range moves {
 			home := s.Homes[move.Signature]

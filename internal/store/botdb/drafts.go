@@ -9,7 +9,9 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"github.com/flakeline/flakeline/internal/bot"
+	"github.com/flakeline/flakeline/internal/cluster/curation"
 	"github.com/flakeline/flakeline/internal/store"
+	"github.com/flakeline/flakeline/internal/store/clusterdb"
 	"github.com/flakeline/flakeline/internal/util/lists"
 )
 
@@ -31,6 +33,19 @@ func SetSetup(ctx context.Context, s *store.Store, projectID int32, setup Setup)
 // GetSetup is zero if the bot has never run.
 func GetSetup(ctx context.Context, s *store.Store, projectID int32) (Setup, error) {
 	return store.ReadSetting[Setup](ctx, s, projectID, botSetting)
+}
+
+const lastPassSetting = "bot_last_pass"
+
+// SetLastPass stores how the bot's pass has ended.
+func SetLastPass(ctx context.Context, s *store.Store, projectID int32, pass bot.LastPass) error {
+	pass.Fault = store.Redacted(pass.Fault)
+	return store.WriteSetting(ctx, s, projectID, lastPassSetting, pass)
+}
+
+// GetLastPass is zero if the bot has never ended a pass.
+func GetLastPass(ctx context.Context, s *store.Store, projectID int32) (bot.LastPass, error) {
+	return store.ReadSetting[bot.LastPass](ctx, s, projectID, lastPassSetting)
 }
 
 // Drafts returns the issues that the last plan would file and has not, in the order of filing.
@@ -57,11 +72,11 @@ func draftsWhere(ctx context.Context, s *store.Store, projectID int32, condition
 	return pgx.CollectRows(rows, scanDraft)
 }
 
-const draftColumns = `action, coalesce(cluster_id, 0), signatures, repo, issue_number, title, body, labels, reason, held, review`
+const draftColumns = `action, coalesce(cluster_id, 0), clusters, signatures, repo, issue_number, title, body, labels, reason, held, review`
 
 func scanDraft(row pgx.CollectableRow) (d bot.Draft, err error) {
 	var hashes [][]byte
-	err = row.Scan(&d.Action, &d.ClusterID, &hashes, &d.Repo, &d.Issue, &d.Title, &d.Body, &d.Labels, &d.Reason, &d.Held, &d.Review)
+	err = row.Scan(&d.Action, &d.ClusterID, &d.Clusters, &hashes, &d.Repo, &d.Issue, &d.Title, &d.Body, &d.Labels, &d.Reason, &d.Held, &d.Review)
 	d.Signatures = lists.Map(hashes, hex.EncodeToString)
 	return d, err
 }
@@ -83,14 +98,14 @@ func ReplaceDrafts(ctx context.Context, s *store.Store, projectID int32, drafts 
 			queueDraftLog(&statements, projectID, d, now)
 		}
 		statements.Queue(`
-			INSERT INTO drafts AS d (project_id, rank, cluster_id, signatures, repo, title, body, labels, reason, held, action, issue_number, review)
-			VALUES ($1, $2, (SELECT id FROM clusters WHERE id = $3), `+signaturesFromHex("$4")+`, $5, $6, $7, $8, $9, $10, $11, $12, $13)
+			INSERT INTO drafts AS d (project_id, rank, cluster_id, signatures, repo, title, body, labels, reason, held, action, issue_number, review, clusters)
+			VALUES ($1, $2, (SELECT id FROM clusters WHERE id = $3), `+signaturesFromHex("$4")+`, $5, $6, $7, $8, $9, $10, $11, $12, $13, coalesce($14::bigint[], '{}'))
 			ON CONFLICT (project_id, rank) DO UPDATE SET cluster_id = excluded.cluster_id, signatures = excluded.signatures, repo = excluded.repo,
 				title = excluded.title, body = excluded.body, labels = excluded.labels, reason = excluded.reason, held = excluded.held,
-				action = excluded.action, issue_number = excluded.issue_number, review = excluded.review
+				action = excluded.action, issue_number = excluded.issue_number, review = excluded.review, clusters = excluded.clusters
 			WHERE d IS DISTINCT FROM excluded`,
 			projectID, i+1, d.ClusterID, d.Signatures, store.Storable(d.Repo), store.Storable(d.Title), store.Storable(d.Body),
-			store.StorableList(d.Labels), store.Storable(d.Reason), store.Storable(d.Held), d.Action, d.Issue, d.Review)
+			store.StorableList(d.Labels), store.Storable(d.Reason), store.Storable(d.Held), d.Action, d.Issue, d.Review, d.Clusters)
 	}
 	statements.Queue(`DELETE FROM drafts WHERE project_id = $1 AND rank > $2`, projectID, len(drafts))
 	return s.SendBatch(ctx, &statements).Close()
@@ -117,27 +132,46 @@ func queueDraftLog(statements *pgx.Batch, projectID int32, d bot.Draft, now time
 		d.Issue, store.Storable(d.Repo))
 }
 
-// ReviewDraft logs that a maintainer has approved or dismissed a cluster's draft, or withdrawn that, and shows it
-// on the draft until the next plan. It returns ErrNotFound if the cluster has no draft.
-func ReviewDraft(ctx context.Context, s *store.Store, projectID int32, clusterID int64, decision bot.Outcome, now time.Time) (bot.Draft, error) {
+// ReviewDraft records that a maintainer has approved or dismissed a cluster's draft, or withdrawn that, and shows it on the draft
+// until the next plan. It returns ErrNotFound if the cluster has no draft, unless there is a decision to withdraw.
+func ReviewDraft(ctx context.Context, s *store.Store, projectID int32, clusterID int64, decision bot.Outcome, now time.Time) (draft bot.Draft, err error) {
 	setup, err := GetSetup(ctx, s, projectID)
 	if err != nil {
-		return bot.Draft{}, err
+		return draft, err
 	}
-	review, held := bot.Reviewed(decision, setup.Policy)
-	rows, _ := s.Query(ctx, `
-		WITH reviewed AS (
-			UPDATE drafts SET review = $5, held = CASE WHEN $6 <> '' OR held = ANY($7) THEN $6 ELSE held END
-			WHERE project_id = $1 AND cluster_id = $2 AND review <> '' RETURNING *),
-		logged AS (
+	cluster, err := clusterdb.GetCluster(ctx, s, projectID, clusterID)
+	if err != nil {
+		return draft, err
+	}
+	var review curation.Review
+	var reviewed time.Time
+	if decision != bot.Withdrawn {
+		review, reviewed = curation.Review(decision), now
+	}
+	standing, held := bot.Reviewed(review, setup.Policy)
+	err = s.ChangeResults(ctx, projectID, func(tx pgx.Tx) error {
+		rows, _ := tx.Query(ctx, `
+			UPDATE drafts SET review = $3, held = CASE WHEN $4 <> '' OR held = ANY($5) THEN $4 ELSE held END
+			WHERE project_id = $1 AND (cluster_id = $2 OR $2 = ANY(clusters) AND $6) AND review <> '' RETURNING `+draftColumns,
+			projectID, clusterID, standing, held, bot.ReviewHolds, decision == bot.Withdrawn)
+		if draft, err = pgx.CollectOneRow(rows, scanDraft); errors.Is(err, pgx.ErrNoRows) {
+			if decision != bot.Withdrawn || cluster.Review == "" || cluster.ID != clusterID {
+				return store.ErrNotFound
+			}
+			draft = bot.Draft{Action: bot.File, ClusterID: clusterID, Title: cluster.Title}
+			draft.Signatures, err = store.Column[string](ctx, tx, `SELECT encode(hash, 'hex') FROM cluster_signatures WHERE cluster_id = $1`, clusterID)
+		}
+		if err != nil {
+			return err
+		}
+		_, err = tx.Exec(ctx, `
 			INSERT INTO bot_log (project_id, at, action, outcome, signatures, title, reason, detail)
-			SELECT $1, $4, 'file', $3, signatures, title, 'A maintainer decided.', '' FROM reviewed)
-		SELECT `+draftColumns+` FROM reviewed`,
-		projectID, clusterID, decision, now, review, held, []string{bot.HeldForApproval, bot.HeldAsDismissed})
-	draft, err := pgx.CollectOneRow(rows, scanDraft)
-	if errors.Is(err, pgx.ErrNoRows) {
-		err = store.ErrNotFound
-	}
+			VALUES ($1, $2, 'file', $3, `+signaturesFromHex("$4")+`, $5, 'A maintainer decided.', '')`, projectID, now, decision, draft.Signatures, draft.Title)
+		if err != nil {
+			return err
+		}
+		return clusterdb.Decide(ctx, tx, projectID, append(draft.Clusters, clusterID), func(d *curation.Decisions) { d.Review, d.Reviewed = review, reviewed })
+	})
 	return draft, err
 }
 

@@ -57,11 +57,6 @@ func Founders(ctx context.Context, s *store.Store, clusterIDs []int64) (map[int6
 		WHERE cluster_id = ANY($1) ORDER BY cluster_id, version DESC, placed`, clusterIDs)
 }
 
-// Mutes has the end of each mute of the project's clusters.
-func Mutes(ctx context.Context, s *store.Store, projectID int32) (map[int64]time.Time, error) {
-	return store.Map[int64, time.Time](ctx, s, `SELECT id, muted_until FROM clusters WHERE project_id = $1 AND muted_until IS NOT NULL`, projectID)
-}
-
 // RejectedLinks has, by an issue's number, the clusters that a person has said it is not about.
 func RejectedLinks(ctx context.Context, s *store.Store, repoID int32) (map[int][]int64, error) {
 	return store.Map[int, []int64](ctx, s, `

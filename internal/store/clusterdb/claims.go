@@ -22,10 +22,15 @@ type ScannedFailure struct {
 	HistoryID, TestID int32
 	Started           time.Time
 	SignatureID       int64
-	ClusterID         int64
-	RuleID            int32
+	// Hash, in hex, and Home are those of its signature and the signature's cluster.
+	Hash      string
+	Home      int64
+	ClusterID int64
+	RuleID    int32
 	curation.Failure
 }
+
+func (f ScannedFailure) part() part { return part{f.Hash, f.RuleID} }
 
 // ScanFailures returns the next batch, by id, of the failures f that meet an SQL condition, in which
 // s is their signature. The arguments must hold @after.
@@ -36,8 +41,8 @@ func ScanFailures(ctx context.Context, db store.Querier, condition string, args 
 	}
 	args["batch"] = ScanBatch
 	rows, err := store.All[packedFailure](ctx, db, `
-		SELECT f.id, f.run_id, f.history_id, f.test_id, f.started, f.signature_id, coalesce(f.cluster_id, 0), coalesce(f.rule_id, 0),
-		       j.name, t.suite, t.name, s.example, f.text
+		SELECT f.id, f.run_id, f.history_id, f.test_id, f.started, f.signature_id, encode(s.hash, 'hex'), coalesce(s.cluster_id, 0),
+		       coalesce(f.cluster_id, 0), coalesce(f.rule_id, 0), j.name, t.suite, t.name, s.example, f.text
 		FROM failed_attempts f
 		JOIN signatures s ON s.id = f.signature_id
 		JOIN tests t ON t.id = f.test_id
@@ -74,34 +79,68 @@ func ApplyRules(ctx context.Context, s *store.Store, projectID int32) (more bool
 		if err != nil || len(rules) == 0 {
 			return err
 		}
-		claim := Claimer(rules)
-		var after int64
-		if err := tx.QueryRow(ctx, `SELECT rules_applied_through FROM projects WHERE id = $1`, projectID).Scan(&after); err != nil {
+		var after, seen int64
+		if err := tx.QueryRow(ctx, `SELECT rules_applied_through, rules_seen_through FROM projects WHERE id = $1`, projectID).Scan(&after, &seen); err != nil {
 			return err
 		}
 		failures, err := ScanFailures(ctx, tx, `f.project_id = @project`, pgx.NamedArgs{"project": projectID, "after": after})
 		if err != nil || len(failures) == 0 {
 			return err
 		}
-		var ids []int64
-		var claimants []int32
-		var marks statedb.JudgeMarks
-		for _, f := range failures {
-			if claimant := claim(f.Failure).ID; claimant != f.RuleID {
-				ids, claimants = append(ids, f.ID), append(claimants, claimant)
-				marks.Mark(f.HistoryID, f.Started)
-			}
-		}
-		_, err = tx.Exec(ctx, `
-			WITH seen AS (UPDATE projects SET rules_applied_through = $2 WHERE id = $1)
-			UPDATE attempts a SET rule_id = nullif(c.rule_id, 0) FROM unnest($3::bigint[], $4::int[]) AS c (id, rule_id) WHERE a.id = c.id`,
-			projectID, failures[len(failures)-1].ID, ids, claimants)
-		if more = len(failures) == ScanBatch; err != nil {
+		more = len(failures) == ScanBatch
+		_, err = tx.Exec(ctx, `UPDATE projects SET rules_applied_through = $2, rules_seen_through = greatest(rules_seen_through, $2) WHERE id = $1`,
+			projectID, failures[len(failures)-1].ID)
+		if err != nil {
 			return err
 		}
-		return marks.Flush(ctx, tx)
+		return reclaim(ctx, tx, projectID, failures, Claimer(rules), seen)
 	})
 	return more, err
+}
+
+// reclaim gives failures to the rules that claim them now. Those up to the id seen take their decisions along.
+// The later ones are new, and come under the decisions on the rule's cluster.
+func reclaim(ctx context.Context, tx pgx.Tx, projectID int32, failures []ScannedFailure, claim func(curation.Failure) Rule, seen int64) error {
+	var ids []int64
+	var claimants []int32
+	var marks statedb.JudgeMarks
+	moved, entered := moves{}, map[part]int64{}
+	for _, f := range failures {
+		claimant := claim(f.Failure)
+		if claimant.ID == f.RuleID {
+			continue
+		}
+		ids, claimants = append(ids, f.ID), append(claimants, claimant.ID)
+		marks.Mark(f.HistoryID, f.Started)
+		if to := (part{f.Hash, claimant.ID}); f.ID <= seen {
+			moved.add(f.part(), to)
+		} else {
+			entered[to] = claimant.ClusterID
+		}
+	}
+	if len(ids) == 0 {
+		return nil
+	}
+	book, err := openDecisions(ctx, tx, projectID)
+	if err != nil {
+		return err
+	}
+	if err := book.admit(ctx, entered); err != nil {
+		return err
+	}
+	err = book.carry(ctx, moved, func() error {
+		_, err := tx.Exec(ctx, `UPDATE attempts a SET rule_id = nullif(c.rule_id, 0) FROM unnest($1::bigint[], $2::int[]) AS c (id, rule_id) WHERE a.id = c.id`, ids, claimants)
+		return err
+	})
+	if err != nil {
+		return err
+	}
+	if err := marks.Flush(ctx, tx); err != nil {
+		return err
+	} else if len(moved) == 0 {
+		return book.save(ctx)
+	}
+	return book.saveRegrouping(ctx)
 }
 
 // RulesPending reports whether some failure has yet to be seen by the rules.

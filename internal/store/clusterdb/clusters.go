@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"time"
 
 	"github.com/jackc/pgx/v5"
@@ -24,21 +23,22 @@ type Cluster struct {
 	Generic        bool
 	// MutedUntil is nil unless it is muted now.
 	MutedUntil *time.Time
+	Review     curation.Review
 }
 
-// mutedUntil is a cluster's MutedUntil.
-const mutedUntil = `CASE WHEN muted_until > now() THEN muted_until END`
+// decided is a cluster's MutedUntil and Review.
+const decided = `CASE WHEN muted_until > now() THEN muted_until END, review`
 
 // GetCluster returns the cluster that an id leads to, or ErrNotFound.
 func GetCluster(ctx context.Context, s *store.Store, projectID int32, id int64) (Cluster, error) {
 	return store.One[Cluster](ctx, s, `
-		SELECT id, coalesce(name, title), pattern, generic, `+mutedUntil+` FROM clusters
+		SELECT id, coalesce(name, title), pattern, generic, `+decided+` FROM clusters
 		WHERE id = (SELECT coalesce(successor_id, id) FROM clusters WHERE project_id = $1 AND id = $2)`, projectID, id)
 }
 
 // ClustersByID describes clusters, but for their patterns.
 func ClustersByID(ctx context.Context, s *store.Store, ids []int64) (map[int64]Cluster, error) {
-	clusters, err := store.All[Cluster](ctx, s, `SELECT id, coalesce(name, title), '', generic, `+mutedUntil+` FROM clusters WHERE id = ANY($1)`, ids)
+	clusters, err := store.All[Cluster](ctx, s, `SELECT id, coalesce(name, title), '', generic, `+decided+` FROM clusters WHERE id = ANY($1)`, ids)
 	return lists.ByKey(clusters, func(c Cluster) int64 { return c.ID }), err
 }
 
@@ -73,129 +73,6 @@ func RenameCluster(ctx context.Context, s *store.Store, projectID int32, id int6
 		_, err = tx.Exec(ctx, `UPDATE clusters SET name = nullif(btrim($2), '') WHERE id = $1`, id, store.Redacted(title))
 		return err
 	})
-}
-
-// MuteCluster keeps the bot and the queues from a cluster until a time. The zero time ends that.
-func MuteCluster(ctx context.Context, s *store.Store, projectID int32, id int64, until time.Time) error {
-	id, err := CurrentCluster(ctx, s, projectID, id)
-	if err == nil {
-		_, err = s.Exec(ctx, `UPDATE clusters SET muted_until = $2 WHERE id = $1`, id, store.OrNull(until))
-	}
-	return err
-}
-
-// MergeClusters moves everything in others to a cluster, to which their ids lead from then on.
-// Merging again changes nothing.
-func MergeClusters(ctx context.Context, s *store.Store, projectID int32, into int64, others []int64) error {
-	return s.ChangeResults(ctx, projectID, func(tx pgx.Tx) error {
-		into, err := CurrentCluster(ctx, tx, projectID, into)
-		if err != nil {
-			return err
-		}
-		for _, other := range others {
-			if other, err = namedCluster(ctx, tx, projectID, "clusters", other); err != nil {
-				return err
-			}
-			if other == into {
-				continue
-			}
-			if err := succeedCluster(ctx, tx, other, into); err != nil {
-				return err
-			}
-			if err := markCurated(ctx, tx, projectID, into); err != nil {
-				return err
-			}
-		}
-		return nil
-	})
-}
-
-// succeedCluster hands a cluster's signatures, rules, links and name to its successor.
-func succeedCluster(ctx context.Context, tx pgx.Tx, gone, successor int64) error {
-	var statements pgx.Batch
-	statements.Queue(`UPDATE signatures SET cluster_id = $2, reason = 'Its cluster, ' || $1::bigint || ', was merged into this one.' WHERE cluster_id = $1`, gone, successor)
-	statements.Queue(`UPDATE rules SET cluster_id = $2 WHERE cluster_id = $1`, gone, successor)
-	statements.Queue(`UPDATE clusters SET name = (SELECT name FROM clusters WHERE id = $1) WHERE id = $2 AND name IS NULL`, gone, successor)
-	statements.Queue(`UPDATE clusters SET successor_id = $2 WHERE id = $1 OR successor_id = $1`, gone, successor)
-	statements.Queue(`UPDATE past_failures SET cluster_id = $2 WHERE cluster_id = $1`, gone, successor)
-	statements.Queue(`DELETE FROM drafts WHERE cluster_id = $1`, gone)
-	return tx.SendBatch(ctx, &statements).Close()
-}
-
-// markCurated also has pull requests judged again, where sharing a cluster is evidence.
-func markCurated(ctx context.Context, tx pgx.Tx, projectID int32, clusterIDs ...int64) error {
-	_, err := tx.Exec(ctx, `
-		WITH curated AS (UPDATE clusters SET curated = true WHERE id = ANY($2)),
-		     members AS (UPDATE signatures SET curated = true WHERE cluster_id = ANY($2) AND NOT curated)
-		UPDATE histories h SET judge_from = least(h.judge_from, hit.started)
-		FROM (SELECT history_id, min(started) AS started FROM failures WHERE project_id = $1 AND cluster_id = ANY($2) GROUP BY 1) hit
-		WHERE h.id = hit.history_id AND h.presubmit`, projectID, clusterIDs)
-	return err
-}
-
-// ErrNotInCluster means that none of the signatures to split off is in the cluster, or not any more.
-var ErrNotInCluster error = &curation.FieldError{Field: "signatures", Problem: "none of them is in this cluster"}
-
-// SplitCluster moves signatures, given by their hashes in hex, to a new cluster, and returns its id.
-func SplitCluster(ctx context.Context, s *store.Store, projectID int32, from int64, hashes []string) (founded int64, err error) {
-	err = s.ChangeResults(ctx, projectID, func(tx pgx.Tx) error {
-		from, err := CurrentCluster(ctx, tx, projectID, from)
-		if err != nil {
-			return err
-		}
-		members, err := store.All[member](ctx, tx, `
-			SELECT id, encode(hash, 'hex') FROM signatures WHERE cluster_id = $1 AND NOT retired ORDER BY placed`, from)
-		if err != nil {
-			return err
-		}
-		leaving, staying, err := divide(members, hashes)
-		if err != nil {
-			return err
-		}
-		if founded, err = foundCluster(ctx, tx, projectID, leaving[0]); err != nil {
-			return err
-		}
-		_, err = tx.Exec(ctx, `
-			UPDATE signatures SET cluster_id = $2, reason = 'A person split it off from cluster ' || $3::bigint || '.' WHERE id = ANY($1)`, leaving, founded, from)
-		if err != nil {
-			return err
-		}
-		if staying != members[0].ID {
-			// The title was that of a signature that has left.
-			if err := retitleCluster(ctx, tx, from, staying); err != nil {
-				return err
-			}
-		}
-		return markCurated(ctx, tx, projectID, from, founded)
-	})
-	return founded, err
-}
-
-type member struct {
-	ID   int64
-	Hash string
-}
-
-// divide returns the members that have the hashes, and the first of the others.
-func divide(members []member, hashes []string) (leaving []int64, firstStaying int64, err error) {
-	missing := slices.Clone(hashes)
-	for _, m := range members {
-		if slices.Contains(hashes, m.Hash) {
-			leaving = append(leaving, m.ID)
-			missing = slices.DeleteFunc(missing, func(hash string) bool { return hash == m.Hash })
-		} else if firstStaying == 0 {
-			firstStaying = m.ID
-		}
-	}
-	switch {
-	case len(leaving) == 0:
-		err = ErrNotInCluster
-	case len(missing) > 0:
-		err = &curation.FieldError{Field: "signatures", Problem: fmt.Sprintf("%q is not in this cluster", missing[0])}
-	case firstStaying == 0:
-		err = &curation.FieldError{Field: "signatures", Problem: "that would leave the cluster empty"}
-	}
-	return leaving, firstStaying, err
 }
 
 // foundCluster makes a cluster that is titled after a signature.

@@ -1,6 +1,7 @@
 package clusterdb
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -11,6 +12,7 @@ import (
 
 	"github.com/flakeline/flakeline/internal/cluster"
 	"github.com/flakeline/flakeline/internal/store"
+	"github.com/flakeline/flakeline/internal/util/lists"
 )
 
 // SignatureExample is a stored signature, as the failure that it is computed from.
@@ -117,19 +119,39 @@ func SavePlacements(ctx context.Context, s *store.Store, projectID int32, placem
 			projectID, leading.ids, leading.positions, leading.leaders, leading.reasons, titles, patterns, generic)
 		statements.Queue(`
 			UPDATE signatures s SET placed = p.placed, leader = p.leader, reason = p.reason,
-				cluster_id = coalesce((SELECT cluster_id FROM signatures WHERE id = p.beside),
-				                      (SELECT cluster_id FROM signatures WHERE project_id = s.project_id AND version = s.version AND hash = p.leader))
+				(cluster_id, origin_id) = (SELECT cluster_id, origin_id FROM signatures WHERE id = coalesce(nullif(p.beside, 0),
+					(SELECT id FROM signatures WHERE project_id = s.project_id AND version = s.version AND hash = p.leader)))
 			FROM unnest($1::bigint[], $2::bigint[], $3::bytea[], $4::text[], $5::bigint[]) p (id, placed, leader, reason, beside) WHERE s.id = p.id`,
 			following.ids, following.positions, following.leaders, following.reasons, following.besides)
 		statements.Queue(`
 			UPDATE histories h SET judge_from = hit.started
 			FROM (SELECT history_id, min(started) AS started FROM attempts WHERE status = 2 AND signature_id = ANY($1) GROUP BY 1) hit
 			WHERE h.id = hit.history_id AND (h.judge_from IS NULL OR h.judge_from > hit.started)`, append(leading.ids, following.ids...))
-		if err := tx.SendBatch(ctx, &statements).Close(); err != nil || len(retired) == 0 {
+		if err := tx.SendBatch(ctx, &statements).Close(); err != nil {
+			return err
+		}
+		if err := inheritDecisions(ctx, tx, projectID, placements); err != nil || len(retired) == 0 {
 			return err
 		}
 		return dropRejoined(ctx, tx, retired)
 	})
+}
+
+// inheritDecisions puts new variants under the decisions on the signatures that they have joined.
+func inheritDecisions(ctx context.Context, tx pgx.Tx, projectID int32, placements []Placed) error {
+	book, err := openDecisions(ctx, tx, projectID)
+	if err != nil || len(book.of) == 0 {
+		return err
+	}
+	besides, err := store.Map[int64, string](ctx, tx, `SELECT id, encode(hash, 'hex') FROM signatures WHERE id = ANY($1)`,
+		lists.Map(placements, func(p Placed) int64 { return p.Beside }))
+	if err != nil {
+		return err
+	}
+	for _, p := range placements {
+		book.inherit(part{Hash: p.Signature.Hash.String()}, book.of[part{Hash: cmp.Or(besides[p.Beside], p.Placement.Leader.String())}])
+	}
+	return book.save(ctx)
 }
 
 // RefreshStatistics lets the planner know of a large load at once. Autovacuum would take a minute,

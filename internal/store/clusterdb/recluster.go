@@ -46,22 +46,41 @@ func Resign(ctx context.Context, s *store.Store, projectID int32, after int64) (
 				return err
 			}
 		}
-		_, err = tx.Exec(ctx, `
-			WITH moved AS (
-				SELECT * FROM unnest($2::bigint[], $3::bigint[], $4::bigint[], $5::bytea[]) AS m (id, old_signature, new_signature, text)
-			), counted AS (
-				INSERT INTO resignings AS r SELECT $1, old_signature, new_signature, count(*) FROM moved GROUP BY 2, 3
-				ON CONFLICT (project_id, old_signature, new_signature) DO UPDATE SET failures = r.failures + excluded.failures
-			), housed AS (
-				UPDATE signatures s SET cluster_id = old.cluster_id, reason = old.reason
-				FROM moved JOIN signatures old ON old.id = moved.old_signature WHERE s.id = moved.new_signature AND s.cluster_id IS NULL
-			)
-			UPDATE attempts a SET signature_id = moved.new_signature, text = moved.text FROM moved WHERE a.id = moved.id`,
-			projectID, ids, was, is, texts)
-		return err
+		hashes, err := store.Map[int64, string](ctx, tx, `SELECT id, encode(hash, 'hex') FROM signatures WHERE id = ANY($1)`, is)
+		if err != nil {
+			return err
+		}
+		moved := moves{}
+		for i, f := range stale {
+			moved.add(f.part(), part{hashes[is[i]], f.RuleID})
+		}
+		book, err := openDecisions(ctx, tx, projectID)
+		if err != nil {
+			return err
+		}
+		err = book.carry(ctx, moved, func() error {
+			_, err := tx.Exec(ctx, moveToNewSignatures, projectID, ids, was, is, texts)
+			return err
+		})
+		if err != nil {
+			return err
+		}
+		return book.saveRegrouping(ctx)
 	})
 	return last, err
 }
+
+const moveToNewSignatures = `
+	WITH moved AS (
+		SELECT * FROM unnest($2::bigint[], $3::bigint[], $4::bigint[], $5::bytea[]) AS m (id, old_signature, new_signature, text)
+	), counted AS (
+		INSERT INTO resignings AS r SELECT $1, old_signature, new_signature, count(*) FROM moved GROUP BY 2, 3
+		ON CONFLICT (project_id, old_signature, new_signature) DO UPDATE SET failures = r.failures + excluded.failures
+	), housed AS (
+		UPDATE signatures s SET cluster_id = old.cluster_id, origin_id = old.origin_id, reason = old.reason
+		FROM moved JOIN signatures old ON old.id = moved.old_signature WHERE s.id = moved.new_signature AND s.cluster_id IS NULL
+	)
+	UPDATE attempts a SET signature_id = moved.new_signature, text = moved.text FROM moved WHERE a.id = moved.id`
 
 // Regrouped is the present algorithm's decision on a signature during re-clustering.
 type Regrouped struct {
@@ -81,14 +100,19 @@ func finishReclustering(ctx context.Context, tx pgx.Tx, projectID int32, regroup
 	if err != nil {
 		return err
 	}
-	moves, err := store.All[curation.Move](ctx, tx, `
+	flows, err := store.All[curation.Move](ctx, tx, `
 		SELECT c.id, c.curated, r.new_signature, r.failures
 		FROM resignings r JOIN signatures old ON old.id = r.old_signature JOIN clusters c ON c.id = old.cluster_id
 		WHERE r.project_id = $1`, projectID)
 	if err != nil {
 		return err
 	}
-	succession := curation.Succeed(leaders, moves)
+	// Nobody can be asked about a conflict here, so the clusters that people have decided on keep their members.
+	decided, err := decidedClusters(ctx, tx, projectID)
+	if err != nil {
+		return err
+	}
+	succession := curation.Succeed(leaders, flows, decided)
 	founded, err := rehouse(ctx, tx, projectID, regrouped, leaders, succession)
 	if err != nil {
 		return err
@@ -108,8 +132,14 @@ func finishReclustering(ctx context.Context, tx pgx.Tx, projectID int32, regroup
 			return err
 		}
 	}
-	_, err = tx.Exec(ctx, `UPDATE histories SET verdict_version = 0 WHERE project_id = $1 AND presubmit`, projectID)
-	return err
+	_, err = tx.Exec(ctx, `
+		WITH strayed AS (
+			UPDATE signatures s SET origin_id = NULL FROM clusters c WHERE s.project_id = $1 AND c.id = s.origin_id AND c.successor_id IS DISTINCT FROM s.cluster_id)
+		UPDATE histories SET verdict_version = 0 WHERE project_id = $1 AND presubmit`, projectID)
+	if err != nil {
+		return err
+	}
+	return settleRegrouping(ctx, tx, projectID)
 }
 
 // recordOrder stores the order of placing, and returns each placed signature's leader by id.

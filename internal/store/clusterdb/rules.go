@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -16,6 +17,9 @@ import (
 
 // ErrConfigRule means that a rule can be changed only in the config file that it came from.
 var ErrConfigRule = errors.New("the rule comes from the config file, and can be changed only there")
+
+// ErrRuleExists means that a new rule has the name of another.
+var ErrRuleExists = errors.New("the project already has a rule of that name")
 
 // Rule is a stored rule.
 type Rule struct {
@@ -35,20 +39,54 @@ func Rules(ctx context.Context, db store.Querier, projectID int32) ([]Rule, erro
 		FROM rules WHERE project_id = $1 ORDER BY config_place NULLS LAST, id`, projectID)
 }
 
-// changeRules runs change on the project's rules.
-func changeRules(ctx context.Context, s *store.Store, projectID int32, change func(ruleChange) error) error {
-	return s.ChangeResults(ctx, projectID, func(tx pgx.Tx) error {
-		rules, err := Rules(ctx, tx, projectID)
+// changeRules runs change on the project's rules. Without enough consent it returns a *curation.ConflictError.
+func changeRules(ctx context.Context, s *store.Store, projectID int32, consent curation.Consent, change func(*ruleChange) error) error {
+	// Reading the texts takes time, so it is done before ingests are made to wait.
+	var sample []ScannedFailure
+	decided, err := decidedClusters(ctx, s, projectID)
+	if err == nil && len(decided) > 0 && consent != curation.AnyChange {
+		sample, err = SampleFailures(ctx, s, projectID, decided)
+	}
+	if err != nil {
+		return err
+	}
+	return s.ChangeResults(ctx, projectID, func(tx pgx.Tx) (err error) {
+		c := &ruleChange{tx: tx, projectID: projectID, names: s.NamesOf(projectID)}
+		if c.rules, err = Rules(ctx, tx, projectID); err != nil {
+			return err
+		}
+		if c.book, err = openDecisions(ctx, tx, projectID); err != nil {
+			return err
+		}
+		before := &decisionBook{db: tx, projectID: projectID, of: maps.Clone(c.book.of)}
+		if err := change(c); err != nil || !c.changed {
+			return err
+		}
+		effects, err := ruleEffects(ctx, before, sample)
+		if err = cmp.Or(err, consent.Check(effects)); err != nil {
+			return err
+		}
+		_, err = tx.Exec(ctx, `UPDATE projects SET rules_applied_through = 0, rules_seen_through = (SELECT coalesce(max(id), 0) FROM attempts) WHERE id = $1`, projectID)
 		if err != nil {
 			return err
 		}
-		return change(ruleChange{tx, projectID, s.NamesOf(projectID), rules})
+		return c.book.saveRegrouping(ctx)
+	})
+}
+
+// AddRule is PutRule that returns ErrRuleExists if the name is taken.
+func AddRule(ctx context.Context, s *store.Store, projectID int32, rule curation.Rule, consent curation.Consent) error {
+	return changeRules(ctx, s, projectID, consent, func(c *ruleChange) error {
+		if c.find(rule.Name).ID != 0 {
+			return ErrRuleExists
+		}
+		return c.put(ctx, rule, 0)
 	})
 }
 
 // PutRule adds or replaces a rule. ApplyRules then brings the failures into line.
-func PutRule(ctx context.Context, s *store.Store, projectID int32, rule curation.Rule) error {
-	return changeRules(ctx, s, projectID, func(c ruleChange) error {
+func PutRule(ctx context.Context, s *store.Store, projectID int32, rule curation.Rule, consent curation.Consent) error {
+	return changeRules(ctx, s, projectID, consent, func(c *ruleChange) error {
 		if c.find(rule.Name).ConfigPlace != 0 {
 			return ErrConfigRule
 		}
@@ -57,8 +95,8 @@ func PutRule(ctx context.Context, s *store.Store, projectID int32, rule curation
 }
 
 // DeleteRule gives a rule's failures back to their signatures' clusters, or to later rules.
-func DeleteRule(ctx context.Context, s *store.Store, projectID int32, name string) error {
-	return changeRules(ctx, s, projectID, func(c ruleChange) error {
+func DeleteRule(ctx context.Context, s *store.Store, projectID int32, name string, consent curation.Consent) error {
+	return changeRules(ctx, s, projectID, consent, func(c *ruleChange) error {
 		switch rule := c.find(name); {
 		case rule.ID == 0:
 			return store.ErrNotFound
@@ -71,8 +109,9 @@ func DeleteRule(ctx context.Context, s *store.Store, projectID int32, name strin
 }
 
 // SetConfigRules makes the config file's rules the given ones. If they already are, nothing changes.
-func SetConfigRules(ctx context.Context, s *store.Store, projectID int32, rules []curation.Rule) error {
-	return changeRules(ctx, s, projectID, func(c ruleChange) error {
+// A rule that was made otherwise, and has the name of one but other conditions, stays under a new name.
+func SetConfigRules(ctx context.Context, s *store.Store, projectID int32, rules []curation.Rule, consent curation.Consent) error {
+	return changeRules(ctx, s, projectID, consent, func(c *ruleChange) error {
 		for _, stored := range c.rules {
 			if stored.ConfigPlace != 0 && !slices.ContainsFunc(rules, func(r curation.Rule) bool { return r.Name == stored.Name }) {
 				if err := c.remove(ctx, stored); err != nil {
@@ -81,6 +120,9 @@ func SetConfigRules(ctx context.Context, s *store.Store, projectID int32, rules 
 			}
 		}
 		for i, rule := range rules {
+			if err := c.makeRoomFor(ctx, rule); err != nil {
+				return err
+			}
 			if err := c.put(ctx, rule, i+1); err != nil {
 				return fmt.Errorf("rule %s: %w", rule.Name, err)
 			}
@@ -94,17 +136,29 @@ type ruleChange struct {
 	projectID int32
 	names     store.Names
 	rules     []Rule
+	book      *decisionBook
+	changed   bool
+}
+
+func (c *ruleChange) makeRoomFor(ctx context.Context, rule curation.Rule) error {
+	at := slices.IndexFunc(c.rules, func(r Rule) bool { return r.Name == rule.Name && r.ConfigPlace == 0 })
+	if at < 0 || c.rules[at].Condition == c.names.Condition(rule.Condition) {
+		return nil
+	}
+	c.rules[at].Name = fmt.Sprintf("%.50s.%d", rule.Name, c.rules[at].ID)
+	_, err := c.tx.Exec(ctx, `UPDATE rules SET name = $2 WHERE id = $1`, c.rules[at].ID, c.rules[at].Name)
+	return err
 }
 
 // find returns the zero Rule if there is none of that name.
-func (c ruleChange) find(name string) Rule {
+func (c *ruleChange) find(name string) Rule {
 	if at := slices.IndexFunc(c.rules, func(r Rule) bool { return r.Name == name }); at >= 0 {
 		return c.rules[at]
 	}
 	return Rule{}
 }
 
-func (c ruleChange) put(ctx context.Context, rule curation.Rule, configPlace int) error {
+func (c *ruleChange) put(ctx context.Context, rule curation.Rule, configPlace int) error {
 	if err := rule.Check(); err != nil {
 		return err
 	}
@@ -113,6 +167,7 @@ func (c ruleChange) put(ctx context.Context, rule curation.Rule, configPlace int
 	if old.Rule == rule && old.ConfigPlace == configPlace {
 		return nil
 	}
+	c.changed = true
 	if old.ID != 0 && (old.Cluster != rule.Cluster || old.Infrastructure != rule.Infrastructure) {
 		if err := c.rejudge(ctx, old); err != nil {
 			return err
@@ -124,11 +179,11 @@ func (c ruleChange) put(ctx context.Context, rule curation.Rule, configPlace int
 	}
 	repo, number := rule.IssueParts()
 	_, err = c.tx.Exec(ctx, `
-		WITH reset AS (UPDATE projects SET rules_applied_through = 0 WHERE id = $1)
-		INSERT INTO rules (project_id, name, config_place, text, test, job, title, named_cluster, cluster_id, issue_repo, issue_number, infrastructure)
-		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12)
+		INSERT INTO rules (project_id, name, config_place, text, test, job, title, named_cluster, cluster_id, issue_repo, issue_number, infrastructure, origin_id)
+		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, (SELECT id FROM clusters WHERE id = $8 AND merged_into IS NOT NULL))
 		ON CONFLICT (project_id, name) DO UPDATE
-		SET (config_place, text, test, job, title, named_cluster, cluster_id, issue_repo, issue_number, infrastructure) = ($3, $4, $5, $6, $7, $8, $9, $10, $11, $12)`,
+		SET (config_place, text, test, job, title, named_cluster, cluster_id, issue_repo, issue_number, infrastructure) = ($3, $4, $5, $6, $7, $8, $9, $10, $11, $12),
+		    origin_id = CASE WHEN rules.cluster_id = $9 THEN rules.origin_id ELSE excluded.origin_id END`,
 		c.projectID, rule.Name, store.OrNull(configPlace), rule.Text, rule.Test, rule.Job, rule.Title, rule.Cluster, clusterID, repo, number, rule.Infrastructure)
 	if err != nil || old.ID == 0 || old.ClusterID == clusterID {
 		return err
@@ -137,7 +192,7 @@ func (c ruleChange) put(ctx context.Context, rule curation.Rule, configPlace int
 }
 
 // clusterFor finds the cluster that a rule names, or makes or retitles its own.
-func (c ruleChange) clusterFor(ctx context.Context, rule curation.Rule, old Rule) (id int64, err error) {
+func (c *ruleChange) clusterFor(ctx context.Context, rule curation.Rule, old Rule) (id int64, err error) {
 	if rule.Cluster != 0 {
 		return namedCluster(ctx, c.tx, c.projectID, "cluster", rule.Cluster)
 	}
@@ -163,32 +218,46 @@ func DescribeCondition(condition curation.Condition) string {
 	return strings.Join(lines, "\n")
 }
 
-func (c ruleChange) rejudge(ctx context.Context, rule Rule) error {
+func (c *ruleChange) rejudge(ctx context.Context, rule Rule) error {
 	_, err := c.tx.Exec(ctx, `
 		UPDATE histories h SET judge_from = least(h.judge_from, hit.started)
 		FROM (SELECT history_id, min(started) AS started FROM attempts WHERE rule_id = $1 GROUP BY 1) hit WHERE h.id = hit.history_id`, rule.ID)
 	return err
 }
 
-func (c ruleChange) remove(ctx context.Context, rule Rule) error {
+func (c *ruleChange) remove(ctx context.Context, rule Rule) error {
 	if err := c.rejudge(ctx, rule); err != nil {
 		return err
 	}
+	hashes, err := store.Column[string](ctx, c.tx, `
+		SELECT encode(hash, 'hex') FROM signatures WHERE id IN (SELECT signature_id FROM attempts WHERE rule_id = $1)`, rule.ID)
+	if err != nil {
+		return err
+	}
+	freed := moves{}
+	for _, hash := range hashes {
+		freed.add(part{hash, rule.ID}, part{Hash: hash})
+	}
 	var largest *int64
-	err := c.tx.QueryRow(ctx, `
-		WITH reset AS (UPDATE projects SET rules_applied_through = 0 WHERE id = $1),
-		     removed AS (DELETE FROM rules WHERE id = $2),
-		     freed AS (UPDATE attempts SET rule_id = NULL WHERE rule_id = $2 RETURNING signature_id)
-		SELECT mode() WITHIN GROUP (ORDER BY s.cluster_id) FROM freed JOIN signatures s ON s.id = freed.signature_id`,
-		c.projectID, rule.ID).Scan(&largest)
-	if err != nil || largest == nil {
+	err = c.book.carry(ctx, freed, func() error {
+		return c.tx.QueryRow(ctx, `
+			WITH removed AS (DELETE FROM rules WHERE id = $1),
+			     freed AS (UPDATE attempts SET rule_id = NULL WHERE rule_id = $1 RETURNING signature_id)
+			SELECT mode() WITHIN GROUP (ORDER BY s.cluster_id) FROM freed JOIN signatures s ON s.id = freed.signature_id`, rule.ID).Scan(&largest)
+	})
+	for p := range c.book.of {
+		if p.Rule == rule.ID {
+			c.book.set(p, curation.Decisions{})
+		}
+	}
+	if c.changed = true; err != nil || largest == nil {
 		return err
 	}
 	return c.retireIfEmpty(ctx, rule.ClusterID, *largest)
 }
 
 // retireIfEmpty makes a cluster that nothing can reach any more lead to where its failures went.
-func (c ruleChange) retireIfEmpty(ctx context.Context, clusterID, successor int64) error {
+func (c *ruleChange) retireIfEmpty(ctx context.Context, clusterID, successor int64) error {
 	var used bool
 	err := c.tx.QueryRow(ctx, `
 		SELECT EXISTS (SELECT FROM signatures WHERE cluster_id = $1) OR EXISTS (SELECT FROM rules WHERE cluster_id = $1)`, clusterID).Scan(&used)

@@ -9,6 +9,7 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"github.com/flakeline/flakeline/internal/ci"
+	"github.com/flakeline/flakeline/internal/cluster/curation"
 	"github.com/flakeline/flakeline/internal/store"
 	"github.com/flakeline/flakeline/internal/store/clusterdb"
 	"github.com/flakeline/flakeline/internal/triage"
@@ -131,7 +132,7 @@ type Linkable struct {
 // regrouped since the last call: the open ones, those with a link, and those closed in the last half year.
 func NoteFailures(ctx context.Context, s *store.Store, projectID int32) error {
 	now, err := store.One[Fingerprint](ctx, s, `
-		SELECT concat_ws(' ', identity_version, rules_applied_through,
+		SELECT concat_ws(' ', identity_version, rules_applied_through, regroupings,
 			(SELECT max(started) FROM runs WHERE project_id = $1), (SELECT max(id) FROM runs), (SELECT max(id) FROM attempts),
 			(SELECT count(*) FROM histories WHERE project_id = $1 AND judge_from IS NOT NULL),
 			(SELECT (count(*), count(successor_id)) FROM clusters WHERE project_id = $1), (SELECT count(*) FROM job_names WHERE project_id = $1),
@@ -201,7 +202,7 @@ func SaveLinks(ctx context.Context, s *store.Store, projectID int32, issues []Li
 			UPDATE issue_facts SET linked_jobs = $3, umbrella = $4 WHERE issue_id = $1 AND (linked_jobs, umbrella) <> ($3::text[], $4::boolean)`,
 			ids[i], found.Tests, store.StorableList(found.Jobs), found.Umbrella)
 	}
-	statements.Queue(applyDecisions, ids)
+	statements.Queue(clusterdb.LinkAsDecided(`issue_id = ANY($1)`), ids)
 	if err := s.SendBatch(ctx, &statements).Close(); err != nil {
 		return err
 	}
@@ -212,33 +213,15 @@ func SaveLinks(ctx context.Context, s *store.Store, projectID int32, issues []Li
 	return err
 }
 
-// applyDecisions takes the latest decision where a merge has brought several together.
-const applyDecisions = `
-	INSERT INTO issue_links (issue_id, cluster_id, strength, reason)
-	SELECT DISTINCT ON (1, 2) d.issue_id, coalesce(c.successor_id, c.id), CASE WHEN d.confirmed THEN 'confirmed' ELSE 'rejected' END, 'A person decided.'
-	FROM link_decisions d JOIN clusters c ON c.id = d.cluster_id WHERE d.issue_id = ANY($1) ORDER BY 1, 2, d.decided DESC
-	ON CONFLICT (issue_id, cluster_id) DO UPDATE SET strength = excluded.strength`
-
-// DecideLink records that a cluster is an issue's failure, or is not. With nil it withdraws the decision.
+// DecideLink records that a cluster's failures are an issue's, or are not. With nil it withdraws the decision.
 func DecideLink(ctx context.Context, s *store.Store, projectID int32, issue Issue, clusterID int64, confirmed *bool) error {
-	clusterID, err := clusterdb.CurrentCluster(ctx, s, projectID, clusterID)
+	err := s.ChangeResults(ctx, projectID, func(tx pgx.Tx) error {
+		return clusterdb.Decide(ctx, tx, projectID, []int64{clusterID}, func(d *curation.Decisions) { d.Link(issue.Cursor, confirmed) })
+	})
 	if err != nil {
 		return err
 	}
-	ids := []int64{issue.Cursor}
-	var statements pgx.Batch
-	statements.Queue(`SELECT FROM issue_facts WHERE issue_id = $1 FOR UPDATE`, issue.Cursor)
-	statements.Queue(`DELETE FROM link_decisions WHERE issue_id = $1 AND cluster_id IN (SELECT id FROM clusters WHERE $2 IN (id, successor_id))`, issue.Cursor, clusterID)
-	statements.Queue(`DELETE FROM issue_links WHERE issue_id = $1 AND cluster_id = $2 AND found IS NULL`, issue.Cursor, clusterID)
-	statements.Queue(`UPDATE issue_links SET strength = found WHERE issue_id = $1 AND cluster_id = $2`, issue.Cursor, clusterID)
-	if confirmed != nil {
-		statements.Queue(`INSERT INTO link_decisions (issue_id, cluster_id, confirmed) VALUES ($1, $2, $3)`, issue.Cursor, clusterID, *confirmed)
-	}
-	statements.Queue(applyDecisions, ids)
-	if err := s.SendBatch(ctx, &statements).Close(); err != nil {
-		return err
-	}
-	return judgeCourses(ctx, s, projectID, ids)
+	return judgeCourses(ctx, s, projectID, []int64{issue.Cursor})
 }
 
 func judgeCourses(ctx context.Context, s *store.Store, projectID int32, issueIDs []int64) error {

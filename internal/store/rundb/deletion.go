@@ -142,7 +142,7 @@ func dropUnusedNames(ctx context.Context, tx pgx.Tx, projectID int32) error {
 // dropEmptyClusters keeps those on which a person or the bot has acted, as their failures may return.
 func dropEmptyClusters(ctx context.Context, tx pgx.Tx, projectID int32) error {
 	empty, err := store.Column[int64](ctx, tx, `
-		SELECT id FROM clusters WHERE project_id = $1 AND NOT curated AND name IS NULL AND successor_id IS NULL AND muted_until IS NULL
+		SELECT id FROM clusters WHERE project_id = $1 AND NOT curated AND name IS NULL AND successor_id IS NULL AND muted_until IS NULL AND review = ''
 		EXCEPT (
 			SELECT cluster_id FROM signatures s WHERE project_id = $1 AND (
 				EXISTS (SELECT FROM attempts WHERE signature_id = s.id AND status = 2)
