@@ -14,6 +14,7 @@ func TestBackAfterSigningOutShowsNothingPrivate(t *testing.T) {
 	m.ingest(report)
 	s := m.serve()
 	browser := browsertest.New(t)
+	browser.ExpectRefusals()
 	browser.Open(s.link)
 	for _, path := range []string{"api/v1/projects/default/failures", "p/default/clusters/1", "p/default/runs/1"} {
 		browser.Open(s.url + path)

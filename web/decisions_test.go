@@ -23,6 +23,7 @@ import (
 func TestAConflictIsShownFirstAndAMergeIsUndone(t *testing.T) {
 	site := demoSite(t)
 	w := walk{Browser: browsertest.New(t), t: t}
+	w.ExpectRefusals()
 	w.Open(site + "/p/demo/clusters?days=30")
 	w.Follow(`//a[contains(., "has been modified")]`)
 	muted := w.Value("location.href")

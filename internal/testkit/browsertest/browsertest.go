@@ -3,8 +3,11 @@ package browsertest
 
 import (
 	"context"
+	"fmt"
 	"os"
+	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -16,8 +19,9 @@ const patience = 3 * time.Minute
 
 // Browser is one tab. Its methods end the test on a fault, and anything on the console fails it.
 type Browser struct {
-	t   *testing.T
-	ctx context.Context
+	t        *testing.T
+	ctx      context.Context
+	refusals atomic.Bool
 }
 
 // New starts the browser named by FLAKELINE_TEST_BROWSER, or else the one installed.
@@ -43,17 +47,22 @@ func New(t *testing.T) *Browser {
 	if err := chromedp.Do(ctx); err != nil {
 		t.Fatalf("cannot start Chromium; make test installs it: %v", err)
 	}
-	messages := chromedp.Console(ctx)
+	b, messages := &Browser{t: t, ctx: ctx}, chromedp.Console(ctx)
 	console.Go(func() {
 		for message, err := range messages {
 			if err != nil {
 				return
 			}
-			t.Errorf("on the console: %v", message)
+			if !b.refusals.Load() || !strings.Contains(fmt.Sprint(message), "the server responded with a status of 4") {
+				t.Errorf("on the console: %v", message)
+			}
 		}
 	})
-	return &Browser{t, ctx}
+	return b
 }
+
+// ExpectRefusals lets answers with a status of 4xx pass, which the browser notes on its console.
+func (b *Browser) ExpectRefusals() { b.refusals.Store(true) }
 
 func (b *Browser) load(what string, action chromedp.Action[chromedp.Void]) {
 	b.t.Helper()
