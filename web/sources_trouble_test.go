@@ -106,7 +106,7 @@ func TestWhatWasRefusedIsShownUntilItIsMended(t *testing.T) {
 	}
 	browser := browsertest.New(t)
 	browser.Open(site + "/p/default/sources")
-	wantParts(t, browser.Value("document.body.textContent"), `line 3: "<b>two</b>" is not an issue number`, "150 parts refused", "145 more, of which 95 are listed",
+	wantParts(t, browser.Value("document.body.textContent"), `line 3: "<b>two</b>" is not an issue number`, "150 rows refused", "145 more, of which 95 are listed",
 		"unit-2 2, 2/junit.xml: line 1", "The file holds no issue", "a list of issues copied from a web page", "gh issue list", "gh pr list")
 	if green := browser.Value(`document.querySelectorAll(".state.success").length`); green != "2" {
 		t.Errorf("%s sources are green, want 2", green)
@@ -120,6 +120,13 @@ func TestWhatWasRefusedIsShownUntilItIsMended(t *testing.T) {
 		if got := sourcesByName(t, site)[name]; got.State != sourcedb.Read || got.Refused > 0 || got.Remedy != nil {
 			t.Errorf("mended, %s is %+v", name, got)
 		}
+	}
+
+	filtered := reading(stored, dir, "unit")
+	filtered.Sources[0].Options.Jobs.Include = []string{"e2e-*"}
+	storetest.Must(runner.Pass(t.Context(), filtered))
+	if got := sourcesByName(t, site)["unit"]; got.State != sourcedb.NotRead {
+		t.Errorf("with no job left, a source is %s", got.State)
 	}
 }
 

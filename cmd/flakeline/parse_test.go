@@ -11,6 +11,8 @@ import (
 	"testing/fstest"
 
 	"github.com/google/go-cmp/cmp"
+
+	"github.com/flakeline/flakeline/internal/report/foreign"
 )
 
 func TestParse(t *testing.T) {
@@ -46,7 +48,7 @@ func TestParse(t *testing.T) {
 func TestParseReadsArchives(t *testing.T) {
 	for content, want := range map[string]string{
 		"=== RUN   TestA\n": "-/d/go.txt (go-text): 0 passed, 1 failed, 0 skipped\n  UNFINISHED The output of go test ends before a package has a result.\n  CUT OFF TestA\nflakeline: -/d/go.txt: warning: the output ends while tests are running\n",
-		"hello":             "flakeline: -: the archive holds no test report\n",
+		"hello":             "flakeline: -: the archive holds no test report. " + foreign.WhatWorks + "\n",
 	} {
 		var packed bytes.Buffer
 		archive := tar.NewWriter(&packed)

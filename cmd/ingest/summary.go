@@ -14,6 +14,7 @@ import (
 	"github.com/flakeline/flakeline/internal/pipeline"
 	"github.com/flakeline/flakeline/internal/query"
 	"github.com/flakeline/flakeline/internal/store/historydb"
+	"github.com/flakeline/flakeline/internal/store/issuedb"
 	"github.com/flakeline/flakeline/internal/text/words"
 )
 
@@ -51,6 +52,12 @@ func summarise(ctx context.Context, out io.Writer, q *query.Reader, project pipe
 		}
 	}
 	if total.Runs == 0 {
+		issues, err := issuedb.CountIssues(ctx, q.Store, project.ID)
+		if err != nil {
+			return err
+		} else if issues > 0 {
+			say("  It holds %s. Start server, and its Issues page sorts them into queues.", words.Count(issues, "issue"))
+		}
 		say("  It has no runs yet. Give it a folder of reports, a bucket or a repository that uses GitHub Actions.")
 		sayBot(say, project.Bot.Mode, result.Bot)
 		return nil

@@ -64,7 +64,9 @@ func (r *Runner) importIssues(ctx context.Context, project store.Project, file F
 	if p.issues+p.pulls > 0 {
 		summary += fmt.Sprintf("; %s new or changed", words.Number(changed))
 	}
-	if p.result.Refused > 0 {
+	if p.result.Refused > 0 && p.rows == 0 {
+		summary = fmt.Sprintf("Nothing in %s could be read", filepath.Base(file.Location))
+	} else if p.result.Refused > 0 {
 		summary += fmt.Sprintf("; %s refused", words.Number(p.result.Refused))
 	}
 	p.result.Summary = summary + "."

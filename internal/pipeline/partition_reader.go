@@ -36,7 +36,7 @@ func (r *partitionReader) open(ctx context.Context, runner *Runner, row sourcedb
 		stored := runner.Store.StoredName(r.project.ID, job)
 		jobs, r.jobs[stored] = append(jobs, stored), job
 	}
-	return jobs, nil
+	return jobs, r.pass.recordJobsLeft(ctx, r.source, r.opened)
 }
 
 func (r *partitionReader) close() {

@@ -48,6 +48,9 @@ func (r *Runner) ReadSource(ctx context.Context, project store.Project, s Source
 			return err
 		}
 		defer closeSource(from)
+		if err := p.recordJobsLeft(ctx, s, from); err != nil {
+			return err
+		}
 		return from.Read(ctx, from.Jobs(), p.save)
 	})
 	return PassResult{Read: p.result, Left: map[string]sourcedb.Backlog{s.Location: p.row.Backlog}}, err
@@ -151,9 +154,22 @@ func (p *sourcePass) open(ctx context.Context, s Source, memory sourcedb.SourceM
 	}
 	opened, err := location.Open(ctx, s.Location, options, env)
 	if err == nil && len(opened.Jobs()) == 0 {
-		env.Note("No job is left after --job and --exclude-job.")
+		env.Note(noJobLeft)
 	}
 	return opened, err
+}
+
+const noJobLeft = "No job is left after --job and --exclude-job."
+
+// recordJobsLeft keeps a source whose filters leave nothing from looking read. Actions words its own notice.
+func (p *sourcePass) recordJobsLeft(ctx context.Context, s Source, opened source.Source) error {
+	switch {
+	case s.IsActions():
+		return nil
+	case len(opened.Jobs()) == 0:
+		return sourcedb.RecordNotice(ctx, p.Store, p.row.ID, noJobLeft)
+	}
+	return sourcedb.RecordNotice(ctx, p.Store, p.row.ID, "")
 }
 
 func (p *sourcePass) setStatus(ctx context.Context, status source.Status) error {

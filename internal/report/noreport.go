@@ -9,23 +9,37 @@ import (
 )
 
 func whyNoReport(head []byte) error {
-	root, _ := scan.XMLRoot(head)
-	switch {
-	case len(bytes.Trim(head, " \t\r\n\x00")) == 0:
+	if len(bytes.Trim(head, " \t\r\n\x00")) == 0 {
 		return fmt.Errorf("%w: the file is empty", ErrNoReport)
-	case root != "" && root != "html":
-		return fmt.Errorf("%w, with the root <%s>. %s", ErrOtherXML, scan.CleanName([]byte(root)), foreign.WhatWorks)
 	}
-	return foreignError{bytes.Clone(head)}
+	why := foreignError{head: bytes.Clone(head)}
+	if root, _ := scan.XMLRoot(head); root != "html" {
+		why.root = root
+	}
+	return why
 }
 
 // foreignError guesses what the file is only when asked, since most are passed over in silence.
-type foreignError struct{ head []byte }
+type foreignError struct {
+	head []byte
+	// root is its first XML element. Other text, and binary data, can seem to have one too.
+	root string
+}
 
 func (e foreignError) Error() string {
-	return ErrNoReport.Error() + ": " + foreign.Guess(e.head).Advice()
+	guess := foreign.Guess(e.head)
+	if e.root != "" && (guess == foreign.Unknown || guess != foreign.WebPage && bytes.HasPrefix(bytes.TrimSpace(e.head), []byte("<"))) {
+		return fmt.Sprintf("%v, with the root <%s>. %s", ErrOtherXML, scan.CleanName([]byte(e.root)), foreign.WhatWorks)
+	}
+	return fmt.Sprintf("%v: %s", ErrNoReport, guess.Advice())
 }
-func (foreignError) Unwrap() error { return ErrNoReport }
+
+func (e foreignError) Unwrap() error {
+	if e.root != "" {
+		return ErrOtherXML
+	}
+	return ErrNoReport
+}
 
 // NoReportInArchive is the error for a file in which Walk finds nothing. Documents and workbooks are zip archives too.
 func NoReportInArchive(name string) error {

@@ -118,7 +118,7 @@ func eachRow(path string, limit int64, visit func(row) error) error {
 	case "PAR1":
 		return parquetRows(file, visit)
 	case "PK\x03\x04", "\xd0\xcf\x11\xe0":
-		return &FormatError{"it is a workbook or an archive: save it as CSV"}
+		return &FormatError{`it is a workbook or an archive: save it as CSV ("CSV UTF-8" in Excel), with number and title in its header`}
 	}
 	if guess := foreign.Guess(head[:size]); guess.IsOtherFormat() {
 		return &FormatError{guess.Advice()}

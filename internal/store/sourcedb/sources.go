@@ -112,6 +112,12 @@ func RecordBacklog(ctx context.Context, s *store.Store, sourceID int32, backlog 
 	return err
 }
 
+// RecordNotice is RecordBacklog for a source that puts nothing off.
+func RecordNotice(ctx context.Context, s *store.Store, sourceID int32, notice string) error {
+	_, err := s.Exec(ctx, `UPDATE sources SET notice = $2 WHERE id = $1 AND notice <> $2`, sourceID, store.Redacted(notice))
+	return err
+}
+
 // RecordOutcome is RecordPass for a source with a backlog, whose pass can end with neither an error nor success.
 func RecordOutcome(ctx context.Context, s *store.Store, sourceID int32, outcome error, success bool) error {
 	_, err := s.Exec(ctx, `

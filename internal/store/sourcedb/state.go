@@ -1,6 +1,10 @@
 package sourcedb
 
-import "github.com/flakeline/flakeline/internal/util/fault"
+import (
+	"strings"
+
+	"github.com/flakeline/flakeline/internal/util/fault"
+)
 
 // State says in a word how much of a source is stored.
 type State string
@@ -13,7 +17,7 @@ const (
 	// Refused means that nothing in it could be taken.
 	Refused State = "refused"
 	Empty   State = "empty"
-	// NotRead means that a pass has ended without reading it, and its Notice says why.
+	// NotRead means that the last pass found nothing to read, or could not look, and its Notice says why.
 	NotRead State = "not_read"
 	Failing State = "failing"
 )
@@ -33,13 +37,18 @@ func (s Source) State() State {
 		return CatchingUp
 	case s.Unfinished: // Its pass was cut short or is an ingest's, and no server will go on with it.
 		return ReadInPart
-	case s.LastSuccess != nil:
-		return Read
+	case s.LogsLeft > 0:
+		return CatchingUp
 	case s.Notice != "":
 		return NotRead
+	case s.LastSuccess != nil:
+		return Read
 	}
 	return Waiting
 }
 
 // Dropped reports whether a server had the source, and none has now.
 func (s Source) Dropped() bool { return !s.Configured && s.ReadBy == ByServer }
+
+// Problem is LastError for a place that already names the source.
+func (s Source) Problem() string { return strings.TrimPrefix(s.LastError, s.Location+": ") }
