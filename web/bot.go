@@ -136,6 +136,6 @@ func (d replayData) Measures() []replayMeasure {
 		{"Most filed in a day", n(d.MostInADay), n(d.Naive.MostInADay)},
 		{"Median delay from a breakage's onset to its issue", delay(ci.Broken), "same day"},
 		{"The same for a flake", delay(ci.Flaky), "same day"},
-		{"Share of the " + words.Count(d.Failures, "failure") + " that had an open issue", percent(d.Covered, d.Failures), "100%"},
+		{"Share of the " + words.Count(d.Failures, "failure") + " that had an open issue", words.Percent(d.Covered, d.Failures), "100%"},
 	}
 }

@@ -29,14 +29,6 @@ func TestALongWindowPutsSeveralDaysInAColumn(t *testing.T) {
 	}
 }
 
-func TestPercentNeverRoundsToAllOrNothing(t *testing.T) {
-	for pair, want := range map[[2]int]string{{0, 0}: "0%", {1, 1000}: "<1%", {1, 3}: "33%", {999, 1000}: ">99%", {5, 5}: "100%"} {
-		if got := percent(pair[0], pair[1]); got != want {
-			t.Errorf("%v: got %s, want %s", pair, got, want)
-		}
-	}
-}
-
 func TestMarkdownKeepsHTMLAsTextAndLoadsNothing(t *testing.T) {
 	for text, want := range map[string]string{
 		"## Why\n<script>alert(1)</script>":                     "<p class=\"title\">Why</p><p>&lt;script&gt;alert(1)&lt;/script&gt;</p>",

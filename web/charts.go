@@ -5,6 +5,7 @@ import (
 	"strconv"
 	"time"
 
+	"github.com/flakeline/flakeline/internal/query"
 	"github.com/flakeline/flakeline/internal/store/historydb"
 	"github.com/flakeline/flakeline/internal/store/issuedb"
 	"github.com/flakeline/flakeline/internal/text/words"
@@ -90,12 +91,12 @@ func failureChart(scope historydb.Scope, days []historydb.Day, maxColumns int, o
 	return c
 }
 
-func stateChart(scope historydb.Scope, days []historydb.StateDay) chart {
-	columns := calendarOf(scope, chartColumns).columns(lists.Map(days, func(d historydb.StateDay) column {
+func stateChart(scope historydb.Scope, days []query.StateDay) chart {
+	columns := calendarOf(scope, chartColumns).columns(lists.Map(days, func(d query.StateDay) column {
 		return column{At: d.Day, Values: []float64{float64(d.Broken), float64(d.Flaky)}}
 	}), highest, func(v []float64) string { return fmt.Sprintf("%.0f broken, %.0f flaky", v[0], v[1]) })
 	c := draw([]series{{"failed", "broken"}, {"flaked", "flaky"}}, columns, countAxis)
-	c.Title, c.Summary = "Broken and flaky tests", "counted in each job at the end of the day"
+	c.Title, c.Summary = "Broken and flaky tests", "at the end of the day"
 	return c
 }
 
@@ -104,7 +105,7 @@ func runChart(scope historydb.Scope, days []historydb.RunDay) chart {
 	columns := cal.columns(lists.Map(days, func(d historydb.RunDay) column {
 		return column{At: d.Day, Values: []float64{float64(d.Failed), float64(d.Passed)}}
 	}), sum, func(v []float64) string {
-		return fmt.Sprintf("%s of %s passed", percent(int(v[1]), int(v[0]+v[1])), words.Count(int(v[0]+v[1]), "run"))
+		return fmt.Sprintf("%s of %s passed", words.Percent(int(v[1]), int(v[0]+v[1])), words.Count(int(v[0]+v[1]), "run"))
 	})
 	c := draw([]series{{"failed", "failed"}, {"passed", "passed"}}, columns, countAxis)
 	c.Title, c.Summary = "Runs "+cal.unit(), "failed and passed"

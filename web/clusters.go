@@ -1,7 +1,6 @@
 package web
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"net/http"
@@ -26,30 +25,29 @@ type clusterRow struct {
 	Trend chart
 }
 
-func (s *site) clusterRows(ctx context.Context, p *page, filter query.ClusterFilter) ([]clusterRow, error) {
-	clusters, err := s.query.Clusters(ctx, p.Scope, filter)
+func (s *site) clusterRows(ctx context.Context, p *page, filter query.ClusterFilter) (l list[clusterRow], err error) {
+	clusters, total, err := s.query.ClustersAndTotal(ctx, p.Scope, filter)
 	if err != nil {
-		return nil, err
+		return l, err
 	}
-	ids := lists.Map(clusters, func(c query.ClusterCounts) int64 { return c.ID })
-	days, err := s.query.ClusterDays(ctx, p.Scope, ids)
-	return lists.Map(clusters, func(c query.ClusterCounts) clusterRow {
+	if l.Total = total; filter.Offset+filter.Limit < total {
+		l.Next = p.With("skip", filter.Offset+filter.Limit)
+	}
+	days, err := s.query.ClusterDays(ctx, p.Scope, lists.Map(clusters, func(c query.ClusterCounts) int64 { return c.ID }))
+	l.Rows = lists.Map(clusters, func(c query.ClusterCounts) clusterRow {
 		return clusterRow{c, failureChart(p.Scope, days[c.ID], sparkColumns, time.Time{})}
-	}), err
+	})
+	return l, err
 }
 
 func (s *site) clusters(r *http.Request, p *page) (any, error) {
 	p.Title, p.Section = "Clusters", "clusters"
 	skip, err := p.skip()
-	if err == nil {
-		err = s.narrow(r, p)
-	}
 	if err != nil {
 		return nil, err
 	}
-	rows, err := s.clusterRows(r.Context(), p, query.ClusterFilter{
-		Query: p.Query.Get("q"), NotQuery: p.Query.Get("not_q"), ByHarm: p.Query.Get("sort") == "harm", Offset: skip, Limit: pageSize + 1})
-	return skipping(p, rows, skip), err
+	return s.clusterRows(r.Context(), p, query.ClusterFilter{Query: p.Query.Get("q"), NotQuery: p.Query.Get("not_q"),
+		ByHarm: p.Query.Get("sort") == "harm", Unreported: p.Query.Get("unreported") != "", Offset: skip, Limit: pageSize})
 }
 
 type clusterData struct {
@@ -58,7 +56,7 @@ type clusterData struct {
 	Links []issuedb.Link
 	Fixes []query.Fix
 	Draft *bot.Draft
-	Tests []testRow
+	Tests list[testGroup]
 	clusterEdits
 	Spread firstOf[verdict.Spread]
 	// Confinement says to which jobs it keeps.
@@ -93,13 +91,18 @@ func (s *site) cluster(r *http.Request, p *page) (any, error) {
 }
 
 func (s *site) clusterHits(ctx context.Context, p *page, stored clusterdb.Cluster, d *clusterData) (err error) {
-	if d.ClusterDetail, err = s.query.ClusterDetail(ctx, p.Scope, stored, shownRows, shownFailures); err != nil {
+	if d.ClusterDetail, err = s.query.ClusterDetail(ctx, p.Scope, stored, shownFailures); err != nil {
 		return err
 	}
 	spread := d.ClusterDetail.Spread
 	d.Confinement = verdict.Confinement(spread)
 	slices.SortStableFunc(spread, func(a, b verdict.Spread) int { return b.Struck*a.Runs - a.Struck*b.Runs })
-	d.Spread, d.Chart = first(spread, shownFailures), failureChart(p.Scope, d.Days, chartColumns, cmp.Or(d.Onset, &query.JobTest{}).FirstBad.Started)
-	d.Tests, err = s.testRows(ctx, p, d.ClusterDetail.Tests, listStripRuns)
+	d.Spread, d.Chart = first(spread, shownFailures), failureChart(p.Scope, d.Days, chartColumns, d.First.Started)
+	d.Tests, err = s.testList(ctx, p, shownFailures, func(page query.TestPage) ([]query.TestGroup, int, error) {
+		return s.query.ClusterTests(ctx, p.Scope, stored.ID, page)
+	})
+	if d.Tests.Next != "" {
+		d.Tests.Next += "#tests"
+	}
 	return err
 }

@@ -3,9 +3,7 @@ package web
 import (
 	"fmt"
 	"html/template"
-	"math"
 	"regexp"
-	"strconv"
 	"strings"
 	"time"
 
@@ -19,14 +17,14 @@ func templateFuncs() template.FuncMap {
 		"count":    words.Count,
 		"plural":   func(n int, noun string) string { return strings.TrimPrefix(words.Count(n, noun), words.Number(n)+" ") },
 		"isStep":   ci.IsStep,
-		"percent":  percent,
+		"percent":  words.Percent,
 		"when":     func(t time.Time) string { return t.UTC().Format("2 Jan 2006 15:04") },
 		"date":     func(t time.Time) string { return t.UTC().Format("2 Jan 2006") },
 		"took":     func(from time.Time, to *time.Time) string { return words.Span(max(0, to.Sub(from))) },
 		"ago":      func(t time.Time) string { return ago(time.Since(t)) },
 		"seconds":  spanOf,
 		"millis":   func(millis int32) string { return words.Span(time.Duration(millis) * time.Millisecond) },
-		"share":    func(share float64) string { return percent(int(math.Round(share*1e6)), 1e6) },
+		"share":    words.Share,
 		"markdown": markdown,
 		"add":      func(a, b int) int { return a + b },
 		"join":     func(items []string) string { return strings.Join(items, ", ") },
@@ -37,7 +35,8 @@ func templateFuncs() template.FuncMap {
 		"excerpt":  excerpt,
 		"ref":      refName,
 
-		"sameCommit": ci.SameCommit,
+		"sameCommit":  ci.SameCommit,
+		"historyName": historyName,
 	}
 }
 
@@ -47,18 +46,6 @@ func refName(ref string) string {
 		return "tag " + tag
 	}
 	return "branch " + ref
-}
-
-// percent never rounds a part to all or nothing.
-func percent(part, whole int) string {
-	switch share := 100 * float64(part) / float64(max(whole, 1)); {
-	case part > 0 && share < 1:
-		return "<1%"
-	case part < whole && share > 99:
-		return ">99%"
-	default:
-		return strconv.FormatFloat(share, 'f', 0, 64) + "%"
-	}
 }
 
 func ago(d time.Duration) string {

@@ -26,7 +26,7 @@ type queueRow struct {
 }
 
 func (s *site) queueRows(ctx context.Context, p *page) ([]queueRow, error) {
-	queues, err := s.query.Queues(ctx, p.Project.ID, p.Query.Get("owner"), time.Now())
+	queues, err := s.query.QueuesIn(ctx, p.Scope, p.Query.Get("owner"), time.Now())
 	return lists.Map(queues, func(q issuedb.QueueSummary) queueRow {
 		row := queueRow{QueueSummary: q}
 		if len(q.Days) > 1 {
@@ -43,7 +43,7 @@ type issuesData struct {
 	Queues []queueRow
 	// Queue is the one shown, if any. Unreported stands in for the rows of the one that holds clusters.
 	Queue      *queueRow
-	Unreported *list[query.Unreported]
+	Unreported *list[clusterRow]
 	InForce    []issueFilter
 	// Refused means that Hint is why nothing was searched or found.
 	Refused  bool
@@ -94,9 +94,8 @@ func (s *site) issues(r *http.Request, p *page) (_ any, err error) {
 		if err != nil {
 			return nil, err
 		}
-		clusters, total, err := s.query.UnreportedClusters(ctx, p.Scope, skip, pageSize+1)
-		d.Unreported, d.Total = new(skipping(p, clusters, skip)), total
-		d.InForce = append(d.InForce, p.inForce("job", "Job: "+p.Query.Get("job"))...)
+		clusters, err := s.clusterRows(ctx, p, query.ClusterFilter{Unreported: true, Offset: skip, Limit: pageSize})
+		d.Unreported, d.Total = &clusters, clusters.Total
 		return d, err
 	}
 	d.InForce = slices.Concat(d.InForce, p.inForce("owner", "Owner: "+wanted.Owner), p.inForce("repo", "Repository: "+wanted.Repo), p.inForce("q", "Search: "+terms.Clip(wanted.Query, 200)))

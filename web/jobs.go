@@ -21,9 +21,6 @@ type jobRow struct {
 func (s *site) jobs(r *http.Request, p *page) (any, error) {
 	p.Title, p.Section = "Jobs", "jobs"
 	skip, err := p.skip()
-	if err == nil {
-		err = s.narrow(r, p)
-	}
 	if err != nil {
 		return nil, err
 	}
@@ -33,7 +30,7 @@ func (s *site) jobs(r *http.Request, p *page) (any, error) {
 	}
 	jobs = first(jobs[min(skip, len(jobs)):], pageSize+1).Rows
 	results, err := historydb.LatestResults(r.Context(), s.store, p.Scope, lists.Map(jobs, func(j query.JobCounts) int32 { return j.ID }), listStripRuns)
-	return skipping(p, lists.Map(jobs, func(j query.JobCounts) jobRow { return jobRow{j, newStrip(results[j.ID], listStripRuns)} }), skip), err
+	return skipping(p, lists.Map(jobs, func(j query.JobCounts) jobRow { return jobRow{j, newStrip(results[j.ID], 0, listStripRuns)} }), skip), err
 }
 
 type jobData struct {
@@ -58,14 +55,9 @@ func (s *site) job(r *http.Request, p *page) (any, error) {
 		return nil, err
 	}
 	p.Title, p.Section, p.Scope = d.Name, "jobs", p.Scope.OfJob(d.ID)
-	if p.Query.Get("to") == "" {
-		if p.Scope, err = historydb.JobScope(r.Context(), s.store, p.Project.ID, d.Job, time.Time{}, time.Time{}); err != nil {
-			return nil, err
-		}
-		p.Scope = p.Scope.LookingBack(time.Duration(p.Days) * day)
-	}
 	err = query.Together(r.Context(),
 		func(ctx context.Context) error { return s.grid(ctx, p, &d) },
+		func(ctx context.Context) error { return s.noteIfIdle(ctx, p) },
 		func(ctx context.Context) error {
 			counts, err := s.query.Jobs(ctx, p.Scope)
 			if len(counts) > 0 {

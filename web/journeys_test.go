@@ -36,9 +36,9 @@ func TestJourneys(t *testing.T) {
 		walk func(walk)
 	}{
 		{"from the overview to a breakage's commit range and issue", func(w walk) {
-			w.sees("Broken now", "Most harmful clusters", "Failing with no issue", "The newest run began")
+			w.sees("Broken now", "Most harmful clusters", "Failing with no issue", "newest run began")
 			w.Follow(`//section[contains(., "Broken now")]//a[contains(., "admission webhook")]`)
-			w.sees("Broken since build", "Commits:", "may not refer to a source in another namespace", "Owned by sig-storage", "began 18 Mar", "Validate the source of a restore")
+			w.sees("First seen", "Broken since build", "Commits:", "may not refer to a source in another namespace", "Owned by sig-storage", "began 18 Mar", "Validate the source of a restore")
 			w.Follow(`//dd/div[starts-with(., "Issue")]/a`)
 			w.sees("still fails", "Linked failures", "admission webhook")
 			w.Follow(`//a[contains(., "Snapshot is restored")]`)

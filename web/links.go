@@ -10,11 +10,30 @@ import (
 	"github.com/flakeline/flakeline/internal/store/issuedb"
 )
 
-// Link is the address of another page of the project, with the same job and window.
+// Link is the address of another page of the project, with the same window and those of the filters in force that it obeys.
 // After the path come further parameters, as pairs of name and value.
 func (p *page) Link(path string, pairs ...any) string {
-	query := url.Values{"job": p.Query["job"], "days": p.Query["days"], "to": p.Query["to"]}
-	return withQuery(projectPath(p.Project.Name)+path, query, pairs)
+	query := url.Values{"days": p.Query["days"], "to": p.Query["to"]}
+	for _, f := range p.filtersIn() {
+		if slices.ContainsFunc(filtersOf(path), func(obeyed filter) bool { return obeyed.Name == f.Name }) {
+			query.Set(f.Name, f.Value)
+		}
+	}
+	return withQuery(p.Root()+path, query, pairs)
+}
+
+// SectionLink is Link for the navigation, which keeps to the chosen jobs but not to one owner's tests.
+func (p *page) SectionLink(path string) string {
+	var pairs []any
+	for _, f := range testFilters {
+		pairs = append(pairs, f.Name, "")
+	}
+	return p.Link(path, pairs...)
+}
+
+// JobLink is Link for one job on one branch.
+func (p *page) JobLink(path string, id int32, pairs ...any) string {
+	return p.Link(path, append(pairs, "job", "", "job_id", id)...)
 }
 
 // With is this page's address with some parameters changed.
@@ -49,6 +68,14 @@ func (p *page) LinkAt(path string, t time.Time) string {
 // RunLink is the address of a run's page.
 func (p *page) RunLink(id int64) string { return p.Link(fmt.Sprint("/runs/", id)) }
 
+// FailureLink is the address of a run's page, opened on a test's failure. With no test it is RunLink.
+func (p *page) FailureLink(runID int64, testID int32) string {
+	if testID == 0 {
+		return p.RunLink(runID)
+	}
+	return p.Link(fmt.Sprint("/runs/", runID), "test", testID) + "#failures"
+}
+
 // CompareLink is the address of the commits between two builds, or empty. The demo's do not exist.
 func (p *page) CompareLink(good, bad ci.BuildLink) string {
 	if p.Project.Simulated {
@@ -78,5 +105,5 @@ func (p *page) Outside(address string) string {
 	return address
 }
 
-// Root is the address of the project, without a job or window.
+// Root is the address of the project, without a filter or window.
 func (p *page) Root() string { return projectPath(p.Project.Name) }

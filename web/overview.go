@@ -5,9 +5,8 @@ import (
 	"net/http"
 	"time"
 
-	"github.com/flakeline/flakeline/internal/ci"
 	"github.com/flakeline/flakeline/internal/query"
-	"github.com/flakeline/flakeline/internal/store/issuedb"
+	"github.com/flakeline/flakeline/internal/store/historydb"
 	"github.com/flakeline/flakeline/internal/store/sourcedb"
 )
 
@@ -15,7 +14,9 @@ const overviewRows, maxOverviewRows = 8, 200
 
 type overviewData struct {
 	health
-	Runs    query.RunCounts
+	Runs query.RunCounts
+	// Queues stand in for the rest in a project that has only issues.
+	Queues  []queueRow
 	Sources []sourcedb.Source
 }
 
@@ -25,18 +26,23 @@ type health struct {
 	Broken                  firstOf[query.Trouble]
 	Changed                 firstOf[query.Trouble]
 	Failures, States        chart
-	Harmful                 []clusterRow
-	Unreported              firstOf[query.Unreported]
+	Harmful, Unreported     list[clusterRow]
 }
 
 func (s *site) overview(r *http.Request, p *page) (_ any, err error) {
 	ctx := r.Context()
 	p.Title, p.Section = "Overview", "overview"
 	var d overviewData
-	if d.Sources, err = sourcedb.Sources(ctx, s.store, p.Project.ID); err != nil || p.Empty() {
+	if d.Sources, err = sourcedb.Sources(ctx, s.store, p.Project.ID); err != nil {
+		return nil, err
+	}
+	if p.Empty() {
+		if p.Issues > 0 {
+			d.Queues, err = s.queueRows(ctx, p)
+		}
 		return d, err
 	}
-	if d.Runs, err = s.query.CountRuns(ctx, p.Scope); err != nil {
+	if d.Runs, err = s.query.CountRuns(ctx, p.Scope, historydb.RunFilter{}); err != nil {
 		return nil, err
 	}
 	d.health, err = s.health(ctx, p)
@@ -58,9 +64,8 @@ func (s *site) health(ctx context.Context, p *page) (h health, err error) {
 			h.Broken, h.Changed = startOf(broken.First, broken.Total), startOf(others.First, others.Total)
 			return err
 		},
-		func(ctx context.Context) error {
-			states, err := s.query.CountStates(ctx, p.Scope)
-			h.BrokenCount, h.FlakyCount = states[ci.Broken], states[ci.Flaky]
+		func(ctx context.Context) (err error) {
+			h.BrokenCount, h.FlakyCount, err = s.query.CountStates(ctx, p.Scope)
 			return err
 		},
 		func(ctx context.Context) error {
@@ -73,56 +78,9 @@ func (s *site) health(ctx context.Context, p *page) (h health, err error) {
 			h.States = stateChart(p.Scope, days)
 			return err
 		},
-		func(ctx context.Context) error {
-			unreported, total, err := s.query.UnreportedClusters(ctx, p.Scope, 0, overviewRows)
-			h.Unreported = startOf(unreported, total)
+		func(ctx context.Context) (err error) {
+			h.Unreported, err = s.clusterRows(ctx, p, query.ClusterFilter{Unreported: true, Limit: overviewRows})
 			return err
 		})
 	return h, err
-}
-
-func (s *site) owners(r *http.Request, p *page) (any, error) {
-	p.Title, p.Section = "Owners", "owners"
-	skip, err := p.skip()
-	if err != nil {
-		return nil, err
-	}
-	loads, err := s.query.OwnerLoads(r.Context(), p.Scope)
-	return skipping(p, loads[min(skip, len(loads)):], skip), err
-}
-
-type ownerData struct {
-	health
-	Tests  []testRow
-	Queues []queueRow
-}
-
-func (s *site) owner(r *http.Request, p *page) (_ any, err error) {
-	if p.Title, p.Section = p.Query.Get("owner"), "owners"; p.Title == "" {
-		return nil, moved(p.Link("/owners"))
-	}
-	if p.Title == issuedb.Unowned {
-		p.Title = "No owner"
-	}
-	var d ownerData
-	if d.Queues, err = s.queueRows(r.Context(), p); err != nil || p.Empty() {
-		return d, err
-	}
-	if err := s.narrow(r, p); err != nil {
-		return nil, err
-	}
-	if d.health, err = s.health(r.Context(), p); err != nil {
-		return nil, err
-	}
-	d.Tests, err = s.worstTestRows(r.Context(), p, query.TestFilter{Limit: overviewRows}, 0)
-	return d, err
-}
-
-func (s *site) unreported(ctx context.Context, p *page) (list[query.Unreported], error) {
-	skip, err := p.skip()
-	if err != nil {
-		return list[query.Unreported]{}, err
-	}
-	clusters, _, err := s.query.UnreportedClusters(ctx, p.Scope, skip, pageSize+1)
-	return skipping(p, clusters, skip), err
 }

@@ -12,9 +12,9 @@ import (
 	"github.com/go-chi/chi/v5"
 
 	"github.com/flakeline/flakeline/internal/auth"
-	"github.com/flakeline/flakeline/internal/query"
 	"github.com/flakeline/flakeline/internal/store"
 	"github.com/flakeline/flakeline/internal/store/historydb"
+	"github.com/flakeline/flakeline/internal/store/issuedb"
 	"github.com/flakeline/flakeline/internal/util/lists"
 )
 
@@ -33,12 +33,17 @@ type page struct {
 	Project  store.Project
 	Projects []store.Project
 	Rights   auth.Rights
-	// Query is the request's, and Scope the runs that its job, days and to select.
+	// Query is the request's, and Scope the runs that its window and filters select.
 	Query url.Values
 	Scope historydb.Scope
 	Days  int
 	Jobs  []string
-	Data  any
+	// Issues is counted only for a project with no runs.
+	Issues int
+	// Filters are those in force. Idle is nil unless they leave no run in the window.
+	Filters []filter
+	Idle    *idle
+	Data    any
 	// Done says what the form that led here did.
 	Done string
 	path string
@@ -73,9 +78,20 @@ func (s *site) openProject(r *http.Request, p *page) (err error) {
 	if p.Jobs, err = historydb.JobNames(ctx, s.store, p.Project.ID); err != nil {
 		return err
 	}
-	p.Scope, err = historydb.NewScope(ctx, s.store, p.Project.ID, p.Query.Get("job"), time.Time{}, to)
+	if p.Empty() {
+		if p.Issues, err = issuedb.CountIssues(ctx, s.store, p.Project.ID); err != nil {
+			return err
+		}
+	}
+	// The window never depends on a filter, or a figure would differ from the list behind it.
+	if p.Scope, err = historydb.NewScope(ctx, s.store, p.Project.ID, "", time.Time{}, to); err != nil {
+		return err
+	}
 	p.Scope = p.Scope.LookingBack(time.Duration(p.Days) * day)
-	return err
+	if r.Method == http.MethodPost {
+		return nil
+	}
+	return s.narrow(ctx, p)
 }
 
 // number reads a parameter of the query.
@@ -125,26 +141,12 @@ type part struct {
 // Part wraps a piece of the page for a shared template.
 func (p *page) Part(it any) part { return part{p, it} }
 
-// narrow applies the filters in the address to the page's scope.
-func (s *site) narrow(r *http.Request, p *page) (err error) {
-	choice := func(name string) query.Choice {
-		return query.Choice{With: p.Query.Get(name), Without: p.Query.Get("not_" + name)}
-	}
-	p.Scope, err = s.query.Narrow(r.Context(), p.Scope, query.Narrowing{Jobs: choice("jobs"), Branches: choice("branch"), Tests: choice("test"), Owners: choice("owner")})
-	return err
-}
-
-// Narrowed reports whether the address has any of narrow's filters, or leaves out some text.
-func (p *page) Narrowed() bool {
-	return p.Query.Get("not_q") != "" || slices.ContainsFunc([]string{"jobs", "branch", "test", "owner"}, func(name string) bool {
-		return p.Query.Get(name)+p.Query.Get("not_"+name) != ""
-	})
-}
-
 // list is a page of rows, with the address of the next if there is one.
 type list[T any] struct {
 	Rows []T
 	Next string
+	// Total counts the rows of all pages, where the page shows that.
+	Total int
 }
 
 // trim cuts a list that was fetched one longer than a page, and reports whether there is more.
@@ -156,7 +158,7 @@ func trim[T any](items []T) ([]T, bool) {
 func skipping[T any](p *page, rows []T, skip int) list[T] {
 	rows, more := trim(rows)
 	if more {
-		return list[T]{rows, p.With("skip", skip+pageSize)}
+		return list[T]{Rows: rows, Next: p.With("skip", skip+pageSize)}
 	}
 	return list[T]{Rows: rows}
 }

@@ -8,6 +8,7 @@ import (
 
 	"github.com/flakeline/flakeline/internal/query"
 	"github.com/flakeline/flakeline/internal/release"
+	"github.com/flakeline/flakeline/internal/store/historydb"
 	"github.com/flakeline/flakeline/internal/store/releasedb"
 	"github.com/flakeline/flakeline/internal/util/lists"
 )
@@ -34,13 +35,16 @@ func (s *site) pulls(r *http.Request, p *page) (any, error) {
 type pullData struct {
 	query.PullDetail
 	// State is nil unless the project has the pull request itself.
-	State *pullState
-	Red   []redRun
+	State   *pullState
+	Red     []redRun
+	Earlier firstOf[historydb.Run]
 }
 
 type redRun struct {
 	query.RedRun
+	// Failures are shown in full. Named are further ones that stand.
 	Failures []query.DetailedFailure
+	Named    firstOf[query.BlamedFailure]
 }
 
 func (s *site) pull(r *http.Request, p *page) (any, error) {
@@ -55,7 +59,7 @@ func (s *site) pull(r *http.Request, p *page) (any, error) {
 		return nil, err
 	}
 	d := pullData{PullDetail: detail, Red: lists.Map(detail.Red, func(run query.RedRun) redRun { return redRun{RedRun: run} })}
-	if d.Earlier = first(d.Earlier, shownRows).Rows; detail.State != nil {
+	if d.Earlier = first(detail.Earlier, shownRows); detail.State != nil {
 		d.State = &pullState{QueuedPull: *detail.State}
 		if err := s.loadFixes(p, releasedb.FixFilter{Repo: d.Repo, Pull: d.Number}, &d.State.Chains)(ctx); err != nil {
 			return nil, err
@@ -64,16 +68,30 @@ func (s *site) pull(r *http.Request, p *page) (any, error) {
 	return d, s.showFailures(ctx, p, d.Red)
 }
 
-// showFailures shares what fits on a page among the first runs. The others keep only their verdicts and links.
+// showFailures gives what fits on a page to the failures that stand, in all runs, and only what is left to the excused.
 func (s *site) showFailures(ctx context.Context, p *page, runs []redRun) error {
-	const maxRuns, maxFailures = 6, 24
-	runs = first(runs, maxRuns).Rows
-	loads := make([]func(context.Context) error, len(runs))
+	const maxInFull, maxNamed, maxExcusedOfARun = 24, 300, 5
+	inFull, named, shown := maxInFull, maxNamed, make([]int, len(runs))
 	for i := range runs {
-		loads[i] = func(ctx context.Context) (err error) {
-			runs[i].Failures, err = s.query.DetailFailures(ctx, p.Project.ID, first(standingFirst(runs[i].Verdict.Failures), min(maxFailures/len(runs), shownFailures)).Rows, shownFailures)
-			return err
+		// Each later run keeps room for one, as far as there is any.
+		later := len(slices.DeleteFunc(slices.Clone(runs[i+1:]), func(run redRun) bool { return run.Verdict.Standing == 0 }))
+		shown[i] = min(runs[i].Verdict.Standing, inFull, max(1, inFull-later), shownFailures)
+		inFull -= shown[i]
+	}
+	var loads []func(context.Context) error
+	for i := range runs {
+		run := &runs[i]
+		failures, standing := run.Verdict.UnexcusedFirst(), run.Verdict.Standing
+		run.Named = first(failures[shown[i]:standing], min(pageSize, max(1, named)))
+		named -= len(run.Named.Rows)
+		if shown[i] == standing {
+			excused := min(len(failures)-standing, inFull, maxExcusedOfARun)
+			shown[i], inFull = shown[i]+excused, inFull-excused
 		}
+		loads = append(loads, func(ctx context.Context) (err error) {
+			run.Failures, err = s.query.DetailFailures(ctx, p.Project.ID, failures[:shown[i]], shownFailures)
+			return err
+		})
 	}
 	return query.Together(ctx, loads...)
 }

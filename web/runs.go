@@ -1,49 +1,57 @@
 package web
 
 import (
+	"fmt"
 	"math"
 	"net/http"
-	"slices"
 
+	"github.com/flakeline/flakeline/internal/ci"
 	"github.com/flakeline/flakeline/internal/query"
 	"github.com/flakeline/flakeline/internal/store/historydb"
 	"github.com/flakeline/flakeline/internal/verdict"
 )
 
+type runsData struct {
+	list[historydb.Run]
+	Counts query.RunCounts
+}
+
+var runResults = map[string][]ci.Result{"": nil, "finished": {ci.Success, ci.Failure}, "passed": {ci.Success}, "failed": {ci.Failure}}
+
+// Results words the choices of runResults.
+func (runsData) Results() map[string]string {
+	return map[string]string{"finished": "Passed or failed", "passed": "Passed", "failed": "Failed"}
+}
+
 func (s *site) runs(r *http.Request, p *page) (any, error) {
+	ctx := r.Context()
 	p.Title, p.Section = "Runs", "jobs"
-	filter := historydb.RunFilter{Incomplete: p.Query.Get("incomplete") != "", Branch: p.Query.Get("branch"), Limit: pageSize + 1}
+	results, known := runResults[p.Query.Get("result")]
+	if !known {
+		return nil, badRequest(fmt.Sprintf("result=%s is none of finished, passed and failed.", p.Query.Get("result")))
+	}
+	filter := historydb.RunFilter{Incomplete: p.Query.Get("incomplete") != "", Branch: p.Query.Get("change"), Results: results, Limit: pageSize + 1}
 	after, err := p.after()
 	if err != nil {
 		return nil, err
 	}
 	if after != 0 {
-		last, err := historydb.GetRun(r.Context(), s.store, p.Project.ID, after)
+		last, err := historydb.GetRun(ctx, s.store, p.Project.ID, after)
 		if err != nil {
 			return nil, err
 		}
 		filter.AfterStarted, filter.AfterID = last.Started, last.ID
 	}
-	runs, err := historydb.Runs(r.Context(), s.store, p.Scope, filter)
-	runs, more := trim(runs)
-	d := list[historydb.Run]{Rows: runs}
-	if more {
+	var d runsData
+	if d.Counts, err = s.query.CountRuns(ctx, p.Scope, filter); err != nil {
+		return nil, err
+	}
+	runs, err := historydb.Runs(ctx, s.store, p.Scope, filter)
+	var more bool
+	if d.Rows, more = trim(runs); more {
 		d.Next = p.With("after", runs[pageSize-1].ID)
 	}
 	return d, err
-}
-
-// standingFirst puts what the author must look at before what is known.
-func standingFirst(failures []query.BlamedFailure) []query.BlamedFailure {
-	var standing, others []query.BlamedFailure
-	for _, f := range failures {
-		if f.Stands() {
-			standing = append(standing, f)
-		} else {
-			others = append(others, f)
-		}
-	}
-	return append(standing, others...)
 }
 
 type runData struct {
@@ -54,8 +62,6 @@ type runData struct {
 	Files    firstOf[historydb.ReportFile]
 	JobID    int32
 	Verdict  verdict.Gate
-	// Elsewhere are the failures that stand and are not on this page.
-	Elsewhere firstOf[query.BlamedFailure]
 }
 
 func (s *site) run(r *http.Request, p *page) (any, error) {
@@ -64,7 +70,7 @@ func (s *site) run(r *http.Request, p *page) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	after, err := p.after()
+	skip, err := p.skip()
 	if err != nil {
 		return nil, err
 	}
@@ -85,16 +91,16 @@ func (s *site) run(r *http.Request, p *page) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	rows, err := s.query.BlamedFailures(ctx, p.Project.ID, v.Failures, id, int32(test), after, shownRows+1)
-	if err != nil {
-		return nil, err
+	d.Verdict = v.Gate
+	rows := v.UnexcusedFirst()
+	if test != 0 {
+		if rows, err = s.query.BlamedFailures(ctx, p.Project.ID, v.Failures, id, int32(test), 0, verdict.MaxCheckedFailures); err != nil {
+			return nil, err
+		}
 	}
-	if len(rows) > shownRows {
-		rows, d.Next = rows[:shownRows], p.With("after", rows[shownRows-1].ID)
+	if skip+shownRows < len(rows) {
+		d.Next = p.With("skip", skip+shownRows) + "#failures"
 	}
-	d.Verdict, d.Elsewhere = v.Gate, first(slices.DeleteFunc(standingFirst(v.Failures)[:v.Standing], func(f query.BlamedFailure) bool {
-		return slices.ContainsFunc(rows, func(row query.BlamedFailure) bool { return row.TestID == f.TestID })
-	}), shownFailures)
-	d.Rows, err = s.query.DetailFailures(ctx, p.Project.ID, standingFirst(rows), shownFailures)
+	d.Rows, err = s.query.DetailFailures(ctx, p.Project.ID, first(rows[min(skip, len(rows)):], shownRows).Rows, shownFailures)
 	return d, err
 }

@@ -15,7 +15,9 @@ type strip struct {
 }
 
 type mark struct {
-	RunID        int64
+	RunID int64
+	// FailedTest is 0 for a pass, and in a job's strip.
+	FailedTest   int32
 	X, Y, Height int
 	Class, Label string
 }
@@ -23,10 +25,10 @@ type mark struct {
 const markPitch, stripHeight = 6, 20
 
 // newStrip shows the last room cells, flush right.
-func newStrip(cells []historydb.Cell, room int) strip {
+func newStrip(cells []historydb.Cell, testID int32, room int) strip {
 	cells = cells[max(0, len(cells)-room):]
 	s := strip{Width: room * markPitch}
-	failed := 0
+	failed, counted := 0, 0
 	for i, cell := range cells {
 		class, height, outcome := "passed", 5, "passed"
 		switch {
@@ -39,12 +41,18 @@ func newStrip(cells []historydb.Cell, room int) strip {
 		case cell.Failed:
 			class, height, outcome = "failed", stripHeight, "failed"
 		}
-		if cell.Failed {
-			failed++
-		}
 		s.Marks = append(s.Marks, mark{RunID: cell.RunID, X: (room - len(cells) + i) * markPitch, Y: stripHeight - height, Height: height,
 			Class: class, Label: fmt.Sprintf("%s: %s", cell.Started.UTC().Format("2 Jan 15:04"), outcome)})
+		if cell.Failed {
+			s.Marks[i].FailedTest = testID
+		}
+		if cell.Counted || !cell.Failed {
+			counted++
+		}
+		if cell.Counted && cell.Failed {
+			failed++
+		}
 	}
-	s.Label = fmt.Sprintf("Failed in %d of the last %s", failed, words.Count(len(cells), "run"))
+	s.Label = fmt.Sprintf("Failed in %d of the last %s", failed, words.Count(counted, "run"))
 	return s
 }

@@ -6,11 +6,13 @@ import (
 	"fmt"
 	"net/http"
 	"slices"
+	"strings"
 
 	"github.com/flakeline/flakeline/internal/ci"
 	"github.com/flakeline/flakeline/internal/query"
 	"github.com/flakeline/flakeline/internal/store/historydb"
 	"github.com/flakeline/flakeline/internal/store/issuedb"
+	"github.com/flakeline/flakeline/internal/util/lists"
 	"github.com/flakeline/flakeline/internal/verdict/advice"
 	"github.com/flakeline/flakeline/internal/verdict/owners"
 )
@@ -32,66 +34,93 @@ func (s *site) testRows(ctx context.Context, p *page, tests []query.JobTest, run
 	rows := make([]testRow, len(tests))
 	for i, test := range tests {
 		cells := strips[test.TestRef]
-		rows[i] = testRow{test, newStrip(cells, min(runs, max(len(cells), listStripRuns))), cells}
+		rows[i] = testRow{test, newStrip(cells, test.TestID, min(runs, max(len(cells), listStripRuns))), cells}
 	}
 	return rows, err
 }
 
-func (s *site) worstTestRows(ctx context.Context, p *page, filter query.TestFilter, offset int) ([]testRow, error) {
-	tests, err := s.query.WorstTests(ctx, p.Scope, filter, offset)
-	if err != nil {
-		return nil, err
+// testGroup is a test with its jobs beneath it.
+type testGroup struct {
+	Jobs     []testRow
+	MoreJobs int
+}
+
+// A strip takes some 3 kB, and a page should stay under 500.
+const testsOfAPage, jobsOfATest = 25, 4
+
+func (s *site) testGroups(ctx context.Context, p *page, groups []query.TestGroup) ([]testGroup, error) {
+	var tests []query.JobTest
+	for _, group := range groups {
+		tests = append(tests, group.Jobs...)
 	}
-	return s.testRows(ctx, p, tests, listStripRuns)
+	rows, err := s.testRows(ctx, p, tests, listStripRuns)
+	return lists.Map(groups, func(group query.TestGroup) testGroup {
+		own := rows[:len(group.Jobs)]
+		rows = rows[len(own):]
+		return testGroup{own, group.MoreJobs}
+	}), err
+}
+
+// testList is the page of tests that the address asks for, from a function that finds them.
+func (s *site) testList(ctx context.Context, p *page, limit int, find func(query.TestPage) ([]query.TestGroup, int, error)) (l list[testGroup], err error) {
+	skip, err := p.skip()
+	if err != nil {
+		return l, err
+	}
+	groups, total, err := find(query.TestPage{Offset: skip, Limit: limit, Jobs: jobsOfATest})
+	if err != nil {
+		return l, err
+	}
+	if l.Total = total; skip+limit < total {
+		l.Next = p.With("skip", skip+limit)
+	}
+	l.Rows, err = s.testGroups(ctx, p, groups)
+	return l, err
 }
 
 type testsData struct {
-	list[testRow]
-	States []ci.State
+	list[testGroup]
+	// States are the choices. Noun is what the list holds.
+	States []string
+	Noun   string
 	// NeverFailed are further matches of a search.
-	NeverFailed []testRow
+	NeverFailed []testGroup
 }
 
-func (s *site) tests(r *http.Request, p *page) (any, error) {
+func (s *site) tests(r *http.Request, p *page) (_ any, err error) {
 	ctx := r.Context()
 	p.Title, p.Section = "Tests", "tests"
-	d := testsData{States: ci.States()}
-	filter := query.TestFilter{Query: p.Query.Get("q"), State: ci.State(p.Query.Get("state")), Limit: pageSize + 1}
-	if filter.State != "" && !slices.Contains(d.States, filter.State) {
-		return nil, badRequest(fmt.Sprintf("state=%s is none of broken, flaky, unknown and passing.", filter.State))
+	d := testsData{States: []string{"broken", "flaky", "broken or flaky", "unknown", "passing"}, Noun: "test"}
+	name, state := p.Query.Get("q"), p.Query.Get("state")
+	var states []ci.State
+	if state != "" {
+		if !slices.Contains(d.States, state) {
+			return nil, badRequest(fmt.Sprintf("state=%s is none of broken, flaky, unknown and passing.", state))
+		}
+		d.Noun, states = state+" test", lists.Map(strings.Split(state, " or "), func(word string) ci.State { return ci.State(word) })
 	}
-	skip, err := p.skip()
+	d.list, err = s.testList(ctx, p, testsOfAPage, func(page query.TestPage) ([]query.TestGroup, int, error) {
+		return s.query.WorstTests(ctx, p.Scope, name, states, page)
+	})
+	if err != nil || d.Next != "" || name == "" || state != "" && state != string(ci.Passing) {
+		return d, err
+	}
+	matches, err := s.query.UntroubledTests(ctx, p.Scope, name, query.TestPage{Limit: shownRows, Jobs: 1})
 	if err == nil {
-		err = s.narrow(r, p)
+		d.NeverFailed, err = s.testGroups(ctx, p, matches)
 	}
-	if err != nil {
-		return nil, err
-	}
-	rows, err := s.worstTestRows(ctx, p, filter, skip)
-	if err != nil {
-		return nil, err
-	}
-	if d.list = skipping(p, rows, skip); d.Next != "" || filter.Query == "" {
-		return d, nil
-	}
-	filter.Limit = 2 * pageSize
-	matches, err := s.query.Tests(ctx, p.Scope, filter)
-	if err != nil {
-		return nil, err
-	}
-	matches = first(slices.DeleteFunc(matches, func(test query.JobTest) bool { return test.Failures > 0 }), shownRows).Rows
-	d.NeverFailed, err = s.testRows(ctx, p, matches, listStripRuns)
 	return d, err
 }
 
 type testData struct {
 	historydb.Test
+	// Jobs are shown with their strips, and the others, which do no worse, without.
 	Jobs       []testRow
-	MoreJobs   int
+	OtherJobs  []query.JobTest
 	Owned      owners.Owned
 	Chart      chart
 	Durations  *chart
-	Clusters   []clusterRow
+	Clusters   list[clusterRow]
 	Failures   []historydb.Failure
 	Issues     []issuedb.Issue
 	Quarantine advice.Quarantine
@@ -128,22 +157,23 @@ func (s *site) test(r *http.Request, p *page) (any, error) {
 
 func (s *site) testInJobs(ctx context.Context, p *page, d *testData) error {
 	const shownJobs, timedRuns = 8, 60
-	_, jobs, err := s.query.TestJobs(ctx, p.Scope, d.ID)
+	jobs, err := s.query.TestJobs(ctx, p.Scope, d.ID)
 	if err != nil {
 		return err
 	}
 	slices.SortStableFunc(jobs, func(a, b query.JobTest) int {
-		return cmp.Or(ci.WorseFirst(a.State, b.State), b.Failures-a.Failures)
+		return cmp.Or(ci.WorseFirst(a.State, b.State), b.CountedFailures()-a.CountedFailures())
 	})
-	d.MoreJobs = max(0, len(jobs)-shownJobs)
-	jobs = jobs[:len(jobs)-d.MoreJobs]
+	jobs, d.OtherJobs = jobs[:min(len(jobs), shownJobs)], jobs[min(len(jobs), shownJobs):]
+	if len(jobs) == 0 {
+		finder, err := s.query.Owners(ctx, p.Project.ID)
+		d.Owned = finder.Of(d.Suite, d.Name, d.File)
+		return err
+	}
 	if err := s.query.AddOwners(ctx, p.Project.ID, jobs); err != nil {
 		return err
 	}
-	finder, err := s.query.Owners(ctx, p.Project.ID)
-	if d.Owned = finder.Of(d.Suite, d.Name, d.File); err != nil || len(jobs) == 0 {
-		return err
-	}
+	d.Owned = jobs[0].Owned
 	if d.Jobs, err = s.testRows(ctx, p, jobs, wideStripRuns); err != nil {
 		return err
 	}

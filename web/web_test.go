@@ -99,7 +99,7 @@ func TestEveryKindOfLinkOfTheDemoLeadsToASimulatedPage(t *testing.T) {
 			}
 		}
 	}
-	for _, kind := range []string{"/clusters/N", "/tests/N", "/runs/N", "/runs?after", "/runs/N?test", "/jobs/N?after", "/pulls/N?repo", "/issues?queue", "/owner?owner", "/rules", "/sources", "/bot"} {
+	for _, kind := range []string{"/clusters/N", "/tests/N", "/runs/N", "/runs?after", "/runs/N?test", "/tests?job_id", "/jobs/N?after", "/pulls/N?repo", "/issues?queue", "/owner?owner", "/rules", "/sources", "/bot"} {
 		if visits["/p/demo"+kind] == 0 {
 			t.Errorf("no link leads to %s", kind)
 		}

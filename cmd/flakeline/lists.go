@@ -53,6 +53,7 @@ type listedTest struct {
 	Origin        string   `json:"origin,omitempty"`
 	Runs          int      `json:"runs"`
 	Failures      int      `json:"failures"`
+	Excused       int      `json:"excused"`
 	LastGoodBuild string   `json:"last_good_build"`
 	FirstBadBuild string   `json:"first_bad_build"`
 	Reason        string   `json:"reason"`
@@ -69,7 +70,7 @@ func (c *testsCommand) Run(std *streams) (err error) {
 		judged, _ := project.Judge(listWindow)
 		for _, t := range judged {
 			if slices.Contains(c.State, t.State) {
-				tests = append(tests, listedTest{t.State, t.Job, t.Branch, t.Presubmit, t.Suite, t.Name, t.Origin, t.Runs, t.Failures, t.LastGood.Build, t.FirstBad.Build, t.Reason()})
+				tests = append(tests, listedTest{t.State, t.Job, t.Branch, t.Presubmit, t.Suite, t.Name, t.Origin, t.Runs, t.Failures, t.Excused, t.LastGood.Build, t.FirstBad.Build, t.Reason()})
 			}
 		}
 		unreadable = nameUnreadable(project, std)
@@ -87,7 +88,7 @@ func (c *testsCommand) Run(std *streams) (err error) {
 	})
 	none := "No test is " + strings.Join(lists.Map(c.State, func(s ci.State) string { return string(s) }), " or ") + ". --state chooses others."
 	return cmp.Or(printList(std.out, c.JSON, tests, none, "STATE\tFAILED\tSINCE BUILD\tJOB\tTEST", func(t listedTest) []any {
-		return []any{t.State, fmt.Sprint(t.Failures, " of ", t.Runs), cmp.Or(t.FirstBadBuild, "-"), t.Job, verdict.Test{Name: t.Name, Origin: t.Origin}.Label()}
+		return []any{t.State, fmt.Sprint(t.Failures-t.Excused, " of ", t.Runs-t.Excused), cmp.Or(t.FirstBadBuild, "-"), t.Job, verdict.Test{Name: t.Name, Origin: t.Origin}.Label()}
 	}), unreadable)
 }
 

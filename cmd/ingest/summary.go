@@ -81,38 +81,43 @@ func sayStates(ctx context.Context, say sayFunc, q *query.Reader, projectID int3
 	if err != nil {
 		return err
 	}
-	counts, err := q.CountStates(ctx, scope)
-	if err != nil {
-		return err
-	}
-	if counts[ci.Broken] == 0 {
-		say("")
-		say("No test is broken.")
-	}
 	headings := map[ci.State]string{ci.Broken: "Broken", ci.Flaky: "Flaky", ci.Unknown: "Failed lately, too soon to judge"}
-	for _, state := range ci.States() {
-		if counts[state] == 0 {
-			continue
-		}
-		tests, err := q.WorstTests(ctx, scope, query.TestFilter{State: state, Limit: shownTests}, 0)
-		if err != nil {
+	for _, state := range []ci.State{ci.Broken, ci.Flaky, ci.Unknown} {
+		tests, total, err := q.WorstTests(ctx, scope, "", []ci.State{state}, query.TestPage{Limit: shownTests, Jobs: shownJobs})
+		switch {
+		case err != nil:
 			return err
+		case total > 0:
+			say("")
+			say("%s: %s", headings[state], words.Count(total, "test"))
+		case state == ci.Broken:
+			say("")
+			say("No test is broken.")
 		}
-		say("")
-		say("%s: %s", headings[state], words.Count(counts[state], "test"))
 		for _, test := range tests {
-			since := ""
-			if state == ci.Broken {
-				since = ", since build " + test.FirstBad.Build
-			} else if test.Flakes > 0 {
-				since = ", and also passed in " + words.Number(test.Flakes)
-			}
-			say("  %s", test.Name)
-			say("    in %s: failed %s of %s%s", test.Job, words.Number(test.Failures), words.Count(test.Runs, "run"), since)
+			sayTest(say, test)
 		}
-		sayRest(say, counts[state]-len(tests))
+		sayRest(say, total-len(tests))
 	}
 	return nil
+}
+
+const shownJobs = 3
+
+func sayTest(say sayFunc, test query.TestGroup) {
+	say("  %s", test.Jobs[0].Name)
+	for _, job := range test.Jobs {
+		since := ""
+		if job.State == ci.Broken {
+			since = ", since build " + job.FirstBad.Build
+		} else if job.Flakes > 0 {
+			since = ", and also passed in " + words.Number(job.Flakes)
+		}
+		say("    in %s: failed %s of %s%s", job.Job, words.Number(job.CountedFailures()), words.Count(job.CountedRuns(), "run"), since)
+	}
+	if test.MoreJobs > 0 {
+		say("    and in %s", words.Count(test.MoreJobs, "more job"))
+	}
 }
 
 func sayBot(say sayFunc, mode bot.Mode, result pipeline.BotResult) {

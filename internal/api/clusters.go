@@ -14,7 +14,6 @@ import (
 	"github.com/flakeline/flakeline/internal/verdict"
 )
 
-// As many tests and examples as a cluster's page shows.
 const clusterTests, clusterExamples = 50, 20
 
 // Cluster is a group of failures with one cause, counted within a window.
@@ -41,11 +40,29 @@ type Cluster struct {
 // ClusterDetail is a cluster with what it hits.
 type ClusterDetail struct {
 	Cluster
-	Pattern  string    `json:"pattern" doc:"Its text, with the parts that vary marked."`
-	Hits     []Test    `json:"hits" nullable:"false" doc:"The 50 tests that it hit most."`
-	Examples []Failure `json:"examples" nullable:"false" doc:"Its 20 latest failures."`
-	Spread   []Spread  `json:"spread" nullable:"false" doc:"The jobs and branches that ran its tests since its first failure in the window."`
-	Confined *string   `json:"confined" doc:"To which branch, platform or jobs it keeps, if that is beyond chance."`
+	Pattern       string    `json:"pattern" doc:"Its text, with the parts that vary marked."`
+	FirstSighting *Sighting `json:"first_sighting" doc:"Its first failure, also before the window."`
+	LastSighting  *Sighting `json:"last_sighting" doc:"Its last failure up to the end of the window."`
+	Hits          []Test    `json:"hits" nullable:"false" doc:"The 50 tests that it hit most."`
+	Examples      []Failure `json:"examples" nullable:"false" doc:"Its 20 latest failures."`
+	Spread        []Spread  `json:"spread" nullable:"false" doc:"The jobs and branches that ran its tests since its first failure in the window."`
+	Confined      *string   `json:"confined" doc:"To which branch, platform or jobs it keeps, if that is beyond chance."`
+}
+
+// Sighting is a failure of a cluster.
+type Sighting struct {
+	Started time.Time `json:"started" doc:"Only the day, and nothing else, is known of a run that has expired."`
+	Run     *int64    `json:"run"`
+	Job     *string   `json:"job"`
+	Build   *string   `json:"build"`
+	Test    *int32    `json:"test"`
+}
+
+func sightingOf(s query.Sighting) *Sighting {
+	if s.Started.IsZero() {
+		return nil
+	}
+	return &Sighting{s.Started, orNull(s.RunID), orNull(s.Job), orNull(s.Build), orNull(s.TestID)}
 }
 
 // Spread is how often a cluster struck in one job on one branch.
@@ -109,10 +126,11 @@ func (s *server) cluster(ctx context.Context, project store.Project, in clusterR
 	if err != nil {
 		return detail, err
 	}
-	d, err := s.query.ClusterDetail(ctx, scope, cluster, clusterTests, clusterExamples)
+	hits, hitsErr := s.query.ClusterHits(ctx, scope, cluster.ID, clusterTests)
+	d, err := s.query.ClusterDetail(ctx, scope, cluster, clusterExamples)
 	counts := cmp.Or(d.Counts, &query.ClusterCounts{ID: d.ID, Title: d.Title, Generic: d.Generic, MutedUntil: d.MutedUntil, State: ci.Passing, Issues: d.Issues})
-	return ClusterDetail{clusterOf(*counts), d.Pattern, lists.Map(d.Tests, testOf), lists.Map(d.Failures, failureOf),
-		lists.Map(d.Spread, func(s verdict.Spread) Spread { return Spread(s) }), orNull(verdict.Confinement(d.Spread))}, err
+	return ClusterDetail{clusterOf(*counts), d.Pattern, sightingOf(d.First), sightingOf(d.Last), lists.Map(hits, testOf), lists.Map(d.Failures, failureOf),
+		lists.Map(d.Spread, func(s verdict.Spread) Spread { return Spread(s) }), orNull(verdict.Confinement(d.Spread))}, cmp.Or(hitsErr, err)
 }
 
 func clusterOf(c query.ClusterCounts) Cluster {

@@ -20,7 +20,7 @@ type Trouble struct {
 	Test          NamedTest   `json:"test" doc:"The test and job in which it began."`
 	Job           string      `json:"job"`
 	Since         *time.Time  `json:"since"`
-	LastGoodBuild *string     `json:"last_good_build"`
+	LastGoodBuild *string     `json:"last_good_build" doc:"Null if the test was already failing for another cause."`
 	FirstBadBuild *string     `json:"first_bad_build"`
 	CompareURL    *string     `json:"compare_url"`
 	Owners        []string    `json:"owners" nullable:"false"`
@@ -35,6 +35,8 @@ type TrendDay struct {
 	NotCounted  int    `json:"not_counted" doc:"Other failures that do not count against their test."`
 	BrokenTests int    `json:"broken_tests" doc:"At the end of the day, in each job. 0 for one cluster."`
 	FlakyTests  int    `json:"flaky_tests"`
+	BrokenOnce  int    `json:"distinct_broken_tests" doc:"As the dashboard counts them: a test once, in however many jobs."`
+	FlakyOnce   int    `json:"distinct_flaky_tests"`
 }
 
 // OwnerLoad is what is on one owner's plate.
@@ -42,6 +44,8 @@ type OwnerLoad struct {
 	Owner      string `json:"owner" doc:"none stands for what has no owner."`
 	Broken     int    `json:"broken" doc:"Tests, in each job."`
 	Flaky      int    `json:"flaky"`
+	BrokenOnce int    `json:"distinct_broken" doc:"As the dashboard counts them: a test once, in however many jobs."`
+	FlakyOnce  int    `json:"distinct_flaky"`
 	OpenIssues int    `json:"open_issues"`
 }
 
@@ -62,7 +66,9 @@ func (s *server) addOverview() {
 				return List[OwnerLoad]{}, err
 			}
 			loads, err := s.query.OwnerLoads(ctx, scope)
-			return List[OwnerLoad]{Items: lists.Map(loads, func(l query.OwnerLoad) OwnerLoad { return OwnerLoad(l) })}, err
+			return List[OwnerLoad]{Items: lists.Map(loads, func(l query.OwnerLoad) OwnerLoad {
+				return OwnerLoad{l.Owner, l.BrokenInEachJob, l.FlakyInEachJob, l.Broken, l.Flaky, l.OpenIssues}
+			})}, err
 		})
 }
 
@@ -85,7 +91,7 @@ func (s *server) trend(ctx context.Context, project store.Project, in trendReque
 	}
 	days, err := s.query.Trend(ctx, scope, in.Cluster)
 	return List[TrendDay]{Items: lists.Map(days, func(d query.TrendDay) TrendDay {
-		return TrendDay{dateOf(d.Day.Day), d.Failures, d.Flaked, d.Excused, d.Broken, d.Flaky}
+		return TrendDay{dateOf(d.Day.Day), d.Failures, d.Flaked, d.Excused, d.States.BrokenInEachJob, d.States.FlakyInEachJob, d.States.Broken, d.States.Flaky}
 	})}, err
 }
 

@@ -3,7 +3,6 @@ package api
 import (
 	"context"
 	"fmt"
-	"math"
 	"time"
 
 	"github.com/flakeline/flakeline/internal/query"
@@ -120,7 +119,7 @@ func (s *server) unreported(ctx context.Context, project store.Project, in narro
 	if err != nil {
 		return List[Unreported]{}, err
 	}
-	clusters, _, err := s.query.UnreportedClusters(ctx, scope, 0, math.MaxInt)
+	clusters, err := s.query.UnreportedClusters(ctx, scope)
 	return List[Unreported]{Items: lists.Map(clusters, func(c query.Unreported) Unreported {
 		return Unreported{c.ID, c.Title, string(c.State), c.Failures, c.Tests, c.Since.UTC(), c.LastSeen.UTC()}
 	})}, err

@@ -158,8 +158,8 @@ func (s *server) judgedRun(ctx context.Context, project store.Project, runID int
 }
 
 func accusationOf(a verdict.Accusation) wire.Accusation {
-	return wire.Accusation{Blame: a.Blame, Reason: a.Reason, Evidence: lists.Map(a.Evidence, func(run ci.BuildLink) wire.Evidence {
-		return wire.Evidence{Run: run.RunID, Job: run.Job, Build: run.Build, Started: run.Started.UTC(), URL: orNull(run.URL)}
+	return wire.Accusation{Blame: a.Blame, Reason: a.Reason, Evidence: lists.Map(a.Evidence, func(run verdict.Evidence) wire.Evidence {
+		return wire.Evidence{Run: run.RunID, Test: run.Test, Job: run.Job, Build: run.Build, Started: run.Started.UTC(), URL: orNull(run.URL)}
 	})}
 }
 

@@ -65,6 +65,7 @@ type SignalTest struct {
 	State         ci.State      `json:"state" enum:"flaky,broken"`
 	Runs          int           `json:"runs"`
 	Failures      int           `json:"failures"`
+	Excused       int           `json:"excused" doc:"Those of failures that do not count against it. The page and the Markdown leave them out of both counts."`
 	FirstBadBuild *string       `json:"first_bad_build"`
 	Issues        []SignalIssue `json:"issues" nullable:"false"`
 }
@@ -182,7 +183,7 @@ func signalJobOf(j signal.Job) SignalJob {
 		job.PassRate = new(float64(j.Passed) / float64(j.Runs))
 	}
 	job.Tests = lists.Map(j.Tests, func(t signal.Test) SignalTest {
-		return SignalTest{t.ID, t.Name, t.State, t.Runs, t.Failures, orNull(t.FirstBadBuild),
+		return SignalTest{t.ID, t.Name, t.State, t.Runs, t.Failures, t.Excused, orNull(t.FirstBadBuild),
 			lists.Map(t.Issues, func(i signal.Issue) SignalIssue { return SignalIssue{i.Repo, i.Number, orNull(i.URL), i.Closed} })}
 	})
 	return job

@@ -172,7 +172,11 @@ func (s *server) testInJobs(ctx context.Context, project store.Project, id int32
 	if err != nil {
 		return historydb.Test{}, scope, nil, err
 	}
-	test, jobs, err := s.query.TestJobs(ctx, scope, id)
+	test, err := historydb.GetTest(ctx, s.store, project.ID, id)
+	if err != nil {
+		return test, scope, nil, err
+	}
+	jobs, err := s.query.TestJobs(ctx, scope, id)
 	return test, scope, jobs, err
 }
 

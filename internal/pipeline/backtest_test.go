@@ -10,7 +10,6 @@ import (
 	"github.com/flakeline/flakeline/internal/ci"
 	"github.com/flakeline/flakeline/internal/demo/simulate"
 	"github.com/flakeline/flakeline/internal/pipeline"
-	"github.com/flakeline/flakeline/internal/query"
 	"github.com/flakeline/flakeline/internal/store"
 	"github.com/flakeline/flakeline/internal/store/historydb"
 	"github.com/flakeline/flakeline/internal/testkit/storetest"
@@ -43,7 +42,7 @@ func BenchmarkBacktest(b *testing.B) {
 			ours[state], baseline[state] = &share{}, &share{}
 		}
 		scope := storetest.Must(historydb.NewScope(ctx, st, project.ID, "", time.Unix(0, 0), time.Time{}))
-		tests := storetest.Must(storetest.Query(st).WorstTests(ctx, scope, query.TestFilter{Limit: 1 << 20}, 0))
+		tests := storetest.WorstTests(b, st, scope)
 		for ref, cells := range storetest.Must(storetest.Query(st).Strips(ctx, scope, tests)) {
 			for i, state := range statesAfter(b, st, ref, cells[:len(cells)-1]) {
 				ours[state].add(cells[i+1].Failed)

@@ -37,7 +37,7 @@ func openStore(t *testing.T, url string) *store.Store {
 func answers(t *testing.T, st *store.Store, project store.Project, from, to time.Time) map[string]any {
 	ctx := t.Context()
 	scope := storetest.Must(historydb.NewScope(ctx, st, project.ID, "", from, to))
-	worst := storetest.Must(storetest.Query(st).WorstTests(ctx, scope, query.TestFilter{Limit: 1000}, 0))
+	worst := storetest.WorstTests(t, st, scope)
 	return map[string]any{
 		"clusters": storetest.Must(storetest.Query(st).Clusters(ctx, scope, query.ClusterFilter{ByHarm: true, Limit: 1000})), "worst": worst, "strips": storetest.Must(storetest.Query(st).Strips(ctx, scope, worst)),
 		"named": storetest.Must(storetest.Query(st).Tests(ctx, scope, query.TestFilter{Query: "QUOTA", Limit: 1000})), "jobs": storetest.Must(storetest.Query(st).Jobs(ctx, scope)),

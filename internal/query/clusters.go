@@ -13,8 +13,6 @@ import (
 	"github.com/flakeline/flakeline/internal/store/historydb"
 	"github.com/flakeline/flakeline/internal/store/issuedb"
 	"github.com/flakeline/flakeline/internal/util/lists"
-	"github.com/flakeline/flakeline/internal/verdict"
-	"github.com/flakeline/flakeline/internal/verdict/compact"
 )
 
 // ClusterCounts is a cluster's failures within a scope.
@@ -48,32 +46,40 @@ type ClusterFilter struct {
 	AfterFailures int
 	AfterID       int64
 	// ByHarm ranks by pull requests blocked, then re-runs, then hours, and pages by Offset instead.
-	ByHarm        bool
+	ByHarm bool
+	// Unreported keeps those that keep a test broken or flaky, and that no open issue covers. It ranks the former first, and pages by Offset.
+	Unreported    bool
 	Offset, Limit int
 }
 
 // Clusters lists the clusters that have failures in a scope, the most first.
 func (q *Reader) Clusters(ctx context.Context, scope historydb.Scope, filter ClusterFilter) ([]ClusterCounts, error) {
+	clusters, _, err := q.ClustersAndTotal(ctx, scope, filter)
+	return clusters, err
+}
+
+// ClustersAndTotal is Clusters with the number on all pages.
+func (q *Reader) ClustersAndTotal(ctx context.Context, scope historydb.Scope, filter ClusterFilter) ([]ClusterCounts, int, error) {
 	query, err := q.clusterQuery(ctx, scope.ProjectID, filter)
 	if err != nil {
-		return nil, err
+		return nil, 0, err
 	}
 	selection, err := q.selection(ctx, scope)
 	if err != nil {
-		return nil, err
+		return nil, 0, err
 	}
 	harms := selection.Harms()
 	if filter.ByHarm {
 		query.Harms = harms
 	}
-	counts := selection.CountClusters(query)
+	counts, total := selection.CountClusters(query)
 	described, err := clusterdb.ClustersByID(ctx, q.Store, clusterIDs(counts))
 	if err != nil {
-		return nil, err
+		return nil, 0, err
 	}
 	issues, err := issuedb.ClusterIssues(ctx, q.Store, scope.ProjectID, clusterIDs(counts))
 	if err != nil {
-		return nil, err
+		return nil, 0, err
 	}
 	testIDs := lists.Map(counts, func(n tally.ClusterCounts) int32 { return n.Test })
 	describe, err := q.testDescriber(ctx, scope.ProjectID, testIDs)
@@ -83,16 +89,21 @@ func (q *Reader) Clusters(ctx context.Context, scope historydb.Scope, filter Clu
 		clusters[i] = ClusterCounts{n.ID, c.Title, c.Generic, n.Level.State(), n.Failures, n.Counted, n.Infrastructure,
 			n.Runs, n.Tests, n.Jobs, n.FirstSeen.UTC(), n.LastSeen.UTC(), c.MutedUntil, harms.Of(n.ID), describe(n.Test).Name, issues[n.ID]}
 	}
-	return clusters, err
+	return clusters, total, err
 }
 
 func (q *Reader) clusterQuery(ctx context.Context, projectID int32, filter ClusterFilter) (query tally.ClusterQuery, err error) {
-	query = tally.ClusterQuery{AfterFailures: filter.AfterFailures, AfterID: filter.AfterID, Offset: filter.Offset, Limit: filter.Limit}
+	query = tally.ClusterQuery{AfterFailures: filter.AfterFailures, AfterID: filter.AfterID, Troubling: filter.Unreported, Offset: filter.Offset, Limit: filter.Limit}
 	if filter.Query != "" {
 		query.Among, err = q.clustersContaining(ctx, projectID, filter.Query, true)
 	}
 	if filter.NotQuery != "" && err == nil {
 		query.Except, err = q.clustersContaining(ctx, projectID, filter.NotQuery, true)
+	}
+	if filter.Unreported && err == nil {
+		var reported []int64
+		reported, err = issuedb.ReportedClusters(ctx, q.Store, projectID)
+		query.Except = append(query.Except, reported...)
 	}
 	if filter.ClusterID != 0 && query.Among == nil {
 		query.Among = []int64{filter.ClusterID}
@@ -113,109 +124,6 @@ func (q *Reader) currentID(ctx context.Context, projectID int32, id int64) (int6
 	}
 	current, err := clusterdb.GetCluster(ctx, q.Store, projectID, id)
 	return current.ID, err
-}
-
-// ClusterDetail is a cluster with what it hit in a scope.
-type ClusterDetail struct {
-	clusterdb.Cluster
-	// Counts is nil if it has no failure in the scope.
-	Counts *ClusterCounts
-	Issues []issuedb.Issue
-	// Tests are the most often hit first. Onset is the one in which it began, if it keeps any broken or flaky.
-	Tests    []JobTest
-	Onset    *JobTest
-	Days     []historydb.Day
-	Failures []historydb.Failure
-	Spread   []verdict.Spread
-}
-
-// ClusterDetail describes a cluster. Tests and failures limit those two lists.
-func (q *Reader) ClusterDetail(ctx context.Context, scope historydb.Scope, of clusterdb.Cluster, tests, failures int) (ClusterDetail, error) {
-	d, id := ClusterDetail{Cluster: of}, []int64{of.ID}
-	err := Together(ctx,
-		func(ctx context.Context) error {
-			selection, err := q.selection(ctx, scope)
-			if err != nil {
-				return err
-			}
-			if d.Tests, err = q.describeJobTests(ctx, scope, selection.ClusterTests(d.ID, tests)); err != nil {
-				return err
-			}
-			return q.AddOwners(ctx, scope.ProjectID, d.Tests)
-		},
-		func(ctx context.Context) error {
-			counts, err := q.Clusters(ctx, scope, ClusterFilter{ClusterID: d.ID, Limit: 1})
-			if len(counts) > 0 {
-				d.Counts = &counts[0]
-			}
-			issues, issuesErr := issuedb.ClusterIssues(ctx, q.Store, scope.ProjectID, id)
-			d.Issues = issues[d.ID]
-			return cmp.Or(err, issuesErr)
-		},
-		func(ctx context.Context) (err error) {
-			d.Spread, err = q.clusterSpread(ctx, scope, d.ID)
-			return err
-		},
-		func(ctx context.Context) error {
-			days, err := q.ClusterDays(ctx, scope, id)
-			if d.Days = days[d.ID]; err == nil {
-				d.Failures, err = q.Failures(ctx, scope, d.ID, failures)
-			}
-			return err
-		})
-	if err == nil && d.Counts != nil {
-		standings := lists.Map(d.Tests, func(t JobTest) verdict.Standing { return t.Standing })
-		if at := verdict.Onset(d.Counts.State, standings, lists.Map(d.Days, func(d historydb.Day) time.Time { return d.Day }), scope.From); at >= 0 {
-			d.Onset = &d.Tests[at]
-		}
-	}
-	return d, err
-}
-
-// clusterSpread lists every job and branch that ran the cluster's most struck tests in a scope,
-// from its first failure there on, whether or not it struck in them.
-func (q *Reader) clusterSpread(ctx context.Context, scope historydb.Scope, clusterID int64) ([]verdict.Spread, error) {
-	// A cause that hits more tests than this is not told apart by which of them a job runs.
-	const maxTests = 20
-	scope.Tests, scope.Through = nil, 0
-	selection, err := q.failureSelection(ctx, scope, clusterID)
-	if err != nil || len(selection.Parts) == 0 {
-		return nil, err
-	}
-	struck, began, ids := map[int64]bool{}, compact.Forever, selection.FailedTests()
-	var last int64
-	selection.Each(func(_ *tally.Part, run *compact.Run, _ *compact.Failure) {
-		if run.ID != last {
-			struck[run.ID], began, last = true, min(began, run.Started), run.ID
-		}
-	})
-	scope.From = began.UTC()
-	refs, err := historydb.TestsInJobs(ctx, q.Store, ids[:min(len(ids), maxTests)])
-	if err != nil {
-		return nil, err
-	}
-	tests, err := q.describeJobTests(ctx, scope, refs)
-	if err != nil {
-		return nil, err
-	}
-	strips, err := q.Strips(ctx, scope, tests)
-	var spread []verdict.Spread
-	counted := map[int64]bool{}
-	for _, test := range tests {
-		for _, cell := range strips[test.TestRef] {
-			if counted[cell.RunID] {
-				continue
-			}
-			if last := len(spread) - 1; last < 0 || spread[last].Job != test.Job || spread[last].Branch != test.Branch {
-				spread = append(spread, verdict.Spread{Job: test.Job, Branch: test.Branch})
-			}
-			place := &spread[len(spread)-1]
-			if counted[cell.RunID], place.Runs = true, place.Runs+1; struck[cell.RunID] {
-				place.Struck++
-			}
-		}
-	}
-	return spread, err
 }
 
 // Variant is a member of a cluster, with its signature.

@@ -28,16 +28,26 @@ type JobCounts struct {
 // Jobs lists the jobs that ran in a scope or have a broken test: those with broken tests first, then by pass rate.
 func (q *Reader) Jobs(ctx context.Context, scope historydb.Scope) ([]JobCounts, error) {
 	scope.Tests, scope.Through = nil, 0
-	selection, err := q.selection(ctx, scope)
+	census, err := q.census(ctx, scope)
+	if err != nil {
+		return nil, err
+	}
+	levels := map[int32][compact.Passing + 1]int{}
+	for _, standing := range census.Standings() {
+		counts := levels[standing.HistoryID]
+		counts[standing.Level]++
+		levels[standing.HistoryID] = counts
+	}
 	jobs := []JobCounts{}
-	for _, p := range selection.Parts {
-		n, ran := p.Count(selection.To), len(p.SelectedRuns()) > 0
-		if !ran && n.Broken > 0 {
+	for _, p := range census.Parts {
+		n, ran, broken := p.Count(), len(p.SelectedRuns()) > 0, levels[p.ID][compact.Broken]
+		if !ran && broken > 0 {
 			last, lastErr := historydb.LastStarted(ctx, q.Store, p.ID, scope.To)
 			n.LastStarted, err = last, cmp.Or(err, lastErr)
 		}
-		if ran || n.Broken > 0 {
-			jobs = append(jobs, JobCounts{historydb.Job{ID: p.ID, Name: p.Name, Branch: p.Branch, Presubmit: p.Presubmit}, n.Runs, n.Passed, n.MedianSeconds, n.LastStarted.UTC(), n.Broken, n.Flaky})
+		if ran || broken > 0 {
+			jobs = append(jobs, JobCounts{historydb.Job{ID: p.ID, Name: p.Name, Branch: p.Branch, Presubmit: p.Presubmit},
+				n.Runs, n.Passed, n.MedianSeconds, n.LastStarted.UTC(), broken, levels[p.ID][compact.Flaky]})
 		}
 	}
 	rate := func(j JobCounts) float64 {

@@ -5,12 +5,14 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/flakeline/flakeline/internal/query/tally"
 	"github.com/flakeline/flakeline/internal/store"
 	"github.com/flakeline/flakeline/internal/store/historydb"
 	"github.com/flakeline/flakeline/internal/store/issuedb"
 	"github.com/flakeline/flakeline/internal/text/glob"
 	"github.com/flakeline/flakeline/internal/util/lists"
 	"github.com/flakeline/flakeline/internal/verdict"
+	"github.com/flakeline/flakeline/internal/verdict/compact"
 	"github.com/flakeline/flakeline/internal/verdict/owners"
 )
 
@@ -49,7 +51,7 @@ func (c Choice) matcher(stored store.Names, whole bool) func(names ...string) bo
 	}
 }
 
-// Narrow returns the part of a scope that a narrowing chooses. Tests and owners narrow only what is made of failures.
+// Narrow returns the part of a scope that a narrowing chooses. Tests and owners narrow only what is made of failures and states.
 func (q *Reader) Narrow(ctx context.Context, scope historydb.Scope, n Narrowing) (historydb.Scope, error) {
 	stored := q.Store.NamesOf(scope.ProjectID)
 	if n.Jobs != (Choice{}) || n.Branches != (Choice{}) {
@@ -85,7 +87,9 @@ func (q *Reader) Narrow(ctx context.Context, scope historydb.Scope, n Narrowing)
 	}
 	test, owner := n.Tests.matcher(stored, false), n.Owners.matcher(stored, true)
 	scope.Tests = []int32{}
-	for _, id := range lists.SortedSet(append(selection.FailedTests(), selection.BrokenTests()...)) {
+	candidates := selection.FailedTests()
+	selection.Spells(selection.From, selection.To, func(_ *tally.Part, state *compact.State) { candidates = append(candidates, state.Test) })
+	for _, id := range lists.SortedSet(candidates) {
 		t := catalog.test(id)
 		if (n.Tests == Choice{} || test(t.Name, t.Suite+" "+t.Name)) && (n.Owners == Choice{} || owner(ownersOf(id)...)) {
 			scope.Tests = append(scope.Tests, id)

@@ -22,15 +22,18 @@ func (q *Reader) Owners(ctx context.Context, projectID int32) (*owners.Finder, e
 	return owners.NewFinder(setting), err
 }
 
-// OwnerLoad is what is on one owner's plate. Tests are counted in each job.
+// OwnerLoad is what is on one owner's plate.
 type OwnerLoad struct {
-	Owner                     string
-	Broken, Flaky, OpenIssues int
+	Owner string
+	// Broken and Flaky count a test once. The other two count it in each job.
+	Broken, Flaky                   int
+	BrokenInEachJob, FlakyInEachJob int
+	OpenIssues                      int
 }
 
-// OwnerLoads lists the owners of the tests that failed in a scope and of the open issues, the most troubled first.
+// OwnerLoads lists the owners of the tests that WorstTests lists in a scope and of the open issues, the most troubled first.
 func (q *Reader) OwnerLoads(ctx context.Context, scope historydb.Scope) ([]OwnerLoad, error) {
-	selection, err := q.selection(ctx, scope)
+	census, err := q.census(ctx, scope)
 	if err != nil {
 		return nil, err
 	}
@@ -47,19 +50,19 @@ func (q *Reader) OwnerLoads(ctx context.Context, scope historydb.Scope) ([]Owner
 		loads[owner] = OwnerLoad{Owner: owner, OpenIssues: open}
 	}
 	byTest := map[int32][compact.Passing + 1]int{}
-	selection.Standings(func(ref compact.TestRef, level compact.Level) {
-		jobs := byTest[ref.TestID]
-		jobs[level]++
-		byTest[ref.TestID] = jobs
-	})
+	for _, standing := range census.Standings() {
+		jobs := byTest[standing.TestID]
+		jobs[standing.Level]++
+		byTest[standing.TestID] = jobs
+	}
 	ownersOf, err := q.testOwners(ctx, scope.ProjectID, catalog)
 	if err != nil {
 		return nil, err
 	}
 	for test, jobs := range byTest {
 		for _, owner := range ownersOf(test) {
-			load := loads[owner]
-			loads[owner] = OwnerLoad{owner, load.Broken + jobs[compact.Broken], load.Flaky + jobs[compact.Flaky], load.OpenIssues}
+			load, broken, flaky := loads[owner], jobs[compact.Broken], jobs[compact.Flaky]
+			loads[owner] = OwnerLoad{owner, load.Broken + min(broken, 1), load.Flaky + min(flaky, 1), load.BrokenInEachJob + broken, load.FlakyInEachJob + flaky, load.OpenIssues}
 		}
 	}
 	return slices.SortedFunc(maps.Values(loads), func(a, b OwnerLoad) int {

@@ -3,6 +3,7 @@ package query
 import (
 	"cmp"
 	"context"
+	"math"
 	"slices"
 	"time"
 
@@ -71,16 +72,25 @@ type PullChecks struct {
 	Own, Excused, Blocked int
 }
 
-// maxPullRuns is how many of a pull request's latest runs are looked at.
-const maxPullRuns = 200
+// speakingRuns is NewestOfEachJob without batches, whose failures may be those of the other pull requests in them.
+func speakingRuns(runs []historydb.Run) (newest, others []historydb.Run) {
+	newest, others = NewestOfEachJob(runs)
+	isBatch := func(run historydb.Run) bool { return run.Kind != ci.Presubmit }
+	for _, run := range newest {
+		if isBatch(run) {
+			others = append(others, run)
+		}
+	}
+	slices.SortStableFunc(others, func(a, b historydb.Run) int { return b.Started.Compare(a.Started) })
+	return slices.DeleteFunc(newest, isBatch), others
+}
 
-// ownChecks leaves out batches, whose failures may be those of the other pull requests in them.
 func (q *Reader) ownChecks(ctx context.Context, projectID int32, repo string, number, atOnce int) (PullChecks, error) {
-	runs, err := historydb.PullRuns(ctx, q.Store, projectID, repo, number, maxPullRuns)
+	runs, err := historydb.PullRuns(ctx, q.Store, projectID, repo, number, math.MaxInt32)
 	if err != nil {
 		return PullChecks{}, err
 	}
-	newest, _ := NewestOfEachJob(slices.DeleteFunc(runs, func(run historydb.Run) bool { return run.Kind != ci.Presubmit }))
+	newest, _ := speakingRuns(runs)
 	return q.Checks(ctx, projectID, newest, atOnce)
 }
 
@@ -126,13 +136,14 @@ type PullDetail struct {
 	Mirrored *issuedb.Issue
 	State    *QueuedPull
 	PullChecks
+	// Earlier are the rest of its runs, and its batches.
 	Earlier []historydb.Run
 }
 
 // PullDetail returns ErrNotFound for one that is neither mirrored nor tested. An empty repo stands for that of its newest run.
 func (q *Reader) PullDetail(ctx context.Context, projectID int32, repo string, number int) (PullDetail, error) {
 	d := PullDetail{Repo: repo, Number: number}
-	runs, err := historydb.PullRuns(ctx, q.Store, projectID, repo, number, maxPullRuns)
+	runs, err := historydb.PullRuns(ctx, q.Store, projectID, repo, number, math.MaxInt32)
 	if err != nil {
 		return d, err
 	}
@@ -150,7 +161,8 @@ func (q *Reader) PullDetail(ctx context.Context, projectID int32, repo string, n
 	if err != nil {
 		return d, err
 	}
-	runs, d.Earlier = NewestOfEachJob(runs)
+	runs, d.Earlier = speakingRuns(runs)
 	d.PullChecks, err = q.Checks(ctx, projectID, runs, 3)
+	slices.SortStableFunc(d.Red, func(a, b RedRun) int { return a.Verdict.urgency() - b.Verdict.urgency() })
 	return d, err
 }

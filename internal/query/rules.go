@@ -81,7 +81,7 @@ func (q *Reader) PreviewRule(ctx context.Context, scope historydb.Scope, conditi
 		preview.Failures++
 	})
 	preview.Runs, preview.Tests, preview.Jobs = len(runs), len(selection.FailedTests()), len(jobs)
-	counts := selection.CountClusters(tally.ClusterQuery{Limit: clusters})
+	counts, _ := selection.CountClusters(tally.ClusterQuery{Limit: clusters})
 	described, err := clusterdb.ClustersByID(ctx, q.Store, clusterIDs(counts))
 	if err != nil {
 		return preview, err

@@ -32,6 +32,43 @@ type RunVerdict struct {
 	Failures []BlamedFailure
 }
 
+// The order in which an author wants to see failures and runs.
+const (
+	isNew = iota
+	isUnexcused
+	isObstacle
+	isExcused
+	isRetried
+)
+
+func (f BlamedFailure) urgency() int {
+	switch {
+	case f.Retried:
+		return isRetried
+	case !f.Stands():
+		return isExcused
+	case f.Accusation.Blame == ci.BlameNew:
+		return isNew
+	}
+	return isUnexcused
+}
+
+func (v RunVerdict) urgency() int {
+	urgency := isExcused
+	if !v.Passes {
+		urgency = isObstacle
+	}
+	for _, f := range v.Failures {
+		urgency = min(urgency, f.urgency())
+	}
+	return urgency
+}
+
+// UnexcusedFirst has its failures with the new ones first, then the others that stand, the excused and the retried.
+func (v RunVerdict) UnexcusedFirst() []BlamedFailure {
+	return slices.SortedStableFunc(slices.Values(v.Failures), func(a, b BlamedFailure) int { return a.urgency() - b.urgency() })
+}
+
 type verdictKey int64
 
 // RunVerdict loads what verdict.Decide needs of a stored run. It is the only way to a stored run's verdict.

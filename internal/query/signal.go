@@ -127,10 +127,10 @@ const recentFailures = 10
 
 // failingTest is a broken or flaky test as far as its history tells. Its name and issues can change without that.
 type failingTest struct {
-	id             int32
-	state          ci.State
-	runs, failures int
-	firstBadBuild  string
+	id                      int32
+	state                   ci.State
+	runs, failures, excused int
+	firstBadBuild           string
 	// clusters are those of its latest failures: for a broken test, of those since it broke.
 	clusters []int64
 }
@@ -161,7 +161,7 @@ func (q *Reader) signalTests(ctx context.Context, projectID int32, selection tal
 		e.Tests = make([]signal.Test, len(tests))
 		for k, t := range tests {
 			test := describe(t.id)
-			e.Tests[k] = signal.Test{ID: t.id, Name: test.Label(), State: t.state, Runs: t.runs, Failures: t.failures,
+			e.Tests[k] = signal.Test{ID: t.id, Name: test.Label(), State: t.state, Runs: t.runs, Failures: t.failures, Excused: t.excused,
 				Step: test.IsStep(), FirstBadBuild: t.firstBadBuild, Issues: signalIssues(t.clusters, issues)}
 		}
 	}
@@ -219,7 +219,7 @@ func (q *Reader) failingTests(ctx context.Context, projectID int32, selection ta
 }
 
 func failingTestOf(test JobTest, latest []historydb.DatedFailure) failingTest {
-	t := failingTest{id: test.TestID, state: test.State, runs: test.Runs, failures: test.Failures, firstBadBuild: test.FirstBad.Build}
+	t := failingTest{id: test.TestID, state: test.State, runs: test.Runs, failures: test.Failures, excused: test.Excused, firstBadBuild: test.FirstBad.Build}
 	for _, f := range latest {
 		isRecent := test.State != ci.Broken || f.Started >= compact.At(test.FirstBad.Started)
 		if isRecent && f.ClusterID != 0 && !slices.Contains(t.clusters, f.ClusterID) {

@@ -3,9 +3,11 @@ package query
 import (
 	"context"
 	"maps"
+	"slices"
 
 	"github.com/flakeline/flakeline/internal/ci"
 	"github.com/flakeline/flakeline/internal/store/historydb"
+	"github.com/flakeline/flakeline/internal/util/lists"
 )
 
 // Summary adds up a project. It sums again only the histories that have changed.
@@ -37,22 +39,39 @@ func (q *Reader) Summary(ctx context.Context, projectID int32) (total historydb.
 	return total, err
 }
 
-// RunCounts counts the runs in a scope.
+// RunCounts counts runs.
 type RunCounts struct {
-	Runs, Failed int
+	// Passed and Failed are those of Runs that went on to a result. Every pass rate is of these two.
+	Runs, Passed, Failed int
 	// Incomplete runs have a file that could not be read.
 	Incomplete int
 }
 
-// CountRuns counts the runs in a scope.
-func (q *Reader) CountRuns(ctx context.Context, scope historydb.Scope) (counts RunCounts, err error) {
+// Finished counts the runs that passed or failed.
+func (c RunCounts) Finished() int { return c.Passed + c.Failed }
+
+// CountRuns counts the runs that historydb.Runs lists, on all pages.
+func (q *Reader) CountRuns(ctx context.Context, scope historydb.Scope, filter historydb.RunFilter) (counts RunCounts, err error) {
+	var ofBranch []int64
+	if filter.Branch != "" {
+		if ofBranch, err = historydb.RunsOfBranch(ctx, q.Store, scope, filter.Branch); err != nil {
+			return counts, err
+		}
+	}
 	selection, err := q.selection(ctx, scope)
 	for _, p := range selection.Parts {
 		for runs, i := p.SelectedRuns(), 0; i < len(runs); i++ {
-			if counts.Runs++; runs[i].Result == ci.Failure {
+			run := &runs[i]
+			if filter.Incomplete && !run.Unreadable || filter.Results != nil && !slices.Contains(filter.Results, run.Result) || filter.Branch != "" && !lists.Has(ofBranch, run.ID) {
+				continue
+			}
+			switch counts.Runs++; run.Result {
+			case ci.Success:
+				counts.Passed++
+			case ci.Failure:
 				counts.Failed++
 			}
-			if runs[i].Unreadable {
+			if run.Unreadable {
 				counts.Incomplete++
 			}
 		}

@@ -19,21 +19,21 @@ type TestFilter struct {
 	Limit int
 }
 
-// narrowTo keeps the tests of a scope that a filter names.
-func (q *Reader) narrowTo(ctx context.Context, scope historydb.Scope, filter TestFilter) (historydb.Scope, error) {
-	if filter.Query != "" {
+// narrowTo keeps the tests of a scope that have a text in their names.
+func (q *Reader) narrowTo(ctx context.Context, scope historydb.Scope, name string) (historydb.Scope, error) {
+	if name != "" {
 		catalog, err := q.catalog(ctx, scope.ProjectID)
 		if err != nil {
 			return scope, err
 		}
-		scope = scope.OfTests(catalog.namedAny(q.Store.NamesOf(scope.ProjectID).Forms(filter.Query)))
+		scope = scope.OfTests(catalog.namedAny(q.Store.NamesOf(scope.ProjectID).Forms(name)))
 	}
 	return scope, nil
 }
 
 // Tests lists the tests that ran in a scope or are broken at its end, in an order that new data does not disturb.
 func (q *Reader) Tests(ctx context.Context, scope historydb.Scope, filter TestFilter) ([]JobTest, error) {
-	scope, err := q.narrowTo(ctx, scope, filter)
+	scope, err := q.narrowTo(ctx, scope, filter.Query)
 	if err != nil {
 		return nil, err
 	}
@@ -84,41 +84,10 @@ func (q *Reader) directoryPage(ctx context.Context, selection tally.Selection, t
 	return historydb.Directory(ctx, q.Store, histories, tests, filter.After, filter.Limit)
 }
 
-// WorstTests lists the tests that failed in a scope or are broken: broken ones first, then by the failures that
-// no retry cleared. It ignores filter.After, and skips the first offset.
-func (q *Reader) WorstTests(ctx context.Context, scope historydb.Scope, filter TestFilter, offset int) ([]JobTest, error) {
-	scope, err := q.narrowTo(ctx, scope, filter)
-	if err != nil {
-		return nil, err
-	}
-	selection, err := q.selection(ctx, scope)
-	if err != nil {
-		return nil, err
-	}
-	keep := func(level compact.Level) bool { return filter.State == "" || level.State() == filter.State }
-	return q.describeJobTests(ctx, scope, selection.WorstTests(keep, offset, filter.Limit))
-}
+// More jobs than any project runs one test in.
+const maxJobsOfATest = 2000
 
-// CountStates counts, by state, the tests in each job that are broken at the end of a scope, or failed in it and are not passing.
-func (q *Reader) CountStates(ctx context.Context, scope historydb.Scope) (map[ci.State]int, error) {
-	selection, err := q.selection(ctx, scope)
-	counts := map[ci.State]int{}
-	selection.Standings(func(_ compact.TestRef, level compact.Level) {
-		if level != compact.Passing {
-			counts[level.State()]++
-		}
-	})
-	return counts, err
-}
-
-// TestJobs returns a test, and how it did in each job in a scope; or ErrNotFound.
-func (q *Reader) TestJobs(ctx context.Context, scope historydb.Scope, id int32) (historydb.Test, []JobTest, error) {
-	// More jobs than any project runs one test in.
-	const maxJobs = 2000
-	test, err := historydb.GetTest(ctx, q.Store, scope.ProjectID, id)
-	if err != nil {
-		return test, nil, err
-	}
-	jobs, err := q.Tests(ctx, scope.OfTest(id), TestFilter{Limit: maxJobs})
-	return test, jobs, err
+// TestJobs lists how a test did in each job in a scope.
+func (q *Reader) TestJobs(ctx context.Context, scope historydb.Scope, id int32) ([]JobTest, error) {
+	return q.Tests(ctx, scope.OfTest(id), TestFilter{Limit: maxJobsOfATest})
 }

@@ -48,26 +48,28 @@ func (q *Reader) ClusterDays(ctx context.Context, scope historydb.Scope, cluster
 	return days, err
 }
 
-// StatesByDay covers the broken tests, and the flaky ones that failed in a scope. Days without any are left out.
-func (q *Reader) StatesByDay(ctx context.Context, scope historydb.Scope) ([]historydb.StateDay, error) {
-	selection, err := q.selection(ctx, scope)
-	if err != nil {
-		return nil, err
-	}
-	firstLive, err := historydb.EndsOfPast(ctx, q.Store, scope)
-	if err != nil {
-		return nil, err
-	}
+// StateDay counts the tests that were broken and flaky at the end of a UTC day.
+type StateDay struct {
+	Day time.Time
+	// Broken and Flaky count a test once. The other two count it in each job.
+	Broken, Flaky                   int
+	BrokenInEachJob, FlakyInEachJob int
+}
+
+// StatesByDay counts as CountStates does. Days without any are left out.
+func (q *Reader) StatesByDay(ctx context.Context, scope historydb.Scope) ([]StateDay, error) {
+	census, censusErr := q.census(ctx, scope)
+	past, pastErr := historydb.PastStates(ctx, q.Store, scope)
 	lastDay, err := historydb.LastCountedDay(ctx, q.Store, scope.ProjectID)
-	if err != nil {
+	if err := cmp.Or(censusErr, pastErr, err); err != nil {
 		return nil, err
 	}
-	var days []historydb.StateDay
-	for _, d := range selection.StatesByDay(firstLive, compact.At(lastDay).Day()) {
-		days = append(days, historydb.StateDay{Day: d.Day.UTC(), Broken: d.Broken, Flaky: d.Flaky})
-	}
-	past, err := historydb.PastStates(ctx, q.Store, scope)
-	return withPastStates(days, past), err
+	days := census.StatesByDay(lists.Map(past, func(d historydb.PastStateDay) tally.PastDay {
+		return tally.PastDay{HistoryID: d.HistoryID, Day: compact.At(d.Day), Counts: tally.StateCounts{d.Broken, d.Flaky}, Tests: [...][]int32{d.BrokenTests, d.FlakyTests}}
+	}), compact.At(lastDay).Day())
+	return lists.Map(days, func(d tally.StateDay) StateDay {
+		return StateDay{d.Day.UTC(), d.Tests[compact.Broken], d.Tests[compact.Flaky], d.InEachJob[compact.Broken], d.InEachJob[compact.Flaky]}
+	}), nil
 }
 
 // mergeDays adds the counts of past to those of the same days. Both are oldest first.
@@ -89,16 +91,10 @@ func withPastFailures(days, past []historydb.Day) []historydb.Day {
 	})
 }
 
-func withPastStates(days, past []historydb.StateDay) []historydb.StateDay {
-	return mergeDays(days, past, func(d historydb.StateDay) time.Time { return d.Day }, func(a, b historydb.StateDay) historydb.StateDay {
-		return historydb.StateDay{Day: a.Day, Broken: a.Broken + b.Broken, Flaky: a.Flaky + b.Flaky}
-	})
-}
-
 // TrendDay sums up one UTC day.
 type TrendDay struct {
 	historydb.Day
-	Broken, Flaky int
+	States StateDay
 }
 
 // Trend is FailuresByDay with StatesByDay or, unless ClusterID is 0, that cluster's failures alone.
@@ -112,6 +108,6 @@ func (q *Reader) Trend(ctx context.Context, scope historydb.Scope, clusterID int
 	}
 	failures, failuresErr := q.FailuresByDay(ctx, scope)
 	states, err := q.StatesByDay(ctx, scope)
-	return mergeDays(lists.Map(failures, onlyFailures), lists.Map(states, func(d historydb.StateDay) TrendDay { return TrendDay{historydb.Day{Day: d.Day}, d.Broken, d.Flaky} }),
-		func(d TrendDay) time.Time { return d.Day.Day }, func(a, b TrendDay) TrendDay { return TrendDay{a.Day, b.Broken, b.Flaky} }), cmp.Or(failuresErr, err)
+	return mergeDays(lists.Map(failures, onlyFailures), lists.Map(states, func(d StateDay) TrendDay { return TrendDay{historydb.Day{Day: d.Day}, d} }),
+		func(d TrendDay) time.Time { return d.Day.Day }, func(a, b TrendDay) TrendDay { return TrendDay{a.Day, b.States} }), cmp.Or(failuresErr, err)
 }

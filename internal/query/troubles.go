@@ -12,6 +12,7 @@ import (
 	"github.com/flakeline/flakeline/internal/store/clusterdb"
 	"github.com/flakeline/flakeline/internal/store/historydb"
 	"github.com/flakeline/flakeline/internal/store/issuedb"
+	"github.com/flakeline/flakeline/internal/util/lists"
 	"github.com/flakeline/flakeline/internal/verdict/compact"
 )
 
@@ -30,6 +31,7 @@ type Trouble struct {
 	Title       string
 	Tests, Jobs int
 	// TestID, Suite, Name, Job and Origin are those of its earliest onset, which lies between LastGood and FirstBad.
+	// If its tests went bad for other causes, FirstBad is where this one took over, and there is no LastGood.
 	TestID             int32
 	Suite, Name, Job   string
 	Origin             string
@@ -38,7 +40,7 @@ type Trouble struct {
 	Issues             []issuedb.Issue
 }
 
-// Troubles compares the states at the end of a scope with those a day before, and groups them by each
+// Troubles says what is broken at the end of a scope and what changed in its last day, grouped by each
 // test's latest failure. What broke comes first, then what is still broken, what worsened and what recovered.
 func (q *Reader) Troubles(ctx context.Context, scope historydb.Scope) ([]Trouble, error) {
 	selection, groups, err := q.changeGroups(ctx, scope)
@@ -81,10 +83,12 @@ func (q *Reader) changeGroups(ctx context.Context, scope historydb.Scope) (tally
 }
 
 func (q *Reader) describeTroubles(ctx context.Context, scope historydb.Scope, selection tally.Selection, groups []tally.ChangeGroup) ([]Trouble, error) {
-	clusters, testIDs := make([]int64, len(groups)), make([]int32, len(groups))
-	for i, g := range groups {
-		clusters[i], testIDs[i] = g.ClusterID, g.TestID
+	onsets, err := q.onsetsOf(ctx, groups, scope.To)
+	if err != nil {
+		return nil, err
 	}
+	clusters := lists.Map(onsets, func(c tally.Change) int64 { return c.ClusterID })
+	testIDs := lists.Map(onsets, func(c tally.Change) int32 { return c.TestID })
 	titles, titlesErr := clusterdb.ClustersByID(ctx, q.Store, clusters)
 	describe, testsErr := q.testDescriber(ctx, scope.ProjectID, testIDs)
 	locate, reposErr := q.repoLocator(ctx, scope.ProjectID)
@@ -95,16 +99,44 @@ func (q *Reader) describeTroubles(ctx context.Context, scope historydb.Scope, se
 	}
 	troubles, links := make([]Trouble, len(groups)), map[*ci.BuildLink]int64{}
 	for i, g := range groups {
-		p, test, t := selection.Part(g.HistoryID), describe(g.TestID), &troubles[i]
+		onset := onsets[i]
+		p, test, t := selection.Part(onset.HistoryID), describe(onset.TestID), &troubles[i]
 		*t = Trouble{Kind: troubleKinds[g.Turn], ClusterID: g.ClusterID, Title: titles[g.ClusterID].Title, Tests: g.Tests, Jobs: g.Jobs,
-			TestID: g.TestID, Suite: test.Suite, Name: test.Name, Origin: test.Origin, Job: p.Name, Owners: finder.Of(test.Suite, test.Name, test.File).Owners, Issues: issues[g.ClusterID]}
-		linkOnset(p, &compact.State{Onset: g.Onset, LastGood: g.LastGood, FirstBad: g.FirstBad}, &t.LastGood, &t.FirstBad, links)
+			TestID: onset.TestID, Suite: test.Suite, Name: test.Name, Origin: test.Origin, Job: p.Name, Owners: finder.Of(test.Suite, test.Name, test.File).Owners, Issues: issues[g.ClusterID]}
+		linkOnset(p, &compact.State{Onset: onset.Onset, LastGood: onset.LastGood, FirstBad: onset.FirstBad}, &t.LastGood, &t.FirstBad, links)
 	}
 	err = q.fillLinks(ctx, links)
 	for i := range troubles {
 		locate(&troubles[i].FirstBad)
 	}
 	return troubles, err
+}
+
+// onsetsOf picks for each group the first change that began with the group's own cause. Failing that, it is where that cause took over.
+func (q *Reader) onsetsOf(ctx context.Context, groups []tally.ChangeGroup, to time.Time) ([]tally.Change, error) {
+	tried := func(g tally.ChangeGroup) []tally.Change { return g.Changes[:min(len(g.Changes), maxOnsetsTried)] }
+	var spells []historydb.Spell
+	for _, g := range groups {
+		for _, c := range tried(g) {
+			spells = append(spells, historydb.Spell{TestRef: c.TestRef, FirstBad: c.FirstBad, ClusterID: c.ClusterID})
+		}
+	}
+	hits, err := historydb.FirstHits(ctx, q.Store, spells, to)
+	if err != nil {
+		return nil, err
+	}
+	onsets := make([]tally.Change, len(groups))
+	for i, g := range groups {
+		onsets[i] = g.Changes[0]
+		onsets[i].LastGood, onsets[i].FirstBad = 0, hits[0]
+		for k, c := range slices.Backward(tried(g)) {
+			if hits[k] == c.FirstBad {
+				onsets[i] = c
+			}
+		}
+		hits = hits[len(tried(g)):]
+	}
+	return onsets, nil
 }
 
 var troubleKinds = [...]string{tally.Broke: Broke, tally.StillBroken: StillBroken, tally.Worsened: Worsened, tally.Recovered: Recovered}

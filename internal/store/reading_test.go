@@ -24,11 +24,11 @@ func TestAPinnedReaderSeesNoLaterRunUntilItsRelease(t *testing.T) {
 	scope := r.scope(firstStart.AddDate(0, 0, 1))
 	ctx, release := cache.Pin(t.Context())
 	runs := func(scope historydb.Scope) int {
-		return storetest.Must(storetest.Query(r.st).CountRuns(ctx, scope)).Runs
+		return storetest.Must(storetest.Query(r.st).CountRuns(ctx, scope, historydb.RunFilter{})).Runs
 	}
 	wantEqual(t, runs(scope), 1)
 	r.deliver(build(2, reportOf("a.xml", "TestA")))
-	wantEqual(t, storetest.Must(storetest.Query(r.st).CountRuns(t.Context(), scope)).Runs, 2)
+	wantEqual(t, storetest.Must(storetest.Query(r.st).CountRuns(t.Context(), scope, historydb.RunFilter{})).Runs, 2)
 	wantEqual(t, []int{runs(scope), runs(scope.OfTest(1))}, []int{1, 1})
 	release()
 	wantEqual(t, runs(scope), 2)

@@ -70,9 +70,15 @@ type Suspect struct {
 type Accusation struct {
 	Blame    ci.Blame
 	Reason   string
-	Evidence []ci.BuildLink
+	Evidence []Evidence
 	// Weak marks an excuse that rests on few sightings, or on other tests. Amid has the last word on it.
 	Weak bool
+}
+
+// Evidence is another run that shows a failure, and the test that it failed there.
+type Evidence struct {
+	ci.BuildLink
+	Test int32
 }
 
 // Evident is the blame that needs no other run to show it, or else zero. The run's Side is Mainline or OwnChange.

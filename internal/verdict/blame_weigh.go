@@ -100,8 +100,8 @@ func accuse(blame ci.Blame, hits []*hit, reason string) Accusation {
 	where := "build " + first.Build + " of " + first.Job + ", on " + first.Started.UTC().Format(time.DateOnly)
 	accusation := Accusation{Blame: blame, Reason: strings.Replace(reason, "%s", where, 1)}
 	for _, h := range hits {
-		if len(accusation.Evidence) < maxEvidence && !slices.Contains(accusation.Evidence, h.Link) {
-			accusation.Evidence = append(accusation.Evidence, h.Link)
+		if len(accusation.Evidence) < maxEvidence && !slices.ContainsFunc(accusation.Evidence, func(e Evidence) bool { return e.BuildLink == h.Link }) {
+			accusation.Evidence = append(accusation.Evidence, Evidence{h.Link, h.Test})
 		}
 	}
 	return accusation

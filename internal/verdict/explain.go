@@ -23,8 +23,14 @@ type Standing struct {
 	Inferred int
 }
 
-// Rate leaves out the runs that say nothing of the test.
-func (s Standing) Rate() Rate { return RateOf(s.Failures-s.Excused, s.Runs-s.Excused) }
+// CountedRuns and CountedFailures leave out the runs that say nothing of the test. They are what people are shown.
+func (s Standing) CountedRuns() int { return s.Runs - s.Excused }
+
+// CountedFailures are among CountedRuns.
+func (s Standing) CountedFailures() int { return s.Failures - s.Excused }
+
+// Rate is of the runs that count.
+func (s Standing) Rate() Rate { return RateOf(s.CountedFailures(), s.CountedRuns()) }
 
 // MayCollide reports whether it failed and passed in every run, as two tests with one name would.
 func (s Standing) MayCollide() bool { return s.Runs >= minRunsOfACollision && s.Flakes == s.Runs }
@@ -32,21 +38,21 @@ func (s Standing) MayCollide() bool { return s.Runs >= minRunsOfACollision && s.
 // Reason says in a sentence or two why the test is in its state.
 func (s Standing) Reason() string {
 	rate := s.Rate()
-	counts := fmt.Sprintf("%s of %s in this window (%.0f%%; 95%% interval %.0f%% to %.0f%%)", words.Number(s.Failures-s.Excused),
-		words.Count(s.Runs-s.Excused, "run"), 100*rate.Estimate, math.Floor(100*rate.Low), math.Ceil(100*rate.High))
+	counts := fmt.Sprintf("%s of %s in this window (%s; 95%% interval %s)", words.Number(s.CountedFailures()),
+		words.Count(s.CountedRuns(), "run"), words.Share(rate.Estimate), rate.Interval())
 	since := "build " + s.FirstBad.Build + " of " + s.FirstBad.Started.UTC().Format(time.DateOnly)
 	var reason string
 	switch {
 	case s.State == ci.Broken && s.Runs == 0:
 		reason = "It has been failing since " + since + ", and has not run in this window."
+	case s.CountedRuns() == 0:
+		reason = "None of its runs in this window says anything of the test itself."
 	case s.State == ci.Broken:
 		reason = "It has been failing since " + since + ", for longer than chance explains: " + counts + "."
 	case s.State == ci.Flaky && s.Flakes > 0:
 		reason = fmt.Sprintf("It has failed on and off since %s: %s, and also passed in %s.", since, counts, words.Number(s.Flakes))
 	case s.State == ci.Flaky:
 		reason = "It has failed on and off since " + since + ": " + counts + "."
-	case s.State == ci.Unknown && s.Runs == s.Excused:
-		reason = "None of its runs in this window says anything of the test itself."
 	case s.State == ci.Unknown:
 		reason = "Its latest results are too few to judge, or it no longer runs. It failed " + counts + "."
 	case s.Failures > s.Excused:
@@ -80,3 +86,6 @@ func RateOf(failures, runs int) Rate {
 	centre, spread := p+z*z/(2*n), z*math.Sqrt(p*(1-p)/n+z*z/(4*n*n))
 	return Rate{p, max(0, min(p, (centre-spread)/(1+z*z/n))), min(1, max(p, (centre+spread)/(1+z*z/n)))}
 }
+
+// Interval is written the same wherever a rate is shown.
+func (r Rate) Interval() string { return words.Share(r.Low) + " to " + words.Share(r.High) }

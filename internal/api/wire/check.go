@@ -70,6 +70,7 @@ type Accusation struct {
 // Evidence is a run that shows the same failure.
 type Evidence struct {
 	Run     int64     `json:"run"`
+	Test    int32     `json:"test" doc:"The id of the test that failed so there."`
 	Job     string    `json:"job"`
 	Build   string    `json:"build"`
 	Started time.Time `json:"started"`

@@ -23,7 +23,7 @@ func (v *View) mark(ids []int64) []bool {
 func (s Selection) OfCluster(id int64) Selection {
 	cluster := int32(slices.Index(s.Clusters, id))
 	var parts []Part
-	s.eachShare(false, func(p *Part, share *share, _ []int32) {
+	s.eachShare(func(p *Part, share *share, _ []int32) {
 		if share.cluster == cluster {
 			parts = append(parts, p.where(make([]compact.Failure, 0, share.failures), func(f *compact.Failure) bool { return f.Cluster == cluster }))
 		}
@@ -62,7 +62,9 @@ type ClusterQuery struct {
 	AfterFailures int
 	AfterID       int64
 	// Harms, unless nil, rank the clusters that did any before the others.
-	Harms         *Harms
+	Harms *Harms
+	// Troubling keeps only those that keep a test broken or flaky, and ranks the former first.
+	Troubling     bool
 	Offset, Limit int
 }
 
@@ -75,17 +77,20 @@ type ClusterCounts struct {
 	Infrastructure      bool
 	Runs, Tests, Jobs   int
 	FirstSeen, LastSeen compact.Time
-	// Onset is the earliest of the states that it is part of the reason for.
-	Onset compact.Time
 	// Test is one of its tests.
 	Test int32
 }
 
-// CountClusters lists the clusters that have failures, the most first.
-func (s Selection) CountClusters(q ClusterQuery) []ClusterCounts {
-	failures := make([]int32, len(s.Clusters))
-	s.eachShare(false, func(_ *Part, share *share, _ []int32) { failures[share.cluster] += share.failures })
+// CountClusters lists a page of the clusters that have failures, the most first, and counts those on all pages.
+func (s Selection) CountClusters(q ClusterQuery) (page []ClusterCounts, total int) {
+	failures, levels := make([]int32, len(s.Clusters)), slices.Repeat([]compact.Level{compact.Passing}, len(s.Clusters))
+	s.eachShare(func(_ *Part, share *share, _ []int32) {
+		failures[share.cluster], levels[share.cluster] = failures[share.cluster]+share.failures, min(levels[share.cluster], share.level)
+	})
 	first := topN[int32]{limit: q.Offset + q.Limit, compare: func(a, b int32) int {
+		if q.Troubling && q.Harms == nil && levels[a] != levels[b] {
+			return cmp.Compare(levels[a], levels[b])
+		}
 		if q.Harms != nil {
 			if order := q.Harms.compare(a, b); order != 0 {
 				return order
@@ -95,23 +100,14 @@ func (s Selection) CountClusters(q ClusterQuery) []ClusterCounts {
 	}}
 	among, except := s.mark(q.Among), s.mark(q.Except)
 	for i, id := range s.Clusters {
-		isNext := q.AfterID == 0 || cmp.Or(q.AfterFailures-int(failures[i]), cmp.Compare(id, q.AfterID)) > 0
-		if id != 0 && failures[i] > 0 && (q.Among == nil || among[i]) && !except[i] && isNext {
+		if id == 0 || failures[i] == 0 || q.Among != nil && !among[i] || except[i] || q.Troubling && levels[i] > compact.Flaky {
+			continue
+		}
+		if total++; q.AfterID == 0 || cmp.Or(q.AfterFailures-int(failures[i]), cmp.Compare(id, q.AfterID)) > 0 {
 			first.add(int32(i))
 		}
 	}
-	return s.describe(first.page(q.Offset), false)
-}
-
-// Causes lists the clusters that keep a test broken or flaky, counting only the failures that are part of the reason.
-func (s Selection) Causes(except []int64) []ClusterCounts {
-	var clusters []int32
-	for i, left := range s.mark(except) {
-		if i > 0 && !left {
-			clusters = append(clusters, int32(i))
-		}
-	}
-	return slices.DeleteFunc(s.describe(clusters, true), func(c ClusterCounts) bool { return c.Failures == 0 })
+	return s.describe(first.page(q.Offset)), total
 }
 
 // clusterCounter adds up a cluster's shares.
@@ -120,13 +116,13 @@ type clusterCounter struct {
 	tests, jobs []int32
 }
 
-func (s Selection) describe(clusters []int32, onlyReasons bool) []ClusterCounts {
+func (s Selection) describe(clusters []int32) []ClusterCounts {
 	counters, places := make([]clusterCounter, len(clusters)), make([]int32, len(s.Clusters))
 	for i, cluster := range clusters {
 		places[cluster] = int32(i + 1)
-		counters[i].ClusterCounts = ClusterCounts{ID: s.Clusters[cluster], Level: compact.Passing, Infrastructure: true, FirstSeen: compact.Forever, LastSeen: -compact.Forever, Onset: compact.Forever}
+		counters[i].ClusterCounts = ClusterCounts{ID: s.Clusters[cluster], Level: compact.Passing, Infrastructure: true, FirstSeen: compact.Forever, LastSeen: -compact.Forever}
 	}
-	s.eachShare(onlyReasons, func(p *Part, share *share, tests []int32) {
+	s.eachShare(func(p *Part, share *share, tests []int32) {
 		if place := places[share.cluster]; place != 0 {
 			counters[place-1].add(p, share, tests)
 		}
@@ -144,7 +140,7 @@ func (s Selection) describe(clusters []int32, onlyReasons bool) []ClusterCounts 
 func (c *clusterCounter) add(p *Part, s *share, tests []int32) {
 	c.Failures, c.Counted, c.Runs = c.Failures+int(s.failures), c.Counted+int(s.counted), c.Runs+int(s.runs)
 	c.FirstSeen, c.LastSeen = min(c.FirstSeen, p.Runs[s.firstRun].Started), max(c.LastSeen, p.Runs[s.lastRun].Started)
-	c.Level, c.Onset, c.Infrastructure = min(c.Level, s.level), min(c.Onset, s.onset), c.Infrastructure && s.infrastructure
+	c.Level, c.Infrastructure = min(c.Level, s.level), c.Infrastructure && s.infrastructure
 	c.Test, c.tests, c.jobs = tests[len(tests)-1], append(c.tests, tests...), append(c.jobs, p.JobID)
 }
 

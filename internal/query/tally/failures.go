@@ -99,7 +99,7 @@ func (s Selection) Each(visit func(*Part, *compact.Run, *compact.Failure)) {
 
 // CountFailures counts those that Each visits.
 func (s Selection) CountFailures() (count int) {
-	s.eachShare(false, func(_ *Part, share *share, _ []int32) { count += int(share.failures) })
+	s.eachShare(func(_ *Part, share *share, _ []int32) { count += int(share.failures) })
 	return count
 }
 

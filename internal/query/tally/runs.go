@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/flakeline/flakeline/internal/ci"
+	"github.com/flakeline/flakeline/internal/util/lists"
 	"github.com/flakeline/flakeline/internal/verdict/compact"
 )
 
@@ -15,35 +16,25 @@ type JobCounts struct {
 	// MedianSeconds is nil if no run has a length.
 	MedianSeconds *float64
 	LastStarted   compact.Time
-	// Flaky are among the tests with a selected failure.
-	Broken, Flaky int
 }
 
 // Count leaves LastStarted 0 if the part has no run.
-func (p *Part) Count(to compact.Time) JobCounts {
+func (p *Part) Count() JobCounts {
 	runs := p.SelectedRuns()
 	c, lengths := JobCounts{}, make([]compact.Time, 0, len(runs))
 	for i := range runs {
-		if c.LastStarted = runs[i].Started; runs[i].Result.Conclusive() {
-			c.Runs++
+		if c.LastStarted = runs[i].Started; !runs[i].Result.Conclusive() {
+			continue
 		}
-		if runs[i].Result == ci.Success {
+		if c.Runs++; runs[i].Result == ci.Success {
 			c.Passed++
 		}
 		if runs[i].Length > 0 {
 			lengths = append(lengths, runs[i].Length)
 		}
 	}
-	if slices.Sort(lengths); len(lengths) > 0 {
-		c.MedianSeconds = new(float64(lengths[(len(lengths)-1)/2]+lengths[len(lengths)/2]) / 2e6)
-	}
-	failed := p.failedSlots().any
-	for i := range p.states {
-		if s := &p.states[i]; s.HoldsAt(to) && s.Level == compact.Broken {
-			c.Broken++
-		} else if s.HoldsAt(to) && failed[s.Slot] && s.Level == compact.Flaky {
-			c.Flaky++
-		}
+	if len(lengths) > 0 {
+		c.MedianSeconds = new(float64(lists.Median(lengths)) / 1e6)
 	}
 	return c
 }
@@ -63,24 +54,20 @@ func (s Selection) Pulls(failing bool, offset, limit int) []Pull {
 		number int32
 	}
 	var pulls []Pull
-	// counted holds the history that each was last counted in.
+	// counted holds the job that each was last counted in.
 	var counted []int32
 	var standings []ci.Standing
 	places := map[key]int{}
-	for _, p := range s.Parts {
-		for i := p.EndRun - 1; i >= p.FirstRun && p.Presubmit; i-- {
-			run := &p.Runs[i]
-			if run.Kind != ci.Presubmit || run.Pull == 0 {
-				continue
-			}
+	for job, runs := range s.pullRuns() {
+		for _, run := range slices.Backward(runs) {
 			at, known := places[key{run.Repo, run.Pull}]
 			if !known {
 				at, pulls, counted = len(pulls), append(pulls, Pull{Repo: run.Repo, Number: run.Pull, LastStarted: run.Started}), append(counted, 0)
 				places[key{run.Repo, run.Pull}], standings = at, append(standings, ci.Standing{})
 			}
 			pull := &pulls[at]
-			if pull.Runs++; counted[at] != p.ID {
-				counted[at], standings[at], pull.Jobs, pull.LastStarted = p.ID, ci.Standing{}, pull.Jobs+1, max(pull.LastStarted, run.Started)
+			if pull.Runs++; counted[at] != job {
+				counted[at], standings[at], pull.Jobs, pull.LastStarted = job, ci.Standing{}, pull.Jobs+1, max(pull.LastStarted, run.Started)
 			}
 			if standings[at].Speaks(run.Result) && run.Result == ci.Failure {
 				pull.Failing++
@@ -96,6 +83,24 @@ func (s Selection) Pulls(failing bool, offset, limit int) []Pull {
 		}
 	}
 	return latest.page(offset)
+}
+
+// pullRuns has each job's runs of single pull requests, oldest first. A pull request whose base was changed has runs in two of a job's histories.
+func (s Selection) pullRuns() map[int32][]*compact.Run {
+	byJob := map[int32][]*compact.Run{}
+	for _, p := range s.Parts {
+		runs := byJob[p.JobID]
+		for i := p.FirstRun; i < p.EndRun && p.Presubmit; i++ {
+			if run := &p.Runs[i]; run.Kind == ci.Presubmit && run.Pull != 0 {
+				runs = append(runs, run)
+			}
+		}
+		if len(byJob[p.JobID]) > 0 {
+			slices.SortStableFunc(runs, func(a, b *compact.Run) int { return cmp.Compare(a.Started, b.Started) })
+		}
+		byJob[p.JobID] = runs
+	}
+	return byJob
 }
 
 // Flakiness is how often a job gave different results for one commit.

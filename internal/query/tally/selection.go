@@ -81,23 +81,9 @@ func (p *Part) narrow(tests compact.Set) {
 
 func (p *Part) wants(slot int32) bool { return p.wanted == nil || p.wanted[slot] }
 
-// BrokenAt yields the selected tests that are broken at a time. That does not depend on where the window begins.
-func (p *Part) BrokenAt(t compact.Time) func(func(*compact.State) bool) {
-	return func(yield func(*compact.State) bool) {
-		for s := range p.StatesAt(t) {
-			if s.Level == compact.Broken && p.wants(s.Slot) && !yield(s) {
-				return
-			}
-		}
-	}
-}
-
-// HasBroken reports whether BrokenAt yields any.
+// HasBroken reports whether a selected test is broken at a time. That does not depend on where the window begins.
 func (p *Part) HasBroken(t compact.Time) bool {
-	for range p.BrokenAt(t) {
-		return true
-	}
-	return false
+	return slices.ContainsFunc(p.states, func(s compact.State) bool { return s.Level == compact.Broken && s.HoldsAt(t) && p.wants(s.Slot) })
 }
 
 // SelectedRuns are oldest first.
@@ -130,17 +116,14 @@ func (p *Part) statesBySlot(t compact.Time) []*compact.State {
 	return bySlot
 }
 
-// failing marks the slots of the tests with a selected failure, and of those with one that counts.
-type failing struct{ any, counted []bool }
+// failing marks the slots of the tests with a selected failure.
+type failing []bool
 
 func (p *Part) failedSlots() failing {
 	return remembered(p, func() failing {
-		failed := failing{make([]bool, len(p.tests)), make([]bool, len(p.tests))}
+		failed := make(failing, len(p.tests))
 		for i := range p.selected {
-			f := &p.selected[i]
-			if failed.any[f.Slot] = true; f.Finding.Counts() {
-				failed.counted[f.Slot] = true
-			}
+			failed[p.selected[i].Slot] = true
 		}
 		return failed
 	})

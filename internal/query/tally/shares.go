@@ -8,12 +8,11 @@ import (
 
 // share is a cluster's failures in one part. There are some twenty times fewer of these than of failures.
 type share struct {
-	// onset is the earliest of the states that they are part of the reason for, and level the worst.
-	onset                            compact.Time
 	cluster, failures, counted, runs int32
 	firstRun, lastRun                int32
 	// testsEnd is where its tests end, and the next share's begin.
-	testsEnd       int32
+	testsEnd int32
+	// level is the worst of the states that they are part of the reason for.
 	level          compact.Level
 	infrastructure bool
 }
@@ -23,35 +22,23 @@ type shares struct {
 	tests []int32
 }
 
-// reasonShares has only the failures that are part of the reason for a broken or flaky state.
-type reasonShares shares
-
 // Prepare has each part remember what counting its clusters needs.
-func (s Selection) Prepare() {
-	for _, onlyReasons := range []bool{false, true} {
-		s.eachShare(onlyReasons, func(*Part, *share, []int32) {})
-	}
-}
+func (s Selection) Prepare() { s.eachShare(func(*Part, *share, []int32) {}) }
 
 // eachShare visits the selected failures that are not folded, by part and cluster.
-func (s Selection) eachShare(onlyReasons bool, visit func(p *Part, share *share, tests []int32)) {
+func (s Selection) eachShare(visit func(p *Part, share *share, tests []int32)) {
 	var places []int32
 	for i := range s.Parts {
 		p := &s.Parts[i]
-		work := func() shares {
+		if len(p.selected) == 0 {
+			continue
+		}
+		own := remembered(p, func() shares {
 			if places == nil {
 				places = make([]int32, len(s.Clusters))
 			}
-			return p.shares(s.To, onlyReasons, places)
-		}
-		var own shares
-		switch {
-		case len(p.selected) == 0:
-		case onlyReasons:
-			own = shares(remembered(p, func() reasonShares { return reasonShares(work()) }))
-		default:
-			own = remembered(p, work)
-		}
+			return p.shares(s.To, places)
+		})
 		var from int32
 		for j := range own.all {
 			visit(p, &own.all[j], own.tests[from:own.all[j].testsEnd])
@@ -62,7 +49,7 @@ func (s Selection) eachShare(onlyReasons bool, visit func(p *Part, share *share,
 
 // shares borrows places, which has a zero for each of the view's clusters. States change only at runs, so any end
 // that selects the same runs gives the same shares.
-func (p *Part) shares(to compact.Time, onlyReasons bool, places []int32) shares {
+func (p *Part) shares(to compact.Time, places []int32) shares {
 	var all []share
 	// A share's place and a test share one integer. noted is, for each slot, the place that it was last noted in.
 	var struck []uint64
@@ -71,17 +58,17 @@ func (p *Part) shares(to compact.Time, onlyReasons bool, places []int32) shares 
 		f := &p.selected[i]
 		state := states[f.Slot]
 		isReason := state != nil && f.Finding.Counts() && p.Runs[f.Run].Started >= state.Onset
-		if f.Folded() || onlyReasons && (!isReason || state.Level == compact.Unknown) {
+		if f.Folded() {
 			continue
 		}
 		if places[f.Cluster] == 0 {
-			all = append(all, share{onset: compact.Forever, cluster: f.Cluster, firstRun: f.Run, lastRun: -1, level: compact.Passing, infrastructure: true})
+			all = append(all, share{cluster: f.Cluster, firstRun: f.Run, lastRun: -1, level: compact.Passing, infrastructure: true})
 			places[f.Cluster] = int32(len(all))
 		}
 		place := places[f.Cluster]
 		s := &all[place-1]
 		if s.add(f); isReason {
-			s.level, s.onset = min(s.level, state.Level), min(s.onset, state.Onset)
+			s.level = min(s.level, state.Level)
 		}
 		if noted[f.Slot] != place {
 			noted[f.Slot], struck = place, append(struck, uint64(place-1)<<32|uint64(f.Test))

@@ -109,7 +109,9 @@ func TestCountsEqualThoseMadeByHand(t *testing.T) {
 			}
 			slices.SortFunc(want, func(a, b [5]int) int { return cmp.Or(b[1]-a[1], a[0]-b[0]) })
 			for offset := 0; offset < 6; offset += 3 {
-				for _, c := range selection.CountClusters(tally.ClusterQuery{Offset: offset, Limit: 3}) {
+				page, total := selection.CountClusters(tally.ClusterQuery{Offset: offset, Limit: 3})
+				wantEqual(t, "total", total, len(want))
+				for _, c := range page {
 					got = append(got, [5]int{int(c.ID), c.Failures, c.Runs, c.Tests, c.Jobs})
 				}
 			}
@@ -123,32 +125,6 @@ func TestCountsEqualThoseMadeByHand(t *testing.T) {
 			wantEqual(t, "newest", selection.NewestFailures(5), newest)
 		}
 	}
-}
-
-func TestStatesGiveTheLastDaysTurnsAndTheDailyCounts(t *testing.T) {
-	const stillBroken, broke, worsened, recovered, longFlaky = 1, 2, 3, 4, 5
-	var failures []compact.Failure
-	for test := int32(1); test <= 5; test++ {
-		failures = append(failures, compact.Failure{ID: int64(test), Test: test, Cluster: 1})
-	}
-	today := 3*day + hour
-	view := &tally.View{Clusters: []int64{0, 7}, Histories: []*tally.History{historyOf(1, []compact.Run{runAt(1, day, ci.Failure)}, failures,
-		compact.State{Test: stillBroken, Level: compact.Broken, Since: day, Until: compact.Forever},
-		compact.State{Test: broke, Level: compact.Broken, Since: today, Until: compact.Forever},
-		compact.State{Test: worsened, Level: compact.Flaky, Since: today, Until: compact.Forever},
-		compact.State{Test: recovered, Level: compact.Broken, Since: 2 * day, Until: today},
-		compact.State{Test: longFlaky, Level: compact.Flaky, Since: day, Until: compact.Forever})}}
-	selection, turns := view.Select(tally.Window{To: today + hour}), map[int32]tally.Turn{}
-	for _, change := range selection.Changes() {
-		turns[change.TestID] = change.Turn
-	}
-	wantEqual(t, "turns", turns, map[int32]tally.Turn{stillBroken: tally.StillBroken, broke: tally.Broke, worsened: tally.Worsened, recovered: tally.Recovered})
-	wantEqual(t, "days", selection.StatesByDay(nil, 3*day), []tally.StateDay{{Day: day, Broken: 1, Flaky: 1}, {Day: 2 * day, Broken: 2, Flaky: 1}, {Day: 3 * day, Broken: 2, Flaky: 2}})
-
-	// A breakage shows in a window that holds none of its failures, and a flake does not.
-	levels := map[int32]compact.Level{}
-	view.Select(tally.Window{From: today, To: today + hour}).Standings(func(ref compact.TestRef, level compact.Level) { levels[ref.TestID] = level })
-	wantEqual(t, "standings", levels, map[int32]compact.Level{stillBroken: compact.Broken, broke: compact.Broken})
 }
 
 func TestHarmSharesARunAmongItsCausesAndLeavesOutOwnFaults(t *testing.T) {

@@ -8,7 +8,6 @@ import (
 
 	"github.com/flakeline/flakeline/internal/ci"
 	"github.com/flakeline/flakeline/internal/store"
-	"github.com/flakeline/flakeline/internal/verdict/compact"
 )
 
 // pastInScope is the condition on a row p of past_runs, past_failures or past_states. Those know no tests.
@@ -30,19 +29,6 @@ func PastFailures(ctx context.Context, s *store.Store, scope Scope, clusterIDs [
 	return days, err
 }
 
-// EndsOfPast has, for each history with past_states in a scope, the first day after them.
-func EndsOfPast(ctx context.Context, s *store.Store, scope Scope) (map[int32]compact.Time, error) {
-	rows, _ := s.Query(ctx, `SELECT history_id, max(day) FROM past_states p WHERE `+pastInScope+` GROUP BY 1`, scope.args(nil))
-	ends := map[int32]compact.Time{}
-	var id int32
-	var last time.Time
-	_, err := pgx.ForEachRow(rows, []any{&id, &last}, func() error {
-		ends[id] = compact.At(last) + compact.OneDay
-		return nil
-	})
-	return ends, err
-}
-
 // Day counts the failed attempts of one UTC day.
 type Day struct {
 	Day time.Time
@@ -56,15 +42,15 @@ func LastCountedDay(ctx context.Context, s *store.Store, projectID int32) (time.
 		projectID, ci.RetiredAfter)
 }
 
-// StateDay counts the tests, in each job, that were broken and flaky at the end of a UTC day.
-type StateDay struct {
-	Day           time.Time
-	Broken, Flaky int
+// PastStateDay is the tests that were broken and flaky in a history at the end of a day. Older rows have only their numbers.
+type PastStateDay struct {
+	HistoryID               int32
+	Day                     time.Time
+	Broken, Flaky           int
+	BrokenTests, FlakyTests []int32
 }
 
-// PastStates has the counts that were kept of days whose runs have expired.
-func PastStates(ctx context.Context, s *store.Store, scope Scope) ([]StateDay, error) {
-	return store.All[StateDay](ctx, s, `
-		SELECT day, sum(broken), sum(flaky) FROM past_states p WHERE `+pastInScope+` AND broken + flaky > 0 GROUP BY 1 ORDER BY 1`, scope.args(nil))
-
+// PastStates has what was kept of the days whose runs have expired.
+func PastStates(ctx context.Context, s *store.Store, scope Scope) ([]PastStateDay, error) {
+	return store.All[PastStateDay](ctx, s, `SELECT history_id, day, broken, flaky, broken_tests, flaky_tests FROM past_states p WHERE `+pastInScope, scope.args(nil))
 }

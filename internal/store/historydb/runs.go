@@ -69,6 +69,8 @@ type RunFilter struct {
 	Incomplete bool
 	// Branch keeps the runs of a mainline itself, or of a change by its own branch.
 	Branch string
+	// Results, unless nil, keeps only the runs that ended so.
+	Results []ci.Result
 	// AfterStarted and AfterID are the last run of the page before, if AfterID is not 0.
 	AfterStarted time.Time
 	AfterID      int64
@@ -79,11 +81,21 @@ type RunFilter struct {
 func Runs(ctx context.Context, s *store.Store, scope Scope, filter RunFilter) ([]Run, error) {
 	return store.All[Run](ctx, s, selectRuns+`
 		WHERE `+inScope("r")+` AND (NOT @incomplete OR r.unreadable > 0)
-		  AND (@branch = '' OR @branch = CASE WHEN h.presubmit THEN `+ownBranch+` ELSE h.branch END)
+		  AND (@branch = '' OR `+ofBranch+`)
+		  AND (@results::text[] IS NULL OR r.result = ANY(@results))
 		  AND (@after_id::bigint = 0 OR (r.started, r.id) < (@after_started, @after_id))
 		ORDER BY r.started DESC, r.id DESC LIMIT @limit`,
-		scope.args(pgx.NamedArgs{"incomplete": filter.Incomplete, "branch": s.StoredName(scope.ProjectID, filter.Branch),
+		scope.args(pgx.NamedArgs{"incomplete": filter.Incomplete, "results": filter.Results, "branch": s.StoredName(scope.ProjectID, filter.Branch),
 			"after_started": filter.AfterStarted, "after_id": filter.AfterID, "limit": filter.Limit}))
+}
+
+// ofBranch is RunFilter's condition on the run r in the history h.
+const ofBranch = `@branch = CASE WHEN h.presubmit THEN ` + ownBranch + ` ELSE h.branch END`
+
+// RunsOfBranch lists the ids of a scope's runs that a RunFilter's Branch keeps, sorted.
+func RunsOfBranch(ctx context.Context, s *store.Store, scope Scope, branch string) ([]int64, error) {
+	return store.Column[int64](ctx, s, `SELECT r.id FROM runs r JOIN histories h ON h.id = r.history_id WHERE `+inScope("r")+` AND `+ofBranch+` ORDER BY 1`,
+		scope.args(pgx.NamedArgs{"branch": s.StoredName(scope.ProjectID, branch)}))
 }
 
 // GetRun returns one run, or ErrNotFound.

@@ -142,3 +142,11 @@ func (s Scope) OfJob(id int32) Scope {
 	s.Histories = []int32{id}
 	return s
 }
+
+// NewestRuns has the starts of the newest run of a scope's jobs up to its end, and of their newest of all. Each is zero if there is none.
+func NewestRuns(ctx context.Context, s *store.Store, scope Scope) (untilEnd, ever time.Time, err error) {
+	err = s.QueryRow(ctx, `
+		SELECT max((SELECT max(started) FROM runs WHERE history_id = h.id AND started <= @to)), max((SELECT max(started) FROM runs WHERE history_id = h.id))
+		FROM histories h WHERE h.project_id = @project AND (@histories::int[] IS NULL OR h.id = ANY(@histories))`, scope.args(nil)).Scan(store.UTC(&untilEnd), store.UTC(&ever))
+	return untilEnd, ever, err
+}

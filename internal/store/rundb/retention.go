@@ -118,7 +118,8 @@ func keepTrends(ctx context.Context, tx pgx.Tx, historyID int32, runIDs []int64,
 	// Later days too, whose states will soon rest on less history than they did.
 	statements.Queue(`
 		INSERT INTO past_states
-		SELECT $1::int, d.day, count(*) FILTER (WHERE s.state = 'broken'), count(*) FILTER (WHERE s.state = 'flaky')
+		SELECT $1::int, d.day, count(*) FILTER (WHERE s.state = 'broken'), count(*) FILTER (WHERE s.state = 'flaky'),
+		       array_agg(s.test_id) FILTER (WHERE s.state = 'broken'), array_agg(s.test_id) FILTER (WHERE s.state = 'flaky')
 		FROM generate_series((SELECT date_trunc('day', min(started)) FROM runs WHERE history_id = $1),
 		                     greatest($2::timestamptz, (SELECT date_trunc('day', max(started)) FROM runs WHERE history_id = $1)) - interval '1 day', interval '1 day') d (day)
 		LEFT JOIN states s ON s.history_id = $1 AND s.state IN ('broken', 'flaky') AND s.since < d.day + interval '1 day' AND s.until > d.day + interval '1 day'

@@ -11,6 +11,7 @@ import (
 	"github.com/flakeline/flakeline/internal/pipeline"
 	"github.com/flakeline/flakeline/internal/query"
 	"github.com/flakeline/flakeline/internal/store"
+	"github.com/flakeline/flakeline/internal/store/historydb"
 	"github.com/flakeline/flakeline/internal/store/rundb"
 	"github.com/flakeline/flakeline/internal/store/schema"
 	"github.com/flakeline/flakeline/internal/testkit/pgtest"
@@ -71,3 +72,16 @@ func Runner(st *store.Store) *pipeline.Runner {
 
 // Query is the Reader of a store's Runner.
 func Query(st *store.Store) *query.Reader { return Runner(st).Query() }
+
+// WorstTests lists all that the page Tests would, with a row for each job.
+func WorstTests(t testing.TB, st *store.Store, scope historydb.Scope) (tests []query.JobTest) {
+	t.Helper()
+	groups, _, err := Query(st).WorstTests(t.Context(), scope, "", nil, query.TestPage{Limit: 1 << 20, Jobs: 1 << 20})
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, group := range groups {
+		tests = append(tests, group.Jobs...)
+	}
+	return tests
+}

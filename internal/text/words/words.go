@@ -3,6 +3,7 @@ package words
 
 import (
 	"fmt"
+	"math"
 	"strings"
 	"unicode"
 )
@@ -30,4 +31,23 @@ func Count(n int, noun string) string {
 // OneLine puts a single space in place of each run of white space and control characters.
 func OneLine(text string) string {
 	return strings.Join(strings.FieldsFunc(text, func(r rune) bool { return unicode.IsSpace(r) || unicode.IsControl(r) }), " ")
+}
+
+// Percent is a part of a whole. It is a dash for a whole of nothing.
+func Percent(part, whole int) string {
+	if whole == 0 {
+		return "–"
+	}
+	return Share(float64(part) / float64(whole))
+}
+
+// Share writes a fraction of 1 in whole percent. It never rounds a part to all or nothing.
+func Share(share float64) string {
+	switch {
+	case share > 0 && share < 0.01:
+		return "<1%"
+	case share < 1 && share > 0.99:
+		return ">99%"
+	}
+	return fmt.Sprintf("%.0f%%", math.Round(100*share))
 }

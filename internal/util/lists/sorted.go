@@ -33,3 +33,12 @@ func Without(set, other []int32) []int32 {
 
 // Shared returns the members that two sorted sets share.
 func Shared(set, other []int32) []int32 { return Without(set, Without(set, other)) }
+
+// Median is halfway between the middle two of an even number of values, and 0 for none. It sorts them.
+func Median[T ~int64](values []T) T {
+	if len(values) == 0 {
+		return 0
+	}
+	slices.Sort(values)
+	return (values[(len(values)-1)/2] + values[len(values)/2]) / 2
+}

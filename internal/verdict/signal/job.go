@@ -9,6 +9,7 @@ import (
 
 	"github.com/flakeline/flakeline/internal/ci"
 	"github.com/flakeline/flakeline/internal/text/words"
+	"github.com/flakeline/flakeline/internal/util/lists"
 )
 
 // Stale is the state of a job whose newest result is too old to vouch for anything.
@@ -48,13 +49,19 @@ type Test struct {
 	ID    int32
 	Name  string
 	State ci.State
-	// Runs and Failures are the week's.
-	Runs, Failures int
+	// Runs, Failures and Excused are the week's, as in verdict.Standing.
+	Runs, Failures, Excused int
 	// Step means that it is a step of the CI job.
 	Step          bool
 	FirstBadBuild string
 	Issues        []Issue
 }
+
+// CountedRuns leaves out the excused.
+func (t Test) CountedRuns() int { return t.Runs - t.Excused }
+
+// CountedFailures are among CountedRuns.
+func (t Test) CountedFailures() int { return t.Failures - t.Excused }
 
 // Tracked reports whether an issue about it is open.
 func (t Test) Tracked() bool {
@@ -102,7 +109,7 @@ func judge(e Evidence, limits Limits, to, now time.Time) Job {
 	job.Tests = slices.Clone(e.Tests)
 	broken, flaky := countTests(e.Tests, ci.Broken), countTests(e.Tests, ci.Flaky)
 	slices.SortFunc(job.Tests, func(a, b Test) int {
-		return cmp.Or(ci.WorseFirst(a.State, b.State), b.Failures-a.Failures, cmp.Compare(a.Name, b.Name))
+		return cmp.Or(ci.WorseFirst(a.State, b.State), b.CountedFailures()-a.CountedFailures(), cmp.Compare(a.Name, b.Name))
 	})
 	job.StaleAfter = cmp.Or(limits.StaleAfter, e.StaleAfter, usualSilence(e.Runs))
 	switch silence := now.Sub(job.LastResult); {
@@ -156,9 +163,9 @@ func (j *Job) measure(runs []Run, limits Limits, to time.Time) {
 		}
 	}
 	last := runs[len(runs)-1]
-	j.LastResult, j.Duration = last.Started.Add(last.Took).UTC(), median(durations)
+	j.LastResult, j.Duration = last.Started.Add(last.Took).UTC(), lists.Median(durations)
 	// The run before the week begins its first gap.
-	j.Interval = median(gaps(runs[max(0, len(runs)-max(j.Runs, 1)-1):]))
+	j.Interval = lists.Median(gaps(runs[max(0, len(runs)-max(j.Runs, 1)-1):]))
 	if 100*j.Passed < limits.MinPassPercent*j.Runs {
 		j.Breaches = append(j.Breaches, fmt.Sprintf("It passed %d of its %d runs, under the limit of %d%%.", j.Passed, j.Runs, limits.MinPassPercent))
 	}
@@ -178,7 +185,7 @@ func usualSilence(runs []Run) time.Duration {
 	if len(between) == 0 || !recent[len(recent)-1].Periodic {
 		return Week
 	}
-	usual := median(between)
+	usual := lists.Median(between)
 	longest := min(slices.Max(between), (staleAfterIntervals+1)*usual)
 	return max(minStaleAfter, staleAfterIntervals*usual, longest+usual/2)
 }
@@ -189,11 +196,4 @@ func gaps(runs []Run) []time.Duration {
 		between = append(between, runs[i].Started.Sub(runs[i-1].Started))
 	}
 	return between
-}
-
-func median(values []time.Duration) time.Duration {
-	if len(values) == 0 {
-		return 0
-	}
-	return slices.Sorted(slices.Values(values))[len(values)/2]
 }

@@ -130,7 +130,7 @@ func (r Report) Markdown() string {
 	for _, job := range r.Jobs {
 		passed := "–"
 		if job.Runs > 0 {
-			passed = fmt.Sprintf("%d%% of %d", 100*job.Passed/job.Runs, job.Runs)
+			passed = words.Percent(job.Passed, job.Runs) + " of " + words.Number(job.Runs)
 		}
 		fmt.Fprintf(&b, "| %s | %s | %s | %s | %s | %s |\n", strings.ReplaceAll(quoted(job.Label()), "|", `\|`), job.Role(), job.State,
 			passed, spanOrDash(job.Duration), spanOrDash(job.Interval))
@@ -156,7 +156,7 @@ func (j Job) writeDetails(b *strings.Builder) {
 		if fmt.Fprintf(b, "- %s: %s, ", test.State, quoted(test.Name)); test.Runs == 0 {
 			b.WriteString("not run this week")
 		} else {
-			fmt.Fprintf(b, "failed in %d of %s", test.Failures, words.Count(test.Runs, "run"))
+			fmt.Fprintf(b, "failed in %s of %s", words.Number(test.CountedFailures()), words.Count(test.CountedRuns(), "run"))
 		}
 		if test.FirstBadBuild != "" {
 			fmt.Fprintf(b, ", since build %s", quoted(test.FirstBadBuild))

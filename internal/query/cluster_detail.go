@@ -1,0 +1,200 @@
+package query
+
+import (
+	"cmp"
+	"context"
+	"slices"
+
+	"github.com/flakeline/flakeline/internal/ci"
+	"github.com/flakeline/flakeline/internal/query/tally"
+	"github.com/flakeline/flakeline/internal/store/clusterdb"
+	"github.com/flakeline/flakeline/internal/store/historydb"
+	"github.com/flakeline/flakeline/internal/store/issuedb"
+	"github.com/flakeline/flakeline/internal/util/lists"
+	"github.com/flakeline/flakeline/internal/verdict"
+	"github.com/flakeline/flakeline/internal/verdict/compact"
+)
+
+// Sighting is a failure of a cause. If its run has expired, only Started is known, to the day. It is zero if there is none.
+type Sighting struct {
+	ci.BuildLink
+	TestID int32
+}
+
+// ClusterDetail is a cluster with what it hit in a scope.
+type ClusterDetail struct {
+	clusterdb.Cluster
+	// Counts is nil if it has no failure in the scope.
+	Counts *ClusterCounts
+	Issues []issuedb.Issue
+	// First and Last are of all history up to the end of the scope.
+	First, Last Sighting
+	// Onset is the worst and earliest of the broken or flaky tests whose first bad build failed this way, or nil.
+	Onset *JobTest
+	// Owners are those of the worst test that it keeps broken or flaky.
+	Owners   []string
+	Days     []historydb.Day
+	Failures []historydb.Failure
+	Spread   []verdict.Spread
+}
+
+// ClusterDetail describes a cluster, with its latest failures.
+func (q *Reader) ClusterDetail(ctx context.Context, scope historydb.Scope, of clusterdb.Cluster, failures int) (ClusterDetail, error) {
+	d, id := ClusterDetail{Cluster: of}, []int64{of.ID}
+	err := Together(ctx,
+		func(ctx context.Context) error {
+			counts, err := q.Clusters(ctx, scope, ClusterFilter{ClusterID: d.ID, Limit: 1})
+			if err != nil {
+				return err
+			} else if len(counts) == 0 {
+				issues, err := issuedb.ClusterIssues(ctx, q.Store, scope.ProjectID, id)
+				d.Issues = issues[d.ID]
+				return err
+			}
+			d.Counts, d.Issues = &counts[0], counts[0].Issues
+			return q.findOnset(ctx, scope, &d)
+		},
+		func(ctx context.Context) (err error) {
+			d.First, d.Last, err = q.sightings(ctx, scope, d.ID)
+			return err
+		},
+		func(ctx context.Context) (err error) {
+			d.Spread, err = q.clusterSpread(ctx, scope, d.ID)
+			return err
+		},
+		func(ctx context.Context) error {
+			days, err := q.ClusterDays(ctx, scope, id)
+			if d.Days = days[d.ID]; err == nil {
+				d.Failures, err = q.Failures(ctx, scope, d.ID, failures)
+			}
+			return err
+		})
+	return d, err
+}
+
+func (q *Reader) sightings(ctx context.Context, scope historydb.Scope, clusterID int64) (first, last Sighting, err error) {
+	firsts, firstErr := historydb.FirstSeen(ctx, q.Store, scope, []int64{clusterID})
+	lasts, lastErr := historydb.LastSeen(ctx, q.Store, scope, []int64{clusterID})
+	runs, err := historydb.RunsByID(ctx, q.Store, []int64{firsts[clusterID].RunID, lasts[clusterID].RunID})
+	describe := func(seen historydb.Seen) Sighting {
+		link := runs[seen.RunID].Link()
+		link.Started = seen.Started
+		return Sighting{link, seen.TestID}
+	}
+	return describe(firsts[clusterID]), describe(lasts[clusterID]), cmp.Or(firstErr, lastErr, err)
+}
+
+// A cause that began none of this many tests' troubles is unlikely to have begun another's.
+const maxOnsetsTried = 20
+
+func (q *Reader) findOnset(ctx context.Context, scope historydb.Scope, d *ClusterDetail) error {
+	// An outage also strikes tests that have long been flaky for other causes.
+	if d.Counts.State != ci.Broken && d.Counts.State != ci.Flaky {
+		return nil
+	}
+	selection, err := q.selection(ctx, scope)
+	if err != nil {
+		return err
+	}
+	stateOf := func(ref compact.TestRef) *compact.State {
+		return selection.Part(ref.HistoryID).StateAt(ref.TestID, selection.To)
+	}
+	refs := slices.DeleteFunc(refsOf(selection.ClusterTests(d.ID)), func(ref compact.TestRef) bool { return stateOf(ref).Level > compact.Flaky })
+	slices.SortStableFunc(refs, func(a, b compact.TestRef) int {
+		return cmp.Or(cmp.Compare(stateOf(a).Level, stateOf(b).Level), cmp.Compare(stateOf(a).Onset, stateOf(b).Onset))
+	})
+	tests, err := q.describeSelected(ctx, scope.ProjectID, selection, refs[:min(len(refs), maxOnsetsTried)])
+	if err != nil || len(tests) == 0 {
+		return err
+	}
+	hits, err := historydb.FirstHits(ctx, q.Store, lists.Map(tests, func(t JobTest) historydb.Spell {
+		return historydb.Spell{TestRef: t.TestRef, FirstBad: t.FirstBad.RunID, ClusterID: d.ID}
+	}), scope.To)
+	if err != nil {
+		return err
+	}
+	for i, run := range hits {
+		if run != 0 && run == tests[i].FirstBad.RunID {
+			tests, d.Onset = tests[i:], &tests[i]
+			break
+		}
+	}
+	err = q.AddOwners(ctx, scope.ProjectID, tests[:1])
+	d.Owners = tests[0].Owned.Owners
+	return err
+}
+
+func refsOf(standings []tally.Standing) []compact.TestRef {
+	return lists.Map(standings, func(s tally.Standing) compact.TestRef { return s.TestRef })
+}
+
+// ClusterHits lists the tests that a cluster hit in each job, the most often hit first, with their owners.
+func (q *Reader) ClusterHits(ctx context.Context, scope historydb.Scope, clusterID int64, limit int) ([]JobTest, error) {
+	selection, err := q.selection(ctx, scope)
+	if err != nil {
+		return nil, err
+	}
+	hit := selection.ClusterTests(clusterID)
+	tests, err := q.describeSelected(ctx, scope.ProjectID, selection, refsOf(hit[:min(len(hit), limit)]))
+	if err != nil {
+		return nil, err
+	}
+	return tests, q.AddOwners(ctx, scope.ProjectID, tests)
+}
+
+// ClusterTests is ClusterHits with each test once. It counts those on all pages.
+func (q *Reader) ClusterTests(ctx context.Context, scope historydb.Scope, clusterID int64, page TestPage) ([]TestGroup, int, error) {
+	selection, err := q.selection(ctx, scope)
+	if err != nil {
+		return nil, 0, err
+	}
+	return q.groupTests(ctx, scope, page, selection.ClusterTests(clusterID))
+}
+
+// clusterSpread lists every job and branch that ran the cluster's most struck tests in a scope,
+// from its first failure there on, whether or not it struck in them.
+func (q *Reader) clusterSpread(ctx context.Context, scope historydb.Scope, clusterID int64) ([]verdict.Spread, error) {
+	// A cause that hits more tests than this is not told apart by which of them a job runs.
+	const maxTests = 20
+	selection, err := q.failureSelection(ctx, scope, clusterID)
+	if err != nil || len(selection.Parts) == 0 {
+		return nil, err
+	}
+	struck, began, ids := map[int64]bool{}, compact.Forever, selection.FailedTests()
+	var last int64
+	selection.Each(func(_ *tally.Part, run *compact.Run, _ *compact.Failure) {
+		if run.ID != last {
+			struck[run.ID], began, last = true, min(began, run.Started), run.ID
+		}
+	})
+	scope.From = began.UTC()
+	refs, err := historydb.TestsInJobs(ctx, q.Store, ids[:min(len(ids), maxTests)])
+	if err != nil {
+		return nil, err
+	}
+	refs = slices.DeleteFunc(refs, func(ref compact.TestRef) bool {
+		return scope.Histories != nil && !slices.Contains(scope.Histories, ref.HistoryID)
+	})
+	tests, err := q.describeJobTests(ctx, scope, refs)
+	if err != nil {
+		return nil, err
+	}
+	strips, err := q.Strips(ctx, scope, tests)
+	var spread []verdict.Spread
+	counted := map[int64]bool{}
+	for _, test := range tests {
+		for _, cell := range strips[test.TestRef] {
+			if counted[cell.RunID] {
+				continue
+			}
+			if last := len(spread) - 1; last < 0 || spread[last].Job != test.Job || spread[last].Branch != test.Branch {
+				spread = append(spread, verdict.Spread{Job: test.Job, Branch: test.Branch})
+			}
+			place := &spread[len(spread)-1]
+			if counted[cell.RunID], place.Runs = true, place.Runs+1; struck[cell.RunID] {
+				place.Struck++
+			}
+		}
+	}
+	return spread, err
+}

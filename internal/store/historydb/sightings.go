@@ -1,0 +1,77 @@
+package historydb
+
+import (
+	"context"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+
+	"github.com/flakeline/flakeline/internal/store"
+	"github.com/flakeline/flakeline/internal/util/lists"
+	"github.com/flakeline/flakeline/internal/verdict/compact"
+)
+
+// Seen is where a cause was seen. If that run has expired, only Started is known, to the day.
+type Seen struct {
+	RunID   int64
+	TestID  int32
+	Started time.Time
+}
+
+// ofCluster chooses among the failures f of the cluster c, up to the end of a scope and however long before it.
+func ofCluster(order string) string {
+	return `
+		SELECT f.* FROM cluster_signatures cs, LATERAL (
+			SELECT run_id, test_id, started, id FROM failures f
+			WHERE f.signature_id = cs.signature_id AND f.cluster_id = c.id AND f.started <= @to
+			  AND (@histories::int[] IS NULL OR f.history_id = ANY(@histories)) AND (@scope_tests::int[] IS NULL OR f.test_id = ANY(@scope_tests))
+			ORDER BY f.started ` + order + `, f.id LIMIT 1) f
+		WHERE cs.cluster_id = c.id ORDER BY f.started ` + order + `, f.id LIMIT 1`
+}
+
+// FirstSeen has the first failure of each of some clusters in a scope's jobs and tests, in all history up to its end.
+func FirstSeen(ctx context.Context, s *store.Store, scope Scope, clusterIDs []int64) (map[int64]Seen, error) {
+	return seen(ctx, s, scope, clusterIDs, "ASC")
+}
+
+// LastSeen is FirstSeen for the last failure.
+func LastSeen(ctx context.Context, s *store.Store, scope Scope, clusterIDs []int64) (map[int64]Seen, error) {
+	return seen(ctx, s, scope, clusterIDs, "DESC")
+}
+
+func seen(ctx context.Context, s *store.Store, scope Scope, clusterIDs []int64, order string) (map[int64]Seen, error) {
+	scope.From = time.Unix(0, 0)
+	// A stored run of the same day says more than an expired one.
+	rows, _ := s.Query(ctx, `
+		SELECT c.id, f.run_id, f.test_id, f.started FROM unnest(@clusters::bigint[]) c (id), LATERAL (
+			SELECT * FROM (
+				SELECT run_id, test_id, started FROM (`+ofCluster(order)+`) stored
+				UNION ALL SELECT 0, 0, day FROM past_failures p WHERE p.cluster_id = c.id AND `+pastInScope+`) both_kinds
+			ORDER BY date_trunc('day', started) `+order+`, run_id = 0 LIMIT 1) f`, scope.args(pgx.NamedArgs{"clusters": clusterIDs}))
+	found := map[int64]Seen{}
+	var id int64
+	var one Seen
+	_, err := pgx.ForEachRow(rows, []any{&id, &one.RunID, &one.TestID, store.UTC(&one.Started)}, func() error {
+		found[id] = one
+		return nil
+	})
+	return found, err
+}
+
+// Spell is a test's trouble in a history from its first bad run on, and a cause that is part of it.
+type Spell struct {
+	compact.TestRef
+	FirstBad, ClusterID int64
+}
+
+// FirstHits gives each spell the first run in which its cause failed its test, or 0. That is FirstBad if it began with that cause.
+func FirstHits(ctx context.Context, s *store.Store, spells []Spell, to time.Time) ([]int64, error) {
+	histories, tests := refColumns(lists.Map(spells, func(spell Spell) compact.TestRef { return spell.TestRef }))
+	return store.Column[int64](ctx, s, `
+		SELECT coalesce((SELECT run_id FROM failures f
+		                 WHERE (f.history_id, f.test_id) = (c.history_id, c.test_id) AND f.cluster_id = c.cluster_id AND f.started <= $5
+		                   AND f.started >= (SELECT started FROM runs WHERE id = c.first_bad) AND (f.counted OR f.run_id = c.first_bad)
+		                 ORDER BY f.started, f.run_id <> c.first_bad, f.run_id LIMIT 1), 0)
+		FROM unnest($1::int[], $2::int[], $3::bigint[], $4::bigint[]) WITH ORDINALITY c (history_id, test_id, first_bad, cluster_id, place) ORDER BY place`,
+		histories, tests, lists.Map(spells, func(spell Spell) int64 { return spell.FirstBad }), lists.Map(spells, func(spell Spell) int64 { return spell.ClusterID }), to)
+}
