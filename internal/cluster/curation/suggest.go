@@ -1,7 +1,6 @@
 package curation
 
 import (
-	"cmp"
 	"regexp"
 	"slices"
 	"strings"
@@ -15,36 +14,39 @@ import (
 
 const (
 	// A suggestion is for a person to read and edit, and has to fit in an address.
-	mostAlternatives, mostLines, mostWords, longestSuggestion = 25, 4, 20, 3000
+	mostAlternatives, mostLines, longestSuggestion = 30, 4, 2500
+	// A line is quoted with few of its words, if that is enough.
+	fewWords, manyWords = 20, 60
 	// So many of a text's lines are weighed.
 	weighedLines = 12
 	// A line with fewer letters than this could be of any failure to come.
 	fewestLetters = 16
+	manyTaken     = 20
 )
 
-// Suggest returns a condition that a cluster's own failures meet, and as few of the others as can be.
-// It names the test and then the job only where the text does not tell them apart. Own must not be empty.
+// Suggest returns a condition that a cluster's own failures meet, and as few of the others as can be. It names the test
+// and then the job only where the text does not tell them apart, and quotes values only where nothing else does. Own must not be empty.
 func Suggest(own, others []Failure) Condition {
-	var best Condition
-	fewest := -1
 	test := commonGlob(lists.Map(own, func(f Failure) string { return f.Test }))
 	suiteTest := commonGlob(lists.Map(own, func(f Failure) string { return f.Suite + "." + f.Test }))
 	job := commonGlob(lists.Map(own, func(f Failure) string { return f.Job }))
-	tries := []Condition{{}, {Test: test}, {Test: suiteTest}, {Test: test, Job: job}}
+	tries := lists.AppendNew(nil, Condition{}, Condition{Test: test}, Condition{Test: suiteTest}, Condition{Test: test, Job: job})
 	if test != "" && signatureOf(own[0]).Generic {
 		tries = tries[1:]
 	}
-	for _, c := range slices.Compact(tries) {
+	var best Condition
+	var bestScore []int
+	for _, c := range tries {
+		rivals := others
 		if m, err := c.Compile(); err == nil {
-			c.Text = textFor(own, matching(others, m))
-		} else {
-			c.Text = textFor(own, others)
+			rivals = matching(others, m)
 		}
-		m, _ := c.Compile() // All of it is quoted.
-		if mistakes := len(matching(others, m)) + len(own) - len(matching(own, m)); fewest < 0 || mistakes < fewest {
-			if best, fewest = c, mistakes; fewest == 0 {
-				break
-			}
+		text := textFor(own, rivals)
+		if score := []int{text.taken, text.missed, text.literals}; bestScore == nil || slices.Compare(score, bestScore) < 0 {
+			best, bestScore = Condition{strings.Join(text.alternatives, "|"), c.Test, c.Job}, score
+		}
+		if slices.Max(bestScore) == 0 {
+			break
 		}
 	}
 	return best
@@ -81,64 +83,114 @@ func commonGlob(names []string) string {
 	return string(start) + "*" + string(end)
 }
 
-// textFor has an alternative for each failure that those before it miss.
-func textFor(own, others []Failure) string {
-	var alternatives []string
-	for left := own; len(left) > 0 && len(alternatives) < mostAlternatives; {
-		text := alternativeFor(left, others)
-		if len(alternatives) > 0 && len(strings.Join(alternatives, "|"))+len(text) > longestSuggestion {
-			break
-		}
-		alternatives = append(alternatives, text)
-		matcher := regexp.MustCompile("(?m)" + text)
-		left = slices.DeleteFunc(slices.Clone(left[1:]), func(f Failure) bool { return matcher.MatchString(f.Text) })
-	}
-	return strings.Join(alternatives, "|")
+// suggestedText is a regular expression, with how well it does.
+type suggestedText struct {
+	alternatives []string
+	// taken counts others' failures that it matches, missed the own that it does not, and literals the alternatives that quote values.
+	taken, missed, literals int
 }
 
-// alternativeFor matches the first of own. It begins with that failure's most telling line, and adds lines while others match too.
-func alternativeFor(own, others []Failure) string {
-	text := own[0].Text
-	lines := stableLines(text, signatureOf(own[0]))
-	if len(lines) == 0 {
-		return literalText(text)
+// textFor has an alternative for each failure that those before it miss. One that would take others' failures is left out, unless all would.
+func textFor(own, others []Failure) (t suggestedText) {
+	var widest alternative
+	left := own
+	for tried := 0; len(left) > 0 && tried < mostAlternatives && len(strings.Join(t.alternatives, "|")) < longestSuggestion; tried++ {
+		a := alternativeFor(left, others)
+		rest := slices.DeleteFunc(slices.Clone(left[1:]), func(f Failure) bool { return a.matches(f.Text) })
+		if a.taken > 0 {
+			if t.missed += len(left) - len(rest); widest.taken == 0 {
+				widest = a
+			}
+		} else if t.alternatives = append(t.alternatives, a.regexp); a.literal {
+			t.literals++
+		}
+		left = rest
 	}
-	var chosen quotation
-	for len(chosen) < mostLines {
+	if t.missed += len(left); len(t.alternatives) == 0 {
+		t.alternatives, t.taken = []string{widest.regexp}, widest.taken
+	}
+	return t
+}
+
+type alternative struct {
+	regexp  string
+	matches func(text string) bool
+	// taken counts others' failures that it matches.
+	taken   int
+	literal bool
+}
+
+func (a alternative) among(failures []Failure) []Failure {
+	return slices.DeleteFunc(slices.Clone(failures), func(f Failure) bool { return !a.matches(f.Text) })
+}
+
+// alternativeFor matches the first of own. It is the loosest that takes none of the others, or else the one that takes the fewest.
+func alternativeFor(own, others []Failure) (best alternative) {
+	text := own[0].Text
+	signature := signatureOf(own[0])
+	keep := func(a alternative, rivals []Failure) (done bool) {
+		if !a.matches(text) {
+			return false
+		}
+		// Regular expressions are slow, and that it takes many is all there is to know.
+		for i := 0; i < len(rivals) && a.taken < manyTaken; i++ {
+			if a.matches(rivals[i].Text) {
+				a.taken++
+			}
+		}
+		if best.matches == nil || a.taken < best.taken {
+			best = a
+		}
+		return best.taken == 0
+	}
+	quoted := false
+	for _, words := range []int{fewWords, manyWords} {
+		q, rivals := quote(stableLines(text, signature, words), own, others)
+		if quoted = len(q) > 0; !quoted {
+			break
+		}
+		plain := q.regexp()
+		if q.letters() >= fewestLetters && keep(alternative{regexp: plain, matches: q.matches}, rivals) {
+			return best
+		}
+		// The others say all that this says, and more.
+		for _, bounded := range []string{"^" + plain + "$", plain + "$", "^" + plain, `\A\s*` + plain, plain + `\s*\z`, `\A\s*` + plain + `\s*\z`, plain} {
+			compiled := regexp.MustCompile("(?m)" + bounded)
+			if keep(alternative{regexp: bounded, matches: func(text string) bool { return q.matches(text) && compiled.MatchString(text) }}, rivals) {
+				return best
+			}
+		}
+	}
+	literal := literalText(text)
+	if keep(alternative{regexp: literal, matches: regexp.MustCompile(literal).MatchString, literal: quoted}, others); best.matches == nil {
+		return alternative{regexp: `\A`, matches: func(string) bool { return true }, taken: len(others)}
+	}
+	return best
+}
+
+// quote begins with the most telling of a failure's lines, and adds lines while others match too. It returns those that still do.
+func quote(lines []line, own, others []Failure) (chosen quotation, taken []Failure) {
+	for len(chosen) < mostLines && (len(others) > 0 || chosen.letters() < fewestLetters) {
 		var best quotation
-		var bestOthers []Failure
-		var bestScore [3]int
+		var bestScore []int
 		for _, l := range lines {
-			if slices.ContainsFunc(chosen, func(c line) bool { return c.number == l.number }) {
+			if len(chosen) == 0 && l.title < lines[0].title || slices.ContainsFunc(chosen, func(c line) bool { return c.number == l.number }) {
 				continue
 			}
 			q := append(slices.Clone(chosen), l)
 			slices.SortFunc(q, func(a, b line) int { return a.number - b.number })
-			taken := q.matching(others)
-			score := [3]int{len(taken), max(0, fewestLetters-q.letters()), -len(q.matching(own))}
-			if len(chosen) == 0 && l.title < lines[0].title {
-				continue
-			}
-			if best == nil || slices.Compare(score[:], bestScore[:]) < 0 {
-				best, bestOthers, bestScore = q, taken, score
+			a := alternative{matches: q.matches}
+			rivals := a.among(others)
+			if score := []int{len(rivals), max(0, fewestLetters-q.letters()), -len(a.among(own))}; best == nil || slices.Compare(score, bestScore) < 0 {
+				best, bestScore, taken = q, score, rivals
 			}
 		}
-		if best == nil || len(chosen) > 0 && len(bestOthers) == len(others) && chosen.letters() >= fewestLetters {
+		if best == nil || len(taken) == len(others) && chosen.letters() >= fewestLetters {
 			break
 		}
-		chosen, others = best, bestOthers
+		chosen, others = best, taken
 	}
-	// What is left says all that this says, and more, or has other values.
-	plain := chosen.regexp()
-	if len(others) > 0 || chosen.letters() < fewestLetters {
-		for _, bounded := range []string{"^" + plain + "$", plain + "$", "^" + plain, `\A\s*` + plain, plain + `\s*\z`, `\A\s*` + plain + `\s*\z`, literalText(text)} {
-			m := Matcher{text: regexp.MustCompile("(?m)" + bounded)}
-			if m.MatchesText(text) && len(matching(others, m)) == 0 {
-				return bounded
-			}
-		}
-	}
-	return plain
+	return chosen, others
 }
 
 var digits = regexp.MustCompile(`[0-9]+`)
@@ -160,97 +212,3 @@ func literalText(text string) string {
 }
 
 func isGap(r rune) bool { return unicode.IsSpace(r) || unicode.IsControl(r) }
-
-// line is what stays the same of one line of a failure.
-type line struct {
-	number int
-	// pieces come in this order, with anything between.
-	pieces []string
-	// title and pattern count its words that are in the signature's.
-	title, pattern int
-}
-
-var (
-	word        = regexp.MustCompile(`[\pL\pN_]+`)
-	placeholder = regexp.MustCompile(`<[a-z-]+>`)
-)
-
-// stableLines lists the lines of a text that its signature quotes, the most telling first.
-func stableLines(text string, signature cluster.Signature) (lines []line) {
-	wordsIn := func(text string) map[string]bool {
-		found := map[string]bool{}
-		for _, w := range word.FindAllString(placeholder.ReplaceAllString(text, " "), -1) {
-			found[w] = true
-		}
-		return found
-	}
-	inPattern, inTitle := wordsIn(signature.Pattern), wordsIn(signature.Title)
-	for number, raw := range strings.Split(text, "\n") {
-		l := stableLine(raw, inPattern, inTitle)
-		if l.number = number; l.pattern > 0 && !slices.ContainsFunc(lines, func(other line) bool { return slices.Equal(other.pieces, l.pieces) }) {
-			lines = append(lines, l)
-		}
-	}
-	slices.SortStableFunc(lines, func(a, b line) int { return cmp.Or(b.title-a.title, b.pattern-a.pattern) })
-	return lines[:min(len(lines), weighedLines)]
-}
-
-// stableLine keeps the runs of a line's words that are in the pattern, from the first that is in the title.
-func stableLine(raw string, inPattern, inTitle map[string]bool) (l line) {
-	type run struct{ start, end, words, title int }
-	var runs []run
-	counted, open := map[string]bool{}, false
-	for _, at := range word.FindAllStringIndex(raw, -1) {
-		w := raw[at[0]:at[1]]
-		if !inPattern[w] {
-			open = false
-			continue
-		}
-		if !open || strings.ContainsFunc(raw[runs[len(runs)-1].end:at[0]], unicode.IsControl) {
-			runs, open = append(runs, run{start: at[0]}), true
-		}
-		last := &runs[len(runs)-1]
-		if last.end, last.words = at[1], last.words+1; last.words >= mostWords {
-			open = false
-		}
-		if inTitle[w] && !counted[w] {
-			last.title++
-		}
-		counted[w] = true
-	}
-	// A short word by itself is often a bit of an id or a path.
-	runs = slices.DeleteFunc(runs, func(r run) bool { return len(runs) > 1 && r.end-r.start < 4 })
-	for _, r := range runs[max(0, slices.IndexFunc(runs, func(r run) bool { return r.title > 0 })):] {
-		if l.title += r.title; l.pattern < mostWords || r.title > 0 && l.pattern < 2*mostWords {
-			l.pieces, l.pattern = append(l.pieces, raw[r.start:r.end]), l.pattern+r.words
-		}
-	}
-	return l
-}
-
-// quotation is some lines of a failure, in their order.
-type quotation []line
-
-func (q quotation) regexp() string {
-	return strings.Join(lists.Map(q, func(l line) string { return strings.Join(lists.Map(l.pieces, regexp.QuoteMeta), ".*") }), `(?s:.*)`)
-}
-
-func (q quotation) letters() (n int) {
-	for _, l := range q {
-		n += len(strings.Join(l.pieces, ""))
-	}
-	return n
-}
-
-// matching looks for the pieces first, which is many times quicker than the regular expression.
-func (q quotation) matching(failures []Failure) (found []Failure) {
-	matcher := regexp.MustCompile(q.regexp())
-	for _, f := range failures {
-		if !slices.ContainsFunc(q, func(l line) bool {
-			return slices.ContainsFunc(l.pieces, func(piece string) bool { return !strings.Contains(f.Text, piece) })
-		}) && matcher.MatchString(f.Text) {
-			found = append(found, f)
-		}
-	}
-	return found
-}
