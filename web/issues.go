@@ -114,7 +114,7 @@ func (p *page) inForce(name, label string) []issueFilter {
 	if p.Query.Get(name) == "" {
 		return nil
 	}
-	return []issueFilter{{label, p.With(name, "", "after", "", "skip", "")}}
+	return []issueFilter{{label, p.Without(name)}}
 }
 
 // Kept are those of some parameters that the address has, for a form to send again.

@@ -26,7 +26,7 @@ func (w walk) goesTo(section string) {
 
 func (w walk) searches(text string) {
 	w.t.Helper()
-	w.Submit(`//form[@role="search"]/input`, text)
+	w.Submit(`//form[@role="search"]/input[@type="search"]`, text)
 }
 
 func TestJourneys(t *testing.T) {

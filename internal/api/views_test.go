@@ -96,7 +96,7 @@ func TestOneSearchFindsEachKind(t *testing.T) {
 	c.track([]ci.Issue{{Title: "Ladders are short"}})
 	for text, want := range map[string]string{"testpear": "test", "l-un": "job", "#1": "issue", "https://github.com/example/orchard/issues/1#issuecomment-5": "issue",
 		"1": "run issue", "#70": "pull", "https://ci.example.com/builds/1/": "run", "https://prow.example.com/view/gs/b/pr-logs/pull/70/pull-unit/2": "run", "ladders": "issue",
-		"12:00 starting\npkg/pick/basket.go:99: the basket of TestApple has a hole\n12:01 done": "cluster", "the moon is made of cheese": ""} {
+		"12:00 starting\npkg/pick/basket.go:99: the basket of TestApple has a hole\n12:01 done": "cluster test", "the moon is made of cheese": ""} {
 		found := get[api.Found](c, "search?q="+url.QueryEscape(text))
 		var kinds []string
 		for i, has := range []bool{len(found.Runs) > 0, len(found.Issues) > 0, found.Pull != nil, len(found.Clusters) > 0, len(found.Tests) > 0, len(found.Jobs) > 0} {

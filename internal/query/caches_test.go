@@ -41,7 +41,7 @@ func answers(t *testing.T, st *store.Store, project store.Project, from, to time
 	return map[string]any{
 		"clusters": storetest.Must(storetest.Query(st).Clusters(ctx, scope, query.ClusterFilter{ByHarm: true, Limit: 1000})), "worst": worst, "strips": storetest.Must(storetest.Query(st).Strips(ctx, scope, worst)),
 		"named": storetest.Must(storetest.Query(st).Tests(ctx, scope, query.TestFilter{Query: "QUOTA", Limit: 1000})), "jobs": storetest.Must(storetest.Query(st).Jobs(ctx, scope)),
-		"holding": storetest.Must(storetest.Query(st).ClustersContaining(ctx, project.ID, "refused", 100)), "troubles": storetest.Must(storetest.Query(st).Troubles(ctx, scope)),
+		"holding": storetest.Must(storetest.Query(st).Find(ctx, project, "connection refused", 100)).Clusters, "troubles": storetest.Must(storetest.Query(st).Troubles(ctx, scope)),
 		"states": storetest.Must(storetest.Query(st).StatesByDay(ctx, scope)), "quarantine": storetest.Must(storetest.Query(st).Quarantine(ctx, scope)), "stopped": storetest.Must(storetest.Query(st).StoppedTests(ctx, scope)),
 		"signal": storetest.Must(storetest.Query(st).Signal(ctx, project, "", to, firstStart)),
 	}

@@ -95,7 +95,7 @@ func (q *Reader) ClustersAndTotal(ctx context.Context, scope historydb.Scope, fi
 func (q *Reader) clusterQuery(ctx context.Context, projectID int32, filter ClusterFilter) (query tally.ClusterQuery, err error) {
 	query = tally.ClusterQuery{AfterFailures: filter.AfterFailures, AfterID: filter.AfterID, Troubling: filter.Unreported, Offset: filter.Offset, Limit: filter.Limit}
 	if filter.Query != "" {
-		query.Among, err = q.clustersContaining(ctx, projectID, filter.Query, true)
+		query.Among, err = q.clustersMatching(ctx, projectID, filter.Query)
 	}
 	if filter.NotQuery != "" && err == nil {
 		query.Except, err = q.clustersContaining(ctx, projectID, filter.NotQuery, true)

@@ -1,187 +1,230 @@
 package query
 
 import (
+	"cmp"
 	"context"
 	"errors"
-	"regexp"
+	"fmt"
 	"slices"
-	"strconv"
 	"strings"
-	"time"
-	"unicode/utf8"
 
-	"github.com/flakeline/flakeline/internal/cluster"
-	"github.com/flakeline/flakeline/internal/query/cache"
-	"github.com/flakeline/flakeline/internal/query/tally"
 	"github.com/flakeline/flakeline/internal/store"
 	"github.com/flakeline/flakeline/internal/store/clusterdb"
 	"github.com/flakeline/flakeline/internal/store/historydb"
 	"github.com/flakeline/flakeline/internal/store/issuedb"
-	"github.com/flakeline/flakeline/internal/text/redact"
-	"github.com/flakeline/flakeline/internal/triage"
+	"github.com/flakeline/flakeline/internal/store/releasedb"
+	"github.com/flakeline/flakeline/internal/triage/pasted"
 	"github.com/flakeline/flakeline/internal/triage/search"
-	"github.com/flakeline/flakeline/internal/verdict/compact"
+	"github.com/flakeline/flakeline/internal/util/lists"
 )
+
+const (
+	// MaxSearchBytes is the longest text that can be searched for.
+	MaxSearchBytes = 4 << 20
+	// MaxFound is the most of one kind that a search lists. Runs, jobs and changes are counted up to it.
+	MaxFound = 1000
+	// No name or title is this long, so a longer text is a paste.
+	maxTyped = 2000
+	// The issues have a list of their own.
+	maxFoundIssues = 10
+)
+
+// ErrSearchTooLong refuses a text over MaxSearchBytes.
+var ErrSearchTooLong = fmt.Errorf("a search takes %d MB at most: paste the part of the log around the failure", MaxSearchBytes>>20)
 
 // Found is what a search leads to, the likeliest first in each list.
 type Found struct {
 	Runs []historydb.Run
-	// Issues may be pull requests too. Pull is the number of one that only its runs know of.
-	Issues   []issuedb.Issue
-	Pull     int
-	Clusters []clusterdb.Cluster
-	Tests    []triage.Test
-	Jobs     []historydb.Job
+	// Issues may be pull requests too. Pull is one that only its runs know of, or has the number 0.
+	Issues []issuedb.Issue
+	Pull   pasted.Reference
+	// Changes are the entries of releases that list Reference.
+	Changes   []releasedb.Change
+	Reference pasted.Reference
+	Clusters  []FoundCluster
+	Tests     []FoundTest
+	Jobs      []historydb.Job
+	Totals    Totals
+	// IssueQuery is the search that lists all of Issues, if they were found by their words.
+	IssueQuery string
+	// Sure is the kind whose first item is the one answer, or empty.
+	Sure Kind
+	Hint search.Hint
 }
 
-const maxFound = 10
+// Kind names a list of Found.
+type Kind string
 
-var issueReference = regexp.MustCompile(`^(?:#|([\w.-]+/[\w.-]+)#|https?://[^/]+/([\w.-]+/[\w.-]+)/(?:issues|pull)/)?(\d{1,9})(?:[/#?].*)?$`)
+// The kinds.
+const (
+	RunKind     Kind = "runs"
+	IssueKind   Kind = "issues"
+	PullKind    Kind = "pull"
+	ChangeKind  Kind = "changes"
+	ClusterKind Kind = "clusters"
+	TestKind    Kind = "tests"
+	JobKind     Kind = "jobs"
+)
 
-var wholeAddress = regexp.MustCompile(`^\w+://`)
+// Totals count all that matches, listed or not.
+type Totals struct{ Runs, Issues, Changes, Clusters, Tests, Jobs int }
 
-// Find takes the name of a test or a job, an error, the address or id of a build, or the number or address of an issue.
-func (q *Reader) Find(ctx context.Context, project store.Project, text string) (found Found, err error) {
-	text = strings.TrimSpace(text)
-	switch reference, isWord := issueReference.FindStringSubmatch(text), !strings.ContainsAny(text, " \t\n"); {
-	case text == "":
-		return found, nil
-	case reference != nil:
-		return q.findNumber(ctx, project, reference[1]+reference[2], reference[3], text == reference[3])
-	case isWord && strings.Contains(text, "://"):
-		// A name may hold an address, as in test_connect[postgres://db].
-		if found, err = q.findAddress(ctx, project, text); err != nil || len(found.Runs)+len(found.Jobs) > 0 || wholeAddress.MatchString(text) {
-			return found, err
-		}
-	case isWord:
-		if found.Runs, err = historydb.RunsOfBuild(ctx, q.Store, project.ID, triage.Build{ID: text}, "", maxFound); err != nil {
-			return found, err
-		}
-	}
-	var errs [4]error
-	// No name is this long, so a longer text is a pasted failure.
-	if len(text) < 500 {
-		found.Tests, errs[1] = q.TestsNamed(ctx, project.ID, text, maxFound)
-		found.Jobs, errs[2] = historydb.JobsNamed(ctx, q.Store, project.ID, text, maxFound)
-		found.Issues, errs[3] = issuedb.Issues(ctx, q.Store, project.ID, issuedb.IssueFilter{Query: `"` + strings.ReplaceAll(text, `"`, " ") + `"`, Limit: maxFound})
-	}
-	found.Clusters, errs[0] = q.findClusters(ctx, project, text, len(found.Tests) == 0)
-	if len(text) < 500 && len(found.Runs)+len(found.Tests)+len(found.Jobs)+len(found.Issues)+len(found.Clusters) == 0 {
-		// Its words may be apart, or be a search of issues with filters. A text that is no valid search is no error here.
-		if found.Issues, err = issuedb.Issues(ctx, q.Store, project.ID, issuedb.IssueFilter{Query: text, Limit: maxFound}); !errors.As(err, new(*search.Error)) {
-			errs[3] = errors.Join(errs[3], err)
-		}
-	}
-	return found, errors.Join(errs[:]...)
+// Total counts the results of all kinds.
+func (f Found) Total() int {
+	t := f.Totals
+	return t.Runs + t.Issues + t.Changes + t.Clusters + t.Tests + t.Jobs + min(1, f.Pull.Number)
 }
 
-func (q *Reader) findNumber(ctx context.Context, project store.Project, repo, digits string, mayBeBuild bool) (found Found, err error) {
-	number, _ := strconv.Atoi(digits) // Nine digits always fit.
-	if found.Issues, err = issuedb.IssuesNumbered(ctx, q.Store, project.ID, repo, number); err != nil {
+// FoundCluster is a cluster, and how a text matches it.
+type FoundCluster struct {
+	clusterdb.Sighted
+	Grade pasted.Grade
+}
+
+// Find takes the name of a test or a job, an error or a log, the address or id of a build, or the number or address of
+// an issue or a pull request. It lists up to limit of each kind.
+func (q *Reader) Find(ctx context.Context, project store.Project, text string, limit int) (Found, error) {
+	if len(text) > MaxSearchBytes {
+		return Found{}, ErrSearchTooLong
+	}
+	if text = strings.TrimSpace(strings.TrimPrefix(store.Storable(text), "\ufeff")); text == "" {
+		return Found{}, nil
+	}
+	found, isNamed, err := q.findNamed(ctx, project, text)
+	if err != nil {
 		return found, err
 	}
-	runs, err := historydb.PullRuns(ctx, q.Store, project.ID, repo, number, 1)
-	if len(runs) > 0 && !slices.ContainsFunc(found.Issues, func(i issuedb.Issue) bool { return i.PullRequest }) {
-		found.Pull = number
+	found.Totals = Totals{len(found.Runs), len(found.Issues), len(found.Changes), len(found.Clusters), len(found.Tests), len(found.Jobs)}
+	if isNamed && found.Total() > 0 {
+		found.Sure = found.onlyKind()
+	} else if err = q.findText(ctx, project.ID, text, limit, &found); isNamed {
+		// What merely mentions a number or an address is not the thing itself. An error may be an address, though.
+		if found.Sure != TestKind && found.Sure != ClusterKind || !strings.Contains(text, "/") {
+			found.Sure = ""
+		}
 	}
-	if err == nil && mayBeBuild {
-		found.Runs, err = historydb.RunsOfBuild(ctx, q.Store, project.ID, triage.Build{ID: digits}, "", maxFound)
+	if found.Hint.Problem != "" {
+		found.Sure = ""
 	}
+	found.Runs, found.Jobs, found.Changes = found.Runs[:min(len(found.Runs), limit)], found.Jobs[:min(len(found.Jobs), limit)], found.Changes[:min(len(found.Changes), limit)]
 	return found, err
 }
 
-func (q *Reader) findAddress(ctx context.Context, project store.Project, address string) (found Found, err error) {
-	linked := triage.ReadLink(address)
-	if len(linked.Builds) == 0 && len(linked.Jobs) > 0 {
-		for _, name := range []string{linked.Jobs[0], triage.ResolveJobs(linked.Jobs, nil)[0]} {
-			if found.Jobs, err = historydb.JobsNamed(ctx, q.Store, project.ID, name, maxFound); err != nil || len(found.Jobs) > 0 {
-				break
-			}
-		}
-		return found, err
+// onlyKind is that of the only result. The entries of releases do not compete with the pull request that they list.
+func (f Found) onlyKind() Kind {
+	if f.Total() == f.Totals.Changes && f.Total() > 0 && !slices.ContainsFunc(f.Changes, func(c releasedb.Change) bool { return c.Repo != f.Changes[0].Repo }) {
+		return ChangeKind
 	}
-	found.Runs, err = historydb.RunsOfBuild(ctx, q.Store, project.ID, append(linked.Builds, triage.Build{})[0], address, maxFound)
-	return found, err
+	others := f.Total()
+	if len(f.Issues) == 1 && !slices.ContainsFunc(f.Changes, func(c releasedb.Change) bool { return c.Repo != f.Issues[0].Repo }) {
+		others -= f.Totals.Changes
+	}
+	t := f.Totals
+	for kind, count := range map[Kind]int{RunKind: t.Runs, IssueKind: t.Issues, PullKind: f.Pull.Number, ClusterKind: t.Clusters, TestKind: t.Tests, JobKind: t.Jobs} {
+		if others == 1 && count > 0 {
+			return kind
+		}
+	}
+	return ""
 }
 
-// findClusters tries the text as a part of a failure and, if it may be pasted, as a whole one and as a log that holds one.
-func (q *Reader) findClusters(ctx context.Context, project store.Project, text string, mayBePasted bool) ([]clusterdb.Cluster, error) {
-	ids, err := q.ClustersContaining(ctx, project.ID, text, maxFound)
-	if err == nil && len(ids) == 0 && mayBePasted && len(strings.Fields(text)) > 2 {
-		text = redact.Text(text)
-		if ids, err = q.PeekClusters(ctx, project.ID, []cluster.Signature{cluster.Sign("", text)}); err == nil && ids[0] == 0 {
-			ids, err = q.ClustersLike(ctx, project.ID, text)
+func (q *Reader) findText(ctx context.Context, projectID int32, text string, limit int, found *Found) error {
+	var tests testsFound
+	var clusters []pasted.ClusterMatch
+	var sureCluster bool
+	err := Together(ctx, func(ctx context.Context) (err error) {
+		tests, err = q.findTests(ctx, projectID, text, limit)
+		return err
+	}, func(ctx context.Context) (err error) {
+		clusters, sureCluster, err = q.matchClusters(ctx, projectID, text)
+		return err
+	}, func(ctx context.Context) (err error) {
+		if len(text) < maxTyped {
+			found.Jobs, err = historydb.JobsNamed(ctx, q.Store, projectID, text, MaxFound)
 		}
-	}
-	var clusters []clusterdb.Cluster
-	for _, id := range ids[:min(len(ids), maxFound)] {
-		found, err := clusterdb.GetCluster(ctx, q.Store, project.ID, id)
-		if err != nil {
-			return nil, err
-		}
-		clusters = append(clusters, found)
-	}
-	return clusters, err
-}
-
-// TestsNamed lists the tests with a spelling that holds part: an exact one first, then those that have failed.
-func (q *Reader) TestsNamed(ctx context.Context, projectID int32, part string, limit int) ([]triage.Test, error) {
-	catalog, err := q.catalog(ctx, projectID)
-	if err != nil {
-		return nil, err
-	}
-	forms := q.Store.NamesOf(projectID).Forms(part)
-	named := catalog.namedAny(forms)
-	if len(named) == 0 {
-		return []triage.Test{}, nil
-	}
-	scope, err := historydb.NewScope(ctx, q.Store, projectID, "", time.Time{}, time.Time{})
-	if err != nil {
-		return nil, err
-	}
-	selection, err := q.selection(ctx, scope)
-	troubled, wanted := map[int32]int{}, compact.NewSet(named)
-	selection.Spells(compact.Forever-1, compact.Forever-1, func(_ *tally.Part, state *compact.State) {
-		if wanted.Has(state.Test) {
-			troubled[state.Test] = 1
-		}
-	})
-	// Inexact, then untroubled, then the name's length and the id share one integer.
-	ranks := make([]uint64, len(named))
-	for i, id := range named {
-		name := catalog.test(id).Name
-		if ranks[i] = uint64(1-troubled[id])<<62 | uint64(utf8.RuneCountInString(name))<<32 | uint64(id); !strings.EqualFold(name, forms[len(forms)-1]) {
-			ranks[i] |= 1 << 63
-		}
-	}
-	slices.Sort(ranks)
-	tests := make([]triage.Test, min(len(ranks), limit))
-	for i := range tests {
-		test := catalog.test(int32(ranks[i]))
-		tests[i] = triage.Test{ID: int32(ranks[i]), Suite: test.Suite, Name: test.Name, Origin: test.Origin, JobLevel: test.JobLevel}
-	}
-	return tests, err
-}
-
-// ClustersContaining lists the ids of the clusters whose title or an example holds part, newest first.
-func (q *Reader) ClustersContaining(ctx context.Context, projectID int32, part string, limit int) ([]int64, error) {
-	ids, err := q.clustersContaining(ctx, projectID, part, false)
-	slices.Sort(ids)
-	slices.Reverse(ids)
-	return ids[:min(len(ids), limit)], err
-}
-
-// ClustersLike lists the clusters that most of a pasted text's error could be, the likeliest first.
-func (q *Reader) ClustersLike(ctx context.Context, projectID int32, text string) ([]int64, error) {
-	patterns, err := q.cachesOf(projectID).patterns.Current(ctx, cache.Loader[string, *triage.Patterns]{
-		Version: func(ctx context.Context) (string, error) { return clusterdb.PatternsVersion(ctx, q.Store, projectID) },
-		Update: func(ctx context.Context, _ *triage.Patterns, _, _ string) (*triage.Patterns, error) {
-			clusters, err := clusterdb.Patterns(ctx, q.Store, projectID)
-			return triage.NewPatterns(clusters), err
-		},
+		return err
 	})
 	if err != nil {
-		return nil, err
+		return err
 	}
-	return patterns.Like(text), nil
+	if tests.alone { // A name is not an error, however like one it looks.
+		clusters = slices.DeleteFunc(clusters, func(m pasted.ClusterMatch) bool { return m.Grade == pasted.Similar })
+	}
+	found.Tests, found.Totals.Tests, found.Totals.Clusters, found.Totals.Jobs = tests.tests, tests.total, len(clusters), len(found.Jobs)
+	if found.Clusters, err = q.describeMatches(ctx, projectID, clusters[:min(len(clusters), limit)]); err != nil {
+		return err
+	}
+	var best pasted.Grade
+	if len(clusters) > 0 {
+		best = clusters[0].Grade
+	}
+	others, issuesAsWords := found.Total(), false
+	if issuesAsWords, err = q.findIssues(ctx, projectID, text, min(limit, maxFoundIssues), others == len(clusters) && best <= pasted.Similar, found); err != nil {
+		return err
+	}
+	// Issues that merely mention a text do not compete with the cluster, test or job that it is.
+	switch isOneLine := !strings.Contains(text, "\n") && len(text) < maxTyped; {
+	case tests.alone && best != pasted.Whole && len(found.Runs) == 0, tests.named && isOneLine && best < pasted.Part:
+		found.Sure = TestKind
+	case sureCluster && others == len(clusters), sureCluster && (best >= pasted.Part || tests.total == 1 && clusters[0].IsMost()) && !tests.alone && !tests.holds && len(found.Jobs)+len(found.Runs) == 0:
+		found.Sure = ClusterKind
+	case others == 1 && tests.holds && !tests.tests[0].InWord:
+		found.Sure = TestKind
+	case others == 1 && len(found.Jobs) == 1 && pasted.HasWord(found.Jobs[0].Name, text):
+		found.Sure = JobKind
+	case others == 1 && len(found.Runs) == 1:
+		found.Sure = RunKind
+	case others == 0 && found.Totals.Issues == 1 && issuesAsWords:
+		found.Sure = IssueKind
+	}
+	return nil
+}
+
+// findIssues takes a text with filters as a search of issues, and any other as a phrase.
+// With loosely, a phrase that no issue has is tried as words apart, and then as a failure to take the error from.
+func (q *Reader) findIssues(ctx context.Context, projectID int32, text string, limit int, loosely bool, found *Found) (asWords bool, err error) {
+	parsed, bad := search.Parse(text)
+	isShort := len(text) < maxTyped && len(strings.Fields(text)) < 8
+	queries := []string{`"` + strings.NewReplacer(`"`, " ", "“", " ", "”", " ").Replace(text) + `"`}
+	if bad == nil && (parsed.Filtered || !strings.ContainsAny(text, " \t\r\n") && text[0] != '-') {
+		queries = []string{text}
+	} else if bad == nil && loosely {
+		queries = append(queries, text)
+	}
+	asTyped := len(queries)
+	if loosely && !parsed.Filtered && len(text) < maxGuessed {
+		queries = append(queries, pasted.Phrase(text))
+	}
+	for at, query := range queries {
+		if query == "" || len(query) > maxTyped {
+			continue
+		}
+		matches, err := issuedb.Select(ctx, q.Store, projectID, issuedb.Selection{IssueFilter: issuedb.IssueFilter{Query: query, Limit: limit}})
+		if err != nil && !errors.As(err, new(*search.Error)) {
+			return false, err
+		}
+		if matches.Total > 0 {
+			found.Issues, found.Totals.Issues, found.IssueQuery, asWords = matches.Issues, matches.Total, query, at < asTyped && matches.OnlyInWords == 0
+			break
+		}
+	}
+	// An error such as "status: open" reads like a slip too, so there is a hint only where no failure or test has the text.
+	if refusal, is := errors.AsType[*search.Error](bad); is {
+		parsed.Hint = refusal.Hint
+	}
+	if loosely && found.Hint.Problem == "" && (parsed.Hint.Better != "" || found.Total() == 0) && isShort {
+		found.Hint = parsed.Hint
+	}
+	return asWords, nil
+}
+
+// describeMatches keeps the order of grades and, among clusters that match alike, puts the last seen first.
+func (q *Reader) describeMatches(ctx context.Context, projectID int32, matches []pasted.ClusterMatch) ([]FoundCluster, error) {
+	sightings, err := clusterdb.Sightings(ctx, q.Store, projectID, lists.Map(matches, func(m pasted.ClusterMatch) int64 { return m.Cluster }))
+	byID := lists.ByKey(sightings, func(s clusterdb.Sighted) int64 { return s.ID })
+	quoted := slices.IndexFunc(append(slices.Clip(matches), pasted.ClusterMatch{}), func(m pasted.ClusterMatch) bool { return m.Grade < pasted.Part })
+	slices.SortStableFunc(matches[:quoted], func(a, b pasted.ClusterMatch) int {
+		return cmp.Or(int(b.Grade-a.Grade), cmp.Compare(b.Share, a.Share), store.UTCOrZero(byID[b.Cluster].LastSeen).Compare(store.UTCOrZero(byID[a.Cluster].LastSeen)))
+	})
+	return lists.Map(matches, func(m pasted.ClusterMatch) FoundCluster { return FoundCluster{byID[m.Cluster], m.Grade} }), err
 }

@@ -56,6 +56,14 @@ func (q *Reader) SearchIssues(ctx context.Context, projectID int32, wanted Issue
 		return IssueList{}, err
 	}
 	list := IssueList{InWords: matches.InWords, Counts: matches.Counts, Hint: matches.Hint}
+	if list.Total == 0 && list.Hint.Problem == "" {
+		list.Hint = search.UnknownValue(wanted.Query, func(filter string) []string {
+			values, failed := issuedb.Values(ctx, q.Store, projectID, filter == "owner")
+			err = cmp.Or(err, failed)
+			return values
+		})
+		return list, err
+	}
 	if wanted.Limit > 0 && len(matches.Issues) > wanted.Limit {
 		matches.Issues, list.InWords = matches.Issues[:wanted.Limit], max(0, list.InWords-1)
 		list.Next = matches.Issues[wanted.Limit-1].Cursor

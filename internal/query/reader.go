@@ -14,6 +14,7 @@ import (
 	"github.com/flakeline/flakeline/internal/store/clusterdb"
 	"github.com/flakeline/flakeline/internal/store/historydb"
 	"github.com/flakeline/flakeline/internal/triage"
+	"github.com/flakeline/flakeline/internal/triage/pasted"
 	"github.com/flakeline/flakeline/internal/util/contain"
 	"github.com/flakeline/flakeline/internal/util/throttle"
 	"github.com/flakeline/flakeline/internal/verdict/compact"
@@ -43,6 +44,9 @@ type projectCaches struct {
 	examples     cache.Value[clusterdb.ExamplesVersion, examples]
 	patterns     cache.Value[string, *triage.Patterns]
 	clusterIndex cache.Value[int, *lockedIndex]
+	// These are made for the first search that needs them.
+	knownFailures cache.Value[clusterdb.ExamplesVersion, knownFailures]
+	testNames     cache.Value[int64, *pasted.Names]
 
 	// The rest belongs to the Reader's mutex. defaultView is nil until the project is warmed.
 	defaultView *view

@@ -26,7 +26,8 @@ func (q *Reader) narrowTo(ctx context.Context, scope historydb.Scope, name strin
 		if err != nil {
 			return scope, err
 		}
-		scope = scope.OfTests(catalog.namedAny(q.Store.NamesOf(scope.ProjectID).Forms(name)))
+		tests, err := q.testsMatching(ctx, scope.ProjectID, catalog, name)
+		return scope.OfTests(tests), err
 	}
 	return scope, nil
 }

@@ -20,6 +20,7 @@ import (
 	"github.com/flakeline/flakeline/internal/store/rundb"
 	"github.com/flakeline/flakeline/internal/store/schema"
 	"github.com/flakeline/flakeline/internal/testkit/storetest"
+	"github.com/flakeline/flakeline/internal/util/lists"
 )
 
 const refused = "db_test.go:4: login refused by the database server for this account of "
@@ -69,11 +70,11 @@ func TestADeletedRunLeavesNoText(t *testing.T) {
 			}
 			r.redraft()
 			clusters := r.clusterIDs()
-			wantEqual(t, storetest.Must(storetest.Query(r.st).ClustersContaining(t.Context(), r.project.ID, word, 9)), clusters)
+			wantEqual(t, r.clustersWith(word), clusters)
 			wantEqual(t, len(storetest.Must(botdb.Drafts(t.Context(), r.st, r.project.ID))), 1)
 			r.deleteBuild(1)
 			wantEqual(t, storetest.Holding(t, r.st, strings.ToLower(word)+`\b`), nil)
-			wantEqual(t, storetest.Must(storetest.Query(r.st).ClustersContaining(t.Context(), r.project.ID, word, 9)), []int64{})
+			wantEqual(t, r.clustersWith(word), []int64{})
 			wantEqual(t, r.failures(), slices.Repeat([]string{"a: " + texts[1]}, 5))
 			r.deliver(buildOf(7, "a: "+refused+"Juniper", "b"), buildOf(8, "a: "+texts[0], "b"))
 			wantEqual(t, r.clusterIDs(), clusters)
@@ -92,14 +93,14 @@ func TestADeletedRunLeavesNoName(t *testing.T) {
 		r.deliver(last)
 		r.redraft()
 		wantEqual(t, storetest.Holding(t, r.st, "quill6"), []string{"bot_log", "drafts", "test_names", "tests"})
-		wantEqual(t, len(storetest.Must(storetest.Query(r.st).TestsNamed(t.Context(), r.project.ID, "quill", 9))), 1)
+		wantEqual(t, len(r.find("quill").Tests), 1)
 		r.deleteBuild(10)
 		wantEqual(t, storetest.Holding(t, r.st, "quill"), nil)
-		wantEqual(t, len(storetest.Must(storetest.Query(r.st).TestsNamed(t.Context(), r.project.ID, "quill", 9))), 0)
-		wantEqual(t, storetest.Must(storetest.Query(r.st).TestsNamed(t.Context(), r.project.ID, "reads", 9))[0].Name, "reads /tmp/tmp9a8f3k2/cfg")
+		wantEqual(t, len(r.find("quill").Tests), 0)
+		wantEqual(t, r.find("reads").Tests[0].Name, "reads /tmp/tmp9a8f3k2/cfg")
 		// The name of an earlier run is no longer found either.
 		r.deleteBuild(2)
-		wantEqual(t, len(storetest.Must(storetest.Query(r.st).TestsNamed(t.Context(), r.project.ID, "tmp2a8", 9))), 0)
+		wantEqual(t, len(r.find("tmp2a8").Tests), 0)
 	}
 }
 
@@ -181,9 +182,7 @@ func TestFiltersTakeNamesAsCIWritesThem(t *testing.T) {
 		}
 	}
 	wantEqual(t, len(r.tests(time.Time{}, query.TestFilter{Query: test})), 1)
-	find := func(text string) query.Found {
-		return storetest.Must(storetest.Query(r.st).Find(t.Context(), r.project, text))
-	}
+	find := r.find
 	wantEqual(t, []int{len(find(test).Tests), len(find(job).Jobs), len(find("as --password Zq8three was").Clusters)}, []int{1, 1, 1})
 	grid := storetest.Must(storetest.Query(r.st).Grid(t.Context(), r.scope(time.Time{}), find(job).Jobs[0], historydb.GridWindow{Query: test, Runs: 9, Rows: 9}))
 	wantEqual(t, len(grid.Rows), 1)
@@ -291,4 +290,12 @@ func TestAnUpgradeLearnsARulesSecretsFromItsFailures(t *testing.T) {
 	for test, want := range map[string]string{"connect[pg://app:Zq8one@db]": "r", "connect[pg://app:Zq8two@db]": ""} {
 		wantEqual(t, claim(curation.Failure{Job: stored("db password=Zq8five"), Test: stored(test), Text: "--password [REDACTED] was refused"}).Name, want)
 	}
+}
+
+func (r results) find(text string) query.Found {
+	return storetest.Must(storetest.Query(r.st).Find(r.t.Context(), r.project, text, 9))
+}
+
+func (r results) clustersWith(text string) []int64 {
+	return lists.Map(r.find(text).Clusters, func(c query.FoundCluster) int64 { return c.ID })
 }

@@ -37,9 +37,31 @@ function focusSearch(event) {
   }
 }
 
+/**
+ * Searches for a long paste at once. A one-line box would lose its line ends, and in some browsers its end.
+ * @param {ClipboardEvent} event
+ * @returns {void}
+ */
+function searchLongPaste(event) {
+  const longestTyped = 2000;
+  const text = event.clipboardData?.getData("text") ?? "";
+  const form = event.target instanceof Element && event.target.closest("form[role=search]")?.cloneNode(true);
+  const field = form instanceof HTMLFormElement && form.querySelector("input");
+  if (text.length > longestTyped && form instanceof HTMLFormElement && field) {
+    event.preventDefault();
+    field.type = "hidden";
+    field.value = text;
+    form.method = "post";
+    form.hidden = true;
+    document.body.append(form);
+    form.submit();
+  }
+}
+
 for (const block of document.querySelectorAll("[data-copy]")) {
   if (block instanceof HTMLElement) {
     offerCopy(block);
   }
 }
 document.addEventListener("keydown", focusSearch);
+document.addEventListener("paste", searchLongPaste);

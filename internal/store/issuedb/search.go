@@ -190,3 +190,11 @@ func (p preparedSearch) page(ctx context.Context, s *store.Store, filter IssueFi
 	}
 	return m, nil
 }
+
+// Values lists the labels of the project's issues, or their owners, the most used first.
+func Values(ctx context.Context, s *store.Store, projectID int32, owners bool) ([]string, error) {
+	return store.Column[string](ctx, s, `
+		SELECT value FROM issues i JOIN repos r ON r.id = i.repo_id LEFT JOIN issue_facts f ON f.issue_id = i.id,
+			unnest(CASE WHEN $2 THEN f.owners ELSE coalesce(i.labels, f.labels) END) value
+		WHERE r.project_id = $1 AND NOT r.superseded GROUP BY 1 ORDER BY count(*) DESC, 1`, projectID, owners)
+}

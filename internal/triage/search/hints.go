@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/flakeline/flakeline/internal/triage/pasted"
 	"github.com/flakeline/flakeline/internal/triage/terms"
 )
 
@@ -96,4 +97,31 @@ func filterLike(name string) string {
 		}
 	}
 	return otherNames[name]
+}
+
+// UnknownValue points out a label or an owner in a search that no issue has. Known lists a filter's values, the most used first.
+func UnknownValue(text string, known func(filter string) []string) Hint {
+	tokens := token.FindAllString(curly.Replace(text), -1)
+	for at, typed := range tokens {
+		name, value, _ := strings.Cut(strings.ToLower(typed), ":")
+		if name != "label" && name != "owner" || len(choice.FindAllString(value, 2)) != 1 {
+			continue
+		}
+		value = strings.Trim(value, `"`)
+		values := known(name)
+		// These are the spellings that the filter takes.
+		if name == "owner" && value == "none" || slices.ContainsFunc(values, func(one string) bool {
+			one = strings.ToLower(one)
+			return one == value || name == "owner" && (one == "@"+value || one == strings.Replace(value, "/", "-", 1))
+		}) {
+			continue
+		}
+		hint := Hint{Problem: fmt.Sprintf("no issue has the %s %s", name, value)}
+		if like := slices.IndexFunc(values, func(one string) bool { return pasted.HasWord(one, value) || terms.IsTypo(strings.ToLower(one), value) }); like >= 0 {
+			tokens[at] = Filter(name, values[like])
+			hint.Better = strings.Join(tokens, " ")
+		}
+		return hint
+	}
+	return Hint{}
 }

@@ -7,11 +7,14 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/flakeline/flakeline/internal/triage/pasted"
 	"github.com/flakeline/flakeline/internal/triage/terms"
 )
 
 const (
 	maxQueryBytes = 2000
+	// A longer search is a pasted failure, and so much of it is read for a hint.
+	maxPasted = 100_000
 	// So many of a title part's trigrams narrow the search. The title itself has the last word.
 	maxTrigrams = 12
 )
@@ -34,6 +37,8 @@ type Query struct {
 	Match, Words string
 	// TitlePart is all of the text that is no filter, folded as a title is.
 	TitlePart string
+	// Filtered means that it has a filter.
+	Filtered bool
 	// PullRequests are searched in the place of issues.
 	PullRequests bool
 	// Repos and NotRepos are in lower case.
@@ -55,7 +60,7 @@ var (
 // Parse reads a query. Its errors are *Error.
 func Parse(text string) (Query, error) {
 	if len(text) > maxQueryBytes {
-		return Query{}, errorf("the search is longer than %d bytes", maxQueryBytes)
+		return Query{}, &Error{Hint{fmt.Sprintf("the search is longer than %d bytes", maxQueryBytes), pasted.Phrase(text[:min(len(text), maxPasted)])}}
 	}
 	tokens := token.FindAllString(curly.Replace(text), -1)
 	q := Query{Hint: hintOf(tokens)}
@@ -65,6 +70,7 @@ func Parse(text string) (Query, error) {
 			if taken, err := q.filter(strings.ToLower(parts[2]), parts[3], parts[1] == "-"); err != nil {
 				return Query{}, errorf("%s: %s", typed, err)
 			} else if taken {
+				q.Filtered = true
 				continue
 			}
 		}

@@ -1,0 +1,220 @@
+package query
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"strings"
+
+	"github.com/flakeline/flakeline/internal/cluster"
+	"github.com/flakeline/flakeline/internal/query/cache"
+	"github.com/flakeline/flakeline/internal/store"
+	"github.com/flakeline/flakeline/internal/store/clusterdb"
+	"github.com/flakeline/flakeline/internal/text/plaintext"
+	"github.com/flakeline/flakeline/internal/triage"
+	"github.com/flakeline/flakeline/internal/triage/pasted"
+	"github.com/flakeline/flakeline/internal/util/lists"
+)
+
+const (
+	// Past this much, only the telling lines of an example are kept for comparing pastes.
+	maxKnownBytes = 32 << 20
+	// A search reads about so many stored failures besides the examples, of so many signatures.
+	checkedFailures, checkedSignatures = 2000, 40
+)
+
+// knownFailures are the examples of a project's signatures up to an id.
+type knownFailures struct {
+	all     []pasted.Failure
+	through int64
+	bytes   int
+}
+
+func (q *Reader) knownFailures(ctx context.Context, projectID int32) (knownFailures, error) {
+	return q.cachesOf(projectID).knownFailures.Current(ctx, cache.Loader[clusterdb.ExamplesVersion, knownFailures]{
+		Version: func(ctx context.Context) (clusterdb.ExamplesVersion, error) {
+			return clusterdb.VersionOfExamples(ctx, q.Store, projectID)
+		},
+		Update: func(ctx context.Context, known knownFailures, was, now clusterdb.ExamplesVersion) (knownFailures, error) {
+			if was.Identity != now.Identity {
+				known = knownFailures{}
+			}
+			for {
+				batch, err := clusterdb.StoredExamplesAfter(ctx, q.Store, projectID, known.through, 200)
+				if err != nil || len(batch) == 0 {
+					return known, err
+				}
+				for _, one := range batch {
+					failure := pasted.NewFailure(one.ID, one.Test, one.Text, known.bytes < maxKnownBytes)
+					known.all, known.through, known.bytes = append(known.all, failure), one.ID, known.bytes+failure.Size()
+				}
+			}
+		},
+	})
+}
+
+// matchClusters lists the clusters that a text is of, the likeliest first. Sure means that the first is the one answer.
+// A text that no failure has and that holds none gets the clusters that are like it.
+func (q *Reader) matchClusters(ctx context.Context, projectID int32, text string) (matches []pasted.ClusterMatch, sure bool, err error) {
+	text = store.Storable(plaintext.StripEscapes(text))
+	// Failures are stored without their secrets, but a part of one may read as a secret when the whole does not.
+	stored, isQuoted := store.Redacted(text), func(m pasted.ClusterMatch) bool { return m.Grade >= pasted.Part }
+	for _, form := range slices.Compact([]string{stored, text}) {
+		if !slices.ContainsFunc(matches, isQuoted) {
+			found, err := q.matchForm(ctx, projectID, form)
+			if matches = append(matches, found...); err != nil {
+				return nil, false, err
+			}
+		}
+	}
+	var joined int64
+	if !slices.ContainsFunc(matches, isQuoted) && len(text) < maxGuessed && len(strings.Fields(text)) > 2 {
+		if matches, joined, err = q.addGuesses(ctx, projectID, stored, matches); err != nil {
+			return nil, false, err
+		}
+	}
+	matches, sure = pasted.Choose(matches, joined)
+	return matches, sure, nil
+}
+
+func (q *Reader) matchForm(ctx context.Context, projectID int32, text string) (found []pasted.ClusterMatch, err error) {
+	var matches []pasted.Match
+	if len(text) < maxTyped {
+		if matches, found, err = q.matchLiterally(ctx, projectID, text); err != nil {
+			return nil, err
+		}
+	}
+	// One word is looked for as it is, unless nothing has it.
+	if strings.ContainsAny(text, " \t\r\n") || len(matches)+len(found) == 0 {
+		alike, err := q.matchPasted(ctx, projectID, text)
+		if matches = append(matches, alike...); err != nil {
+			return nil, err
+		}
+	}
+	homes, err := clusterdb.HomesOf(ctx, q.Store, projectID, lists.SortedSet(lists.Map(matches, func(m pasted.Match) int64 { return m.Signature })))
+	clusters := map[int64][]int64{}
+	for _, home := range homes {
+		clusters[home.Signature] = append(clusters[home.Signature], home.Cluster)
+	}
+	for _, m := range matches {
+		for _, id := range clusters[m.Signature] {
+			found = append(found, pasted.ClusterMatch{Cluster: id, Match: m})
+		}
+	}
+	return found, err
+}
+
+// matchLiterally finds a text, in any letter case, in the examples of signatures and in the titles of clusters.
+func (q *Reader) matchLiterally(ctx context.Context, projectID int32, text string) (matches []pasted.Match, titled []pasted.ClusterMatch, err error) {
+	gradeIn := func(whole string) pasted.Grade {
+		switch {
+		case strings.EqualFold(whole, text):
+			return pasted.Whole
+		case pasted.HasWord(whole, text):
+			return pasted.Part
+		}
+		return pasted.InWord
+	}
+	examples, err := q.examples(ctx, projectID)
+	if err != nil {
+		return nil, nil, err
+	}
+	for _, id := range examples.containing(text) {
+		at, _ := slices.BinarySearchFunc(examples.all, id, func(e clusterdb.Example, id int64) int { return cmp.Compare(e.Signature, id) })
+		matches = append(matches, pasted.Match{Signature: id, Grade: gradeIn(examples.all[at].Text), Share: 1})
+	}
+	ids, err := clusterdb.ClustersWithText(ctx, q.Store, projectID, text, nil, examples.through, true)
+	if err != nil {
+		return nil, nil, err
+	}
+	clusters, err := clusterdb.ClustersByID(ctx, q.Store, ids)
+	for _, id := range ids {
+		// A title is what a list shows, so it counts for more. The others are those of examples that are not in memory.
+		m := pasted.Match{Signature: id, Grade: pasted.Part, Share: 1}
+		if title := clusters[id].Title; strings.Contains(strings.ToLower(title), strings.ToLower(text)) {
+			m.Grade, m.Share = gradeIn(title), 2
+		}
+		titled = append(titled, pasted.ClusterMatch{Cluster: id, Match: m})
+	}
+	return matches, titled, err
+}
+
+// matchPasted compares a text with every example, and then with the other failures of the signatures that come near.
+func (q *Reader) matchPasted(ctx context.Context, projectID int32, text string) ([]pasted.Match, error) {
+	known, err := q.knownFailures(ctx, projectID)
+	if err != nil {
+		return nil, err
+	}
+	paste := pasted.NewText(text)
+	matches := pasted.Compare(paste, known.all, text)
+	near, ids := map[int64]*pasted.Match{}, []int64{}
+	for _, at := range pasted.Nearest(paste, matches, checkedSignatures) {
+		near[matches[at].Signature], ids = &matches[at], append(ids, matches[at].Signature)
+	}
+	if len(ids) > 0 {
+		var complete []int64
+		complete, err = clusterdb.VisitLatestTexts(ctx, q.Store, ids, checkedFailures/len(ids), func(id int64, failure string) { near[id].Check(paste, failure) })
+		for _, id := range complete {
+			near[id].Checked = true
+		}
+	}
+	return slices.DeleteFunc(matches, func(m pasted.Match) bool { return m.Grade == pasted.Unlike }), err
+}
+
+// A longer text is a log, which is like no one failure.
+const maxGuessed = 100_000
+
+// addGuesses adds the cluster that a text would join as a new failure and, if nothing else is near, those with most of its words.
+func (q *Reader) addGuesses(ctx context.Context, projectID int32, text string, matches []pasted.ClusterMatch) (_ []pasted.ClusterMatch, joined int64, err error) {
+	joined, err = q.wouldJoin(ctx, projectID, text)
+	if joined != 0 {
+		matches = append(matches, pasted.ClusterMatch{Cluster: joined, Match: pasted.Match{Grade: pasted.Similar}})
+	}
+	if err != nil || len(matches) > 0 {
+		return matches, joined, err
+	}
+	patterns, err := q.cachesOf(projectID).patterns.Current(ctx, cache.Loader[string, *triage.Patterns]{
+		Version: func(ctx context.Context) (string, error) { return clusterdb.PatternsVersion(ctx, q.Store, projectID) },
+		Update: func(ctx context.Context, _ *triage.Patterns, _, _ string) (*triage.Patterns, error) {
+			clusters, err := clusterdb.Patterns(ctx, q.Store, projectID)
+			return triage.NewPatterns(clusters), err
+		},
+	})
+	if err != nil {
+		return nil, 0, err
+	}
+	return lists.Map(patterns.Like(text), func(id int64) pasted.ClusterMatch {
+		return pasted.ClusterMatch{Cluster: id, Match: pasted.Match{Grade: pasted.Similar}}
+	}), 0, nil
+}
+
+// wouldJoin is the cluster of a new failure with this text, of an unknown test and job, or 0.
+func (q *Reader) wouldJoin(ctx context.Context, projectID int32, text string) (int64, error) {
+	rules, err := clusterdb.Rules(ctx, q.Store, projectID)
+	if err != nil {
+		return 0, err
+	}
+	for _, rule := range rules {
+		if matcher, err := rule.Compile(); err == nil && rule.Test == "" && rule.Job == "" && matcher.MatchesText(text) {
+			return rule.ClusterID, nil
+		}
+	}
+	ids, err := q.PeekClusters(ctx, projectID, []cluster.Signature{cluster.Sign("", text)})
+	if err != nil {
+		return 0, err
+	}
+	return ids[0], nil
+}
+
+// clustersMatching is for the filter of a list: the clusters that hold a text, and any others that a search for it finds.
+func (q *Reader) clustersMatching(ctx context.Context, projectID int32, text string) ([]int64, error) {
+	ids, err := q.clustersContaining(ctx, projectID, text, true)
+	if err != nil || len(ids) > 0 && !strings.ContainsAny(text, " \t\r\n") {
+		return ids, err
+	}
+	matches, _, err := q.matchClusters(ctx, projectID, strings.TrimSpace(text))
+	for _, m := range matches {
+		ids = append(ids, m.Cluster)
+	}
+	return append([]int64{}, lists.SortedSet(ids)...), err
+}

@@ -1,0 +1,220 @@
+// Package pasted works out what a pasted text is of: which stored failures, which tests, or which address.
+package pasted
+
+import (
+	"iter"
+	"regexp"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+)
+
+// fold keeps a text's letters and digits, in lower case. What a copy changes is gone: line ends, spaces, indents and quotes.
+// If starts is not nil, it notes for each byte kept whether a word begins there.
+func fold(text string, starts *[]bool) string {
+	out, inWord := make([]byte, 0, len(text)), false
+	for _, r := range text {
+		if !isAlphanumeric(r) {
+			inWord = false
+			continue
+		}
+		from := len(out)
+		if out = utf8.AppendRune(out, unicode.ToLower(r)); starts != nil {
+			for at := from; at < len(out); at++ {
+				*starts = append(*starts, at == from && !inWord)
+			}
+		}
+		inWord = true
+	}
+	return string(out)
+}
+
+func isAlphanumeric(r rune) bool {
+	if r < utf8.RuneSelf {
+		return 'a' <= r|0x20 && r|0x20 <= 'z' || isDigit(byte(r))
+	}
+	return unicode.IsLetter(r) || unicode.IsDigit(r)
+}
+
+func isDigit(c byte) bool { return '0' <= c && c <= '9' }
+
+// gramLetters is how many letters in a row two texts must share for that to mean something. At five bits each they fit one integer.
+const gramLetters = 12
+
+// grams yields each run of size letters of a folded text, as an integer. Digits are passed over, since they vary between runs.
+func grams(folded string, size int) iter.Seq[uint64] {
+	return func(yield func(uint64) bool) {
+		var gram uint64
+		letters, mask := 0, uint64(1)<<(5*size)-1
+		for i := range len(folded) {
+			if c := folded[i]; !isDigit(c) {
+				gram = (gram<<5 | uint64(c&31)) & mask
+				if letters++; letters >= size && !yield(gram) {
+					return
+				}
+			}
+		}
+	}
+}
+
+// gramFilter quickly rules out most grams that a text does not have.
+type gramFilter struct {
+	bits  []uint64
+	shift int
+}
+
+func newGramFilter(grams int) gramFilter {
+	width := 16
+	for 1<<width < 16*grams {
+		width++
+	}
+	return gramFilter{make([]uint64, 1<<(width-6)), 64 - width}
+}
+
+func (f gramFilter) place(gram uint64) (*uint64, uint64) {
+	at := gram * 0x9E3779B97F4A7C15 >> f.shift
+	return &f.bits[at>>6], 1 << (at & 63)
+}
+
+func (f gramFilter) add(gram uint64) {
+	word, bit := f.place(gram)
+	*word |= bit
+}
+
+func (f gramFilter) mayHave(gram uint64) bool {
+	word, bit := f.place(gram)
+	return *word&bit != 0
+}
+
+// leftOut is how a page marks the middle that it leaves out of a long text.
+var leftOut = regexp.MustCompile(`\[… [\d,]+ bytes left out[^\]]*\]`)
+
+// maxQuoted is above the length of any stored text. A longer paste can only hold failures.
+const maxQuoted = 100_000
+
+// Text is a paste, made ready for comparing with failures. It is for one goroutine.
+type Text struct {
+	folded string
+	starts []bool
+	// parts are folded, in the pieces that a page's cut has left. There are none if it is too long to be part of a failure.
+	parts []string
+
+	gramSize int
+	filter   gramFilter
+	// distinct numbers its grams, and sequence has those numbers in order. seen notes the last comparison that met each.
+	distinct    map[uint64]int32
+	sequence    []int32
+	seen        []int32
+	comparisons int32
+	// places remembers where runs occur.
+	places map[string][]int
+}
+
+// NewText reads a paste.
+func NewText(text string) *Text {
+	t := &Text{distinct: map[uint64]int32{}, places: map[string][]int{}}
+	pieces := []string{text}
+	if len(text) <= maxQuoted {
+		pieces = leftOut.Split(text, -1)
+	}
+	for i, piece := range pieces {
+		pieces[i] = fold(piece, &t.starts)
+	}
+	if t.folded = strings.Join(pieces, ""); t.folded != "" && len(text) <= maxQuoted {
+		t.parts = pieces
+	}
+	letters := 0
+	for range grams(t.folded, 1) {
+		letters++
+	}
+	t.gramSize, t.filter = max(1, min(gramLetters, letters)), newGramFilter(letters)
+	for gram := range grams(t.folded, t.gramSize) {
+		if t.filter.add(gram); t.parts != nil {
+			if _, known := t.distinct[gram]; !known {
+				t.distinct[gram] = int32(len(t.distinct))
+			}
+			t.sequence = append(t.sequence, t.distinct[gram])
+		}
+	}
+	t.seen = make([]int32, len(t.distinct))
+	return t
+}
+
+// quotes says whether the text is all of a folded one, a part of it, or neither.
+func (t *Text) quotes(folded string) Grade {
+	// Fewer letters would be found across the ends of any words.
+	const shortestPart = 8
+	if t.parts == nil {
+		return Unlike
+	}
+	rest := folded
+	for _, part := range t.parts {
+		var found bool
+		if _, rest, found = strings.Cut(rest, part); !found {
+			return Unlike
+		}
+	}
+	switch last := len(t.parts) - 1; {
+	case t.folded == folded, last > 0 && strings.HasPrefix(folded, t.parts[0]) && strings.HasSuffix(folded, t.parts[last]):
+		return Whole
+	case len(t.folded) < shortestPart:
+		return Unlike
+	}
+	return Part
+}
+
+// shareIn is the share of the text's letters that lie in grams which one of some folded texts has too.
+func (t *Text) shareIn(folded ...string) float64 {
+	if len(t.sequence) == 0 {
+		return 0
+	}
+	t.comparisons++
+	met := 0
+	for _, other := range folded {
+		for gram := range grams(other, t.gramSize) {
+			if t.filter.mayHave(gram) {
+				if number, has := t.distinct[gram]; has {
+					t.seen[number] = t.comparisons
+					met++
+				}
+			}
+		}
+	}
+	// So few cannot make a share worth knowing, and a long text is spared a pass for every failure.
+	if met*4*t.gramSize < len(t.distinct) {
+		return 0
+	}
+	covered, end := 0, 0
+	for at, number := range t.sequence {
+		if t.seen[number] == t.comparisons {
+			covered, end = covered+at+t.gramSize-max(at, end), at+t.gramSize
+		}
+	}
+	return float64(covered) / float64(len(t.sequence)+t.gramSize-1)
+}
+
+// HasWord reports whether text has part, in any letter case, and not only inside longer words. The humps of camelCase end words too.
+func HasWord(text, part string) bool {
+	lower, part := strings.ToLower(text), strings.ToLower(part)
+	if len(lower) != len(text) {
+		text = lower
+	}
+	isEdge := func(at int) bool {
+		before, _ := utf8.DecodeLastRuneInString(text[:at])
+		after, _ := utf8.DecodeRuneInString(text[at:])
+		// Scripts without letter case mostly have no spaces either.
+		return !isCased(before) || !isCased(after) || unicode.IsLower(before) && unicode.IsUpper(after)
+	}
+	for from := 0; part != ""; from++ {
+		at := strings.Index(lower[from:], part)
+		if from += at; at < 0 {
+			break
+		}
+		if isEdge(from) && isEdge(from+len(part)) {
+			return true
+		}
+	}
+	return false
+}
+
+func isCased(r rune) bool { return unicode.IsLower(r) || unicode.IsUpper(r) }
