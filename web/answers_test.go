@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"maps"
 	"net/http"
+	"regexp"
 	"strings"
 	"testing"
 	"time"
@@ -11,9 +12,11 @@ import (
 	"github.com/flakeline/flakeline/internal/ci"
 	"github.com/flakeline/flakeline/internal/store"
 	"github.com/flakeline/flakeline/internal/store/issuedb"
+	"github.com/flakeline/flakeline/internal/store/rundb"
 	"github.com/flakeline/flakeline/internal/testkit/browsertest"
 	"github.com/flakeline/flakeline/internal/testkit/storetest"
 	"github.com/flakeline/flakeline/internal/text/words"
+	"github.com/flakeline/flakeline/internal/util/lists"
 )
 
 // project is a site whose runs a test writes, an hour apart.
@@ -84,7 +87,7 @@ func TestATestOfTwoJobsIsShownOnceAndItsRateFitsItsCounts(t *testing.T) {
 	wantParts(t, textOf(b, "main"), "2 broken tests", "1 failing with no issue", "67% of 42 runs passed")
 	wantParts(t, b.Value("document.body.textContent"), "2 broken, 0 flaky")
 	b.Follow(`//ul[@class="figures"]//a[contains(., "broken")]`)
-	wantParts(t, textOf(b, "table tbody"), "broken Test01 unit · main 6 of 20 1 not counted 30% 15% to 52%", "e2e · main")
+	wantParts(t, textOf(b, "table tbody"), "broken Test01 orchard unit · main 6 of 20 1 not counted 30% 15% to 52%", "e2e · main")
 	b.Follow(`//a[.="Test01"]`)
 	wantParts(t, textOf(b, "main"), "6 of 20 runs in this window (30%; 95% interval 15% to 52%)")
 	b.Open(p.site + "/signal")
@@ -180,4 +183,56 @@ func TestAProjectWithOnlyIssuesLeadsToThem(t *testing.T) {
 			t.Errorf("%s lists a closed issue", path)
 		}
 	}
+}
+
+func TestExpiredDaysKeepTheirCountsAndACausesFirstDay(t *testing.T) {
+	p := newProject(t)
+	for n := range 60 {
+		failing := map[int]string{1: rounded}
+		if n == 0 {
+			failing[2] = refused
+		}
+		p.run("unit", failing)
+		p.run("e2e", failing)
+	}
+	p.run("unit", map[int]string{1: rounded, 2: refused})
+	storetest.Deliver(t, p.store, p.project, p.runs...)
+	// The first bad build of a broken test would be kept.
+	storetest.Must(p.store.Exec(t.Context(), `UPDATE states SET first_bad_run = NULL, last_good_run = NULL`))
+	storetest.Must(rundb.Expire(t.Context(), p.store, p.project.ID, now.Add(84*time.Hour)))
+	_, page := fetch(p.site)
+	wantParts(t, page, "Fri 21 Mar: 1 broken, 0 flaky")
+	_, page = fetch(p.site + "/clusters?q=refused")
+	_, page = fetch(p.site + regexp.MustCompile(`/clusters/\d+`).FindString(page))
+	wantParts(t, page, "20 Mar 2025, in a run that has expired", ">b121</a> of unit")
+}
+
+func TestAJobFilterHidesOtherJobsFromTheSpread(t *testing.T) {
+	p := newProject(t)
+	for range 12 {
+		p.run("unit", map[int]string{1: rounded})
+		p.run("e2e", map[int]string{1: rounded})
+	}
+	b := p.open("/clusters/1")
+	b.Follow(`//a[.="unit"]`)
+	if text := textOf(b, "main"); strings.Contains(text, "0 of 12") || strings.Contains(text, "confined") || !strings.Contains(text, "12 failures of 1 test") {
+		t.Errorf("a job that the filter hides seems spared: %s", text)
+	}
+}
+
+func TestAPullRequestIsAsRedInTheListAsOnItsPage(t *testing.T) {
+	p := newProject(t)
+	p.repeat(3, "unit", nil)
+	p.run("unit", nil).Branch = "release-1.1"
+	change := func(run *ci.Run, kind ci.Kind, base string, numbers ...int) {
+		run.Kind, run.Branch, run.Pulls = kind, base, lists.Map(numbers, func(n int) ci.Pull { return ci.Pull{Number: n, Head: run.Commit} })
+	}
+	// It failed on the wrong base, passed on the right one, and then shared a batch with a faulty change.
+	change(p.run("unit", map[int]string{1: rounded}), ci.Presubmit, "release-1.1", 7)
+	change(p.run("unit", nil), ci.Presubmit, "main", 7)
+	change(p.run("unit", map[int]string{2: refused}), ci.Batch, "main", 7, 8)
+	b := p.open("/pulls")
+	wantParts(t, textOf(b, "tbody"), "none red #7")
+	b.Follow(`//a[.="#7"]`)
+	wantParts(t, textOf(b, "main"), "No job's newest run failed", "Earlier runs, and batches")
 }

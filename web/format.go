@@ -37,7 +37,16 @@ func templateFuncs() template.FuncMap {
 
 		"sameCommit":  ci.SameCommit,
 		"historyName": historyName,
+		"suiteOf":     suiteOf,
 	}
+}
+
+// suiteOf is a test's suite, unless its name says that already. Many suites have a testWrite.
+func suiteOf(suite, name string) string {
+	if strings.Contains(name, suite) {
+		return ""
+	}
+	return suite
 }
 
 // refName says whether a change's own ref is a branch or a tag.

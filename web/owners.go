@@ -15,6 +15,9 @@ func (s *site) owners(r *http.Request, p *page) (any, error) {
 	if err != nil {
 		return nil, err
 	}
+	if p.Issues, err = issuedb.CountIssues(r.Context(), s.store, p.Project.ID); err != nil {
+		return nil, err
+	}
 	loads, err := s.query.OwnerLoads(r.Context(), p.Scope)
 	return skipping(p, loads[min(skip, len(loads)):], skip), err
 }
@@ -45,6 +48,9 @@ func (s *site) owner(r *http.Request, p *page) (_ any, err error) {
 		p.Title = "No owner"
 	}
 	var d ownerData
+	if p.Issues, err = issuedb.CountIssues(ctx, s.store, p.Project.ID); err != nil {
+		return nil, err
+	}
 	if d.Issues, err = s.query.SearchIssues(ctx, p.Project.ID, query.IssueSearch{Query: "is:open", Owner: owner, Limit: shownRows}, time.Now()); err != nil {
 		return nil, err
 	}

@@ -38,7 +38,7 @@ type page struct {
 	Scope historydb.Scope
 	Days  int
 	Jobs  []string
-	// Issues is counted only for a project with no runs.
+	// Issues is counted only for a project with no runs, and for the pages of owners.
 	Issues int
 	// Filters are those in force. Idle is nil unless they leave no run in the window.
 	Filters []filter

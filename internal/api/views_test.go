@@ -36,7 +36,7 @@ func TestWhatChangedSinceYesterday(t *testing.T) {
 	wantLines(t, get[api.List[api.Trouble]](c, "troubles").Items, func(t api.Trouble) string { return t.Kind + " " + t.Test.Name + " " + orDash(t.FirstBadBuild) },
 		"broke TestNew 93", "still_broken TestOld 51", "worsened TestShaky 81", "recovered TestMended 61")
 	days := get[api.List[api.TrendDay]](c, "trend").Items
-	wantEqual(t, days[len(days)-1], api.TrendDay{Day: "2025-03-20", Failures: 8 + 13 + 3, Flaked: 3, BrokenTests: 2, FlakyTests: 1})
+	wantEqual(t, days[len(days)-1], api.TrendDay{Day: "2025-03-20", Failures: 8 + 13 + 3, Flaked: 3, BrokenTests: 2, FlakyTests: 1, BrokenOnce: 2, FlakyOnce: 1})
 }
 
 func TestClustersByJobTestOwnerAndBranch(t *testing.T) {

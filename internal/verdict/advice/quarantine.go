@@ -101,8 +101,8 @@ func qualifying(records []*Record) (Entry, bool) {
 		slices.ContainsFunc(records, func(r *Record) bool { return r.State == ci.Broken }) {
 		return Entry{}, false
 	}
-	entry.Reason = fmt.Sprintf("It is flaky, and failed in %s of %s: %s, with a 95%% interval of %s.",
-		words.Number(entry.Failures), words.Count(entry.Runs, "run"), words.Share(rate.Estimate), rate.Interval())
+	entry.Reason = fmt.Sprintf("It is flaky in %s, where it failed in %s of %s: %s, with a 95%% interval of %s.",
+		words.Count(len(entry.Jobs), "job"), words.Number(entry.Failures), words.Count(entry.Runs, "run"), words.Share(rate.Estimate), rate.Interval())
 	return entry, true
 }
 

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/flakeline/flakeline/internal/ci"
@@ -139,14 +138,17 @@ func countTests(tests []Test, state ci.State) string {
 			counts[test.Step]++
 		}
 	}
-	var parts []string
-	if counts[false] > 0 {
-		parts = append(parts, words.Count(counts[false], string(state)+" test"))
+	others, steps := counts[false], counts[true]
+	switch {
+	case others+steps == 0:
+		return ""
+	case others == 0:
+		return words.Count(steps, string(state)+" CI step")
+	case steps == 0:
+		return words.Count(others, string(state)+" test")
 	}
-	if counts[true] > 0 {
-		parts = append(parts, words.Count(counts[true], string(state)+" CI step"))
-	}
-	return strings.Join(parts, " and ")
+	// Every other count of tests takes steps in.
+	return words.Count(others+steps, string(state)+" test") + ", among them " + words.Count(steps, "CI step")
 }
 
 func (j *Job) measure(runs []Run, limits Limits, to time.Time) {
