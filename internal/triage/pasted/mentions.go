@@ -73,6 +73,8 @@ type candidate struct {
 	own, first, last int
 	// score counts the qualifiers that the text has, and missing the tags that it has not.
 	score, missing int
+	// classed means that the text has its class or a tag, and not only a package that many share.
+	classed bool
 }
 
 // scan finds the longest name that begins at each of some words, given by their places.
@@ -144,8 +146,9 @@ func (r *reading) choose(entries []entry, first, last, length int) (best []candi
 	// A name such as "adds" is an ordinary word, unless something says that a test is meant.
 	status := r.status(best[0].first, best[0].last)
 	leads, ends := r.isBare(best[0].first, -1), r.isBare(best[0].last, 1)
-	if best[0].score == 0 && length < 4 && !isIdentifier(r.text[r.words[first].from:r.words[first].to]) && !(leads.line && ends.line && (status != plain || leads.text && ends.text)) {
-		return nil
+	standsAlone := leads.line && ends.line && (status != plain || leads.text && ends.text)
+	if length < 4 && !standsAlone && !isIdentifier(r.text[r.words[first].from:r.words[first].to]) {
+		best = slices.DeleteFunc(best, func(c candidate) bool { return !c.classed })
 	}
 	for i := range best {
 		best[i].status, best[i].Leads, best[i].Alone = status, leads.text, leads.text && ends.text
@@ -195,6 +198,7 @@ func (r *reading) fit(e entry, first, last int) candidate {
 			c.missing--
 		}
 	}
+	c.classed = c.missing < len(q.tags) || len(q.before) > 0 && slices.Contains(seen, q.before[len(q.before)-1])
 	// test_cart.py::test_adds is the module's own test rather than that of a class in it.
 	if c.score > 0 && c.first < first && len(q.before) > 0 && r.words[first-1].key == q.before[len(q.before)-1] {
 		c.score++

@@ -87,7 +87,7 @@ func TestNamesAsToolsPrintThem(t *testing.T) {
 		"FAIL: test_adds (tests.test_cart.TestVouchers)":                     "2",
 		"  Failed Shop.Tests.ScaleTests.Tares(grams: 5) [12 ms]":             "16",
 
-		"Error: timeout": "", "who pays for the timeout": "", "✕ timeout (5 ms)": "18",
+		"Error: timeout": "", "at com.shop.pays.Util.wait(Util.java:3)": "", "who pays for the timeout": "", "✕ timeout (5 ms)": "18",
 	} {
 		if got := described(names.In(text)); got != want {
 			t.Errorf("%s names %q, want %q", text, got, want)
