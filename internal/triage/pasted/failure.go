@@ -185,7 +185,7 @@ func (t *Text) holds(f *Failure) (most holding) {
 // lacks rules a run out without a search.
 func (t *Text) lacks(run string) bool {
 	for gram := range grams(run, t.gramSize) {
-		if !t.filter.mayHave(gram) {
+		if _, has := t.grams.find(gram); !has {
 			return true
 		}
 	}

@@ -57,33 +57,36 @@ func grams(folded string, size int) iter.Seq[uint64] {
 	}
 }
 
-// gramFilter quickly rules out most grams that a text does not have.
-type gramFilter struct {
-	bits  []uint64
+// gramSet is a hash table that gives each gram a slot. Every letter of every failure is looked up in it, for which a map is too slow.
+type gramSet struct {
+	// slots hold a gram with its top bit set, or 0.
+	slots []uint64
 	shift int
 }
 
-func newGramFilter(grams int) gramFilter {
-	width := 16
-	for 1<<width < 16*grams {
+func newGramSet(grams int) gramSet {
+	// In a sparse table a gram that is not there mostly meets an empty slot at once.
+	width := 12
+	for 1<<width < 2*grams || width < 15 && 1<<width < 16*grams {
 		width++
 	}
-	return gramFilter{make([]uint64, 1<<(width-6)), 64 - width}
+	return gramSet{make([]uint64, 1<<width), 64 - width}
 }
 
-func (f gramFilter) place(gram uint64) (*uint64, uint64) {
-	at := gram * 0x9E3779B97F4A7C15 >> f.shift
-	return &f.bits[at>>6], 1 << (at & 63)
+// find returns a gram's slot, or the empty one that it would take.
+func (s gramSet) find(gram uint64) (slot int, found bool) {
+	for slot = int(gram * 0x9E3779B97F4A7C15 >> s.shift); s.slots[slot] != 0; slot = (slot + 1) & (len(s.slots) - 1) {
+		if s.slots[slot] == gram|1<<63 {
+			return slot, true
+		}
+	}
+	return slot, false
 }
 
-func (f gramFilter) add(gram uint64) {
-	word, bit := f.place(gram)
-	*word |= bit
-}
-
-func (f gramFilter) mayHave(gram uint64) bool {
-	word, bit := f.place(gram)
-	return *word&bit != 0
+func (s gramSet) add(gram uint64) (slot int, isNew bool) {
+	slot, found := s.find(gram)
+	s.slots[slot] = gram | 1<<63
+	return slot, !found
 }
 
 // leftOut is how a page marks the middle that it leaves out of a long text.
@@ -99,20 +102,18 @@ type Text struct {
 	// parts are folded, in the pieces that a page's cut has left. There are none if it is too long to be part of a failure.
 	parts []string
 
-	gramSize int
-	filter   gramFilter
-	// distinct numbers its grams, and sequence has those numbers in order. seen notes the last comparison that met each.
-	distinct    map[uint64]int32
-	sequence    []int32
-	seen        []int32
-	comparisons int32
+	gramSize, distinct int
+	grams              gramSet
+	// sequence has the slots of its grams in order. seen notes for each slot the last comparison that met it.
+	sequence, seen []int32
+	comparisons    int32
 	// places remembers where runs occur.
 	places map[string][]int
 }
 
 // NewText reads a paste.
 func NewText(text string) *Text {
-	t := &Text{distinct: map[uint64]int32{}, places: map[string][]int{}}
+	t := &Text{places: map[string][]int{}}
 	pieces := []string{text}
 	if len(text) <= maxQuoted {
 		pieces = leftOut.Split(text, -1)
@@ -127,16 +128,19 @@ func NewText(text string) *Text {
 	for range grams(t.folded, 1) {
 		letters++
 	}
-	t.gramSize, t.filter = max(1, min(gramLetters, letters)), newGramFilter(letters)
+	t.gramSize, t.grams = max(1, min(gramLetters, letters)), newGramSet(letters)
 	for gram := range grams(t.folded, t.gramSize) {
-		if t.filter.add(gram); t.parts != nil {
-			if _, known := t.distinct[gram]; !known {
-				t.distinct[gram] = int32(len(t.distinct))
-			}
-			t.sequence = append(t.sequence, t.distinct[gram])
+		slot, isNew := t.grams.add(gram)
+		if isNew {
+			t.distinct++
+		}
+		if t.parts != nil {
+			t.sequence = append(t.sequence, int32(slot))
 		}
 	}
-	t.seen = make([]int32, len(t.distinct))
+	if t.parts != nil {
+		t.seen = make([]int32, len(t.grams.slots))
+	}
 	return t
 }
 
@@ -172,21 +176,19 @@ func (t *Text) shareIn(folded ...string) float64 {
 	met := 0
 	for _, other := range folded {
 		for gram := range grams(other, t.gramSize) {
-			if t.filter.mayHave(gram) {
-				if number, has := t.distinct[gram]; has {
-					t.seen[number] = t.comparisons
-					met++
-				}
+			if slot, has := t.grams.find(gram); has {
+				t.seen[slot] = t.comparisons
+				met++
 			}
 		}
 	}
 	// So few cannot make a share worth knowing, and a long text is spared a pass for every failure.
-	if met*4*t.gramSize < len(t.distinct) {
+	if met*4*t.gramSize < t.distinct {
 		return 0
 	}
 	covered, end := 0, 0
-	for at, number := range t.sequence {
-		if t.seen[number] == t.comparisons {
+	for at, slot := range t.sequence {
+		if t.seen[slot] == t.comparisons {
 			covered, end = covered+at+t.gramSize-max(at, end), at+t.gramSize
 		}
 	}
