@@ -47,6 +47,8 @@ type Found struct {
 	Totals    Totals
 	// IssueQuery is the search that lists all of Issues, if they were found by their words.
 	IssueQuery string
+	// IssuesInWords is how many of Issues, at their end, have the text only inside longer words.
+	IssuesInWords int
 	// Sure is the kind whose first item is the one answer, or empty.
 	Sure Kind
 	Hint search.Hint
@@ -205,6 +207,7 @@ func (q *Reader) findIssues(ctx context.Context, projectID int32, text string, l
 		}
 		if matches.Total > 0 {
 			found.Issues, found.Totals.Issues, found.IssueQuery, asWords = matches.Issues, matches.Total, query, at < asTyped && matches.OnlyInWords == 0
+			found.IssuesInWords = matches.InWords
 			break
 		}
 	}

@@ -240,7 +240,9 @@ type bare struct{ line, text bool }
 func (r *reading) isBare(from, step int) (b bare) {
 	for at := from + step; at >= 0 && at < len(r.words); at += step {
 		b.line = b.line || r.words[max(at, at-step)].first
-		if w := r.words[at]; w.role == plain && !w.tag && !(w.joined && at > 0 && r.words[at-1].role == aside) || (at-from)*step > qualifierReach {
+		w := r.words[at]
+		isUnit := w.joined && at > 0 && r.words[at-1].role == aside
+		if w.role == plain && !w.tag && !isUnit || (at-from)*step > qualifierReach {
 			return b
 		}
 	}

@@ -91,9 +91,10 @@ func wordsOf(text string) (words []word) {
 func tagLength(text string) int {
 	depth := 0
 	for at := 0; at < len(text) && text[at] != '\n'; at++ {
-		if text[at] == '[' {
+		switch text[at] {
+		case '[':
 			depth++
-		} else if text[at] == ']' {
+		case ']':
 			if depth--; depth == 0 {
 				return at
 			}
