@@ -18,6 +18,7 @@ import (
 	"github.com/flakeline/flakeline/internal/store/issuedb"
 	"github.com/flakeline/flakeline/internal/store/releasedb"
 	"github.com/flakeline/flakeline/internal/triage"
+	"github.com/flakeline/flakeline/internal/triage/search"
 	"github.com/flakeline/flakeline/internal/triage/suggest"
 	"github.com/flakeline/flakeline/internal/util/lists"
 )
@@ -112,17 +113,31 @@ func (s *site) issueLinks(ctx context.Context, p *page, links []issuedb.Link, d 
 }
 
 func (s *site) nextInQueue(ctx context.Context, p *page, d *issueData) error {
-	next, err := s.query.QueueIssues(ctx, p.Project.ID, p.Query.Get("queue"), p.Query.Get("owner"), d.Cursor, 1, time.Now())
-	if errors.Is(err, store.ErrNotFound) {
+	if p.Query.Get("queue") == "" {
 		return nil
 	}
-	if len(next) > 0 {
-		d.NextInQueue = &next[0].Issue
+	next, err := s.query.SearchIssues(ctx, p.Project.ID, query.IssueSearch{
+		Queue: p.Query.Get("queue"), Owner: p.Query.Get("owner"), Repo: p.Query.Get("repo"), Query: p.Query.Get("q"), After: d.Cursor, Limit: 1}, time.Now())
+	if errors.Is(err, store.ErrNotFound) || errors.As(err, new(*search.Error)) {
+		return nil
+	}
+	if len(next.Issues) > 0 {
+		d.NextInQueue = &next.Issues[0].Issue
 	}
 	return err
 }
 
 // InQueue is IssueLink that remembers the queue being worked on. Further parameters follow as pairs.
 func (p *page) InQueue(issue issuedb.Issue, pairs ...any) string {
-	return p.Link(fmt.Sprintf("/issues/%s/%d", issue.Repo, issue.Number), append(pairs, "queue", p.Query.Get("queue"), "owner", p.Query.Get("owner"))...)
+	return p.QueueLink(fmt.Sprintf("/issues/%s/%d", issue.Repo, issue.Number), pairs...)
+}
+
+// QueueLink is Link that keeps the queue being worked on, if any, and its filters.
+func (p *page) QueueLink(path string, pairs ...any) string {
+	if p.Query.Get("queue") != "" {
+		for _, name := range []string{"queue", "owner", "repo", "q"} {
+			pairs = append(pairs, name, p.Query.Get(name))
+		}
+	}
+	return p.Link(path, pairs...)
 }

@@ -72,6 +72,13 @@ func TestWhatAnExportLeavesOutIsUnknown(t *testing.T) {
 	wantParts(t, text(), "Gate squeaks", "Their comments, or who wrote those, are not stored.")
 	browser.Follow(`//a[.="Wasps nest"]`)
 	wantParts(t, text(), "3 of its 3 comments are not stored.", "waiting for: unknown")
+	browser.Open(site + "/p/default/issues?queue=stale&q=-wasps")
+	browser.Follow(`//a[.="Ladder wobbles"]`)
+	browser.Follow(`//a[@rel="next"]`)
+	wantParts(t, browser.Value("document.title"), "Hose leaks")
+	if found := fetchJSON[api.List[api.Issue]](t, project+"/queues/stale/issues?q=wasps").Items; len(found) != 1 {
+		t.Errorf("a search of a queue finds %v", found)
+	}
 	browser.Open(site + "/p/default/issues/flow")
 	wantParts(t, text(), "2 unknown")
 

@@ -5,7 +5,6 @@ import (
 	"time"
 
 	"github.com/flakeline/flakeline/internal/query"
-	"github.com/flakeline/flakeline/internal/store/issuedb"
 	"github.com/flakeline/flakeline/internal/triage"
 )
 
@@ -21,8 +20,8 @@ func (s *site) unknownInQueue(r *http.Request, p *page) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	queue, issues, err := s.query.QueuePage(r.Context(), p.Project.ID, p.Query.Get("of"),
-		issuedb.QueuePage{Owner: p.Query.Get("owner"), Unknown: true, After: after, Limit: pageSize + 1}, time.Now())
+	queue, issues, err := s.query.UnknownInQueue(r.Context(), p.Project.ID,
+		query.IssueSearch{Queue: p.Query.Get("of"), Owner: p.Query.Get("owner"), After: after, Limit: pageSize + 1}, time.Now())
 	d, more := unknownData{Queue: queue}, false
 	if d.Rows, more = trim(issues); more {
 		d.Next = p.With("after", d.Rows[pageSize-1].Cursor)

@@ -78,6 +78,8 @@ type queueRequest struct {
 	ForOwner
 	Paged
 	Name    string `path:"name"`
+	Repo    string `query:"repo" doc:"OWNER/REPO."`
+	Query   string `query:"q" doc:"A search, as for the list of issues."`
 	Unknown bool   `query:"unknown" doc:"List instead the issues that the queue counts as unknown."`
 }
 
@@ -110,8 +112,17 @@ func (s *server) queueIssues(ctx context.Context, project store.Project, in queu
 	if err != nil {
 		return List[Issue]{}, err
 	}
-	_, issues, err := s.query.QueuePage(ctx, project.ID, in.Name, issuedb.QueuePage{Owner: in.Owner, Unknown: in.Unknown, After: c.ID, Limit: in.Limit + 1}, time.Now())
-	return issuePage(issues, in.Paged), notFoundAs(err, fmt.Sprintf("there is no queue of issues named %q; the queues route lists them", in.Name))
+	wanted := query.IssueSearch{Queue: in.Name, Owner: in.Owner, Repo: in.Repo, Query: in.Query, After: c.ID, Limit: in.Limit + 1}
+	var found query.IssueList
+	switch {
+	case !in.Unknown:
+		found, err = s.query.SearchIssues(ctx, project.ID, wanted, time.Now())
+	case in.Repo != "" || in.Query != "":
+		err = invalid("query.unknown", true, "it cannot be combined with q or repo")
+	default:
+		_, found.Issues, err = s.query.UnknownInQueue(ctx, project.ID, wanted, time.Now())
+	}
+	return issuePage(found.Issues, in.Paged), notFoundAs(err, fmt.Sprintf("there is no queue of issues named %q; the queues route lists them", in.Name))
 }
 
 func (s *server) unreported(ctx context.Context, project store.Project, in narrowedRequest) (List[Unreported], error) {

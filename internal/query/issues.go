@@ -49,21 +49,15 @@ func (q *Reader) Issues(ctx context.Context, projectID int32, filter issuedb.Iss
 	return q.describeIssues(ctx, projectID, issues)
 }
 
-// QueueIssues lists a queue's issues after a cursor, oldest first, or returns ErrNotFound. Owner may be empty.
-func (q *Reader) QueueIssues(ctx context.Context, projectID int32, name, owner string, after int64, limit int, now time.Time) ([]DescribedIssue, error) {
-	_, issues, err := q.QueuePage(ctx, projectID, name, issuedb.QueuePage{Owner: owner, After: after, Limit: limit}, now)
-	return issues, err
-}
-
-// QueuePage is QueueIssues that also gives the queue, and can list the issues that may belong in it.
-func (q *Reader) QueuePage(ctx context.Context, projectID int32, name string, page issuedb.QueuePage, now time.Time) (triage.Queue, []DescribedIssue, error) {
+// UnknownInQueue returns a queue, or ErrNotFound, and the issues of which it cannot be told whether they belong in it. It takes no Query or Repo.
+func (q *Reader) UnknownInQueue(ctx context.Context, projectID int32, wanted IssueSearch, now time.Time) (triage.Queue, []DescribedIssue, error) {
 	settings, err := issuedb.TriageSettings(ctx, q.Store, projectID)
 	queues := settings.AllQueues()
-	at := slices.IndexFunc(queues, func(queue triage.Queue) bool { return queue.Name == name && name != triage.Unreported })
+	at := slices.IndexFunc(queues, func(queue triage.Queue) bool { return queue.Name == wanted.Queue && queue.Name != triage.Unreported })
 	if err != nil || at < 0 {
 		return triage.Queue{}, nil, cmp.Or(err, store.ErrNotFound)
 	}
-	issues, err := issuedb.QueueIssues(ctx, q.Store, projectID, queues[at], page, now)
+	issues, err := issuedb.UnknownInQueue(ctx, q.Store, projectID, queues[at], wanted.Owner, issuedb.IssueFilter{After: wanted.After, Limit: wanted.Limit}, now)
 	if err != nil {
 		return triage.Queue{}, nil, err
 	}

@@ -7,7 +7,7 @@ import (
 
 	"github.com/pressly/goose/v3"
 
-	"github.com/flakeline/flakeline/internal/store/issuedb"
+	"github.com/flakeline/flakeline/internal/query"
 	"github.com/flakeline/flakeline/internal/store/schema"
 	"github.com/flakeline/flakeline/internal/testkit/pgtest"
 	"github.com/flakeline/flakeline/internal/testkit/storetest"
@@ -38,14 +38,17 @@ func TestAnUpgradeStopsCallingIssuesWithoutCommentsUnanswered(t *testing.T) {
 	if err := storetest.Runner(st).Triage(t.Context(), project); err != nil {
 		t.Fatal(err)
 	}
-	for unknown, want := range map[bool]string{false: "de", true: "a"} {
-		_, issues, err := storetest.Query(st).QueuePage(t.Context(), project.ID, "waiting-for-maintainer", issuedb.QueuePage{Unknown: unknown}, time.Now())
-		got := ""
+	wanted := query.IssueSearch{Queue: "waiting-for-maintainer"}
+	titles := func(issues []query.DescribedIssue) (all string) {
 		for _, issue := range issues {
-			got += issue.Title
+			all += issue.Title
 		}
-		if err != nil || got != want {
-			t.Errorf("unknown=%t lists %q, want %q: %v", unknown, got, want, err)
-		}
+		return all
 	}
+	wantEqual(t, titles(storetest.Must(storetest.Query(st).SearchIssues(t.Context(), project.ID, wanted, time.Now())).Issues), "de")
+	_, unknown, err := storetest.Query(st).UnknownInQueue(t.Context(), project.ID, wanted, time.Now())
+	if err != nil {
+		t.Fatal(err)
+	}
+	wantEqual(t, titles(unknown), "a")
 }

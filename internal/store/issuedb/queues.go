@@ -60,23 +60,11 @@ func QueueArgs(projectID int32, q triage.Queue, owner string, now time.Time) pgx
 		"duplicate": q.Duplicate, "waiting": q.WaitingFor, "failure": string(q.Failure), "idle_since": ago(q.IdleFor), "created_before": ago(q.OlderThan)}
 }
 
-// QueuePage is a part of a queue's list.
-type QueuePage struct {
-	// Owner may be empty.
-	Owner string
-	// Unknown chooses, in place of its issues, those of which it cannot be told whether they belong.
-	Unknown bool
-	After   int64
-	Limit   int
-}
-
-// QueueIssues lists a queue's issues, oldest first.
-func QueueIssues(ctx context.Context, s *store.Store, projectID int32, queue triage.Queue, page QueuePage, now time.Time) ([]Issue, error) {
-	args, chosen := QueueArgs(projectID, queue, page.Owner, now), InQueue
-	if args["after"], args["limit"] = page.After, store.OrNull(page.Limit); page.Unknown {
-		chosen += ` IS NULL`
-	}
-	return SelectIssues(ctx, s, chosen+`
+// UnknownInQueue lists the issues of which it cannot be told whether they belong in a queue, oldest first. Of the filter it takes After and Limit.
+func UnknownInQueue(ctx context.Context, s *store.Store, projectID int32, queue triage.Queue, owner string, filter IssueFilter, now time.Time) ([]Issue, error) {
+	args := QueueArgs(projectID, queue, owner, now)
+	args["after"], args["limit"] = filter.After, store.OrNull(filter.Limit)
+	return SelectIssues(ctx, s, queueScope+` AND `+queueVerdict+` IS NULL
 		  AND (@after::bigint = 0 OR (coalesce(i.created, '-infinity'), i.number, i.id) > (SELECT coalesce(created, '-infinity'), number, id FROM issues WHERE id = @after))
 		ORDER BY coalesce(i.created, '-infinity'), i.number, i.id LIMIT @limit`, args)
 }
