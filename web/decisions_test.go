@@ -1,6 +1,7 @@
 package web_test
 
 import (
+	"fmt"
 	"html"
 	"io"
 	"log/slog"
@@ -14,6 +15,7 @@ import (
 	"github.com/go-chi/chi/v5"
 
 	"github.com/flakeline/flakeline/internal/auth"
+	"github.com/flakeline/flakeline/internal/ci"
 	"github.com/flakeline/flakeline/internal/demo"
 	"github.com/flakeline/flakeline/internal/testkit/browsertest"
 	"github.com/flakeline/flakeline/internal/testkit/storetest"
@@ -81,6 +83,16 @@ func TestTheBoxesTakeOnlyClusters(t *testing.T) {
 			}
 		}
 	}
+}
+
+func TestARuleFromAnOldClusterIsPreviewedWhereItFailed(t *testing.T) {
+	site, st, project := newSite(t)
+	for i, text := range []string{"the journal is corrupt after a restart", "regional quota for CPUS is exceeded"} {
+		storetest.Deliver(t, st, project, &ci.Delivery{Reports: []ci.Report{{Path: "junit.xml", Attempts: []ci.Attempt{{Test: "TestOpen", Status: ci.Failed, Text: text}}}},
+			Run: ci.Run{Job: "unit", Build: fmt.Sprint(i), Kind: ci.Periodic, Result: ci.Failure, Started: now.AddDate(0, i-1, 0)}})
+	}
+	_, page := fetch(site + "/p/default/rules?from=1")
+	wantParts(t, page, `value="the journal is corrupt after a restart"`, "It matches <strong>1</strong>")
 }
 
 func TestAReaderIsOfferedNoFormThatWouldRefuseThem(t *testing.T) {

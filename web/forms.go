@@ -4,11 +4,14 @@ import (
 	"errors"
 	"net/http"
 	"net/url"
+	"slices"
 
 	"github.com/go-chi/chi/v5"
 
 	"github.com/flakeline/flakeline/internal/auth"
 	"github.com/flakeline/flakeline/internal/cluster/curation"
+	"github.com/flakeline/flakeline/internal/store/clusterdb"
+	"github.com/flakeline/flakeline/internal/util/lists"
 )
 
 // outcomes word what a form did. An address carries only the key, so nobody can make the page say other things.
@@ -79,17 +82,21 @@ func (f formAgain) Error() string { return "the form of " + string(f) + " has a 
 
 // confirmation asks whether to send a form again, in spite of what it would change about people's decisions.
 type confirmation struct {
-	Effects      []curation.Effect
+	// Effects has the conflicts first, and Clusters those that they are about.
+	Effects      firstOf[curation.Effect]
+	Clusters     map[int64]clusterdb.Cluster
 	Form         url.Values
 	Action, Back string
 }
 
-func confirmationOf(r *http.Request, p *page, refused *curation.ConflictError) confirmation {
-	c := confirmation{refused.Effects, r.PostForm, r.URL.RequestURI(), p.Link("/clusters")}
+func (s *site) confirmation(r *http.Request, p *page, effects []curation.Effect) (c confirmation, err error) {
+	conflicts := slices.DeleteFunc(slices.Clone(effects), func(e curation.Effect) bool { return !e.Conflict })
+	c = confirmation{Effects: first(lists.AppendNew(conflicts, effects...), pageSize), Form: r.PostForm, Action: r.URL.RequestURI(), Back: p.Link("/clusters")}
+	c.Clusters, err = clusterdb.ClustersByID(r.Context(), s.store, lists.Map(c.Effects.Rows, func(e curation.Effect) int64 { return e.Cluster }))
 	if from, err := url.Parse(r.Referer()); err == nil && ownAddress(from.RequestURI()) != "/" {
 		c.Back = from.RequestURI()
 	}
-	return c
+	return c, err
 }
 
 // consentOf is for a person, who can be asked about every change.

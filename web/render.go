@@ -34,9 +34,11 @@ func (s *site) fail(w http.ResponseWriter, r *http.Request, p *page, err error) 
 		s.render(w, http.StatusUnprocessableEntity, string(again), p)
 		return
 	case errors.As(err, &conflict):
-		p.Title, p.Data = "This changes what was decided", confirmationOf(r, p, conflict)
-		s.render(w, http.StatusConflict, "confirm", p)
-		return
+		p.Title = "This changes what was decided"
+		if p.Data, err = s.confirmation(r, p, conflict.Effects); err == nil {
+			s.render(w, http.StatusConflict, "confirm", p)
+			return
+		}
 	}
 	status := http.StatusInternalServerError
 	p.Title, p.Data = "Something went wrong", "The server's log has the cause. Reload the page to try again."

@@ -7,6 +7,7 @@ import (
 	"net/http"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/flakeline/flakeline/internal/cluster/curation"
 	"github.com/flakeline/flakeline/internal/query"
@@ -55,7 +56,11 @@ func (s *site) rules(r *http.Request, p *page) (_ any, err error) {
 	} else if err != nil {
 		return nil, err
 	}
-	return nil, moved(p.RuleForm(rule))
+	// The preview must have some of the cluster's failures in its window.
+	if rule.LastSeen.Before(p.Scope.From) {
+		p.Query.Set("to", rule.LastSeen.UTC().Format(time.DateOnly))
+	}
+	return nil, moved(p.RuleForm(rule.Rule))
 }
 
 func (s *site) rulesData(r *http.Request, p *page) (d rulesData, err error) {
@@ -65,6 +70,10 @@ func (s *site) rulesData(r *http.Request, p *page) (d rulesData, err error) {
 		return d, err
 	}
 	preview, err := s.query.PreviewRule(ctx, p.Scope, conditionOf(r), shownFailures, shownFailures, p.Query.Has("all"))
+	if err == nil && preview.Failures == 0 && preview.Unread > 0 && p.Query.Get("cluster") != "" {
+		// Or a rule from a cluster that has not failed lately would seem to match nothing.
+		preview, err = s.query.PreviewRule(ctx, p.Scope, conditionOf(r), shownFailures, shownFailures, true)
+	}
 	if errors.As(err, new(*curation.FieldError)) {
 		d.Problem = err.Error()
 		return d, nil

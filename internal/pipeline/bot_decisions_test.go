@@ -115,6 +115,17 @@ func TestUndoingAMergeGivesEachClusterItsIssueAndItsLinksBack(t *testing.T) {
 	}
 }
 
+func TestARulesClusterKeepsItsIssueThroughANewAlgorithm(t *testing.T) {
+	w := newBotWorld(t, "robot")
+	w.must(clusterdb.PutRule(t.Context(), w.st, w.project.ID, curation.Rule{Name: "r", Condition: curation.Condition{Text: "certificate"}}, curation.NoChange))
+	w.wantIssuesFor(0, 1, 2, 3)
+	storetest.Must(w.st.Exec(t.Context(), `
+		UPDATE signatures SET version = version - 1, hash = decode(md5(hash), 'hex');
+		UPDATE bot_log SET signatures = ARRAY(SELECT decode(md5(hash), 'hex') FROM unnest(signatures) hash)`))
+	w.deliver(nil)
+	w.wantWrites("")
+}
+
 func (w *botWorld) wantStop(why, remedy string) {
 	w.t.Helper()
 	stops := storetest.Must(w.runner.Query().BotState(w.t.Context(), w.project.ID, w.now())).Stops

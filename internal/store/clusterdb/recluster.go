@@ -12,6 +12,7 @@ import (
 	"github.com/flakeline/flakeline/internal/cluster"
 	"github.com/flakeline/flakeline/internal/cluster/curation"
 	"github.com/flakeline/flakeline/internal/store"
+	"github.com/flakeline/flakeline/internal/util/lists"
 	"github.com/flakeline/flakeline/internal/verdict/layout"
 )
 
@@ -54,6 +55,9 @@ func Resign(ctx context.Context, s *store.Store, projectID int32, after int64) (
 		for i, f := range stale {
 			moved.add(f.part(), part{hashes[is[i]], f.RuleID})
 		}
+		if err := followWithIssues(ctx, tx, projectID, moved); err != nil {
+			return err
+		}
 		book, err := openDecisions(ctx, tx, projectID)
 		if err != nil {
 			return err
@@ -68,6 +72,21 @@ func Resign(ctx context.Context, s *store.Store, projectID int32, after int64) (
 		return book.saveRegrouping(ctx)
 	})
 	return last, err
+}
+
+// followWithIssues adds the new hashes of claimed failures to the bot's issues about them.
+// An old hash only follows them to their signature's cluster, and not to their rule's.
+func followWithIssues(ctx context.Context, tx pgx.Tx, projectID int32, moved moves) error {
+	var statements pgx.Batch
+	for to, from := range moved {
+		if to.Rule != 0 {
+			statements.Queue(`
+				UPDATE bot_log SET signatures = signatures || decode($2, 'hex') WHERE project_id = $1 AND key IS NOT NULL AND action = 'file'
+				AND signatures && ARRAY(SELECT decode(hash, 'hex') FROM unnest($3::text[]) hash) AND decode($2, 'hex') <> ALL(signatures)`,
+				projectID, to.Hash, lists.Map(from, func(p part) string { return p.Hash }))
+		}
+	}
+	return tx.SendBatch(ctx, &statements).Close()
 }
 
 const moveToNewSignatures = `
