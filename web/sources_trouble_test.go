@@ -143,7 +143,10 @@ func TestOnlyASourceThatNoServerHasCanBeForgotten(t *testing.T) {
 	}
 	forget := func(name string) int {
 		request := storetest.Must(http.NewRequest(http.MethodDelete, site+"/api/v1/projects/default/sources?location="+url.QueryEscape(filepath.Join(dir, name)), nil))
-		reply := storetest.Must(http.DefaultClient.Do(request))
+		reply, err := http.DefaultClient.Do(request)
+		if err != nil {
+			t.Fatal(err)
+		}
 		defer reply.Body.Close()
 		return reply.StatusCode
 	}
