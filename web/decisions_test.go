@@ -58,6 +58,16 @@ func TestAConflictIsShownFirstAndAMergeIsUndone(t *testing.T) {
 	w.sees("The rule is saved", "has been modified", "job ci-*")
 }
 
+func postDecision(t *testing.T, address, form string) (status int, page string) {
+	t.Helper()
+	reply, err := http.Post(address, "application/x-www-form-urlencoded", strings.NewReader(form))
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer reply.Body.Close()
+	return reply.StatusCode, html.UnescapeString(string(storetest.Must(io.ReadAll(reply.Body))))
+}
+
 func TestTheBoxesTakeOnlyClusters(t *testing.T) {
 	site := troubledSite(t)
 	for given, want := range map[string]string{
@@ -76,10 +86,8 @@ func TestTheBoxesTakeOnlyClusters(t *testing.T) {
 		" 2, ": "",
 	} {
 		for path, form := range map[string]url.Values{"/clusters/merge": {"cluster": {"1", given}}, "/rules": {"edit": {"r"}, "text": {"x"}, "cluster": {given}}} {
-			reply := storetest.Must(http.PostForm(site+"/p/default"+path, form))
-			page := html.UnescapeString(string(storetest.Must(io.ReadAll(reply.Body))))
-			if _ = reply.Body.Close(); (reply.StatusCode == http.StatusOK) != (want == "") || !strings.Contains(page, want) {
-				t.Errorf("%s with %q answered %d, want %q", path, given, reply.StatusCode, want)
+			if status, page := postDecision(t, site+"/p/default"+path, form.Encode()); (status == http.StatusOK) != (want == "") || !strings.Contains(page, want) {
+				t.Errorf("%s with %q answered %d, want %q", path, given, status, want)
 			}
 		}
 	}
@@ -101,9 +109,8 @@ func TestAReaderIsOfferedNoFormThatWouldRefuseThem(t *testing.T) {
 		t.Fatal(err)
 	}
 	for path, form := range map[string]string{"/clusters/merge": "cluster=1&cluster=2&accept_conflicts=1", "/clusters/1/mute": "until=2999-01-01", "/rules": "name=r&text=nothing"} {
-		reply := storetest.Must(http.Post(admin+"/p/demo"+path, "application/x-www-form-urlencoded", strings.NewReader(form)))
-		if _ = reply.Body.Close(); reply.StatusCode != http.StatusOK {
-			t.Fatalf("%s answered %d", path, reply.StatusCode)
+		if status, _ := postDecision(t, admin+"/p/demo"+path, form); status != http.StatusOK {
+			t.Fatalf("%s answered %d", path, status)
 		}
 	}
 	router := chi.NewRouter()
