@@ -2,6 +2,7 @@
 package clusterdb
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -46,7 +47,7 @@ func ClustersByID(ctx context.Context, s *store.Store, ids []int64) (map[int64]C
 func CurrentCluster(ctx context.Context, db store.Querier, projectID int32, id int64) (int64, error) {
 	ids, err := store.Column[int64](ctx, db, `SELECT coalesce(successor_id, id) FROM clusters WHERE project_id = $1 AND id = $2`, projectID, id)
 	if err != nil || len(ids) == 0 {
-		return 0, errors.Join(err, store.ErrNotFound)
+		return 0, cmp.Or(err, store.ErrNotFound)
 	}
 	return ids[0], nil
 }
