@@ -60,3 +60,12 @@ func TestStateOfAJobWithoutBadTests(t *testing.T) {
 		}
 	}
 }
+
+func TestStepsAreCountedAmongTests(t *testing.T) {
+	test, step := Test{State: ci.Flaky}, Test{State: ci.Flaky, Step: true}
+	for want, tests := range map[string][]Test{"": {{State: ci.Broken}}, "2 flaky tests": {test, test}, "1 flaky CI step": {step}, "3 flaky tests, among them 1 CI step": {test, step, test}} {
+		if got := countTests(tests, ci.Flaky); got != want {
+			t.Errorf("got %q, want %q", got, want)
+		}
+	}
+}
