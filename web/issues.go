@@ -1,7 +1,6 @@
 package web
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -149,7 +148,17 @@ func (s *site) flow(r *http.Request, p *page) (_ any, err error) {
 	if d.Repos, err = issuedb.Repos(r.Context(), s.store, p.Project.ID); err != nil || len(d.Repos) == 0 {
 		return d, err
 	}
-	d.Repo = cmp.Or(p.Query.Get("repo"), d.Repos[0].GitHub.Name)
+	// A repository may have brought only a changelog.
+	d.Repo = p.Query.Get("repo")
+	for i := 0; i < len(d.Repos) && d.Repo == ""; i++ {
+		issues, err := issuedb.CountRepoIssues(r.Context(), s.store, d.Repos[i].ID)
+		if err != nil {
+			return nil, err
+		}
+		if issues > 0 || i == len(d.Repos)-1 {
+			d.Repo = d.Repos[i].GitHub.Name
+		}
+	}
 	model, err := s.query.LabelModel(r.Context(), p.Project, d.Repo)
 	if err == nil {
 		d.Labels = model.Accuracies()

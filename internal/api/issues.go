@@ -13,6 +13,7 @@ import (
 	"github.com/flakeline/flakeline/internal/source/issuefile"
 	"github.com/flakeline/flakeline/internal/store"
 	"github.com/flakeline/flakeline/internal/store/issuedb"
+	"github.com/flakeline/flakeline/internal/triage"
 	"github.com/flakeline/flakeline/internal/util/lists"
 )
 
@@ -90,19 +91,20 @@ type Form struct {
 
 // IssueFacts are what was read from an issue and its comments.
 type IssueFacts struct {
-	Assignees   []string   `json:"assignees" nullable:"false"`
-	Owners      []string   `json:"owners" nullable:"false" doc:"Its SIGs and teams or, without any, its assignees."`
-	WaitingFor  *string    `json:"waiting_for" doc:"maintainer or author."`
-	Form        *Form      `json:"form"`
-	Umbrella    bool       `json:"umbrella" doc:"It lists many unrelated failures."`
-	Failure     *string    `json:"failure" doc:"happening, returned, stopped or unclear; null with no failure linked."`
-	LastFailure *time.Time `json:"last_failure"`
+	Assignees   []string     `json:"assignees" nullable:"false"`
+	Owners      []string     `json:"owners" nullable:"false" doc:"Its SIGs and teams or, without any, its assignees."`
+	WaitingFor  *string      `json:"waiting_for" doc:"maintainer or author."`
+	Form        *Form        `json:"form"`
+	Umbrella    bool         `json:"umbrella" doc:"It lists many unrelated failures."`
+	Failure     *string      `json:"failure" doc:"happening, returned, stopped or unclear; null with no failure linked."`
+	LastFailure *time.Time   `json:"last_failure"`
+	Unknown     []triage.Gap `json:"unknown" nullable:"false" doc:"What cannot be told from what is stored: comments, answered, waiting_for, triaged or owners."`
 }
 
 func issueOf(i query.DescribedIssue) Issue {
 	f := i.Facts
 	facts := IssueFacts{Assignees: listOrEmpty(f.Assignees), Owners: listOrEmpty(f.Owners), WaitingFor: orNull(f.Waiting),
-		Umbrella: f.Umbrella, Failure: orNull(string(f.Course)), LastFailure: utcOrNull(f.LastFailure)}
+		Umbrella: f.Umbrella, Failure: orNull(string(f.Course)), LastFailure: utcOrNull(f.LastFailure), Unknown: append([]triage.Gap{}, f.Unknown...)}
 	if form := f.Form; form != nil {
 		facts.Form = &Form{Kind: form.Kind, Jobs: listOrEmpty(form.Jobs), Tests: listOrEmpty(form.Tests),
 			Since: orNull(form.Since), Reason: orNull(form.Reason), SIGs: listOrEmpty(form.SIGs)}

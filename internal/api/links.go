@@ -44,12 +44,11 @@ type Comment struct {
 // IssueDetail is an issue with all that it is tied to.
 type IssueDetail struct {
 	Issue
-	Links       []Link       `json:"links" nullable:"false"`
-	Tests       []NamedTest  `json:"tests" nullable:"false" doc:"Those that it names and that have failed."`
-	Jobs        []string     `json:"jobs" nullable:"false" doc:"The known jobs that it names."`
-	Comments    []Comment    `json:"comments" nullable:"false"`
-	Unknown     []triage.Gap `json:"unknown" nullable:"false" doc:"What cannot be told from what is stored: comments, answered, waiting_for, triaged or owners."`
-	DuplicateOf *int         `json:"duplicate_of" doc:"The number of the issue that the tracker marks it as a duplicate of."`
+	Links       []Link      `json:"links" nullable:"false"`
+	Tests       []NamedTest `json:"tests" nullable:"false" doc:"Those that it names and that have failed."`
+	Jobs        []string    `json:"jobs" nullable:"false" doc:"The known jobs that it names."`
+	Comments    []Comment   `json:"comments" nullable:"false"`
+	DuplicateOf *int        `json:"duplicate_of" doc:"The number of the issue that the tracker marks it as a duplicate of."`
 }
 
 // Decision is a person's word on a link.
@@ -117,7 +116,7 @@ func (s *server) issue(ctx context.Context, project store.Project, in OneIssue) 
 		lists.Map(d.Tests, func(t triage.Test) NamedTest { return NamedTest{t.ID, t.Suite, t.Name, orNull(t.Origin)} }), listOrEmpty(d.Facts.Jobs),
 		lists.Map(d.Comments, func(c ci.Comment) Comment {
 			return Comment{orNull(c.Author.Login), c.Body, orNull(c.Created), orNull(c.URL)}
-		}), append([]triage.Gap{}, d.Facts.Unknown...), original,
+		}), original,
 	}, err
 }
 

@@ -154,14 +154,14 @@ func OpenIssuesByOwner(ctx context.Context, s *store.Store, projectID int32) (ma
 	return store.Map[string, int](ctx, s, `
 		SELECT owner, count(*) FROM issues i JOIN repos r ON r.id = i.repo_id JOIN issue_facts f ON f.issue_id = i.id,
 			unnest(CASE WHEN f.owners = '{}' THEN ARRAY[$2::text] ELSE f.owners END) owner
-		WHERE r.project_id = $1 AND NOT r.superseded AND NOT i.pull_request AND i.state IS DISTINCT FROM 'closed' GROUP BY 1`, projectID, Unowned)
+		WHERE r.project_id = $1 AND NOT r.superseded AND NOT i.pull_request AND `+isOpen+` GROUP BY 1`, projectID, Unowned)
 }
 
 // ReportedClusters lists those that are muted, or that an open issue or a rule covers.
 func ReportedClusters(ctx context.Context, s *store.Store, projectID int32) ([]int64, error) {
 	return store.Column[int64](ctx, s, `
 		SELECT id FROM clusters WHERE project_id = $1 AND muted_until > now()
-		UNION ALL SELECT l.cluster_id FROM issue_links l JOIN issues i ON i.id = l.issue_id WHERE l.covers AND i.state IS DISTINCT FROM 'closed'
+		UNION ALL SELECT l.cluster_id FROM issue_links l JOIN issues i ON i.id = l.issue_id WHERE l.covers AND `+isOpen+`
 		UNION ALL SELECT u.cluster_id FROM rules u WHERE u.project_id = $1 AND u.issue_number > 0 AND NOT EXISTS (
 			SELECT FROM issue_links l WHERE l.cluster_id = u.cluster_id AND l.covers)`, projectID)
 
