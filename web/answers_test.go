@@ -236,3 +236,21 @@ func TestAPullRequestIsAsRedInTheListAsOnItsPage(t *testing.T) {
 	b.Follow(`//a[.="#7"]`)
 	wantParts(t, textOf(b, "main"), "No job's newest run failed", "Earlier runs, and batches")
 }
+
+func TestACauseHasOneCountInEveryTableAndInItsDraft(t *testing.T) {
+	p := newProject(t)
+	// It fails once in a job where that breaks nothing.
+	p.repeat(10, "e2e", nil)
+	p.run("e2e", map[int]string{1: rounded})
+	p.repeat(10, "e2e", nil)
+	p.repeat(10, "unit", nil)
+	p.repeat(6, "unit", map[int]string{1: rounded})
+	b := p.open("")
+	if got := b.Value(`[...document.querySelectorAll("[data-label=failures]")].map(cell => cell.innerText)`); got != "7,7" {
+		t.Errorf("the overview's tables count %s failures", got)
+	}
+	causes := storetest.Must(storetest.Query(p.store).Causes(t.Context(), p.project.ID, time.Time{}))
+	if want := (ci.Seen{Runs: 7, First: now.Add(11 * time.Hour), Last: now.Add(37 * time.Hour)}); len(causes) != 1 || causes[0].Seen() != want || causes[0].Runs != 6 {
+		t.Errorf("the bot is told %+v", causes)
+	}
+}

@@ -31,6 +31,8 @@ var outcomes = map[string]string{
 	"approved":  "The draft is approved. A live bot sends it on its next pass, unless it is held for another reason.",
 	"dismissed": "The draft is dismissed. The bot will not write about this cause.",
 	"withdrawn": "The decision is withdrawn.",
+
+	"forgotten": "The source is forgotten. Its runs and issues stay.",
 }
 
 // refusal is a mistake in a form, worded for the reader.

@@ -32,6 +32,11 @@ func TestSearchingInABrowser(t *testing.T) {
 	findsTheLog()
 	wantParts(t, w.Value(`document.querySelector(".entry a").href`), "days=30")
 
+	// Without the script, the box makes one line of it.
+	w.Value(`(document.querySelector("[role=search] input").value = ` + pastedLog + `).length`)
+	w.searches("")
+	findsTheLog()
+
 	w.Open(site + "/p/demo/search")
 	w.Value(`(document.querySelector("textarea").value = ` + pastedLog + `).length`)
 	w.Follow(`//button[.="Search"]`)

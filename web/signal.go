@@ -90,7 +90,10 @@ func (s *site) serveBadge(w http.ResponseWriter, r *http.Request) {
 	w.Header().Set("Content-Type", "image/svg+xml")
 	w.Header().Set("Content-Security-Policy", "default-src 'none'")
 	w.Header().Set("X-Content-Type-Options", "nosniff")
-	w.Header().Set("Cache-Control", "max-age=120")
+	// What a reader saw while signed in must not outlast that.
+	if w.Header().Get("Cache-Control") == "" {
+		w.Header().Set("Cache-Control", "max-age=120")
+	}
 	fmt.Fprint(w, badge(report.Set.Name, report.Verdict(), colour))
 }
 

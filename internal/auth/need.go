@@ -23,7 +23,7 @@ var open = []string{
 }
 
 // questions are the POSTs that store nothing. A pull request from a fork has no token to ask with.
-var questions = []string{"check", "suggestions"}
+var questions = []string{"check", "suggestions", "search"}
 
 // NeedOf takes the escaped path. A route that it does not know of needs rights in every project.
 func NeedOf(method, path string) Need {
@@ -54,7 +54,7 @@ func NeedOf(method, path string) Need {
 	}
 	if inAPI && method == http.MethodPost && route == "uploads" {
 		scope = Upload
-	} else if inAPI && method == http.MethodPost && slices.Contains(questions, route) {
+	} else if method == http.MethodPost && (inAPI && slices.Contains(questions, route) || route == "search") {
 		scope = Read
 	}
 	return Need{Grant: Grant{project, scope}}

@@ -69,7 +69,7 @@ func (p *planner) labels(cause ci.Cause) []string {
 
 func summary(cause ci.Cause) string {
 	text := fmt.Sprintf("This failure keeps %s **%s**. It was seen in %s between %s and %s.",
-		spread(cause), stateWord(cause), words.Count(cause.Runs, "run"), minute(cause.FirstSeen), minute(cause.LastSeen))
+		spread(cause), stateWord(cause), words.Count(cause.Seen().Runs, "run"), minute(cause.Seen().First), minute(cause.Seen().Last))
 	if cause.PullsBlocked > 0 {
 		text += " It held up " + words.Count(cause.PullsBlocked, "pull request") + "."
 	}
@@ -163,7 +163,7 @@ func (p *planner) related(s subject, number int) string {
 	others := p.siblingsOf(s)
 	for _, other := range others[:min(len(others), maxRelated)] {
 		what := cmp.Or(withoutName(other.Cause, other.Tests[0].Name), other.Title)
-		lines = append(lines, fmt.Sprintf("- It also fails in another way, in %s: %s\n", words.Count(other.Runs, "run"), code(what, longestTitle)))
+		lines = append(lines, fmt.Sprintf("- It also fails in another way, in %s: %s\n", words.Count(other.Seen().Runs, "run"), code(what, longestTitle)))
 	}
 	return strings.Join(lines, "")
 }

@@ -43,6 +43,8 @@ func bundle(subjects []subject) subject {
 	whole.Signatures, whole.Tests, whole.Builds, whole.Owners, whole.Failures = nil, nil, nil, nil, 0
 	places := map[place]int{}
 	for _, s := range subjects {
+		all, own := whole.Seen(), s.Seen()
+		whole.Cluster = ci.Seen{Runs: max(all.Runs, own.Runs), First: earlier(all.First, own.First), Last: later(all.Last, own.Last)}
 		whole.parts, whole.Signatures = append(whole.parts, s.parts...), append(whole.Signatures, s.Signatures...)
 		whole.Builds, whole.Owners = lists.AppendNew(whole.Builds, s.Builds...), lists.AppendNew(whole.Owners, s.Owners...)
 		whole.Failures, whole.Runs, whole.Witnesses = whole.Failures+s.Failures, max(whole.Runs, s.Runs), max(whole.Witnesses, s.Witnesses)
@@ -59,7 +61,7 @@ func bundle(subjects []subject) subject {
 	}
 	slices.SortStableFunc(whole.Tests, func(a, b ci.AffectedTest) int { return ci.WorseFirst(a.State, b.State) })
 	slices.SortStableFunc(whole.Builds, func(a, b ci.BuildLink) int { return b.Started.Compare(a.Started) })
-	whole.Runs = max(whole.Runs, len(whole.Builds))
+	whole.Runs, whole.Cluster.Runs = max(whole.Runs, len(whole.Builds)), max(whole.Cluster.Runs, len(whole.Builds))
 	return whole
 }
 

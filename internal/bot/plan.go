@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/flakeline/flakeline/internal/ci"
+	"github.com/flakeline/flakeline/internal/text/words"
 )
 
 // Decision is the result of a plan.
@@ -132,7 +133,7 @@ func (p *planner) file(s subject, c cover, onlyNext bool) {
 	if d.Held = p.gate.pass(d, d.Held); onlyNext && (d.Held != "" || len(p.decision.Drafts) > 0) {
 		return
 	}
-	d.Reason = fmt.Sprintf("It keeps %s %s, failed in %d runs, and has no open issue.", spread(cause), stateWord(cause), cause.Runs)
+	d.Reason = fmt.Sprintf("It keeps %s %s, failed in %s, and has no open issue.", spread(cause), stateWord(cause), words.Count(cause.Seen().Runs, "run"))
 	d.Title, d.Labels = p.title(cause), p.labels(cause)
 	d.Body, d.mark = p.body(s, 0), marker{news: newsOf(cause), at: p.now.Unix(), broken: cause.State == ci.Broken}
 	p.decision.Drafts = append(p.decision.Drafts, d)

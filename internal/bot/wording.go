@@ -103,7 +103,7 @@ func jobLine(test ci.AffectedTest) string {
 		line += " since " + minute(test.FirstBad.Started)
 	}
 	runs := max(test.Runs, test.FailedRuns, 1)
-	line += fmt.Sprintf(": failed this way in %d of %s (%s)", test.FailedRuns, words.Count(runs, "recent run"), percent(test.FailedRuns, runs))
+	line += fmt.Sprintf(": failed this way in %d of %s (%s)", test.FailedRuns, words.Count(runs, "recent run"), words.Percent(test.FailedRuns, runs))
 	if test.RetriedRuns > 0 {
 		line += fmt.Sprint(", and also passed in ", test.RetriedRuns)
 	}
@@ -160,13 +160,6 @@ func distinct(tests []ci.AffectedTest, by func(ci.AffectedTest) string) map[stri
 		set[by(test)] = true
 	}
 	return set
-}
-
-func percent(some, whole int) string {
-	if some*100 < whole {
-		return "under 1%"
-	}
-	return fmt.Sprintf("%d%%", some*100/whole)
 }
 
 func date(t time.Time) string   { return t.UTC().Format(time.DateOnly) }

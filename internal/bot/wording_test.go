@@ -54,7 +54,7 @@ see pkg@v1.2
 - 'TestDial' ('net')
   - In 'e2e' on 'main', broken since 2025-03-08 12:00 UTC: failed this way in 3 of 4 recent runs (75%). First bad build ['42'](https://ci.example/42), last good build ['41'](https://ci.example/41). Commits between them: ['aaaaaaaaaa...bbbbbbbbbb'](https://gitlab.example/o/code/-/compare/aaaaaaaaaaaa...bbbbbbbbbbbb).
 - The build itself
-  - In 'smoke', flaky: failed this way in 1 of 200 recent runs (under 1%), and also passed in 1.
+  - In 'smoke', flaky: failed this way in 1 of 200 recent runs (<1%), and also passed in 1.
 
 ### Recent builds with this failure
 

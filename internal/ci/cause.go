@@ -1,6 +1,7 @@
 package ci
 
 import (
+	"cmp"
 	"time"
 )
 
@@ -18,8 +19,10 @@ type Cause struct {
 	Example string
 	// State is Broken if any of Tests is, and else Flaky.
 	State State
-	// Failures and Runs count failed attempts and the runs that hold them, in the window judged.
+	// Failures and Runs count the failed attempts that keep its tests so, and the runs that hold them, in the window judged.
 	Failures, Runs int
+	// Cluster takes in its cluster's other failures too. It is zero if those were moved while it was read.
+	Cluster Seen
 	// Witnesses are its runs on a mainline, and the unrelated changes that it hit.
 	Witnesses           int
 	FirstSeen, LastSeen time.Time
@@ -34,6 +37,17 @@ type Cause struct {
 	// These are its harm in the window judged.
 	PullsBlocked, Reruns int
 	Hours                float64
+}
+
+// Seen counts the runs with a failure, from the First to the Last.
+type Seen struct {
+	Runs        int
+	First, Last time.Time
+}
+
+// Seen is what people are told, as on its cluster's page.
+func (c Cause) Seen() Seen {
+	return cmp.Or(c.Cluster, Seen{c.Runs, c.FirstSeen, c.LastSeen})
 }
 
 // Onset is its first failure in the window judged, or the start of a breakage that it has kept up since before that.

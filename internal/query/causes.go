@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/flakeline/flakeline/internal/ci"
+	"github.com/flakeline/flakeline/internal/query/tally"
 	"github.com/flakeline/flakeline/internal/store/historydb"
 	"github.com/flakeline/flakeline/internal/util/lists"
 	"github.com/flakeline/flakeline/internal/verdict/compact"
@@ -48,7 +49,7 @@ func (q *Reader) Causes(ctx context.Context, projectID int32, at time.Time) ([]c
 	if err != nil {
 		return nil, err
 	}
-	weigh, err := q.weigher(ctx, scope, runs)
+	weigh, err := q.weigher(ctx, scope, slices.Collect(maps.Keys(byCluster)), runs)
 	if err != nil {
 		return nil, err
 	}
@@ -160,8 +161,8 @@ func describeCause(cause *ci.Cause, hits []historydb.CauseHit, tests map[compact
 	return runIDs
 }
 
-// weigher returns a function that gives a cause its harm, owners, witnesses and newest code, from the ids of its runs.
-func (q *Reader) weigher(ctx context.Context, scope historydb.Scope, runs map[int64]historydb.Run) (func(*ci.Cause, []int64), error) {
+// weigher returns a function that gives a cause its sightings, harm, owners, witnesses and newest code, from the ids of its runs.
+func (q *Reader) weigher(ctx context.Context, scope historydb.Scope, clusters []int64, runs map[int64]historydb.Run) (func(*ci.Cause, []int64), error) {
 	selection, err := q.selection(ctx, scope)
 	if err != nil {
 		return nil, err
@@ -171,8 +172,13 @@ func (q *Reader) weigher(ctx context.Context, scope historydb.Scope, runs map[in
 		return nil, err
 	}
 	harms := selection.Harms().All()
+	counts, _ := selection.CountClusters(tally.ClusterQuery{Among: clusters, Limit: len(clusters)})
+	seen := lists.ByKey(counts, func(c tally.ClusterCounts) int64 { return c.ID })
 	firstRan, err := historydb.FirstRuns(ctx, q.Store, scope, runs)
 	return func(cause *ci.Cause, runIDs []int64) {
+		if all, found := seen[cause.ClusterID]; found {
+			cause.Cluster = ci.Seen{Runs: all.Runs, First: all.FirstSeen.UTC(), Last: all.LastSeen.UTC()}
+		}
 		harm := harms[cause.ClusterID]
 		cause.PullsBlocked, cause.Reruns, cause.Hours = harm.PullsBlocked, harm.Reruns, harm.Hours
 		for _, test := range cause.Tests {

@@ -51,7 +51,6 @@ function searchLongPaste(event) {
     event.preventDefault();
     field.type = "hidden";
     field.value = text;
-    form.method = "post";
     form.hidden = true;
     document.body.append(form);
     form.submit();
