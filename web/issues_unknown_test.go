@@ -12,6 +12,7 @@ import (
 
 	"github.com/flakeline/flakeline/internal/api"
 	"github.com/flakeline/flakeline/internal/testkit/browsertest"
+	"github.com/flakeline/flakeline/internal/testkit/sourcetest"
 	"github.com/flakeline/flakeline/internal/testkit/storetest"
 )
 
@@ -47,14 +48,14 @@ func TestWhatAnExportLeavesOutIsUnknown(t *testing.T) {
 	dir, project := t.TempDir(), site+"/api/v1/projects/default"
 	const opened = `"user": {"login": "fig"}, "created_at": "2020-03-02T00:00:00Z"`
 	const reply = `{"user": {"login": "plum"}, "author_association": "MEMBER", "body": "Seen.", "created_at": "2020-03-02T02:00:00Z"}`
-	writeFiles(t, dir, map[string]string{"issues.jsonl": `
+	sourcetest.Files{"issues.jsonl": `
 {"number": 1, "title": "Ladder wobbles", "state": "open", ` + opened + `, "comments": 0}
 {"number": 2, "title": "Gate squeaks", "state": "open", ` + opened + `}
 {"number": 3, "title": "Wasps nest", "state": "open", ` + opened + `, "comments": 3, "updated_at": "2020-04-01T00:00:00Z", "labels": []}
 {"number": 4, "title": "Hose leaks", "state": "open", ` + opened + `, "comments": [` + reply + `]}
 {"number": 5, "title": "Crates split", "state": "closed", ` + opened + `, "comments": []}
 {"number": 6, "title": "Pears bruise", ` + opened + `, "closed_at": "2020-03-03T00:00:00Z", "comments": []}
-{"number": 7, "title": "Shed floods", "state": "open", "labels": ["needs-triage", "needs-info"]}`})
+{"number": 7, "title": "Shed floods", "state": "open", "labels": ["needs-triage", "needs-info"]}`}.Write(t, dir)
 	storetest.Must(newRunner(st).Pass(t.Context(), reading(stored, dir, "issues.jsonl")))
 	queues := map[string]string{"waiting-for-maintainer": "1|23", "waiting-for-author": "7|23", "needs-triage": "71|23", "no-owner": "7134|2", "stale": "134|72"}
 	wantQueues(t, project, queues)
@@ -84,13 +85,13 @@ func TestWhatAnExportLeavesOutIsUnknown(t *testing.T) {
 
 	for _, format := range []string{"json", "csv", "parquet"} {
 		_, export := fetch(project + "/issues/export?format=" + format)
-		writeFiles(t, dir, map[string]string{"copy." + format: export})
+		sourcetest.Files{"copy." + format: export}.Write(t, dir)
 		storetest.Must(newRunner(st).Pass(t.Context(), reading(storetest.Must(st.EnsureProject(t.Context(), format)), dir, "copy."+format)))
 		wantQueues(t, site+"/api/v1/projects/"+format, queues)
 	}
 
 	// A file of comments tells of the issues that it does not name, unless they count more or are newer than it.
-	writeFiles(t, dir, map[string]string{"comments.jsonl": `{"issue_number": 3, ` + reply[1:]})
+	sourcetest.Files{"comments.jsonl": `{"issue_number": 3, ` + reply[1:]}.Write(t, dir)
 	for _, c := range []struct {
 		year int
 		want string
@@ -111,7 +112,7 @@ func TestAnOriginalShowsItsLaterDuplicates(t *testing.T) {
 	said := func(association, body string) string {
 		return fmt.Sprintf(`"user": {"login": "fig"}, "comments": [{"user": {"login": "plum"}, "author_association": %q, "body": %q}]`, association, body)
 	}
-	writeFiles(t, dir, map[string]string{"issues.jsonl": `
+	sourcetest.Files{"issues.jsonl": `
 {"number": 1, "state": "open", ` + same + `}
 {"number": 2, "state": "closed", ` + same + `}
 {"number": 3, "state": "closed", "title": "I fell", "duplicate_of": 1}
@@ -121,7 +122,7 @@ func TestAnOriginalShowsItsLaterDuplicates(t *testing.T) {
 {"number": 7, "state": "closed", "title": "A passer-by thinks so", ` + said("NONE", "Duplicate of #1") + `}
 {"number": 8, "state": "closed", "title": "Another tracker", "repo": "example/other", "duplicate_of": 1}
 {"number": 9, "state": "open", "title": "Gate squeaks loudly at dawn"}
-{"number": 10, "state": "open", "title": "Gate squeaks loudly at dawn"}`})
+{"number": 10, "state": "open", "title": "Gate squeaks loudly at dawn"}`}.Write(t, dir)
 	storetest.Must(newRunner(st).Pass(t.Context(), reading(stored, dir, "issues.jsonl")))
 	for number, want := range map[int]string{1: "3:true 4:true 2:false ", 9: "10:false ", 10: ""} {
 		got := ""

@@ -1,6 +1,7 @@
 package web
 
 import (
+	"cmp"
 	"net/http"
 	"slices"
 	"time"
@@ -44,9 +45,7 @@ func (s *site) owner(r *http.Request, p *page) (_ any, err error) {
 	if p.Title, p.Section = owner, "owners"; owner == "" {
 		return nil, moved(p.Link("/owners"))
 	}
-	if owner == issuedb.Unowned {
-		p.Title = "No owner"
-	}
+	p.Title = cmp.Or(map[string]string{issuedb.Unowned: "No owner", issuedb.OwnerUnknown: "Owner not known"}[owner], owner)
 	var d ownerData
 	if p.Issues, err = issuedb.CountIssues(ctx, s.store, p.Project.ID); err != nil {
 		return nil, err

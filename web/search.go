@@ -60,7 +60,7 @@ func (p *page) sureLink(found query.Found) string {
 	case query.IssueKind:
 		return p.IssueLink(found.Issues[0])
 	case query.PullKind:
-		return p.PullLink(found.Pull.Repo, found.Pull.Number)
+		return p.PullLink(found.Pulls[0].Repo, found.Pulls[0].Number)
 	case query.ChangeKind:
 		return p.Link("/releases", "fix", fmt.Sprint(found.Changes[0].Repo, "#", found.Reference.Number))
 	case query.ClusterKind:

@@ -7,7 +7,6 @@ import (
 	"maps"
 	"net/http"
 	"net/url"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -19,23 +18,11 @@ import (
 	"github.com/flakeline/flakeline/internal/store"
 	"github.com/flakeline/flakeline/internal/store/sourcedb"
 	"github.com/flakeline/flakeline/internal/testkit/browsertest"
+	"github.com/flakeline/flakeline/internal/testkit/sourcetest"
 	"github.com/flakeline/flakeline/internal/testkit/storetest"
 )
 
 const passingReport = `<testsuite name="shop"><testcase name="pays"/></testsuite>`
-
-func writeFiles(t *testing.T, dir string, files map[string]string) {
-	t.Helper()
-	for name, content := range files {
-		path := filepath.Join(dir, name)
-		if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
-			t.Fatal(err)
-		}
-		if err := os.WriteFile(path, []byte(content), 0o644); err != nil {
-			t.Fatal(err)
-		}
-	}
-}
 
 // reading is a project with these sources under dir.
 func reading(stored store.Project, dir string, names ...string) pipeline.Project {
@@ -76,12 +63,12 @@ func sourcesByName(t *testing.T, site string) map[string]api.Source {
 func TestWhatWasRefusedIsShownUntilItIsMended(t *testing.T) {
 	site, st, stored := newSite(t)
 	dir := t.TempDir()
-	writeFiles(t, dir, map[string]string{
+	sourcetest.Files{
 		"good.csv": "number,title\n1,Ladder wobbles\n", "some.csv": "number,title\n2,Gate squeaks\n<b>two</b>,Lost\n", "empty.json": "[]",
 		"none.csv": "number,title\n" + strings.Repeat("x,Lost\n", 150), "notes.md": "# Oil the gate\n\nfig wants to merge 2 commits into main\n\nFiles changed 1\n",
 		"unit/1/junit.xml": passingReport, "unit-2/1/junit.xml": passingReport, "unit-2/2/junit.xml": "<testsuite><testc", "cut/1/junit.xml": "<testsuite><testc",
 		"quota-403.txt": "Ladder wobbles\n#12 opened 3 days ago by fig\nGate squeaks\n#9 opened on Mar 2 by plum\n",
-	})
+	}.Write(t, dir)
 	want := map[string]struct {
 		state   sourcedb.State
 		refused int
@@ -114,7 +101,7 @@ func TestWhatWasRefusedIsShownUntilItIsMended(t *testing.T) {
 	browser.Open(site + "/p/default")
 	wantParts(t, browser.Value("document.body.textContent"), "some.csv is read in part", `none.csv could be read: line 2: "x"`, "empty.json holds no issue")
 
-	writeFiles(t, dir, map[string]string{"none.csv": "number,title\n3,Found\n", "some.csv": "number,title\n2,Gate squeaks\n", "unit-2/2/junit.xml": passingReport})
+	sourcetest.Files{"none.csv": "number,title\n3,Found\n", "some.csv": "number,title\n2,Gate squeaks\n", "unit-2/2/junit.xml": passingReport}.Write(t, dir)
 	storetest.Must(runner.Pass(t.Context(), reading(stored, dir, "none.csv", "some.csv", "unit-2")))
 	for _, name := range []string{"none.csv", "some.csv", "unit-2"} {
 		if got := sourcesByName(t, site)[name]; got.State != sourcedb.Read || got.Refused > 0 || got.Remedy != nil {
@@ -133,8 +120,8 @@ func TestWhatWasRefusedIsShownUntilItIsMended(t *testing.T) {
 func TestOnlyASourceThatNoServerHasCanBeForgotten(t *testing.T) {
 	site, st, stored := newSite(t)
 	dir := t.TempDir()
-	writeFiles(t, dir, map[string]string{"once.csv": "number,title\n1,Ladder wobbles\n", "both/1/junit.xml": passingReport,
-		"old/1/junit.xml": passingReport, "old/2/junit.xml": "<testsuite><testc"})
+	sourcetest.Files{"once.csv": "number,title\n1,Ladder wobbles\n", "both/1/junit.xml": passingReport,
+		"old/1/junit.xml": passingReport, "old/2/junit.xml": "<testsuite><testc"}.Write(t, dir)
 	storetest.Must(newRunner(st).Pass(t.Context(), reading(stored, dir, "once.csv", "both", "old")))
 	serve := func(names ...string) (stop func()) {
 		ctx, cancel := context.WithCancel(t.Context())

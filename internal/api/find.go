@@ -14,21 +14,23 @@ import (
 	"github.com/flakeline/flakeline/internal/query"
 	"github.com/flakeline/flakeline/internal/store"
 	"github.com/flakeline/flakeline/internal/store/historydb"
+	"github.com/flakeline/flakeline/internal/triage/pasted"
 	"github.com/flakeline/flakeline/internal/util/lists"
 )
 
 // Found is what a search leads to, the likeliest first in each list.
 type Found struct {
-	Runs     []Run            `json:"runs" nullable:"false"`
-	Issues   []IssueLink      `json:"issues" nullable:"false" doc:"Pull requests too. At most ten are found by their words; the list of issues has all."`
-	Pull     *int             `json:"pull" doc:"A pull request that is known only from its runs."`
-	Changes  []Change         `json:"changes" nullable:"false" doc:"The entries of releases that list the pull request."`
-	Clusters []MatchedCluster `json:"clusters" nullable:"false"`
-	Tests    []NamedTest      `json:"tests" nullable:"false"`
-	Jobs     []FoundJob       `json:"jobs" nullable:"false"`
-	Totals   FoundTotals      `json:"totals"`
-	Sure     *string          `json:"sure" doc:"The field whose first item is the one sure answer, to which the page would jump; or null."`
-	Hint     *string          `json:"hint" doc:"A likely slip in the text, or why an address finds nothing."`
+	Runs      []Run            `json:"runs" nullable:"false"`
+	Issues    []IssueLink      `json:"issues" nullable:"false" doc:"Pull requests too. At most ten are found by their words; the list of issues has all."`
+	Pull      *int             `json:"pull" doc:"A pull request that is known only from its runs."`
+	PullRepos []string         `json:"pull_repos" nullable:"false" doc:"The repositories that have such a pull request. One is empty if its runs name none."`
+	Changes   []Change         `json:"changes" nullable:"false" doc:"The entries of releases that list the pull request."`
+	Clusters  []MatchedCluster `json:"clusters" nullable:"false"`
+	Tests     []NamedTest      `json:"tests" nullable:"false"`
+	Jobs      []FoundJob       `json:"jobs" nullable:"false"`
+	Totals    FoundTotals      `json:"totals"`
+	Sure      *string          `json:"sure" doc:"The field whose first item is the one sure answer, to which the page would jump; or null."`
+	Hint      *string          `json:"hint" doc:"A likely slip in the text, or why an address finds nothing."`
 }
 
 // FoundTotals count all that matches, listed or not.
@@ -114,7 +116,12 @@ func (s *server) find(ctx context.Context, project store.Project, text string, l
 	if errors.Is(err, query.ErrSearchTooLong) {
 		err = huma.NewError(http.StatusRequestEntityTooLarge, err.Error())
 	}
-	return Found{lists.Map(found.Runs, runOf), lists.Map(found.Issues, issueLinkOf), orNull(found.Pull.Number), lists.Map(found.Changes, changeOf),
+	var pull *int
+	if len(found.Pulls) > 0 {
+		pull = &found.Pulls[0].Number
+	}
+	return Found{lists.Map(found.Runs, runOf), lists.Map(found.Issues, issueLinkOf), pull,
+		lists.Map(found.Pulls, func(p pasted.Reference) string { return p.Repo }), lists.Map(found.Changes, changeOf),
 		lists.Map(found.Clusters, func(c query.FoundCluster) MatchedCluster {
 			return MatchedCluster{FoundCluster{c.ID, c.Title}, c.Grade.String(), utcOrNull(c.LastSeen)}
 		}),

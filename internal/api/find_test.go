@@ -145,6 +145,7 @@ func TestAddressesAsToolsPrintThem(t *testing.T) {
 		{Job: "CI / unit", Build: "901", URL: actions + "901/attempts/1"}, {Job: "CI / unit", Build: "901", Try: 2, URL: actions + "901/attempts/2"},
 		{Job: "shop/unit", Build: "12", URL: "https://jenkins.example.com/job/shop/job/unit/12/"}, {Job: "shop/unit", Build: "120", URL: "https://jenkins.example.com/job/shop/job/unit/120/"},
 		{Job: "till", Build: "main/3"}, {Job: "ci-e2e", Build: "1100", Location: "gs://bucket/logs/ci-e2e/1100"},
+		{Job: "own", Build: "9001", URL: actions + "5551"}, {Job: "scales", Build: "14", URL: "https://jenkins.example.com/job/scales/job/main/14/"},
 		{Job: "azure", Build: "a", URL: "https://dev.example.com/o/_build/results?buildId=5"}, {Job: "azure", Build: "b", URL: "https://dev.example.com/o/_build/results?buildId=6"},
 	}
 	c := newClient(t, lists.Map(runs, func(run ci.Run) simulate.Build {
@@ -161,10 +162,13 @@ func TestAddressesAsToolsPrintThem(t *testing.T) {
 		"github.com/example/orchard/actions/runs/900/attempts/1/job/72":     "runs: CI / lint 900 1",
 		"https://github.com/example/orchard/runs/72?check_suite_focus=true": "runs: CI / lint 900 1",
 		"https://github.com/example/orchard/pull/5/checks?check_run_id=71":  "runs: CI / unit 900 1",
-		actions + "900":                   ": CI / lint 900 1, CI / unit 900 1",
-		actions + "900/job/73":            ": no run of that build is stored",
-		"<" + actions + "901/attempts/2>": "runs: CI / unit 901 2",
-		actions + "901/job/99":            ": CI / unit 901 1, CI / unit 901 2",
+		actions + "900":             ": CI / lint 900 1, CI / unit 900 1",
+		actions + "5551/job/998877": "runs: own 9001 1",
+		"https://jenkins.example.com/job/scales/job/PR-55/14/console":                           ": no run of that build is stored, scales",
+		"https://jenkins.example.com/blue/organizations/jenkins/scales/detail/main/14/pipeline": "runs: scales 14 1",
+		actions + "900/job/73":                                                          ": no run of that build is stored",
+		"<" + actions + "901/attempts/2>":                                               "runs: CI / unit 901 2",
+		actions + "901/job/99":                                                          ": CI / unit 901 1, CI / unit 901 2",
 		"https://jenkins.example.com/job/shop/job/unit/12/console":                      "runs: shop/unit 12 1",
 		"http://jenkins.example.com/job/shop/job/unit/120/testReport/a/B/c/":            "runs: shop/unit 120 1",
 		"https://jenkins.example.com/view/All/job/shop/job/unit/12/consoleFull#L3":      "runs: shop/unit 12 1",
@@ -223,4 +227,20 @@ func TestIssuesAreCountedAndSlipsPointedOut(t *testing.T) {
 	if reply := c.send(http.MethodGet, "issues?q="+url.QueryEscape(pasted), ""); !strings.Contains(reply.Body.String(), "too heavy for the bicycle") {
 		t.Errorf("a pasted failure gets %s", reply.Body)
 	}
+}
+
+func TestAnAmbiguousTextIsNotJumpedTo(t *testing.T) {
+	const dotted = "asyncio.exceptions.TimeoutError"
+	builds := failing([2]string{"test_alpha", "TimeoutError"}, [2]string{"test_alpha", dotted}, [2]string{"test_beta", dotted}, [2]string{"test_fills", "the disk of the till is 100% full"})
+	for _, repo := range []string{"example/pears", "example/plums"} {
+		builds = append(builds, simulate.Build{Run: ci.Run{Job: repo, Build: "x", Repo: repo, Kind: ci.Presubmit, Pulls: []ci.Pull{{Number: 55}}, Started: end, Result: ci.Success}})
+	}
+	c := newClient(t, builds)
+	for text, want := range map[string]int{dotted: 2, "%": 1, "#55": 2} {
+		if found := c.search(text); len(found.Clusters)+len(found.PullRepos) != want || found.Sure != nil {
+			t.Errorf("%s gives %+v", text, found)
+		}
+	}
+	wantEqual(t, len(all[api.Cluster](c, "clusters?from=2020-01-01T00:00:00Z&q="+dotted)), 2)
+	wantEqual(t, sureOf(c.search("example/plums#55")), "pull")
 }

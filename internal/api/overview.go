@@ -41,7 +41,7 @@ type TrendDay struct {
 
 // OwnerLoad is what is on one owner's plate.
 type OwnerLoad struct {
-	Owner      string `json:"owner" doc:"none stands for what has no owner."`
+	Owner      string `json:"owner" doc:"none stands for what has no owner, and unknown for issues of which too little is stored to tell."`
 	Broken     int    `json:"broken" doc:"Tests, in each job."`
 	Flaky      int    `json:"flaky"`
 	BrokenOnce int    `json:"distinct_broken" doc:"As the dashboard counts them: a test once, in however many jobs."`

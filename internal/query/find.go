@@ -35,9 +35,9 @@ var ErrSearchTooLong = fmt.Errorf("a search takes %d MB at most: paste the part 
 // Found is what a search leads to, the likeliest first in each list.
 type Found struct {
 	Runs []historydb.Run
-	// Issues may be pull requests too. Pull is one that only its runs know of, or has the number 0.
+	// Issues may be pull requests too. Pulls are those that only their runs know of.
 	Issues []issuedb.Issue
-	Pull   pasted.Reference
+	Pulls  []pasted.Reference
 	// Changes are the entries of releases that list Reference.
 	Changes   []releasedb.Change
 	Reference pasted.Reference
@@ -74,7 +74,7 @@ type Totals struct{ Runs, Issues, Changes, Clusters, Tests, Jobs int }
 // Total counts the results of all kinds.
 func (f Found) Total() int {
 	t := f.Totals
-	return t.Runs + t.Issues + t.Changes + t.Clusters + t.Tests + t.Jobs + min(1, f.Pull.Number)
+	return t.Runs + t.Issues + t.Changes + t.Clusters + t.Tests + t.Jobs + len(f.Pulls)
 }
 
 // FoundCluster is a cluster, and how a text matches it.
@@ -122,7 +122,7 @@ func (f Found) onlyKind() Kind {
 		others -= f.Totals.Changes
 	}
 	t := f.Totals
-	for kind, count := range map[Kind]int{RunKind: t.Runs, IssueKind: t.Issues, PullKind: f.Pull.Number, ClusterKind: t.Clusters, TestKind: t.Tests, JobKind: t.Jobs} {
+	for kind, count := range map[Kind]int{RunKind: t.Runs, IssueKind: t.Issues, PullKind: len(f.Pulls), ClusterKind: t.Clusters, TestKind: t.Tests, JobKind: t.Jobs} {
 		if others == 1 && count > 0 {
 			return kind
 		}

@@ -1,6 +1,7 @@
 package query
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -24,12 +25,21 @@ func (q *Reader) findReference(ctx context.Context, projectID int32, wanted past
 	if found.Issues, err = issuedb.IssuesNumbered(ctx, q.Store, projectID, wanted.Repo, wanted.Number); err != nil {
 		return found, err
 	}
-	runs, err := historydb.PullRuns(ctx, q.Store, projectID, wanted.Repo, wanted.Number, 1)
+	runs, err := historydb.PullRuns(ctx, q.Store, projectID, wanted.Repo, wanted.Number, math.MaxInt32)
 	if err != nil {
 		return found, err
 	}
-	if len(runs) > 0 && !slices.ContainsFunc(found.Issues, func(i issuedb.Issue) bool { return i.PullRequest }) {
-		found.Pull = wanted
+	var known []string
+	for _, issue := range found.Issues {
+		if issue.PullRequest {
+			known = append(known, strings.ToLower(issue.Repo))
+		}
+	}
+	// A run that names no repository may be of any.
+	for _, run := range prefer(runs, func(run historydb.Run) bool { return run.Repo != "" }) {
+		if repo := strings.ToLower(run.Repo); !slices.Contains(known, repo) && (repo != "" || known == nil) {
+			known, found.Pulls = append(known, repo), append(found.Pulls, pasted.Reference{Repo: cmp.Or(run.Repo, wanted.Repo), Number: wanted.Number})
+		}
 	}
 	found.Reference = wanted
 	found.Changes, err = releasedb.Changes(ctx, q.Store, projectID, releasedb.ChangeFilter{Repo: wanted.Repo, Pull: wanted.Number, Limit: MaxFound})
@@ -98,7 +108,7 @@ func (q *Reader) runsAt(ctx context.Context, projectID int32, address pasted.Add
 		runs, err = historydb.RunsOfBuild(ctx, q.Store, projectID, triage.Build{Job: build.Job, ID: build.ID}, "", MaxFound)
 		// An upload may not have known its job's id. One that did is of another job.
 		runs = slices.DeleteFunc(runs, func(run historydb.Run) bool { return build.ActionsJob != "" && strings.Contains(run.URL, "/job/") })
-		if runs = prefer(runs, func(run historydb.Run) bool { return run.Try == address.Try }); err != nil || len(runs) > 0 || build.ActionsJob != "" {
+		if runs = prefer(runs, func(run historydb.Run) bool { return run.Try == address.Try }); err != nil || len(runs) > 0 {
 			return runs, err
 		}
 	}
@@ -107,6 +117,9 @@ func (q *Reader) runsAt(ctx context.Context, projectID int32, address pasted.Add
 			runs = prefer(runs, func(run historydb.Run) bool { return strings.Contains(run.URL+" "+run.Location, above) })
 		}
 		return prefer(runs, func(run historydb.Run) bool { return strings.HasSuffix(run.URL, "#"+address.Fragment) }), err
+	}
+	if address.Build.ActionsJob != "" {
+		return nil, nil
 	}
 	numbered, err := historydb.RunsNumbered(ctx, q.Store, projectID, address.Builds())
 	numbered = slices.DeleteFunc(numbered, func(run historydb.NumberedRun) bool { return !address.NamesJob(run.CIJob) })
@@ -117,7 +130,8 @@ func (q *Reader) runsAt(ctx context.Context, projectID int32, address pasted.Add
 	longest := slices.MaxFunc(numbered, func(a, b historydb.NumberedRun) int { return len(a.CIJob) - len(b.CIJob) })
 	numbered = prefer(numbered, func(run historydb.NumberedRun) bool { return len(run.CIJob) == len(longest.CIJob) })
 	byID, err := historydb.RunsByID(ctx, q.Store, lists.Map(numbered, func(run historydb.NumberedRun) int64 { return run.ID }))
-	return lists.Map(numbered, func(run historydb.NumberedRun) historydb.Run { return byID[run.ID] }), err
+	runs = lists.Map(numbered, func(run historydb.NumberedRun) historydb.Run { return byID[run.ID] })
+	return slices.DeleteFunc(runs, func(run historydb.Run) bool { return address.IsOfOtherJob(run.URL) }), err
 }
 
 // prefer keeps the items that fit, or all if none does.

@@ -5,6 +5,7 @@ import (
 	"context"
 	"slices"
 	"strings"
+	"unicode"
 
 	"github.com/flakeline/flakeline/internal/cluster"
 	"github.com/flakeline/flakeline/internal/query/cache"
@@ -74,7 +75,8 @@ func (q *Reader) matchClusters(ctx context.Context, projectID int32, text string
 		}
 	}
 	matches, sure = pasted.Choose(matches, joined)
-	return matches, sure, nil
+	// Mere signs are in one cluster only by chance.
+	return matches, sure && strings.TrimFunc(text, isNoLetter) != "", nil
 }
 
 func (q *Reader) matchForm(ctx context.Context, projectID int32, text string) (found []pasted.ClusterMatch, err error) {
@@ -84,8 +86,7 @@ func (q *Reader) matchForm(ctx context.Context, projectID int32, text string) (f
 			return nil, err
 		}
 	}
-	// One word is looked for as it is, unless nothing has it.
-	if strings.ContainsAny(text, " \t\r\n") || len(matches)+len(found) == 0 {
+	if !isOneWord(text) || len(matches)+len(found) == 0 {
 		alike, err := q.matchPasted(ctx, projectID, text)
 		if matches = append(matches, alike...); err != nil {
 			return nil, err
@@ -103,6 +104,12 @@ func (q *Reader) matchForm(ctx context.Context, projectID int32, text string) (f
 	}
 	return found, err
 }
+
+// isOneWord reports whether a text is looked for only as it is, unless nothing has it. A name such as asyncio.TimeoutError
+// is not: a signature's example may lack a part that its other failures have.
+func isOneWord(text string) bool { return !strings.ContainsFunc(text, isNoLetter) }
+
+func isNoLetter(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) }
 
 // matchLiterally finds a text, in any letter case, in the examples of signatures and in the titles of clusters.
 func (q *Reader) matchLiterally(ctx context.Context, projectID int32, text string) (matches []pasted.Match, titled []pasted.ClusterMatch, err error) {
@@ -209,7 +216,7 @@ func (q *Reader) wouldJoin(ctx context.Context, projectID int32, text string) (i
 // clustersMatching is for the filter of a list: the clusters that hold a text, and any others that a search for it finds.
 func (q *Reader) clustersMatching(ctx context.Context, projectID int32, text string) ([]int64, error) {
 	ids, err := q.clustersContaining(ctx, projectID, text, true)
-	if err != nil || len(ids) > 0 && !strings.ContainsAny(text, " \t\r\n") {
+	if err != nil || len(ids) > 0 && isOneWord(text) {
 		return ids, err
 	}
 	matches, _, err := q.matchClusters(ctx, projectID, strings.TrimSpace(text))

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/flakeline/flakeline/internal/triage"
+	"github.com/flakeline/flakeline/internal/util/lists"
 )
 
 // Carrier is a pull request that carries a fix, with what shows that.
@@ -133,7 +134,7 @@ func Follow(f Facts) []Branch {
 		rows = append(rows, *row)
 	}
 	slices.SortFunc(rows, func(x, y Branch) int {
-		return cmp.Or(compareBools(y.Name == f.Original.Base, x.Name == f.Original.Base), Compare(LineOf(y.Name), LineOf(x.Name)), cmp.Compare(x.Name, y.Name))
+		return cmp.Or(lists.CompareBools(y.Name == f.Original.Base, x.Name == f.Original.Base), Compare(LineOf(y.Name), LineOf(x.Name)), cmp.Compare(x.Name, y.Name))
 	})
 	return rows
 }
@@ -143,7 +144,7 @@ func Follow(f Facts) []Branch {
 func (b *branches) addReleases(shipments []Shipment, carriers []Carrier) {
 	shipments = slices.Clone(shipments)
 	slices.SortStableFunc(shipments, func(x, y Shipment) int {
-		return cmp.Or(Compare(x.Version, y.Version), compareBools(y.Listed, x.Listed))
+		return cmp.Or(Compare(x.Version, y.Version), lists.CompareBools(y.Listed, x.Listed))
 	})
 	for _, s := range slices.CompactFunc(shipments, func(x, y Shipment) bool { return Key(x.Version) == Key(y.Version) }) {
 		if s.Version == Unreleased {

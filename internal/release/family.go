@@ -57,7 +57,7 @@ func similarBackports(placed []Placed, releases []Release, pulls []Candidate) (b
 	for key, f := range families {
 		// The lowest number came first. An entry with no pull request is nobody's original while another has one.
 		original := slices.MinFunc(f.fixes, func(a, b []int) int {
-			return cmp.Or(compareBools(a[0] < 0, b[0] < 0), slices.Min(a)-slices.Min(b), a[0]-b[0])
+			return cmp.Or(lists.CompareBools(a[0] < 0, b[0] < 0), slices.Min(a)-slices.Min(b), a[0]-b[0])
 		})
 		if original[0] == key {
 			continue

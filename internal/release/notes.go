@@ -5,6 +5,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/flakeline/flakeline/internal/util/lists"
 )
 
 // Notes are a draft of a release's notes. Templates and the API get them as they are.
@@ -139,7 +141,7 @@ func splitNote(note string) (parts []string) {
 // byComponent sorts notes, those with no component last.
 func byComponent(notes []Note) []Note {
 	slices.SortStableFunc(notes, func(a, b Note) int {
-		return cmp.Or(compareBools(a.Component == "", b.Component == ""), cmp.Compare(strings.ToLower(a.Component), strings.ToLower(b.Component)), a.Pull-b.Pull)
+		return cmp.Or(lists.CompareBools(a.Component == "", b.Component == ""), cmp.Compare(strings.ToLower(a.Component), strings.ToLower(b.Component)), a.Pull-b.Pull)
 	})
 	return notes
 }
@@ -169,7 +171,7 @@ func NewestOn(branch string, targets map[string]string, main string, known []str
 		if line.Numbered {
 			on = v.Prefix == "" && (v.Line() == line.Line() || v.Patch == 0 && compareLines(v, line) < 0)
 		}
-		if v.Numbered && on && (newest == "" || cmp.Or(compareBools(ParseVersion(newest).IsEarly(), v.IsEarly()), Compare(tag, newest), cmp.Compare(tag, newest)) > 0) {
+		if v.Numbered && on && (newest == "" || cmp.Or(lists.CompareBools(ParseVersion(newest).IsEarly(), v.IsEarly()), Compare(tag, newest), cmp.Compare(tag, newest)) > 0) {
 			newest = tag
 		}
 	}

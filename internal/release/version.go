@@ -9,6 +9,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/flakeline/flakeline/internal/util/lists"
 	"github.com/flakeline/flakeline/internal/verdict/mainline"
 )
 
@@ -76,21 +77,11 @@ func Compare(a, b string) int {
 	padded := func(suffix string) string {
 		return digitRun.ReplaceAllStringFunc(suffix, func(digits string) string { return fmt.Sprintf("%012s", digits) })
 	}
-	return cmp.Or(compareBools(a == Unreleased, b == Unreleased), compareBools(x.Numbered, y.Numbered), cmp.Compare(y.Prefix, x.Prefix),
-		compareLines(x, y), x.Patch-y.Patch, compareBools(y.IsEarly(), x.IsEarly()), cmp.Compare(padded(x.Suffix), padded(y.Suffix)))
+	return cmp.Or(lists.CompareBools(a == Unreleased, b == Unreleased), lists.CompareBools(x.Numbered, y.Numbered), cmp.Compare(y.Prefix, x.Prefix),
+		compareLines(x, y), x.Patch-y.Patch, lists.CompareBools(y.IsEarly(), x.IsEarly()), cmp.Compare(padded(x.Suffix), padded(y.Suffix)))
 }
 
 func compareLines(x, y Version) int { return cmp.Or(x.Major-y.Major, x.Minor-y.Minor) }
-
-func compareBools(a, b bool) int {
-	switch {
-	case a == b:
-		return 0
-	case a:
-		return 1
-	}
-	return -1
-}
 
 var (
 	numberedBranch = regexp.MustCompile(`(?i)^(?:(?:releases?(?:-branch)?|rel|stable|maint(?:enance)?|support|branch)[-/_.]?(?:go)?)?v?(\d{1,9}\.(?:\d{1,9}|x))(?:\.[x0])?(?:[-_/](?:stable|branch|maintenance|release))?$`)

@@ -40,7 +40,7 @@ func TestSearchAndOwnersCountTheSameOpenIssues(t *testing.T) {
 	}
 	for query, want := range map[string]string{
 		"is:open": "6 5 4 2 1", "-is:open": "3", "is:closed": "3", "is:unknown": "5 2", "is:open -is:unknown": "6 4 1", "owner:sig-apps": "",
-		"owner:sig-node": "6 3 2 1", "owner:SIG/node is:open": "6 2 1", "owner:ann": "4", "owner:none": "5", "no:owner": "5", "-owner:sig-node,none": "4",
+		"owner:sig-node": "6 3 2 1", "owner:SIG/node is:open": "6 2 1", "owner:ann": "4", "owner:none": "", "no:owner": "", "owner:unknown": "5", "has:owner": "6 4 3 2 1", "-owner:sig-node,unknown": "4",
 	} {
 		if got := selected(issuedb.Selection{IssueFilter: issuedb.IssueFilter{Query: query}}); numbersOf(got.Issues) != want || got.Total != len(got.Issues) {
 			t.Errorf("%s finds %q and counts %d, want %q", query, numbersOf(got.Issues), got.Total, want)

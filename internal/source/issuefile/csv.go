@@ -76,6 +76,8 @@ func csvRows(text io.Reader, separator byte, headerLine int, visit func(row) err
 			continue
 		case err == nil && (filled(cells) == 0 || slices.Equal(cells, header)):
 			continue
+		case in.number == headerLine+1 && strings.Trim(first, "|-: \r\n") == "": // A Markdown table rules its header off.
+			continue
 		case err == nil && filled(cells) > len(header):
 			err = fmt.Errorf("it has %d cells, and the header has %d: put quotes around a cell that holds %q", filled(cells), len(header), separator)
 		case err == nil && lost && len(cells) < filled(header):

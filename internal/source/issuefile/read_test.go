@@ -60,6 +60,7 @@ func TestShapesAndSpellingsReadTheSame(t *testing.T) {
 		"gh": `[{"number":1207,"id":"I_kwDO","title":"Café","state":"OPEN","closed":false,"closedAt":"0001-01-01T00:00:00Z","stateReason":"",
 			"labels":[{"id":"LA_1","name":"bug"},{"name":"area/ui"}],"author":{"id":"MDQ6","login":"pear"},"createdAt":"2024-03-20T14:30:00Z"}]`,
 		"CSV": table, "CR": strings.ReplaceAll(table, "\n", "\r"),
+		"Markdown":    "| number | title | state | labels | author | created_at |\r\n|--:|---|:-:|---|---|---|\r\n| 1207 | Café | open | bug, area/ui | pear | 2024-03-20T14:30:00Z |\r\n",
 		"spreadsheet": "\uFEFFIssues, March\r\n;;\r\nNumber;TITLE;State;Labels;Author;Created At;\r\n;;;;;;\r\n1.207;Café;Open;bug, area/ui;@pear;20.03.2024 14:30;\r\n",
 		"pandas":      "\tnumber\ttitle\tstate\tlabels\tuser.login\tcreated_at\n0\t1207.0\tCafé\topen\t['bug', 'area/ui']\tpear\t2024-03-20 14:30:00+00:00\n",
 	} {

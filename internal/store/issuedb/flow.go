@@ -50,14 +50,14 @@ func Flow(ctx context.Context, s *store.Store, projectID int32, owner string, we
 	// What an issue does not date can have happened in these weeks only if it has changed since they began.
 	const moved = `
 		WITH moved AS (
-			SELECT i.created, i.closed, f.responded, f.answered, f.unknown, f.owners, m.*
+			SELECT i.created, i.closed, f.responded, f.answered, f.unknown, ` + ownersOf + ` AS owners, m.*
 			FROM issues i JOIN repos r ON r.id = i.repo_id JOIN issue_facts f ON f.issue_id = i.id,
 			     LATERAL (SELECT $2::timestamptz + $4::int * interval '1 week' AS ending, coalesce(i.updated >= $2, true) AS changed) w,
 			     LATERAL (SELECT i.created >= $2 AND i.created < ending AS was_opened, i.state = 'closed' AND i.closed >= $2 AND i.closed < ending AS was_closed,
 			                     i.created IS NULL AND changed AND coalesce(i.closed >= $2, true) AS maybe_opened,
 			                     i.closed IS NULL AND changed AND i.state IS DISTINCT FROM 'open' AS maybe_closed) m
 			WHERE r.project_id = $1 AND NOT r.superseded AND NOT i.pull_request AND (was_opened OR was_closed OR maybe_opened OR maybe_closed)
-			  AND ($3 = '' OR $3 = ANY(f.owners) OR $3 = '` + Unowned + `' AND f.owners = '{}'))`
+			  AND ($3 = '' OR $3 = ANY(` + ownersOf + `)))`
 	flow.From = from.UTC()
 	flow.Weeks, err = store.All[IssueWeek](ctx, s, moved+`
 		SELECT week, count(*) FILTER (WHERE what = 'opened'), count(*) FILTER (WHERE what = 'closed')
@@ -69,11 +69,11 @@ func Flow(ctx context.Context, s *store.Store, projectID int32, owner string, we
 		return flow, err
 	}
 	flow.Owners, err = store.All[OwnerFlow](ctx, s, moved+`
-		SELECT owner, count(*) FILTER (WHERE was_opened) AS opened, count(*) FILTER (WHERE was_closed), count(*) FILTER (WHERE was_opened AND answered),
+		SELECT CASE WHEN owner = '`+Unowned+`' THEN '' ELSE owner END, count(*) FILTER (WHERE was_opened) AS opened, count(*) FILTER (WHERE was_closed), count(*) FILTER (WHERE was_opened AND answered),
 		       percentile_cont(0.5) WITHIN GROUP (ORDER BY extract(epoch FROM responded - created)::float8) FILTER (WHERE was_opened AND responded >= created),
 		       percentile_cont(0.5) WITHIN GROUP (ORDER BY extract(epoch FROM closed - created)::float8) FILTER (WHERE was_closed AND closed >= created),
 		       count(*) FILTER (WHERE was_opened AND '`+string(triage.GapReply)+`' = ANY(unknown)), count(*) FILTER (WHERE maybe_opened), count(*) FILTER (WHERE maybe_closed)
-		FROM moved, unnest(CASE WHEN owners = '{}' THEN '{""}' ELSE owners END || '{*}'::text[]) owner
-		WHERE $3 IN ('', owner) OR $3 = '`+Unowned+`' AND owner = '' GROUP BY 1 ORDER BY owner <> '*', opened DESC, 1`, projectID, from, store.Storable(owner), weeks)
+		FROM moved, unnest(owners || '{*}'::text[]) owner
+		WHERE $3 IN ('', owner) GROUP BY owner ORDER BY owner <> '*', opened DESC, 1`, projectID, from, store.Storable(owner), weeks)
 	return flow, err
 }

@@ -9,6 +9,7 @@ import (
 
 	"github.com/flakeline/flakeline/internal/store"
 	"github.com/flakeline/flakeline/internal/triage"
+	"github.com/flakeline/flakeline/internal/triage/search"
 	"github.com/flakeline/flakeline/internal/verdict/compact"
 )
 
@@ -20,7 +21,7 @@ const queueScope = `
 	FROM issues i JOIN repos r ON r.id = i.repo_id JOIN issue_facts f ON f.issue_id = i.id
 	WHERE r.project_id = @project AND NOT r.superseded AND NOT i.pull_request
 	  AND CASE WHEN @closed::bool THEN i.state = 'closed' ELSE i.state IS DISTINCT FROM 'closed' END
-	  AND (@repo::text = '' OR lower(r.name) = lower(@repo)) AND (@owner::text = '' OR @owner = ANY(f.owners) OR @owner = '` + Unowned + `' AND f.owners = '{}')
+	  AND (@repo::text = '' OR lower(r.name) = lower(@repo)) AND (@owner::text = '' OR @owner = ANY(` + ownersOf + `))
 	  AND (@labels::text[] = '{}' OR NOT EXISTS (SELECT FROM unnest(@labels) wanted WHERE NOT EXISTS (SELECT FROM unnest(f.labels) l WHERE l ILIKE wanted)))
 	  AND (@without::text[] = '{}' OR NOT EXISTS (SELECT FROM unnest(f.labels) l WHERE l ILIKE ANY(@without)))
 	  AND CASE @failure::text WHEN '' THEN true WHEN 'not_happening' THEN f.course NOT IN ('happening', 'returned')
@@ -146,15 +147,23 @@ func QueuesRecorded(ctx context.Context, s *store.Store, projectID int32, now ti
 	return store.Value[bool](ctx, s, `SELECT EXISTS (SELECT FROM queue_days WHERE project_id = $1 AND day = $2::timestamptz::date)`, projectID, now)
 }
 
-// Unowned stands for the owner of tests that have none.
-const Unowned = "none"
+const (
+	// Unowned stands for the owner of tests and issues that have none.
+	Unowned = "none"
+	// OwnerUnknown stands for the owner of issues of which too little is stored to tell.
+	OwnerUnknown = search.OwnerUnknown
+)
 
-// OpenIssuesByOwner counts those of no owner under Unowned.
+// ownersOf is the owners of an issue with the facts f, and never empty.
+const ownersOf = `CASE WHEN f.owners <> '{}' THEN f.owners WHEN ` + ownerIsUnknown + ` THEN '{` + OwnerUnknown + `}' ELSE '{` + Unowned + `}' END`
+
+const ownerIsUnknown = `f.owners = '{}' AND '` + string(triage.GapOwners) + `' = ANY(f.unknown)`
+
+// OpenIssuesByOwner counts the others under Unowned and OwnerUnknown.
 func OpenIssuesByOwner(ctx context.Context, s *store.Store, projectID int32) (map[string]int, error) {
 	return store.Map[string, int](ctx, s, `
-		SELECT owner, count(*) FROM issues i JOIN repos r ON r.id = i.repo_id JOIN issue_facts f ON f.issue_id = i.id,
-			unnest(CASE WHEN f.owners = '{}' THEN ARRAY[$2::text] ELSE f.owners END) owner
-		WHERE r.project_id = $1 AND NOT r.superseded AND NOT i.pull_request AND `+isOpen+` GROUP BY 1`, projectID, Unowned)
+		SELECT owner, count(*) FROM issues i JOIN repos r ON r.id = i.repo_id JOIN issue_facts f ON f.issue_id = i.id, unnest(`+ownersOf+`) owner
+		WHERE r.project_id = $1 AND NOT r.superseded AND NOT i.pull_request AND `+isOpen+` GROUP BY 1`, projectID)
 }
 
 // ReportedClusters lists those that are muted, or that an open issue or a rule covers.

@@ -195,6 +195,6 @@ func (p preparedSearch) page(ctx context.Context, s *store.Store, filter IssueFi
 func Values(ctx context.Context, s *store.Store, projectID int32, owners bool) ([]string, error) {
 	return store.Column[string](ctx, s, `
 		SELECT value FROM issues i JOIN repos r ON r.id = i.repo_id LEFT JOIN issue_facts f ON f.issue_id = i.id,
-			unnest(CASE WHEN $2 THEN f.owners ELSE coalesce(i.labels, f.labels) END) value
+			unnest(CASE WHEN $2 THEN `+ownersOf+` ELSE coalesce(i.labels, f.labels) END) value
 		WHERE r.project_id = $1 AND NOT r.superseded GROUP BY 1 ORDER BY count(*) DESC, 1`, projectID, owners)
 }

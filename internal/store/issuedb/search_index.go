@@ -51,7 +51,7 @@ func indexSomeIssues(ctx context.Context, s *store.Store, projectID int32) (inde
 		}](ctx, tx, `
 			SELECT i.id, i.number, i.title, i.body, coalesce(i.state, ''), coalesce(i.state_reason, ''), coalesce(i.author, ''),
 			       coalesce(i.labels, nullif(f.labels, '{}')), coalesce(i.assignees, nullif(f.assignees, '{}')), coalesce(i.milestone, ''), c.bodies, c.authors,
-			       f.owners, `+isOpen+`
+			       CASE WHEN NOT (`+ownerIsUnknown+`) THEN f.owners END, `+isOpen+`
 			FROM issues i LEFT JOIN issue_facts f ON f.issue_id = i.id, LATERAL (
 				SELECT array_agg(body ORDER BY created, github_id) AS bodies, array_agg(coalesce(author, '')) AS authors
 				FROM comments WHERE repo_id = i.repo_id AND number = i.number) c

@@ -153,6 +153,12 @@ func (a Address) NamesJob(job string) bool {
 	return !slices.ContainsFunc(strings.Split(job, "/"), func(part string) bool { return !slices.Contains(parts, part) })
 }
 
+// IsOfOtherJob reports whether a run's own address shows that it is of another job, as the branches of one pipeline are.
+func (a Address) IsOfOtherJob(runURL string) bool {
+	own, _ := AddressIn(runURL)
+	return len(own.Jobs) > 0 && (!a.NamesJob(own.Jobs[0]) || len(a.Jobs) > 0 && !own.NamesJob(a.Jobs[0]))
+}
+
 // NamesBuild reports whether it is the address of one build, rather than of a job.
 func (a Address) NamesBuild() bool {
 	return a.Build != triage.Build{} || len(a.Jobs) > 0 && slices.ContainsFunc(a.Segments, func(segment string) bool { return strings.Trim(segment, "0123456789") == "" })

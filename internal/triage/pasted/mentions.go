@@ -123,7 +123,7 @@ func (r *reading) qualifies(c, other candidate) bool {
 // choose keeps those of the tests with the words from first to last that fit best with the words around them.
 func (r *reading) choose(entries []entry, first, last, length int) (best []candidate) {
 	rank := func(a, b candidate) int {
-		return cmp.Or(a.score-b.score, b.missing-a.missing, compareBools(b.functionOnly, a.functionOnly))
+		return cmp.Or(a.score-b.score, b.missing-a.missing, lists.CompareBools(b.functionOnly, a.functionOnly))
 	}
 	r.comparisons += len(entries)
 	for _, e := range entries {
@@ -154,16 +154,6 @@ func (r *reading) choose(entries []entry, first, last, length int) (best []candi
 		best[i].status, best[i].Leads, best[i].Alone = status, leads.text, leads.text && ends.text
 	}
 	return best
-}
-
-func compareBools(a, b bool) int {
-	switch {
-	case a == b:
-		return 0
-	case a:
-		return 1
-	}
-	return -1
 }
 
 // fit counts a test's qualifiers around its own words.

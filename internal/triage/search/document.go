@@ -17,6 +17,9 @@ const (
 	TitleBytes = 2000
 )
 
+// OwnerUnknown is the value of owner: for the issues of which too little is stored to tell.
+const OwnerUnknown = "unknown"
+
 // Document is an issue or a pull request. Labels, Assignees and Owners are nil where unknown.
 type Document struct {
 	Number                int
@@ -36,6 +39,9 @@ func (d Document) Vector() string {
 	v.mark(numberLexeme(d.Number))
 	if d.Open {
 		v.mark(openLexeme)
+	}
+	if d.Owners == nil {
+		v.mark(valueLexeme("owner", OwnerUnknown))
 	}
 	for _, trigram := range trigrams(FoldTitle(d.Title)) {
 		v.mark(trigram)

@@ -11,12 +11,12 @@ DROP FUNCTION unindex_commanded_issue;
 -- +goose StatementBegin
 CREATE FUNCTION unindex_read_issue() RETURNS trigger LANGUAGE plpgsql AS $$
 BEGIN
-    IF (NEW.labels, NEW.assignees, NEW.owners) IS DISTINCT FROM (OLD.labels, OLD.assignees, OLD.owners) THEN
+    IF (NEW.labels, NEW.assignees, NEW.owners, NEW.unknown) IS DISTINCT FROM (OLD.labels, OLD.assignees, OLD.owners, OLD.unknown) THEN
         INSERT INTO unindexed_issues SELECT id FROM issues
-        WHERE id = NEW.issue_id AND (labels IS NULL OR assignees IS NULL OR NEW.owners IS DISTINCT FROM OLD.owners)
+        WHERE id = NEW.issue_id AND (labels IS NULL OR assignees IS NULL OR (NEW.owners, 'owners' = ANY(NEW.unknown)) IS DISTINCT FROM (OLD.owners, 'owners' = ANY(OLD.unknown)))
         ON CONFLICT (issue_id) DO UPDATE SET issue_id = excluded.issue_id;
     END IF;
     RETURN NULL;
 END $$;
 -- +goose StatementEnd
-CREATE TRIGGER unindex AFTER INSERT OR UPDATE OF labels, assignees, owners ON issue_facts FOR EACH ROW EXECUTE FUNCTION unindex_read_issue();
+CREATE TRIGGER unindex AFTER INSERT OR UPDATE OF labels, assignees, owners, unknown ON issue_facts FOR EACH ROW EXECUTE FUNCTION unindex_read_issue();
