@@ -201,3 +201,22 @@ func TestRestartsAndOtherWorkersDoNotChangeClusters(t *testing.T) {
 	}
 	wantEqual(t, shared.groups(), whole.groups())
 }
+
+func TestReclusteringWordsTheClustersThatPeopleHaveDecidedOn(t *testing.T) {
+	r := newResults(t)
+	r.deliver(build(1, reportOf("a", "A: "+quota, "B: "+checksum, "C: "+onRestore, "D: the pool has no zone")))
+	r.must(r.merge(curation.NoChange, 2, 1))
+	r.must(clusterdb.RenameCluster(t.Context(), r.st, r.project.ID, 3, "Restores are refused"))
+	r.must(r.rule("r", curation.Rule{Condition: curation.Condition{Text: "nothing"}}, curation.NoChange))
+	r.must(r.merge(curation.NoChange, 5, 4))
+	want := []clusterdb.Cluster{r.leadsTo(2), r.leadsTo(3), r.leadsTo(5)}
+	storetest.Must(r.st.Exec(t.Context(), `UPDATE clusters SET title = 'old', pattern = 'old' WHERE id < 5; UPDATE signatures SET reason = 'old' WHERE cluster_id = 3`))
+	r.ageAlgorithm()
+	r.deliver()
+	wantEqual(t, []clusterdb.Cluster{r.leadsTo(2), r.leadsTo(3), r.leadsTo(5)}, want)
+	for id, want := range map[int64]string{3: "Its signature started", 5: "Its cluster, 4, was merged"} {
+		if reason := storetest.Must(clusterdb.Members(t.Context(), r.st, id, 0, 1))[0].Reason; !strings.HasPrefix(reason, want) {
+			t.Errorf("the reason in cluster %d is %q", id, reason)
+		}
+	}
+}

@@ -158,7 +158,28 @@ func finishReclustering(ctx context.Context, tx pgx.Tx, projectID int32, regroup
 	if err != nil {
 		return err
 	}
+	if err := retitleKept(ctx, tx, slices.Collect(maps.Keys(succession.Kept))); err != nil {
+		return err
+	}
 	return settleRegrouping(ctx, tx, projectID)
+}
+
+// retitleKept words each cluster that has kept its signatures after the first of its own, unless it is a rule's.
+func retitleKept(ctx context.Context, tx pgx.Tx, kept []int64) error {
+	firsts, err := store.Map[int64, int64](ctx, tx, `
+		SELECT DISTINCT ON (cluster_id) cluster_id, id FROM signatures s WHERE id = ANY($1)
+		AND NOT EXISTS (SELECT FROM rules WHERE cluster_id = s.cluster_id AND named_cluster = 0 AND origin_id IS NULL)
+		AND (origin_id IS NULL OR NOT EXISTS (SELECT FROM signatures WHERE cluster_id = s.cluster_id AND origin_id IS NULL))
+		ORDER BY cluster_id, origin_id IS NOT NULL, placed`, kept)
+	if err != nil {
+		return err
+	}
+	for id, signatureID := range firsts {
+		if err := retitleCluster(ctx, tx, id, signatureID); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // recordOrder stores the order of placing, and returns each placed signature's leader by id.
@@ -178,13 +199,19 @@ func recordOrder(ctx context.Context, tx pgx.Tx, projectID int32, regrouped []Re
 		WHERE s.project_id = $1 AND s.version = $2`, projectID, cluster.Version)
 }
 
+// movedByAPerson matches the reasons that a merge, its undoing and a split give a signature.
+const movedByAPerson = `^(Its cluster, |Its merge into |A person split )`
+
 // rehouse moves the regrouped signatures to their homes. It returns the clusters that it founded,
 // by the negative ids that stood for them.
 func rehouse(ctx context.Context, tx pgx.Tx, projectID int32, regrouped []Regrouped, leaders map[int64]int64, succession curation.Succession) (map[int64]int64, error) {
 	founded := map[int64]int64{}
 	ids, homes, reasons := make([]int64, len(regrouped)), make([]int64, len(regrouped)), make([]*string, len(regrouped))
+	moved, err := store.Column[int64](ctx, tx, `SELECT id FROM signatures WHERE project_id = $1 AND reason ~ $2 ORDER BY id`, projectID, movedByAPerson)
+	if err != nil {
+		return nil, err
+	}
 	for i, r := range regrouped {
-		var err error
 		home := succession.Homes[r.ID]
 		switch {
 		case home < 0 && founded[home] == 0:
@@ -195,11 +222,13 @@ func rehouse(ctx context.Context, tx pgx.Tx, projectID int32, regrouped []Regrou
 		if err != nil {
 			return nil, err
 		}
-		if ids[i], homes[i] = r.ID, cmp.Or(founded[home], home); !succession.Kept[r.ID] {
+		// The algorithm's reason holds for a kept signature too, if it is with its leader and nobody has moved it.
+		agrees := succession.Homes[leaders[r.ID]] == home && !lists.Has(moved, r.ID)
+		if ids[i], homes[i] = r.ID, cmp.Or(founded[home], home); !succession.Kept[r.ID] || agrees {
 			reasons[i] = store.OrNull(store.Storable(r.Reason))
 		}
 	}
-	_, err := tx.Exec(ctx, `
+	_, err = tx.Exec(ctx, `
 		UPDATE signatures s SET cluster_id = r.home, reason = coalesce(r.reason, s.reason)
 		FROM unnest($1::bigint[], $2::bigint[], $3::text[]) AS r (id, home, reason) WHERE s.id = r.id`, ids, homes, reasons)
 	return founded, err
