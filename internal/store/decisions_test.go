@@ -108,15 +108,43 @@ func TestUndoingAMergeGivesBackIDTitleRulesAndDecisions(t *testing.T) {
 	wantEqual(t, errors.Is(r.unmerge(3), clusterdb.ErrNotMerged), true)
 }
 
-func TestMergedClustersThatAreSplitOffTogetherCanStillBeParted(t *testing.T) {
-	r := newResults(t)
-	r.deliver(build(1, reportOf("a", "A: "+quota, "B: "+checksum, "C: "+onRestore)))
-	r.must(r.merge(curation.NoChange, 1, 2, 3))
-	members := storetest.Must(clusterdb.Members(t.Context(), r.st, 1, 0, 9))
-	storetest.Must(clusterdb.SplitCluster(t.Context(), r.st, r.project.ID, 1, []string{members[1].Hash, members[2].Hash}))
-	wantEqual(t, []int64{r.leadsTo(2).ID, r.leadsTo(3).ID}, []int64{4, 4})
-	r.must(r.unmerge(3))
-	wantEqual(t, r.groups(), []string{"1: A", "3: C", "4: B"})
+func TestASplitLeavesIDAndTitleWithAClustersOwnFailures(t *testing.T) {
+	for _, c := range []struct {
+		name    string
+		titled  []int64
+		leaving []int
+		home    int64
+		want    []string
+	}{
+		{"the merged ones leave", []int64{1}, []int{1, 2}, 2, []string{"1: A", "2: B C"}},
+		{"its own leave", []int64{1}, []int{0}, 1, []string{"1: A", "2: B C"}},
+		{"a merged one has a title", []int64{1, 2}, []int{0}, 1, []string{"1: A", "3: B C"}},
+		{"all have titles", []int64{1, 2, 3}, []int{0}, 1, []string{"1: A", "4: B C"}},
+	} {
+		t.Run(c.name, func(t *testing.T) {
+			r := newResults(t)
+			r.deliver(build(1, reportOf("a", "A: "+quota, "B: "+checksum, "C: "+onRestore)))
+			for _, id := range c.titled {
+				r.must(clusterdb.RenameCluster(t.Context(), r.st, r.project.ID, id, fmt.Sprint("Title ", id)))
+			}
+			before := []clusterdb.Cluster{r.leadsTo(1), r.leadsTo(2), r.leadsTo(3)}
+			r.must(r.merge(curation.NoConflict, 1, 2, 3))
+			members := storetest.Must(clusterdb.Members(t.Context(), r.st, 1, 0, 9))
+			var hashes []string
+			for _, at := range c.leaving {
+				hashes = append(hashes, members[at].Hash)
+			}
+			wantEqual(t, storetest.Must(clusterdb.SplitCluster(t.Context(), r.st, r.project.ID, 1, hashes)), c.home)
+			wantEqual(t, r.groups(), c.want)
+			together := r.leadsTo(2).ID
+			for _, merged := range storetest.Must(clusterdb.MergedClusters(t.Context(), r.st, together)) {
+				r.must(r.unmerge(merged.ID))
+			}
+			wantEqual(t, r.groups(), []string{"1: A", "2: B", "3: C"})
+			wantEqual(t, []clusterdb.Cluster{r.leadsTo(1), r.leadsTo(2), r.leadsTo(3)}, before)
+			wantEqual(t, r.leadsTo(together).ID, min(together, 3))
+		})
+	}
 }
 
 func TestDecisionsGoThroughRulesWithTheirFailures(t *testing.T) {

@@ -111,3 +111,28 @@ func Effects(sides []Side, issues map[int64]string, now time.Time) (effects []Ef
 func Emptied(cluster int64, title string) Effect {
 	return Effect{Kind: "title", Cluster: cluster, Text: fmt.Sprintf("All failures would leave cluster %d, and its title, “%s”, would not go with them.", cluster, title)}
 }
+
+// Refilled is the effect of giving a cluster that has a person's title only failures that it did not hold.
+func Refilled(cluster int64, title string) Effect {
+	return Effect{"title", cluster, true, fmt.Sprintf("Cluster %d would hold only other failures than it does now, and its title, “%s”, would head those.", cluster, title)}
+}
+
+// Ended has the effects of editing the rule of a cluster that has decisions, and no failure to carry them on.
+func Ended(cluster int64, d Decisions, now time.Time) (effects []Effect) {
+	add := func(kind, what string) {
+		effects = append(effects, Effect{kind, cluster, true, fmt.Sprintf("Cluster %d has no failures, so %s would end with this change to its rule.", cluster, what)})
+	}
+	if d.MutedUntil.After(now) {
+		add("mute", "its mute")
+	}
+	switch d.Review {
+	case Dismissed:
+		add("dismissal", "the dismissal of its draft")
+	case Approved:
+		add("approval", "the approval of its draft")
+	}
+	if len(d.Confirmed)+len(d.Rejected) > 0 {
+		add("link", "the decisions on its links")
+	}
+	return effects
+}

@@ -59,3 +59,22 @@ func (m Merges) Leaving(members []Member) (ids []int64) {
 	slices.Sort(ids)
 	return slices.Compact(ids)
 }
+
+// OwnLeave reports whether a split takes a cluster's own members away from what was merged into it.
+// Members that have come since the merge may stay.
+func OwnLeave(members []Member) bool {
+	return slices.ContainsFunc(members, func(s Member) bool { return s.Origin == 0 && s.Leaving }) &&
+		slices.ContainsFunc(members, func(s Member) bool { return s.Origin != 0 && !s.Leaving }) &&
+		!slices.ContainsFunc(members, func(s Member) bool { return s.Origin == 0 && !s.Leaving && s.Seen })
+}
+
+// Hosts lists the merged clusters that could hold all that leaves in a split. There are none unless only whole ones leave.
+func (m Merges) Hosts(members []Member) []int64 {
+	whole := m.Leaving(members)
+	if slices.ContainsFunc(members, func(s Member) bool { return s.Leaving && !slices.Contains(whole, s.Origin) }) {
+		return nil
+	}
+	return slices.DeleteFunc(slices.Clone(whole), func(id int64) bool {
+		return slices.Contains(whole, m[id]) || !slices.ContainsFunc(members, func(s Member) bool { return s.Origin == id })
+	})
+}

@@ -83,7 +83,8 @@ func SampleFailures(ctx context.Context, db store.Querier, projectID int32, pref
 
 // ruleEffects says what would change once the rules, as the transaction has left them, were applied. Before is a sample of the failures
 // and book their decisions, both from before the change. A failure that the sample lacks still takes its decisions along.
-func ruleEffects(ctx context.Context, book *decisionBook, before []ScannedFailure) (effects []curation.Effect, err error) {
+// Reworded are the clusters whose rule has got other conditions.
+func ruleEffects(ctx context.Context, book *decisionBook, before []ScannedFailure, reworded []int64) (effects []curation.Effect, err error) {
 	rules, err := Rules(ctx, book.db, book.projectID)
 	if err != nil {
 		return nil, err
@@ -109,12 +110,16 @@ func ruleEffects(ctx context.Context, book *decisionBook, before []ScannedFailur
 	titled, err := store.All[struct {
 		ID    int64
 		Title string
-	}](ctx, book.db, `SELECT id, name FROM clusters WHERE id = ANY($1) AND name IS NOT NULL ORDER BY id`, slices.Collect(maps.Keys(emptied)))
+	}](ctx, book.db, `SELECT id, name FROM clusters WHERE id = ANY($1) AND name IS NOT NULL ORDER BY id`, slices.AppendSeq(slices.Clone(reworded), maps.Keys(emptied)))
 	if err != nil {
 		return nil, err
 	}
 	for _, c := range titled {
-		effects = append(effects, curation.Emptied(c.ID, c.Title))
+		if arriving := flows[c.ID]; emptied[c.ID] {
+			effects = append(effects, curation.Emptied(c.ID, c.Title))
+		} else if len(arriving) > 0 && arriving[c.ID] == nil {
+			effects = append(effects, curation.Refilled(c.ID, c.Title))
+		}
 	}
 	for _, to := range slices.Sorted(maps.Keys(flows)) {
 		sides := lists.Map(slices.Sorted(maps.Keys(flows[to])), func(from int64) curation.Side {

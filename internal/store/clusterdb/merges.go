@@ -72,6 +72,17 @@ func succeedCluster(ctx context.Context, tx pgx.Tx, gone, successor int64) error
 	return tx.SendBatch(ctx, &statements).Close()
 }
 
+// retireIfEmpty makes a cluster that nothing can reach any more lead to where its failures went.
+func retireIfEmpty(ctx context.Context, tx pgx.Tx, clusterID, successor int64) error {
+	var used bool
+	err := tx.QueryRow(ctx, `
+		SELECT EXISTS (SELECT FROM signatures WHERE cluster_id = $1) OR EXISTS (SELECT FROM rules WHERE cluster_id = $1)`, clusterID).Scan(&used)
+	if err != nil || used {
+		return err
+	}
+	return succeedCluster(ctx, tx, clusterID, successor)
+}
+
 // markCurated ends a merge or a split. It also has pull requests judged again, where sharing a cluster is evidence.
 func markCurated(ctx context.Context, tx pgx.Tx, projectID int32, clusterIDs ...int64) error {
 	_, err := tx.Exec(ctx, `
@@ -132,6 +143,10 @@ func unmerge(ctx context.Context, tx pgx.Tx, projectID int32, from, id int64, me
 	if err := tx.SendBatch(ctx, &statements).Close(); err != nil {
 		return err
 	}
+	// A cluster that a split founded for merged ones has nothing of its own.
+	if err := retireIfEmpty(ctx, tx, from, id); err != nil {
+		return err
+	}
 	return markCurated(ctx, tx, projectID, from, id)
 }
 
@@ -169,7 +184,16 @@ func SplitCluster(ctx context.Context, s *store.Store, projectID int32, from int
 		}
 		undone, leaves := merges.Undone(membership(members))
 		if undone == 0 {
-			home, err = splitOff(ctx, tx, projectID, from, members, merges)
+			if !curation.OwnLeave(membership(members)) {
+				home, err = splitOff(ctx, tx, projectID, from, members, merges)
+				return err
+			}
+			// The id and the title stay with the cluster's own failures, so it is the others that move.
+			for i := range members {
+				members[i].Leaving = !members[i].Leaving
+			}
+			home = from
+			_, err = splitOff(ctx, tx, projectID, from, members, merges)
 			return err
 		}
 		if home = from; leaves {
@@ -210,8 +234,26 @@ func checkSplit(members []member, hashes []string) error {
 	return nil
 }
 
-// splitOff founds a cluster for the members that leave. Merged clusters that leave whole are then merged into that one.
+// splitOff moves the members that leave to another cluster, into which the merged clusters that leave whole are then merged.
+// If nothing else leaves, that is one of those, unless a person's title would so come to head the others.
 func splitOff(ctx context.Context, tx pgx.Tx, projectID int32, from int64, members []member, merges curation.Merges) (int64, error) {
+	host, err := store.Value[int64](ctx, tx, `SELECT coalesce(min(id), 0) FROM clusters WHERE id = ANY($1) AND name IS NULL`, merges.Hosts(membership(members)))
+	if err != nil {
+		return 0, err
+	} else if host == 0 {
+		return splitIntoNew(ctx, tx, projectID, from, members, merges)
+	}
+	_, err = tx.Exec(ctx, `UPDATE clusters SET merged_into = $1 WHERE id = ANY($2) AND id <> $1 AND merged_into <> ALL($2)`, host, merges.Leaving(membership(members)))
+	if err != nil {
+		return 0, err
+	}
+	if merges, err = mergesInto(ctx, tx, from); err != nil {
+		return 0, err
+	}
+	return host, unmerge(ctx, tx, projectID, from, host, merges)
+}
+
+func splitIntoNew(ctx context.Context, tx pgx.Tx, projectID int32, from int64, members []member, merges curation.Merges) (int64, error) {
 	leaving := slices.DeleteFunc(slices.Clone(members), func(m member) bool { return !m.Leaving })
 	founded, err := foundCluster(ctx, tx, projectID, leaving[0].ID)
 	if err != nil {

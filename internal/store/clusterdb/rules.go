@@ -8,6 +8,7 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/jackc/pgx/v5"
 
@@ -62,8 +63,8 @@ func changeRules(ctx context.Context, s *store.Store, projectID int32, consent c
 		if err := change(c); err != nil || !c.changed {
 			return err
 		}
-		effects, err := ruleEffects(ctx, before, sample)
-		if err = cmp.Or(err, consent.Check(effects)); err != nil {
+		effects, err := ruleEffects(ctx, before, sample, c.reworded)
+		if err = cmp.Or(err, consent.Check(append(c.ended, effects...))); err != nil {
 			return err
 		}
 		_, err = tx.Exec(ctx, `UPDATE projects SET rules_applied_through = 0, rules_seen_through = (SELECT coalesce(max(id), 0) FROM attempts) WHERE id = $1`, projectID)
@@ -138,6 +139,9 @@ type ruleChange struct {
 	rules     []Rule
 	book      *decisionBook
 	changed   bool
+	// reworded are the clusters whose rule has got other conditions, and ended the decisions that no failure carries on.
+	reworded []int64
+	ended    []curation.Effect
 }
 
 func (c *ruleChange) makeRoomFor(ctx context.Context, rule curation.Rule) error {
@@ -177,6 +181,14 @@ func (c *ruleChange) put(ctx context.Context, rule curation.Rule, configPlace in
 	if err != nil {
 		return err
 	}
+	if old.ID != 0 && (old.Condition != rule.Condition || old.ClusterID != clusterID) {
+		if err := c.dropStandingDecisions(ctx, old); err != nil {
+			return err
+		}
+		if old.ClusterID == clusterID {
+			c.reworded = append(c.reworded, clusterID)
+		}
+	}
 	repo, number := rule.IssueParts()
 	_, err = c.tx.Exec(ctx, `
 		INSERT INTO rules (project_id, name, config_place, text, test, job, title, named_cluster, cluster_id, issue_repo, issue_number, infrastructure, origin_id)
@@ -188,7 +200,31 @@ func (c *ruleChange) put(ctx context.Context, rule curation.Rule, configPlace in
 	if err != nil || old.ID == 0 || old.ClusterID == clusterID {
 		return err
 	}
-	return c.retireIfEmpty(ctx, old.ClusterID, clusterID)
+	return retireIfEmpty(ctx, c.tx, old.ClusterID, clusterID)
+}
+
+// dropStandingDecisions leaves of the decisions on a rule only those that its failures carry.
+// The others awaited what it matched before an edit, and must not fall on what it matches after.
+func (c *ruleChange) dropStandingDecisions(ctx context.Context, rule Rule) error {
+	parts, err := c.book.parts(ctx, []int64{rule.ClusterID})
+	if err != nil {
+		return err
+	}
+	all := parts[rule.ClusterID]
+	occupied, err := c.book.occupied(ctx, all)
+	if err != nil {
+		return err
+	}
+	was := c.book.join(all)
+	for _, p := range all {
+		if p.Rule == rule.ID && !occupied[p] {
+			c.book.set(p, curation.Decisions{})
+		}
+	}
+	if len(occupied) == 0 && c.book.join(all).IsZero() {
+		c.ended = append(c.ended, curation.Ended(rule.ClusterID, was, time.Now())...)
+	}
+	return nil
 }
 
 // clusterFor finds the cluster that a rule names, or makes or retitles its own.
@@ -253,16 +289,5 @@ func (c *ruleChange) remove(ctx context.Context, rule Rule) error {
 	if c.changed = true; err != nil || largest == nil {
 		return err
 	}
-	return c.retireIfEmpty(ctx, rule.ClusterID, *largest)
-}
-
-// retireIfEmpty makes a cluster that nothing can reach any more lead to where its failures went.
-func (c *ruleChange) retireIfEmpty(ctx context.Context, clusterID, successor int64) error {
-	var used bool
-	err := c.tx.QueryRow(ctx, `
-		SELECT EXISTS (SELECT FROM signatures WHERE cluster_id = $1) OR EXISTS (SELECT FROM rules WHERE cluster_id = $1)`, clusterID).Scan(&used)
-	if err != nil || used {
-		return err
-	}
-	return succeedCluster(ctx, c.tx, clusterID, successor)
+	return retireIfEmpty(ctx, c.tx, rule.ClusterID, *largest)
 }
