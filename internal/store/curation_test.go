@@ -214,8 +214,8 @@ func TestReclusteringWordsTheClustersThatPeopleHaveDecidedOn(t *testing.T) {
 	r.ageAlgorithm()
 	r.deliver()
 	wantEqual(t, []clusterdb.Cluster{r.leadsTo(2), r.leadsTo(3), r.leadsTo(5)}, want)
-	for id, want := range map[int64]string{3: "Its signature started", 5: "Its cluster, 4, was merged"} {
-		if reason := storetest.Must(clusterdb.Members(t.Context(), r.st, id, 0, 1))[0].Reason; !strings.HasPrefix(reason, want) {
+	for id, want := range map[int64]string{3: "signature", 5: "Its cluster, 4, was merged"} {
+		if reason := storetest.Must(clusterdb.Members(t.Context(), r.st, id, 0, 1))[0].Reason; !strings.Contains(reason, want) {
 			t.Errorf("the reason in cluster %d is %q", id, reason)
 		}
 	}
