@@ -22,9 +22,9 @@ func (p *planner) body(s subject, number int) string {
 		owners = append(owners, code(owner, longestBuild))
 	}
 	with := parts{
-		Broken: cause.State == ci.Broken, Summary: summary(cause), Error: errorOf(cause, longestError) + otherErrors(s), Where: p.where(cause, maxTests),
+		Broken: cause.State == ci.Broken, Several: s.isSeveral(), Summary: summary(s), Error: errorOf(cause, longestError) + otherErrors(s, maxOtherErrors), Where: p.where(s, maxTests),
 		Jobs:  bullets(cause.Tests, func(t ci.AffectedTest) string { return code(t.Job, longestJob) }),
-		Tests: bullets(cause.Tests, shownName), Since: minute(cause.Onset()), Builds: builds(cause), Reproduce: reproduce(cause.Tests[0]),
+		Tests: bullets(cause.Tests, shownName), Since: minute(cause.Onset()), Builds: builds(s), Reproduce: reproduce(cause.Tests[0]),
 		Related: p.related(s, number), Owners: strings.Join(owners, ", "), PageLink: p.page(cause.ClusterID),
 	}
 	text, err := render(p.policy.Template, with)
@@ -67,11 +67,19 @@ func (p *planner) labels(cause ci.Cause) []string {
 	return labels
 }
 
-func summary(cause ci.Cause) string {
-	text := fmt.Sprintf("This failure keeps %s **%s**. It was seen in %s between %s and %s.",
-		spread(cause), stateWord(cause), words.Count(cause.Seen().Runs, "run"), minute(cause.Seen().First), minute(cause.Seen().Last))
+func summary(s subject) string {
+	cause, keeps, seen, it := s.Cause, "This failure keeps", "It was", "It"
+	if s.isSeveral() {
+		keeps, seen, it = "These "+words.Count(len(s.parts), "error")+" keep", "One or more of them were", "They"
+	}
+	text := fmt.Sprintf("%s %s **%s**. %s seen in %s between %s and %s.",
+		keeps, spread(cause), stateWord(cause), seen, words.Count(cause.Seen().Runs, "run"), minute(cause.Seen().First), minute(cause.Seen().Last))
 	if cause.PullsBlocked > 0 {
-		text += " It held up " + words.Count(cause.PullsBlocked, "pull request") + "."
+		// Of several, only the most that any one held up is known.
+		if text += " " + it + " held up "; s.isSeveral() {
+			text += "at least "
+		}
+		text += words.Count(cause.PullsBlocked, "pull request") + "."
 	}
 	return text
 }
@@ -84,27 +92,35 @@ func errorOf(cause ci.Cause, limit int) string {
 }
 
 // otherErrors lists the parts of a bundle beyond its first.
-func otherErrors(s subject) string {
+func otherErrors(s subject, limit int) string {
 	others := s.parts[1:]
 	if len(others) == 0 {
 		return ""
 	}
-	text := "\nThis issue also stands for " + words.Count(len(others), "other error") + ":\n\n"
-	for _, other := range others[:min(len(others), maxOtherErrors)] {
+	text := "\nThis also stands for " + words.Count(len(others), "other error") + ":\n\n"
+	for _, other := range others[:min(len(others), limit)] {
 		test := other.Tests[0]
 		test.Name = clip(test.Name, longestTitleName)
-		text += fmt.Sprintf("- %s: %s\n", shownName(test), code(cmp.Or(withoutName(other, other.Tests[0].Name), other.Title), longestTitle))
+		text += fmt.Sprintf("- %s: %s, in %s\n", shownName(test), shortError(other), words.Count(other.Seen().Runs, "run"))
 	}
-	if more := len(others) - maxOtherErrors; more > 0 {
+	if more := len(others) - limit; more > 0 {
 		text += fmt.Sprintf("- and %d more\n", more)
 	}
 	return text
 }
 
-func (p *planner) where(cause ci.Cause, limit int) (text string) {
+func shortError(cause ci.Cause) string {
+	return code(cmp.Or(withoutName(cause, cause.Tests[0].Name), cause.Title), longestTitle)
+}
+
+func (p *planner) where(s subject, limit int) (text string) {
+	cause, how := s.Cause, "this way"
+	if s.isSeveral() {
+		how = "with one of these errors"
+	}
 	for left := slices.Clone(cause.Tests[:min(len(cause.Tests), limit)]); len(left) > 0; {
 		name := testName(left[0])
-		text += testItem(slices.DeleteFunc(slices.Clone(left), func(t ci.AffectedTest) bool { return testName(t) != name }))
+		text += testItem(slices.DeleteFunc(slices.Clone(left), func(t ci.AffectedTest) bool { return testName(t) != name }), how)
 		left = slices.DeleteFunc(left, func(t ci.AffectedTest) bool { return testName(t) == name })
 	}
 	if more := len(cause.Tests) - limit; more > 0 {
@@ -113,9 +129,14 @@ func (p *planner) where(cause ci.Cause, limit int) (text string) {
 	return text
 }
 
-func builds(cause ci.Cause) (text string) {
-	for _, build := range cause.Builds[:min(len(cause.Builds), maxBuilds)] {
-		text += fmt.Sprintf("- %s of %s, %s\n", buildLink(build), code(build.Job, longestJob), minute(build.Started))
+// builds names the error of each build that lacks the one that is quoted.
+func builds(s subject) (text string) {
+	for _, build := range s.Builds[:min(len(s.Builds), maxBuilds)] {
+		text += fmt.Sprintf("- %s of %s, %s", buildLink(build), code(build.Job, longestJob), minute(build.Started))
+		if at := slices.IndexFunc(s.parts, func(c ci.Cause) bool { return slices.Contains(c.Builds, build) }); at > 0 {
+			text += ", with " + shortError(s.parts[at])
+		}
+		text += "\n"
 	}
 	return text
 }
@@ -162,8 +183,7 @@ func (p *planner) related(s subject, number int) string {
 	lines = lines[:min(len(lines), maxRelated)]
 	others := p.siblingsOf(s)
 	for _, other := range others[:min(len(others), maxRelated)] {
-		what := cmp.Or(withoutName(other.Cause, other.Tests[0].Name), other.Title)
-		lines = append(lines, fmt.Sprintf("- It also fails in another way, in %s: %s\n", words.Count(other.Seen().Runs, "run"), code(what, longestTitle)))
+		lines = append(lines, fmt.Sprintf("- It also fails in another way, in %s: %s\n", words.Count(other.Seen().Runs, "run"), shortError(other.Cause)))
 	}
 	return strings.Join(lines, "")
 }

@@ -24,6 +24,8 @@ type subject struct {
 
 func alone(cause ci.Cause) subject { return subject{cause, []ci.Cause{cause}} }
 
+func (s subject) isSeveral() bool { return len(s.parts) > 1 }
+
 func (s subject) has(cluster int64) bool {
 	return slices.ContainsFunc(s.parts, func(c ci.Cause) bool { return c.ClusterID == cluster })
 }
@@ -42,6 +44,7 @@ func bundle(subjects []subject) subject {
 	whole := subject{Cause: subjects[0].Cause}
 	whole.Signatures, whole.Tests, whole.Builds, whole.Owners, whole.Failures = nil, nil, nil, nil, 0
 	places := map[place]int{}
+	var runIDs []int64
 	for _, s := range subjects {
 		all, own := whole.Seen(), s.Seen()
 		whole.Cluster = ci.Seen{Runs: max(all.Runs, own.Runs), First: earlier(all.First, own.First), Last: later(all.Last, own.Last)}
@@ -49,11 +52,11 @@ func bundle(subjects []subject) subject {
 		whole.Builds, whole.Owners = lists.AppendNew(whole.Builds, s.Builds...), lists.AppendNew(whole.Owners, s.Owners...)
 		whole.Failures, whole.Runs, whole.Witnesses = whole.Failures+s.Failures, max(whole.Runs, s.Runs), max(whole.Witnesses, s.Witnesses)
 		whole.PullsBlocked, whole.Reruns, whole.Hours = max(whole.PullsBlocked, s.PullsBlocked), max(whole.Reruns, s.Reruns), max(whole.Hours, s.Hours)
-		whole.Tied = whole.Tied || s.Tied
+		whole.Tied, runIDs = whole.Tied || s.Tied, append(runIDs, s.RunIDs...)
 		whole.FirstSeen, whole.LastSeen, whole.NewestCode = earlier(whole.FirstSeen, s.FirstSeen), later(whole.LastSeen, s.LastSeen), later(whole.NewestCode, s.NewestCode)
 		for _, test := range s.Tests {
 			if at, known := places[placeOf(test)]; known {
-				whole.Tests[at].FailedRuns = min(whole.Tests[at].FailedRuns+test.FailedRuns, max(test.Runs, test.FailedRuns))
+				addFailures(&whole.Tests[at], test)
 			} else {
 				places[placeOf(test)], whole.Tests = len(whole.Tests), append(whole.Tests, test)
 			}
@@ -61,8 +64,43 @@ func bundle(subjects []subject) subject {
 	}
 	slices.SortStableFunc(whole.Tests, func(a, b ci.AffectedTest) int { return ci.WorseFirst(a.State, b.State) })
 	slices.SortStableFunc(whole.Builds, func(a, b ci.BuildLink) int { return b.Started.Compare(a.Started) })
-	whole.Runs, whole.Cluster.Runs = max(whole.Runs, len(whole.Builds)), max(whole.Cluster.Runs, len(whole.Builds))
+	whole.RunIDs = lists.SortedSet(runIDs)
+	whole.Runs, whole.Cluster.Runs = max(whole.Runs, len(whole.Builds)), max(whole.Cluster.Runs, len(whole.Builds), len(whole.RunIDs))
 	return whole
+}
+
+// addFailures adds to a test its failures by another cause. A run that shows both counts once.
+func addFailures(test *ci.AffectedTest, other ci.AffectedTest) {
+	all := lists.SortedSet(slices.Concat(test.FailedIn, other.FailedIn))
+	shared := len(test.FailedIn) + len(other.FailedIn) - len(all)
+	test.FailedIn, test.FailedRuns = all, test.FailedRuns+other.FailedRuns-shared
+	test.RetriedRuns = max(test.RetriedRuns, other.RetriedRuns, test.RetriedRuns+other.RetriedRuns-shared)
+}
+
+// apartFromMuted takes the muted errors out of a subject, so that they do not silence the others.
+// If a muted one has taken the place of all the others, nothing is left to file, and the subject stays whole.
+func apartFromMuted(s subject, isMuted func(ci.Cause) bool) []subject {
+	var muted, others []ci.Cause
+	for _, part := range s.parts {
+		if isMuted(part) {
+			muted = append(muted, part)
+		} else {
+			others = append(others, part)
+		}
+	}
+	goesOn := func(c ci.Cause) bool {
+		return !slices.ContainsFunc(muted, func(m ci.Cause) bool { return m.FirstSeen.After(c.LastSeen) && hitsAllOf(m, c) })
+	}
+	if len(muted) == 0 || !slices.ContainsFunc(others, goesOn) {
+		return []subject{s}
+	}
+	return append(subjectsOf(others), lists.Map(muted, alone)...)
+}
+
+// hitsAllOf reports whether a cause hits each of another's tests, in the same job.
+func hitsAllOf(cause, other ci.Cause) bool {
+	hit := lists.ByKey(cause.Tests, placeOf)
+	return !slices.ContainsFunc(other.Tests, func(t ci.AffectedTest) bool { _, found := hit[placeOf(t)]; return !found })
 }
 
 type place struct{ suite, name, origin, job, branch string }

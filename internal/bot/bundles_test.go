@@ -83,7 +83,7 @@ func TestATestWithANewErrorInEachRunGetsOneIssue(t *testing.T) {
 	s.failsAnew(2)
 	s.failsAnew(3)
 	s.writes("file 1")
-	s.holds(s.Issues[0].Title+s.Issues[0].Body, "Failing test: Test1", "3 of 3 recent runs", "last good build `7`", "`error 3`")
+	s.holds(s.Issues[0].Title+s.Issues[0].Body, "Failing test: Test1", "3 of its 3 runs", "last good build `7`", "`error 3`")
 
 	// The errors that it was filed for have left the window, and then one repeats itself.
 	s.now, s.Log, s.Causes = s.now.Add(15*day), nil, nil

@@ -14,6 +14,7 @@ import (
 
 const (
 	maxTestsInAComment, maxCausesInAComment = 3, 3
+	maxOtherErrorsInAComment                = 3
 	longestCommentError                     = 1200
 )
 
@@ -71,7 +72,7 @@ func (p *planner) evidenceOn(issue ci.Issue, clusters []int64) {
 	for _, s := range causes[:min(len(causes), maxCausesInAComment)] {
 		cause := s.Cause
 		news += newsOf(cause)
-		d.Body += summary(cause) + "\n\n" + errorOf(cause, longestCommentError) + "\n" + p.where(cause, maxTestsInAComment) + "\nRecent builds with it:\n\n" + builds(cause)
+		d.Body += summary(s) + "\n\n" + errorOf(cause, longestCommentError) + otherErrors(s, maxOtherErrorsInAComment) + "\nWhere it fails:\n\n" + p.where(s, maxTestsInAComment) + "\nRecent builds with it:\n\n" + builds(s)
 		if page := p.page(cause.ClusterID); page != "" {
 			d.Body += "\n" + page + "\n"
 		}

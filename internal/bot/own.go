@@ -83,7 +83,7 @@ func (p *planner) refresh(f *filing, s subject) {
 	// An issue from before markers had a time does not say what it was filed as.
 	if cause.State == ci.Broken && !f.mark.broken && f.mark.at != 0 && !p.say(f.Issue, Draft{
 		Topic: brokenTopic, ClusterID: cause.ClusterID, Signatures: f.signatures, Reason: "It was flaky, and is now broken.", Held: p.leftAlone(s),
-		Body: "This was flaky, and is now **broken**.\n\n" + p.where(cause, maxTestsInAComment),
+		Body: "This was flaky, and is now **broken**.\n\n" + p.where(s, maxTestsInAComment),
 	}) {
 		return
 	}
@@ -107,7 +107,7 @@ func (p *planner) reopen(f *filing, s subject) {
 	d.Held = cmp.Or(p.leftAlone(s), p.staleJobs(cause))
 	d.mark.closed, d.mark.broken = "", f.mark.broken || cause.State == ci.Broken
 	if p.say(f.Issue, Draft{Topic: d.Topic, ClusterID: cause.ClusterID, Signatures: f.signatures, Reason: d.Reason, Held: d.Held,
-		Body: "Reopening, as this failure has come back since the issue was closed.\n\n" + p.where(cause, maxTestsInAComment) + "\nRecent builds with it:\n\n" + builds(cause)}) {
+		Body: "Reopening, as this failure has come back since the issue was closed.\n\n" + p.where(s, maxTestsInAComment) + "\nRecent builds with it:\n\n" + builds(s)}) {
 		p.addUpkeep(f.Issue, d)
 	}
 }

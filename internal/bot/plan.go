@@ -67,7 +67,8 @@ type planner struct {
 
 func newPlanner(facts Facts, policy Policy, now time.Time) *planner {
 	policy = policy.WithDefaults()
-	p := &planner{Facts: facts, policy: policy, now: now, ledger: newLedger(facts, policy), causes: deserving(facts.Causes), failing: map[int64]bool{}}
+	p := &planner{Facts: facts, policy: policy, now: now, ledger: newLedger(facts, policy), failing: map[int64]bool{}}
+	p.causes = deserving(facts.Causes, func(c ci.Cause) bool { return p.muted(c.ClusterID) != "" })
 	p.gate = newGate(facts, policy, p.ledger, now)
 	p.reviews = index(p.entries, func(e Entry) bool { return e.Key == "" })
 	p.filed = index(p.entries, func(e Entry) bool { return e.Outcome == Done })

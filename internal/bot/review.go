@@ -2,6 +2,7 @@ package bot
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 	"time"
 
@@ -58,11 +59,15 @@ func (p *planner) muted(cluster int64) string {
 	return ""
 }
 
-func (p *planner) mutedPart(s subject) (held string) {
+func (p *planner) mutedPart(s subject) string {
 	for _, part := range s.parts {
-		held = cmp.Or(held, p.muted(part.ClusterID))
+		if until := p.Decisions[part.ClusterID].MutedUntil; until.After(p.now) && part.ClusterID != s.ClusterID {
+			return fmt.Sprintf("It also stands for cluster %d, which is muted until %s.", part.ClusterID, date(until))
+		} else if until.After(p.now) {
+			return p.muted(part.ClusterID)
+		}
 	}
-	return held
+	return ""
 }
 
 // leftAlone says so if some of a subject's failures are muted or dismissed.

@@ -7,9 +7,9 @@ import (
 	"text/template"
 )
 
-// parts are what a template may use. All but Broken are Markdown in which users' text is safe.
+// parts are what a template may use. All but Broken and Several are Markdown in which users' text is safe.
 type parts struct {
-	Broken                                       bool
+	Broken, Several                              bool
 	Summary, Error, Where, Tests, Jobs, Since    string
 	Builds, Reproduce, Related, Owners, PageLink string
 }
@@ -44,7 +44,7 @@ var builtInTemplates = map[string]string{
 ### Where it fails
 
 {{.Where}}{{with .Builds}}
-### Recent builds with this failure
+### Recent builds with {{if $.Several}}these errors{{else}}this failure{{end}}
 
 {{.}}{{end}}{{with .Reproduce}}
 ### To reproduce it
@@ -90,7 +90,7 @@ var builtInTemplates = map[string]string{
 #### Anything else we need to know:
 
 ` + anythingElse + `{{with .Builds}}
-Recent builds with this failure:
+Recent builds with {{if $.Several}}these errors{{else}}this failure{{end}}:
 
 {{.}}{{end}}{{with .Owners}}
 Owned by {{.}}.
@@ -124,7 +124,7 @@ func CheckTemplate(nameOrText string) error {
 		return errors.New("it is none of plain, kubernetes and karmada, and no text with a part such as {{.Error}}")
 	}
 	const x = "x"
-	_, broken := render(nameOrText, parts{true, x, x, x, x, x, x, x, x, x, x, x})
+	_, broken := render(nameOrText, parts{true, true, x, x, x, x, x, x, x, x, x, x, x})
 	_, flaky := render(nameOrText, parts{Summary: x, Error: x, Where: x, Tests: x, Jobs: x, Since: x})
 	return cmp.Or(broken, flaky)
 }

@@ -33,7 +33,7 @@ func TestFaultyTemplatesAreNamed(t *testing.T) {
 }
 
 func TestCommandsToReproduce(t *testing.T) {
-	for test, want := range map[ci.AffectedTest]string{
+	for test, want := range map[*ci.AffectedTest]string{
 		{Suite: "example.com/a/b", Name: "TestA/it's", State: ci.Flaky}: `go test example.com/a/b -race -count=100 -run '^TestA$/^it'\''s$'`,
 		{Suite: "pkg.test_io.TestRead", Name: "test_a[1]"}:              `pytest 'pkg/test_io.py::TestRead::test_a[1]'`,
 		// A secret's mark is in no runner's names.
@@ -43,7 +43,7 @@ func TestCommandsToReproduce(t *testing.T) {
 		{Suite: "test_io", Name: "test_a[pg://app:REDACTED_kqzmwhtbra@db]"}:          `pytest 'test_io.py::test_a'`,
 		{Suite: "com.example.ATest", Name: "adds"}:                                   "",
 	} {
-		if got := strings.TrimSuffix(strings.TrimPrefix(reproduce(test), "```text\n"), "\n```\n"); got != want {
+		if got := strings.TrimSuffix(strings.TrimPrefix(reproduce(*test), "```text\n"), "\n```\n"); got != want {
 			t.Errorf("got %s, want %s", got, want)
 		}
 	}

@@ -76,7 +76,7 @@ func withoutName(cause ci.Cause, name string) string {
 }
 
 // testItem names a test once, with a line for each job in which it fails.
-func testItem(jobs []ci.AffectedTest) string {
+func testItem(jobs []ci.AffectedTest, how string) string {
 	item := "- " + shownName(jobs[0])
 	if test := jobs[0]; !test.JobLevel && test.Suite != "" && !strings.Contains(test.Name, test.Suite) {
 		item += " (" + code(test.Suite, longestJob) + ")"
@@ -87,14 +87,14 @@ func testItem(jobs []ci.AffectedTest) string {
 	earliest := slices.MinFunc(jobs, func(a, b ci.AffectedTest) int { return a.FirstBad.Started.Compare(b.FirstBad.Started) })
 	for _, test := range jobs {
 		// Only a flake's very first failure says anything of its origin.
-		if item += "\n  - " + jobLine(test); test.FirstBad.Build != "" && (test.State == ci.Broken || test == earliest) {
+		if item += "\n  - " + jobLine(test, how); test.FirstBad.Build != "" && (test.State == ci.Broken || placeOf(test) == placeOf(earliest)) {
 			item += " " + onsetOf(test)
 		}
 	}
 	return item + "\n"
 }
 
-func jobLine(test ci.AffectedTest) string {
+func jobLine(test ci.AffectedTest, how string) string {
 	line := "In " + code(test.Job, longestJob)
 	if test.Branch != "" {
 		line += " on " + code(test.Branch, longestBuild)
@@ -103,7 +103,13 @@ func jobLine(test ci.AffectedTest) string {
 		line += " since " + minute(test.FirstBad.Started)
 	}
 	runs := max(test.Runs, test.FailedRuns, 1)
-	line += fmt.Sprintf(": failed this way in %d of %s (%s)", test.FailedRuns, words.Count(runs, "recent run"), words.Percent(test.FailedRuns, runs))
+	during := "in the last 14 days"
+	if from := test.CountedFrom; !from.IsZero() && from.Equal(test.FirstBad.Started) {
+		during = "since then"
+	} else if !from.IsZero() {
+		during = "since " + minute(from)
+	}
+	line += fmt.Sprintf(": failed %s in %d of its %s %s (%s)", how, test.FailedRuns, words.Count(runs, "run"), during, words.Percent(test.FailedRuns, runs))
 	if test.RetriedRuns > 0 {
 		line += fmt.Sprint(", and also passed in ", test.RetriedRuns)
 	}

@@ -33,7 +33,7 @@ func TestWording(t *testing.T) {
 	cause.Title, cause.Example = "dial <ip>: refused", "\x1b[31mdial 10.0.0.1: refused\x1b[0m\r\nsee pkg@v1.2\n"
 	cause.FirstSeen, cause.LastSeen, cause.Builds = bad.Started, now, []ci.BuildLink{build("45", "", 0)}
 	cause.Tests = []ci.AffectedTest{
-		{Suite: "net", Name: "TestDial", Job: "e2e", Branch: "main", State: ci.Broken, Runs: 4, FailedRuns: 3, LastGood: good, FirstBad: bad},
+		{Suite: "net", Name: "TestDial", Job: "e2e", Branch: "main", State: ci.Broken, Runs: 4, FailedRuns: 3, CountedFrom: bad.Started, LastGood: good, FirstBad: bad},
 		{JobLevel: true, Job: "smoke", State: ci.Flaky, Runs: 200, FailedRuns: 1, RetriedRuns: 1},
 	}
 	want := Draft{
@@ -52,9 +52,9 @@ see pkg@v1.2
 ### Where it fails
 
 - 'TestDial' ('net')
-  - In 'e2e' on 'main', broken since 2025-03-08 12:00 UTC: failed this way in 3 of 4 recent runs (75%). First bad build ['42'](https://ci.example/42), last good build ['41'](https://ci.example/41). Commits between them: ['aaaaaaaaaa...bbbbbbbbbb'](https://gitlab.example/o/code/-/compare/aaaaaaaaaaaa...bbbbbbbbbbbb).
+  - In 'e2e' on 'main', broken since 2025-03-08 12:00 UTC: failed this way in 3 of its 4 runs since then (75%). First bad build ['42'](https://ci.example/42), last good build ['41'](https://ci.example/41). Commits between them: ['aaaaaaaaaa...bbbbbbbbbb'](https://gitlab.example/o/code/-/compare/aaaaaaaaaaaa...bbbbbbbbbbbb).
 - The build itself
-  - In 'smoke', flaky: failed this way in 1 of 200 recent runs (<1%), and also passed in 1.
+  - In 'smoke', flaky: failed this way in 1 of its 200 runs in the last 14 days (<1%), and also passed in 1.
 
 ### Recent builds with this failure
 

@@ -22,9 +22,13 @@ const (
 )
 
 // deserving picks the causes that are worth an issue: broken before flaky, then by harm.
-func deserving(causes []ci.Cause) []subject {
+func deserving(causes []ci.Cause, isMuted func(ci.Cause) bool) []subject {
+	var subjects []subject
+	for _, s := range subjectsOf(causes) {
+		subjects = append(subjects, apartFromMuted(s, isMuted)...)
+	}
 	rank := map[ci.State]int{ci.Broken: 1, ci.Flaky: 2}
-	picked := slices.DeleteFunc(subjectsOf(causes), func(c subject) bool {
+	picked := slices.DeleteFunc(subjects, func(c subject) bool {
 		return rank[c.State] == 0 || c.Witnesses < minWitnesses || len(c.Signatures) == 0 || len(c.Tests) == 0
 	})
 	slices.SortFunc(picked, func(a, b subject) int {

@@ -23,6 +23,8 @@ type Cause struct {
 	Failures, Runs int
 	// Cluster takes in its cluster's other failures too. It is zero if those were moved while it was read.
 	Cluster Seen
+	// RunIDs are the runs that Cluster counts, sorted.
+	RunIDs []int64
 	// Witnesses are its runs on a mainline, and the unrelated changes that it hit.
 	Witnesses           int
 	FirstSeen, LastSeen time.Time
@@ -69,8 +71,12 @@ type AffectedTest struct {
 	// JobLevel marks the stand-in test of builds that failed with no failing test.
 	JobLevel bool
 	State    State
-	// FailedRuns of the Runs in which the test ran show this cause, in the window judged.
+	// FailedRuns of the Runs in which the test ran show this cause. Both are counted from the test's onset, which is
+	// CountedFrom, or over the window judged if that is zero.
 	Runs, FailedRuns int
+	CountedFrom      time.Time
+	// FailedIn are the ids of the FailedRuns.
+	FailedIn []int64
 	// WindowRuns are all of its runs in that window, also before its onset. It failed in WindowFailures of them, by any cause.
 	WindowRuns, WindowFailures int
 	// RetriedRuns are those of FailedRuns in which it also passed.

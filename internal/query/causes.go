@@ -73,7 +73,7 @@ type struckTest struct {
 // under is the test as one cause affects it. A test that is broken by something else is only flaky by this.
 func (t struckTest) under(hit historydb.CauseHit) ci.AffectedTest {
 	test := t.AffectedTest
-	test.RetriedRuns = hit.RetriedRuns
+	test.RetriedRuns, test.FailedIn = hit.RetriedRuns, hit.Runs
 	if test.Runs, test.FailedRuns = t.runs, len(hit.Runs); test.State != ci.Broken {
 		return test
 	}
@@ -111,6 +111,9 @@ func (q *Reader) affectedTests(ctx context.Context, scope historydb.Scope, hits 
 			struck := struckTest{runs: len(sinceOnset), AffectedTest: ci.AffectedTest{Suite: t.Suite, Name: t.Name, Job: t.Job, Branch: t.Branch,
 				JobLevel: t.JobLevel, State: t.State, LastGood: t.LastGood, FirstBad: t.FirstBad, Pace: paces[t.HistoryID],
 				File: t.File, Origin: t.Origin, WindowRuns: t.Runs, WindowFailures: t.Failures}}
+			if !t.FirstBad.Started.Before(scope.From) {
+				struck.CountedFrom = t.FirstBad.Started
+			}
 			for i := 0; i < len(sinceOnset) && t.State == ci.Broken; i++ {
 				struck.starts = append(struck.starts, sinceOnset[i].Started)
 			}
@@ -174,10 +177,18 @@ func (q *Reader) weigher(ctx context.Context, scope historydb.Scope, clusters []
 	harms := selection.Harms().All()
 	counts, _ := selection.CountClusters(tally.ClusterQuery{Among: clusters, Limit: len(clusters)})
 	seen := lists.ByKey(counts, func(c tally.ClusterCounts) int64 { return c.ID })
+	seenIn := map[int64][]int64{}
+	selection.Each(func(_ *tally.Part, run *compact.Run, f *compact.Failure) {
+		id := selection.Clusters[f.Cluster]
+		if ids := seenIn[id]; len(ids) == 0 || ids[len(ids)-1] != run.ID {
+			seenIn[id] = append(ids, run.ID)
+		}
+	})
 	firstRan, err := historydb.FirstRuns(ctx, q.Store, scope, runs)
 	return func(cause *ci.Cause, runIDs []int64) {
 		if all, found := seen[cause.ClusterID]; found {
 			cause.Cluster = ci.Seen{Runs: all.Runs, First: all.FirstSeen.UTC(), Last: all.LastSeen.UTC()}
+			cause.RunIDs = lists.SortedSet(seenIn[cause.ClusterID])
 		}
 		harm := harms[cause.ClusterID]
 		cause.PullsBlocked, cause.Reruns, cause.Hours = harm.PullsBlocked, harm.Reruns, harm.Hours

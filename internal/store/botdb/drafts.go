@@ -58,9 +58,9 @@ func Upkeep(ctx context.Context, s *store.Store, projectID int32) ([]bot.Draft, 
 	return draftsWhere(ctx, s, projectID, `action <> 'file'`)
 }
 
-// DraftOf is a cluster's own among Drafts, or nil.
+// DraftOf is the one of Drafts that stands for a cluster, alone or with others, or nil.
 func DraftOf(ctx context.Context, s *store.Store, projectID int32, clusterID int64) (*bot.Draft, error) {
-	drafts, err := draftsWhere(ctx, s, projectID, `action = 'file' AND cluster_id = $2`, clusterID)
+	drafts, err := draftsWhere(ctx, s, projectID, `action = 'file' AND (cluster_id = $2 OR $2 = ANY(clusters))`, clusterID)
 	if len(drafts) == 0 {
 		return nil, err
 	}
