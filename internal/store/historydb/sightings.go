@@ -18,17 +18,6 @@ type Seen struct {
 	Started time.Time
 }
 
-// ofCluster chooses among the failures f of the cluster c, up to the end of a scope and however long before it.
-func ofCluster(order string) string {
-	return `
-		SELECT f.* FROM cluster_signatures cs, LATERAL (
-			SELECT run_id, test_id, started, id FROM failures f
-			WHERE f.signature_id = cs.signature_id AND f.cluster_id = c.id AND f.started <= @to
-			  AND (@histories::int[] IS NULL OR f.history_id = ANY(@histories)) AND (@scope_tests::int[] IS NULL OR f.test_id = ANY(@scope_tests))
-			ORDER BY f.started ` + order + `, f.id LIMIT 1) f
-		WHERE cs.cluster_id = c.id ORDER BY f.started ` + order + `, f.id LIMIT 1`
-}
-
 // FirstSeen has the first failure of each of some clusters in a scope's jobs and tests, in all history up to its end.
 func FirstSeen(ctx context.Context, s *store.Store, scope Scope, clusterIDs []int64) (map[int64]Seen, error) {
 	return seen(ctx, s, scope, clusterIDs, "ASC")
@@ -41,13 +30,18 @@ func LastSeen(ctx context.Context, s *store.Store, scope Scope, clusterIDs []int
 
 func seen(ctx context.Context, s *store.Store, scope Scope, clusterIDs []int64, order string) (map[int64]Seen, error) {
 	scope.From = time.Unix(0, 0)
-	// A stored run of the same day says more than an expired one.
+	// Each signature's failures are indexed by time. A stored run says more than an expired one of the same day.
 	rows, _ := s.Query(ctx, `
-		SELECT c.id, f.run_id, f.test_id, f.started FROM unnest(@clusters::bigint[]) c (id), LATERAL (
-			SELECT * FROM (
-				SELECT run_id, test_id, started FROM (`+ofCluster(order)+`) stored
-				UNION ALL SELECT 0, 0, day FROM past_failures p WHERE p.cluster_id = c.id AND `+pastInScope+`) both_kinds
-			ORDER BY date_trunc('day', started) `+order+`, run_id = 0 LIMIT 1) f`, scope.args(pgx.NamedArgs{"clusters": clusterIDs}))
+		SELECT DISTINCT ON (cluster_id) cluster_id, run_id, test_id, started FROM (
+			SELECT cs.cluster_id, a.* FROM cluster_signatures cs, LATERAL (
+				SELECT run_id, test_id, started, id FROM attempts a
+				WHERE a.signature_id = cs.signature_id AND a.status = 2 AND `+Unfolded("a")+` AND a.started <= @to
+				  AND (@histories::int[] IS NULL OR a.history_id = ANY(@histories)) AND (@scope_tests::int[] IS NULL OR a.test_id = ANY(@scope_tests))
+				  AND cs.cluster_id = CASE WHEN a.rule_id IS NULL THEN (SELECT cluster_id FROM signatures WHERE id = cs.signature_id) ELSE (SELECT cluster_id FROM rules WHERE id = a.rule_id) END
+				ORDER BY a.started `+order+` LIMIT 1) a
+			WHERE cs.cluster_id = ANY(@clusters)
+			UNION ALL SELECT cluster_id, 0, 0, day, 0 FROM past_failures p WHERE p.cluster_id = ANY(@clusters) AND `+pastInScope+`) f
+		ORDER BY cluster_id, date_trunc('day', started) `+order+`, run_id = 0, started `+order+`, id`, scope.args(pgx.NamedArgs{"clusters": clusterIDs}))
 	found := map[int64]Seen{}
 	var id int64
 	var one Seen
