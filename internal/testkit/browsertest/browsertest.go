@@ -15,7 +15,7 @@ import (
 )
 
 // Only a hang takes this long, also on a machine that is busy with other tests.
-const patience = 3 * time.Minute
+const patience = 10 * time.Minute
 
 // Browser is one tab. Its methods end the test on a fault, and anything on the console fails it.
 type Browser struct {
