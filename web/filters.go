@@ -147,6 +147,17 @@ func (p *page) Chips() []filter {
 // Without is this page's address without a parameter, from its first row on.
 func (p *page) Without(name string) string { return p.With(name, "", "skip", "", "after", "") }
 
+// Kept are those of some parameters that the address has, for a form to send again.
+func (p *page) Kept(names ...string) map[string]string {
+	kept := map[string]string{}
+	for _, name := range names {
+		if value := p.Query.Get(name); value != "" {
+			kept[name] = value
+		}
+	}
+	return kept
+}
+
 // FiltersBut are the filters in force for which a form has no field, for it to send again.
 func (p *page) FiltersBut(fields ...string) map[string]string {
 	return p.Kept(slices.DeleteFunc(lists.Map(p.Filters, func(f filter) string { return f.Name }), func(name string) bool { return slices.Contains(fields, name) })...)

@@ -116,17 +116,6 @@ func (p *page) inForce(name, label string) []issueFilter {
 	return []issueFilter{{label, p.Without(name)}}
 }
 
-// Kept are those of some parameters that the address has, for a form to send again.
-func (p *page) Kept(names ...string) map[string]string {
-	kept := map[string]string{}
-	for _, name := range names {
-		if value := p.Query.Get(name); value != "" {
-			kept[name] = value
-		}
-	}
-	return kept
-}
-
 type flowData struct {
 	issuedb.IssueFlow
 	Chart chart

@@ -42,10 +42,10 @@ func (d ownerData) Unheard() bool {
 
 func (s *site) owner(r *http.Request, p *page) (_ any, err error) {
 	ctx, owner := r.Context(), p.Query.Get("owner")
-	if p.Title, p.Section = owner, "owners"; owner == "" {
+	if owner == "" {
 		return nil, moved(p.Link("/owners"))
 	}
-	p.Title = cmp.Or(map[string]string{issuedb.Unowned: "No owner", issuedb.OwnerUnknown: "Owner not known"}[owner], owner)
+	p.Title, p.Section = cmp.Or(map[string]string{issuedb.Unowned: "No owner", issuedb.OwnerUnknown: "Owner not known"}[owner], owner), "owners"
 	var d ownerData
 	if p.Issues, err = issuedb.CountIssues(ctx, s.store, p.Project.ID); err != nil {
 		return nil, err

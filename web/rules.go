@@ -23,7 +23,7 @@ type rulesData struct {
 	Preview *query.Preview
 }
 
-// conditionOf reads a rule's job from the field jobs, as the field job belongs to the page's window.
+// conditionOf reads a rule's job from the field jobs, as job is the filter of other pages.
 func conditionOf(r *http.Request) curation.Condition {
 	return curation.Condition{Text: r.FormValue("text"), Test: r.FormValue("test"), Job: r.FormValue("jobs")}
 }

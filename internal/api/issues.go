@@ -104,7 +104,7 @@ type IssueFacts struct {
 func issueOf(i query.DescribedIssue) Issue {
 	f := i.Facts
 	facts := IssueFacts{Assignees: listOrEmpty(f.Assignees), Owners: listOrEmpty(f.Owners), WaitingFor: orNull(f.Waiting),
-		Umbrella: f.Umbrella, Failure: orNull(string(f.Course)), LastFailure: utcOrNull(f.LastFailure), Unknown: append([]triage.Gap{}, f.Unknown...)}
+		Umbrella: f.Umbrella, Failure: orNull(string(f.Course)), LastFailure: utcOrNull(f.LastFailure), Unknown: listOrEmpty(f.Unknown)}
 	if form := f.Form; form != nil {
 		facts.Form = &Form{Kind: form.Kind, Jobs: listOrEmpty(form.Jobs), Tests: listOrEmpty(form.Tests),
 			Since: orNull(form.Since), Reason: orNull(form.Reason), SIGs: listOrEmpty(form.SIGs)}

@@ -180,6 +180,9 @@ func (q *Reader) weigher(ctx context.Context, scope historydb.Scope, clusters []
 	seenIn := map[int64][]int64{}
 	selection.Each(func(_ *tally.Part, run *compact.Run, f *compact.Failure) {
 		id := selection.Clusters[f.Cluster]
+		if _, wanted := seen[id]; !wanted {
+			return
+		}
 		if ids := seenIn[id]; len(ids) == 0 || ids[len(ids)-1] != run.ID {
 			seenIn[id] = append(ids, run.ID)
 		}

@@ -155,9 +155,3 @@ func (q *Reader) troubledAmong(ctx context.Context, projectID int32, tests []int
 	})
 	return troubled, nil
 }
-
-// testsMatching is for the filter of a list: the tests that a search for a text finds. It is never nil.
-func (q *Reader) testsMatching(ctx context.Context, projectID int32, catalog testCatalog, text string) ([]int32, error) {
-	m, err := q.matchTests(ctx, projectID, catalog, text)
-	return append([]int32{}, m.ids()...), err
-}

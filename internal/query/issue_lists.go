@@ -43,13 +43,11 @@ func (q *Reader) SearchIssues(ctx context.Context, projectID int32, wanted Issue
 		selection.Limit = wanted.Limit + 1
 	}
 	if wanted.Queue != "" {
-		settings, err := issuedb.TriageSettings(ctx, q.Store, projectID)
-		queues := settings.AllQueues()
-		at := slices.IndexFunc(queues, func(queue triage.Queue) bool { return queue.Name == wanted.Queue })
-		if err != nil || at < 0 || wanted.Queue == triage.Unreported {
-			return IssueList{}, cmp.Or(err, store.ErrNotFound)
+		queue, err := q.issueQueue(ctx, projectID, wanted.Queue)
+		if err != nil {
+			return IssueList{}, err
 		}
-		selection.Queue = &queues[at]
+		selection.Queue = &queue
 	}
 	matches, err := issuedb.Select(ctx, q.Store, projectID, selection)
 	if err != nil {
@@ -70,4 +68,15 @@ func (q *Reader) SearchIssues(ctx context.Context, projectID int32, wanted Issue
 	}
 	list.Issues, err = q.describeIssues(ctx, projectID, matches.Issues)
 	return list, err
+}
+
+// issueQueue returns the queue of issues with a name, or ErrNotFound. The unreported queue holds clusters, so it is not one.
+func (q *Reader) issueQueue(ctx context.Context, projectID int32, name string) (triage.Queue, error) {
+	settings, err := issuedb.TriageSettings(ctx, q.Store, projectID)
+	queues := settings.AllQueues()
+	at := slices.IndexFunc(queues, func(queue triage.Queue) bool { return queue.Name == name })
+	if err != nil || at < 0 || name == triage.Unreported {
+		return triage.Queue{}, cmp.Or(err, store.ErrNotFound)
+	}
+	return queues[at], nil
 }

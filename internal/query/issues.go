@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"io"
-	"slices"
 	"time"
 
 	"github.com/flakeline/flakeline/internal/ci"
@@ -51,18 +50,16 @@ func (q *Reader) Issues(ctx context.Context, projectID int32, filter issuedb.Iss
 
 // UnknownInQueue returns a queue, or ErrNotFound, and the issues of which it cannot be told whether they belong in it. It takes no Query or Repo.
 func (q *Reader) UnknownInQueue(ctx context.Context, projectID int32, wanted IssueSearch, now time.Time) (triage.Queue, []DescribedIssue, error) {
-	settings, err := issuedb.TriageSettings(ctx, q.Store, projectID)
-	queues := settings.AllQueues()
-	at := slices.IndexFunc(queues, func(queue triage.Queue) bool { return queue.Name == wanted.Queue && queue.Name != triage.Unreported })
-	if err != nil || at < 0 {
-		return triage.Queue{}, nil, cmp.Or(err, store.ErrNotFound)
+	queue, err := q.issueQueue(ctx, projectID, wanted.Queue)
+	if err != nil {
+		return triage.Queue{}, nil, err
 	}
-	issues, err := issuedb.UnknownInQueue(ctx, q.Store, projectID, queues[at], wanted.Owner, issuedb.IssueFilter{After: wanted.After, Limit: wanted.Limit}, now)
+	issues, err := issuedb.UnknownInQueue(ctx, q.Store, projectID, queue, wanted.Owner, issuedb.IssueFilter{After: wanted.After, Limit: wanted.Limit}, now)
 	if err != nil {
 		return triage.Queue{}, nil, err
 	}
 	described, err := q.describeIssues(ctx, projectID, issues)
-	return queues[at], described, err
+	return queue, described, err
 }
 
 // IssueDetail is an issue with all that it is tied to.

@@ -8,6 +8,7 @@ import (
 	"github.com/flakeline/flakeline/internal/store"
 	"github.com/flakeline/flakeline/internal/store/issuedb"
 	"github.com/flakeline/flakeline/internal/triage/similar"
+	"github.com/flakeline/flakeline/internal/util/lists"
 )
 
 // This many of the later issues that are most like an original are compared on demand.
@@ -22,8 +23,7 @@ func (q *Reader) LaterDuplicates(ctx context.Context, project store.Project, ori
 	}
 	found, err = q.addUncompared(ctx, project, original, found)
 	slices.SortFunc(found, func(a, b issuedb.LaterDuplicate) int {
-		rank := map[bool]int{false: 1}
-		return cmp.Or(rank[a.Marked]-rank[b.Marked], a.Number-b.Number)
+		return cmp.Or(lists.CompareBools(b.Marked, a.Marked), a.Number-b.Number)
 	})
 	return found, err
 }

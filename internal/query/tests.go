@@ -19,17 +19,17 @@ type TestFilter struct {
 	Limit int
 }
 
-// narrowTo keeps the tests of a scope that have a text in their names.
+// narrowTo keeps the tests of a scope that a search for a text finds.
 func (q *Reader) narrowTo(ctx context.Context, scope historydb.Scope, name string) (historydb.Scope, error) {
-	if name != "" {
-		catalog, err := q.catalog(ctx, scope.ProjectID)
-		if err != nil {
-			return scope, err
-		}
-		tests, err := q.testsMatching(ctx, scope.ProjectID, catalog, name)
-		return scope.OfTests(tests), err
+	if name == "" {
+		return scope, nil
 	}
-	return scope, nil
+	catalog, err := q.catalog(ctx, scope.ProjectID)
+	if err != nil {
+		return scope, err
+	}
+	m, err := q.matchTests(ctx, scope.ProjectID, catalog, name)
+	return scope.OfTests(m.ids()), err
 }
 
 // Tests lists the tests that ran in a scope or are broken at its end, in an order that new data does not disturb.

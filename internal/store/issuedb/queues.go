@@ -20,7 +20,7 @@ const InQueue = queueScope + ` AND ` + queueVerdict
 const queueScope = `
 	FROM issues i JOIN repos r ON r.id = i.repo_id JOIN issue_facts f ON f.issue_id = i.id
 	WHERE r.project_id = @project AND NOT r.superseded AND NOT i.pull_request
-	  AND CASE WHEN @closed::bool THEN i.state = 'closed' ELSE i.state IS DISTINCT FROM 'closed' END
+	  AND CASE WHEN @closed::bool THEN i.state = 'closed' ELSE ` + isOpen + ` END
 	  AND (@repo::text = '' OR lower(r.name) = lower(@repo)) AND (@owner::text = '' OR @owner = ANY(` + ownersOf + `))
 	  AND (@labels::text[] = '{}' OR NOT EXISTS (SELECT FROM unnest(@labels) wanted WHERE NOT EXISTS (SELECT FROM unnest(f.labels) l WHERE l ILIKE wanted)))
 	  AND (@without::text[] = '{}' OR NOT EXISTS (SELECT FROM unnest(f.labels) l WHERE l ILIKE ANY(@without)))
@@ -39,6 +39,11 @@ const queueVerdict = `((NOT @untriaged::bool OR CASE WHEN '` + string(triage.Gap
 	  AND (@idle_since::timestamptz IS NULL OR f.active < @idle_since AND (i.created IS NULL OR i.created < @idle_since) AND NOT EXISTS (
 		SELECT FROM issue_events e WHERE (e.repo_id, e.number) = (i.repo_id, i.number) AND e.kind = 'reopened' AND e.created >= @idle_since))
 	  AND (@created_before::timestamptz IS NULL OR i.created < @created_before))`
+
+// oldestFirstPage ends a query of issues i with at most @limit of them, from the one past the id @after.
+const oldestFirstPage = `
+	  AND (@after::bigint = 0 OR (coalesce(i.created, '-infinity'), i.number, i.id) > (SELECT coalesce(created, '-infinity'), number, id FROM issues WHERE id = @after))
+	ORDER BY coalesce(i.created, '-infinity'), i.number, i.id LIMIT @limit`
 
 // QueueArgs are the arguments of InQueue. Owner may be empty.
 func QueueArgs(projectID int32, q triage.Queue, owner string, now time.Time) pgx.NamedArgs {
@@ -65,9 +70,7 @@ func QueueArgs(projectID int32, q triage.Queue, owner string, now time.Time) pgx
 func UnknownInQueue(ctx context.Context, s *store.Store, projectID int32, queue triage.Queue, owner string, filter IssueFilter, now time.Time) ([]Issue, error) {
 	args := QueueArgs(projectID, queue, owner, now)
 	args["after"], args["limit"] = filter.After, store.OrNull(filter.Limit)
-	return SelectIssues(ctx, s, queueScope+` AND `+queueVerdict+` IS NULL
-		  AND (@after::bigint = 0 OR (coalesce(i.created, '-infinity'), i.number, i.id) > (SELECT coalesce(created, '-infinity'), number, id FROM issues WHERE id = @after))
-		ORDER BY coalesce(i.created, '-infinity'), i.number, i.id LIMIT @limit`, args)
+	return SelectIssues(ctx, s, queueScope+` AND `+queueVerdict+` IS NULL`+oldestFirstPage, args)
 }
 
 // QueueSummary is a queue with its size and age.

@@ -92,9 +92,7 @@ func selectQueue(ctx context.Context, s *store.Store, projectID int32, selection
 	if m.Counts, err = store.One[Counts](ctx, s, `SELECT count(*), count(*) FILTER (WHERE i.state IS NULL), 0`+from, args); err != nil {
 		return m, err
 	}
-	m.Issues, err = SelectIssues(ctx, s, from+`
-		  AND (@after::bigint = 0 OR (coalesce(i.created, '-infinity'), i.number, i.id) > (SELECT coalesce(created, '-infinity'), number, id FROM issues WHERE id = @after))
-		ORDER BY coalesce(i.created, '-infinity'), i.number, i.id LIMIT @limit`, args)
+	m.Issues, err = SelectIssues(ctx, s, from+oldestFirstPage, args)
 	return m, err
 }
 
