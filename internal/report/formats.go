@@ -23,7 +23,7 @@ type format struct {
 	begins func(head []byte) int
 	// read adds to file what it finds, also when it ends in an error.
 	read func(in *scan.Input, file *parsed.File) error
-	tool func(*console.Log) console.Tool
+	tool console.Runner
 	// extension shows that a file was meant as a report, so that one which cannot be read is a problem.
 	extension string
 	// fileName is a regular expression for the names that people give such a file, in lower case.
@@ -53,12 +53,12 @@ var formats = []format{
 	{name: "ginkgo-json", begins: gotest.GinkgoJSONBegins, read: gotest.ReadGinkgoJSON, fileName: `ginkgo` + jsonFile},
 	{name: "ctrf", begins: ctrf.Begins, read: ctrf.Read, unordered: true, rank: 1, key: titleKey, fileName: `ctrf` + jsonFile},
 
-	{name: console.PytestText, tool: console.NewPytest, rank: textRank},
-	{name: gotest.JSON, tool: gotest.NewTool, fileName: `(?:go[_.-]?test|test[_-]?(?:results?|report|output)|^(?:report|results?|tests?|unit)\b)` + jsonFile}, // This tool reads the next three too.
+	{name: console.PytestText, tool: console.Pytest, rank: textRank},
+	{name: gotest.JSON, tool: gotest.Runner, fileName: `(?:go[_.-]?test|test[_-]?(?:results?|report|output)|^(?:report|results?|tests?|unit)\b)` + jsonFile}, // This tool reads the next three too.
 	{name: gotest.Text, rank: textRank},
 	{name: gotest.GotestsumText, rank: textRank},
 	{name: gotest.GinkgoText, rank: textRank},
-	{name: console.TAP, tool: console.NewTAP, rank: 3, key: titleKey, fileName: `\.tap$`},
+	{name: console.TAP, tool: console.TAPStream, rank: 3, key: titleKey, fileName: `\.tap$`},
 }
 
 // formatNamed gives the zero row for a name that is not in the table, such as "go-text+tap".
@@ -69,15 +69,19 @@ func formatNamed(name Format) format {
 	return format{}
 }
 
-// consoleLog follows console output with every tool of the table.
-func consoleLog(in *scan.Input, file *parsed.File) *console.Log {
-	log := console.NewLog(in, file)
+var tools = func() *console.Runners {
+	var list []console.Runner
 	for _, f := range formats {
-		if f.tool != nil {
-			log.Tools = append(log.Tools, f.tool(log))
+		if f.tool.New != nil {
+			list = append(list, f.tool)
 		}
 	}
-	return log
+	return console.NewRunners(list...)
+}()
+
+// consoleLog follows console output with every tool of the table.
+func consoleLog(in *scan.Input, file *parsed.File) *console.Log {
+	return console.NewLog(in, file, tools)
 }
 
 // UsualName matches the names, in lower case and without .gz, that reports usually have. It is for

@@ -1,8 +1,9 @@
-// Package console reads what test runners print. A Log hands each line to the Tools, and each runner has a file here.
-// Those of Go are in package gotest, which JUnit needs too.
+// Package console reads what test runners print. A Log cleans each line, and hands it to the Tools of the process
+// that printed it. Those for pytest and TAP are here, and those of Go in package gotest, which JUnit needs too.
 package console
 
 import (
+	"bytes"
 	"cmp"
 	"maps"
 	"slices"
@@ -19,23 +20,19 @@ const (
 	stoppedWarning  = "the output does not name the tests that passed, and a tool stopped early, so nothing is known of a test that is absent"
 )
 
-// A Tool follows the output of one test runner. Every tool is offered every line of every log, so
-// it should test a prefix before it tries a pattern.
-type Tool interface {
-	// Read takes a line without its timestamp, colours or trailing spaces, and must copy what it keeps.
-	// It returns true to claim the line, which later tools then do not see.
-	Read(line []byte) bool
-	// End is called at the end of each CI step and of the log, whether or not the runner printed anything.
-	End()
-}
-
 // Log hands each line of a log to the tools, and collects what they find.
 // An attempt may change until the end, since runners name its package or its cause later.
 type Log struct {
 	parsed.Builder
-	// Tools are offered each line in this order.
-	Tools  []Tool
-	prefix prefixStripper
+	runners *Runners
+	// stream is that of the present line. streams are those of the present step, of which the first, main, has no label.
+	stream, main *stream
+	streams      []*stream
+	labelled     map[string]*stream
+	woken        []int
+	timed        bool
+	// HasLevel is set while the line has or had a level tag of sbt or Maven.
+	HasLevel bool
 	// OpensGroup is set while the line is the title of a folded group in GitHub Actions.
 	OpensGroup bool
 
@@ -49,8 +46,8 @@ type Log struct {
 	shown map[ci.Suites]bool
 	// rounds counts the runs of each package or suite.
 	rounds map[string]int
-	// inScript is set while an Actions log quotes the commands of a step.
-	inScript bool
+	// InScript is set while an Actions log quotes the commands of a step, and inRecap while docker buildx repeats a step's last lines.
+	InScript, inRecap bool
 	// lineNumber counts the lines that are not blank.
 	lineNumber int
 	// Results counts the attempts and suites so far.
@@ -58,48 +55,56 @@ type Log struct {
 	Err     error
 }
 
-// NewLog adds to file what its Tools find.
-func NewLog(in *scan.Input, file *parsed.File) *Log {
-	return &Log{Builder: parsed.Builder{In: in, File: file}, Hidden: map[int]bool{}, rounds: map[string]int{}, shown: map[ci.Suites]bool{}}
+// NewLog adds to file what the runners' tools find.
+func NewLog(in *scan.Input, file *parsed.File, runners *Runners) *Log {
+	l := &Log{Builder: parsed.Builder{In: in, File: file}, runners: runners, labelled: map[string]*stream{},
+		Hidden: map[int]bool{}, rounds: map[string]int{}, shown: map[ci.Suites]bool{}}
+	l.main = l.newStream("")
+	l.stream, l.streams = l.main, []*stream{l.main}
+	return l
 }
 
-// ReadLine takes the next line, as the CI wrote it.
-func (l *Log) ReadLine(raw []byte) {
-	line, mark := l.prefix.strip(raw, &l.Builder)
+// ReadLine takes the next line as the CI wrote it, and returns it as its program printed it: without timestamp, colours,
+// the CI's markers, label or trailing spaces. A level tag such as "[ERROR] " stays. The result is valid as long as raw is.
+func (l *Log) ReadLine(raw []byte) []byte {
+	padded, stamp, mark := withoutMarkup(raw)
+	if stamp != nil && !l.timed {
+		l.NoteTime(stamp)
+		l.timed = true
+	}
+	line := bytes.TrimRight(padded, " ")
+	l.stream = l.main
 	switch l.OpensGroup = mark == groupStart; {
 	case l.Err != nil:
-		return
-	case l.OpensGroup && scan.HasPrefix(line, "Run "):
-		l.endTools()
-		l.inScript = true
+		return line
+	case mark == stepEdge, l.OpensGroup && scan.HasPrefix(line, "Run "):
+		l.endStep()
+		l.InScript, l.inRecap = l.OpensGroup, false
 	case mark == groupEnd:
-		l.inScript = false
-		for _, tool := range l.Tools {
-			if folding, ok := tool.(interface{ EndGroup() }); ok {
+		l.InScript = false
+		for _, tool := range l.main.awake {
+			if folding, ok := tool.Tool.(interface{ EndGroup() }); ok {
 				folding.EndGroup()
 			}
 		}
-		return
+		return nil
+	case l.inRecap:
+		l.inRecap = string(line) != "------"
+	case len(l.labelled) > 0 && scan.HasPrefix(line, " > [") && line[len(line)-1] == ':':
+		l.inRecap = true
 	}
 	if len(line) > 0 {
 		l.lineNumber++
 	}
-	for _, tool := range l.Tools {
-		if l.inScript || tool.Read(line) {
-			return
-		}
+	if l.InScript || l.inRecap {
+		return line
 	}
-}
-
-func (l *Log) endTools() {
-	for _, tool := range l.Tools {
-		tool.End()
-	}
+	return l.route(padded)
 }
 
 // Finish completes the file. Its Format stays empty if no tool printed to the log.
 func (l *Log) Finish() error {
-	l.endTools()
+	l.endStep()
 	kept := l.File.Attempts[:0]
 	for i, attempt := range l.File.Attempts {
 		if attempt.Status != NoStatus && !l.Hidden[i] {
@@ -133,7 +138,9 @@ const MaxSuites = 20_000
 // ShowSuite notes a suite that ran. If the log does not list passes, its tests that are absent are taken to have passed.
 func (l *Log) ShowSuite(suite ci.Suites, failed bool) {
 	l.Results++
-	if failed {
+	if l.stream.replayed {
+		suite = ci.CachedSuites
+	} else if failed {
 		suite = suite.Failed()
 	}
 	if len(l.shown) < MaxSuites {
@@ -165,6 +172,7 @@ func (l *Log) Record(attempt ci.Attempt) int {
 	l.Results++
 	// Every tool that is read here marks its retries, or has none.
 	attempt.Test, attempt.Try = cmp.Or(attempt.Test, parsed.UnnamedTest), cmp.Or(attempt.Try, ci.LastTry)
+	attempt.Cached = attempt.Cached || l.stream.replayed
 	if err := l.Add(&attempt); err != nil && l.Err == nil {
 		l.Err = err
 		l.File.Attempts = append(l.File.Attempts, ci.Attempt{Status: NoStatus})

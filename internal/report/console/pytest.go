@@ -15,8 +15,8 @@ import (
 // PytestText is what pytest prints.
 const PytestText parsed.Format = "pytest-text"
 
-// NewPytest reads PytestText.
-func NewPytest(log *Log) Tool { return &pytestReader{Log: log} }
+// Pytest reads PytestText.
+var Pytest = Runner{Format: PytestText, Starts: []string{"==="}, Always: true, Tagged: true, New: func(log *Log) Tool { return &pytestReader{Log: log} }}
 
 // pytestReader follows a pytest session: its progress, which names tests if it is verbose, then a
 // section for each failure, then a summary that names the failures again.

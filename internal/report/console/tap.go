@@ -15,8 +15,8 @@ import (
 // TAP is the Test Anything Protocol.
 const TAP parsed.Format = "tap"
 
-// NewTAP reads TAP.
-func NewTAP(log *Log) Tool { return &tapReader{Log: log} }
+// TAPStream reads TAP.
+var TAPStream = Runner{Format: TAP, Always: true, Tagged: true, New: func(log *Log) Tool { return &tapReader{Log: log} }}
 
 // tapReader follows a stream of the Test Anything Protocol. Indented subtests are not attempts: they explain the line that closes them.
 type tapReader struct {

@@ -24,8 +24,10 @@ type tools struct {
 	ginkgo    ginkgoConsole
 }
 
-// NewTool reads all four formats.
-func NewTool(log *console.Log) console.Tool {
+// Runner reads all four formats.
+var Runner = console.Runner{Format: JSON, Starts: []string{"ok  \t", "FAIL\t"}, Always: true, Tagged: true, New: newTool}
+
+func newTool(log *console.Log) console.Tool {
 	t := &tools{Log: log}
 	t.golang.tools, t.gotestsum.tools, t.ginkgo.tools = t, t, t
 	return t
