@@ -1,8 +1,10 @@
 package web
 
 import (
+	"cmp"
 	"context"
 	"fmt"
+	"math"
 	"net/http"
 	"slices"
 	"time"
@@ -15,39 +17,57 @@ import (
 	"github.com/flakeline/flakeline/internal/store/releasedb"
 	"github.com/flakeline/flakeline/internal/util/lists"
 	"github.com/flakeline/flakeline/internal/verdict"
+	"github.com/flakeline/flakeline/internal/verdict/group"
 )
 
 // Enough texts to see what varies between the failures of a cluster or a test.
 const shownFailures, shownRows = 10, 20
 
+// clusterRow is a cluster, or a group with the state, failures and issues of its members.
 type clusterRow struct {
 	query.ClusterCounts
 	Trend chart
+	// Size counts the clusters that it stands for, and Members are the first of them.
+	Size    int
+	Members []query.ClusterCounts
 }
 
 func (s *site) clusterRows(ctx context.Context, p *page, filter query.ClusterFilter) (l list[clusterRow], err error) {
-	clusters, total, err := s.query.ClustersAndTotal(ctx, p.Scope, filter)
+	found, err := s.query.FoldedClusters(ctx, p.Scope, filter)
 	if err != nil {
 		return l, err
 	}
-	if l.Total = total; filter.Offset+filter.Limit < total {
+	if l.Total = found.TotalClusters; filter.Offset+filter.Limit < found.TotalEntries {
 		l.Next = p.With("skip", filter.Offset+filter.Limit)
 	}
-	days, err := s.query.ClusterDays(ctx, p.Scope, lists.Map(clusters, func(c query.ClusterCounts) int64 { return c.ID }))
-	l.Rows = lists.Map(clusters, func(c query.ClusterCounts) clusterRow {
-		return clusterRow{c, failureChart(p.Scope, days[c.ID], sparkColumns, time.Time{})}
-	})
+	days, err := s.query.SummedDays(ctx, p.Scope, lists.Map(found.Entries, func(e query.ClusterEntry) []int64 { return e.IDs }))
+	for i := 0; i < len(found.Entries) && err == nil; i++ {
+		entry := found.Entries[i]
+		l.Rows = append(l.Rows, clusterRow{entry.ClusterCounts, failureChart(p.Scope, days[i], sparkColumns, time.Time{}), len(entry.IDs), entry.Members})
+	}
 	return l, err
+}
+
+type clustersData struct {
+	list[clusterRow]
+	// Group is the one that the list is of, or nil.
+	Group *group.Group
 }
 
 func (s *site) clusters(r *http.Request, p *page) (any, error) {
 	p.Title, p.Section = "Clusters", "clusters"
-	skip, err := p.skip()
-	if err != nil {
+	skip, skipErr := p.skip()
+	member, err := p.number("group", 0, 1, math.MaxInt)
+	if err := cmp.Or(skipErr, err); err != nil {
 		return nil, err
 	}
-	return s.clusterRows(r.Context(), p, query.ClusterFilter{Query: p.Query.Get("q"), NotQuery: p.Query.Get("not_q"),
+	var d clustersData
+	d.list, err = s.clusterRows(r.Context(), p, query.ClusterFilter{Query: p.Query.Get("q"), NotQuery: p.Query.Get("not_q"), GroupOf: int64(member),
 		ByHarm: p.Query.Get("sort") == "harm", Unreported: p.Query.Get("unreported") != "", Offset: skip, Limit: pageSize})
+	if member != 0 && len(d.Rows) > 0 {
+		d.Group = d.Rows[0].Group
+	}
+	return d, err
 }
 
 type clusterData struct {
@@ -61,6 +81,8 @@ type clusterData struct {
 	Spread firstOf[verdict.Spread]
 	// Confinement says to which jobs it keeps.
 	Confinement string
+	// Mates are the first of the others in its group.
+	Mates clusterRow
 }
 
 func (s *site) cluster(r *http.Request, p *page) (any, error) {
@@ -93,6 +115,13 @@ func (s *site) cluster(r *http.Request, p *page) (any, error) {
 func (s *site) clusterHits(ctx context.Context, p *page, stored clusterdb.Cluster, d *clusterData) (err error) {
 	if d.ClusterDetail, err = s.query.ClusterDetail(ctx, p.Scope, stored, shownFailures); err != nil {
 		return err
+	}
+	if d.Group != nil {
+		mates, err := s.query.Clusters(ctx, p.Scope, query.ClusterFilter{GroupOf: d.ID, Limit: query.ShownMembers})
+		if err != nil {
+			return err
+		}
+		d.Mates.Members = slices.DeleteFunc(mates, func(c query.ClusterCounts) bool { return c.ID == d.ID })
 	}
 	spread := d.ClusterDetail.Spread
 	d.Confinement = verdict.Confinement(spread)

@@ -55,6 +55,10 @@ func (s *site) editCluster(r *http.Request, p *page) (string, error) {
 			return "", refusal("Muting needs a date in the future")
 		}
 		done, err = "muted", clusterdb.MuteCluster(ctx, s.store, p.Project.ID, id, until)
+	case "ungroup":
+		done, err = "ungrouped", clusterdb.KeepApart(ctx, s.store, p.Project.ID, id, true)
+	case "regroup":
+		done, err = "withdrawn", clusterdb.KeepApart(ctx, s.store, p.Project.ID, id, false)
 	case "unmerge":
 		done, err = "unmerged", clusterdb.UnmergeCluster(ctx, s.store, p.Project.ID, id)
 	case "unreview":

@@ -34,7 +34,7 @@ const listOfThePage = `(() => {
 	if (!total) return "{}";
 	const card = total.closest(".card");
 	return JSON.stringify({Heading: total.textContent, Next: card.querySelector("[rel=next]")?.href,
-		Rows: card.querySelectorAll("table.tests > tbody, table:not(.tests) > tbody > tr, div.entry").length});
+		Rows: [...card.querySelectorAll("table.tests > tbody, table:not(.tests) > tbody > tr, div.entry")].reduce((sum, row) => sum + Number(row.dataset.rows ?? 1), 0)});
 })()`
 
 var numbersInText = regexp.MustCompile(`[<>]?\d[\d,]*%?`)

@@ -28,6 +28,7 @@ var outcomes = map[string]string{
 	"reject":   "The link is rejected.",
 	"withdraw": "The decision is withdrawn.",
 
+	"ungrouped": "The cluster is out of its group.",
 	"approved":  "The draft is approved. A live bot sends it on its next pass, unless it is held for another reason.",
 	"dismissed": "The draft is dismissed. The bot will not write about this cause.",
 	"withdrawn": "The decision is withdrawn.",

@@ -92,48 +92,6 @@ func (c *testsCommand) Run(std *streams) (err error) {
 	}), unreadable)
 }
 
-type clustersCommand struct {
-	Limit int `default:"50" help:"The most to list; 0 for all."`
-	listFlags
-}
-
-// listedCluster has the API's names for its fields.
-type listedCluster struct {
-	ID       int64     `json:"id"`
-	Title    string    `json:"title"`
-	State    ci.State  `json:"state"`
-	Failures int       `json:"failures"`
-	Tests    int       `json:"tests"`
-	Jobs     int       `json:"jobs"`
-	LastSeen time.Time `json:"last_seen"`
-}
-
-func (c *clustersCommand) Run(std *streams) (err error) {
-	var clusters []listedCluster
-	var unreadable error
-	if c.Folder != "" {
-		project, err := c.read(std)
-		if err != nil {
-			return err
-		}
-		_, judged := project.Judge(listWindow)
-		for _, cluster := range judged {
-			cluster.LastSeen = cluster.LastSeen.UTC()
-			clusters = append(clusters, listedCluster(cluster))
-		}
-		unreadable = nameUnreadable(project, std)
-	} else if clusters, err = appendAll(clusters, c.listFlags, "clusters", url.Values{}, std); err != nil {
-		return err
-	}
-	if c.Limit > 0 && len(clusters) > c.Limit {
-		fmt.Fprintf(std.err, "flakeline: these are the largest %d of %d; --limit 0 lists all\n", c.Limit, len(clusters))
-		clusters = clusters[:c.Limit]
-	}
-	return cmp.Or(printList(std.out, c.JSON, clusters, "Nothing failed.", "ID\tSTATE\tFAILURES\tTESTS\tJOBS\tLAST SEEN\tCAUSE", func(c listedCluster) []any {
-		return []any{c.ID, c.State, c.Failures, c.Tests, c.Jobs, c.LastSeen.Format("2006-01-02 15:04"), c.Title}
-	}), unreadable)
-}
-
 func (f listFlags) read(std *streams) (*offline.Project, error) {
 	var filter glob.Filter
 	if f.Job != "" {

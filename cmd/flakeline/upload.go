@@ -38,6 +38,9 @@ type uploadCommand struct {
 
 	Finished time.Time `group:"Run" placeholder:"TIME" help:"When it ended. The default is now if the CI says when this job began, and else unknown."`
 
+	Runner   string `group:"Run" placeholder:"NAME" help:"The machine that ran the tests."`
+	Platform string `group:"Run" placeholder:"NAME" help:"Its system and processor, such as linux/arm64."`
+
 	HeadBranch    string `group:"Run" placeholder:"NAME" help:"A pull request's own branch."`
 	HeadCommit    string `group:"Run" xor:"head" placeholder:"SHA" help:"The commit that was pushed, or a pull request's head."`
 	BaseCommit    string `group:"Run" placeholder:"SHA" help:"The commit that a pull request or batch was merged into."`
@@ -122,6 +125,7 @@ func (c *uploadCommand) describe(build cienv.Build) (cienv.Build, error) {
 	if now := time.Now(); c.Started.IsZero() && !build.Started.IsZero() && now.After(build.Started) {
 		build.Finished = now
 	}
+	build.Machine = ci.Machine{Runner: cmp.Or(c.Runner, build.Machine.Runner), Platform: cmp.Or(c.Platform, build.Machine.Platform)}
 	build.Finished = cmp.Or(c.Finished, build.Finished)
 	build.Repo, build.URL, build.Started = cmp.Or(c.Repo, build.Repo), cmp.Or(c.URL, build.URL), cmp.Or(c.Started, build.Started)
 	build.Result = cmp.Or(ci.StatedResult(c.Result), build.Result)
@@ -161,6 +165,7 @@ func uploadQuery(build cienv.Build) url.Values {
 		"job": build.Job, "build": build.Build, "attempt": strconv.Itoa(cmp.Or(build.Try, 1)), "shard": build.Shard, "kind": string(build.Kind),
 		"repo": build.Repo, "branch": build.Branch, "commit": build.Commit, "pull": strings.Join(pulls, ","), "result": string(build.Result), "url": build.URL,
 		"head_branch": build.HeadBranch, "default_branch": build.DefaultBranch, "leg": build.Leg, "repo_url": build.RepoURL,
+		"runner": build.Machine.Runner, "platform": build.Machine.Platform,
 	} {
 		if value != "" {
 			query.Set(key, value)

@@ -71,6 +71,7 @@ func Mount(router chi.Router, runner *pipeline.Runner, options Options) *huma.Op
 	s.addTests()
 	s.addClusters()
 	s.addCuration()
+	s.addGroups()
 	s.addRules()
 	s.addRuns()
 	s.addUploads()

@@ -35,18 +35,22 @@ type Cluster struct {
 	HoursLost      float64     `json:"hours_lost" doc:"The length of the runs that it failed, each shared among its causes."`
 	MutedUntil     *time.Time  `json:"muted_until"`
 	Issues         []IssueLink `json:"issues" nullable:"false"`
+	GroupID        *int64      `json:"group_id" doc:"Shared by the clusters that fail together in the window, and are probably one cause."`
 }
 
 // ClusterDetail is a cluster with what it hits.
 type ClusterDetail struct {
 	Cluster
-	Pattern       string    `json:"pattern" doc:"Its text, with the parts that vary marked."`
-	FirstSighting *Sighting `json:"first_sighting" doc:"Its first failure, also before the window."`
-	LastSighting  *Sighting `json:"last_sighting" doc:"Its last failure up to the end of the window."`
-	Hits          []Test    `json:"hits" nullable:"false" doc:"The 50 tests that it hit most."`
-	Examples      []Failure `json:"examples" nullable:"false" doc:"Its 20 latest failures."`
-	Spread        []Spread  `json:"spread" nullable:"false" doc:"The jobs and branches that ran its tests since its first failure in the window."`
-	Confined      *string   `json:"confined" doc:"To which branch, platform or jobs it keeps, if that is beyond chance."`
+	Pattern       string        `json:"pattern" doc:"Its text, with the parts that vary marked."`
+	FirstSighting *Sighting     `json:"first_sighting" doc:"Its first failure, also before the window."`
+	LastSighting  *Sighting     `json:"last_sighting" doc:"Its last failure up to the end of the window."`
+	Hits          []Test        `json:"hits" nullable:"false" doc:"The 50 tests that it hit most."`
+	Examples      []Failure     `json:"examples" nullable:"false" doc:"Its 20 latest failures."`
+	Spread        []Spread      `json:"spread" nullable:"false" doc:"The jobs and branches that ran its tests since its first failure in the window."`
+	Confined      *string       `json:"confined" doc:"To which branch, platform or jobs it keeps, if that is beyond chance."`
+	Factors       []Factor      `json:"factors" nullable:"false" doc:"What its runs have in common, beyond chance."`
+	Group         *ClusterGroup `json:"group"`
+	Apart         bool          `json:"apart" doc:"A person has said that it does not belong in a group."`
 }
 
 // Sighting is a failure of a cluster.
@@ -129,12 +133,21 @@ func (s *server) cluster(ctx context.Context, project store.Project, in clusterR
 	hits, hitsErr := s.query.ClusterHits(ctx, scope, cluster.ID, clusterTests)
 	d, err := s.query.ClusterDetail(ctx, scope, cluster, clusterExamples)
 	counts := cmp.Or(d.Counts, &query.ClusterCounts{ID: d.ID, Title: d.Title, Generic: d.Generic, MutedUntil: d.MutedUntil, State: ci.Passing, Issues: d.Issues})
+	var own *ClusterGroup
+	if counts.Group = d.Group; d.Group != nil {
+		own = new(groupOf(*d.Group))
+	}
 	return ClusterDetail{clusterOf(*counts), d.Pattern, sightingOf(d.First), sightingOf(d.Last), lists.Map(hits, testOf), lists.Map(d.Failures, failureOf),
-		lists.Map(d.Spread, func(s verdict.Spread) Spread { return Spread(s) }), orNull(verdict.Confinement(d.Spread))}, cmp.Or(hitsErr, err)
+		lists.Map(d.Spread, func(s verdict.Spread) Spread { return Spread(s) }), orNull(verdict.Confinement(d.Spread)),
+		lists.Map(d.Factors, factorOf), own, d.Apart}, cmp.Or(hitsErr, err)
 }
 
 func clusterOf(c query.ClusterCounts) Cluster {
+	var groupID *int64
+	if c.Group != nil {
+		groupID = new(c.Group.ID())
+	}
 	return Cluster{ID: c.ID, Title: c.Title, Generic: c.Generic, State: c.State, Failures: c.Failures, Counted: c.Counted, Runs: c.Runs,
 		Infrastructure: c.Infrastructure, Tests: c.Tests, Jobs: c.Jobs, FirstSeen: utcOrNull(&c.FirstSeen), LastSeen: utcOrNull(&c.LastSeen), Issues: lists.Map(c.Issues, issueLinkOf),
-		PullsBlocked: c.Harm.PullsBlocked, Reruns: c.Harm.Reruns, HoursLost: c.Harm.Hours, MutedUntil: utcOrNull(c.MutedUntil)}
+		PullsBlocked: c.Harm.PullsBlocked, Reruns: c.Harm.Reruns, HoursLost: c.Harm.Hours, MutedUntil: utcOrNull(c.MutedUntil), GroupID: groupID}
 }

@@ -52,6 +52,8 @@ type uploadRequest struct {
 	Shard         string    `query:"shard" maxLength:"500" doc:"Which of the job's parallel parts this is."`
 	ShardAttempt  int64     `query:"shard_attempt" minimum:"0" doc:"Any number that grows with each retry of this shard within the run. The latest retry decides the shard's result."`
 	Leg           string    `query:"leg" maxLength:"500" doc:"Where the tests ran, such as a pipeline's stage, or * if it may be any leg of a matrix. A pass in one leg is no flake of a failure in another. With shard_attempt, the retries of a build's several legs join one run."`
+	Runner        string    `query:"runner" maxLength:"500" doc:"The name of the machine that ran the tests."`
+	Platform      string    `query:"platform" maxLength:"500" doc:"Its system and processor, such as linux/arm64."`
 	Kind          ci.Kind   `query:"kind" enum:"periodic,postsubmit,presubmit,batch" doc:"The default is presubmit with a pull request, and else postsubmit."`
 	Repo          string    `query:"repo" doc:"OWNER/REPO, or GROUP/SUBGROUP/REPO. Two repositories' jobs of one name are two jobs."`
 	RepoURL       string    `query:"repo_url" maxLength:"2000" doc:"The repository's page or git remote, for links to its commits. Its path must be that of repo."`
@@ -170,7 +172,7 @@ func (in *uploadRequest) run(now time.Time) (ci.Run, error) {
 	run := ci.Run{Job: strings.TrimSpace(in.Job), Build: strings.TrimSpace(in.Build), Try: in.Attempt, Kind: in.Kind, Repo: in.Repo, RepoURL: in.RepoURL, Prow: in.Prow,
 		Branch: strings.TrimPrefix(in.Branch, "refs/heads/"), Commit: in.Commit, Started: in.Started, Finished: in.Finished, Result: ci.StatedResult(in.Result), URL: in.URL,
 		HeadBranch: strings.TrimPrefix(in.HeadBranch, "refs/heads/"), DefaultBranch: strings.TrimPrefix(in.DefaultBranch, "refs/heads/")}
-	run.Build = storedBuild(run.Job, run.Build)
+	run.Build, run.Machine = storedBuild(run.Job, run.Build), ci.Machine{Runner: strings.TrimSpace(in.Runner), Platform: strings.TrimSpace(in.Platform)}
 	for _, pull := range in.Pull {
 		digits, head, _ := strings.Cut(pull, ":")
 		number, err := strconv.ParseInt(digits, 10, 32)

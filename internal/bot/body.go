@@ -22,7 +22,7 @@ func (p *planner) body(s subject, number int) string {
 		owners = append(owners, code(owner, longestBuild))
 	}
 	with := parts{
-		Broken: cause.State == ci.Broken, Several: s.isSeveral(), Summary: summary(s), Error: errorOf(cause, longestError) + otherErrors(s, maxOtherErrors), Where: p.where(s, maxTests),
+		Broken: cause.State == ci.Broken, Several: s.isSeveral(), Summary: p.summary(s), Error: errorOf(cause, longestError) + otherErrors(s, maxOtherErrors), Where: p.where(s, maxTests),
 		Jobs:  bullets(cause.Tests, func(t ci.AffectedTest) string { return code(t.Job, longestJob) }),
 		Tests: bullets(cause.Tests, shownName), Since: minute(cause.Onset()), Builds: builds(s), Reproduce: reproduce(cause.Tests[0]),
 		Related: p.related(s, number), Owners: strings.Join(owners, ", "), PageLink: p.page(cause.ClusterID),
@@ -67,7 +67,7 @@ func (p *planner) labels(cause ci.Cause) []string {
 	return labels
 }
 
-func summary(s subject) string {
+func (p *planner) summary(s subject) string {
 	cause, keeps, seen, it := s.Cause, "This failure keeps", "It was", "It"
 	if s.isSeveral() {
 		keeps, seen, it = "These "+words.Count(len(s.parts), "error")+" keep", "One or more of them were", "They"
@@ -81,7 +81,7 @@ func summary(s subject) string {
 		}
 		text += words.Count(cause.PullsBlocked, "pull request") + "."
 	}
-	return text
+	return text + p.groupEvidence(s)
 }
 
 func errorOf(cause ci.Cause, limit int) string {

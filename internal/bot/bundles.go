@@ -6,23 +6,21 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"time"
 
 	"github.com/flakeline/flakeline/internal/ci"
 	"github.com/flakeline/flakeline/internal/util/lists"
 )
 
-// Two or three breakages can begin in one build by chance. More are taken for one commit's work.
-const minOfOneCommit = 4
-
-// subject is what one issue is about: a cluster, or several that are one breakage.
+// subject is what one issue is about: a cluster, a broken test's several errors, or a group of those.
 // Its Cause sums up its parts, under the ClusterID and the error of the first.
 type subject struct {
 	ci.Cause
 	parts []ci.Cause
+	// isGroup means that only their history joins its parts.
+	isGroup bool
 }
 
-func alone(cause ci.Cause) subject { return subject{cause, []ci.Cause{cause}} }
+func alone(cause ci.Cause) subject { return subject{Cause: cause, parts: []ci.Cause{cause}} }
 
 func (s subject) isSeveral() bool { return len(s.parts) > 1 }
 
@@ -202,7 +200,7 @@ func namesOf(cause ci.Cause) string {
 	return fmt.Sprintf("%q", slices.Sorted(maps.Keys(distinct(cause.Tests, testName))))
 }
 
-// streakSignatures and commitSignature go into a bundle's marker, so that its issue also covers the clusters that come later.
+// streakSignatures go into a bundle's marker, so that its issue also covers the clusters that come later.
 func streakSignatures(cause ci.Cause) (signatures []string) {
 	if !slices.ContainsFunc(cause.Tests, ci.AffectedTest.InStreak) {
 		return nil
@@ -216,51 +214,7 @@ func streakSignatures(cause ci.Cause) (signatures []string) {
 	return lists.SortedSet(signatures)
 }
 
-// commitSignature is the same for causes that broke the same jobs between the same builds. It is empty if those are not known.
-func commitSignature(cause ci.Cause) string {
-	ranges := map[string]bool{}
-	for _, test := range cause.Tests {
-		if test.State == ci.Broken && test.LastGood.Build != "" {
-			ranges[fmt.Sprintf("%q", []string{test.Job, test.Branch, test.LastGood.Build, test.FirstBad.Build})] = true
-		}
-	}
-	if len(ranges) == 0 {
-		return ""
-	}
-	return signatureOf(slices.Sorted(maps.Keys(ranges)))
-}
-
 func signatureOf(words []string) string {
 	sum := sha256.Sum256(fmt.Appendf(nil, "%q", words))
 	return fmt.Sprintf("%x", sum[:16])
-}
-
-// byCommit lists the subjects, with those that one commit seems to have broken as one, in the place of their first.
-// Only those that still need an issue are bundled, though all are counted, and only if maintainers have said the same of them.
-func (p *planner) byCommit() (subjects []subject) {
-	type group struct {
-		commit string
-		review Outcome
-	}
-	counts, needy := map[string]int{}, map[group][]subject{}
-	groups := make([]group, len(p.causes))
-	for i, s := range p.causes {
-		commit := commitSignature(s.Cause)
-		if counts[commit]++; commit != "" && p.coverOf(s).needsIssue() && p.mutedPart(s) == "" {
-			review, _ := p.review(s, time.Time{})
-			groups[i] = group{commit, review}
-			needy[groups[i]] = append(needy[groups[i]], s)
-		}
-	}
-	for i, s := range p.causes {
-		switch g := groups[i]; {
-		case counts[g.commit] < minOfOneCommit || len(needy[g]) < 2:
-			subjects = append(subjects, s)
-		case needy[g][0].ClusterID == s.ClusterID:
-			whole := bundle(needy[g])
-			whole.Signatures = append(whole.Signatures, g.commit)
-			subjects = append(subjects, whole)
-		}
-	}
-	return subjects
 }

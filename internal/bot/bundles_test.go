@@ -26,43 +26,6 @@ func calmStory(t *testing.T) *story {
 	return s
 }
 
-func TestOneCommitsBreakagesShareAnIssue(t *testing.T) {
-	s := calmStory(t)
-	s.breaks(1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13)
-	s.Causes[12].Tests[0].FirstBad.Build = "9"
-	s.writes("file 1, file 2")
-	s.holds(s.Issues[0].Title+s.Issues[0].Body, "Test1 and 11 more", "11 other errors", "- `Test12`: `error 12`")
-
-	// Most are mended, the database is lost, and one more turns up.
-	s.now, s.Log, s.Causes = s.now.Add(2*day), nil, nil
-	s.breaks(12, 14)
-	s.writes("update 1")
-	s.holds(s.Issues[0].Body, "- `Test14`: `error 14`")
-	s.Rejected = map[int][]int64{1: {14}}
-	s.writes("file 3")
-}
-
-func TestBreakagesThatMayBeUnrelatedGetAnIssueEach(t *testing.T) {
-	s := calmStory(t)
-	s.breaks(1, 2, 3)
-	s.writes("file 1, file 2, file 3")
-
-	s = calmStory(t)
-	s.breaks(1, 2, 3, 4)
-	for _, cause := range s.Causes {
-		cause.Tests[0].LastGood = ci.BuildLink{}
-	}
-	s.writes("file 1, file 2, file 3, file 4")
-}
-
-func TestAPersonsIssueKeepsItsPartOfABreakage(t *testing.T) {
-	s := calmStory(t)
-	s.breaks(1, 2, 3, 4)
-	s.personOpens(false)
-	s.writes("comment 1, file 2")
-	s.holds(s.Issues[1].Title, "Test2 and 2 more")
-}
-
 // failsAnew adds a run to the streak of Test1, with an error that it never had.
 func (s *story) failsAnew(id int64) {
 	for i := range s.Causes {

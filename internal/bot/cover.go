@@ -34,12 +34,6 @@ func (p *planner) findFilings() {
 			current[signature] = append(current[signature], cause.ClusterID)
 		}
 	}
-	for _, s := range p.causes {
-		commit := commitSignature(s.Cause)
-		for _, part := range s.parts {
-			current[commit] = append(current[commit], part.ClusterID)
-		}
-	}
 	for _, entry := range p.entries {
 		if entry.Action != File || entry.Outcome != Done {
 			continue
@@ -50,14 +44,18 @@ func (p *planner) findFilings() {
 		if f.mark.key == "" {
 			f.mark.key, _, _ = strings.Cut(entry.Key, "-")
 		}
-		for _, signature := range f.signatures {
-			f.clusters = append(append(f.clusters, current[signature]...), p.Clusters[signature]...)
-		}
-		slices.Sort(f.clusters)
-		f.clusters = slices.DeleteFunc(slices.Compact(f.clusters), func(c int64) bool { return slices.Contains(p.Rejected[f.Number], c) })
 		p.filings = append(p.filings, f)
 	}
 	slices.SortFunc(p.filings, func(a, b *filing) int { return a.Number - b.Number })
+	for i, f := range p.filings {
+		if f.mark.group {
+			f.followMarker(p.filings[i+1:])
+		}
+		for _, signature := range f.signatures {
+			f.clusters = append(append(f.clusters, current[signature]...), p.Clusters[signature]...)
+		}
+		f.clusters = slices.DeleteFunc(lists.SortedSet(f.clusters), func(c int64) bool { return slices.Contains(p.Rejected[f.Number], c) })
+	}
 	for _, f := range p.filings {
 		older := p.filingNumbered(f.DuplicateOf)
 		if older != nil && f.State == ci.IssueClosed && f.mark.closed == fmt.Sprint(mergedTopic, older.Number) && !lists.Overlap(f.clusters, older.clusters) {

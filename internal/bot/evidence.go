@@ -40,7 +40,7 @@ func (p *planner) giveEvidence() {
 }
 
 func (p *planner) evidenceOn(issue ci.Issue, clusters []int64) {
-	causes := p.causesAmong(clusters)
+	causes := p.joinGroups(p.causesAmong(clusters))
 	d := Draft{Topic: evidenceTopic}
 	said := p.said(issue.Number, evidenceTopic)
 	// A comment must not go on saying that a failure has stopped when it is back, or the reverse.
@@ -72,7 +72,7 @@ func (p *planner) evidenceOn(issue ci.Issue, clusters []int64) {
 	for _, s := range causes[:min(len(causes), maxCausesInAComment)] {
 		cause := s.Cause
 		news += newsOf(cause)
-		d.Body += summary(s) + "\n\n" + errorOf(cause, longestCommentError) + otherErrors(s, maxOtherErrorsInAComment) + "\nWhere it fails:\n\n" + p.where(s, maxTestsInAComment) + "\nRecent builds with it:\n\n" + builds(s)
+		d.Body += p.summary(s) + "\n\n" + errorOf(cause, longestCommentError) + otherErrors(s, maxOtherErrorsInAComment) + "\nWhere it fails:\n\n" + p.where(s, maxTestsInAComment) + "\nRecent builds with it:\n\n" + builds(s)
 		if page := p.page(cause.ClusterID); page != "" {
 			d.Body += "\n" + page + "\n"
 		}

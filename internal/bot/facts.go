@@ -5,6 +5,7 @@ import (
 
 	"github.com/flakeline/flakeline/internal/ci"
 	"github.com/flakeline/flakeline/internal/cluster/curation"
+	"github.com/flakeline/flakeline/internal/verdict/group"
 )
 
 // Facts are all that a plan depends on.
@@ -13,6 +14,9 @@ type Facts struct {
 	// PublicURL is where readers of an issue can reach the dashboard. It may be empty.
 	PublicURL string
 	Causes    []ci.Cause
+	// Groups has the group of each cluster that is in one, and Apart the clusters that people keep out of groups.
+	Groups    map[int64]*group.Group
+	Apart     []int64
 	NewestRun time.Time
 	// Clusters has the clusters that each signature in Log and in the markers is in now.
 	Clusters map[string][]int64

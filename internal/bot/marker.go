@@ -27,6 +27,8 @@ type marker struct {
 	// broken means that the issue has said so. Closed is the topic of the bot's last closing.
 	broken bool
 	closed string
+	// group means that the issue stands for a group, whose members may come and go.
+	group bool
 }
 
 // Later versions may add fields.
@@ -44,7 +46,7 @@ func (m marker) String() string {
 		}
 		line = fmt.Sprintf("<!-- flakeline:issue key=%s signatures=%s", m.key, strings.Join(signatures, ","))
 	}
-	for _, field := range [][2]any{{"write", m.write}, {"lines", m.lines}, {"sum", m.sum}, {"news", m.news}, {"at", m.at}, {"broken", m.broken}, {"closed", m.closed}} {
+	for _, field := range [][2]any{{"write", m.write}, {"lines", m.lines}, {"sum", m.sum}, {"news", m.news}, {"at", m.at}, {"broken", m.broken}, {"closed", m.closed}, {"group", m.group}} {
 		if field[1] != "" && field[1] != int64(0) && field[1] != false {
 			line += fmt.Sprintf(" %s=%v", field[0], field[1])
 		}
@@ -80,6 +82,7 @@ func find(pattern *regexp.Regexp, body string) (m marker, at []int) {
 		fields[name] = value
 	}
 	m.write, m.sum, m.news, m.closed, m.broken = fields["write"], fields["sum"], fields["news"], fields["closed"], fields["broken"] == "true"
+	m.group = fields["group"] == "true"
 	m.lines, _ = strconv.ParseInt(fields["lines"], 10, 64)
 	m.at, _ = strconv.ParseInt(fields["at"], 10, 64)
 	return m, at

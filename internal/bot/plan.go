@@ -77,6 +77,7 @@ func newPlanner(facts Facts, policy Policy, now time.Time) *planner {
 	}
 	p.findFilings()
 	p.findLinks()
+	p.followGroups()
 	for _, cause := range p.causes {
 		if slices.ContainsFunc(p.filings, func(f *filing) bool { return f.State == ci.IssueOpen && f.covers(cause) }) {
 			p.tracked = append(p.tracked, cause.Cause)
@@ -93,7 +94,7 @@ func (p *planner) plan(onlyNext bool) Decision {
 		}
 	}
 	p.tendOwnIssues()
-	for _, cause := range p.byCommit() {
+	for _, cause := range p.byGroup() {
 		switch cover := p.coverOf(cause); {
 		case cover.reopen != nil:
 			p.decision.Covered++
@@ -136,7 +137,7 @@ func (p *planner) file(s subject, c cover, onlyNext bool) {
 	}
 	d.Reason = fmt.Sprintf("It keeps %s %s, failed in %s, and has no open issue.", spread(cause), stateWord(cause), words.Count(cause.Seen().Runs, "run"))
 	d.Title, d.Labels = p.title(cause), p.labels(cause)
-	d.Body, d.mark = p.body(s, 0), marker{news: newsOf(cause), at: p.now.Unix(), broken: cause.State == ci.Broken}
+	d.Body, d.mark = p.body(s, 0), marker{news: newsOf(cause), at: p.now.Unix(), broken: cause.State == ci.Broken, group: s.isGroup}
 	p.decision.Drafts = append(p.decision.Drafts, d)
 }
 

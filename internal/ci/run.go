@@ -69,7 +69,14 @@ type Run struct {
 	// Location is where the build's files are: a folder or a gs:// address.
 	Location string
 	// Boards is nil unless the build states its job's annotations.
-	Boards *Boards
+	Boards  *Boards
+	Machine Machine
+}
+
+// Machine is what tests ran on. Either part may be unknown.
+type Machine struct {
+	// Runner is the CI's name for it. Platform is such as "linux/arm64", or the labels that a job asked for.
+	Runner, Platform string
 }
 
 // Key names the run within its job: the build's id, with "#2" for its second try.
@@ -113,6 +120,8 @@ type Report struct {
 	ShardAttempt int64
 	// Leg is what else tells where an uploaded report's tests ran. Two legs may send the same file, unlike two shards.
 	Leg string
+	// Machine is set for an uploaded report, as each shard has its own.
+	Machine Machine
 	// Version changes whenever the file may have, and is known without reading it.
 	Version string
 	// Hash is of the decoded content.

@@ -25,8 +25,7 @@ func (p *botPass) readCauses(ctx context.Context) (err error) {
 	if facts.NewestRun, err = historydb.NewestRunBefore(ctx, p.Store, p.project.ID, p.Now().Add(mostClockSkew)); err != nil || facts.NewestRun.IsZero() {
 		return err
 	}
-	facts.Causes, err = p.Query().Causes(ctx, p.project.ID, facts.NewestRun)
-	return err
+	return p.Query().ReadCauses(ctx, p.project.ID, facts)
 }
 
 // plan decides from what is stored now, and enters in the log what the markers reveal.

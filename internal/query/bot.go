@@ -39,6 +39,20 @@ func (q *Reader) BotState(ctx context.Context, projectID int32, now time.Time) (
 	return BotState{setup, last.At, issues, upkeep, bot.Stops(setup.Mode, last, slices.Concat(issues, upkeep), now)}, cmp.Or(setupErr, lastErr, issuesErr, upkeepErr)
 }
 
+// ReadCauses gives the bot's facts their causes and groups, as of their newest run. These groups never lag.
+func (q *Reader) ReadCauses(ctx context.Context, projectID int32, facts *bot.Facts) error {
+	scope, err := historydb.NewScope(ctx, q.Store, projectID, "", time.Time{}, facts.NewestRun)
+	if err != nil {
+		return err
+	}
+	if facts.Causes, err = q.Causes(ctx, projectID, facts.NewestRun); err != nil {
+		return err
+	}
+	grouping, _, err := q.findGroups(ctx, scope)
+	facts.Groups, facts.Apart = grouping.Of, grouping.Apart
+	return err
+}
+
 // ReadCauseHistories follows the bot's signatures to their clusters, and reads the cause histories that the facts still lack.
 func (q *Reader) ReadCauseHistories(ctx context.Context, projectID int32, facts *bot.Facts, policy bot.Policy) (err error) {
 	if facts.Clusters, err = botdb.SignatureClusters(ctx, q.Store, projectID, bot.Signatures(*facts)); err != nil {
@@ -248,7 +262,7 @@ func (q *Reader) rehearse(ctx context.Context, projectID int32, rehearsal *bot.R
 	var failures map[int64]int
 	if !newest.Equal(facts.NewestRun) {
 		facts.NewestRun, facts.Histories = newest, nil
-		if facts.Causes, err = q.Causes(ctx, projectID, newest); err != nil {
+		if err := q.ReadCauses(ctx, projectID, facts); err != nil {
 			return err
 		}
 		if failures, err = historydb.ClusterFailures(ctx, q.Store, projectID, last, now); err != nil {

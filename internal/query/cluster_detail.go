@@ -13,6 +13,8 @@ import (
 	"github.com/flakeline/flakeline/internal/util/lists"
 	"github.com/flakeline/flakeline/internal/verdict"
 	"github.com/flakeline/flakeline/internal/verdict/compact"
+	"github.com/flakeline/flakeline/internal/verdict/factor"
+	"github.com/flakeline/flakeline/internal/verdict/group"
 )
 
 // Sighting is a failure of a cause. If its run has expired, only Started is known, to the day. It is zero if there is none.
@@ -36,6 +38,10 @@ type ClusterDetail struct {
 	Days     []historydb.Day
 	Failures []historydb.Failure
 	Spread   []verdict.Spread
+	Factors  []factor.Factor
+	// Group is nil if it is in none. Apart means that a person keeps it out of them.
+	Group *group.Group
+	Apart bool
 }
 
 // ClusterDetail describes a cluster, with its latest failures.
@@ -60,6 +66,15 @@ func (q *Reader) ClusterDetail(ctx context.Context, scope historydb.Scope, of cl
 		},
 		func(ctx context.Context) (err error) {
 			d.Spread, err = q.clusterSpread(ctx, scope, d.ID)
+			return err
+		},
+		func(ctx context.Context) (err error) {
+			d.Factors, err = q.factors(ctx, scope, d.ID)
+			return err
+		},
+		func(ctx context.Context) error {
+			grouping, err := q.Groups(ctx, scope)
+			d.Group, d.Apart = grouping.Of[d.ID], lists.Has(grouping.Apart, d.ID)
 			return err
 		},
 		func(ctx context.Context) error {

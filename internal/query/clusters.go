@@ -13,6 +13,7 @@ import (
 	"github.com/flakeline/flakeline/internal/store/historydb"
 	"github.com/flakeline/flakeline/internal/store/issuedb"
 	"github.com/flakeline/flakeline/internal/util/lists"
+	"github.com/flakeline/flakeline/internal/verdict/group"
 )
 
 // ClusterCounts is a cluster's failures within a scope.
@@ -34,14 +35,16 @@ type ClusterCounts struct {
 	Test string
 	// Issues are those that cover it, open ones first.
 	Issues []issuedb.Issue
+	// Group is nil if it is in none.
+	Group *group.Group
 }
 
 // ClusterFilter selects a page of clusters.
 type ClusterFilter struct {
 	// Query is part of the title or of an example text, in any letter case. NotQuery is part of neither.
 	Query, NotQuery string
-	// ClusterID keeps only that one, unless it is 0.
-	ClusterID int64
+	// ClusterID keeps only that one, unless it is 0. GroupOf keeps that one with the others of its group.
+	ClusterID, GroupOf int64
 	// AfterFailures and AfterID are the last cluster of the page before, if AfterID is not 0.
 	AfterFailures int
 	AfterID       int64
@@ -54,42 +57,142 @@ type ClusterFilter struct {
 
 // Clusters lists the clusters that have failures in a scope, the most first.
 func (q *Reader) Clusters(ctx context.Context, scope historydb.Scope, filter ClusterFilter) ([]ClusterCounts, error) {
-	clusters, _, err := q.ClustersAndTotal(ctx, scope, filter)
-	return clusters, err
+	l, err := q.listClusters(ctx, scope, filter)
+	if err != nil {
+		return nil, err
+	}
+	counts, _ := l.CountClusters(l.query)
+	return q.describeClusters(ctx, scope.ProjectID, l, counts)
 }
 
-// ClustersAndTotal is Clusters with the number on all pages.
-func (q *Reader) ClustersAndTotal(ctx context.Context, scope historydb.Scope, filter ClusterFilter) ([]ClusterCounts, int, error) {
-	query, err := q.clusterQuery(ctx, scope.ProjectID, filter)
+// ClusterEntry is a cluster, or those of a group that a list selects.
+type ClusterEntry struct {
+	// These are the first one's, but for the state and failures, which are of all, and the issues, which are of Members.
+	ClusterCounts
+	// Members are the first of them in the list's order, and IDs all.
+	Members []ClusterCounts
+	IDs     []int64
+}
+
+// ClusterPage is a page of entries.
+type ClusterPage struct {
+	Entries []ClusterEntry
+	// These count all pages.
+	TotalClusters, TotalEntries int
+}
+
+// ShownMembers is how many of a group's clusters a list describes.
+const ShownMembers = 10
+
+// FoldedClusters is Clusters with each group as one entry, unless the filter is for one group.
+func (q *Reader) FoldedClusters(ctx context.Context, scope historydb.Scope, filter ClusterFilter) (page ClusterPage, err error) {
+	l, err := q.listClusters(ctx, scope, filter)
 	if err != nil {
-		return nil, 0, err
+		return page, err
 	}
-	selection, err := q.selection(ctx, scope)
+	folded := l.groups.Of
+	if filter.GroupOf != 0 {
+		folded = nil
+	}
+	var entries [][]tally.ClusterCounts
+	var shown []tally.ClusterCounts
+	entries, page.TotalClusters, page.TotalEntries = l.CountFolded(l.query, folded)
+	for _, members := range entries {
+		shown = append(shown, members[:min(len(members), ShownMembers)]...)
+	}
+	described, err := q.describeClusters(ctx, scope.ProjectID, l, shown)
 	if err != nil {
-		return nil, 0, err
+		return page, err
 	}
-	harms := selection.Harms()
-	if filter.ByHarm {
-		query.Harms = harms
+	for _, members := range entries {
+		n := min(len(members), ShownMembers)
+		page.Entries, described = append(page.Entries, entryOfClusters(members, described[:n])), described[n:]
 	}
-	counts, total := selection.CountClusters(query)
+	return page, nil
+}
+
+func entryOfClusters(all []tally.ClusterCounts, first []ClusterCounts) ClusterEntry {
+	e, level := ClusterEntry{first[0], first, clusterIDs(all)}, all[0].Level
+	for _, other := range all[1:] {
+		e.Failures, e.Counted, e.Infrastructure = e.Failures+other.Failures, e.Counted+other.Counted, e.Infrastructure && other.Infrastructure
+		level = min(level, other.Level)
+	}
+	for _, other := range first[1:] {
+		e.Issues = withIssues(e.Issues, other.Issues)
+	}
+	e.State = level.State()
+	return e
+}
+
+// withIssues adds the issues that a list lacks, and keeps the open ones first.
+func withIssues(issues, more []issuedb.Issue) []issuedb.Issue {
+	issues = slices.Clone(issues)
+	for _, issue := range more {
+		if slices.ContainsFunc(issues, func(had issuedb.Issue) bool { return had.Repo == issue.Repo && had.Number == issue.Number }) {
+			continue
+		}
+		if at := slices.IndexFunc(issues, func(had issuedb.Issue) bool { return had.State == ci.IssueClosed }); at >= 0 && issue.State != ci.IssueClosed {
+			issues = slices.Insert(issues, at, issue)
+		} else {
+			issues = append(issues, issue)
+		}
+	}
+	return issues
+}
+
+// clusterList is all that a list of clusters is made from.
+type clusterList struct {
+	tally.Selection
+	query  tally.ClusterQuery
+	harms  *tally.Harms
+	groups Grouping
+}
+
+func (q *Reader) listClusters(ctx context.Context, scope historydb.Scope, filter ClusterFilter) (l clusterList, err error) {
+	if l.query, err = q.clusterQuery(ctx, scope.ProjectID, filter); err != nil {
+		return l, err
+	}
+	if l.Selection, err = q.selection(ctx, scope); err != nil {
+		return l, err
+	}
+	if l.harms = l.Harms(); filter.ByHarm {
+		l.query.Harms = l.harms
+	}
+	l.groups, err = q.Groups(ctx, scope)
+	if g := l.groups.Of[filter.GroupOf]; g != nil {
+		l.query.Among = among(l.query.Among, g.Clusters)
+	} else if filter.GroupOf != 0 {
+		l.query.Among = among(l.query.Among, []int64{filter.GroupOf})
+	}
+	return l, err
+}
+
+func (q *Reader) describeClusters(ctx context.Context, projectID int32, l clusterList, counts []tally.ClusterCounts) ([]ClusterCounts, error) {
 	described, err := clusterdb.ClustersByID(ctx, q.Store, clusterIDs(counts))
 	if err != nil {
-		return nil, 0, err
+		return nil, err
 	}
-	issues, err := issuedb.ClusterIssues(ctx, q.Store, scope.ProjectID, clusterIDs(counts))
+	issues, err := issuedb.ClusterIssues(ctx, q.Store, projectID, clusterIDs(counts))
 	if err != nil {
-		return nil, 0, err
+		return nil, err
 	}
 	testIDs := lists.Map(counts, func(n tally.ClusterCounts) int32 { return n.Test })
-	describe, err := q.testDescriber(ctx, scope.ProjectID, testIDs)
+	describe, err := q.testDescriber(ctx, projectID, testIDs)
 	clusters := make([]ClusterCounts, len(counts))
 	for i, n := range counts {
 		c := described[n.ID]
 		clusters[i] = ClusterCounts{n.ID, c.Title, c.Generic, n.Level.State(), n.Failures, n.Counted, n.Infrastructure,
-			n.Runs, n.Tests, n.Jobs, n.FirstSeen.UTC(), n.LastSeen.UTC(), c.MutedUntil, harms.Of(n.ID), describe(n.Test).Name, issues[n.ID]}
+			n.Runs, n.Tests, n.Jobs, n.FirstSeen.UTC(), n.LastSeen.UTC(), c.MutedUntil, l.harms.Of(n.ID), describe(n.Test).Name, issues[n.ID], l.groups.Of[n.ID]}
 	}
-	return clusters, total, err
+	return clusters, err
+}
+
+// among narrows a choice of clusters, which is nil for all, to some sorted ones.
+func among(chosen, ids []int64) []int64 {
+	if chosen == nil {
+		return ids
+	}
+	return slices.DeleteFunc(chosen, func(id int64) bool { return !lists.Has(ids, id) })
 }
 
 func (q *Reader) clusterQuery(ctx context.Context, projectID int32, filter ClusterFilter) (query tally.ClusterQuery, err error) {
@@ -105,10 +208,8 @@ func (q *Reader) clusterQuery(ctx context.Context, projectID int32, filter Clust
 		reported, err = issuedb.ReportedClusters(ctx, q.Store, projectID)
 		query.Except = append(query.Except, reported...)
 	}
-	if filter.ClusterID != 0 && query.Among == nil {
-		query.Among = []int64{filter.ClusterID}
-	} else if filter.ClusterID != 0 {
-		query.Among = slices.DeleteFunc(query.Among, func(id int64) bool { return id != filter.ClusterID })
+	if filter.ClusterID != 0 {
+		query.Among = among(query.Among, []int64{filter.ClusterID})
 	}
 	return query, err
 }

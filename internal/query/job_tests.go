@@ -145,6 +145,15 @@ func (q *Reader) testSets(ctx context.Context, projectID int32, ids []int64) (co
 	})
 }
 
+// ranSets returns the sets of the tests that a selection's runs executed.
+func (q *Reader) ranSets(ctx context.Context, projectID int32, selection tally.Selection) (compact.Sets, error) {
+	var ids []int64
+	for _, p := range selection.Parts {
+		ids = append(ids, p.RanSets()...)
+	}
+	return q.testSets(ctx, projectID, ids)
+}
+
 // repoLocator returns a function that adds to a link where its repository is. That is a mirrored GitHub if the
 // repository's address is there, or if it has none and its owner is.
 func (q *Reader) repoLocator(ctx context.Context, projectID int32) (func(*ci.BuildLink), error) {
@@ -170,11 +179,7 @@ func (q *Reader) Strips(ctx context.Context, scope historydb.Scope, tests []JobT
 	if err != nil {
 		return nil, err
 	}
-	var setIDs []int64
-	for _, p := range selection.Parts {
-		setIDs = append(setIDs, p.RanSets()...)
-	}
-	sets, err := q.testSets(ctx, scope.ProjectID, setIDs)
+	sets, err := q.ranSets(ctx, scope.ProjectID, selection)
 	if err != nil {
 		return nil, err
 	}

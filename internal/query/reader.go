@@ -31,10 +31,11 @@ type Reader struct {
 	mutex    sync.Mutex
 	projects map[int32]*projectCaches
 	// These are bounded over all projects. A view's value is when it was last used.
-	views    *cache.LRU[*view, time.Time]
-	sets     *cache.LRU[setKey, compact.Set]
-	symptoms *cache.LRU[symptomKey, *cluster.Symptom]
-	blockers *cache.LRU[redPullKey, datedBlockers]
+	views     *cache.LRU[*view, time.Time]
+	sets      *cache.LRU[setKey, compact.Set]
+	symptoms  *cache.LRU[symptomKey, *cluster.Symptom]
+	blockers  *cache.LRU[redPullKey, datedBlockers]
+	groupings *cache.LRU[groupingKey, datedGrouping]
 }
 
 // projectCaches hold one value of each kind for a project.
@@ -59,7 +60,7 @@ type projectCaches struct {
 func New(st *store.Store, background *throttle.Throttle) *Reader {
 	return &Reader{Store: st, throttle: background, projects: map[int32]*projectCaches{}, views: cache.NewLRU[*view, time.Time](maxViewRows),
 		sets: cache.NewLRU[setKey, compact.Set](maxSetBytes), symptoms: cache.NewLRU[symptomKey, *cluster.Symptom](maxSymptoms),
-		blockers: cache.NewLRU[redPullKey, datedBlockers](maxRedPulls)}
+		blockers: cache.NewLRU[redPullKey, datedBlockers](maxRedPulls), groupings: cache.NewLRU[groupingKey, datedGrouping](maxGroupings)}
 }
 
 func (q *Reader) cachesOf(projectID int32) *projectCaches { return entryOf(q, &q.projects, projectID) }
@@ -93,6 +94,7 @@ func (q *Reader) sweep(ctx context.Context) error {
 	q.views.DeleteFunc(func(v *view, _ time.Time) bool { return gone[v.ProjectID] != nil })
 	q.sets.DeleteFunc(func(key setKey, _ compact.Set) bool { return gone[key.projectID] != nil })
 	q.symptoms.DeleteFunc(func(key symptomKey, _ *cluster.Symptom) bool { return gone[key.projectID] != nil })
+	q.groupings.DeleteFunc(func(key groupingKey, _ datedGrouping) bool { return gone[key.projectID] != nil })
 	q.blockers.DeleteFunc(func(key redPullKey, _ datedBlockers) bool { return gone[key.projectID] != nil })
 	q.mutex.Lock()
 	defer q.mutex.Unlock()

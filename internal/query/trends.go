@@ -25,7 +25,18 @@ func (q *Reader) FailuresByDay(ctx context.Context, scope historydb.Scope) ([]hi
 		return nil, err
 	}
 	past, err := historydb.PastFailures(ctx, q.Store, scope, nil)
-	return withPastFailures(daysOf(selection.FailuresByDay()), past[0]), err
+	return sumDays(daysOf(selection.FailuresByDay()), past[0]), err
+}
+
+// SummedDays is ClusterDays for sets of clusters.
+func (q *Reader) SummedDays(ctx context.Context, scope historydb.Scope, sets [][]int64) ([][]historydb.Day, error) {
+	days, err := q.ClusterDays(ctx, scope, slices.Concat(sets...))
+	return lists.Map(sets, func(ids []int64) (sum []historydb.Day) {
+		for _, id := range ids {
+			sum = sumDays(sum, days[id])
+		}
+		return sum
+	}), err
 }
 
 // ClusterDays is FailuresByDay for each of some clusters.
@@ -43,7 +54,7 @@ func (q *Reader) ClusterDays(ctx context.Context, scope historydb.Scope, cluster
 	}
 	past, err := historydb.PastFailures(ctx, q.Store, scope, clusterIDs)
 	for id, old := range past {
-		days[id] = withPastFailures(days[id], old)
+		days[id] = sumDays(days[id], old)
 	}
 	return days, err
 }
@@ -85,7 +96,7 @@ func mergeDays[T any](days, past []T, dayOf func(T) time.Time, add func(a, b T) 
 	return days
 }
 
-func withPastFailures(days, past []historydb.Day) []historydb.Day {
+func sumDays(days, past []historydb.Day) []historydb.Day {
 	return mergeDays(days, past, func(d historydb.Day) time.Time { return d.Day }, func(a, b historydb.Day) historydb.Day {
 		return historydb.Day{Day: a.Day, Failures: a.Failures + b.Failures, Flaked: a.Flaked + b.Flaked, Excused: a.Excused + b.Excused}
 	})

@@ -14,6 +14,7 @@ import (
 	"github.com/flakeline/flakeline/internal/store/issuedb"
 	"github.com/flakeline/flakeline/internal/util/lists"
 	"github.com/flakeline/flakeline/internal/verdict/compact"
+	"github.com/flakeline/flakeline/internal/verdict/group"
 )
 
 // The kinds of Trouble.
@@ -38,6 +39,10 @@ type Trouble struct {
 	LastGood, FirstBad ci.BuildLink
 	Owners             []string
 	Issues             []issuedb.Issue
+	// In FirstTroubles, one stands for all of its Kind in its Group. Members are the first of those, and Size counts them.
+	Group   *group.Group
+	Members []Trouble
+	Size    int
 }
 
 // Troubles says what is broken at the end of a scope and what changed in its last day, grouped by each
@@ -62,14 +67,50 @@ func (q *Reader) FirstTroubles(ctx context.Context, scope historydb.Scope, limit
 	if err != nil {
 		return broken, others, err
 	}
-	broken.Total = sort.Search(len(groups), func(i int) bool { return groups[i].Turn > tally.StillBroken })
-	others.Total = len(groups) - broken.Total
-	shown := min(limit, broken.Total)
-	troubles, err := q.describeTroubles(ctx, scope, selection, slices.Concat(groups[:shown], groups[broken.Total:][:min(limit, others.Total)]))
-	if err == nil {
-		broken.First, others.First = troubles[:shown], troubles[shown:]
+	grouping, err := q.Groups(ctx, scope)
+	if err != nil {
+		return broken, others, err
 	}
-	return broken, others, err
+	entries := foldChanges(groups, grouping)
+	broken.Total = sort.Search(len(entries), func(i int) bool { return entries[i][0].Turn > tally.StillBroken })
+	others.Total = len(entries) - broken.Total
+	shown := min(limit, broken.Total)
+	entries, groups = slices.Concat(entries[:shown], entries[broken.Total:][:min(limit, others.Total)]), nil
+	for _, members := range entries {
+		groups = append(groups, members[:min(len(members), ShownMembers)]...)
+	}
+	described, err := q.describeTroubles(ctx, scope, selection, groups)
+	if err != nil {
+		return broken, others, err
+	}
+	troubles := lists.Map(entries, func(members []tally.ChangeGroup) Trouble {
+		t, n := described[0], min(len(members), ShownMembers)
+		t.Group, t.Members, t.Size, described = grouping.Of[t.ClusterID], described[:n], len(members), described[n:]
+		for _, other := range t.Members[1:] {
+			t.Issues = withIssues(t.Issues, other.Issues)
+		}
+		return t
+	})
+	broken.First, others.First = troubles[:shown], troubles[shown:]
+	return broken, others, nil
+}
+
+// foldChanges gathers the clusters of a group that took the same turn, in the place of the first.
+func foldChanges(changes []tally.ChangeGroup, grouping Grouping) (entries [][]tally.ChangeGroup) {
+	type key struct {
+		turn  tally.Turn
+		group *group.Group
+	}
+	places := map[key]int{}
+	for _, c := range changes {
+		k := key{c.Turn, grouping.Of[c.ClusterID]}
+		if at, known := places[k]; known && k.group != nil {
+			entries[at] = append(entries[at], c)
+		} else {
+			places[k], entries = len(entries), append(entries, []tally.ChangeGroup{c})
+		}
+	}
+	return entries
 }
 
 func (q *Reader) changeGroups(ctx context.Context, scope historydb.Scope) (tally.Selection, []tally.ChangeGroup, error) {

@@ -249,6 +249,9 @@ func (q *Reader) catchUp(ctx context.Context, scope historydb.Scope) error {
 			return err
 		}
 	}
+	if _, err := q.Groups(ctx, scope); err != nil {
+		return err
+	}
 	if _, err := q.StoppedTests(ctx, scope); err != nil {
 		return err
 	}

@@ -47,13 +47,18 @@ func (n Names) Run(run ci.Run) ci.Run {
 	for _, name := range []*string{&run.Job, &run.Build, &run.Commit, &run.Branch, &run.HeadBranch, &run.DefaultBranch, &run.URL, &run.Location} {
 		*name = n.Of(*name)
 	}
-	run.Repo = Storable(run.Repo)
+	run.Repo, run.Machine = Storable(run.Repo), n.Machine(run.Machine)
 	run.Pulls = Mapped(run.Pulls, func(pull ci.Pull) ci.Pull { return ci.Pull{Number: pull.Number, Head: n.Of(pull.Head)} })
 	if run.Boards != nil {
 		boards := *run.Boards
 		boards.Tab, boards.Dashboards, run.Boards = n.Of(boards.Tab), n.List(boards.Dashboards), &boards
 	}
 	return run
+}
+
+// Machine cleans a machine's names.
+func (n Names) Machine(m ci.Machine) ci.Machine {
+	return ci.Machine{Runner: n.Of(m.Runner), Platform: n.Of(m.Platform)}
 }
 
 // Report leaves the attempts as they are. Only the few names that are new, or have failed, are worth the time.
@@ -65,7 +70,7 @@ func (n Names) Report(r ci.Report) ci.Report {
 	for pkg, suites := range r.SuiteHomes {
 		homes[n.Of(pkg)] = n.List(suites)
 	}
-	r.SuiteHomes = homes
+	r.SuiteHomes, r.Machine = homes, n.Machine(r.Machine)
 	return r
 }
 

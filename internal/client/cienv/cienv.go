@@ -71,6 +71,7 @@ func Detect(ctx context.Context, env Env, git Git, reports ...string) Build {
 		build.ofCheckout(git, reports)
 	}
 	build.findLeg(env)
+	build.findMachine(env)
 	build.Kind = cmp.Or(build.Kind, ci.Postsubmit)
 	build.Repo = cmp.Or(build.Repo, ci.RepoOfRemote(origin))
 	build.RepoURL = ci.RemoteOf(build.Repo, build.RepoURL, env("BUILDKITE_REPO"), env("CIRCLE_REPOSITORY_URL"), env("GIT_URL"), origin)

@@ -3,6 +3,7 @@ package cienv
 import (
 	"cmp"
 	"fmt"
+	"runtime"
 	"strings"
 
 	"github.com/zeebo/xxh3"
@@ -26,6 +27,14 @@ func (b *Build) findLeg(env Env) {
 		if b.Doubt != "" && matrixLeg(env("FLAKELINE_MATRIX")) == "" {
 			b.Leg = cmp.Or(b.Leg, ci.UnknownLeg)
 		}
+	}
+}
+
+// findMachine names the runner in the CIs that do. Outside any CI, the reports may come from anywhere.
+func (b *Build) findMachine(env Env) {
+	variable := map[string]string{"GitHub Actions": "RUNNER_NAME", "GitLab": "CI_RUNNER_DESCRIPTION", "Jenkins": "NODE_NAME", "Buildkite": "BUILDKITE_AGENT_NAME"}[b.CI]
+	if b.CI != "" {
+		b.Machine = ci.Machine{Runner: env(variable), Platform: runtime.GOOS + "/" + runtime.GOARCH}
 	}
 }
 

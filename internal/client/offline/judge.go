@@ -9,6 +9,7 @@ import (
 	"github.com/flakeline/flakeline/internal/ci"
 	"github.com/flakeline/flakeline/internal/util/lists"
 	"github.com/flakeline/flakeline/internal/verdict"
+	"github.com/flakeline/flakeline/internal/verdict/group"
 	"github.com/flakeline/flakeline/internal/verdict/mainline"
 )
 
@@ -28,6 +29,8 @@ type Cluster struct {
 	State                 ci.State
 	Failures, Tests, Jobs int
 	LastSeen              time.Time
+	// Group is nil if it is in none.
+	Group *group.Group
 }
 
 type historyKey struct {
@@ -52,6 +55,7 @@ func (p *Project) Judge(window time.Duration) (tests []Test, clusters []Cluster)
 	from := p.runs[len(p.runs)-1].Started.Add(-window)
 	keys, histories := p.histories()
 	var hits []hit
+	together := newGrouper(from)
 	for _, key := range keys {
 		runs, h := histories[key], verdict.History{Presubmit: key.Presubmit, Tests: map[int32]verdict.Test{}}
 		for _, r := range runs {
@@ -62,6 +66,7 @@ func (p *Project) Judge(window time.Duration) (tests []Test, clusters []Cluster)
 		}
 		h.Describe = p.describe
 		judgement := verdict.Judge(h)
+		together.add(runs, judgement)
 		for _, id := range slices.Sorted(maps.Keys(h.Tests)) {
 			standing, own := standingOf(id, h.Tests[id], runs, judgement, from)
 			if standing.State == ci.Broken && from.Add(window).Sub(runs[len(runs)-1].Started) >= ci.RetiredAfter {
@@ -72,7 +77,12 @@ func (p *Project) Judge(window time.Duration) (tests []Test, clusters []Cluster)
 			}
 		}
 	}
-	return tests, p.clustersOf(hits)
+	clusters = p.clustersOf(hits)
+	groups := together.find(p.tests)
+	for i := range clusters {
+		clusters[i].Group = groups[clusters[i].ID]
+	}
+	return tests, clusters
 }
 
 func (p *Project) describe(ids []int32) map[int32]verdict.Test {

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/flakeline/flakeline/internal/verdict/compact"
+	"github.com/flakeline/flakeline/internal/verdict/group"
 )
 
 // mark tells, by their place in the view, which clusters are among some.
@@ -81,13 +82,19 @@ type ClusterCounts struct {
 	Test int32
 }
 
-// CountClusters lists a page of the clusters that have failures, the most first, and counts those on all pages.
-func (s Selection) CountClusters(q ClusterQuery) (page []ClusterCounts, total int) {
+// rankClusters returns the places of the clusters that a query selects, and their order. That goes by failures, which has each one's count.
+func (s Selection) rankClusters(q ClusterQuery) (selected, failures []int32, compare func(a, b int32) int) {
 	failures, levels := make([]int32, len(s.Clusters)), slices.Repeat([]compact.Level{compact.Passing}, len(s.Clusters))
 	s.eachShare(func(_ *Part, share *share, _ []int32) {
 		failures[share.cluster], levels[share.cluster] = failures[share.cluster]+share.failures, min(levels[share.cluster], share.level)
 	})
-	first := topN[int32]{limit: q.Offset + q.Limit, compare: func(a, b int32) int {
+	among, except := s.mark(q.Among), s.mark(q.Except)
+	for i, id := range s.Clusters {
+		if id != 0 && failures[i] > 0 && (q.Among == nil || among[i]) && !except[i] && (!q.Troubling || levels[i] <= compact.Flaky) {
+			selected = append(selected, int32(i))
+		}
+	}
+	return selected, failures, func(a, b int32) int {
 		if q.Troubling && q.Harms == nil && levels[a] != levels[b] {
 			return cmp.Compare(levels[a], levels[b])
 		}
@@ -97,17 +104,55 @@ func (s Selection) CountClusters(q ClusterQuery) (page []ClusterCounts, total in
 			}
 		}
 		return cmp.Or(int(failures[b]-failures[a]), cmp.Compare(s.Clusters[a], s.Clusters[b]))
-	}}
-	among, except := s.mark(q.Among), s.mark(q.Except)
-	for i, id := range s.Clusters {
-		if id == 0 || failures[i] == 0 || q.Among != nil && !among[i] || except[i] || q.Troubling && levels[i] > compact.Flaky {
-			continue
-		}
-		if total++; q.AfterID == 0 || cmp.Or(q.AfterFailures-int(failures[i]), cmp.Compare(id, q.AfterID)) > 0 {
-			first.add(int32(i))
+	}
+}
+
+// CountClusters lists a page of the clusters that have failures, the most first, and counts those on all pages.
+func (s Selection) CountClusters(q ClusterQuery) (page []ClusterCounts, total int) {
+	selected, failures, compare := s.rankClusters(q)
+	first := topN[int32]{limit: q.Offset + q.Limit, compare: compare}
+	for _, i := range selected {
+		if q.AfterID == 0 || cmp.Or(q.AfterFailures-int(failures[i]), cmp.Compare(s.Clusters[i], q.AfterID)) > 0 {
+			first.add(i)
 		}
 	}
-	return s.describe(first.page(q.Offset)), total
+	return s.describe(first.page(q.Offset)), len(selected)
+}
+
+// CountFolded is CountClusters with the selected members of each group as one entry, the first in rank first. An entry ranks
+// as that one would with the failures of all. It pages by Offset, and counts both the clusters and the entries on all pages.
+func (s Selection) CountFolded(q ClusterQuery, groups map[int64]*group.Group) (page [][]ClusterCounts, clusters, entries int) {
+	selected, failures, compare := s.rankClusters(q)
+	first, members := topN[int32]{limit: q.Offset + q.Limit, compare: compare}, map[*group.Group][]int32{}
+	for _, i := range selected {
+		if g := groups[s.Clusters[i]]; g != nil {
+			members[g] = append(members[g], i)
+		} else {
+			entries++
+			first.add(i)
+		}
+	}
+	for _, own := range members {
+		slices.SortFunc(own, compare)
+		for _, i := range own[1:] {
+			failures[own[0]] += failures[i]
+		}
+		first.add(own[0])
+	}
+	var shown []int32
+	var sizes []int
+	for _, i := range first.page(q.Offset) {
+		own := members[groups[s.Clusters[i]]]
+		if own == nil {
+			own = []int32{i}
+		}
+		shown, sizes = append(shown, own...), append(sizes, len(own))
+	}
+	counts := s.describe(shown)
+	for _, size := range sizes {
+		page, counts = append(page, counts[:size]), counts[size:]
+	}
+	return page, len(selected), entries + len(members)
 }
 
 // clusterCounter adds up a cluster's shares.

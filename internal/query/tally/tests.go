@@ -37,6 +37,11 @@ func (p *Part) Strip(id int32, test verdict.Test, sets compact.Sets) func(func(*
 	}
 }
 
+// Executed reports whether one of the history's runs executed a test.
+func (h *History) Executed(run *compact.Run, id int32, test verdict.Test, sets compact.Sets) bool {
+	return sets[run.RanSet].Has(id) || h.implies(run.Coverage, id, test)
+}
+
 // implies reports whether such a run executed a test, even if it does not name it.
 func (h *History) implies(run verdict.Coverage, id int32, test verdict.Test) bool {
 	return run.Implies(test) || h.OnlyFails(id) && run.IsClean()

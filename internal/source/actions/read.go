@@ -8,6 +8,7 @@ import (
 	"io"
 	"slices"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/flakeline/flakeline/internal/ci"
@@ -139,6 +140,7 @@ func (r *runReader) look(ctx context.Context, w wantedExecution) (_ *ci.Delivery
 	}
 	run := &delivery.Run
 	run.Job, run.Repo, run.Try, run.Result, run.URL, run.Location = w.job.Job, w.job.Repo, e.try, result, e.URL, e.URL
+	run.Machine = ci.Machine{Runner: e.Runner, Platform: strings.Join(e.Labels, ", ")}
 	if run.Started, run.Finished = e.Started, e.Completed; run.Started.IsZero() {
 		run.Started = r.entry.Run.Started
 	}

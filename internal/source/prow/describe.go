@@ -39,7 +39,7 @@ func (m metadata) describe(dir string) ci.Run {
 	}
 	run.RepoURL = ci.RemoteOf(run.Repo, m.remotes()...)
 	run.Boards = ci.BoardsOf(m.job.Metadata.Annotations)
-	run.Started = m.began()
+	run.Started, run.Machine.Runner = m.began(), string(m.started.Node)
 	run.Result, run.Finished = m.ending()
 	return run
 }

@@ -38,6 +38,7 @@ type versions struct {
 type started struct {
 	versions
 	Timestamp scalar            `json:"timestamp"`
+	Node      scalar            `json:"node"`
 	Pull      scalar            `json:"pull"`
 	Repos     map[string]scalar `json:"repos"`
 }

@@ -24,7 +24,7 @@ func (b *batch) resolve(ctx context.Context, report ci.Report, names []*testName
 		Format: report.Format, Hash: report.Hash[:], Warnings: report.Warnings,
 		FromLog: report.FromLog, PassesUnlisted: report.PassesUnlisted, Stated: store.OrNull(report.Time),
 		Unfinished: report.Unfinished, EmptySuites: report.EmptySuites, StoppedSuites: report.StoppedSuites,
-		ShardAttempt: report.ShardAttempt, LastTests: report.LastTests, Shown: report.Shown, Leg: report.Leg,
+		ShardAttempt: report.ShardAttempt, LastTests: report.LastTests, Shown: report.Shown, Leg: report.Leg, Machine: report.Machine,
 	}}
 	if err := b.learnHomes(ctx, report.SuiteHomes); err != nil {
 		return resolved, err

@@ -44,13 +44,13 @@ func (b *batch) takeReports(ctx context.Context, run storedRun) ([]layout.Report
 	rows, _ := b.tx.Query(ctx, `
 		WITH taken AS (DELETE FROM reports WHERE run_id = $1 RETURNING *)
 		SELECT name_set, shard, path, version, problem, format, hash, warnings, from_log, passes_unlisted, stated, replayed, ran_set, skipped_set,
-		       unfinished, empty_suites, stops, retry_keys, shard_attempt, last_tests, early_skips, shown, leg, cancelled
+		       unfinished, empty_suites, stops, retry_keys, shard_attempt, last_tests, early_skips, shown, leg, cancelled, runner, platform
 		FROM taken ORDER BY number`, run.ID)
 	stored, err := pgx.CollectRows(rows, func(row pgx.CollectableRow) (r reportRow, err error) {
 		f := &r.facts
 		err = row.Scan(&f.NameSet, &f.Shard, &f.Path, &f.Version, &f.Problem, &f.Format, &f.Hash, &f.Warnings, &f.FromLog, &f.PassesUnlisted,
 			&f.Stated, &f.Replayed, &r.RanSet, &r.SkippedSet, &f.Unfinished, &f.EmptySuites, &f.StoppedSuites, &f.RetryKeys,
-			&f.ShardAttempt, &f.LastTests, &f.EarlySkips, &f.Shown, &f.Leg, &f.Cancelled)
+			&f.ShardAttempt, &f.LastTests, &f.EarlySkips, &f.Shown, &f.Leg, &f.Cancelled, &f.Machine.Runner, &f.Machine.Platform)
 		return r, err
 	})
 	if err != nil {
@@ -140,7 +140,7 @@ func (b *batch) writeResults(ctx context.Context, run storedRun, reports []layou
 		b.reportRows = append(b.reportRows, []any{run.ID, i + 1, report.NameSet, report.Shard, report.Path, report.Version, report.Hash, ran, skipped,
 			report.Problem, report.Format, store.StorableList(report.Warnings), report.FromLog, report.PassesUnlisted, report.Stated, report.Replayed,
 			report.Unfinished, report.EmptySuites, report.StoppedSuites, l.KeptRetryKeys(report), report.ShardAttempt, report.LastTests, report.EarlySkips, report.Shown,
-			report.Leg, report.Cancelled})
+			report.Leg, report.Cancelled, report.Machine.Runner, report.Machine.Platform})
 	}
 	outage := l.IsOutage()
 	for _, row := range l.Rows {
@@ -174,21 +174,22 @@ func (b *batch) upsertRun(ctx context.Context, historyID int32, run ci.Run, deli
 		INSERT INTO runs (project_id, ci_job, build, history_id, kind, repo, branch, commit, pulls, pull_heads,
 		                  started, finished, result, url, location, ran_set, skipped_set,
 		                  passed, failed, skipped, unreadable, fingerprint, settled,
-		                  code, job_failure, passes_unlisted, inferred, try, head_branch, default_branch, shown)
+		                  code, job_failure, passes_unlisted, inferred, try, head_branch, default_branch, shown, runner, platform)
 		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16, $17, $18, $19, $20, $21, $22, $23,
-		        $24, $25, $26, $27, $28, $29, $30, $31)
+		        $24, $25, $26, $27, $28, $29, $30, $31, $32, $33)
 		ON CONFLICT (project_id, ci_job, build, try) DO UPDATE
 		SET (history_id, kind, repo, branch, commit, pulls, pull_heads, started, finished, result, url, location,
 		     ran_set, skipped_set, passed, failed, skipped, unreadable, fingerprint, settled, code, job_failure, passes_unlisted, inferred,
 		     head_branch, default_branch, shown)
 		  = ($4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16, $17, $18, $19, $20, $21, $22, $23, $24, $25, $26, $27, $29, $30, $31),
+		    runner = coalesce(nullif($32, ''), runs.runner), platform = coalesce(nullif($33, ''), runs.platform),
 		    stated_start = CASE WHEN $11 IN (runs.started, runs.stated_start) THEN runs.stated_start END
 		RETURNING id`,
 		b.projectID, run.Job, run.Build, historyID, run.Kind, run.Repo, run.Branch, run.Commit, pulls, heads,
 		run.Started, finished, run.Result, run.URL, run.Location, ran, skipped,
 		l.Totals.Passed, l.Totals.Failed, l.Totals.Skipped, l.Unreadable, delivery.Fingerprint, delivery.Settled,
 		run.Code(), l.JobFailure, l.PassesUnlisted, delivery.Inferred && run.Result == ci.Success && len(l.Reports) == 0, run.Try,
-		run.HeadBranch, run.DefaultBranch, shown).Scan(&id)
+		run.HeadBranch, run.DefaultBranch, shown, run.Machine.Runner, run.Machine.Platform).Scan(&id)
 	return id, err
 }
 
@@ -209,7 +210,7 @@ func (b *batch) flush(ctx context.Context) error {
 	}{
 		{"reports", []string{"run_id", "number", "name_set", "shard", "path", "version", "hash", "ran_set", "skipped_set",
 			"problem", "format", "warnings", "from_log", "passes_unlisted", "stated", "replayed",
-			"unfinished", "empty_suites", "stops", "retry_keys", "shard_attempt", "last_tests", "early_skips", "shown", "leg", "cancelled"}, &b.reportRows},
+			"unfinished", "empty_suites", "stops", "retry_keys", "shard_attempt", "last_tests", "early_skips", "shown", "leg", "cancelled", "runner", "platform"}, &b.reportRows},
 		{"attempts", []string{"run_id", "started", "project_id", "history_id", "test_id", "report",
 			"duration_ms", "status", "flaked", "retried", "cut_off", "signature_id", "text", "finding", "retry", "own_retry", "retry_key"}, &b.attemptRows},
 		{"run_durations", []string{"run_id", "milliseconds"}, &b.durationRows},

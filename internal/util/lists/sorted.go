@@ -18,8 +18,8 @@ func Has[T cmp.Ordered](set []T, id T) bool {
 }
 
 // Without returns the members of one sorted set that another lacks.
-func Without(set, other []int32) []int32 {
-	var rest []int32
+func Without[T cmp.Ordered](set, other []T) []T {
+	var rest []T
 	for _, id := range set {
 		for len(other) > 0 && other[0] < id {
 			other = other[1:]

@@ -35,6 +35,7 @@ type Report struct {
 type ReportFacts struct {
 	Shard, Path, Version, Problem, Format string
 	Leg                                   string
+	Machine                               ci.Machine
 	Hash                                  []byte
 	Warnings                              []string
 	// Cancelled is set anew whenever its run is saved.

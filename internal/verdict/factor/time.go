@@ -1,0 +1,138 @@
+package factor
+
+import (
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/flakeline/flakeline/internal/text/words"
+	"github.com/flakeline/flakeline/internal/verdict/chance"
+)
+
+const day = 24 * time.Hour
+
+// hours is a stretch of each UTC day.
+type hours struct{ from, length int }
+
+var lengthsTried = []int{1, 2, 4, 8}
+
+func (h hours) holds(t time.Time) bool { return (t.UTC().Hour()-h.from+24)%24 < h.length }
+
+// dayOf numbers the days that have the stretch in their middle.
+func (h hours) dayOf(t time.Time) int64 {
+	return t.Add(day/2 - time.Duration(2*h.from+h.length)*time.Hour/2).Truncate(day).Unix()
+}
+
+// timeOfDay counts days and not runs, so that a bad afternoon is one piece of evidence.
+func timeOfDay(runs []Run) []Factor {
+	runs = aroundFailures(runs)
+	var found []Factor
+	least := maxChance / float64(24*len(lengthsTried))
+	for _, length := range lengthsTried {
+		for from := range 24 {
+			if counts, luck := (hours{from, length}).weigh(runs); luck < least {
+				least, found = luck, []Factor{{Kind: TimeOfDay, Value: fmt.Sprintf("%02d:00 and %02d:00 UTC", from, (from+length)%24), Counts: counts}}
+			}
+		}
+	}
+	return found
+}
+
+// aroundFailures keeps each job's runs from a day before its first failure to a day after its last. It leaves out
+// changes' own failures, which only show when their authors work.
+func aroundFailures(runs []Run) []Run {
+	first, last := map[int32]time.Time{}, map[int32]time.Time{}
+	for _, run := range runs {
+		if run.Failed && !run.Own {
+			if last[run.History] = run.Started; first[run.History].IsZero() {
+				first[run.History] = run.Started
+			}
+		}
+	}
+	return slices.DeleteFunc(slices.Clone(runs), func(run Run) bool {
+		return run.Own || first[run.History].Sub(run.Started) > day || run.Started.Sub(last[run.History]) > day
+	})
+}
+
+// weigh gives the chance that so many days would have most of their failures in the stretch, going by when their jobs run.
+func (h hours) weigh(runs []Run) (counts Counts, luck float64) {
+	jobs := map[int32]Counts{}
+	for _, run := range runs {
+		c := jobs[run.History]
+		c.add(h.holds(run.Started), run.Failed)
+		counts.add(h.holds(run.Started), run.Failed)
+		jobs[run.History] = c
+	}
+	if !counts.matters() {
+		return counts, 1
+	}
+	type failingDay struct {
+		number           int64
+		failures, within int
+		expected         float64
+	}
+	var days []failingDay
+	for _, run := range runs {
+		if !run.Failed {
+			continue
+		}
+		if number := h.dayOf(run.Started); len(days) == 0 || days[len(days)-1].number != number {
+			days = append(days, failingDay{number: number})
+		}
+		d, job := &days[len(days)-1], jobs[run.History]
+		if d.failures, d.expected = d.failures+1, d.expected+float64(job.Runs)/float64(job.Runs+job.OtherRuns); h.holds(run.Started) {
+			d.within++
+		}
+	}
+	var chances [][]float64
+	hits := 0
+	for _, d := range days {
+		// Where the stretch has most of the runs, it is bound to have most of the failures.
+		if share := d.expected / float64(d.failures); share <= 0.5 {
+			if chances = append(chances, []float64{1 - share, share}); 2*d.within > d.failures {
+				hits++
+			}
+		}
+	}
+	return counts, chance.SumTail(hits, chances...)
+}
+
+const (
+	// Failures at a time limit end within this share of each other.
+	limitSpread = 0.03
+	// Below this, durations are alike because they are rounded.
+	shortestLimit = time.Second
+)
+
+// timeLimit finds a duration at which most failures end, and that hardly any pass reaches.
+func timeLimit(failed, passed []time.Duration) []Factor {
+	if len(failed) <= LeastFailures || len(passed) == 0 {
+		return nil
+	}
+	failed = slices.Sorted(slices.Values(failed))
+	var limit []time.Duration
+	for from, to := 0, 0; from < len(failed); from++ {
+		for to < len(failed) && float64(failed[to]) <= float64(failed[from])*(1+limitSpread) {
+			to++
+		}
+		if to-from >= len(limit) && failed[from] >= shortestLimit {
+			limit = failed[from:to]
+		}
+	}
+	if len(limit) <= LeastFailures || 2*len(limit) <= len(failed) {
+		return nil
+	}
+	asLong := 0
+	for _, took := range passed {
+		if took >= limit[0] {
+			asLong++
+		}
+	}
+	c := Counts{len(limit), len(limit) + asLong, len(failed) - len(limit), len(failed) - len(limit) + len(passed) - asLong}
+	// Each failure's duration was tried as the limit.
+	luck := float64(len(failed)) * chance.SumTail(c.Failed, chance.Hypergeometric(c.Runs+c.OtherRuns, c.Runs, len(failed)))
+	if luck >= maxChance || 10*asLong > len(passed) {
+		return nil
+	}
+	return []Factor{{Kind: TimeLimit, Value: words.Span(limit[len(limit)/2]), Counts: c}}
+}
