@@ -53,8 +53,10 @@ type Group struct {
 	Clusters []int64
 	// Began is the run in which all of them began, if there is one. Find gives only its RunID.
 	Began ci.BuildLink
-	// Runs had any of them, and Together had all whose tests ran. Peak is the most that one run had.
+	// Runs had any of them and executed the tests of two or more. Together had all whose tests ran, and Peak is the most that one had.
 	Runs, Together, Peak int
+	// Partial means that some run with one of them did not execute the tests of all.
+	Partial bool
 }
 
 // ID is that of its oldest cluster.
@@ -71,14 +73,18 @@ func (g *Group) EvidenceWith(build string) string {
 		all = "Both"
 	}
 	switch {
-	case g.Runs == 1:
+	case g.Runs == 1 && !g.Partial:
 		return all + " failed in the same run, and in no other."
 	case 2*g.Together < g.Runs:
-		return fmt.Sprintf("%s failed only in the same %s, up to %s of them at once.", all, words.Count(g.Runs, "run"), words.Number(g.Peak))
+		return fmt.Sprintf("These %s failed in the same %s, up to %s of them at once.", size, words.Count(g.Runs, "run"), words.Number(g.Peak))
 	case g.Began.RunID != 0:
 		all += " began in build " + build + ", and"
 	}
-	return fmt.Sprintf("%s failed together in %s of the %s in which any of them failed.", all, words.Number(g.Together), words.Count(g.Runs, "run"))
+	text := fmt.Sprintf("%s failed together in %s of the %s in which any of them failed", all, words.Number(g.Together), words.Count(g.Runs, "run"))
+	if g.Partial {
+		text += ", as far as their tests ran together"
+	}
+	return text + "."
 }
 
 // ByCluster indexes groups by their members.
@@ -116,8 +122,16 @@ func (f *finder) add(members []*pattern) {
 		}
 	}
 	for run, count := range failing {
-		g.Runs, g.Peak = g.Runs+1, max(g.Peak, count)
-		if !slices.ContainsFunc(members, func(p *pattern) bool { return !p.failedIn(run) && f.Ran(p.place, run) }) {
+		ran := 0
+		for _, p := range members {
+			if p.failedIn(run) || f.Ran(p.place, run) {
+				ran += len(p.ids)
+			}
+		}
+		if g.Partial = g.Partial || ran < len(g.Clusters); ran < 2 {
+			continue
+		}
+		if g.Runs, g.Peak = g.Runs+1, max(g.Peak, count); count == ran {
 			g.Together++
 		}
 	}

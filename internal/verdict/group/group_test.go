@@ -106,8 +106,10 @@ func TestEvidence(t *testing.T) {
 	for want, strips := range map[string][]string{
 		"All 7 began in build 19, and failed together in 12 of the 12 runs in which any of them failed.": times(7, broken),
 		"All 3 failed together in 12 of the 13 runs in which any of them failed.":                        append(times(2, broken), "....F.............FFFFFFFFFFFF"),
-		"All 50 failed in the same run, and in no other.":                                                times(50, slowRun),
-		"All 30 failed only in the same 2 runs, up to 20 of them at once.": slices.Concat(times(10, slowRun),
+		"Both began in build 19, and failed together in 12 of the 12 runs in which any of them failed, as far as their tests ran together.": {
+			broken + " ..FF", broken + " ----"},
+		"All 50 failed in the same run, and in no other.": times(50, slowRun),
+		"These 30 failed in the same 2 runs, up to 20 of them at once.": slices.Concat(times(10, slowRun),
 			times(10, "..........F.........F........."), times(10, "....................F.........")),
 	} {
 		groups := Find(windowOf(strips...))
