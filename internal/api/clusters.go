@@ -55,6 +55,7 @@ type ClusterDetail struct {
 
 // Sighting is a failure of a cluster.
 type Sighting struct {
+	_       struct{}  `nullable:"true"`
 	Started time.Time `json:"started" doc:"Only the day, and nothing else, is known of a run that has expired."`
 	Run     *int64    `json:"run"`
 	Job     *string   `json:"job"`
@@ -66,7 +67,7 @@ func sightingOf(s query.Sighting) *Sighting {
 	if s.Started.IsZero() {
 		return nil
 	}
-	return &Sighting{s.Started, orNull(s.RunID), orNull(s.Job), orNull(s.Build), orNull(s.TestID)}
+	return &Sighting{Started: s.Started, Run: orNull(s.RunID), Job: orNull(s.Job), Build: orNull(s.Build), Test: orNull(s.TestID)}
 }
 
 // Spread is how often a cluster struck in one job on one branch.

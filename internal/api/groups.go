@@ -13,16 +13,17 @@ import (
 
 // ClusterGroup is clusters that fail in the same runs of a window, and so are probably one cause.
 type ClusterGroup struct {
-	ID       int64   `json:"id" doc:"That of its oldest cluster."`
-	Clusters []int64 `json:"clusters" nullable:"false"`
-	Evidence string  `json:"evidence"`
-	Runs     int     `json:"runs" doc:"Those in which any of its clusters failed, and the tests of two or more ran."`
-	Together int     `json:"together" doc:"Those of runs that had all of its clusters whose tests ran."`
-	FirstRun *int64  `json:"first_run" doc:"The run in which all of them began, if there is one. It may be before the window."`
+	_        struct{} `nullable:"true"`
+	ID       int64    `json:"id" doc:"That of its oldest cluster."`
+	Clusters []int64  `json:"clusters" nullable:"false"`
+	Evidence string   `json:"evidence"`
+	Runs     int      `json:"runs" doc:"Those in which any of its clusters failed, and the tests of two or more ran."`
+	Together int      `json:"together" doc:"Those of runs that had all of its clusters whose tests ran."`
+	FirstRun *int64   `json:"first_run" doc:"The run in which all of them began, if there is one. It may be before the window."`
 }
 
 func groupOf(g group.Group) ClusterGroup {
-	return ClusterGroup{g.ID(), g.Clusters, g.Evidence(), g.Runs, g.Together, orNull(g.Began.RunID)}
+	return ClusterGroup{ID: g.ID(), Clusters: g.Clusters, Evidence: g.Evidence(), Runs: g.Runs, Together: g.Together, FirstRun: orNull(g.Began.RunID)}
 }
 
 // Factor is something that the runs with a cluster have in common, beyond chance.
