@@ -41,6 +41,9 @@ func PythonModule(name string) Suites { return suiteHash("python", name) }
 // GinkgoSuite is shown by its description.
 func GinkgoSuite(name string) Suites { return suiteHash("ginkgo", name) }
 
+// NamedSuite is shown by its very name: a class, or a file or task that is the home of other suites.
+func NamedSuite(name string) Suites { return GinkgoSuite(name) }
+
 // Failed marks suites as having had a failure.
 func (s Suites) Failed() Suites {
 	var marked Suites
@@ -124,15 +127,22 @@ func (s Suites) CoverFailures(other Suites) bool {
 	return true
 }
 
-// SuiteHomes has the Ginkgo suites of each Go package. Plain go test names only the package of a suite that passed.
+// SuiteHomes has the suites that lie in each thing that quiet output shows. When they pass, go test names only
+// the package of a Ginkgo suite, Jest only the file of a test, and Gradle only the task of a class.
 type SuiteHomes map[string][]string
 
-// Expand adds the Ginkgo suites of the packages that are shown.
+// Expand adds the suites of the homes that are shown, each with the tests that its home left out.
 func (homes SuiteHomes) Expand(s Suites) Suites {
 	all := []Suites{s}
-	for pkg, suites := range homes {
-		for i := 0; i < len(suites) && s.Cover(pkg); i++ {
-			all = append(all, GinkgoSuite(suites[i]))
+	for home, suites := range homes {
+		if !s.Cover(home) {
+			continue
+		}
+		leftOut := s.LeftOut(home)
+		for _, suite := range suites {
+			if all = append(all, NamedSuite(suite)); leftOut > 0 {
+				all = append(all, NamedSuite(suite).LeavingOut(leftOut))
+			}
 		}
 	}
 	return JoinSuites(all...)

@@ -4,6 +4,7 @@ import (
 	"strings"
 
 	"github.com/flakeline/flakeline/internal/ci"
+	"github.com/flakeline/flakeline/internal/report/runners"
 )
 
 // matcher finds one report's tests in another.
@@ -29,6 +30,22 @@ func titleKey(_, test string) string {
 		}
 	}
 	return ci.TestKey("", test)
+}
+
+// classKey leaves out the package or module, which the console output of Gradle, sbt and xcpretty lacks.
+func classKey(suite, test string) string {
+	return ci.TestKey(suite[strings.LastIndexByte(suite, '.')+1:], test)
+}
+
+// rustKey leaves out the program, which Cargo and nextest name differently.
+func rustKey(_, test string) string { return ci.TestKey("", test) }
+
+// fullTitleKey joins a Mocha test's titles. mocha-junit-reporter has them as the name, and the last one as the class.
+func fullTitleKey(suite, test string) string {
+	if suite == runners.MochaRoot || strings.HasSuffix(" "+test, " "+suite) {
+		return ci.TestKey("", test)
+	}
+	return ci.TestKey(suite, test)
 }
 
 func (by matcher) joins(a, b string) bool {

@@ -11,6 +11,7 @@ import (
 	"github.com/flakeline/flakeline/internal/report/gotest"
 	"github.com/flakeline/flakeline/internal/report/junit"
 	"github.com/flakeline/flakeline/internal/report/parsed"
+	"github.com/flakeline/flakeline/internal/report/runners"
 	"github.com/flakeline/flakeline/internal/report/scan"
 	"github.com/flakeline/flakeline/internal/report/testng"
 )
@@ -53,12 +54,32 @@ var formats = []format{
 	{name: "ginkgo-json", begins: gotest.GinkgoJSONBegins, read: gotest.ReadGinkgoJSON, fileName: `ginkgo` + jsonFile},
 	{name: "ctrf", begins: ctrf.Begins, read: ctrf.Read, unordered: true, rank: 1, key: titleKey, fileName: `ctrf` + jsonFile},
 
+	// These two run other runners, and so see each line first.
+	textOf(runners.Bazel), textOf(runners.CTest),
 	{name: console.PytestText, tool: console.Pytest, rank: textRank},
 	{name: gotest.JSON, tool: gotest.Runner, fileName: `(?:go[_.-]?test|test[_-]?(?:results?|report|output)|^(?:report|results?|tests?|unit)\b)` + jsonFile}, // This tool reads the next three too.
 	{name: gotest.Text, rank: textRank},
 	{name: gotest.GotestsumText, rank: textRank},
 	{name: gotest.GinkgoText, rank: textRank},
+	{name: "node-tap", tool: runners.NodeTAP}, // It reports the next format.
 	{name: console.TAP, tool: console.TAPStream, rank: 3, key: titleKey, fileName: `\.tap$`},
+	textOf(runners.Vitest), textOf(runners.Jest), textOf(runners.Playwright), textOf(runners.Node),
+	textOf(runners.Nextest), textOf(runners.Cargo).keyedBy(rustKey),
+	textOf(runners.Surefire), textOf(runners.Gradle).keyedBy(classKey), textOf(runners.Sbt).keyedBy(classKey),
+	textOf(runners.Unittest), textOf(runners.PHPUnit), textOf(runners.Minitest), textOf(runners.ExUnit), textOf(runners.RSpec),
+	textOf(runners.XCTest).keyedBy(classKey), textOf(runners.Dotnet), textOf(runners.GoogleTest),
+	// Its marks are the least distinct, so it takes what is left.
+	textOf(runners.Mocha).keyedBy(fullTitleKey),
+}
+
+// textOf is the row of a runner's console output. It lists failures apart, so its order is not that of the run.
+func textOf(tool console.Runner) format {
+	return format{name: tool.Format, tool: tool, rank: textRank, unordered: true}
+}
+
+func (f format) keyedBy(key func(suite, test string) string) format {
+	f.key = key
+	return f
 }
 
 // formatNamed gives the zero row for a name that is not in the table, such as "go-text+tap".

@@ -30,7 +30,8 @@ type Log struct {
 	streams      []*stream
 	labelled     map[string]*stream
 	woken        []int
-	timed        bool
+	// timed is set once a line had a timestamp, and stepped once the CI marked a step.
+	timed, stepped bool
 	// HasLevel is set while the line has or had a level tag of sbt or Maven.
 	HasLevel bool
 	// OpensGroup is set while the line is the title of a folded group in GitHub Actions.
@@ -43,7 +44,9 @@ type Log struct {
 	// PassesUnlisted is set once a tool has left out passes, and Stopped once one has left tests unrun.
 	PassesUnlisted, Stopped bool
 	// shown are the suites that ran to their end, and not from a cache.
-	shown map[ci.Suites]bool
+	shown  map[ci.Suites]bool
+	homes  map[[2]string]bool
+	wholes map[whole]bool
 	// rounds counts the runs of each package or suite.
 	rounds map[string]int
 	// InScript is set while an Actions log quotes the commands of a step, and inRecap while docker buildx repeats a step's last lines.
@@ -58,7 +61,7 @@ type Log struct {
 // NewLog adds to file what the runners' tools find.
 func NewLog(in *scan.Input, file *parsed.File, runners *Runners) *Log {
 	l := &Log{Builder: parsed.Builder{In: in, File: file}, runners: runners, labelled: map[string]*stream{},
-		Hidden: map[int]bool{}, rounds: map[string]int{}, shown: map[ci.Suites]bool{}}
+		Hidden: map[int]bool{}, rounds: map[string]int{}, shown: map[ci.Suites]bool{}, homes: map[[2]string]bool{}, wholes: map[whole]bool{}}
 	l.main = l.newStream("")
 	l.stream, l.streams = l.main, []*stream{l.main}
 	return l
@@ -79,7 +82,7 @@ func (l *Log) ReadLine(raw []byte) []byte {
 		return line
 	case mark == stepEdge, l.OpensGroup && scan.HasPrefix(line, "Run "):
 		l.endStep()
-		l.InScript, l.inRecap = l.OpensGroup, false
+		l.InScript, l.inRecap, l.stepped = l.OpensGroup, false, true
 	case mark == groupEnd:
 		l.InScript = false
 		for _, tool := range l.main.awake {
@@ -105,6 +108,7 @@ func (l *Log) ReadLine(raw []byte) []byte {
 // Finish completes the file. Its Format stays empty if no tool printed to the log.
 func (l *Log) Finish() error {
 	l.endStep()
+	l.noteWholes()
 	kept := l.File.Attempts[:0]
 	for i, attempt := range l.File.Attempts {
 		if attempt.Status != NoStatus && !l.Hidden[i] {
@@ -155,6 +159,42 @@ func (l *Log) NoteSkipped(suite ci.Suites, tests int) {
 	}
 }
 
+// NoteHome notes that a failed suite lies in home, which is all that a quiet run shows of it when it passes.
+func (l *Log) NoteHome(home, suite string) {
+	if l.File.SuiteHomes == nil {
+		l.File.SuiteHomes = ci.SuiteHomes{}
+	}
+	if pair := [2]string{home, suite}; home != suite && !l.homes[pair] && len(l.homes) < MaxSuites {
+		l.homes[pair], l.File.SuiteHomes[home] = true, append(l.File.SuiteHomes[home], strings.Clone(suite))
+	}
+}
+
+// ShowWhole is ShowSuite for a runner that tells only how many tests it executed. Its absent tests are taken to
+// have passed only if it executed as many as when they failed, so a run of a few chosen ones passes none.
+func (l *Log) ShowWhole(home string, executed int, failed bool) {
+	l.ShowSuite(ci.NamedSuite(home), failed)
+	// A command that is merely repeated adds nothing.
+	if !l.stream.replayed && len(l.wholes) < MaxSuites {
+		l.wholes[whole{home, executed}] = true
+	}
+}
+
+type whole struct {
+	home     string
+	executed int
+}
+
+// noteWholes counts as left out whatever a runner did not execute of the most that any could.
+func (l *Log) noteWholes() {
+	executed := map[string]int{}
+	for w := range l.wholes {
+		executed[w.home] += w.executed
+	}
+	for home, tests := range executed {
+		l.shown[ci.NamedSuite(home).LeavingOut(max(0, scan.MaxAttempts-tests))] = true
+	}
+}
+
 func (l *Log) Saw(format parsed.Format) bool { return slices.Contains(l.Formats, format) }
 
 // Found notes that the log holds the format. A tool calls it at the first line that is surely its own.
@@ -194,8 +234,8 @@ func (l *Log) NextRound(suite string) *ci.Origin {
 // ReadAll reads a file that may be saved console output, and finishes it.
 func (l *Log) ReadAll() error {
 	for line := range l.In.Lines() {
-		// A code fence makes it Markdown that quotes some output.
-		if len(l.Formats) == 0 && scan.HasPrefix(line, "```") {
+		// A code fence makes it Markdown that quotes some output, unless a CI has left its marks.
+		if len(l.Formats) == 0 && !l.timed && !l.stepped && scan.HasPrefix(line, "```") {
 			return nil
 		}
 		if l.ReadLine(line); l.Err != nil {

@@ -2,6 +2,8 @@ package console
 
 import (
 	"bytes"
+	"strings"
+	"time"
 
 	"github.com/flakeline/flakeline/internal/report/scan"
 )
@@ -126,12 +128,17 @@ func cutTimestamp(line []byte) (stamp, rest []byte) {
 
 // cutLevel takes off the tag that sbt or Maven puts before a line, also of a tool that they run.
 func cutLevel(line []byte) (rest []byte, tagged bool) {
-	if len(line) == 0 || line[0] != '[' {
+	// Maven can put the time before it.
+	at := 0
+	for at < len(line) && at < len(time.RFC3339Nano) && (line[at]-'0' <= 9 || at > 0 && strings.IndexByte(":.,- ", line[at]) >= 0) {
+		at++
+	}
+	if at == len(line) || line[at] != '[' {
 		return line, false
 	}
 	for _, tag := range [...]string{"[info]", "[warn]", "[error]", "[INFO]", "[WARN]", "[WARNING]", "[ERROR]"} {
-		if scan.HasPrefix(line, tag) {
-			return bytes.TrimPrefix(line[len(tag):], []byte(" ")), true
+		if scan.HasPrefix(line[at:], tag) {
+			return bytes.TrimPrefix(line[at+len(tag):], []byte(" ")), true
 		}
 	}
 	return line, false

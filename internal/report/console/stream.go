@@ -80,6 +80,22 @@ type stream struct {
 	replayed bool
 	// awake is in the order of the runners.
 	awake []awakeTool
+	// unclaimed are the last lines that no tool claimed, since one did.
+	unclaimed []byte
+}
+
+// keptUnclaimed holds an error with its stack trace.
+const keptUnclaimed = 4 << 10
+
+// Unclaimed are the last lines before this one that no tool claimed, for a runner that tells of a failure after its output.
+func (l *Log) Unclaimed() []byte { return l.stream.unclaimed }
+
+func (s *stream) keepUnclaimed(line []byte) {
+	if len(s.unclaimed) > 2*keptUnclaimed {
+		_, recent, _ := bytes.Cut(s.unclaimed[len(s.unclaimed)-keptUnclaimed:], []byte("\n"))
+		s.unclaimed = s.unclaimed[:copy(s.unclaimed, recent)]
+	}
+	s.unclaimed = append(append(s.unclaimed, line...), '\n')
 }
 
 type awakeTool struct {
@@ -118,10 +134,21 @@ func (l *Log) offer(s *stream, line []byte) bool {
 	}
 	for _, tool := range s.awake {
 		if tool.tagged && tool.Read(line) || !tool.tagged && tool.Read(untagged) {
+			s.unclaimed = s.unclaimed[:0]
 			return true
 		}
 	}
+	s.keepUnclaimed(untagged)
 	return false
+}
+
+// EndOthers ends the stream's tools but one, which knows that the program it ran has ended.
+func (l *Log) EndOthers(own Tool) {
+	for _, tool := range l.stream.awake {
+		if tool.Tool != own {
+			tool.End()
+		}
+	}
 }
 
 // route hands a line to the stream that printed it, and returns it without its label.
@@ -169,7 +196,7 @@ func (l *Log) endStep() {
 		}
 	}
 	l.main.awake = slices.DeleteFunc(l.main.awake, func(t awakeTool) bool { return !l.runners.list[t.runner].Always })
-	l.stream, l.streams = l.main, l.streams[:1]
+	l.stream, l.streams, l.main.unclaimed = l.main, l.streams[:1], l.main.unclaimed[:0]
 	if len(l.labelled) > 0 {
 		l.labelled = map[string]*stream{}
 	}

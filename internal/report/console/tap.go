@@ -125,6 +125,18 @@ func parseTAPResult(line []byte) (status ci.Status, number int, description []by
 	return status, scan.ParseCount(rest[:len(rest)-len(description)]), bytes.TrimLeft(description, " \t-")
 }
 
+// TakeOverTAP is for a tool that knows the runner of the present TAP stream by its first result, and claims its other lines.
+func (l *Log) TakeOverTAP() {
+	for _, tool := range l.stream.awake {
+		if t, ok := tool.Tool.(*tapReader); ok && t.active {
+			if t.count > 0 {
+				t.At(t.target).Status = NoStatus
+			}
+			*t = tapReader{Log: l}
+		}
+	}
+}
+
 func (t *tapReader) begin() {
 	if !t.active {
 		*t = tapReader{Log: t.Log, active: true, planned: -1, seen: map[string]int{}}

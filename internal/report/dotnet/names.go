@@ -8,8 +8,8 @@ import (
 	"github.com/flakeline/flakeline/internal/ci"
 )
 
-// splitDotnetName parts a full name such as Shop.CartTests.Adds(1.5) into its class and the rest.
-func splitDotnetName(full string) (class, test string) {
+// SplitName parts a full name such as Shop.CartTests.Adds(1.5) into its class and the rest.
+func SplitName(full string) (class, test string) {
 	dot, depth := -1, 0
 	for i := range len(full) {
 		switch char := full[i]; {

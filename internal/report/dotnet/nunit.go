@@ -67,7 +67,7 @@ func (r *nunitReader) testCase(suite string) error {
 	name, full := r.AttrName("name"), r.AttrName("fullname")
 	if class, ok := strings.CutSuffix(full, "."+name); ok {
 		attempt.Suite, attempt.Test = class, name
-	} else if attempt.Suite, attempt.Test = splitDotnetName(cmp.Or(full, name)); attempt.Suite == "" {
+	} else if attempt.Suite, attempt.Test = SplitName(cmp.Or(full, name)); attempt.Suite == "" {
 		attempt.Suite = cmp.Or(r.AttrName("classname"), suite)
 	}
 	if attempt.Duration == ci.UnknownDuration {

@@ -66,7 +66,7 @@ func (r *xunitReader) test() error {
 	attempt.Test = withoutClass(attempt.Suite, cmp.Or(r.AttrName("name"), r.AttrName("method")))
 	attempt.Setup = IsDotnetCleanup(attempt.Test)
 	if attempt.Suite == "" {
-		attempt.Suite, attempt.Test = splitDotnetName(attempt.Test)
+		attempt.Suite, attempt.Test = SplitName(attempt.Test)
 	}
 	switch string(r.XML.Attr("result")) {
 	case "Pass":

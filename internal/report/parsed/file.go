@@ -27,7 +27,7 @@ type File struct {
 	// PassesUnlisted is set for console output that names few or none of the tests that passed. It is not
 	// set if a tool stopped early, since a test that is absent may then not have run.
 	PassesUnlisted bool
-	// With PassesUnlisted, Shown are the suites that ran, and SuiteHomes ties Ginkgo suites to their Go packages.
+	// With PassesUnlisted, Shown are the suites that ran, and SuiteHomes ties failed suites to what a quiet run would show of them.
 	Shown      ci.Suites
 	SuiteHomes ci.SuiteHomes
 	// These are as in ci.Report.

@@ -170,7 +170,7 @@ func (b *batch) dropFragments(ctx context.Context, reports []layout.Report) erro
 	return nil
 }
 
-// SuiteHomesSetting holds what reports have shown of the Go packages of Ginkgo suites.
+// SuiteHomesSetting holds what reports have shown of the homes of suites: see ci.SuiteHomes.
 const SuiteHomesSetting = "suite_homes"
 
 // shownBy joins the suites that a run's quiet reports show. It is empty for a run that has none.

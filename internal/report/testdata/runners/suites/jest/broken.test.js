@@ -1,0 +1,2 @@
+if (!process.env.MENDED) require('./missing');
+test('loads', () => {});

@@ -1,0 +1,1 @@
+if (!process.env.MENDED) throw new Error('no database');

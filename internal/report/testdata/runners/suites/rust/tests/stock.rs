@@ -1,0 +1,6 @@
+#[test]
+fn counts() {
+    if my_shop::set("CRASH") {
+        std::process::abort();
+    }
+}

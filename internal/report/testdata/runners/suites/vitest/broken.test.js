@@ -1,0 +1,3 @@
+import {test} from 'vitest';
+if (!process.env.MENDED) throw new Error('no database');
+test('loads', () => {});
