@@ -74,6 +74,11 @@ func BenchmarkFormats(b *testing.B) {
 		{"ginkgo-text", ginkgo},
 		{"pytest-text", generated(pytestStart, "tests/test_cart.py::test_total[#] PASSED                                 [ 14%]\n", "tests/test_cart.py::test_# FAILED\n", "")},
 		{"tap", generated("TAP version 13\n", "ok 1# - the cart lowers total #\n", "not ok 1# - t#\n  ---\n  message: @\n  ...\n", "")},
+		{"jest-text", generated("FAIL cart.test.js\n  Cart\n", "    ✓ lowers the total # (12 ms)\n", "    ✕ t# (12 ms)\n", "")},
+		{"mocha-text", generated("  Cart\n", "    ✔ lowers the total # (12ms)\n", "    ✔ t#\n", "  5000 passing (1m)\n")},
+		{"gradle-text", generated("> Task :test\n", "\nCartTest > lowersTotal#() PASSED\n", "\nCartTest > t#() FAILED\n    @\n", "")},
+		{"cargo-text", generated("running 5000 tests\n", "test cart::tests::lowers_total_# ... ok\n", "test t# ... FAILED\n", "")},
+		{"gtest-text", generated("[==========] Running 5000 tests from 1 test suite.\n", "[ RUN      ] Cart.LowersTotal#\n[       OK ] Cart.LowersTotal# (12 ms)\n", "[ RUN      ] Cart.T#\n@\n[  FAILED  ] Cart.T# (1 ms)\n", "")},
 	} {
 		measure(b, format[0], format[1], report.Read)
 	}

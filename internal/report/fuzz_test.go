@@ -2,6 +2,7 @@ package report_test
 
 import (
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -59,6 +60,14 @@ func FuzzGotestsum(f *testing.F)  { fuzzFormat(f, nil, "gotestsum-*") }
 func FuzzGinkgoText(f *testing.F) { fuzzFormat(f, ginkgoBehaviours, "ginkgo-*") }
 func FuzzPytest(f *testing.F)     { fuzzFormat(f, pytestBehaviours, "pytest-*") }
 func FuzzTAP(f *testing.F)        { fuzzFormat(f, tapBehaviours, "none") }
+
+func FuzzRunners(f *testing.F) {
+	seeds := slices.Clone(runnerBehaviours)
+	for _, name := range runnerLogs(f) {
+		seeds = append(seeds, behaviour{input: runnerLog(f, name)})
+	}
+	fuzzFormat(f, seeds, "none")
+}
 
 func FuzzJobLog(f *testing.F) {
 	f.Add(asActionsLog(fixture(f, "gotestsum-github-actions.txt"), tapBehaviours[0].input))

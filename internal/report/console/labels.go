@@ -3,6 +3,7 @@ package console
 import (
 	"bytes"
 	"regexp"
+	"unicode/utf8"
 
 	"github.com/flakeline/flakeline/internal/report/scan"
 )
@@ -113,4 +114,24 @@ var scriptBanner = regexp.MustCompile(`^(?:> \S+@\S* \S|yarn run v\d|Process sta
 // beginsScript is true of the lines with which npm, yarn, pnpm and turbo begin a package's output.
 func beginsScript(line []byte) bool {
 	return len(line) > 0 && bytes.IndexByte([]byte(">yPc$"), line[0]) >= 0 && scriptBanner.Match(line)
+}
+
+var (
+	turboTask = regexp.MustCompile(`^cache (hit|miss|bypass)\b.* [0-9a-f]{16}$`)
+	nxTask    = regexp.MustCompile(`^(?:\S+ )?> nx run (\S+)(?: .*?)??( +\[.*cache.*\])?$`)
+)
+
+// beginsTask gives the name of a task that this line begins. turbo has it in the line before.
+func beginsTask(line, before []byte) (name []byte, replayed, begins bool) {
+	if scan.HasPrefix(line, "cache ") {
+		if match := turboTask.FindSubmatch(line); match != nil {
+			before = bytes.TrimSuffix(before, []byte("\n"))
+			return labelWord(before[bytes.LastIndexByte(before, '\n')+1:]), string(match[1]) == "hit", true
+		}
+	} else if len(line) > 0 && (line[0] == '>' || line[0] >= utf8.RuneSelf) && scan.Contains(line, "> nx run ") {
+		if match := nxTask.FindSubmatch(line); match != nil {
+			return match[1], len(match[2]) > 0, true
+		}
+	}
+	return nil, false, false
 }

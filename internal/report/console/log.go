@@ -16,6 +16,7 @@ import (
 
 const (
 	unlistedWarning = "the output does not name the tests that passed, so a test that is absent is taken to have passed if its package or file is shown; verbose output or a report names them"
+	wholeWarning    = "the output does not name the tests that passed, so a test that is absent is taken to have passed if as many tests ran as when it failed; verbose output or a report names them"
 	blindWarning    = "the output names neither the tests that passed nor their packages or files, so it passes no test; verbose output or a report names them"
 	stoppedWarning  = "the output does not name the tests that passed, and a tool stopped early, so nothing is known of a test that is absent"
 )
@@ -31,7 +32,7 @@ type Log struct {
 	labelled     map[string]*stream
 	woken        []int
 	// timed is set once a line had a timestamp, and stepped once the CI marked a step.
-	timed, stepped bool
+	timed, stepped, afterNL bool
 	// HasLevel is set while the line has or had a level tag of sbt or Maven.
 	HasLevel bool
 	// OpensGroup is set while the line is the title of a folded group in GitHub Actions.
@@ -70,7 +71,15 @@ func NewLog(in *scan.Input, file *parsed.File, runners *Runners) *Log {
 // ReadLine takes the next line as the CI wrote it, and returns it as its program printed it: without timestamp, colours,
 // the CI's markers, label or trailing spaces. A level tag such as "[ERROR] " stays. The result is valid as long as raw is.
 func (l *Log) ReadLine(raw []byte) []byte {
-	padded, stamp, mark := withoutMarkup(raw)
+	// Travis's Macs wrote some line ends as a line "nl", and "nl" again at the start of the next.
+	if l.afterNL {
+		raw = bytes.TrimPrefix(raw, []byte("nl"))
+	}
+	if l.afterNL = l.stepped && (string(raw) == "nl" || l.afterNL && len(raw) == 0); l.afterNL {
+		return nil
+	}
+	raw, stamp := withoutTime(raw)
+	padded, mark := withoutMarkup(raw)
 	if stamp != nil && !l.timed {
 		l.NoteTime(stamp)
 		l.timed = true
@@ -102,6 +111,10 @@ func (l *Log) ReadLine(raw []byte) []byte {
 	if l.InScript || l.inRecap {
 		return line
 	}
+	if s := l.erasedStream(raw, padded); s != nil {
+		l.offer(s, line)
+		return line
+	}
 	return l.route(padded)
 }
 
@@ -127,6 +140,8 @@ func (l *Log) Finish() error {
 	if l.File.PassesUnlisted = l.PassesUnlisted && !l.Stopped && l.Err == nil; l.File.PassesUnlisted {
 		if l.File.Shown = ci.JoinSuites(slices.Collect(maps.Keys(l.shown))...); l.File.Shown == "" {
 			l.Warn(blindWarning)
+		} else if len(l.wholes) > 0 {
+			l.Warn(wholeWarning)
 		} else {
 			l.Warn(unlistedWarning)
 		}

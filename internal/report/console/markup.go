@@ -19,13 +19,18 @@ const (
 	stepEdge
 )
 
-// withoutMarkup turns a line of a CI's log into what the job printed. Its stamp is nil unless the line tells the date.
-func withoutMarkup(raw []byte) (line, stamp []byte, mark lineMark) {
+// withoutTime takes off the time that a CI puts before each line. Its stamp is nil unless it tells the date.
+func withoutTime(raw []byte) (line, stamp []byte) {
 	// Actions joins the parts of a long log, each with its byte order mark.
 	stamp, line = cutTimestamp(bytes.TrimPrefix(raw, []byte("\ufeff")))
 	if scan.HasPrefix(line, "\x1b_bk;") {
 		_, line, _ = bytes.Cut(line, []byte("\a")) // Buildkite's timestamp.
 	}
+	return line, stamp
+}
+
+// withoutMarkup turns a line of a CI's log, without its time, into what the job printed.
+func withoutMarkup(line []byte) (_ []byte, mark lineMark) {
 	// Travis and GitLab hide their markers behind a carriage return.
 	if start := bytes.TrimPrefix(line, []byte("\x1b[0K")); scan.HasPrefix(start, "travis_time:") || scan.HasPrefix(start, "section_end:") && scan.Contains(start, "_script") {
 		mark = stepEdge
@@ -35,19 +40,21 @@ func withoutMarkup(raw []byte) (line, stamp []byte, mark lineMark) {
 	case len(command) == 0:
 	case command[0] == 't' && (scan.HasPrefix(command, "travis_time:") || scan.HasPrefix(command, "travis_fold:")),
 		command[0] == 's' && (scan.HasPrefix(command, "section_start:") || scan.HasPrefix(command, "section_end:")):
-		return nil, stamp, mark
+		return nil, mark
 	case command[0] != '#' && command[0] != ':':
 	case scan.HasPrefix(command, "##[group]"), scan.HasPrefix(command, "::group::"):
-		return command[len("##[group]"):], stamp, groupStart
+		return command[len("##[group]"):], groupStart
 	case scan.HasPrefix(command, "##[endgroup]"), scan.HasPrefix(command, "::endgroup::"):
-		return nil, stamp, groupEnd
+		return nil, groupEnd
 	case scan.HasPrefix(command, "##[section]"):
-		return command[len("##[section]"):], stamp, stepEdge
+		return command[len("##[section]"):], stepEdge
+	case scan.HasPrefix(command, "##[error]Process completed with exit code "):
+		return command[len("##[error]"):], stepEdge
 	case scan.HasPrefix(command, "##[error]"):
 		// A problem matcher puts this before a tool's own line.
-		return command[len("##[error]"):], stamp, mark
+		return command[len("##[error]"):], mark
 	}
-	return line, stamp, mark
+	return line, mark
 }
 
 // onScreen is what a terminal would show of a line that has colours, or that a progress bar redrew.

@@ -108,12 +108,14 @@ func (p *pytestReader) heading(title string) bool {
 		title = ""
 	case "FAILURES", "ERRORS", "short test summary info", "rerun test summary info":
 		// With -q these are the first sign of pytest.
-	case "PASSES", "XFAILURES", "XPASSES", "warnings summary":
+	case "PASSES", "XFAILURES", "XPASSES", "warnings summary", "tests coverage":
 		if !p.active {
 			return false
 		}
 	default:
-		return false
+		if !p.active || !strings.HasPrefix(title, "slowest ") {
+			return false
+		}
 	}
 	p.begin()
 	p.endSection()

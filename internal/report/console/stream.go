@@ -156,6 +156,7 @@ func (l *Log) route(padded []byte) []byte {
 	line := bytes.TrimRight(padded, " ")
 	label, rest := cutLabel(line)
 	if len(label.name) == 0 {
+		l.noteTask(line)
 		l.offer(l.main, line)
 		return line
 	}
@@ -187,6 +188,26 @@ func (l *Log) route(padded []byte) []byte {
 	return rest
 }
 
+// erasedStream is the stream of a line whose program redrew it, and so erased its label. It is nil for other lines.
+func (l *Log) erasedStream(raw, shown []byte) *stream {
+	if len(l.labelled) == 0 || len(raw) == len(shown) {
+		return nil
+	}
+	first, _ := cutLabel(scan.WithoutEscapes(raw[:min(len(raw), 2*maxLabel)]))
+	if last, _ := cutLabel(shown); l.labelled[string(last.name)] != nil {
+		return nil
+	}
+	return l.labelled[string(first.name)]
+}
+
+// noteTask looks for the line with which turbo or nx begins a task's output, where they print one task at a time and no labels.
+func (l *Log) noteTask(line []byte) {
+	if name, replayed, begins := beginsTask(line, l.main.unclaimed); begins {
+		l.EndOthers(nil)
+		l.main.label, l.main.replayed = scan.CleanName(name), replayed
+	}
+}
+
 // endStep ends every tool. The next step may give the same labels to others.
 func (l *Log) endStep() {
 	for _, s := range l.streams {
@@ -196,7 +217,8 @@ func (l *Log) endStep() {
 		}
 	}
 	l.main.awake = slices.DeleteFunc(l.main.awake, func(t awakeTool) bool { return !l.runners.list[t.runner].Always })
-	l.stream, l.streams, l.main.unclaimed = l.main, l.streams[:1], l.main.unclaimed[:0]
+	*l.main = stream{awake: l.main.awake, unclaimed: l.main.unclaimed[:0]}
+	l.stream, l.streams = l.main, l.streams[:1]
 	if len(l.labelled) > 0 {
 		l.labelled = map[string]*stream{}
 	}

@@ -29,7 +29,7 @@ const (
 )
 
 const (
-	reports = "JUnit XML, TRX, NUnit, xUnit, TestNG, CTRF, TAP, Ginkgo's JSON, or the output of go test or pytest"
+	reports = "JUnit XML, TRX, NUnit, xUnit, TestNG, CTRF, TAP, Ginkgo's JSON, or what a common test runner prints"
 	tracker = "give github:OWNER/REPO to ingest or server"
 	export  = "a file from gh issue list --state all --json number,title,body,state,labels,author,createdAt,closedAt,url,comments"
 	table   = "a CSV file whose header has number and title"

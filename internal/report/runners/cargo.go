@@ -21,6 +21,8 @@ type cargo struct {
 	// to different streams, so a CI may show a name early or late.
 	program string
 	next    []string
+	// stale is set by other output since the last name, such as that of a program with a harness of its own.
+	stale bool
 	// pending is a test whose result follows its uncaptured output.
 	pending string
 	inList  bool
@@ -35,9 +37,12 @@ var (
 func (c *cargo) Read(line []byte) bool {
 	text := unindented(line)
 	if match := matchIf(startsWith(text, "Running ", "Doc-tests "), cargoProgram, line); match != nil {
-		if name := c.Name(match[1]) + c.Name(match[2]); c.sure && c.program == "" {
+		switch name := c.Name(match[1]) + c.Name(match[2]); {
+		case c.stale:
+			c.next, c.stale, c.program = []string{name}, false, cmp.Or(c.program, c.runnerName())
+		case c.sure && c.program == "":
 			c.program = name
-		} else {
+		default:
 			c.next = append(c.next, name)
 		}
 		return true
@@ -46,10 +51,7 @@ func (c *cargo) Read(line []byte) bool {
 	case !c.capturing() && scan.HasPrefix(line, "running ") && cargoStart.Match(line):
 		c.begin()
 	case !c.sure || c.concluded:
-		// A program with a harness of its own has used up its name.
-		if len(text) > 0 && !scan.HasPrefix(text, "error: ") {
-			c.next = nil
-		}
+		c.stale = c.stale || len(text) > 0 && !scan.HasPrefix(text, "error: ")
 		return false
 	case header != nil:
 		c.inList = false

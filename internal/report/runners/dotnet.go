@@ -30,8 +30,9 @@ type dotnetTest struct {
 var (
 	vstestResult   = regexp.MustCompile(`^(?:  (Passed|Failed|Skipped|X|√|V|!) |(Passed|Failed|Skipped) {2,3})(\S.*?)(?: \[(?:< ?)?(\d[\dhms ]*)\])?$`)
 	platformResult = regexp.MustCompile(`^(passed|failed|skipped)() (?:\(canceled\) )?(\S.*) \((\d[\dhms ]*s)\)$`)
+	dotnetName     = regexp.MustCompile(`^[\w.+]+(?: ?\(.*\))?$`)
 	dotnetTotals   = regexp.MustCompile(`^(?:Passed|Failed|Skipped)! +- Failed: |^Total tests: \d+\. `)
-	dotnetTotal    = regexp.MustCompile(`^ +(?:Passed|Failed|Skipped|total|failed|succeeded|skipped): \d+$`)
+	dotnetTotal    = regexp.MustCompile(`^ +(?:Passed|Failed|Skipped|total|error|failed|succeeded|skipped): \d+$`)
 	dotnetFrame    = regexp.MustCompile(`(?m)^\s*at ([\w.+]+)\.(\w+)\(`)
 	dotnetStatuses = map[string]ci.Status{"passed": ci.Passed, "√": ci.Passed, "v": ci.Passed, "failed": ci.Failed, "x": ci.Failed, "skipped": ci.Skipped, "!": ci.Skipped}
 )
@@ -50,12 +51,12 @@ func (d *dotnetTest) Read(line []byte) bool {
 		}
 	}
 	match := matchIf(d.started && startsWith(unindented(line), "Passed ", "Failed ", "Skipped ", "X ", "√ ", "V ", "! "), vstestResult, line)
-	if match == nil {
+	if !d.started {
 		match = matchIf(hasSuffix(line, "s)") && startsWith(line, "passed ", "failed ", "skipped "), platformResult, line)
 	}
 	switch {
-	// A message may hold such words too, but then gives no duration.
-	case match != nil && (len(match[4]) > 0 || len(match[2]) > 0 || !scan.HasPrefix(match[1], "Failed") || !scan.HasPrefix(match[3], "to ")):
+	// A message may begin with such words too, but then has no duration, and goes on in prose.
+	case match != nil && (len(match[4]) > 0 || len(match[2]) > 0 || string(match[1]) == "Skipped" || dotnetName.Match(match[3])):
 		d.result(dotnetStatuses[strings.ToLower(string(match[1])+string(match[2]))], d.Name(match[3])).Duration = duration(match[4])
 		return d.sure
 	case startsWith(line, "Starting test execution", "Test run for "):
@@ -77,6 +78,8 @@ func (d *dotnetTest) Read(line []byte) bool {
 		d.capture()
 		return false
 	case d.capturing() && (string(unindented(line)) == "Error Message:" || string(unindented(line)) == "Stack Trace:"):
+	case !d.started:
+		return scan.HasPrefix(line, "  from ") && d.capturing() || d.writeIndented(line, 1) && d.sure
 	default:
 		return d.write(line) && d.sure
 	}

@@ -14,7 +14,10 @@ import (
 // Jest prints PASS or FAIL for each file, then its tests if it is verbose, then a block for each failure.
 // As in jest-junit, a test's suite and name are both its titles, joined by spaces.
 var Jest = runner("jest-text", func(r run) console.Tool { return &jest{run: r} },
-	"PASS ", "FAIL ", "LOGGING RETRY ERRORS", "Errors thrown in ", "Test Suites: ")
+	"PASS ", "FAIL ", "LOGGING RETRY ERRORS", jestGroup, "::group::"+jestGroup, "Test Suites: ")
+
+// jestGroup is the title under which the reporter for GitHub Actions folds the failures of a file.
+const jestGroup = "Errors thrown in "
 
 type jest struct {
 	run
@@ -53,10 +56,10 @@ func (j *jest) Read(line []byte) bool {
 	}
 	switch match := matchIf(startsWith(text, "PASS ", "FAIL "), jestFile, line); {
 	case match != nil:
-		j.beginFile(j.Name(match[2]), match[3], match[1][0] == 'F')
+		j.beginFile(j.Name(match[2]), match[3], match[1][0] == 'F', j.inRecap)
 		j.show(j.home, 0)
-	case j.OpensGroup && scan.HasPrefix(line, "Errors thrown in "):
-		j.beginFile("", line[len("Errors thrown in "):], true)
+	case j.OpensGroup && scan.HasPrefix(line, jestGroup), scan.HasPrefix(line, "::group::"+jestGroup):
+		j.beginFile("", bytes.TrimPrefix(line, []byte("::group::"))[len(jestGroup):], true, true)
 	case scan.HasPrefix(text, "LOGGING RETRY ERRORS "):
 		j.endIfConcluded()
 		j.retried = j.Name(text[len("LOGGING RETRY ERRORS "):])
@@ -75,7 +78,7 @@ func (j *jest) Read(line []byte) bool {
 		if j.confirm(); scan.Contains(line, " of ") && scan.Contains(line, " failed") && !scan.Contains(line, " skipped") {
 			j.stop("it bailed out")
 		}
-	case j.sure && scan.HasPrefix(line, "Tests: ") && hasSuffix(line, " total"):
+	case j.sure && !j.concluded && scan.HasPrefix(line, "Tests: ") && hasSuffix(line, " total"):
 		n := counts(line)
 		j.repeats.settle(&j.run, n["failed"])
 		j.conclude(totals{n["passed"], n["failed"], n["skipped"] + n["todo"]})
@@ -96,14 +99,14 @@ func (j *jest) endIfConcluded() {
 	}
 }
 
-func (j *jest) beginFile(project string, path []byte, failed bool) {
+func (j *jest) beginFile(project string, path []byte, failed, mayRepeat bool) {
 	j.endIfConcluded()
 	file := parsed.SourceFile(j.Name(path))
 	j.place = place{home: strings.TrimSpace(project + " " + file), file: file, suites: project}
 	if j.seen == nil {
 		j.seen = map[string]bool{}
 	}
-	j.inTree, j.failing, j.repeated = true, failed, j.seen[file] && (j.inRecap || j.OpensGroup)
+	j.inTree, j.failing, j.repeated = true, failed, j.seen[file] && mayRepeat
 	j.seen[file] = j.seen[file] || failed
 	for _, retry := range j.retries {
 		t := j.add(retry.Test, retry.Test, ci.Failed)

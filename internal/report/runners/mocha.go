@@ -22,6 +22,9 @@ var Mocha = func() console.Runner {
 // MochaRoot is the suite of a test that is in none.
 const MochaRoot = "Mocha Tests"
 
+// These bound the results that are kept before the totals show them to be Mocha's, and the skips in a row.
+const maxUnconfirmed, maxDashes = 100_000, 1000
+
 type mocha struct {
 	run
 	titles outline
@@ -29,6 +32,7 @@ type mocha struct {
 	numbered map[int]*test
 	// invoked is set by a command line that names Mocha.
 	invoked bool
+	dashes  int
 	// number is the last in the list of failures, and heading has its titles until they end.
 	number  int
 	heading []string
@@ -94,6 +98,13 @@ func (m *mocha) treeLine(depth int, text []byte) {
 		titles := m.titles
 		m.End()
 		m.titles = titles
+	}
+	// Any log may hold long lists with dashes. Past the limit, passes are taken to be unlisted.
+	if len(m.tests) >= maxUnconfirmed || status == ci.Skipped && m.dashes >= maxDashes {
+		return
+	}
+	if m.dashes++; status != ci.Skipped {
+		m.dashes = 0
 	}
 	suite := cmp.Or(m.Name(m.titles.path(depth, " ", nil)), MochaRoot)
 	if isResult {

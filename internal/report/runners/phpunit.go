@@ -1,6 +1,7 @@
 package runners
 
 import (
+	"bytes"
 	"regexp"
 	"strings"
 
@@ -20,6 +21,8 @@ type phpunit struct {
 	number, length int
 	// planned is the number of tests that the progress counts towards.
 	planned int
+	// endsFailed is set if the progress so far ends at a failure, without a count.
+	endsFailed bool
 }
 
 var (
@@ -46,11 +49,14 @@ func (p *phpunit) Read(line []byte) bool {
 	case total != nil:
 		n := labelledCounts(line)
 		tests, failed, skipped := n["Tests"]+scan.ParseCount(total[1]), n["Failures"]+n["Errors"], n["Skipped"]+n["Incomplete"]
-		if p.conclude(totals{tests - failed - skipped, failed, skipped}); failed > 0 && tests < p.planned {
+		if p.conclude(totals{tests - failed - skipped, failed, skipped}); p.endsFailed && tests < p.planned {
 			p.stop("it stops at a failure")
 		}
 	case progress != nil:
-		p.planned = scan.ParseCount(progress[1])
+		p.planned, p.endsFailed = scan.ParseCount(progress[1]), false
+		return false
+	case p.length == 0 && len(line) > 0 && len(bytes.Trim(line, ".FESIRWDN")) == 0:
+		p.endsFailed = hasSuffix(line, "F") || hasSuffix(line, "E")
 		return false
 	case number == p.number+1 && number <= p.length && !p.concluded:
 		p.number = number

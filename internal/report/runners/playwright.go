@@ -3,6 +3,7 @@ package runners
 import (
 	"bytes"
 	"cmp"
+	"maps"
 	"regexp"
 	"slices"
 	"strings"
@@ -139,6 +140,19 @@ func (p *playwright) joinSteps() {
 	}
 }
 
+// endsWhole reports whether the closing lists are all there: that of the failures, and the count of passes that comes last.
+func (p *playwright) endsWhole() bool {
+	failed := 0
+	for _, spec := range p.specs {
+		if spec.verdict == "failed" {
+			failed++
+		} else if spec.verdict == "" && p.totals.passed == 0 && slices.ContainsFunc(spec.results, func(a ci.Attempt) bool { return a.Status == ci.Passed }) {
+			return false
+		}
+	}
+	return failed >= p.totals.failed
+}
+
 // tries are a spec's attempts. Once Playwright has concluded, a failure that it does not name again was expected.
 func (p *playwright) tries(spec *playwrightSpec) []ci.Attempt {
 	tries := slices.Clone(spec.results)
@@ -149,8 +163,8 @@ func (p *playwright) tries(spec *playwrightSpec) []ci.Attempt {
 		}
 		return []ci.Attempt{last}
 	}
-	for try := range scan.MaxTries + 1 {
-		if failure := spec.errors[try]; failure != nil && failure.Text != "" {
+	for _, try := range slices.Sorted(maps.Keys(spec.errors)) {
+		if failure := spec.errors[try]; failure.Text != "" {
 			for len(tries) <= try {
 				tries = append(tries, ci.Attempt{Duration: ci.UnknownDuration})
 			}
@@ -170,6 +184,7 @@ func (p *playwright) tries(spec *playwrightSpec) []ci.Attempt {
 func (p *playwright) End() {
 	p.capture()
 	p.joinSteps()
+	p.concluded = p.concluded && p.endsWhole()
 	for _, key := range p.order {
 		match, spec := playwrightHeading.FindStringSubmatch(key), p.specs[key]
 		if match == nil {

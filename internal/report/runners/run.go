@@ -153,8 +153,14 @@ func (r *run) addText(t *test, text string) {
 	}
 }
 
-// addUnclaimed gives a failure what was printed just before it.
-func (r *run) addUnclaimed(t *test) { r.addText(t, dedent(scan.CleanText(r.Unclaimed()))) }
+// addUnclaimed gives a failure what was printed just before it, after any command line.
+func (r *run) addUnclaimed(t *test) {
+	text := "\n" + scan.CleanText(r.Unclaimed())
+	if command := max(strings.LastIndex(text, "\n$ "), strings.LastIndex(text, "\n> ")); command >= 0 {
+		_, text, _ = strings.Cut(text[command+1:], "\n")
+	}
+	r.addText(t, dedent(text))
+}
 
 func (r *run) capturing() bool { return len(r.targets) > 0 }
 

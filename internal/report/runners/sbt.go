@@ -28,6 +28,8 @@ type sbt struct {
 	textIndent int
 	// examples wait for the line that names their specification.
 	examples []*test
+	// subject begins their names, as in "A cart should::".
+	subject string
 	// anyFailed is set once a failure was read. inList is set in sbt's own list of failed classes, while that is all there is.
 	anyFailed, inList, done bool
 }
@@ -42,7 +44,7 @@ var (
 	junitEvent     = regexp.MustCompile(`^Test ((?:[a-z_]\w*\.)*[A-Z][\w$]*)\.(\S.*?) (started$|ignored$|failed: (.*?)(?:, took [\d.]+ ?s(?:ec)?)?$)`)
 	scalaCheck     = regexp.MustCompile(`^([+!]) ([^.]+)\.(.*?): ((?:OK, p|Falsified|Gave up|Exception raised).*)$`)
 	specs2Marks    = map[string]ci.Status{"+": ci.Passed, "x": ci.Failed, "!": ci.Failed, "o": ci.Skipped}
-	sbtTotals      = regexp.MustCompile(`^(?:Passed|Failed|Error): Total \d+, Failed \d+|^Tests: succeeded \d+, failed \d+`)
+	sbtTotals      = regexp.MustCompile(`^(?:Passed|Failed|Error): (?:: )?Total \d+, Failed \d+|^Tests: succeeded \d+, failed \d+`)
 )
 
 func (s *sbt) Read(line []byte) bool {
@@ -65,6 +67,7 @@ func (s *sbt) Read(line []byte) bool {
 		}
 		return s.textIndent == 0 && s.write(line)
 	case s.summary(line), s.result(text, indent):
+		return s.sure
 	default:
 		if scan.HasPrefix(line, "Total for specification ") {
 			s.nameExamples(s.Name(line[len("Total for specification "):]))
@@ -84,7 +87,9 @@ func (s *sbt) scope(text []byte, indent int) {
 	if match := matchIf(indent == 0 && hasSuffix(text, ":"), scalaSuite, text); match != nil {
 		s.beginSuite(match[1])
 	} else if len(text) > 0 && !startsWithDigit(text) && !startsWith(text, "[", "+ ", "at ", "Compiling ", "compiling ", "Done ", "done ") {
-		s.scopes.set(indent/2, text)
+		if s.scopes.set(indent/2, text); indent == 0 && (hasSuffix(text, " should") || hasSuffix(text, " can")) {
+			s.subject = s.Name(text) + "::"
+		}
 		s.scoped, s.fresh = s.scoped || s.fresh, false
 	}
 }
@@ -129,18 +134,17 @@ func (s *sbt) result(text []byte, indent int) bool {
 	} else if status, title, ok := cutMark(text, specs2Marks); ok && !s.untagged {
 		// It counts only if its specification ends, as ScalaTest prints notes in the same way.
 		title, _ = cutDuration(title)
-		example := &test{Attempt: ci.Attempt{Test: s.Name(s.scopes.path(min(1, indent/2), "::", title)), Status: status}}
+		example := &test{Attempt: ci.Attempt{Test: s.subject + s.Name(title), Status: status}}
 		if s.examples = append(s.examples, example); status == ci.Failed {
 			s.textIndent = 1
 			s.capture(example)
 		} else {
 			s.capture()
 		}
-		return s.sure
 	} else {
 		return false
 	}
-	return s.sure
+	return true
 }
 
 func (s *sbt) nameExamples(specification string) {
@@ -150,7 +154,7 @@ func (s *sbt) nameExamples(specification string) {
 		s.add(specification, example.Test, example.Status).Text = example.Text
 		s.anyFailed = s.anyFailed || example.Status == ci.Failed
 	}
-	s.examples = nil
+	s.examples, s.subject = nil, ""
 }
 
 // junit takes a test that started for passed, until it fails.
@@ -186,7 +190,7 @@ func (s *sbt) summary(line []byte) bool {
 	switch {
 	case startsWith(line, "Passed: ", "Failed: ", "Error: ", "Tests: ") && sbtTotals.Match(line):
 		s.conclude(totals{passed: s.totals.passed + labelledCounts(line)["Passed"]})
-		s.suite, s.examples = "", nil
+		s.suite, s.subject, s.examples = "", "", nil
 	case s.sure && (string(line) == "Failed tests:" || string(line) == "Error during tests:"):
 		s.inList = !s.anyFailed
 	case s.inList && indentOf(line) > 0 && javaClass.Match(unindented(line)):

@@ -76,7 +76,7 @@ func (s *surefire) Read(line []byte) bool {
 		s.stop("a fork crashed or ran out of time")
 	case startsWith(line, "Results:", "Results :"):
 		s.part = "Results"
-	case s.part != "" || s.crash != "":
+	case s.part != "" || s.crash != "" && s.HasLevel:
 		return s.summaryLine(line)
 	default:
 		return false
@@ -161,6 +161,7 @@ func (s *surefire) summaryLine(line []byte) bool {
 	try := matchIf(scan.HasPrefix(text, "Run "), surefireTry, text)
 	switch isFlake := strings.HasPrefix(s.part, "Flake"); {
 	case len(text) == 0:
+		return s.HasLevel
 	case s.part == "Crashed tests" && javaClass.Match(text):
 		s.home = s.Name(text)
 		s.addText(s.addSetup(s.home, parsed.SuiteFailure), s.crash)

@@ -45,7 +45,7 @@ func (v *vitest) Read(line []byte) bool {
 		v.leavesOnly = scan.ParseCount(start[1]) >= 4
 	case scan.HasPrefix(text, "⎯⎯"):
 		v.heading(string(bytes.Trim(text, "⎯ ")))
-	case v.part != "" && scan.HasPrefix(text, "FAIL  ") && v.block(unindented(text[len("FAIL"):])):
+	case v.part != "" && scan.HasPrefix(text, "FAIL ") && v.block(unindented(text[len("FAIL"):])):
 	case scan.HasPrefix(text, "Test Files  ") && hasSuffix(text, ")"):
 		v.capture()
 		v.confirm()

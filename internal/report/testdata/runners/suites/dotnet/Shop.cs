@@ -18,7 +18,7 @@ public class Adapter : ITestDiscoverer, ITestExecutor
         foreach (var source in sources)
         foreach (var (name, outcome) in new[] {("Adds", TestOutcome.Passed), ("LowersTotal(rate: 0.1)", broken), ("ShipsAbroad", TestOutcome.Skipped)})
         {
-            var test = new TestCase("Shop.CartTests." + name, new Uri("executor://shop"), source);
+            var test = new TestCase("Shop.CartTests." + name.Split('(')[0], new Uri("executor://shop"), source) {DisplayName = "Shop.CartTests." + name};
             var result = new TestResult(test) {Outcome = outcome, Duration = TimeSpan.FromMilliseconds(12)};
             if (outcome == TestOutcome.Failed)
             {

@@ -9,5 +9,5 @@ RSpec.describe 'Cart' do
   end
   it('syncs', retry: 2) { expect(mended || (tries += 1) > 1).to be(true) }
   it 'ships abroad'
-  %w[hat cap].each { |item| it("has no #{item}") { raise 'it has one' unless mended || item == 'cap' } }
+  it('has no hat') { raise 'it has one' unless mended }
 end
