@@ -94,7 +94,7 @@ func TestAJavaScriptProjectThatPublishesOnlyLogs(t *testing.T) {
 		"CI / components: broken.test.js":                      "passing, 4 of 20",
 		"CI / components: syncs":                               "flaky, 4 of 20",
 	})
-	wantDrafts(s, []string{"Cart › lowers the total", "Cart › syncs", "is empty at first"}, "has no hat", "adds an item")
+	wantDrafts(s, []string{"Cart › lowers the total", "Cart › syncs", "is empty at first"}, "has no hat", "broken.test.js")
 }
 
 func TestAJavaProjectThatPublishesOnlyLogs(t *testing.T) {

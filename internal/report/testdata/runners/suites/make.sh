@@ -159,4 +159,4 @@ make_dotnet() {
 }
 
 for family in ${@:-jest vitest mocha playwright node monorepo maven gradle rust ruby python php elixir cpp bazel dotnet}; do (make_$family); done
-sed -i -E "s#$out/##g; s#$top/[a-z]+#/src/shop#g; s#$top|$(dirname "$top")#/src#g; s#$HOME#/home/ci#g; s#(hostname|computerName)=\"$(hostname)\"#\1=\"ci\"#g; s#@$(hostname) #@ci #g" "$out"/*.{txt,xml,trx}
+sed -i -E "s#$out/##g; s#$top/[a-z]+#/src/shop#g; s#$top|$(dirname "$top")#/src#g; s#$HOME#/home/ci#g; s#(hostname|computerName)=\"$(hostname)\"#\1=\"ci\"#g; s#([@_])$(hostname)([ _])#\1ci\2#g" "$out"/*.{txt,xml,trx}
