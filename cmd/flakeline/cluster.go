@@ -25,6 +25,19 @@ type failure struct {
 	signature *cluster.Signature
 }
 
+// clusterTitle follows a cluster's title, which names the test until another fails in the cluster.
+type clusterTitle struct{ title, shared, test string }
+
+func titleOf(founder *cluster.Signature) clusterTitle {
+	return clusterTitle{founder.Title, founder.SharedTitle, founder.Test}
+}
+
+func (c *clusterTitle) note(test string) {
+	if c.title != c.shared && test != c.test && cluster.TestOf(test) != c.test {
+		c.title = c.shared
+	}
+}
+
 // clusterOutput places failures and prints them in one of the command's forms.
 type clusterOutput interface {
 	add(*failure) error
@@ -47,7 +60,7 @@ func (c *clusterCommand) Run(std *streams) error {
 	case c.Score:
 		output = &scoreOutput{out: out, json: c.JSON, indexes: map[string]*cluster.Index{}}
 	case c.JSON:
-		output = &jsonOutput{out: out, index: cluster.NewIndex(), endings: map[cluster.Hash]string{}}
+		output = newJSONOutput(out)
 	default:
 		output = &summaryOutput{out: out, top: c.Top, index: cluster.NewIndex(), byLeader: map[cluster.Hash]*clusterSummary{}}
 	}

@@ -26,11 +26,12 @@ type summaryOutput struct {
 }
 
 type clusterSummary struct {
-	leader         cluster.Hash
-	title, pattern string
-	generic        bool
-	failures       int
-	tests          map[string]int
+	clusterTitle
+	leader   cluster.Hash
+	pattern  string
+	generic  bool
+	failures int
+	tests    map[string]int
 }
 
 func (o *summaryOutput) add(f *failure) error {
@@ -41,12 +42,13 @@ func (o *summaryOutput) add(f *failure) error {
 	c := o.byLeader[leader]
 	if c == nil {
 		s := f.signature
-		c = &clusterSummary{leader: leader, title: s.Title, pattern: s.Pattern, generic: s.Generic, tests: map[string]int{}}
+		c = &clusterSummary{leader: leader, clusterTitle: titleOf(s), pattern: s.Pattern, generic: s.Generic, tests: map[string]int{}}
 		o.byLeader[leader], o.clusters = c, append(o.clusters, c)
 	}
 	o.failures++
 	c.failures++
 	c.tests[f.test]++
+	c.note(f.test)
 	return nil
 }
 
@@ -82,7 +84,7 @@ func (c *clusterSummary) print(out io.Writer) {
 	if len(tests) > shownTests {
 		fmt.Fprintf(out, "          and %s\n", countOf(len(tests)-shownTests, "more test"))
 	}
-	if c.pattern == "" || c.pattern == c.title {
+	if c.pattern == "" || c.pattern == c.shared {
 		return
 	}
 	lines := strings.Split(c.pattern, "\n")

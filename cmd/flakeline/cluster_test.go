@@ -48,10 +48,11 @@ func TestClusterPrintsTheLargestClustersForPeople(t *testing.T) {
 	stdout, _, status := runCluster(clusterList, "--top", "1", "-")
 	want := fmt.Sprintf(`4 failures in 3 clusters
 
-dial tcp <ip>: connection refused
+dial tcp: connection refused
   2 failures in 2 tests (cluster %.8s)
        1  api TestList
        1  cli TestPush
+  | dial tcp <ip>: connection refused
 
 ... and 2 more clusters with 2 failures; --top 0 prints all.
 `, cluster.HashOf("", "dial tcp 1.2.3.4:5: connection refused"))
@@ -64,6 +65,7 @@ func TestClusterPlacesAsTheLibraryDoesOnAnyNumberOfCores(t *testing.T) {
 	var in strings.Builder
 	var want []clusterLine
 	index, founders := cluster.NewIndex(), map[cluster.Hash]cluster.Signature{}
+	leaders, spread := []cluster.Hash{}, map[cluster.Hash]bool{}
 	subjects := []string{"ledger", "mirror", "queue", "gateway", "vault", "cache", "router"}
 	for i := range 4000 { // several blocks
 		test := fmt.Sprintf("pkg Test\"%s\"\x1b%d", subjects[i%7], i%11)
@@ -79,7 +81,11 @@ func TestClusterPlacesAsTheLibraryDoesOnAnyNumberOfCores(t *testing.T) {
 		if _, known := founders[p.Leader]; !known {
 			founders[p.Leader] = s
 		}
-		want = append(want, clusterLine{p.Leader.String(), s.Hash.String(), test, founders[p.Leader].Title, p.Reason, s.Generic})
+		leaders, spread[p.Leader] = append(leaders, p.Leader), spread[p.Leader] || s.Test != founders[p.Leader].Test
+		want = append(want, clusterLine{p.Leader.String(), s.Hash.String(), test, "", p.Reason, founders[p.Leader].Generic})
+	}
+	for i, leader := range leaders {
+		want[i].Title = founders[leader].TitleFor(spread[leader])
 	}
 	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(0))
 	for _, cores := range []int{1, 2, 7} {

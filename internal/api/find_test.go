@@ -179,8 +179,8 @@ func TestAddressesAsToolsPrintThem(t *testing.T) {
 		"gs://bucket/logs/ci-e2e/1100/build-log.txt":                                    "runs: ci-e2e 1100 1",
 		"https://dev.example.com/o/_build/results?view=logs&buildId=6":                  "runs: azure b 1",
 
-		"http://localhost:8080/p/default/clusters/1?days=30": "clusters: the basket of pears has a hole",
-		"cluster 1":          "clusters: the basket of pears has a hole",
+		"http://localhost:8080/p/default/clusters/1?days=30": "clusters: TestPear: the basket of pears has a hole",
+		"cluster 1":          "clusters: TestPear: the basket of pears has a hole",
 		"/p/default/tests/1": "tests: TestPear",
 		"https://f.example.com/p/default/issues/example/orchard/1": "issues: Ladders are short",
 		"https://f.example.com/p/plums/clusters/1":                 ": that address is of the project plums, and this search is of default",

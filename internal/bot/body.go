@@ -1,7 +1,6 @@
 package bot
 
 import (
-	"cmp"
 	"fmt"
 	"regexp"
 	"slices"
@@ -110,7 +109,7 @@ func otherErrors(s subject, limit int) string {
 }
 
 func shortError(cause ci.Cause) string {
-	return code(cmp.Or(withoutName(cause, cause.Tests[0].Name), cause.Title), longestTitle)
+	return code(withoutName(cause), longestTitle)
 }
 
 func (p *planner) where(s subject, limit int) (text string) {

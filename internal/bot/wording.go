@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/flakeline/flakeline/internal/ci"
+	"github.com/flakeline/flakeline/internal/cluster"
 	"github.com/flakeline/flakeline/internal/text/words"
 )
 
@@ -45,7 +46,7 @@ func title(cause ci.Cause) string {
 		noun, subject = noun+"s", fmt.Sprintf("%s and %d more", subject, others)
 	}
 	text := fmt.Sprintf("%s %s: %s", kind, noun, subject)
-	if what := plain(withoutName(cause, name), longestTitle); what != "" {
+	if what := plain(withoutName(cause), longestTitle); what != "" {
 		text += ": " + what
 	}
 	return clip(text, longestTitle)
@@ -62,15 +63,12 @@ func failsEveryRun(cause ci.Cause) bool {
 	return runs >= frequentRuns && failed >= runs
 }
 
-// withoutName drops the test's name, which a cluster's title has before generic text, or text that lost its beginning.
-func withoutName(cause ci.Cause, name string) string {
-	before, after, cut := strings.Cut(cause.Title, ": ")
-	lastWord := before[strings.LastIndexByte(before, ' ')+1:]
-	switch {
-	case cut && (cause.Generic || strings.HasPrefix(after, "…")) && strings.Contains(name, lastWord) && !strings.Contains(name, lastWord+": "):
-		return after
-	case cause.Generic:
-		return ""
+// withoutName drops the test's name, with which the title of a cluster of one test begins.
+func withoutName(cause ci.Cause) string {
+	for _, test := range cause.Tests {
+		if rest, found := cluster.WithoutTest(cause.Title, ci.TestFamily(test.Suite, test.Name)); found {
+			return rest
+		}
 	}
 	return cause.Title
 }

@@ -81,7 +81,7 @@ func TestTitles(t *testing.T) {
 	}{
 		{ci.AffectedTest{Name: "[sig-node] Pods restart [Slow][Serial] [Suite:e2e]"}, false, "Flaky test: [sig-node] Pods restart: boom"},
 		{ci.AffectedTest{Name: "[sig-node] [Slow]"}, false, "Flaky test: [sig-node] [Slow]: boom"},
-		{ci.AffectedTest{Name: "test_add[1-2]"}, true, "Flaky test: test_add[1-2]"},
+		{ci.AffectedTest{Name: "test_add[1-2]"}, true, "Flaky test: test_add[1-2]: boom"},
 		{ci.AffectedTest{JobLevel: true, Job: "verify"}, false, "Flaky job: verify: boom"},
 	} {
 		cause := causeOf(1, ci.Flaky, 2)
@@ -221,14 +221,14 @@ func TestTheLargestIssueFits(t *testing.T) {
 }
 
 func TestATitleNamesItsTestOnce(t *testing.T) {
-	cause := ci.Cause{State: ci.Broken, Title: "e2e Pods restart: … is not ready", Tests: []ci.AffectedTest{{Name: "[sig-node] Pods restart"}}}
-	if got, want := title(cause), "Failing test: [sig-node] Pods restart: … is not ready"; got != want {
+	cause := ci.Cause{State: ci.Broken, Title: "e2e Pods restart: the node is not ready", Tests: []ci.AffectedTest{{Suite: "e2e", Name: "[sig-node] Pods restart"}}}
+	if got, want := title(cause), "Failing test: [sig-node] Pods restart: the node is not ready"; got != want {
 		t.Errorf("got %q, want %q", got, want)
 	}
 }
 
 func TestAGenericTitleKeepsItsError(t *testing.T) {
-	cause := ci.Cause{Generic: true, Title: "pkg.tests test_join: TimeoutError", Tests: []ci.AffectedTest{{Name: "test_join"}}}
+	cause := ci.Cause{Generic: true, Title: "tests test_join: TimeoutError", Tests: []ci.AffectedTest{{Suite: "pkg.tests", Name: "test_join"}}}
 	if got, want := title(cause), "Flaky test: test_join: TimeoutError"; got != want {
 		t.Errorf("got %q, want %q", got, want)
 	}

@@ -71,7 +71,7 @@ func placeByAllPairs(signatures []Signature) int {
 	for i := range signatures {
 		t, found := &signatures[i].features, false
 		for _, founder := range founders {
-			if found = compare(t, founder).ground != noGround; found {
+			if found = fitted.compare(t, founder).ground != noGround; found {
 				break
 			}
 		}

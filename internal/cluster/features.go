@@ -7,6 +7,7 @@ import (
 
 	"github.com/zeebo/xxh3"
 
+	"github.com/flakeline/flakeline/internal/cluster/excerpt"
 	"github.com/flakeline/flakeline/internal/cluster/mask"
 )
 
@@ -22,24 +23,21 @@ const (
 	frameDecay = 70
 )
 
-const (
-	// maxWords bounds the memory of a signature and the time of a comparison.
-	maxWords = 64
-	// maxNameWords is more than nearly any identifier has.
-	maxNameWords = 12
-)
+// maxWords bounds the memory of a signature and the time of a comparison.
+const maxWords = 64
 
 // part names one of the term lists of a signature.
 type part int
 
 const (
-	messageWords  part = iota // a bag
-	frames                    // a bag of the own frames other than the test, the innermost heaviest
-	functionWords             // a bag of the words in the name of the test's function
-	classWords                // a bag of the words in the name of the test's class
-	wording                   // the plain words of the headline in order, without quoted values
-	rootCause                 // a bag of the words with which a wrapped error ends
-	codes                     // sorted: statuses, errnos and signals
+	messageWords part = iota // a bag
+	topicWords               // a bag of the words of the test's name, the frames and the message
+	nameWords                // a bag of the words that tell the test from the others of its class
+	classWords               // a bag of the words in the name of the test's class
+	places                   // the lines of the own frames, innermost first
+	wording                  // the plain words of the headline in order, without quoted values
+	rootCause                // a bag of the words with which a wrapped error ends
+	codes                    // sorted: statuses, errnos and signals
 	partCount
 )
 
@@ -51,17 +49,23 @@ type features struct {
 
 // facts is the part of features that has a fixed size and no pointer. A hash is 0 where there is nothing to hash.
 type facts struct {
-	family, group uint64
+	family uint64
+	// group is the class or the parent test, and parameters are what the name has beyond its family.
+	group, function, parameters uint32
+	// file is the outermost place in test code, and testLine the line of the test's own function.
+	file, testLine uint32
 	// kind is the exception's type; site is the innermost frame if it is in the product's code.
-	kind, site, function, statement, opening uint32
+	kind, site, opening uint32
 	// errno is the operating system's error that the headline names.
 	errno uint32
 	// ends holds where each part of the terms ends.
 	ends [partCount]uint8
 	// ownWords counts the headline's words that are not common.
 	ownWords uint8
-	// located text has a stack or a location. An assertion compares values, where other failures report an error.
-	generic, located, assertion bool
+	// An assertion compares values, where other failures report an error.
+	generic, assertion bool
+	// saysNothing marks generic text that any fault could cause, such as a time-out or an exit status.
+	saysNothing bool
 }
 
 func (t *features) part(p part) []term {
@@ -71,21 +75,34 @@ func (t *features) part(p part) []term {
 	return t.terms[t.ends[p-1]:t.ends[p]]
 }
 
+// findHeadline returns the index of the line that says most, or 0 if there are no lines.
+func (s *Signer) findHeadline() int {
+	best, bestScore := 0, 0
+	for i, l := range s.lines {
+		score := 0
+		if l.source[0].Stated {
+			score++
+		}
+		if isDistinctive(l.masked) {
+			score += 2
+		}
+		if score == 3 {
+			return i
+		}
+		if score > bestScore {
+			best, bestScore = i, score
+		}
+	}
+	return best
+}
+
 func (s *Signer) features() features {
 	f := facts{
-		family: xxh3.HashString(s.name.family), generic: s.generic, located: len(s.reader.Frames) > 0,
-	}
-	if s.name.group != "" {
-		f.group = xxh3.HashString(s.name.group)
-	}
-	if s.name.function != "" {
-		f.function = wordHash(s.name.function)
-	}
-	if s.reader.Statement != "" {
-		f.statement = wordHash(s.reader.Statement)
+		family: xxh3.HashString(s.name.family), generic: s.generic,
+		group: nameHash(s.name.group), function: nameHash(s.name.function), parameters: nameHash(strings.TrimPrefix(s.name.full, s.name.family)),
 	}
 	if frame, found := s.productFrame(); found {
-		f.site = max(1, wordHash(frame.Scope)^mix(wordHash(frame.Func)))
+		f.site = frameHash(frame)
 	}
 	var headline []byte
 	if len(s.lines) > 0 {
@@ -94,6 +111,7 @@ func (s *Signer) features() features {
 		f.kind, f.assertion = exceptionKind(s.lines[0].masked)
 		f.assertion = f.assertion || f.kind == 0 && f.errno == 0 && comparesValues(s.masked)
 	}
+	f.saysNothing = s.generic && (len(s.reader.Frames) == 0 || f.kind == 0 && !f.assertion || mentionsTimeOut(s.masked))
 
 	terms := s.terms[:0]
 	end := func(p part, isBag bool) {
@@ -113,12 +131,14 @@ func (s *Signer) features() features {
 		limitWeight(terms[headlineEnd:], terms[:headlineEnd])
 	}
 	end(messageWords, true)
-	terms = s.appendFrames(terms)
-	end(frames, true)
+	terms = s.appendTopic(terms)
+	end(topicWords, true)
 	terms = appendNameWords(terms, s.name.caseName)
-	end(functionWords, true)
+	end(nameWords, true)
 	terms = appendNameWords(terms, s.name.class)
 	end(classWords, true)
+	terms = s.appendPlaces(terms, &f)
+	end(places, false)
 	terms, f.opening = appendWording(terms, headline)
 	end(wording, false)
 	terms = appendRootCause(terms, headline)
@@ -155,34 +175,42 @@ func appendWords(terms []term, masked []byte, weight int) (_ []term, ownWords ui
 	return terms, ownWords
 }
 
-func (s *Signer) appendFrames(terms []term) []term {
-	weight := unit
-	for _, frame := range s.reader.Frames {
-		if !s.name.owns(frame) {
-			terms = append(terms, newTerm(wordHash(frame.Scope)^mix(wordHash(frame.Func)), weight))
-			weight = weight * frameDecay / 100
+// appendPlaces adds the lines down to the test's own, and notes where that is. What calls a test is the same for all.
+func (s *Signer) appendPlaces(terms []term, f *facts) []term {
+	for _, frame := range s.reader.Places {
+		isTest := s.name.owns(frame)
+		if f.testLine != 0 && !isTest {
+			continue
+		}
+		if frame.InTests {
+			f.file = wordHash(frame.Scope)
+		}
+		if isTest {
+			f.testLine = uint32(frame.Line)
+		}
+		if frame.Line > 0 {
+			terms = append(terms, newPlace(frameHash(frame), frame.Line))
 		}
 	}
 	return terms
 }
 
-func appendNameWords(terms []term, name string) []term {
-	limit := len(terms) + maxNameWords
-	for start, end := nextWord(name, 0); start < end && len(terms) < limit; start, end = nextWord(name, end) {
-		word := name[start:end]
-		if !strings.EqualFold(word, "test") && !strings.EqualFold(word, "tests") && word != "should" && !strings.EqualFold(word, "case") {
-			terms = append(terms, newTerm(wordHash(word), 1))
-		}
-		// The number of an issue names a test as a word does, unlike the 2 of testParse2.
-		digits := end
-		for digits < len(name) && isDigit(name[digits]) {
-			digits++
-		}
-		if digits-end >= 3 {
-			terms = append(terms, newTerm(wordHash(name[end:digits]), 1))
+func frameHash(f excerpt.Frame) uint32 { return max(1, wordHash(f.Scope)^mix(wordHash(f.Func))) }
+
+func nameHash(name string) uint32 {
+	if name == "" {
+		return 0
+	}
+	return max(1, uint32(xxh3.HashString(name)))
+}
+
+func mentionsTimeOut(masked []byte) bool {
+	for start, end := nextWord(masked, 0); start < end; start, end = nextWord(masked, end) {
+		if timeOutWords.has(wordHash(masked[start:end])) {
+			return true
 		}
 	}
-	return terms
+	return false
 }
 
 // exceptionKind hashes the exception type that a line starts with. The assertion errors of all frameworks are one kind.
@@ -191,7 +219,10 @@ func exceptionKind(line []byte) (kind uint32, assertion bool) {
 		line = line[:end]
 	}
 	switch name := string(line); {
-	case name == "assert" || mask.IsExceptionName(name) && (strings.Contains(name, "Assert") || strings.Contains(name, "Compar")):
+	case name == "panic":
+		return wordHash(line), false
+	case name == "assert" || name == "assertion" || name == "Assertion" || strings.HasPrefix(name, "XCTAssert") ||
+		mask.IsExceptionName(name) && (strings.Contains(name, "Assert") || strings.Contains(name, "Compar")):
 		return wordHash("assert"), true
 	case mask.IsExceptionName(name) && name != "Error":
 		return wordHash(line), false
@@ -206,7 +237,7 @@ func comparesValues(message []byte) bool {
 	}
 	for field := range bytes.SplitSeq(message, []byte(" ")) {
 		switch string(bytes.Trim(field, ":,;()")) {
-		case "Expected", "expected", "want", "wanted", "-want", "+want":
+		case "Expected", "expected", "asserting", "want", "wanted", "-want", "+want":
 			return true
 		}
 	}

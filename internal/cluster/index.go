@@ -20,6 +20,7 @@ const (
 // Index places signatures in clusters, one at a time and for good. What it does depends
 // only on the signatures and their order. It is not safe for concurrent use.
 type Index struct {
+	weights *weights
 	// placed maps each signature to its cluster's number.
 	placed   map[Hash]int32
 	clusters []founder
@@ -49,7 +50,7 @@ type link struct{ example, cluster, next int32 }
 
 // NewIndex returns an empty index.
 func NewIndex() *Index {
-	return &Index{placed: map[Hash]int32{}, heads: map[uint32]int32{}, links: make([]link, 1)}
+	return &Index{weights: &fitted, placed: map[Hash]int32{}, heads: map[uint32]int32{}, links: make([]link, 1)}
 }
 
 // Find returns what Place would for a signature that was placed or restored before.
@@ -109,12 +110,12 @@ func (x *Index) nearest(t *features) (cluster int32, best match) {
 	slices.Sort(x.candidates)
 	for _, candidate := range slices.Compact(x.candidates) {
 		other, home := x.featuresOf(candidate), x.examples[candidate].cluster
-		m := compare(t, &other)
-		if m.ground == noGround || best.ground != noGround && (m.margin < best.margin || m.margin == best.margin && home >= cluster) {
+		m := x.weights.compare(t, &other)
+		if m.ground == noGround || best.ground != noGround && (m.score < best.score || m.score == best.score && home >= cluster) {
 			continue
 		}
 		if first := x.clusters[home].example; first != candidate {
-			if leader := x.featuresOf(first); !staysNear(t, &leader, m) {
+			if leader := x.featuresOf(first); !x.weights.staysNear(t, &leader) {
 				continue
 			}
 		}

@@ -16,6 +16,10 @@ func javaFailure(test, header string, frames ...string) failure {
 	return failure{"com.example." + test, header}
 }
 
+func pytestFailure(raised string) string {
+	return "    def test_read(kind):\n>       read(kind)\nE       " + raised + "\n\ntests/test_io.py:9: Error"
+}
+
 func TestWhatJoins(t *testing.T) {
 	for name, c := range map[string]struct {
 		a, b   failure
@@ -39,7 +43,13 @@ func TestWhatJoins(t *testing.T) {
 		"parameters of one test": {
 			failure{"tests.test_io test_read[csv]", "assert 1 == 2"}, failure{"tests.test_io test_read[json]", "assert 3 == 2"}, "same test"},
 		"rows of one table": {
-			failure{"pkg TestSum/empty", "sum_test.go:9: got 1, want 0"}, failure{"pkg TestSum/many", "sum_test.go:9: got 7, want 6"}, "related test"},
+			failure{"pkg TestSum/empty", "sum_test.go:9: got 1, want 0"}, failure{"pkg TestSum/many", "sum_test.go:9: got 7, want 6"}, "same lines"},
+		"one statement of a test, other parameters": {
+			failure{"tests.test_io test_read[csv]", pytestFailure("ValueError: the header row is absent")},
+			failure{"tests.test_io test_read[json]", pytestFailure("TypeError: bytes have no attribute named keys")}, "same test"},
+		"one test of two implementations": {
+			javaFailure("MemoryStoreTest keepsOrder", "java.lang.AssertionError: expected:<3> but was:<2>"),
+			javaFailure("DiskStoreTest keepsOrder", "java.lang.AssertionError: expected:<3> but was:<0>"), "same name"},
 		"like tests of one class": {
 			javaFailure("DateTest parsesLeapYear", "java.lang.AssertionError: expected:<29> but was:<28>"),
 			javaFailure("DateTest printsLeapYear", "java.lang.AssertionError: expected:<29> but was:<1>"), "related test"},
@@ -71,6 +81,15 @@ func TestWhatStaysApart(t *testing.T) {
 		"unlike tests of one class": {
 			javaFailure("DateTest parsesLeapYear", "java.lang.AssertionError: expected:<29> but was:<28>"),
 			javaFailure("DateTest knowsZones", "java.lang.AssertionError: expected:<2> but was:<1>")},
+		"hooks of two classes": {
+			javaFailure("CartTest tearDown", "java.lang.NullPointerException"), javaFailure("MailTest tearDown", "java.lang.NullPointerException")},
+		"two exceptions in one test": {
+			javaFailure("CartTest adds", "java.io.IOException: disk quota was exceeded"), javaFailure("CartTest adds", "java.lang.ArithmeticException: division by zero")},
+		"one sentence at two distant lines": {
+			{"TestA", "a_test.go:30: the north shelf holds stale pears and plums"}, {"TestA", "a_test.go:400: the north shelf holds stale pears and plums again"}},
+		"waits of two specs in one helper": {
+			{"Cart fills", "[FAILED] Timed out after 5s.\nToo few pears are ripe\nExpected\n<int>: 1\nto equal\n<int>: 2\nIn [It] at: /e2e/util.go:7"},
+			{"Mail leaves", "[FAILED] Timed out after 5s.\nToo few pears are ripe\nExpected\n<int>: 1\nto equal\n<int>: 2\nIn [It] at: /e2e/util.go:7"}},
 		"time-outs of subtests": {
 			{"TestE2E/upgrade", "e2e_test.go:5: timed out waiting for the condition"}, {"TestE2E/network", "e2e_test.go:5: timed out waiting for the condition"}},
 	} {

@@ -7,11 +7,9 @@ const bands = 4
 
 // appendKeys adds the keys under which t is filed and sought: one or more for each ground on which it could match.
 func appendKeys(keys []uint32, t *features) []uint32 {
-	// Generic and specific signatures never match, so they need not meet.
-	genericSalt := uint32(bonus(64, t.generic))
 	add := func(salt, hash uint32) {
 		if hash != 0 {
-			keys = append(keys, mix(hash+(salt+genericSalt)*0x9e3779b9))
+			keys = append(keys, mix(hash+salt*0x9e3779b9))
 		}
 	}
 	add(1, uint32(t.family))
@@ -19,10 +17,14 @@ func appendKeys(keys []uint32, t *features) []uint32 {
 	if t.errno != 0 {
 		add(0, t.errno+t.opening)
 	}
-	if t.generic && (!t.located || !t.assertion) {
+	if t.saysNothing {
 		return keys
 	}
-	add(3, uint32(t.group))
+	add(3, t.group)
+	add(10, t.file)
+	if lines := t.part(places); len(lines) > 0 {
+		add(11, uint32(lines[0]))
+	}
 	if class := t.part(classWords); len(class) > 0 {
 		add(4, t.function)
 		for _, word := range class {

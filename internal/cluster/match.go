@@ -5,164 +5,156 @@ type ground uint8
 
 const (
 	noGround ground = iota
+	// These three are rules. Real CI repeats a cause far more often than any labelled set, so these are not fitted.
 	sameError
-	sameSite
+	sameOrigin
 	sameTest
-	siblingTests
+	// enoughClues is a score of 0 or more.
+	enoughClues
 )
 
-// Evidence is counted in points: the overlap of the two messages in percent, plus bonuses, less
-// penalties. The more two failures have in common besides their messages, the less overlap they need.
-// The values were chosen on labelled failures; docs/clustering.md says how, and how little they matter.
+// These are likenesses of two messages, in percent.
 const (
 	// sameErrorNeeds is high because nothing but the text links the two failures.
 	sameErrorNeeds = 85
-	// sameSiteNeeds includes up to 30 points for the callers, so one stack needs half the words.
-	sameSiteNeeds = 80
 	// sameTestNeeds lets values and names differ, and not the sentence.
 	sameTestNeeds = 75
-	// siblingsNeed is over 100: tests of a class assert alike anyway, so text alone is never enough.
-	siblingsNeed = 110
+	// sameOriginNeeds is for one function of the product, reached in much the same way.
+	sameOriginNeeds = 50
+	// sameErrnoNeeds and sameOpeningNeeds take their place for messages that come from one format string.
+	sameErrnoNeeds, sameOpeningNeeds = 65, 45
+	// otherFaultNeeds is what it takes to overlook another type of exception, or another place in the product.
+	otherFaultNeeds = 60
+	// anyMatchNeeds does not apply where the words are only values.
+	anyMatchNeeds = 40
+)
 
-	// weak, fair and strong are what a further piece of evidence counts for or against.
-	weak, fair, strong = 10, 20, 30
-
+const (
 	// ownWordsNeeded is how many uncommon words a message needs to link tests that share nothing else.
 	ownWordsNeeded = 3
-	// assertionWords is the same for an assertion, whose words are mostly values.
-	assertionWords = 8
-	// relatedClasses is the overlap of two class names, as of ZipFileTest and ZipStreamTest, that makes their tests siblings.
-	relatedClasses = 40
-	// leaderNeeds is the overlap that every member keeps with its cluster's founder.
-	leaderNeeds = 40
+	// mostLines is a percentage of two stacks.
+	mostLines = 50
+	// founderSlack is how far below 0 a member may score against its cluster's founder.
+	founderSlack = 100
+	// never is the score of a pair that is ruled out.
+	never = -1 << 16
 )
 
 // match is the verdict on a pair of signatures.
 type match struct {
 	ground ground
-	// margin is by how many points the evidence exceeds what the ground needs.
-	margin int
-	// words is the overlap of the two messages.
-	words int
+	// score ranks matches. Without a rule, it is the weighted sum of the clues.
+	score int
+	// words is the likeness of the two messages.
+	words   int
+	clues   clues
+	oneTest bool
 }
 
-// pair holds what every ground weighs.
+// pair holds what the rules and the clues both need.
 type pair struct {
-	a, b *features
-	// score is the overlap of the messages, less the signs that they come from different code.
-	score int
-	// stack is the overlap of the frames; stackCost is the penalty for the rest, where both have frames.
-	stack, stackCost int
+	a, b  *features
+	words int
+	lines lineOverlap
 	// sameErrno marks one sentence with one errno. A full disk hits whichever call and file come next.
 	sameErrno bool
-	// otherRoot marks two wrapped errors that end in phrases with no word in common.
-	otherRoot bool
+	// otherFault marks another type of exception, or another function of the product.
+	otherFault bool
+	// otherWording marks a sentence with one word changed, and otherRoot a wrapped error that ends in another phrase.
+	otherWording, otherRoot bool
 }
 
 // compare decides whether a and b have one cause. It depends on those two alone.
-func compare(a, b *features) match {
-	if a.generic != b.generic {
-		return match{}
+func (w *weights) compare(a, b *features) match {
+	if a.family != b.family && (a.saysNothing || b.saysNothing) || codesConflict(a.part(codes), b.part(codes)) {
+		return match{score: never}
 	}
-	best := match{words: messageOverlap(a, b)}
-	if best.words < leaderNeeds || codesConflict(a.part(codes), b.part(codes)) {
-		return match{}
+	p := newPair(a, b)
+	m := match{ground: p.rule(), score: never, words: p.words, oneTest: a.family == b.family}
+	// Without lines of code, the clues would join whatever one test prints.
+	if p.isRuledOut() || m.ground == noGround && (len(a.part(places)) == 0 || len(b.part(places)) == 0) {
+		m.ground = noGround
+		return m
 	}
-	p := pair{a: a, b: b, score: best.words, stack: overlap(a.part(frames), b.part(frames))}
-	if a.kind != b.kind && a.kind != 0 && b.kind != 0 {
-		p.score -= fair
+	m.clues = p.clues()
+	switch m.score = w.score(&m.clues); {
+	case m.ground != noGround:
+		m.score = max(m.score, 0) + p.words
+	case m.score >= 0:
+		m.ground = enoughClues
 	}
-	p.sameErrno = shared(a.errno, b.errno) && shared(a.opening, b.opening)
-	x, y := a.part(rootCause), b.part(rootCause)
-	p.otherRoot = len(x) > 0 && len(y) > 0 && overlap(x, y) == 0
-	if !p.sameErrno && (p.otherRoot || isReworded(a.part(wording), b.part(wording))) {
-		p.score -= strong
-	}
-	if len(a.part(frames)) > 0 && len(b.part(frames)) > 0 {
-		// Frames of test code differ between tests anyway. Two places in the product are two faults.
-		p.stackCost = (fair + bonus(strong, a.site != 0 && b.site != 0 && a.site != b.site)) * (100 - p.stack) / 100
-	}
-	for g, margin := range [...]int{sameError: p.sameError(), sameSite: p.sameSite(), sameTest: p.sameTest(), siblingTests: p.siblings()} {
-		if ground(g) != noGround && margin >= 0 && (best.ground == noGround || margin > best.margin) {
-			best.ground, best.margin = ground(g), margin
-		}
-	}
-	return best
+	return m
 }
 
-// never is the margin of a ground that does not apply.
-const never = -1
-
-// sameError joins any tests that report nearly the same specific error.
-// An assertion is about its own test, unless it says a great deal.
-func (p *pair) sameError() int {
-	needed := ownWordsNeeded
-	if p.a.assertion || p.b.assertion {
-		needed = assertionWords
-	} else if p.score == 100 && shared(p.a.opening, p.b.opening) {
-		// The very same sentence needs no more than it took to be specific.
-		needed--
+func newPair(a, b *features) pair {
+	p := pair{
+		a: a, b: b, words: messageOverlap(a, b), lines: compareLines(a.part(places), b.part(places)),
+		sameErrno:  shared(a.errno, b.errno) && shared(a.opening, b.opening),
+		otherFault: differ(a.kind, b.kind) || differ(a.site, b.site),
 	}
-	if p.a.generic || int(min(p.a.ownWords, p.b.ownWords)) < needed {
-		return never
+	if !p.sameErrno {
+		x, y := a.part(rootCause), b.part(rootCause)
+		p.otherRoot = !a.assertion && !b.assertion && len(x) > 0 && len(y) > 0 && overlap(x, y) == 0
+		// Late in one test's sentence, the other word is a value.
+		p.otherWording = (a.family != b.family || !shared(a.opening, b.opening)) && isReworded(a.part(wording), b.part(wording))
 	}
-	score := p.score
-	if p.a.site != p.b.site {
-		score -= p.stackCost
-	}
-	return score + bonus(fair, p.sameErrno) - sameErrorNeeds
+	return p
 }
 
-// sameSite joins failures that arise in one function of the product.
-func (p *pair) sameSite() int {
-	if !shared(p.a.site, p.b.site) {
-		return never
-	}
-	return p.score + strong*p.stack/100 - sameSiteNeeds
-}
-
-// sameTest joins the failures of one test, with any parameters.
-func (p *pair) sameTest() int {
-	if p.a.family != p.b.family {
-		return never
-	}
-	return p.score - p.stackCost - sameTestNeeds +
-		bonus(strong, shared(p.a.opening, p.b.opening) && !p.otherRoot) +
-		bonus(fair, shared(p.a.statement, p.b.statement))
-}
-
-// siblings joins tests of one class, or subtests of one parent, that fail alike.
-// Generic text counts only where it is an assertion with a place: never a time-out or an exit status.
-func (p *pair) siblings() int {
+// isRuledOut reports whether the texts tell of two faults, however closely the tests are related.
+func (p *pair) isRuledOut() bool {
 	a, b := p.a, p.b
-	if a.family == b.family || a.generic && (!a.assertion || !b.assertion || !a.located || !b.located) {
-		return never
+	switch {
+	case p.otherWording && p.lines.same < mostLines:
+		return true
+	case p.isOneStatement():
+		return false
+	case p.otherRoot:
+		return true
+	case p.otherFault:
+		return p.words < otherFaultNeeds || differ(a.site, b.site) && min(a.ownWords, b.ownWords) == 0
 	}
-	class := 100
-	if !shared(a.group, b.group) {
-		class = overlap(a.part(classWords), b.part(classWords))
+	onlyValuesDiffer := a.assertion && b.assertion || shared(a.site, b.site) && shared(a.kind, b.kind)
+	return p.words < anyMatchNeeds && !onlyValuesDiffer
+}
+
+// isOneStatement reports whether one line of a test failed for two sets of parameters. Other input often gives another error.
+func (p *pair) isOneStatement() bool {
+	a, b := p.a, p.b
+	return a.family == b.family && differ(a.parameters, b.parameters) && shared(a.testLine, b.testLine)
+}
+
+// rule returns the rule that joins the pair, if there is one.
+func (p *pair) rule() ground {
+	a, b := p.a, p.b
+	if a.generic != b.generic || p.otherFault || p.otherRoot || p.otherWording || p.lines.farApart {
+		return noGround
 	}
-	if class < relatedClasses {
-		return never
+	sameOpening := shared(a.opening, b.opening)
+	// The very same sentence needs no more words than it took to be specific.
+	saysEnough := int(min(a.ownWords, b.ownWords)) >= ownWordsNeeded || p.words == 100 && sameOpening
+	// An assertion is about its own test.
+	isError := !a.generic && !a.assertion && !b.assertion
+	switch {
+	case isError && saysEnough && (p.words >= sameErrorNeeds || p.sameErrno && p.words >= sameErrnoNeeds):
+		return sameError
+	case shared(a.site, b.site) && p.lines.same >= mostLines && p.words >= sameOriginNeeds:
+		return sameOrigin
+	case a.family == b.family && (p.words >= sameTestNeeds || sameOpening && p.words >= sameOpeningNeeds):
+		return sameTest
 	}
-	name := overlap(a.part(functionWords), b.part(functionWords))
-	return p.score - p.stackCost - siblingsNeed +
-		(fair*class+fair*name+weak*p.stack)/100 +
-		bonus(fair, shared(a.function, b.function)) +
-		bonus(weak, shared(a.kind, b.kind)) -
-		bonus(strong, a.generic)
+	return noGround
 }
 
 // staysNear reports whether t, which matches a member of a cluster, is also close enough to its founder.
-// Without this, small steps would chain unlike texts together.
-func staysNear(t, founder *features, m match) bool {
-	if t.generic && m.ground != sameTest {
-		return compare(t, founder).ground != noGround
-	}
-	return messageOverlap(t, founder) >= leaderNeeds && !codesConflict(t.part(codes), founder.part(codes))
+// Without this, small steps would chain unlike failures together.
+func (w *weights) staysNear(t, founder *features) bool {
+	m := w.compare(t, founder)
+	return m.score >= -founderSlack || !t.generic && m.words >= anyMatchNeeds
 }
 
-func shared[T uint32 | uint64](a, b T) bool { return a != 0 && a == b }
+func shared(a, b uint32) bool { return a != 0 && a == b }
+func differ(a, b uint32) bool { return a != 0 && b != 0 && a != b }
 
 func bonus(points int, earned bool) int {
 	if earned {

@@ -160,7 +160,7 @@ func TestHashesOfThisVersionStayTheSame(t *testing.T) {
 	for _, c := range formatCases(t) {
 		all = append(all, HashOf(c.test, c.text).String()[:2]...)
 	}
-	if got, want := fmt.Sprint(Version, " ", string(all)), "1 be6631f2197d639c5049b270f95710"; got != want {
+	if got, want := fmt.Sprint(Version, " ", string(all)), "2 be6631f2197d639c5049b270f957100c6ba168df2be34f555b0ee952e6c696"; got != want {
 		t.Errorf("got %s, want %s", got, want)
 	}
 }

@@ -9,7 +9,7 @@ import (
 )
 
 // Version numbers the algorithm. Hashes and placements of different versions are not comparable.
-const Version = 1
+const Version = 2
 
 // Hash identifies a signature.
 type Hash [16]byte
@@ -20,14 +20,25 @@ func (h Hash) String() string { return hex.EncodeToString(h[:]) }
 // Signature is what remains of a failure's telling part once all that varies between runs is masked.
 type Signature struct {
 	Hash Hash
-	// Title is one line for people.
-	Title string
+	// Title is one line for people, which names the test and the error. SharedTitle names only the error,
+	// for a cluster of several tests.
+	Title, SharedTitle string
+	// Test is TestOf the test that failed.
+	Test string
 	// Pattern is the message and the project's own frames, with the varying parts marked like <time>.
 	Pattern string
-	// Generic text says nothing without its test's name, which is then part of Hash and Title.
+	// Generic text says nothing without its test's name, which is then part of Hash.
 	Generic bool
 
 	features features
+}
+
+// TitleFor returns the title of a cluster that s founded, by whether several tests have failed in it.
+func (s Signature) TitleFor(severalTests bool) string {
+	if severalTests {
+		return s.SharedTitle
+	}
+	return s.Title
 }
 
 // signers is a pool of scratch memory. A Signer keeps nothing from one failure to the next.

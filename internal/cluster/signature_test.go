@@ -7,6 +7,8 @@ import (
 	"unicode/utf8"
 
 	"github.com/google/go-cmp/cmp"
+
+	"github.com/flakeline/flakeline/internal/cluster/title"
 )
 
 type formatCase struct{ test, text, title, pattern string }
@@ -120,14 +122,14 @@ func TestGiantTextsAreSignedWithinBounds(t *testing.T) {
 		checkBounds(t, strings.Repeat("name ", 1000), text)
 	}
 	noise := strings.Repeat("I0405 06:07:08.1 1 a.go:1] working\n", 200_000)
-	if got := Sign("job Overall", noise+"fatal: repository vanished").Title; got != "fatal: repository vanished" {
+	if got := Sign("job Overall", noise+"fatal: repository vanished").SharedTitle; got != "fatal: repository vanished" {
 		t.Errorf("the title of a giant log is %q", got)
 	}
 }
 
 func checkBounds(t *testing.T, test, text string) {
 	s := Sign(test, text)
-	if n := utf8.RuneCountInString(s.Title); n == 0 || n > maxTitle || !utf8.ValidString(s.Title) || strings.ContainsAny(s.Title, "\x00\x01\n\r") {
+	if n := utf8.RuneCountInString(s.Title); n == 0 || n > title.Max || !utf8.ValidString(s.Title) || strings.ContainsAny(s.Title, "\x00\x01\n\r") {
 		t.Errorf("bad title %q", s.Title)
 	}
 	if len(s.Pattern) > 8<<10 || !utf8.ValidString(s.Pattern) || strings.ContainsAny(s.Pattern, "\x00\x01") {

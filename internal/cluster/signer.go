@@ -78,7 +78,9 @@ func (s *Signer) Read(test, text string) Hash {
 // Signature returns the signature of the failure last read. It keeps no reference to its strings.
 func (s *Signer) Signature() Signature {
 	s.headline = s.findHeadline()
-	return Signature{Hash: s.hash, Title: s.title(), Pattern: s.pattern(), Generic: s.generic, features: s.features()}
+	signature := Signature{Hash: s.hash, Test: strings.Clone(s.name.family), Pattern: s.pattern(), Generic: s.generic, features: s.features()}
+	signature.Title, signature.SharedTitle = s.titles()
+	return signature
 }
 
 func (s *Signer) maskLines() {
@@ -177,11 +179,13 @@ func lineSum(masked []byte) uint64 {
 }
 
 // isGeneric reports whether the failure has neither words of its own nor a place in the product's code.
+// A wait that ends in a comparison or a dump of threads has none of its own: its words tell what did not happen, and not why.
 func (s *Signer) isGeneric() bool {
 	if _, found := s.productFrame(); found {
 		return false
 	}
-	return !isDistinctive(s.masked)
+	waited := bytes.Contains(s.masked, []byte("Timed out ")) || bytes.Contains(s.masked, []byte("Failed after "))
+	return !isDistinctive(s.masked) || waited && (s.reader.Dumped || comparesValues(s.masked))
 }
 
 // productFrame returns the innermost frame, if it is not test code.

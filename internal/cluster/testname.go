@@ -72,7 +72,7 @@ func isGoTest(name string) bool {
 // lastSeparator returns the offset of the last character that separates the parts of a qualified name, or -1.
 func lastSeparator(name string) int {
 	i := len(name) - 1
-	for i >= 0 && name[i] != '.' && name[i] != ':' && name[i] != '#' && name[i] != ' ' && name[i] != '/' {
+	for i >= 0 && name[i] != '.' && name[i] != ':' && name[i] != '#' && name[i] != ' ' && name[i] != '/' && name[i] != '\\' {
 		i--
 	}
 	return i
@@ -129,29 +129,8 @@ func (n *testName) owns(f excerpt.Frame) bool {
 		return true
 	}
 	dot := strings.LastIndexByte(f.Scope, '.')
+	if f.Func == "" && dot > 0 && f.Scope[:dot] == n.class {
+		return true
+	}
 	return dot > 0 && strings.HasSuffix(n.full, f.Scope[:dot]) && strings.HasSuffix(n.full[:len(n.full)-dot], "/")
-}
-
-// short returns the name as people say it: without a class's package, and without the tags of a name in prose.
-func (n *testName) short() string {
-	name := n.full
-	switch {
-	case len(name) > 4*maxTitle:
-		return name[:maxTitle] + name[len(name)-maxTitle:]
-	case n.class != "" && strings.HasPrefix(name, n.group):
-		return name[len(n.group)-len(n.class):]
-	case n.function != "":
-		return name
-	}
-	var kept []string
-	for rest, more := name, true; more; {
-		var words string
-		words, rest, more = strings.Cut(rest, "[")
-		kept = append(kept, strings.Fields(words)...)
-		_, rest, _ = strings.Cut(rest, "]")
-	}
-	if len(kept) == 0 {
-		return name
-	}
-	return strings.Join(kept, " ")
 }

@@ -24,7 +24,10 @@ var commonWords = wordSet(`
 	runtime pointer dereference invalid memory address index range bounds illegal state argument eof recovered
 	make makefile npm pytest jest ginkgo junit output stdout stderr log logs message stack trace line file
 	mismatched noop anonymous missing rejection warn warning warnings emitted list defined right regular input xct panicked asserting
+	unwrap option which identical two strings arrays
 `)
+
+var timeOutWords = wordSet(`timed timeout timeouts deadline canceled cancelled within`)
 
 // hashSet is an open-addressed table of word hashes, under half full.
 type hashSet [1024]uint32
@@ -45,6 +48,8 @@ func (s *hashSet) slot(hash uint32) uint32 {
 	}
 	return i
 }
+
+func (s *hashSet) has(hash uint32) bool { return s[s.slot(hash)] != 0 }
 
 func isLower(c byte) bool    { return c-'a' < 26 }
 func isUpper(c byte) bool    { return c-'A' < 26 }
@@ -73,7 +78,7 @@ func nextWord[T string | []byte](text T, from int) (start, end int) {
 
 // isCommon reports whether a word is too short or too usual to tell one failure from another.
 func isCommon(word []byte, hash uint32) bool {
-	return len(word) < 3 || commonWords[commonWords.slot(hash)] != 0
+	return len(word) < 3 || commonWords.has(hash)
 }
 
 // isDistinctive reports whether masked text has two different words that are not common.

@@ -52,6 +52,9 @@ func (r *Runner) analyse(ctx context.Context, project store.Project, urgent int3
 	for more := true; more && err == nil; {
 		more, err = clusterdb.ApplyRules(ctx, r.Store, project.ID)
 	}
+	for more := true; more && err == nil; {
+		more, err = clusterdb.RefreshTitles(ctx, r.Store, project.ID)
+	}
 	if err != nil {
 		return fmt.Errorf("cannot cluster: %w", err)
 	}

@@ -50,7 +50,7 @@ func TestTheConfigGivesTheSameClustersInEveryNewDatabase(t *testing.T) {
 		for _, c := range storetest.Must(storetest.Query(st).Clusters(t.Context(), scope, query.ClusterFilter{Limit: 10})) {
 			got[c.Title] = c.Failures
 		}
-		if len(got) != 4 || got["One cause"] != 3 || got["Mounts"] != 1 || got[texts[3]] != 1 {
+		if len(got) != 4 || got["One cause"] != 3 || got["Mounts"] != 1 || got["TestOpen: "+texts[3]] != 1 {
 			t.Errorf("in the order %v the clusters are %v", order, got)
 		}
 	}

@@ -104,7 +104,7 @@ func TestUndoingAMergeGivesBackIDTitleRulesAndDecisions(t *testing.T) {
 	// Splitting off the side that was kept undoes the merge too.
 	wantEqual(t, r.splitOff(2, checksum), 2)
 	wantEqual(t, r.decided(), []string{"1: A approved", "2: B", "3: C D Z muted"})
-	wantEqual(t, []string{r.leadsTo(2).Title, r.leadsTo(3).Title}, []string{checksum, "Restores are refused"})
+	wantEqual(t, []string{r.leadsTo(2).Title, r.leadsTo(3).Title}, []string{"pkg B: " + checksum, "Restores are refused"})
 	wantEqual(t, errors.Is(r.unmerge(3), clusterdb.ErrNotMerged), true)
 }
 

@@ -183,7 +183,7 @@ func (p *Project) clustersOf(hits []hit) (clusters []Cluster) {
 		byCluster[h.cluster] = append(byCluster[h.cluster], h)
 	}
 	for id, own := range byCluster {
-		c, tests, jobs := Cluster{ID: id, Title: p.founders[id].Title, Failures: len(own)}, map[int32]bool{}, map[string]bool{}
+		c, tests, jobs := Cluster{ID: id, Title: p.founders[id].TitleFor(p.spread[id]), Failures: len(own)}, map[int32]bool{}, map[string]bool{}
 		for _, h := range own {
 			if tests[h.test], jobs[h.job] = true, true; h.at.After(c.LastSeen) {
 				c.LastSeen = h.at

@@ -27,7 +27,9 @@ type Project struct {
 	names    []identity.Member
 	tests    map[int32]verdict.Test
 	founders map[int64]cluster.Signature
-	homes    ci.SuiteHomes
+	// spread marks the clusters of several tests.
+	spread map[int64]bool
+	homes  ci.SuiteHomes
 }
 
 type run struct {
@@ -78,7 +80,7 @@ func (Forgetful) SetPassedOver(context.Context, string, sourcestate.PassedOver) 
 func (Forgetful) ChangeBuilds(context.Context, string, sourcestate.Changes) error { return nil }
 
 func newProject() *Project {
-	return &Project{nameIDs: map[identity.Name]int32{}, tests: map[int32]verdict.Test{}, founders: map[int64]cluster.Signature{}, homes: ci.SuiteHomes{}}
+	return &Project{nameIDs: map[identity.Name]int32{}, tests: map[int32]verdict.Test{}, founders: map[int64]cluster.Signature{}, spread: map[int64]bool{}, homes: ci.SuiteHomes{}}
 }
 
 // Read reads all of a source.
@@ -194,6 +196,7 @@ func (p *Project) place() {
 				ids[leader] = int64(len(ids) + 1)
 				p.founders[ids[leader]] = signature
 			}
+			p.spread[ids[leader]] = p.spread[ids[leader]] || signature.Test != p.founders[ids[leader]].Test
 			r.judged.Failures[i].Cluster, r.judged.Failures[i].Generic = ids[leader], p.founders[ids[leader]].Generic
 		}
 		r.signatures = nil

@@ -1,9 +1,6 @@
 package excerpt
 
-import (
-	"regexp"
-	"strings"
-)
+import "strings"
 
 // isBoilerplate reports whether a line is a runner's own, or has no word in it.
 func isBoilerplate(line string) bool {
@@ -17,7 +14,7 @@ func isBoilerplate(line string) bool {
 			return true
 		}
 	case '#', 'T', "✔"[0]:
-		if hasAnyPrefix(line, "# Subtest: ", "TAP version ", "✔ ", "✓ ", "▶ ", "ℹ ") {
+		if hasAnyPrefix(line, "# Subtest: ", "TAP version ", "✔ ", "✓ ", "▶ ", "ℹ ", "⎯") {
 			return true
 		}
 	case 'F', 'P', 'o':
@@ -30,13 +27,13 @@ func isBoilerplate(line string) bool {
 			return true
 		}
 	case '[', '(', 'N', 'S', 'U', 'h', '@', '?':
-		if hasAnyPrefix(line, "[PASS]", "[SKIPPED]", "[EXPECTED_FAILURE]", "(node:", "(Use `node", "Node.js v", "STEP: ", "Use -v", "hint: ", "@@ ", "? ") {
+		if hasAnyPrefix(line, "[PASS]", "[SKIPPED]", "[EXPECTED_FAILURE]", "(node:", "(Use `node", "Node.js v", "STEP: ", "(compared using ", "Use -v", "hint: ", "@@ ", "? ") {
 			return true
 		}
 	}
 	for i := range len(line) {
 		if isLetter(line[i]) || isDigit(line[i]) || line[i] >= 0x80 {
-			return isSourceListing(line)
+			return false
 		}
 	}
 	return true
@@ -45,17 +42,20 @@ func isBoilerplate(line string) bool {
 // explainsValues reports whether a line is pytest's "+ where 3 = len(...)", which dumps whole objects.
 func explainsValues(line string) bool { return hasAnyPrefix(trim(line[1:]), "where ", "and ") }
 
-// isSourceListing reports whether a line is of the numbered source that Jest and compilers print: "> 12 | code".
-func isSourceListing(line string) bool {
-	line = strings.TrimPrefix(line, "> ")
-	end := skipDigits(line, 0)
-	return end > 0 && strings.HasPrefix(line[end:], " |")
-}
-
 func isBoilerplateOrEmpty(line string) bool { return line == "" || isBoilerplate(line) }
 
-var (
-	// Jest marks the failing line of a listing with ">". Vitest and compilers put a caret under it.
-	listingLine = regexp.MustCompile(`^(>?) *\d+ ?\|\s*(.*)`)
-	pointsUp    = regexp.MustCompile(`^ *\| *\^`)
-)
+// cutListing reads a line of the numbered source that Jest and compilers print. Jest marks the failing one: "> 12 | code".
+func cutListing(line string) (source string, marked, listed bool) {
+	if line, marked = strings.CutPrefix(line, ">"); marked {
+		line = trim(line)
+	}
+	end := skipDigits(line, 0)
+	source, listed = strings.CutPrefix(strings.TrimPrefix(line[end:], " "), "|")
+	return trim(source), marked, listed && end > 0
+}
+
+// pointsUp reports whether text begins with the caret that Vitest and compilers put under the failing line.
+func pointsUp(text string) bool {
+	rest, found := strings.CutPrefix(strings.TrimLeft(text, " \t\r\n"), "|")
+	return found && strings.HasPrefix(strings.TrimLeft(rest, " "), "^")
+}

@@ -2,7 +2,10 @@
 // the project's own stack frames, without the runner's and the framework's boilerplate.
 package excerpt
 
-import "strings"
+import (
+	"slices"
+	"strings"
+)
 
 const (
 	// maxText bounds the work on a giant text. Runners report the cause first or last, so both ends are read.
@@ -11,6 +14,8 @@ const (
 	maxLines = 48
 	// maxFrames reaches past a helper or two to the code that called them.
 	maxFrames = 5
+	// maxPlaces leaves room for a function that shows at several lines.
+	maxPlaces = 8
 )
 
 // Line is one line of a message, or a part of one.
@@ -20,25 +25,44 @@ type Line struct {
 	Stated bool
 	// Continues marks the rest of the sentence that the line before began.
 	Continues bool
+	Origin    Origin
 }
 
-// Frame is a place in the project's code. It has no line number, as those move with every commit.
+// Origin says how sure it is that a line belongs to the failure's message.
+type Origin uint8
+
+const (
+	// Message is a line of an exception or an assertion, or one with its location.
+	Message Origin = iota
+	// Brief is a line of a text so short that it is probably all message.
+	Brief
+	// Output is any other line that was printed.
+	Output
+	// Chatter is a log's line below the level of errors.
+	Chatter
+)
+
+// Frame is a place in the project's code.
 type Frame struct {
 	// Scope is a file, class or package, without its folders. Func may be empty.
 	Scope, Func string
 	// InTests marks test code and its helpers.
 	InTests bool
+	// Line is 0 where the text gives none. It moves with every commit, so it is no part of a signature.
+	Line int
 }
 
 // Excerpt is the telling part of one failure. Its strings point into the text.
 type Excerpt struct {
 	Lines []Line
-	// Frames are innermost first.
-	Frames []Frame
+	// Frames are innermost first, and name each function once. Places has each of their lines.
+	Frames, Places []Frame
 	// Statement is the source line that failed, where the trace shows it.
 	Statement string
 	// Unordered means that each line is a report of its own, with its location.
 	Unordered bool
+	// Dumped means that a dump of all threads follows the message.
+	Dumped bool
 }
 
 // Reader makes excerpts, and reuses its memory from one to the next.
@@ -54,7 +78,8 @@ type Reader struct {
 
 // Read sets r.Excerpt to that of a failure of the named test.
 func (r *Reader) Read(test, text string) {
-	r.Lines, r.Frames, r.Statement, r.test = r.Lines[:0], r.Frames[:0], "", test
+	r.Lines, r.Frames, r.Places, r.Statement, r.test = r.Lines[:0], r.Frames[:0], r.Places[:0], "", test
+	r.Dumped = false
 	found := r.split(text)
 	r.Unordered = false
 	switch {
@@ -70,11 +95,21 @@ func (r *Reader) Read(test, text string) {
 		r.readTestify(r.lines[found.testify:])
 	case found.ginkgo >= 0:
 		r.readGinkgo(r.lines, found.ginkgo)
+	case found.rust >= 0:
+		r.readRustPanic(r.lines[found.rust:])
+	case found.googleTest >= 0:
+		r.readGoogleTest(r.lines[found.googleTest:])
+	case found.backtrace >= 0 && (found.frame < 0 || found.backtrace < found.frame):
+		r.readBacktrace(r.lines, found.backtrace)
 	case found.goroutine >= 0:
 		r.readPlain(r.lines[:found.goroutine])
 		r.readGoroutine(r.lines[found.goroutine+1:])
 	case found.frame >= 0:
 		r.readStack(r.lines, found.frame)
+	case len(r.lines) > 0:
+		if _, _, ok := cutGradleSummary(r.lines[0]); ok {
+			r.readGradleSummary(r.lines)
+		}
 	}
 	if len(r.Lines) == 0 && len(r.Frames) == 0 {
 		r.readPlain(r.lines)
@@ -86,8 +121,8 @@ func (r *Reader) Read(test, text string) {
 
 // landmarks holds the first line at which each format shows, or -1.
 type landmarks struct {
-	race, goCrash, goroutine, pytest, traceback, testify, ginkgo, frame int
-	// statement is the line that a listing of source points at. It is read only for Whole.
+	race, goCrash, goroutine, pytest, traceback, testify, ginkgo, frame, rust, googleTest, backtrace int
+	// statement is the line that a listing of source points at.
 	statement string
 }
 
@@ -96,7 +131,7 @@ func (r *Reader) split(text string) landmarks {
 		text = text[:maxText/2] + "\n" + text[len(text)-maxText/2:]
 	}
 	text = withoutEscapes(text)
-	found := landmarks{-1, -1, -1, -1, -1, -1, -1, -1, ""}
+	found := landmarks{-1, -1, -1, -1, -1, -1, -1, -1, -1, -1, -1, ""}
 	r.lines = r.lines[:0]
 	for text != "" {
 		line := text
@@ -106,18 +141,19 @@ func (r *Reader) split(text string) landmarks {
 			text = ""
 		}
 		if line = trim(line); line != "" {
+			// The threads of a dump come in any order, and their frames are not where it failed.
+			if isThreadHeader(line) && len(r.lines) > 0 {
+				r.Dumped = true
+				break
+			}
+			// A listing's numbers and neighbouring lines move with every edit.
+			if source, marked, listed := cutListing(line); listed {
+				if found.statement == "" && (marked || pointsUp(text)) {
+					found.statement = source
+				}
+				continue
+			}
 			if r.Whole {
-				// The threads of a dump come in any order, and their frames are not where it failed.
-				if isThreadHeader(line) && len(r.lines) > 0 {
-					break
-				}
-				// A listing's numbers and neighbouring lines move with every edit.
-				if listed := listingLine.FindStringSubmatch(line); listed != nil {
-					if found.statement == "" && (listed[1] != "" || pointsUp.MatchString(text)) {
-						found.statement = listed[2]
-					}
-					continue
-				}
 				line = englishFrame(line)
 			}
 			r.lines = append(r.lines, line)
@@ -136,7 +172,11 @@ func (l *landmarks) note(lines []string) {
 			*mark = i
 		}
 	}
+	first(&l.backtrace, l.backtrace < 0 && opensBacktrace(line))
+	first(&l.googleTest, isGoogleTestFailure(line))
 	switch line[0] {
+	case 't':
+		first(&l.rust, isRustPanic(line))
 	case 'a':
 		first(&l.frame, l.frame < 0 && isFrame(line))
 	case 'p', 'f':
@@ -178,10 +218,12 @@ func (r *Reader) addFrame(frame Frame) {
 	if len(r.Frames) == maxFrames {
 		return
 	}
-	for _, known := range r.Frames {
-		if known == frame {
-			return
-		}
+	if len(r.Places) < maxPlaces && !slices.Contains(r.Places, frame) {
+		r.Places = append(r.Places, frame)
 	}
-	r.Frames = append(r.Frames, frame)
+	if !slices.ContainsFunc(r.Frames, frame.sameFunction) {
+		r.Frames = append(r.Frames, frame)
+	}
 }
+
+func (f Frame) sameFunction(other Frame) bool { return f.Scope == other.Scope && f.Func == other.Func }

@@ -105,12 +105,12 @@ func (r *Reader) addGinkgoLocation(line string) bool {
 	for _, lead := range [...]string{" at: ", "The function passed to Eventually failed at ", "The function passed to Consistently failed at "} {
 		line = strings.TrimPrefix(line, lead)
 	}
-	path, rest, ok := cutLocation(line)
+	at, rest, ok := cutLocation(line)
 	if !ok || rest != "" && rest != "with:" && rest[0] != '@' {
 		return false
 	}
-	if !containsAny(path, "onsi/ginkgo", "/runtime/") {
-		r.addFrame(Frame{Scope: baseName(path), InTests: true})
+	if !containsAny(at.path, "onsi/ginkgo", "/runtime/") {
+		r.addFrame(at.reported())
 	}
 	return true
 }

@@ -82,8 +82,8 @@ func goFrame(call, place string) (frame Frame, own bool) {
 	}
 	// Closures are numbered in source order, so their numbers move as line numbers do.
 	function, _, _ = strings.Cut(function, ".func")
-	path, _, _ := cutLocation(place)
-	frame = Frame{Scope: pkg, Func: function, InTests: fileFrame(path, "").InTests}
+	at, _, _ := cutLocation(place)
+	frame = Frame{Scope: pkg, Func: function, InTests: at.frame("").InTests, Line: at.line}
 	return frame, !hasAnyPrefix(qualified, "runtime.", "runtime/", "testing.", "reflect.", "sync.", "sync/", "time.", "internal/", "syscall.") &&
 		!containsAny(qualified, "onsi/ginkgo", "onsi/gomega", "stretchr/testify", "apimachinery/pkg/util/")
 }
@@ -133,8 +133,8 @@ func (r *Reader) readTestify(lines []string) {
 			continue
 		}
 		if inTrace {
-			if path, _, ok := cutLocation(line); ok {
-				r.addFrame(Frame{Scope: baseName(path), InTests: true})
+			if at, _, ok := cutLocation(line); ok {
+				r.addFrame(at.reported())
 			}
 		} else if !isBoilerplateOrEmpty(line) && (!inDiff || isDiffLine(line)) {
 			r.addLine(Line{Text: line, Stated: !inDiff, Continues: follows && !inDiff})

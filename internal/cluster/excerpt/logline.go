@@ -57,16 +57,22 @@ func cutTimestamp(line string) (rest string, found bool) {
 	return strings.TrimLeft(line[end:], "]: \t"), true
 }
 
-// cutLevel splits off a leading level such as INFO or [ERROR].
+// cutLevel splits off a leading level such as INFO, [error] or <inf>.
 func cutLevel(line string) (level, message string) {
-	line = strings.TrimPrefix(line, "[")
+	bracketed := hasAnyPrefix(line, "[", "<")
+	if bracketed {
+		line = line[1:]
+	}
 	end := 0
-	for end < len(line) && line[end]-'A' < 26 {
+	for end < len(line) && (line[end]-'A' < 26 || bracketed && isLetter(line[end])) {
 		end++
 	}
-	switch line[:end] {
-	case "TRACE", "DEBUG", "INFO", "WARN", "WARNING", "ERROR", "FATAL", "LEVEL":
-		return line[:end], strings.TrimLeft(line[end:], "]:- \t")
+	if level = line[:end]; bracketed && hasAnyPrefix(line[end:], "] ", "> ") {
+		level = strings.ToUpper(level)
+	}
+	switch level {
+	case "TRACE", "DEBUG", "INFO", "WARN", "WARNING", "ERROR", "FATAL", "LEVEL", "DBG", "INF", "WRN", "ERR":
+		return level, strings.TrimLeft(line[end:], "]>:- \t")
 	}
 	return "", ""
 }

@@ -21,8 +21,12 @@ const linesBefore, linesAfter = 2, 3
 // A text of up to this many lines is all message. A longer one is mostly output.
 const shortText = 20
 
+// In a text of up to this many lines, the first is taken for the message even with no word of failure.
+const briefText = 4
+
 type candidate struct {
-	text, path string
+	text string
+	location
 	// detail is the error field of a structured log line.
 	detail string
 	rank   rank
@@ -51,7 +55,7 @@ func (r *Reader) readPlain(lines []string) {
 		}
 		best = max(best, c.rank)
 		r.candidates = append(r.candidates, c)
-		if len(r.candidates) == 1 && line == "timeout" {
+		if len(r.candidates) == 1 && strings.EqualFold(line, "timeout") {
 			break // a runner's verdict, followed by whatever the test had printed
 		}
 	}
@@ -62,12 +66,16 @@ func (r *Reader) readPlain(lines []string) {
 			kept = append(kept, c)
 		}
 	}
-	r.keepAround(kept, best)
+	origin := Output
+	if len(r.candidates) <= briefText {
+		origin = Brief
+	}
+	r.keepAround(kept, best, origin)
 	r.Unordered = !slices.ContainsFunc(kept, func(c candidate) bool { return c.path == "" })
 }
 
 // keepAround adds the first candidate, those of the best rank, and their neighbours.
-func (r *Reader) keepAround(candidates []candidate, best rank) {
+func (r *Reader) keepAround(candidates []candidate, best rank, origin Origin) {
 	last, next, announced := -linesAfter-1, -1, false
 	all := r.Whole && len(candidates) <= shortText
 	for i, c := range candidates {
@@ -83,15 +91,19 @@ func (r *Reader) keepAround(candidates []candidate, best rank) {
 		if !r.Whole && c.rank < best && c.path == "" && !announced && (PlainRun(c.text) < Prose || isFragment(c.text)) {
 			continue // data that merely stands nearby
 		}
-		r.addLine(Line{Text: c.text, Stated: c.rank >= loggedError && !c.inDiff})
+		line := Line{Text: c.text, Stated: c.rank >= loggedError && !c.inDiff, Origin: origin}
+		if c.rank == chatter {
+			line.Origin = Chatter
+		} else if c.path != "" || c.rank == loggedError {
+			line.Origin = Message
+		}
+		r.addLine(line)
 		if c.detail != "" {
 			r.addLine(Line{Text: ":", Continues: true})
 			r.addLine(Line{Text: c.detail, Continues: true})
 		}
 		if c.path != "" {
-			frame := fileFrame(c.path, "")
-			frame.InTests = true // a bare location is where a failure was reported, not where it arose
-			r.addFrame(frame)
+			r.addFrame(c.reported())
 		}
 	}
 }
@@ -101,14 +113,17 @@ func classify(line string) candidate {
 	if isLog {
 		return c
 	}
-	if path, rest, ok := cutLocation(c.text); ok {
+	if at, rest, ok := cutLocation(c.text); ok {
 		// Tests log through t.Log too.
 		if logged, isLog := readLogLine(rest); isLog {
 			return logged
 		}
-		c.path, c.text = path, rest
+		c.location, c.text = at, rest
 		if hasAnyPrefix(rest, "+0x", "in `", "in '") { // the rest of a frame of Go or Ruby
 			c.text = ""
+		} else if _, said, named := strings.Cut(rest, " : "); named && strings.HasPrefix(rest, "error: ") {
+			c.text, c.rank = said, stated // XCTest's "error: TEST : message"
+			return c
 		}
 	}
 	c.rank = context

@@ -28,14 +28,14 @@ func (r *Reader) readPytest(lines []string) {
 				function, _, _ = strings.Cut(line[strings.Index(line, "def ")+4:], "(")
 			}
 		default:
-			path, rest, ok := cutLocation(line)
+			at, rest, ok := cutLocation(line)
 			if !ok {
 				continue
 			}
 			if name, short := strings.CutPrefix(rest, "in "); short && i+1 < len(lines) {
 				function, statement = name, lines[i+1]
 			}
-			r.addPythonFrame(path, function, statement)
+			r.addPythonFrame(at, function, statement)
 			function, statement = "", ""
 		}
 	}
@@ -81,7 +81,7 @@ func (r *Reader) readTraceback(lines []string, first int) {
 				statement = lines[end]
 			}
 		}
-		r.addPythonFrame(path, function, statement)
+		r.addPythonFrame(location{path, leadingNumber(strings.TrimPrefix(place, ", line "))}, function, statement)
 	}
 	r.innermostFirst()
 	if end < len(lines) {
@@ -103,17 +103,17 @@ func isRaised(line string) bool {
 }
 
 // addPythonFrame adds a frame unless it is the standard library's or a test framework's. Python lists the innermost last.
-func (r *Reader) addPythonFrame(path, function, statement string) {
-	_, installed, isInstalled := strings.Cut(path, "-packages")
+func (r *Reader) addPythonFrame(at location, function, statement string) {
+	_, installed, isInstalled := strings.Cut(at.path, "-packages")
 	switch {
 	case isInstalled:
 		if hasAnyPrefix(strings.TrimLeft(installed, `/\`), "_pytest", "pytest", "pluggy", "mock", "nose", "six.") {
 			return
 		}
-	case strings.HasPrefix(path, "<") || containsAny(path, "/lib/python", `\lib\`, `\Lib\`):
+	case strings.HasPrefix(at.path, "<") || containsAny(at.path, "/lib/python", `\lib\`, `\Lib\`):
 		return
 	}
-	if frame := fileFrame(path, function); len(r.Frames) == 0 || r.Frames[len(r.Frames)-1] != frame {
+	if frame := at.frame(function); len(r.Frames) == 0 || !r.Frames[len(r.Frames)-1].sameFunction(frame) {
 		r.Frames = append(r.Frames, frame)
 	}
 	r.Statement = statement
@@ -121,5 +121,26 @@ func (r *Reader) addPythonFrame(path, function, statement string) {
 
 func (r *Reader) innermostFirst() {
 	slices.Reverse(r.Frames)
-	r.Frames = r.Frames[:min(len(r.Frames), maxFrames)]
+	r.Places = append(r.Places, r.Frames[:min(len(r.Frames), maxFrames)]...)
+	if len(r.Frames) > maxFrames {
+		r.Places, r.Frames = append(r.Places, r.Frames[len(r.Frames)-1]), r.Frames[:maxFrames] // the test's own line
+	}
+}
+
+// WithExpressions puts into an assertion the short expressions that pytest explains its long values by: "+ where 1.5e9 = time()".
+func (r *Reader) WithExpressions(assertion string) string {
+	const longValue, shortExpression = 7, 32
+	if !strings.Contains(assertion, "assert ") {
+		return assertion
+	}
+	for _, line := range r.lines {
+		if line = trim(strings.TrimPrefix(line, "E ")); line == "" || line[0] != '+' || !explainsValues(line) {
+			continue
+		}
+		_, explained, _ := strings.Cut(trim(line[1:]), " ")
+		if value, expression, found := strings.Cut(trim(explained), " = "); found && len(value) >= longValue && len(expression) <= shortExpression {
+			assertion = strings.Replace(assertion, value, expression, 1)
+		}
+	}
+	return assertion
 }

@@ -59,7 +59,7 @@ func (r *Reader) readStack(lines []string, first int) {
 		r.addFrames(lines[cause+r.addMessage(lines[cause:]):])
 	}
 	header := 0
-	for header < first && !isExceptionHeader(lines[header]) {
+	for header < first && !isExceptionHeader(lines[header]) && !strings.HasPrefix(lines[header], "expect(") {
 		header++
 	}
 	switch {
@@ -89,8 +89,10 @@ func (r *Reader) addOuterException(header string) {
 func (r *Reader) addMessage(lines []string) int {
 	r.addMessageLine(unwrap(strings.TrimPrefix(lines[0], "Caused by: ")), true)
 	end := 1
-	for ; end < len(lines) && !isFrame(lines[end]); end++ {
-		if line := lines[end]; end < r.maxMessageLines() && !isBoilerplate(line) && !strings.HasPrefix(line, "... ") {
+	for limit := r.maxMessageLines(); end < len(lines) && !isFrame(lines[end]); end++ {
+		if line := lines[end]; line == "Call log:" {
+			limit = min(limit, end+2) // Playwright says what it waited for, and then logs each try
+		} else if end < limit && !isBoilerplate(line) && !strings.HasPrefix(line, "... ") {
 			r.addMessageLine(unwrap(line), false)
 		}
 	}
@@ -108,9 +110,11 @@ func isExceptionHeader(line string) bool {
 	line = strings.TrimPrefix(line, "[")
 	end := 0
 	for end < len(line) && line[end] != ':' && line[end] != ' ' {
-		end++
+		if end++; strings.HasPrefix(line[end:], "::") { // a module of Ruby
+			end += 2
+		}
 	}
-	return mask.IsExceptionName(line[:end]) && (end == len(line) || line[end] == ':' || hasAnyPrefix(line[end:], " [", " : "))
+	return mask.IsExceptionName(line[:end]) && line[:end] != "Failure/Error" && (end == len(line) || line[end] == ':' || hasAnyPrefix(line[end:], " [", " : "))
 }
 
 // unwrap drops the types that only wrap another, as in "ExecutionException: a.IOException: closed".
@@ -140,6 +144,7 @@ func (r *Reader) addFrames(lines []string) {
 		open := strings.IndexByte(call, '(')
 		if open > 0 && call[open-1] != ' ' {
 			if frame, own := r.classFrame(call[:open]); own {
+				frame.Line = leadingNumber(strings.TrimPrefix(call[strings.LastIndexByte(call, ':')+1:], "line "))
 				r.addFrame(frame)
 				if frame.InTests && strings.HasSuffix(r.test, frame.Func) {
 					return // below the test lies only its runner
@@ -199,13 +204,13 @@ func scriptFrame(call string, open int) (frame Frame, own bool) {
 	if open > 0 {
 		function, call = strings.TrimPrefix(call[:open-1], "async "), call[open+1:]
 	}
-	path, _, ok := cutLocation(strings.TrimPrefix(call, "async "))
-	if !ok || strings.HasPrefix(path, "internal/") || strings.Contains(path, "node_modules") {
+	at, _, ok := cutLocation(strings.TrimPrefix(call, "async "))
+	if !ok || strings.HasPrefix(at.path, "internal/") || strings.Contains(at.path, "node_modules") {
 		return Frame{}, false
 	}
 	function, _, _ = strings.Cut(function, " [as ")
 	if function = function[strings.LastIndexByte(function, '.')+1:]; function == "<anonymous>" {
 		function = ""
 	}
-	return fileFrame(path, function), true
+	return at.frame(function), true
 }

@@ -53,45 +53,6 @@ func baseName(path string) string {
 	return path[i:]
 }
 
-// fileFrame returns the frame of a function in the file at path.
-func fileFrame(path, function string) Frame {
-	name := baseName(path)
-	inTests := containsAny(name, "test", "Test", "spec.") ||
-		hasAnyPrefix(path, "test/", "tests/", `test\`, `tests\`) ||
-		containsAny(path, "/test/", "/tests/", `\test\`, `\tests\`, "testing/", "/e2e/", "__tests__")
-	return Frame{Scope: name, Func: function, InTests: inTests}
-}
-
-// cutLocation splits "path.ext:12: rest" or "path.ext:12" into the path and the rest.
-func cutLocation(line string) (path, rest string, ok bool) {
-	for i := 0; i < len(line) && line[i] != ' '; i++ {
-		if line[i] != ':' {
-			continue
-		}
-		end := skipDigits(line, i+1)
-		if end == i+1 {
-			continue
-		}
-		if !isSourcePath(line[:i]) {
-			return "", "", false
-		}
-		if end+1 < len(line) && line[end] == ':' {
-			end = skipDigits(line, end+1) // a column, or the colon alone
-		}
-		return line[:i], trim(strings.TrimPrefix(line[end:], ":")), true
-	}
-	return "", "", false
-}
-
-func isSourcePath(path string) bool {
-	dot := strings.LastIndexByte(path, '.')
-	switch path[dot+1:] {
-	case "go", "py", "pyx", "pxi", "js", "mjs", "cjs", "ts", "tsx", "rb", "rs", "c", "cc", "cpp", "h", "php", "java", "kt", "swift", "exs":
-		return dot > 0
-	}
-	return false
-}
-
 // withoutEscapes removes terminal colours, also where XML turned their ESC into a stand-in.
 func withoutEscapes(text string) string {
 	for _, standIn := range [...]string{"\ufffd[", "#x1B["} {

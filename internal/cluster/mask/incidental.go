@@ -40,7 +40,8 @@ func (t *Text) isIncidental(s string, i, end int) bool {
 	case "localhost", "id", "pid", "tid", "port", "seed", "goroutine", "thread", "process", "line":
 		return true
 	}
-	return beforeLineNumber.Match(t.Bytes[max(0, len(t.Bytes)-reach):])
+	near := t.Bytes[max(0, len(t.Bytes)-reach):]
+	return bytes.IndexByte(near, '.') >= 0 && beforeLineNumber.Match(near)
 }
 
 // isUnixTime holds for the seconds of 2017 to 2039.

@@ -47,7 +47,7 @@ type Text struct {
 	Bytes []byte
 	// Kinds has an entry for each Hole, in order.
 	Kinds []Kind
-	// KeepValues leaves short numbers and round durations in, as a title should.
+	// KeepValues leaves in the numbers, sizes and durations that are values, as a title should.
 	KeepValues bool
 	// KeepNumbers leaves in every number but ids, ports and line numbers, as comparing two failures needs.
 	KeepNumbers bool

@@ -67,10 +67,10 @@ func TestKeepsWhatTellsCausesApart(t *testing.T) {
 	}
 }
 
-func TestKeepValuesLeavesSmallValuesForTitles(t *testing.T) {
+func TestKeepValuesLeavesValuesForTitles(t *testing.T) {
 	text := Text{KeepValues: true}
 	text.Append("after 45.001s, 3 of 12 replicas on node-10-2 had 1048576 bytes")
-	if diff := cmp.Diff("after 45s, 3 of 12 replicas on node-<n> had <n> bytes", text.String()); diff != "" {
+	if diff := cmp.Diff("after 45s, 3 of 12 replicas on node-10-2 had 1048576 bytes", text.String()); diff != "" {
 		t.Error(diff)
 	}
 }

@@ -33,12 +33,12 @@ func (t *Text) numeric(s string, i, wordEnd int) int {
 	}
 	end := decimalEnd(s, i)
 	if next, kind := unitEnd(s, end); next > end {
-		if t.KeepValues && s[i] != '0' && s[end:next] == "s" {
-			t.Bytes = append(append(t.Bytes, s[i:digits]...), 's') // a time-out of 45s is reported as 45.001s
+		if t.KeepValues && kind == Duration && s[i] != '0' && !strings.ContainsAny(s[end:next], "0123456789") {
+			t.Bytes = append(append(t.Bytes, s[i:digits]...), s[end:next]...) // a time-out of 45s is reported as 45.001s
 		} else if t.KeepNumbers && kind == Size {
 			t.Bytes = append(t.Bytes, s[i:next]...)
 		} else {
-			t.value(s[i:next], kind, digits-i <= 3 && !strings.Contains(s[i:next], "."))
+			t.value(s[i:next], kind, true)
 		}
 		return next
 	}
@@ -52,14 +52,20 @@ func (t *Text) numeric(s string, i, wordEnd int) int {
 	case t.KeepNumbers && !t.isIncidental(s, i, digits):
 		t.Bytes = append(append(t.Bytes, NumberMark), s[i:end]...)
 	default:
-		t.value(s[i:end], Number, end-i <= 4 && at(s, i-1) != ':' && (at(s, i-1) != '-' || classes[at(s, i-2)]&alnum == 0))
+		// The end of a long fraction is noise, and a long suffix of a name is generated.
+		const decimals, shortSuffix = 3, 2
+		shown := s[i:end]
+		if strings.Count(shown, ".") == 1 && !strings.Contains(shown, "e") && shown[0] != '0' {
+			shown = s[i:min(end, digits+1+decimals)]
+		}
+		t.value(shown, Number, t.KeepValues && (digits-i <= shortSuffix && at(s, i-1) != ':' || !t.isIncidental(s, i, digits)))
 	}
 	return end
 }
 
-// value masks a quantity with its sign, unless it is short and short ones are wanted.
-func (t *Text) value(text string, kind Kind, short bool) {
-	if short && t.KeepValues {
+// value masks a quantity with its sign, unless it is a value and those are wanted.
+func (t *Text) value(text string, kind Kind, isValue bool) {
+	if isValue && t.KeepValues {
 		t.Bytes = append(t.Bytes, text...)
 		return
 	}

@@ -27,7 +27,9 @@ func TimeEnd(s string, i int) int {
 		return end
 	}
 	if c := at(s, end); (c == '.' || c == ',') && isDigit(at(s, end+1)) {
-		end = skip(s, end+1, digit)
+		if end = skip(s, end+1, digit); c == '.' && shape(s, end, ",999]") { // microseconds, in logs of firmware
+			end += len(",999")
+		}
 	}
 	return zoneEnd(s, end)
 }

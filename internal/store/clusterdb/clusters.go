@@ -91,7 +91,9 @@ func retitleCluster(ctx context.Context, tx pgx.Tx, id, signatureID int64) error
 		return err
 	}
 	signature := cluster.Sign(test, text)
-	_, err := tx.Exec(ctx, `UPDATE clusters SET title = $2, pattern = $3, generic = $4 WHERE id = $1`,
+	_, err := tx.Exec(ctx, `
+		WITH noted AS (INSERT INTO stale_titles VALUES ($1) ON CONFLICT DO NOTHING)
+		UPDATE clusters SET title = $2, pattern = $3, generic = $4 WHERE id = $1`,
 		id, store.Storable(signature.Title), store.Storable(signature.Pattern), signature.Generic)
 	return err
 }

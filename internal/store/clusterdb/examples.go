@@ -104,14 +104,17 @@ func replaceTitles(ctx context.Context, tx pgx.Tx, changes []ExampleChange) erro
 		Generic    bool   `json:"generic"`
 		OtherTest  bool   `json:"other_test"`
 	}
-	retitlings := make([]retitling, len(homes))
-	for i, home := range homes {
+	var retitlings []retitling
+	for _, home := range homes {
 		c := changes[home.Place]
-		old, now := cluster.Sign(c.Old.Test, c.Old.Text), cluster.Signature{Title: deletedTitle, Generic: true}
+		old, now := cluster.Sign(c.Old.Test, c.Old.Text), cluster.Signature{Title: deletedTitle, SharedTitle: deletedTitle, Generic: true}
 		if home.Test != nil {
 			now = cluster.Sign(*home.Test, *home.Text)
 		}
-		retitlings[i] = retitling{home.ID, store.Storable(old.Title), store.Storable(old.Pattern), store.Storable(now.Title), store.Storable(now.Pattern), now.Generic, c.Test != c.Old.Test}
+		for _, several := range []bool{false, true} {
+			retitlings = append(retitlings, retitling{home.ID, store.Storable(old.TitleFor(several)), store.Storable(old.Pattern),
+				store.Storable(now.TitleFor(several)), store.Storable(now.Pattern), now.Generic, c.Test != c.Old.Test})
+		}
 	}
 	_, err = tx.Exec(ctx, `
 		WITH r AS (SELECT * FROM jsonb_to_recordset($1) r (cluster bigint, old_title text, old_pattern text, title text, pattern text, generic bool, other_test bool)),

@@ -31,6 +31,9 @@ type SignatureIDs struct {
 type storedSignature struct {
 	id      int64
 	example string
+	// test is the one that it first occurred in, and spread says that it has occurred in another.
+	test   string
+	spread bool
 }
 
 // failureToSign is a failed attempt on its way to its signature.
@@ -82,13 +85,23 @@ func (c *SignatureIDs) signFailures(ctx context.Context, db store.Querier, failu
 		return nil
 	}
 	texts, done := make([]PendingText, len(failures)), make(chan struct{})
+	var spreading []int64
 	for i, f := range failures {
 		signature := c.byHash[f.hash]
+		if !signature.spread && f.test != signature.test && cluster.TestOf(f.test) != cluster.TestOf(signature.test) {
+			signature.spread, spreading = true, append(spreading, signature.id)
+			c.byHash[f.hash] = signature
+		}
 		texts[i] = PendingText{text: f.text, example: signature.example, done: done}
 		f.into.Signature, f.into.Text = signature.id, &texts[i]
 	}
 	go pack(texts, done)
-	return nil
+	if len(spreading) == 0 {
+		return nil
+	}
+	rows, _ := db.Query(ctx, `UPDATE signatures SET spread = true WHERE id = ANY($1)`, spreading)
+	rows.Close()
+	return rows.Err()
 }
 
 // PendingText is a failure's text that another core compresses while the writer goes on. Writing it to Postgres waits for that.
@@ -132,13 +145,13 @@ func (c *SignatureIDs) learn(ctx context.Context, db store.Querier, failures []f
 		WITH added AS (
 			INSERT INTO signatures (project_id, version, hash, test, example, first_seen)
 			SELECT $1, $2, * FROM unnest($3::bytea[], $4::text[], $5::text[], $6::timestamptz[])
-			ON CONFLICT DO NOTHING RETURNING hash, id, example)
+			ON CONFLICT DO NOTHING RETURNING hash, id, example, test, spread)
 		SELECT * FROM added
-		UNION ALL SELECT hash, id, example FROM signatures WHERE project_id = $1 AND version = $2 AND hash = ANY($3)`,
+		UNION ALL SELECT hash, id, example, test, spread FROM signatures WHERE project_id = $1 AND version = $2 AND hash = ANY($3)`,
 		c.projectID, cluster.Version, hashes, tests, texts, started)
 	var hash []byte
 	var found storedSignature
-	_, err := pgx.ForEachRow(rows, []any{&hash, &found.id, &found.example}, func() error {
+	_, err := pgx.ForEachRow(rows, []any{&hash, &found.id, &found.example, &found.test, &found.spread}, func() error {
 		c.byHash[cluster.Hash(hash)] = found
 		c.exampleBytes += len(found.example)
 		return nil
