@@ -110,19 +110,18 @@ func Read(ctx context.Context, from source.Source) (*Project, error) {
 // fixFutureDates moves the runs that are dated in the future, as the server does.
 func (p *Project) fixFutureDates(now time.Time) {
 	var newest ci.Dated
-	moved, future, trusted := map[string][]*run{}, map[string][]ci.Dated{}, map[string][]ci.Dated{}
+	var moved []*run
+	var future, trusted []ci.Dated
 	for _, r := range p.runs {
-		dated := ci.Dated{Build: r.Build, Started: r.Started, FirstSeen: now}
+		dated := ci.Dated{Job: r.Job, Build: r.Build, Started: r.Started, FirstSeen: now}
 		if r.Started.Sub(now) > ci.ClockSlack {
-			moved[r.Job], future[r.Job] = append(moved[r.Job], r), append(future[r.Job], dated)
-		} else if trusted[r.Job] = append(trusted[r.Job], dated); r.Started.After(newest.Started) {
+			moved, future = append(moved, r), append(future, dated)
+		} else if trusted = append(trusted, dated); r.Started.After(newest.Started) {
 			newest = dated
 		}
 	}
-	for job, runs := range moved {
-		for i, start := range ci.Redate(future[job], trusted[job], newest) {
-			runs[i].Started, runs[i].judged.Started = start, start
-		}
+	for i, start := range ci.Redate(future, trusted, newest) {
+		moved[i].Started, moved[i].judged.Started = start, start
 	}
 }
 

@@ -10,13 +10,14 @@ import (
 	"github.com/flakeline/flakeline/internal/ci"
 	"github.com/flakeline/flakeline/internal/store"
 	"github.com/flakeline/flakeline/internal/store/statedb"
+	"github.com/flakeline/flakeline/internal/util/lists"
 )
 
 // selectFutureRuns lists the runs of the project $1 that are dated more than $2 ahead, or that have been written with
 // such a date again. For a day it also lists those that were moved, as the runs around them may still arrive.
 // A fast clock moves every run of its job, so after an hour those are listed only if that job has changed.
 const selectFutureRuns = `
-	SELECT id, history_id, started, build, coalesce(stated_start, started), first_seen FROM runs WHERE id IN (
+	SELECT id, history_id, started, ci_job, build, coalesce(stated_start, started), first_seen FROM runs WHERE id IN (
 		SELECT id FROM runs WHERE project_id = $1 AND started > now() + $2::interval
 		UNION SELECT id FROM runs WHERE project_id = $1 AND started = stated_start
 		UNION SELECT id FROM runs WHERE project_id = $1 AND first_seen > now() - interval '1 day' AND stated_start IS NOT NULL
@@ -45,29 +46,24 @@ func redateRuns(ctx context.Context, tx pgx.Tx, projectID int32) error {
 	if err != nil || len(runs) == 0 {
 		return err
 	}
-	const selectTrusted = `SELECT build, started, first_seen FROM runs WHERE stated_start IS NULL AND started <= now() + $2::interval`
+	const selectTrusted = `SELECT ci_job, build, started, first_seen FROM runs WHERE stated_start IS NULL AND started <= now() + $2::interval`
 	newest, err := store.One[ci.Dated](ctx, tx, selectTrusted+` AND project_id = $1 ORDER BY started DESC LIMIT 1`, projectID, ci.ClockSlack)
 	if err != nil && !errors.Is(err, store.ErrNotFound) {
 		return err
 	}
-	byHistory, dates := map[int32][]futureRun{}, map[int32][]ci.Dated{}
-	for _, run := range runs {
-		byHistory[run.HistoryID], dates[run.HistoryID] = append(byHistory[run.HistoryID], run), append(dates[run.HistoryID], run.Dated)
+	jobs := lists.SortedSet(lists.Map(runs, func(run futureRun) string { return run.Job }))
+	trusted, err := store.All[ci.Dated](ctx, tx, selectTrusted+` AND project_id = $1 AND ci_job = ANY($3)`, projectID, ci.ClockSlack, jobs)
+	if err != nil {
+		return err
 	}
 	var ids []int64
 	var starts []time.Time
 	var marks statedb.JudgeMarks
-	for historyID, own := range byHistory {
-		trusted, err := store.All[ci.Dated](ctx, tx, selectTrusted+` AND history_id = $1`, historyID, ci.ClockSlack)
-		if err != nil {
-			return err
-		}
-		for i, start := range ci.Redate(dates[historyID], trusted, newest) {
-			if !start.Equal(own[i].Placed) {
-				ids, starts = append(ids, own[i].ID), append(starts, start)
-				marks.Mark(historyID, start)
-				marks.Mark(historyID, own[i].Placed)
-			}
+	for i, start := range ci.Redate(lists.Map(runs, func(run futureRun) ci.Dated { return run.Dated }), trusted, newest) {
+		if run := runs[i]; !start.Equal(run.Placed) {
+			ids, starts = append(ids, run.ID), append(starts, start)
+			marks.Mark(run.HistoryID, start)
+			marks.Mark(run.HistoryID, run.Placed)
 		}
 	}
 	if len(ids) == 0 {
