@@ -174,9 +174,10 @@ type Delivery struct {
 	Dropped []string
 	// Overwritten are the paths of stored reports that stay, under another name, beside their files' new content.
 	Overwritten []string
-	// LogExcerpt is the telling lines of the build log. A source reads it only for a failed run
-	// in whose Reports no test failed.
+	// LogExcerpt is the reason that the build log gives, for a failed run in whose Reports no test failed.
 	LogExcerpt string
+	// Clues are set for any failed run whose log was read. With them, the job's other failures can improve on LogExcerpt.
+	Clues *Clues
 	// Inferred means that the run succeeded and nothing of it was read. It is taken to have passed
 	// the tests of its job's nearest run that was.
 	Inferred bool

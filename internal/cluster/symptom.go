@@ -10,6 +10,8 @@ import (
 
 	"github.com/zeebo/xxh3"
 
+	"github.com/flakeline/flakeline/internal/ci"
+	"github.com/flakeline/flakeline/internal/cluster/excerpt"
 	"github.com/flakeline/flakeline/internal/cluster/mask"
 )
 
@@ -74,7 +76,11 @@ func SampleOf(test, text string) *Symptom {
 
 func (s *Signer) symptom(test, text string) *Symptom {
 	s.name = parseTestName(test)
-	s.reader.Read(test, text)
+	if isBuild(test) {
+		s.readBuild(text)
+	} else {
+		s.reader.Read(test, text)
+	}
 	symptom := &Symptom{Place: s.place()}
 	var lines [][]Token
 	asserts := isAssertion(s.reader.Lines)
@@ -130,8 +136,8 @@ func (s *Signer) classify(symptom *Symptom, test string) {
 	symptom.Bare = !placed && !hasContent(said)
 	symptom.Specific = !timedOut && (inProduct || isDistinctive(said) && namesSomething(said))
 	// A build's log is full of counts and places that are not why it failed.
-	if strings.HasSuffix(test, " Overall") {
-		symptom.Bare = !inProduct && !isDistinctive(said)
+	if isBuild(test) {
+		symptom.Bare = !isDistinctive(said) || slices.ContainsFunc(s.reader.Lines, func(l excerpt.Line) bool { return l.Text == ci.NoReason })
 	}
 }
 

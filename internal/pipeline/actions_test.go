@@ -10,6 +10,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/flakeline/flakeline/internal/bot"
+	"github.com/flakeline/flakeline/internal/ci"
 	"github.com/flakeline/flakeline/internal/demo/githubtest"
 	"github.com/flakeline/flakeline/internal/pipeline"
 	"github.com/flakeline/flakeline/internal/source"
@@ -103,7 +104,22 @@ func TestAJobWithoutResultsFailsWithItsStep(t *testing.T) {
 	w.add(2*time.Hour, githubtest.Job{Name: "build", Conclusion: "failure", FailingStep: "Compile"})
 	w.pass()
 	texts := w.failureTexts()
-	if len(texts) != 2 || texts[1] != "Step failed: Compile" || !strings.HasPrefix(texts[0], "In step \"Pull images\":\nError: the registry is closed") {
+	if len(texts) != 2 || texts[0] != "In step \"Compile\":\n"+ci.NoReason || !strings.HasPrefix(texts[1], "In step \"Pull images\":\nError: the registry is closed") {
+		t.Errorf("got %q", texts)
+	}
+}
+
+func TestAJobsReasonIsWhatItDoesNotAlwaysPrint(t *testing.T) {
+	const always, ofFailures = "Error: cannot reach the metrics server\n", "FATAL: halting the pipeline, page the captain\n"
+	w := newActionsWorld(t)
+	w.add(5*time.Hour, githubtest.Job{Name: "build", Conclusion: "success", Log: always})
+	// The newest is read first.
+	for i, reason := range []string{"cannot extend the disk", "quota of addresses exceeded", "unable to resolve the mirror"} {
+		w.add(time.Duration(i+1)*time.Hour, githubtest.Job{Name: "build", Conclusion: "failure", FailingStep: "Up", Log: reason + "\n" + always + ofFailures})
+	}
+	w.pass()
+	texts := w.failureTexts()
+	if all := strings.Join(texts, "\n"); len(texts) != 3 || strings.Contains(all, "metrics") || !strings.HasPrefix(texts[2], "In step \"Up\":\nunable to resolve the mirror") {
 		t.Errorf("got %q", texts)
 	}
 }

@@ -223,15 +223,15 @@ func TestAJobLogHoldsSeveralTools(t *testing.T) {
 		if diff := cmp.Diff(want, histories(log.Attempts)); diff != "" || log.Format != "gotestsum-text+ginkgo-text+pytest-text" {
 			t.Errorf("%s is %s: %s", form, log.Format, diff)
 		}
-		if stored := log.Report("log", nil); log.Excerpt.Lines == "" || !stored.FromLog || stored.Hash == [16]byte{} {
-			t.Errorf("%s: excerpt %q; from log: %v", form, log.Excerpt.Lines, stored.FromLog)
+		if stored := log.Report("log", nil); reasonOf(log) == ci.NoReason || !stored.FromLog || stored.Hash == [16]byte{} {
+			t.Errorf("%s: excerpt %q; from log: %v", form, reasonOf(log), stored.FromLog)
 		}
 	}
 }
 
 func TestAJobLogWithoutTestsHasOnlyItsTellingLines(t *testing.T) {
 	log := readJobLog(t, "2025-03-01T12:00:00.0000000Z ok, fetching 1..5\nFAIL src/cart.test.js (5.1 s)\n{\"Action\":\"start\"}\npanic: no kubeconfig\n")
-	if log.Format != "" || len(log.Attempts) > 0 || log.Excerpt.Lines != "panic: no kubeconfig" || log.Time.Year() != 2025 {
+	if log.Format != "" || len(log.Attempts) > 0 || reasonOf(log) != "panic: no kubeconfig" || log.Time.Year() != 2025 {
 		t.Errorf("%+v", log)
 	}
 }

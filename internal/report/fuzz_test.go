@@ -75,7 +75,7 @@ func FuzzJobLog(f *testing.F) {
 	f.Fuzz(func(t *testing.T, content string) {
 		log, err := report.ReadJobLog(strings.NewReader(content))
 		requireSound(t, log.File, err)
-		requireStorable(t, log.Excerpt.Lines)
+		requireStorable(t, reasonOf(log))
 	})
 }
 

@@ -13,8 +13,8 @@ import (
 // joins their names with + if several did.
 type JobLog struct {
 	File
-	// Excerpt means something only if the job failed.
-	Excerpt Excerpt
+	// End has the clues to why the job failed, if it did.
+	End buildlog.Reader
 	// Checkouts are those that a log of GitHub Actions shows, in its order.
 	Checkouts []Checkout
 }
@@ -31,16 +31,28 @@ func (l JobLog) Report(path string, fault error) ci.Report {
 func ReadJobLog(r io.Reader) (JobLog, error) {
 	in, hash := open(r)
 	var file parsed.File
-	var excerpt buildlog.ExcerptReader
+	var end buildlog.Reader
 	var checkouts buildlog.CheckoutReader
 	tests := consoleLog(in, &file)
 	for line := range in.Lines() {
 		checkouts.Read(line, tests.Results)
-		tests.ReadLine(line)
-		excerpt.Read(line)
+		end.Read(line, tests.ReadLine(line))
 	}
 	err := tests.Finish()
 	noteStops(&file)
 	file.Hash = hash.Sum128().Bytes()
-	return JobLog{File(file), excerpt.Excerpt(), checkouts.Finish(tests.Results)}, cmp.Or(in.Err(), err)
+	return JobLog{File(file), end, checkouts.Finish(tests.Results)}, cmp.Or(in.Err(), err)
+}
+
+// ReadGreenLog adds the lines of a passed job's log to green. A damaged log counts as far as it goes.
+func ReadGreenLog(r io.Reader, green buildlog.Shapes) error {
+	in, _ := open(r)
+	log := consoleLog(in, new(parsed.File))
+	for line := range in.Lines() {
+		green.Add(log.ReadLine(line))
+	}
+	if err := in.Err(); !IsBadContent(err) {
+		return err
+	}
+	return nil
 }

@@ -29,14 +29,12 @@ type File parsed.File
 type (
 	Format       = parsed.Format
 	CorruptError = scan.CorruptError
-	Excerpt      = buildlog.Excerpt
 	Checkout     = buildlog.Checkout
 )
 
 const (
 	MaxText          = scan.MaxText
 	GoPackageFailure = gotest.PackageFailure
-	LastWords        = buildlog.LastWords
 )
 
 var (

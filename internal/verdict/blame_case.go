@@ -113,10 +113,13 @@ func (c *blameCase) isChance() bool { return c.passedAgain(Sighting{c.run, c.Occ
 // isBare reports whether any fault could read as the suspect does.
 func (c *blameCase) isBare() bool { return c.Symptom.Bare && c.Group == 0 && !c.isChance() }
 
+// hasNoReason reports whether the suspect is a build that failed, and nobody knows why.
+func (c *blameCase) hasNoReason() bool { return c.JobLevel && c.Symptom.Bare && c.Group == 0 }
+
 // canTell reports whether a sighting says anything of the suspect. Bare text shows no cause, so
 // then it takes two runs that lost most of their tests at about one time.
 func (c *blameCase) canTell(seen Sighting) bool {
-	if seen.Side < OwnChange || seen.isCutShort() {
+	if seen.Side < OwnChange || seen.isCutShort() || c.hasNoReason() {
 		return false
 	}
 	return !c.isBare() || c.run.Outage && seen.Outage && c.distance(seen.Trial) <= outageReach

@@ -120,6 +120,8 @@ func (c *blameCase) doubt() Accusation {
 	same, inOthers, unlike := elsewhere(c.inTest), elsewhere(c.inOtherTests), elsewhere(c.unlike)
 	near := append(those(unlike, func(h *hit) bool { return resembles(c.Symptom, h.Symptom) }), elsewhere(c.near)...)
 	switch {
+	case c.hasNoReason():
+		return Accusation{Blame: ci.BlameUnknown, Reason: "The build's log does not show why it failed, so no other failure can explain this one."}
 	case len(same) > 0:
 		return accuse(ci.BlameUnknown, same, "The same failure was seen in %s, but "+c.weakness(same[0].Sighting)+".")
 	case c.isChance():

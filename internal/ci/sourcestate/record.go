@@ -45,6 +45,8 @@ type Wanted struct {
 	Versions       []string
 	// Damaged asks for those among the latest runs that have a damaged report.
 	Damaged bool
+	// LastGreen asks for the latest that passed.
+	LastGreen bool
 }
 
 // Twin is a job's run that has a wanted fingerprint.

@@ -49,9 +49,7 @@ type loggedStep struct {
 
 // Read takes a line, and how many results of tests came before it.
 func (c *CheckoutReader) Read(line []byte, results int) {
-	if line = bytes.TrimPrefix(line, []byte("\ufeff")); len(line) >= stampLength && line[10] == 'T' && line[stampLength-2] == 'Z' {
-		line = line[stampLength:]
-	}
+	_, line = cutStamp(line)
 	if bytes.HasPrefix(line, []byte("##[group]Run ")) {
 		c.step = loggedStep{}
 	} else if repo, begins := bytes.CutPrefix(line, []byte("Syncing repository: ")); begins && len(c.all) < maxCheckouts {

@@ -15,6 +15,7 @@ import (
 	"github.com/flakeline/flakeline/internal/ci"
 	"github.com/flakeline/flakeline/internal/ci/sourcestate"
 	"github.com/flakeline/flakeline/internal/github"
+	"github.com/flakeline/flakeline/internal/report/buildlog"
 	"github.com/flakeline/flakeline/internal/source"
 )
 
@@ -86,6 +87,9 @@ type Source struct {
 	workflows  map[int64]string
 	askedNames bool
 	pulls      map[string][]github.Pull
+	// green are what jobs print when they pass, by name, and greenRuns the newest runs that passed, once they are needed.
+	green     map[string]buildlog.Shapes
+	greenRuns []github.WorkflowRun
 	// noChecks means that GitHub refused annotations in this pass.
 	noChecks bool
 	// These count the artifacts and the runs that GitHub has refused in a row.
@@ -98,7 +102,7 @@ func open(ctx context.Context, location string, options source.Options, env sour
 		return nil, fmt.Errorf("%s cannot be read without a database", location)
 	}
 	s := &Source{env: env, client: env.GitHub, repo: env.Quota.Repo, options: options, memory: memory, now: options.Now.UTC(),
-		noted: map[string]bool{}, pulls: map[string][]github.Pull{}}
+		noted: map[string]bool{}, pulls: map[string][]github.Pull{}, green: map[string]buildlog.Shapes{}}
 	if s.repo.Name == "" {
 		if s.repo, err = s.client.Repo(ctx, strings.TrimPrefix(location, prefix)); err != nil {
 			return nil, err

@@ -119,26 +119,3 @@ func resultOf(job github.Job) ci.Result {
 	}
 	return ""
 }
-
-// whyFailed is the text of a job-level failure: the failing step, then the log's telling lines.
-func whyFailed(job github.Job, telling string) string {
-	heading := "The job failed outside its steps"
-	if job.Conclusion == "timed_out" {
-		// The runner's last words would name the cluster, and they mislead.
-		heading, telling = "The job ran out of time", strings.ReplaceAll(telling, "##[error]The operation was canceled.", "")
-	}
-	for _, step := range job.Steps {
-		if job.Conclusion == "timed_out" && step.Conclusion == "cancelled" {
-			heading += ` in step "` + step.Name + `"`
-			break
-		}
-		if step.Conclusion == "failure" || step.Conclusion == "timed_out" {
-			if heading = "Step failed: " + step.Name; telling != "" {
-				// Worded as no error, so that the cause and not the step decides the cluster and its title.
-				heading = `In step "` + step.Name + `":`
-			}
-			break
-		}
-	}
-	return strings.TrimSpace(heading + "\n" + telling)
-}

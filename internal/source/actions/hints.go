@@ -44,7 +44,9 @@ func (s *Source) setHint(ctx context.Context, key string, value any) error {
 type jobHint struct {
 	// Sampled is when the last green execution that was read began.
 	Sampled time.Time `json:"sampled"`
-	Tests   bool      `json:"tests"`
+	// Green is the id of the newest of them.
+	Green int64 `json:"green"`
+	Tests bool  `json:"tests"`
 	// Reports means that its artifacts have held tests, and Retries that a test has failed in a green execution.
 	Reports bool `json:"reports"`
 	Retries bool `json:"retries"`

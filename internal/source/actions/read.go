@@ -148,7 +148,7 @@ func (r *runReader) look(ctx context.Context, w wantedExecution) (_ *ci.Delivery
 		delivery.Fingerprint, delivery.Inferred = inferred, true
 		return delivery, nil
 	}
-	log, err := r.readResults(ctx, e, earlier.Uploaded, wantsLog, delivery)
+	log, err := r.readResults(ctx, w, wantsLog, delivery)
 	switch {
 	case errors.Is(err, errTooSoon):
 		r.tooSoon = true
@@ -167,11 +167,12 @@ func (r *runReader) look(ctx context.Context, w wantedExecution) (_ *ci.Delivery
 	if delivery.Inferred = result == ci.Success && len(delivery.Reports) == 0 && !earlier.Uploaded; delivery.Inferred {
 		return delivery, nil
 	}
-	return delivery, r.setHint(ctx, jobKey+name, learnt.after(delivery))
+	return delivery, r.setHint(ctx, jobKey+name, learnt.after(delivery, e.ID))
 }
 
 // readResults uses the job's reports if it has any, and else its log, which it returns if it was read. An upload counts as its reports.
-func (r *runReader) readResults(ctx context.Context, e execution, uploaded, wantsLog bool, delivery *ci.Delivery) (_ *report.JobLog, err error) {
+func (r *runReader) readResults(ctx context.Context, w wantedExecution, wantsLog bool, delivery *ci.Delivery) (_ *report.JobLog, err error) {
+	e, uploaded := w.execution, w.earlier.Uploaded
 	// What an aborted job was cut short in is no failure, and what it did before is not worth the quota.
 	reported := uploaded || delivery.Run.Result == ci.Aborted
 	if !reported {
@@ -193,28 +194,26 @@ func (r *runReader) readResults(ctx context.Context, e execution, uploaded, want
 		}
 		return damage
 	})
-	if unexplained {
-		delivery.LogExcerpt = whyFailed(e.Job, log.Excerpt.Lines)
-	}
 	switch {
 	case github.IsMissing(err) && r.now.Sub(e.Completed).Abs() < logDelay:
 		return nil, errTooSoon
 	case github.IsMissing(err):
 		r.noteOnce("GitHub no longer has the logs of some jobs, so only their results are known.")
-		return nil, nil
+		return nil, r.explain(ctx, w, nil, delivery)
 	case err != nil:
 		return nil, err
 	case !reported:
 		delivery.Reports = append(delivery.Reports, log.Report(logPath, damage))
 		dropCutOffs(e.Job, delivery.Reports)
 	}
-	return &log, nil
+	return &log, r.explain(ctx, w, &log.End, delivery)
 }
 
 // after adds what a delivery shows.
-func (h jobHint) after(delivery *ci.Delivery) jobHint {
+func (h jobHint) after(delivery *ci.Delivery, id int64) jobHint {
 	green := delivery.Run.Result == ci.Success
 	if green {
+		h.Green = max(h.Green, id)
 		h.Sampled, h.Longest = delivery.Run.Started, max(h.Longest, delivery.Run.Finished.Sub(delivery.Run.Started))
 	}
 	for _, read := range delivery.Reports {

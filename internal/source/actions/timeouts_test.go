@@ -4,11 +4,14 @@ import (
 	"fmt"
 	"net/http"
 	"net/http/httptest"
+	"strings"
 	"testing"
 	"time"
 
 	"github.com/flakeline/flakeline/internal/ci"
 	"github.com/flakeline/flakeline/internal/github"
+	"github.com/flakeline/flakeline/internal/report"
+	"github.com/flakeline/flakeline/internal/report/buildlog"
 	"github.com/flakeline/flakeline/internal/source"
 )
 
@@ -62,7 +65,8 @@ func TestAnAnnotationMakesATimeout(t *testing.T) {
 func TestATimeoutNamesItsStep(t *testing.T) {
 	job := endedJob(1, "cancelled", 0, time.Hour).Job
 	job.Conclusion = "timed_out"
-	if got := whyFailed(job, "##[error]The operation was canceled."); got != `The job ran out of time in step "Test"` {
+	log, _ := report.ReadJobLog(strings.NewReader("##[error]The operation was canceled."))
+	if got := buildlog.Explain(whyFailed(job, &log.End, nil), nil); got != `The job ran out of time in step "Test"`+"\n"+ci.NoReason {
 		t.Errorf("got %q", got)
 	}
 }

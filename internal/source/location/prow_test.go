@@ -158,6 +158,23 @@ func TestOnlyAFailureHasAnExcerpt(t *testing.T) {
 	}
 }
 
+func TestAReasonIsNoLineOfAGreenBuild(t *testing.T) {
+	const usual = "ERROR: cannot reach the metrics server\n"
+	inFolderAndBucket(t, func(t *testing.T, root string, put func(files)) {
+		memory := sourcetest.NewMemory()
+		put(builds(noon, "logs/job/1"))
+		put(files{"logs/job/1/build-log.txt": usual})
+		// By the second pass the green build has settled, and a bucket's listing leaves it out.
+		for day, id := range []string{"2", "3"} {
+			put(files{"logs/job/" + id + "/finished.json": finishedAs("FAILURE"), "logs/job/" + id + "/build-log.txt": "the chart is invalid\n" + usual})
+			deliveries := pass(t, memory, root, source.Options{Now: noon.AddDate(0, 0, 3+day)}).Deliveries
+			if got := deliveries[len(deliveries)-1]; got.Run.Build != id || got.LogExcerpt != "the chart is invalid" {
+				t.Errorf("build %s has the reason %q", got.Run.Build, got.LogExcerpt)
+			}
+		}
+	})
+}
+
 func TestLinks(t *testing.T) {
 	bucket, dir := sourcetest.NewBucket(t), filepath.Join(t.TempDir(), "copy")
 	tree := files{

@@ -28,15 +28,18 @@ type listed struct {
 	sweep  string
 }
 
-func (s *tree) listBuilds(ctx context.Context, job string) (source.Listing, error) {
+func (s *tree) listBuilds(ctx context.Context, job string) (listing source.Listing, _ error) {
 	mark, err := s.markOf(ctx, job)
 	switch {
 	case err != nil:
-		return source.Listing{}, err
+		return listing, err
 	case s.versions != nil:
-		return s.poll(ctx, job, mark)
+		listing, err = s.poll(ctx, job, mark)
+	default:
+		listing, err = s.list(ctx, job, mark)
 	}
-	return s.list(ctx, job, mark)
+	s.green.Store(job, &greenLines{listed: listing.Builds})
+	return listing, err
 }
 
 func (s *tree) list(ctx context.Context, job string, mark sourcestate.Mark) (source.Listing, error) {

@@ -4,11 +4,12 @@ import (
 	"context"
 	"errors"
 	"io/fs"
+	"time"
 
 	"github.com/flakeline/flakeline/internal/ci"
 	"github.com/flakeline/flakeline/internal/report"
+	"github.com/flakeline/flakeline/internal/report/buildlog"
 	"github.com/flakeline/flakeline/internal/source/blob"
-	"github.com/flakeline/flakeline/internal/text/redact"
 )
 
 // buildFiles are the files of a build that matter. Its logs, of which a pod has one for each container, are downloaded at most once.
@@ -18,7 +19,7 @@ type buildFiles struct {
 	files []blob.Object
 
 	logsRead bool
-	excerpts []report.Excerpt
+	ends     []*buildlog.Reader
 	tests    []ci.Report
 }
 
@@ -43,7 +44,7 @@ func (b *buildFiles) readLogs(ctx context.Context) error {
 		if err != nil && !report.IsBadContent(err) {
 			return err
 		}
-		b.excerpts = append(b.excerpts, log.Excerpt)
+		b.ends = append(b.ends, &log.End)
 		if len(log.Attempts) > 0 || log.PassesUnlisted {
 			tests := log.Report(file.Name, err)
 			tests.Version = file.Version
@@ -59,19 +60,39 @@ func (b *buildFiles) testsInLogs(ctx context.Context) ([]ci.Report, error) {
 	return b.tests, err
 }
 
-// whyFailed is the telling lines of the log that tells most. A pod that never ran has none, and then Prow's own word stands in.
-func (b *buildFiles) whyFailed(ctx context.Context, described metadata) (string, error) {
-	if err := b.readLogs(ctx); err != nil {
-		return "", err
+// explain adds to a failed build what its logs say. Where a test failed, that is the reason, and they are not downloaded for more.
+func (s *tree) explain(ctx context.Context, found *buildFiles, described metadata, delivery *ci.Delivery) (err error) {
+	if ci.AnyTestFailed(delivery.Reports) {
+		delivery.Clues = found.clues(nil)
+		return nil
 	}
-	var best report.Excerpt
-	for _, excerpt := range b.excerpts {
-		if best.Lines == "" || excerpt.Evidence > best.Evidence {
-			best = excerpt
+	if err := found.readLogs(ctx); err != nil {
+		return err
+	}
+	var green buildlog.Shapes
+	if len(found.ends) > 0 {
+		if green, err = s.greenLinesOf(ctx, delivery.Run.Job); err != nil {
+			return err
 		}
 	}
-	if status := described.job.Status; best.Lines == "" || best.Evidence == report.LastWords && status.State == "error" && status.Description != "" {
-		return redact.Text(string(status.Description)), nil
+	clues := found.clues(green)
+	// A pod that never ran has no log, and one that was evicted has no error in it.
+	if status := described.job.Status; status.Description != "" && (clues == nil || status.State == "error" && !buildlog.IsSure(*clues)) {
+		clues = new(buildlog.Stated(string(status.Description)))
 	}
-	return best.Lines, nil
+	if delivery.Clues = clues; clues != nil {
+		delivery.LogExcerpt = buildlog.Explain(*clues, nil)
+	}
+	return nil
+}
+
+// clues are those of the log that tells most, or nil if none that was read says anything.
+func (b *buildFiles) clues(green buildlog.Shapes) (best *ci.Clues) {
+	for _, end := range b.ends {
+		clues := end.Clues(green, time.Time{})
+		if len(clues.Passages)+len(clues.Ending) > 0 && (best == nil || buildlog.TellsMore(clues, *best)) {
+			best = &clues
+		}
+	}
+	return best
 }

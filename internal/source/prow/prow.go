@@ -6,6 +6,7 @@ import (
 	"errors"
 	"maps"
 	"slices"
+	"sync"
 	"sync/atomic"
 
 	"github.com/flakeline/flakeline/internal/source"
@@ -26,6 +27,8 @@ type tree struct {
 	saidPartial atomic.Bool
 	// versions is set for a large bucket, which is polled.
 	versions blob.Versioner
+	// green holds the *greenLines of each job that was listed.
+	green sync.Map
 }
 
 // ErrNoBuilds means that a directory holds nothing of Prow's.

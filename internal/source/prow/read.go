@@ -71,8 +71,8 @@ func (s *tree) readBuild(ctx context.Context, build source.Build) (*ci.Delivery,
 	run.Job, run.Build, run.Prow = build.Job, build.ID, true
 	run.URL, run.Location = s.link(described, dir), report.CleanName(s.store.Address(dir))
 	delivery.Run = run
-	if run.Result == ci.Failure && !ci.AnyTestFailed(delivery.Reports) {
-		if delivery.LogExcerpt, err = found.whyFailed(ctx, described); err != nil {
+	if run.Result == ci.Failure {
+		if err := s.explain(ctx, found, described, delivery); err != nil {
 			return nil, err
 		}
 	}

@@ -206,12 +206,16 @@ func (b *batch) mergeReports(ctx context.Context, reports []layout.Report, deliv
 }
 
 // jobLevelFailure is the row for a build that failed outside its tests.
-func (b *batch) jobLevelFailure(ctx context.Context, h history, run ci.Run, excerpt string) (layout.Row, error) {
+func (b *batch) jobLevelFailure(ctx context.Context, h history, run ci.Run, delivery *ci.Delivery) (layout.Row, error) {
 	test, err := b.tests.jobLevel(ctx, b.tx, h.JobName)
 	if err != nil {
 		return layout.Row{}, err
 	}
-	attempts := []ci.Attempt{{Suite: h.JobName, Test: ci.JobLevelTest, Status: ci.Failed, Text: excerpt}}
+	text, err := b.explain(ctx, run, delivery)
+	if err != nil {
+		return layout.Row{}, err
+	}
+	attempts := []ci.Attempt{{Suite: h.JobName, Test: ci.JobLevelTest, Status: ci.Failed, Text: text}}
 	entries := []layout.Entry{{Test: test, Status: ci.Failed, Millis: -1}}
 	if err := b.signatures.Sign(ctx, b.tx, attempts, entries, run.Started); err != nil {
 		return layout.Row{}, err

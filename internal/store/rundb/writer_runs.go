@@ -109,7 +109,7 @@ func (b *batch) writeRun(ctx context.Context, h history, run ci.Run, delivery *c
 		return err
 	}
 	if l.JobFailure = l.FailedOutsideTests(run.Result, delivery.LogExcerpt != ""); l.JobFailure {
-		row, err := b.jobLevelFailure(ctx, h, run, delivery.LogExcerpt)
+		row, err := b.jobLevelFailure(ctx, h, run, delivery)
 		if err != nil {
 			return err
 		}
@@ -121,6 +121,9 @@ func (b *batch) writeRun(ctx context.Context, h history, run ci.Run, delivery *c
 	}
 	runID, err := b.upsertRun(ctx, h.ID, run, delivery, l, shown)
 	if err != nil {
+		return err
+	}
+	if err := b.keepTrace(ctx, runID, run, delivery.Clues); err != nil {
 		return err
 	}
 	b.runIDs = append(b.runIDs, runID)

@@ -28,13 +28,14 @@ func (m SourceMemory) Records(ctx context.Context, job string, wanted sourcestat
 			UNION SELECT r.id FROM own r JOIN reports p ON p.run_id = r.id WHERE p.stated IS NOT NULL AND p.hash = ANY($4)
 			UNION SELECT id FROM untimed JOIN asked USING (hash) WHERE place <= times + 1 OR split_part(version, '+', 1) = ANY($6)
 			UNION SELECT id FROM (SELECT id FROM own ORDER BY id DESC LIMIT $8) r
-			      WHERE $7 AND EXISTS (SELECT FROM reports WHERE run_id = r.id AND problem <> ''))
+			      WHERE $7 AND EXISTS (SELECT FROM reports WHERE run_id = r.id AND problem <> '')
+			UNION (SELECT id FROM runs WHERE $10 AND project_id = $1 AND ci_job = $2 AND try = 1 AND result = 'success' ORDER BY started DESC LIMIT 1))
 		SELECT build, location, fingerprint, started, result, false, `+rundb.StoredReports+` FROM runs r JOIN wanted USING (id)
 		UNION ALL SELECT build, '', fingerprint, started, '', true, contents FROM deleted_runs
 		WHERE project_id = $1 AND ci_job = $2 AND try = 1 AND (build = ANY($3) OR EXISTS (SELECT FROM unnest(hashes) hash WHERE hash = ANY($9)))
 		ORDER BY started DESC, build`, pgx.QueryExecModeCacheDescribe,
 		m.source.ProjectID, m.names().Of(job), m.names().List(wanted.Builds), wanted.Timed, wanted.Untimed, wanted.Versions, wanted.Damaged, runsBeingWritten,
-		slices.Concat(wanted.Timed, wanted.Untimed))
+		slices.Concat(wanted.Timed, wanted.Untimed), wanted.LastGreen)
 	for i, r := range records {
 		records[i].Build, records[i].Location = m.secrets.Restore(r.Build), m.secrets.Restore(r.Location)
 		for j, report := range r.Reports {

@@ -14,7 +14,7 @@ import (
 func (m *Memory) Records(_ context.Context, job string, wanted sourcestate.Wanted) (records []sourcestate.Record, _ error) {
 	defer m.lock()()
 	ids := wanted.Builds
-	if len(wanted.Timed)+len(wanted.Untimed) > 0 {
+	if len(wanted.Timed)+len(wanted.Untimed) > 0 || wanted.LastGreen {
 		ids = slices.Sorted(maps.Keys(m.builds[job]))
 	}
 	for _, id := range ids {
@@ -35,6 +35,10 @@ func (m *Memory) Records(_ context.Context, job string, wanted sourcestate.Wante
 		records = append(records, record)
 	}
 	slices.SortStableFunc(records, func(a, b sourcestate.Record) int { return b.Started.Compare(a.Started) })
+	if wanted.LastGreen {
+		records = slices.DeleteFunc(records, func(r sourcestate.Record) bool { return r.Result != ci.Success })
+		records = records[:min(1, len(records))]
+	}
 	return records, nil
 }
 
