@@ -2,7 +2,9 @@ package ci
 
 // The text of a job-level failure is its reason, then MoreOfTheLog on a line, then other lines of the log.
 // Only the reason decides its cluster and its blame. Where none was found, NoReason stands in its place.
+// A line that begins with InStep and ends in a colon may come first.
 const (
+	InStep       = "In step "
 	MoreOfTheLog = "Also in the log:"
 	NoReason     = "No reason was found in the log."
 )

@@ -27,6 +27,7 @@ const (
 type Signer struct {
 	reader excerpt.Reader
 	name   testName
+	build  build
 	hash   Hash
 	// lines are the distinct masked lines; their bytes and kinds lie in masked and kinds.
 	lines   []line
@@ -52,9 +53,13 @@ type line struct {
 // Read takes a failure and returns its hash. The strings must not change until the next Read.
 func (s *Signer) Read(test, text string) Hash {
 	s.name = parseTestName(test)
+	if s.build = (build{}); isBuild(test) {
+		s.build = parseBuild(text)
+		text = s.build.cause()
+	}
 	s.reader.Read(test, text)
 	s.maskLines()
-	s.generic = s.isGeneric()
+	s.generic = s.isGeneric() || s.build.noReason
 
 	// A table test that ranges over a map reports its lines in any order.
 	slices.Sort(s.sums)

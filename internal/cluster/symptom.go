@@ -10,8 +10,6 @@ import (
 
 	"github.com/zeebo/xxh3"
 
-	"github.com/flakeline/flakeline/internal/ci"
-	"github.com/flakeline/flakeline/internal/cluster/excerpt"
 	"github.com/flakeline/flakeline/internal/cluster/mask"
 )
 
@@ -77,7 +75,8 @@ func SampleOf(test, text string) *Symptom {
 func (s *Signer) symptom(test, text string) *Symptom {
 	s.name = parseTestName(test)
 	if isBuild(test) {
-		s.readBuild(text)
+		s.build = parseBuild(text)
+		s.reader.Excerpt = s.build.excerpt()
 	} else {
 		s.reader.Read(test, text)
 	}
@@ -137,7 +136,7 @@ func (s *Signer) classify(symptom *Symptom, test string) {
 	symptom.Specific = !timedOut && (inProduct || isDistinctive(said) && namesSomething(said))
 	// A build's log is full of counts and places that are not why it failed.
 	if isBuild(test) {
-		symptom.Bare = !isDistinctive(said) || slices.ContainsFunc(s.reader.Lines, func(l excerpt.Line) bool { return l.Text == ci.NoReason })
+		symptom.Bare = !isDistinctive(said) || s.build.noReason
 	}
 }
 

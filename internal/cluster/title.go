@@ -74,6 +74,9 @@ func (n *testName) forms() []string {
 // quote returns the error as a person would quote it, with the lines after it where it only leads up to them.
 // It is empty if the text has nothing but ordinary output.
 func (s *Signer) quote() string {
+	if reason := s.quoteBuild(); reason != "" {
+		return reason
+	}
 	best, bestRank := 0, 0
 	for i := range s.lines {
 		if rank := s.titleRank(i); rank > bestRank && (!slices.Contains(s.lines[i].kinds, mask.Cut) || s.readable(i) != "") {

@@ -44,7 +44,7 @@ var (
 	counts     = regexp.MustCompile(`\b\d+ (?:pass|fail|error|skip|test|warning|success)|(?:passed|failed|failures|errors|skipped|tests|run)[:=] ?\d`)
 	shellTrace = regexp.MustCompile(`^\++ ?[\w./\[:'-]`)
 	stackFrame = beginning(`at \S.*(?:\d|\))$`, `file ".*", line \d`, `from \S+:\d+:in `, `\S+:\d+:in \S+(?: \(.*\)')?$`, `#\d+ +\S`,
-		`\d+: +\S+(?:::| - )`, `\S+:\d+ \+0x`, `\.\.\. \d+ more`)
+		`\d+: +\S+(?:::| - )`, `\S+:\d+ \+0x`, `\.\.\. \d+ more`, `--- end of .*stack trace`)
 )
 
 // classify tests for a word before it tries a pattern, since patterns are slow.
@@ -55,7 +55,7 @@ func classify(l line) sense {
 		return sense{kind: noise}
 	case isPrompt(lower):
 		return sense{kind: prompt}
-	case strings.ContainsAny(lower, ":(#,") && stackFrame.MatchString(lower):
+	case strings.ContainsAny(lower, ":(#,-") && stackFrame.MatchString(lower):
 		return sense{kind: frame}
 	case containsAny(lower, "see", "for ", "trace", "log", "help", "run "):
 		// An error may end in advice.
@@ -118,5 +118,5 @@ func isNoise(lower string) bool {
 	isFigures := digits > 0 && (strings.Count(lower, "|") > 2 || strings.Contains(lower, "%") && digits > letters/2)
 	isScript := strings.HasPrefix(lower, "echo ") || strings.HasSuffix(lower, "; then")
 	return letters < 2 || isFigures || isScript || containsAny(lower, "entering directory", "leaving directory", "waiting for unfinished jobs",
-		"wrapper.sh]", "reporting job state", "process completed with exit code", "the operation was canceled")
+		"total time: ", "wrapper.sh]", "reporting job state", "process completed with exit code", "the operation was canceled")
 }

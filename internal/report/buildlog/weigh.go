@@ -23,7 +23,7 @@ var (
 	passed    = regexp.MustCompile(`[ .](?:OK|ok|PASS|PASSED|passed|done)(?: \([\d.]+ ?m?s\))?$`)
 	// These read lower case.
 	location   = regexp.MustCompile(`^\W{0,3}(?:[a-z]:)?[^\s:]+\.\w+(?::\d+:|\(\d+[,\d]*\) ?:|:\[\d+)|^\d+:\d+\s`)
-	noneFailed = regexp.MustCompile(`\b(?:0|no|without) (?:errors?|failed|failures?)\b|(?:errors?|failed|failures?)[:=] ?(?:0|<nil>|null|none|false)(?:$|[\s,])`)
+	noneFailed = regexp.MustCompile(`\b(?:0|no|without) (?:errors?|failed|failures?|rejected)\b|(?:errors?|failed|failures?)[:=] ?(?:0|<nil>|null|none|false)(?:$|[\s,])`)
 )
 
 // signs are those of an error that a line shows besides its single words.
@@ -51,9 +51,9 @@ func weigh(text, lower string, s said, signs signs) (weight float64) {
 	switch {
 	case isLevel || signs.systemError:
 		weight = levelWeight
-	case s.strongest > doubt || saysAbsent(lower):
+	case s.strongest > tally || saysAbsent(lower):
 		weight = complaintWeight
-	case s.strongest == doubt && !strings.Contains(lower, " should "): // That is a test's title.
+	case s.strongest >= doubt && !strings.Contains(lower, " should "): // That is a test's title.
 		weight = doubtWeight
 	}
 	add := func(points float64, shown bool) {

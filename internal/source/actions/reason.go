@@ -48,11 +48,8 @@ func whyFailed(job github.Job, end *buildlog.Reader, green buildlog.Shapes) ci.C
 		clues.Heading = "The job ran out of time"
 	case timedOut:
 		clues.Heading = `The job ran out of time in step "` + step.Name + `"`
-	case step.Name == "":
-		clues.Heading = "Outside the job's steps:"
-	default:
-		// Worded as no error, so that the cause and not the step decides the cluster and its title.
-		clues.Heading = `In step "` + step.Name + `":`
+	case step.Name != "":
+		clues.Heading = ci.InStep + `"` + step.Name + `":`
 	}
 	return clues
 }
