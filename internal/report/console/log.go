@@ -75,7 +75,7 @@ func (l *Log) ReadLine(raw []byte) []byte {
 	if l.afterNL {
 		raw = bytes.TrimPrefix(raw, []byte("nl"))
 	}
-	if l.afterNL = l.stepped && (string(raw) == "nl" || l.afterNL && len(raw) == 0); l.afterNL {
+	if l.afterNL = string(raw) == "nl" || l.afterNL && len(raw) == 0; l.afterNL {
 		return nil
 	}
 	raw, stamp := withoutTime(raw)

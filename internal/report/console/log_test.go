@@ -27,6 +27,8 @@ func TestLinesLoseWhatTheirProgramDidNotPrint(t *testing.T) {
 		"2025-03-01T12:00:00.123456Z 01O   text":         "|  text",
 		"\x1b_bk;t=1740830400000\a\x1b[31mtext\x1b[0m":   "|text",
 		"[12:00:00] text":                                "|text",
+		"[12:00:00]: ▸     text":                         "|    text",
+		"> Building 85%\x1b[14D\x1b[0Ktext":              "|text",
 		"12:00:00 text":                                  "|text",
 		"I0301 12:00:00.123] text":                       "|text",
 		"10%\r100%":                                      "|100%",

@@ -73,7 +73,7 @@ func onScreen(line []byte) []byte {
 	}
 }
 
-// lastRedraw finds the last carriage return, or move of the cursor up or to the first column. It gives zeros if there is none.
+// lastRedraw finds the last carriage return, or move of the cursor that is like one. It gives zeros if there is none.
 func lastRedraw(line []byte) (start, end int) {
 	for i := len(line) - 1; i >= 0; i-- {
 		if line[i] == '\r' {
@@ -83,11 +83,16 @@ func lastRedraw(line []byte) (start, end int) {
 			continue
 		}
 		digits := countDigits(line[i+2:])
-		if final := i + 2 + digits; final < len(line) && (line[final] == 'A' || line[final] == 'G' && scan.ParseCount(line[i+2:final]) <= 1) {
+		if final := i + 2 + digits; final < len(line) && redraws(line[final], scan.ParseCount(line[i+2:final])) {
 			return i, final + 1
 		}
 	}
 	return 0, 0
+}
+
+// redraws is true of a move up, to the first column, or further back than a spinner goes.
+func redraws(move byte, by int) bool {
+	return move == 'A' || move == 'G' && by <= 1 || move == 'D' && by >= 8
 }
 
 func countDigits(text []byte) (n int) {
@@ -112,8 +117,11 @@ func hasShape(line []byte, shape string) bool {
 
 // cutTimestamp finds the time that a CI puts before each line.
 func cutTimestamp(line []byte) (stamp, rest []byte) {
-	// Prow's older runner, TeamCity and Jenkins give no date.
-	for _, clock := range [...]string{"?0000 00:00:00.000]", "[00:00:00]", "00:00:00"} {
+	if len(line) < 2 || line[1]-'0' > 9 {
+		return nil, line
+	}
+	// Prow's older runner, TeamCity, fastlane and Jenkins give no date.
+	for _, clock := range [...]string{"?0000 00:00:00.000]", "[00:00:00]", "[00:00:00]: ▸", "00:00:00"} {
 		if hasShape(line, clock) && (len(line) == len(clock) || line[len(clock)] == ' ') {
 			return nil, line[min(len(line), len(clock)+1):]
 		}

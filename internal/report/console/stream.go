@@ -130,7 +130,9 @@ func (l *Log) offer(s *stream, line []byte) bool {
 	untagged, l.HasLevel = cutLevel(line)
 	l.woken = l.runners.wokenBy(untagged, l.woken[:0])
 	for _, runner := range l.woken {
-		l.wake(s, runner)
+		if !l.runners.list[runner].Always {
+			l.wake(s, runner)
+		}
 	}
 	for _, tool := range s.awake {
 		if tool.tagged && tool.Read(line) || !tool.tagged && tool.Read(untagged) {

@@ -39,11 +39,14 @@ func Within(attempts []ci.Attempt, passesUnlisted bool) map[int]ci.Retry {
 	return found
 }
 
+// maxRounds bounds the work, which grows with the square of the rounds. Later ones count as one.
+const maxRounds = 100
+
 // withinRounds treats each round as a report of its own, as a log may hold a test command and then its rerun.
 func withinRounds(attempts []ci.Attempt, ids testIDs, passesUnlisted bool) map[int]ci.Retry {
 	rounds, failed := map[int][]ci.Attempt{}, map[int][]int{}
 	for i := range attempts {
-		round := originOf(&attempts[i]).Round
+		round := min(originOf(&attempts[i]).Round, maxRounds)
 		if rounds[round] = append(rounds[round], attempts[i]); attempts[i].Status == ci.Failed {
 			failed[round] = append(failed[round], i)
 		}

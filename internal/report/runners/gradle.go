@@ -1,6 +1,7 @@
 package runners
 
 import (
+	"bytes"
 	"regexp"
 	"strings"
 
@@ -29,10 +30,10 @@ type gradle struct {
 var (
 	gradleTask   = regexp.MustCompile(`^(?:> Task )?(:[\w:.-]+)(?: ([A-Z-]+))?$`)
 	gradleCounts = regexp.MustCompile(`^\d+ tests? completed, \d+ failed`)
-	gradleTest   = regexp.MustCompile(`^[\pL_].* > .* (FAILED|PASSED|SKIPPED)(?: \([\d.]+ ?m?s\))?$`)
 	// Many tasks only prepare or check the tests.
 	testTask    = regexp.MustCompile(`[tT]est[^:]*$`)
 	notTestTask = regexp.MustCompile(`:(?:compile|process|generate|checkstyle|pmd|spotbugs|spotless|lint|ktlint|detekt|jacoco|kapt|ksp|merge|package|bundle|assemble|pre|javaPre|extract|forbidden|license)[^:]*$|(?:Classes|Jar|Report|Resources)$`)
+	kotlinTest  = regexp.MustCompile(`^(?:\w+\.)*[A-Z]\w*\.[^.]+$`)
 	nestedClass = regexp.MustCompile(`^[A-Z]\w*$`)
 	gradleWords = map[string]ci.Status{"PASSED": ci.Passed, "FAILED": ci.Failed, "SKIPPED": ci.Skipped}
 )
@@ -46,10 +47,10 @@ func (g *gradle) Read(line []byte) bool {
 		g.task(g.Name(match[1]), string(match[2]))
 		return true
 	}
-	switch match := matchIf((hasSuffix(line, "ED") || hasSuffix(line, "s)")) && scan.Contains(line, " > "), gradleTest, line); {
-	case match != nil:
+	switch path, status := g.cutResult(line); {
+	case status != console.NoStatus:
 		g.endIfConcluded()
-		g.result(g.Name(line[:strings.LastIndex(string(line), " "+string(match[1]))]), gradleWords[string(match[1])])
+		g.result(g.Name(path), status)
 	case startsWithDigit(line) && g.outcomes != nil && gradleCounts.Match(line):
 		g.confirm()
 		g.skipped[g.home], g.totals.failed = counts(line)["skipped"], 1
@@ -68,6 +69,19 @@ func (g *gradle) Read(line []byte) bool {
 		return false
 	}
 	return true
+}
+
+// cutResult reads "CartTest > adds FAILED", and within a task Kotlin's "shop.CartTest.adds[jvm] FAILED".
+func (g *gradle) cutResult(line []byte) (path []byte, status ci.Status) {
+	line, _ = cutDuration(line)
+	if !hasSuffix(line, "ED") || indentOf(line) > 0 || line[0] == '>' || line[0] == '[' && g.home == "" {
+		return nil, console.NoStatus
+	}
+	at := max(0, bytes.LastIndexByte(line, ' '))
+	if path = line[:at]; !scan.Contains(path, " > ") && (g.home == "" || !kotlinTest.Match(path)) {
+		return nil, console.NoStatus
+	}
+	return path, gradleWords[string(line[at+1:])]
 }
 
 func (g *gradle) endIfConcluded() {

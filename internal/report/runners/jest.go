@@ -36,7 +36,7 @@ type jest struct {
 }
 
 var (
-	jestFile  = regexp.MustCompile(`^ ?(PASS|FAIL) +(?:(\S.*?) +)??(\S+\.(?:[cm]?[jt]sx?|coffee|vue))(?: \([\d.]+ ?m?s.*\)| \(\d+ MB heap size\))?$`)
+	jestFile  = regexp.MustCompile(`^ ?(PASS|FAIL) +(?:(\S.*?) +)??(\S+\.[a-z]+)(?: \([\d.]+ ?m?s.*\)| \(\d+ MB heap size\))?$`)
 	jestMarks = map[string]ci.Status{"✓": ci.Passed, "√": ci.Passed, "✕": ci.Failed, "×": ci.Failed, "○": ci.Skipped, "✎": ci.Skipped}
 	// Old versions count a suite's skips in one line.
 	jestSkips = regexp.MustCompile(`^skipped \d+ tests?$`)

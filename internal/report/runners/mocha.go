@@ -42,7 +42,7 @@ type mocha struct {
 }
 
 var (
-	mochaTotal = regexp.MustCompile(`^(\d+) (?:(passing) \(\d+\w+\)|(pending|failing))$`)
+	mochaTotal = regexp.MustCompile(`^(\d+) (?:(passing) \(\d.*\)|(pending|failing))$`)
 	mochaMarks = map[string]ci.Status{"✓": ci.Passed, "✔": ci.Passed, "√": ci.Passed, "-": ci.Skipped}
 	mochaHook  = regexp.MustCompile(`"(?:before|after) (?:all|each)" hook|^Uncaught error outside test suite`)
 )

@@ -84,7 +84,8 @@ func (n *nodeSpec) Read(line []byte) bool {
 	indent := indentOf(line)
 	text := line[indent:]
 	status, title, marked := cutMark(text, nodeMarks)
-	match := matchIf(marked && scan.Contains(title, "ms)"), nodeResult, title)
+	// Mocha has the same tick, but gives whole milliseconds.
+	match := matchIf(marked && scan.Contains(title, "ms)") && (n.sure || scan.Contains(title, ".")), nodeResult, title)
 	if match == nil && !scan.HasPrefix(text, "▶ ") && n.writeIndented(line, n.textIndent) {
 		return true
 	}
@@ -103,8 +104,7 @@ func (n *nodeSpec) Read(line []byte) bool {
 	case match == nil:
 		return false
 	default:
-		// Mocha has the same tick, but gives whole milliseconds.
-		if isOwn := scan.Contains(match[2], "."); !isOwn && (!n.sure || n.concluded) {
+		if !scan.Contains(match[2], ".") && (!n.sure || n.concluded) {
 			return false
 		}
 		n.endIfConcluded()

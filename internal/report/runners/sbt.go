@@ -120,7 +120,10 @@ func (s *sbt) result(text []byte, indent int) bool {
 		if status == ci.Failed || scalaSuiteName.MatchString(s.suite) {
 			s.confirm()
 		}
-		s.note(s.suite, s.Name(s.scopes.path(depth, " ", match[1])), status, indent+2)
+		// With -oI, ScalaTest repeats the failures after its totals.
+		if name := s.Name(s.scopes.path(depth, " ", match[1])); !s.concluded || s.last(s.suite, name) == nil {
+			s.note(s.suite, name, status, indent+2)
+		}
 	} else if match := matchIf(scan.Contains(text, "*** ABORTED"), scalaAbort, text); match != nil {
 		s.confirm()
 		_, suite := cutLast(s.Name(match[1]), ".")

@@ -23,6 +23,8 @@ type surefire struct {
 	// part is the heading within a summary, and entry the test whose tries it lists.
 	part  string
 	entry *test
+	// tagged means that each entry has a level tag, and the other lines of its message have none.
+	tagged bool
 	// byMethod has the latest failure of each class, without its package, and method.
 	byMethod map[[2]string]*test
 	// classes are those that failed, by their names without the package.
@@ -75,7 +77,7 @@ func (s *surefire) Read(line []byte) bool {
 		s.crash = cmp.Or(s.crash, scan.CleanName(line))
 		s.stop("a fork crashed or ran out of time")
 	case startsWith(line, "Results:", "Results :"):
-		s.part = "Results"
+		s.part, s.tagged = "Results", s.HasLevel
 	case s.part != "" || s.crash != "" && s.HasLevel:
 		return s.summaryLine(line)
 	default:
@@ -177,6 +179,10 @@ func (s *surefire) summaryLine(line []byte) bool {
 			if s.entry.Try = ci.LastTry; !s.detailed {
 				s.addText(s.entry, scan.CleanText(try[1]))
 			}
+		}
+	case !s.detailed && s.tagged && !s.HasLevel:
+		if s.entry != nil {
+			s.addText(s.entry, scan.CleanText(text))
 		}
 	case !s.detailed:
 		s.summaryFailure(text, indented)

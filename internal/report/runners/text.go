@@ -41,8 +41,8 @@ func matchIf(likely bool, pattern *regexp.Regexp, line []byte) [][]byte {
 func cutNumber(text []byte) (number int, title []byte) {
 	if startsWithDigit(text) {
 		rest := bytes.TrimLeft(text, "0123456789")
-		if title, ok := bytes.CutPrefix(rest, []byte(") ")); ok {
-			return scan.ParseCount(text[:len(text)-len(rest)]), title
+		if scan.HasPrefix(rest, ") ") || string(rest) == ")" {
+			return scan.ParseCount(text[:len(text)-len(rest)]), unindented(rest[1:])
 		}
 	}
 	return -1, nil

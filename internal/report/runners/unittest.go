@@ -27,6 +27,7 @@ type unittest struct {
 	pending string
 	// ruled is set after the line that begins a block, and inHeading until the one that ends its heading.
 	ruled, inHeading bool
+	blocks           int
 	// ran is how many tests there were, plus one, from that line until the verdict.
 	ran int
 }
@@ -49,7 +50,7 @@ func (u *unittest) Read(line []byte) bool {
 		u.reopen()
 		u.confirm()
 		u.capture(u.attempt(u.Name(match[1]), u.failure))
-		u.inHeading, u.pending = true, ""
+		u.inHeading, u.pending, u.blocks = true, "", u.blocks+1
 		return true
 	}
 	switch ran := matchIf(scan.HasPrefix(line, "Ran "), unittestRan, line); {
@@ -127,6 +128,14 @@ func (u *unittest) progress(line []byte) bool {
 }
 
 func (u *unittest) End() {
+	// Once every failure has its block, any other was only output that looked like a result.
+	if u.concluded && u.blocks >= u.totals.failed {
+		for _, t := range u.tests {
+			if t.Status == ci.Failed && !t.explained {
+				t.Status = console.NoStatus
+			}
+		}
+	}
 	u.run.End()
 	*u = unittest{run: u.run}
 }

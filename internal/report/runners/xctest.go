@@ -29,7 +29,7 @@ var (
 	xctestCase   = regexp.MustCompile(`Test [Cc]ase '(?:-\[(\S+) (.+)\]|(\S+?)[./]([^./]+?)(?:\(\))?)' (started|passed|failed|skipped)(?:.*\(([\d.]+) seconds\))?`)
 	xctestTotals = regexp.MustCompile(`^Executed \d+ tests?, with `)
 	xctestClass  = regexp.MustCompile(`^(?:Test Suite '?)?([A-Za-z_][\w.]*)(?:'? started.*)?$`)
-	xctestMarked = regexp.MustCompile(`^(\w+)(?: \(([\d.]+) seconds\)|, (.*))$`)
+	xctestMarked = regexp.MustCompile(`^([^\s,]+)(?: \(([\d.]+) seconds\)|, (.*))$`)
 	xctestWords  = map[string]ci.Status{"passed": ci.Passed, "failed": ci.Failed, "skipped": ci.Skipped}
 	xctestMarks  = map[string]ci.Status{"✓": ci.Passed, "✔": ci.Passed, "✗": ci.Failed, "✖": ci.Failed, "⊘": ci.Skipped}
 )
