@@ -61,7 +61,7 @@ func (s *Signer) quoteBuild() string {
 		return ""
 	}
 	text := title.Line(first, false, &s.scratch)
-	if second, _, _ := strings.Cut(rest, "\n"); strings.HasSuffix(first, ":") && second != ci.NoReason {
+	if second, _, _ := strings.Cut(rest, "\n"); second != ci.NoReason && (strings.HasSuffix(first, ":") || !isDistinctive([]byte(first))) {
 		text = title.Join(text, title.Line(second, false, &s.scratch))
 	}
 	return title.Tidy(text)
