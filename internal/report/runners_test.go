@@ -232,6 +232,7 @@ func TestALogThatMayNotHaveRunATestDoesNotPassIt(t *testing.T) {
 		{"another class", "maven", edited("maven-green", "CartTest", "TillTest")},
 		{"a task that was up to date", "gradle", edited("gradle-green", ":test\n", ":test UP-TO-DATE\n> Task :api:test\n")},
 		{"fewer examples", "rspec", edited("rspec-green", "5 examples", "2 examples")},
+		{"a stop at another failure", "rspec", ".......F\n\nFailures:\n\n  1) Till opens\n     Failure/Error: x\n\nFinished in 1 second\n8 examples, 1 failure\n"},
 		{"failures that it does not name", "phpunit", "PHPUnit 9\nFAILURES!\nTests: 7, Assertions: 7, Failures: 1.\n"},
 		{"a cached target", "bazel-errors", edited("bazel-green", "  PASSED", "  (cached) PASSED")},
 	} {

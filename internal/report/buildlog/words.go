@@ -33,7 +33,7 @@ var meanings = func() map[string]meaning {
 			most any other previous above below following during while out because test tests testing spec specs suite suites case cases example
 			examples assertion assertions check checks build builds building command commands process script task tasks job step stage target run runs
 			running ran execution compile compilation compiling make npm yarn pnpm rake ninja subcommand subprocess lifecycle status code result
-			results summary total passed passing skipped pending ignored risky incomplete found occurred occured encountered detected generated emitted
+			results summary total passed passing skipped pending ignored risky incomplete found occurred encountered detected generated emitted
 			reported finished complete completed done stopped time seconds ms s file files what went traceback recent call last stack trace backtrace
 			exit exited exiting non zero returned success succeeded successful package packages project module goal phase processing execute executing
 			configuring incomplete continue aborting abort aborted`,

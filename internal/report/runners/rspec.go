@@ -33,12 +33,13 @@ type rspec struct {
 }
 
 var (
-	rspecTotals = regexp.MustCompile(`^\d+ examples?, \d+ failures?`)
-	rspecRerun  = regexp.MustCompile(`^rspec '?((\S+?\.\w+)(?::\d+|\[[\d:,]+\]))'? # (.*)$`)
-	rspecRetry  = regexp.MustCompile(`^(?:\d+\w\w (Try) error in|RSpec::Retry: \d+\w\w try) (\S+:\d+):?$`)
-	rspecError  = regexp.MustCompile("^An error occurred (?:while loading (\\S+)|in an? `.*` hook)\\.$")
-	rubyPlace   = regexp.MustCompile(`# (\S+\.rb):\d+`)
-	rspecFile   = regexp.MustCompile(`# (\S+_spec\.rb):\d+`)
+	rspecTotals     = regexp.MustCompile(`^\d+ examples?, \d+ failures?`)
+	rspecRerun      = regexp.MustCompile(`^rspec '?((\S+?\.\w+)(?::\d+|\[[\d:,]+\]))'? # (.*)$`)
+	rspecRetry      = regexp.MustCompile(`^(?:\d+\w\w (Try) error in|RSpec::Retry: \d+\w\w try) (\S+:\d+):?$`)
+	rspecError      = regexp.MustCompile("^An error occurred (?:while loading (\\S+)|in an? `.*` hook)\\.$")
+	rspecEndsFailed = regexp.MustCompile(`(?:(?m:^)[.*F]*F|\(FAILED - \d+\))\s*$`)
+	rubyPlace       = regexp.MustCompile(`# (\S+\.rb):\d+`)
+	rspecFile       = regexp.MustCompile(`# (\S+_spec\.rb):\d+`)
 )
 
 func (r *rspec) Read(line []byte) bool {
@@ -52,6 +53,8 @@ func (r *rspec) Read(line []byte) bool {
 	number, title := cutNumber(text)
 	switch retry := matchIf(scan.Contains(line[:min(len(line), len("RSpec::Retry"))], "Try", "Retry"), rspecRetry, line); {
 	case string(line) == "Failures:", scan.HasPrefix(line, "Pending:"):
+		// With --fail-fast RSpec stops at a failure and does not say so. Its count is then of any examples.
+		r.Stopped = r.Stopped || rspecEndsFailed.Match(r.Unclaimed())
 		r.reopen()
 		r.part = string(line[:len("Pending")])
 	case number > 0 && indentOf(line) == 2 && r.part == "Failure":
