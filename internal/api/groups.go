@@ -19,7 +19,7 @@ type ClusterGroup struct {
 	Evidence string   `json:"evidence"`
 	Runs     int      `json:"runs" doc:"Those in which any of its clusters failed, and the tests of two or more ran."`
 	Together int      `json:"together" doc:"Those of runs that had all of its clusters whose tests ran."`
-	FirstRun *int64   `json:"first_run" doc:"The run in which all of them began, if there is one. It may be before the window."`
+	FirstRun *int64   `json:"first_run" doc:"The run in which all of them broke, if there is one. It may be before the window."`
 }
 
 func groupOf(g group.Group) ClusterGroup {

@@ -41,9 +41,9 @@ func (g *grouper) add(runs []*run, judgement verdict.Judgement) {
 			g.tests[cluster] = lists.AppendNew(g.tests[cluster], f.Test)
 			g.window.Fail(cluster, int32(place), func() group.Onset {
 				if change, found := lastingAt(judgement.Changes[f.Test], i); found && (place == first || runs[change.FirstBad].Started.Before(g.from)) {
-					return group.Onset{RunID: int64(before + change.FirstBad + 1), Seen: change.LastGood != verdict.NoRun}
+					return group.Onset{RunID: int64(before + change.FirstBad + 1), Started: runs[change.FirstBad].Started, Seen: change.LastGood != verdict.NoRun}
 				}
-				return group.Onset{RunID: int64(before + i + 1), Seen: place > first}
+				return group.Onset{RunID: int64(before + i + 1), Started: r.Started, Seen: place > first}
 			})
 		}
 	}

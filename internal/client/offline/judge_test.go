@@ -2,11 +2,37 @@ package offline
 
 import (
 	"fmt"
+	"slices"
 	"testing"
 	"time"
 
 	"github.com/flakeline/flakeline/internal/ci"
 )
+
+func TestClustersThatBreakTogetherAreAGroup(t *testing.T) {
+	p := newProject()
+	for n := range 20 {
+		var attempts []ci.Attempt
+		for test := range 12 {
+			// The fifth breaks later than the first four.
+			attempt := ci.Attempt{Suite: "shop", Test: fmt.Sprint("case", test), Status: ci.Passed}
+			if test < 4 && n >= 8 || test == 4 && n >= 10 {
+				attempt.Status, attempt.Text = ci.Failed, "Failed"
+			}
+			attempts = append(attempts, attempt)
+		}
+		run := ci.Run{Job: "unit", Build: fmt.Sprint(n), Kind: ci.Periodic, Started: time.Unix(int64(n)*3600, 0), Result: ci.Failure}
+		p.add(&ci.Delivery{Run: run, Reports: []ci.Report{{Attempts: attempts}}})
+	}
+	p.place()
+	for hours, runs := range map[time.Duration]int{24: 12, 5: 6} {
+		_, clusters := p.Judge(hours * time.Hour)
+		want := fmt.Sprintf("All 4 began in build 8 of unit, and failed together in %d of the %[1]d runs in which any of them failed.", runs)
+		if at := slices.IndexFunc(clusters, func(c Cluster) bool { return c.Group != nil }); at < 0 || clusters[at].Group.Evidence() != want {
+			t.Errorf("over %d hours the clusters are %+v", hours, clusters)
+		}
+	}
+}
 
 func TestOnlyAMainlineIsBroken(t *testing.T) {
 	p := newProject()

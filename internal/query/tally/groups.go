@@ -66,10 +66,10 @@ func (p *Part) onsetOf(f compact.Failure, from compact.Time) group.Onset {
 	run, isFirst := &p.Runs[f.Run], int(f.Run) == p.FirstRun
 	for _, state := range p.states[p.statesFrom[f.Slot]:p.statesFrom[f.Slot+1]] {
 		if state.Level == compact.Broken && state.Until > run.Started && (state.Onset < from || state.FirstBad == run.ID && isFirst) {
-			return group.Onset{RunID: state.FirstBad, Seen: state.LastGood != 0}
+			return group.Onset{RunID: state.FirstBad, Started: state.Onset.UTC(), Seen: state.LastGood != 0}
 		}
 	}
-	return group.Onset{RunID: run.ID, Seen: !isFirst}
+	return group.Onset{RunID: run.ID, Started: run.Started.UTC(), Seen: !isFirst}
 }
 
 // Failing keeps the parts that have a failure.

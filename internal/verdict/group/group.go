@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"time"
 
 	"github.com/flakeline/flakeline/internal/ci"
 	"github.com/flakeline/flakeline/internal/text/words"
@@ -42,7 +43,8 @@ type Cluster struct {
 
 // Onset is where a cluster's first failures of a window began in one job. That may be before the window.
 type Onset struct {
-	RunID int64
+	RunID   int64
+	Started time.Time
 	// Seen means that the job is known to have run without the failure before.
 	Seen bool
 }
@@ -51,7 +53,7 @@ type Onset struct {
 type Group struct {
 	// Clusters are sorted. The first one's id stands for the group.
 	Clusters []int64
-	// Began is the run in which all of them began, if there is one. Find gives only its RunID.
+	// Began is the run in which all of them broke, if there is one. Find gives only its RunID.
 	Began ci.BuildLink
 	// Runs had any of them and executed the tests of two or more. Together had all whose tests ran, and Peak is the most that one had.
 	Runs, Together, Peak int
@@ -140,13 +142,15 @@ func (f *finder) add(members []*pattern) {
 	f.groups = append(f.groups, g)
 }
 
-// commonOnset is a run in which all of some patterns began, or 0. Of several jobs' it takes the one that was stored first.
-func commonOnset(members []*pattern) (runID int64) {
-	for _, onset := range members[0].Onsets {
-		lacks := func(p *pattern) bool { return !slices.Contains(p.Onsets, onset) }
-		if onset.Seen && (runID == 0 || onset.RunID < runID) && !slices.ContainsFunc(members, lacks) {
-			runID = onset.RunID
+// commonOnset is the first run in which all of some breakages began, or 0. A flake's first failure in a window is no beginning.
+func commonOnset(members []*pattern) int64 {
+	for _, onset := range slices.SortedFunc(slices.Values(members[0].Onsets), func(a, b Onset) int { return a.Started.Compare(b.Started) }) {
+		differs := func(p *pattern) bool {
+			return len(p.Failed) < lastingSpell*p.spells || !slices.ContainsFunc(p.Onsets, func(own Onset) bool { return own.RunID == onset.RunID })
+		}
+		if onset.Seen && !slices.ContainsFunc(members, differs) {
+			return onset.RunID
 		}
 	}
-	return runID
+	return 0
 }

@@ -108,7 +108,8 @@ func TestEvidence(t *testing.T) {
 		"All 3 failed together in 12 of the 13 runs in which any of them failed.":                        append(times(2, broken), "....F.............FFFFFFFFFFFF"),
 		"Both began in build 19, and failed together in 12 of the 12 runs in which any of them failed, as far as their tests ran together.": {
 			broken + " ..FF", broken + " ----"},
-		"All 50 failed in the same run, and in no other.": times(50, slowRun),
+		"Both failed together in 6 of the 6 runs in which any of them failed.": times(2, "..F....F...F......F.....F..F.."),
+		"All 50 failed in the same run, and in no other.":                      times(50, slowRun),
 		"These 30 failed in the same 2 runs, up to 20 of them at once.": slices.Concat(times(10, slowRun),
 			times(10, "..........F.........F........."), times(10, "....................F.........")),
 	} {
