@@ -51,6 +51,15 @@ func TestGroupsAndPeoplesWordOnThem(t *testing.T) {
 	wantEqual(t, c.send(http.MethodPut, "clusters/999/apart", `{"apart": true}`).Code, http.StatusNotFound)
 }
 
+func TestBareTestsOfOneSuiteThatNeverPassedAreAGroup(t *testing.T) {
+	c := newClient(t, nil)
+	for build := range 4 {
+		storetest.Deliver(t, c.st, c.project, storetest.BareRun(build, end.Add(time.Duration(build-4)*time.Hour), func(test int) bool { return test < 7 }))
+	}
+	groups := get[api.List[api.ClusterGroup]](c, "groups").Items
+	wantEqual(t, lists.Map(groups, func(g api.ClusterGroup) string { return g.Evidence }), []string{"All 7 failed together in 4 of the 4 runs in which any of them failed."})
+}
+
 func TestFactorsOfUploadedShards(t *testing.T) {
 	c := newClient(t, nil)
 	// Both shards run all tests. Each failing test has a factor of its own.

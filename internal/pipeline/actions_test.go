@@ -14,7 +14,9 @@ import (
 	"github.com/flakeline/flakeline/internal/demo/githubtest"
 	"github.com/flakeline/flakeline/internal/pipeline"
 	"github.com/flakeline/flakeline/internal/source"
+	"github.com/flakeline/flakeline/internal/store"
 	"github.com/flakeline/flakeline/internal/store/sourcedb"
+	"github.com/flakeline/flakeline/internal/testkit/storetest"
 	"github.com/flakeline/flakeline/internal/text/glob"
 )
 
@@ -35,6 +37,16 @@ func TestActionsReadsEachExecutionOnce(t *testing.T) {
 	w.github.FinishJobs(actionsRepo, running, redJob("unit"))
 	w.pass()
 	w.wantRuns(append(want, "CI / unit: failure 0/1", "CI / unit: success 1/0")...)
+}
+
+func TestActionsKeepsEachJobsMachine(t *testing.T) {
+	w := newActionsWorld(t)
+	w.add(time.Hour, githubtest.Job{Name: "unit", Log: greenLog, Runner: "rack-7"})
+	w.pass()
+	machines := storetest.Must(store.All[ci.Machine](t.Context(), w.runner.Store, `SELECT runner, platform FROM runs`))
+	if len(machines) != 1 || machines[0] != (ci.Machine{Runner: "rack-7", Platform: "ubuntu-latest"}) {
+		t.Errorf("the machines are %v", machines)
+	}
 }
 
 func TestActionsListsPastTheCapOfAThousand(t *testing.T) {

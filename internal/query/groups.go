@@ -89,8 +89,9 @@ func (q *Reader) Groups(ctx context.Context, scope historydb.Scope) (Grouping, e
 func (q *Reader) findGroups(ctx context.Context, scope historydb.Scope) (_ Grouping, rows int, _ error) {
 	selection, selectionErr := q.selection(ctx, scope)
 	apart, apartErr := clusterdb.KeptApart(ctx, q.Store, scope.ProjectID)
+	generic, genericErr := clusterdb.GenericClusters(ctx, q.Store, scope.ProjectID)
 	catalog, err := q.catalog(ctx, scope.ProjectID)
-	if err := cmp.Or(selectionErr, apartErr, err); err != nil {
+	if err := cmp.Or(selectionErr, apartErr, genericErr, err); err != nil {
 		return Grouping{}, 0, err
 	}
 	selection = selection.Failing()
@@ -98,7 +99,7 @@ func (q *Reader) findGroups(ctx context.Context, scope historydb.Scope) (_ Group
 	if err != nil {
 		return Grouping{}, 0, err
 	}
-	groups, links := group.Find(selection.GroupWindow(apart, sets, catalog.test)), map[*ci.BuildLink]int64{}
+	groups, links := group.Find(selection.GroupWindow(apart, generic, sets, catalog.test)), map[*ci.BuildLink]int64{}
 	for i := range groups {
 		if began := &groups[i].Began; began.RunID != 0 {
 			links[began] = began.RunID

@@ -18,6 +18,9 @@ func TestLegsAreToldFromRetries(t *testing.T) {
 		return cienv.Detect(t.Context(), func(name string) string { return env[name] }, func(...string) string { return "" })
 	}
 	const jenkins, buildkite = "JENKINS_URL=x STAGE_NAME=test ", "BUILDKITE=true BUILDKITE_LABEL=unit BUILDKITE_COMMAND=make "
+	if inCI, outside := detect(jenkins+"NODE_NAME=b").Machine, detect("NODE_NAME=b").Machine; inCI.Runner != "b" || inCI.Platform == "" || outside != (ci.Machine{}) {
+		t.Errorf("the machine is %v in Jenkins, and %v outside any CI", inCI, outside)
+	}
 	for _, c := range []struct {
 		first, change string
 		same          bool

@@ -67,7 +67,13 @@ func (g *grouper) placeOf(cluster int64) int {
 }
 
 // find has each member's group.
-func (g *grouper) find(tests map[int32]verdict.Test) map[int64]*group.Group {
+func (g *grouper) find(p *Project) map[int64]*group.Group {
+	tests := p.tests
+	for i, c := range g.window.Clusters {
+		if p.founders[c.ID].Generic {
+			g.window.Clusters[i].BareSuite = tests[g.tests[i][0]].Suite
+		}
+	}
 	g.window.Ran = func(cluster int, place int32) bool {
 		r := &g.runs[place].judged
 		return slices.ContainsFunc(g.tests[cluster], func(id int32) bool { return lists.Has(r.Ran, id) || r.Implies(tests[id]) })

@@ -78,7 +78,7 @@ func (p *Project) Judge(window time.Duration) (tests []Test, clusters []Cluster)
 		}
 	}
 	clusters = p.clustersOf(hits)
-	groups := together.find(p.tests)
+	groups := together.find(p)
 	for i := range clusters {
 		clusters[i].Group = groups[clusters[i].ID]
 	}

@@ -12,7 +12,7 @@ import (
 const maxTestsAsked = 32
 
 // GroupWindow is the selection as grouping takes it, without some clusters.
-func (s Selection) GroupWindow(except []int64, sets compact.Sets, describe func(int32) verdict.Test) group.Window {
+func (s Selection) GroupWindow(except, generic []int64, sets compact.Sets, describe func(int32) verdict.Test) group.Window {
 	var w group.Window
 	type placedRun struct {
 		*compact.Run
@@ -21,7 +21,7 @@ func (s Selection) GroupWindow(except []int64, sets compact.Sets, describe func(
 	}
 	var runs []placedRun
 	var tests [][]int32
-	places, left := make([]int32, len(s.Clusters)), s.mark(except)
+	places, left, bare := make([]int32, len(s.Clusters)), s.mark(except), s.mark(generic)
 	for i := range s.Parts {
 		p, first := &s.Parts[i], int32(len(runs))
 		for run := p.FirstRun; run < p.EndRun; run++ {
@@ -33,7 +33,9 @@ func (s Selection) GroupWindow(except []int64, sets compact.Sets, describe func(
 			}
 			if places[f.Cluster] == 0 {
 				w.Clusters, tests = append(w.Clusters, group.Cluster{ID: s.Clusters[f.Cluster]}), append(tests, nil)
-				places[f.Cluster] = int32(len(w.Clusters))
+				if places[f.Cluster] = int32(len(w.Clusters)); bare[f.Cluster] {
+					w.Clusters[len(w.Clusters)-1].BareSuite = describe(f.Test).Suite
+				}
 			}
 			place := places[f.Cluster] - 1
 			w.Fail(int(place), first+f.Run-int32(p.FirstRun), func() group.Onset { return p.onsetOf(f, s.From) })

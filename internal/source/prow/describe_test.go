@@ -37,6 +37,7 @@ func TestWhatWasTested(t *testing.T) {
 			want: ci.Run{Kind: ci.Periodic}},
 		{name: "a version with a hash", finished: `{"metadata": {"job-version": "v2.2.3-beta.0.8+cdfd82733af78c", "nested": {"a": 1}}}`,
 			want: ci.Run{Kind: ci.Periodic, Commit: "cdfd82733af78c"}},
+		{name: "a node", started: `{"node": "rack-7"}`, want: ci.Run{Kind: ci.Periodic, Machine: ci.Machine{Runner: "rack-7"}}},
 		{name: "a version without one", started: `{"version": "v1.2.3+20240102"}`, want: ci.Run{Kind: ci.Periodic}},
 		{name: "repositories that cannot be told apart", started: `{"repos": {"o/a": "main", "o/b": "main"}}`, want: ci.Run{Kind: ci.Periodic, Branch: "main"}},
 		{name: "postsubmit", started: `{"repos": {"k8s.io/kops": "release-1:BASE", "a/b": "main"}}`,

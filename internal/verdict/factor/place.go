@@ -90,9 +90,14 @@ func platform(runs []Run) []Factor {
 	}
 	var parts []placed
 	failures, traitOf := map[string]int{}, map[string]int{}
+	known := map[[3]string]platformTraits{}
 	for _, run := range runs {
 		for _, part := range run.Parts {
-			p := placed{run.Job, platformOf(run.Job, part), part.Failed}
+			key := [3]string{run.Job, part.Shard, part.Platform}
+			if _, found := known[key]; !found {
+				known[key] = platformOf(run.Job, part)
+			}
+			p := placed{run.Job, known[key], part.Failed}
 			parts = append(parts, p)
 			for trait, value := range p.traits {
 				traitOf[value], failures[value] = trait, failures[value]+one(p.failed)

@@ -16,7 +16,7 @@ type hours struct{ from, length int }
 
 var lengthsTried = []int{1, 2, 4, 8}
 
-func (h hours) holds(t time.Time) bool { return (t.UTC().Hour()-h.from+24)%24 < h.length }
+func (h hours) holds(hour int) bool { return (hour-h.from+24)%24 < h.length }
 
 // dayOf numbers the days that have the stretch in their middle.
 func (h hours) dayOf(t time.Time) int64 {
@@ -25,12 +25,20 @@ func (h hours) dayOf(t time.Time) int64 {
 
 // timeOfDay counts days and not runs, so that a bad afternoon is one piece of evidence.
 func timeOfDay(runs []Run) []Factor {
-	runs = aroundFailures(runs)
+	jobs, failing := map[int32]*[24]Counts{}, []Run{}
+	for _, run := range aroundFailures(runs) {
+		if jobs[run.History] == nil {
+			jobs[run.History] = new([24]Counts)
+		}
+		if jobs[run.History][run.Started.UTC().Hour()].add(true, run.Failed); run.Failed {
+			failing = append(failing, run)
+		}
+	}
 	var found []Factor
 	least := maxChance / float64(24*len(lengthsTried))
 	for _, length := range lengthsTried {
 		for from := range 24 {
-			if counts, luck := (hours{from, length}).weigh(runs); luck < least {
+			if counts, luck := (hours{from, length}).weigh(jobs, failing); luck < least {
 				least, found = luck, []Factor{{Kind: TimeOfDay, Value: fmt.Sprintf("%02d:00 and %02d:00 UTC", from, (from+length)%24), Counts: counts}}
 			}
 		}
@@ -54,14 +62,18 @@ func aroundFailures(runs []Run) []Run {
 	})
 }
 
-// weigh gives the chance that so many days would have most of their failures in the stretch, going by when their jobs run.
-func (h hours) weigh(runs []Run) (counts Counts, luck float64) {
-	jobs := map[int32]Counts{}
-	for _, run := range runs {
-		c := jobs[run.History]
-		c.add(h.holds(run.Started), run.Failed)
-		counts.add(h.holds(run.Started), run.Failed)
-		jobs[run.History] = c
+// weigh gives the chance that so many days would have most of their failures in the stretch, going by each job's runs in each hour.
+func (h hours) weigh(byHour map[int32]*[24]Counts, failing []Run) (counts Counts, luck float64) {
+	jobs := make(map[int32]Counts, len(byHour))
+	for job, all := range byHour {
+		var own Counts
+		for hour, c := range all {
+			if !h.holds(hour) {
+				c = Counts{OtherFailed: c.Failed, OtherRuns: c.Runs}
+			}
+			own = own.plus(c)
+		}
+		jobs[job], counts = own, counts.plus(own)
 	}
 	if !counts.matters() {
 		return counts, 1
@@ -72,15 +84,12 @@ func (h hours) weigh(runs []Run) (counts Counts, luck float64) {
 		expected         float64
 	}
 	var days []failingDay
-	for _, run := range runs {
-		if !run.Failed {
-			continue
-		}
+	for _, run := range failing {
 		if number := h.dayOf(run.Started); len(days) == 0 || days[len(days)-1].number != number {
 			days = append(days, failingDay{number: number})
 		}
 		d, job := &days[len(days)-1], jobs[run.History]
-		if d.failures, d.expected = d.failures+1, d.expected+float64(job.Runs)/float64(job.Runs+job.OtherRuns); h.holds(run.Started) {
+		if d.failures, d.expected = d.failures+1, d.expected+float64(job.Runs)/float64(job.Runs+job.OtherRuns); h.holds(run.Started.UTC().Hour()) {
 			d.within++
 		}
 	}

@@ -39,6 +39,8 @@ type Cluster struct {
 	Failed []int32
 	// Onsets has one for each job in Failed, in the same order.
 	Onsets []Onset
+	// BareSuite is its test's suite, if its text says nothing.
+	BareSuite string
 }
 
 // Onset is where a cluster's first failures of a window began in one job. That may be before the window.
@@ -107,8 +109,30 @@ func Find(w Window) []Group {
 	f.findMatches((*pattern).isEstablished)
 	f.findBursts()
 	f.findMatches(func(p *pattern) bool { return !p.isEstablished() })
+	f.findBareSuites()
 	slices.SortFunc(f.groups, func(a, b Group) int { return cmp.Compare(a.ID(), b.ID()) })
 	return f.groups
+}
+
+// Two tests of a suite may well be broken for good, each for its own reason.
+const leastOfBareSuite = 3
+
+// findBareSuites groups tests that were never seen to pass, so that there is no beginning to compare. It goes by
+// their sharing a suite and every failing run, and only where no text could tell their causes apart.
+func (f *finder) findBareSuites() {
+	for _, p := range f.patterns {
+		if !p.grouped && p.lasting && p.bareSuite() != "" && len(p.ids) >= leastOfBareSuite {
+			f.add([]*pattern{p})
+		}
+	}
+}
+
+// bareSuite is empty unless the cluster has no beginning.
+func (c Cluster) bareSuite() string {
+	if slices.ContainsFunc(c.Onsets, func(o Onset) bool { return o.Seen }) {
+		return ""
+	}
+	return c.BareSuite
 }
 
 // add makes a group of some patterns.

@@ -102,6 +102,16 @@ func TestBreakagesOlderThanTheWindowGoByTheirOnsets(t *testing.T) {
 	}
 }
 
+func TestTestsThatNeverPassedGoByTheirSuiteIfTheySayNothing(t *testing.T) {
+	w := windowOf(times(9, "FFFF")...)
+	for i, suite := range []string{"cart", "cart", "cart", "cart", "till", "till", "", "", ""} {
+		w.Clusters[i].BareSuite = suite
+	}
+	if got := membersOf(Find(w)); got != "1-4" {
+		t.Errorf("the groups are %q", got)
+	}
+}
+
 func TestEvidence(t *testing.T) {
 	for want, strips := range map[string][]string{
 		"All 7 began in build 19, and failed together in 12 of the 12 runs in which any of them failed.": times(7, broken),

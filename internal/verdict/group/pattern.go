@@ -99,6 +99,7 @@ func (f *finder) findPatterns() {
 		for _, onset := range c.Onsets {
 			key = binary.AppendVarint(key, -onset.RunID)
 		}
+		key = append(key, c.bareSuite()...)
 		p := known[string(key)]
 		if p == nil {
 			p = &pattern{Cluster: c, place: place}

@@ -22,6 +22,11 @@ func KeepApart(ctx context.Context, s *store.Store, projectID int32, id int64, a
 	})
 }
 
+// GenericClusters lists those whose text says little by itself.
+func GenericClusters(ctx context.Context, s *store.Store, projectID int32) ([]int64, error) {
+	return store.Column[int64](ctx, s, `SELECT id FROM clusters WHERE project_id = $1 AND generic AND successor_id IS NULL`, projectID)
+}
+
 // KeptApart lists by id the clusters that belong in no group. That follows their failures through merges and new algorithms.
 func KeptApart(ctx context.Context, s *store.Store, projectID int32) ([]int64, error) {
 	return store.Column[int64](ctx, s, `SELECT DISTINCT coalesce(successor_id, id) FROM clusters WHERE project_id = $1 AND kept_apart ORDER BY 1`, projectID)
