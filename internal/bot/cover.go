@@ -130,8 +130,6 @@ type cover struct {
 	after  ci.Issue
 }
 
-func (c cover) needsIssue() bool { return !c.covered && c.silenced == "" && c.reopen == nil }
-
 func (p *planner) coverOf(s subject) cover {
 	// Of the closed issues, the one closed last has the say.
 	var last Link
