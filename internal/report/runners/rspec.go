@@ -37,7 +37,7 @@ var (
 	rspecRerun      = regexp.MustCompile(`^rspec '?((\S+?\.\w+)(?::\d+|\[[\d:,]+\]))'? # (.*)$`)
 	rspecRetry      = regexp.MustCompile(`^(?:\d+\w\w (Try) error in|RSpec::Retry: \d+\w\w try) (\S+:\d+):?$`)
 	rspecError      = regexp.MustCompile("^An error occurred (?:while loading (\\S+)|in an? `.*` hook)\\.$")
-	rspecEndsFailed = regexp.MustCompile(`(?:(?m:^)[.*F]*F|\(FAILED - \d+\))\s*$`)
+	rspecEndsFailed = regexp.MustCompile(`(?:(?m:^)[.*]*F|\(FAILED - 1\))\s*$`)
 	rubyPlace       = regexp.MustCompile(`# (\S+\.rb):\d+`)
 	rspecFile       = regexp.MustCompile(`# (\S+_spec\.rb):\d+`)
 )
@@ -53,7 +53,7 @@ func (r *rspec) Read(line []byte) bool {
 	number, title := cutNumber(text)
 	switch retry := matchIf(scan.Contains(line[:min(len(line), len("RSpec::Retry"))], "Try", "Retry"), rspecRetry, line); {
 	case string(line) == "Failures:", scan.HasPrefix(line, "Pending:"):
-		// With --fail-fast RSpec stops at a failure and does not say so. Its count is then of any examples.
+		// With --fail-fast RSpec stops at its first failure and does not say so. Its count is then of any examples.
 		r.Stopped = r.Stopped || rspecEndsFailed.Match(r.Unclaimed())
 		r.reopen()
 		r.part = string(line[:len("Pending")])
