@@ -8,6 +8,7 @@ import (
 	"encoding/json"
 	"errors"
 	"flag"
+	"fmt"
 	"io"
 	"net/http"
 	"os"
@@ -121,6 +122,10 @@ func storedPart(answer, old any) any {
 		for field, then := range had {
 			if value, has := answer[field]; has && !slices.Contains(judgements, field) {
 				part[field] = storedPart(value, then)
+			}
+			// The algorithm's title may have gained its test's name.
+			if title, _ := part[field].(string); strings.HasSuffix(field, "title") && strings.HasSuffix(title, fmt.Sprint(": ", then)) {
+				part[field] = then
 			}
 		}
 		return part

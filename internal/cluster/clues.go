@@ -27,9 +27,9 @@ type weights struct {
 }
 
 // fitted is what TestFit prints for the sets that docs/clustering.md names. A change needs a new Version.
-var fitted = weights{-463, [...]int{
-	likeMessage: 208, likeTopic: 431, sameLines: 179, otherLines: -320, sameSite: 52,
-	sameStatement: 332, sameName: 358, neighbours: 220,
+var fitted = weights{-459, [...]int{
+	likeMessage: 211, likeTopic: 422, sameLines: 179, otherLines: -322, sameSite: 53,
+	sameStatement: 335, sameName: 357, neighbours: 222,
 }}
 
 func (w *weights) score(c *clues) int {

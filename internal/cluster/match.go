@@ -23,7 +23,7 @@ const (
 	sameOriginNeeds = 50
 	// sameErrnoNeeds and sameOpeningNeeds take their place for messages that come from one format string.
 	sameErrnoNeeds, sameOpeningNeeds = 65, 45
-	// otherFaultNeeds is what it takes to overlook another type of exception, or another place in the product.
+	// otherFaultNeeds is what it takes to overlook another type of exception.
 	otherFaultNeeds = 60
 	// anyMatchNeeds does not apply where the words are only values.
 	anyMatchNeeds = 40
@@ -109,10 +109,10 @@ func (p *pair) isRuledOut() bool {
 		return true
 	case p.isOneStatement():
 		return false
-	case p.otherRoot:
+	case p.otherRoot, differ(a.site, b.site):
 		return true
 	case p.otherFault:
-		return p.words < otherFaultNeeds || differ(a.site, b.site) && min(a.ownWords, b.ownWords) == 0
+		return p.words < otherFaultNeeds
 	}
 	onlyValuesDiffer := a.assertion && b.assertion || shared(a.site, b.site) && shared(a.kind, b.kind)
 	return p.words < anyMatchNeeds && !onlyValuesDiffer

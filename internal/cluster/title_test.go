@@ -25,6 +25,8 @@ func TestTitlesAreWordedAsAPersonWould(t *testing.T) {
 		"compared times":             {"expected 2031-04-05 but got 2031-04-06", "expected 2031-04-05 but got 2031-04-06"},
 		"a clock in an assertion":    {"assert 1933135628.25 < 1933135620.5\n +  where 1933135628.25 = time()\n +  and   1933135620.5 = till.deadline", "assert time() < till.deadline"},
 		"the source of an assertion": {">   assert time() < start + 5\nE   assert 1933135628.25 < (1933135620.5 + 5)\n\ntests/test_till.py:9: AssertionError", "assert time() < start + 5"},
+		"advice after a chain": {"Error: " + strings.Repeat("while restocking the shelf: ", 5) + "the list has changed; please fetch its latest version and try again",
+			"while restocking the shelf: while restocking the shelf: while restocking the shelf … the list has changed"},
 		"a long chain": {"Error: " + strings.Repeat("while restocking the shelf: ", 9) + "supplier has closed",
 			"while restocking the shelf: while restocking the shelf: while restocking the shelf: while … supplier has closed"},
 	} {

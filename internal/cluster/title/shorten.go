@@ -15,14 +15,16 @@ func shorten(s string, limit int) string {
 		}
 		s = without
 	}
+	const leastSentence, leastOpening = 24, 16
+	for end := len(s); width(s) > limit && end >= leastSentence; {
+		if end = max(strings.LastIndex(s[:end], ". "), strings.LastIndex(s[:end], "; ")); end >= leastSentence && isBalanced(s[:end]) {
+			s = s[:end]
+		}
+	}
 	if width(s) <= limit {
 		return s
 	}
-	const leastSentence, leastOpening = 24, 16
 	head := firstWords(s, limit)
-	if end := max(strings.LastIndex(head+" ", ". "), strings.LastIndex(head+" ", "; ")); end >= leastSentence && isBalanced(head[:end]) {
-		return head[:end]
-	}
 	if last := strings.LastIndex(s, separator); last >= 0 && isClause(s[last+len(separator):]) {
 		cause := s[last+len(separator):]
 		if room := limit - width(gap+cause); room >= leastOpening {
