@@ -28,7 +28,7 @@ func TestTitlesAreWordedAsAPersonWould(t *testing.T) {
 		"advice after a chain": {"Error: " + strings.Repeat("while restocking the shelf: ", 5) + "the list has changed; please fetch its latest version and try again",
 			"while restocking the shelf: while restocking the shelf: while restocking the shelf … the list has changed"},
 		"a long chain": {"Error: " + strings.Repeat("while restocking the shelf: ", 9) + "supplier has closed",
-			"while restocking the shelf: while restocking the shelf: while restocking the shelf: while … supplier has closed"},
+			"while restocking the shelf: while restocking the shelf: while restocking the shelf … supplier has closed"},
 	} {
 		s := Sign("TestA", c.text)
 		if got, _ := strings.CutPrefix(s.Title, "TestA: "); got != c.want {

@@ -28,7 +28,11 @@ func shorten(s string, limit int) string {
 	if last := strings.LastIndex(s, separator); last >= 0 && isClause(s[last+len(separator):]) {
 		cause := s[last+len(separator):]
 		if room := limit - width(gap+cause); room >= leastOpening {
-			return opening(s[:last], room) + gap + cause
+			head = opening(s[:last], room)
+			if link := strings.LastIndex(s[:len(head)+len(separator)], separator); link > len(head)/2 {
+				head = head[:link]
+			}
+			return head + gap + cause
 		} else if width(cause) <= limit && last >= leastSentence {
 			return cause
 		}
