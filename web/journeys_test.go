@@ -51,7 +51,7 @@ func TestJourneys(t *testing.T) {
 		{"from a pasted error to its cluster", func(w walk) {
 			w.Dark()
 			w.searches("I0320 waiting [FAILED] Timed out after 120.417s. volume data-zq9k4 is still attached to the drained node Expected <string>: Detaching to equal <string>: Available")
-			w.sees("volume data-<id> is still attached", "Spread over jobs")
+			w.sees("volume data is still attached", "Spread over jobs")
 			w.searches("TestLeaseConcurrent")
 			w.sees("Worth a quarantine", "also passed in")
 			w.searches("https://prow.example.com/view/gs/bucket/logs/ci-orchard-e2e/1100")

@@ -18,6 +18,8 @@ import (
 const (
 	maxLines     = 10
 	maxLineBytes = 320
+	// wordsOfAWait is as many as a helper's description has, such as "Not enough workloads are pending".
+	wordsOfAWait = 5
 	// maxRawLine is how much of a line is masked: enough to fill maxLineBytes even if most of it is noise.
 	maxRawLine = 1200
 )
@@ -184,13 +186,13 @@ func lineSum(masked []byte) uint64 {
 }
 
 // isGeneric reports whether the failure has neither words of its own nor a place in the product's code.
-// A wait that ends in a comparison or a dump of threads has none of its own: its words tell what did not happen, and not why.
+// A wait that ends in a comparison or a dump of threads needs more words, as a few only tell what did not happen, and not why.
 func (s *Signer) isGeneric() bool {
 	if _, found := s.productFrame(); found {
 		return false
 	}
 	waited := bytes.Contains(s.masked, []byte("Timed out ")) || bytes.Contains(s.masked, []byte("Failed after "))
-	return !isDistinctive(s.masked) || waited && (s.reader.Dumped || comparesValues(s.masked))
+	return !isDistinctive(s.masked) || waited && (s.reader.Dumped || comparesValues(s.masked)) && ownWordsIn(s.masked) <= wordsOfAWait
 }
 
 // productFrame returns the innermost frame, if it is not test code.

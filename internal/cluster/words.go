@@ -81,6 +81,13 @@ func isCommon(word []byte, hash uint32) bool {
 	return len(word) < 3 || commonWords.has(hash)
 }
 
+func ownWordsIn(masked []byte) (count int) {
+	for start, end := nextWord(masked, 0); start < end; start, end = nextWord(masked, end) {
+		count += bonus(1, !isCommon(masked[start:end], wordHash(masked[start:end])))
+	}
+	return count
+}
+
 // isDistinctive reports whether masked text has two different words that are not common.
 // One is not enough: it is usually the name of a variable.
 func isDistinctive(masked []byte) bool {
