@@ -36,8 +36,8 @@ type sense struct {
 
 // These read lower case.
 var (
-	exitStatus = regexp.MustCompile(`\*\*\* .*error \d+|\bexit(?:ed|ing)?\b[a-z :=(]{0,24}-?\d+|non-?zero (?:exit|code|status)|` +
-		`\bbuild (?:fail|did not complete)|^fail$|test suite failed$|elifecycle|\bexitfailure\b`)
+	exitStatus = regexp.MustCompile(`\*\*\* .*error \d+|\bexit(?:ed|ing)?\b[a-z :=(]{0,24}-?\d+|returned \d+ exit|non-?zero (?:exit|code|status)|` +
+		`\bbuild (?:fail|did not complete)|^fail$|test suite failed$|elifecycle|_first_fail\b|\bexitfailure\b`)
 	advice = regexp.MustCompile(`\b(?:see|visit|consult|for more|for further)\b.* (?:details|information|info|documentation|help)\b|` +
 		`\b(?:run|try|use)\b.* (?:--?\w|\w+=\w).*\b(?:trace|backtrace|stacktrace|debug|verbose|log|insights)|` +
 		`\bto re-?run\b|\b(?:a )?(?:full|complete) (?:trace|log)|\[help \d\]|^see also`)
@@ -45,6 +45,8 @@ var (
 	shellTrace = regexp.MustCompile(`^\++ ?[\w./\[:'-]`)
 	stackFrame = beginning(`at \S.*(?:\d|\))$`, `file ".*", line \d`, `from \S+:\d+:in `, `\S+:\d+:in \S+(?: \(.*\)')?$`, `#\d+ +\S`,
 		`\d+: +\S+(?:::| - )`, `\S+:\d+ \+0x`, `\.\.\. \d+ more`, `--- end of .*stack trace`)
+	// Compilers quote the source behind a gutter, and say there what they expected.
+	quotedSource = regexp.MustCompile(`^(?:> )?\d+ \| |^\|[ |_-]* [-^]+ \w`)
 )
 
 // classify tests for a word before it tries a pattern, since patterns are slow.
@@ -55,7 +57,7 @@ func classify(l line) sense {
 		return sense{kind: noise}
 	case isPrompt(lower):
 		return sense{kind: prompt}
-	case strings.ContainsAny(lower, ":(#,-") && stackFrame.MatchString(lower):
+	case strings.ContainsAny(lower, ":(#,-") && stackFrame.MatchString(lower), strings.Contains(lower, "| ") && quotedSource.MatchString(lower):
 		return sense{kind: frame}
 	case containsAny(lower, "see", "for ", "trace", "log", "help", "run "):
 		// An error may end in advice.
@@ -78,7 +80,7 @@ func classifyMessage(l line, lower string) sense {
 	saysFailed := strings.Contains(lower, "fail")
 	found.concrete = found.weight >= complaintWeight && (!saysFailed || s.complains || signs.location || signs.exception || signs.systemError)
 	switch {
-	case found.exits && (s.own <= 3 || found.weight < levelWeight) && !signs.systemError:
+	case found.exits && (s.own <= 3 || strings.Contains(lower, "did not complete successfully") || found.weight < levelWeight) && !signs.systemError:
 		return sense{kind: wrapper, exits: true}
 	case found.weight == 0 || s.strongest < tally || signs.location || signs.exception:
 	case s.own+s.names == 0, s.own <= 4 && len(counts.FindAllStringIndex(lower, 2)) == 2:
@@ -108,7 +110,7 @@ func isShellTrace(lower string) bool {
 
 func isNoise(lower string) bool {
 	letters, digits := 0, 0
-	for _, r := range lower {
+	for _, r := range strings.TrimPrefix(lower, "[info]") {
 		if unicode.IsLetter(r) {
 			letters++
 		} else if unicode.IsDigit(r) {

@@ -2,6 +2,7 @@ package buildlog
 
 import (
 	"cmp"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -15,6 +16,14 @@ const (
 	maxPassages, maxEnding = 60, 60
 	// maxPassageLines is an error with its place and a value or two.
 	maxPassageLines = 4
+)
+
+var (
+	// npmField is a line in the dump of an error's fields.
+	npmField = regexp.MustCompile(`^\w+: (?:'.*',?|\S+,)$`)
+	// ESLint and its like name a file once, above its findings.
+	barePlace   = regexp.MustCompile(`^\d+:\d+ `)
+	fileHeading = regexp.MustCompile(`^\S+\.\w+$`)
 )
 
 // entry is a line with what it means.
@@ -58,9 +67,12 @@ func Stated(reason string) ci.Clues {
 // entriesOf leaves out noise, and what green builds print.
 func entriesOf(lines []line, green Shapes) (entries []entry) {
 	var previous entry
-	isNPMsOwn := false
+	isNPMsOwn, file := false, ""
 	for _, l := range lines {
 		e := entry{line: l, shape: shapeOf(l.text)}
+		if l.indent == 0 {
+			file = l.text
+		}
 		if green[e.shape] && !isPrompt(l.text) {
 			continue
 		}
@@ -73,6 +85,14 @@ func entriesOf(lines []line, green Shapes) (entries []entry) {
 			continue
 		case isNPM && !isNPMsOwn:
 			e.sense = sense{kind: wrapper, exits: e.exits}
+		case isNPM && stackFrame.MatchString(said):
+			e.sense = sense{kind: frame}
+		case isNPM && npmField.MatchString(said):
+			continue
+		case l.indent > 0 && isDigit(l.text[0]) && barePlace.MatchString(l.text) && fileHeading.MatchString(file):
+			// The same finding in another file is another reason.
+			e.text = file + ":" + l.text
+			e.shape = shapeOf(e.text)
 		case previous.kind == frame && strings.HasPrefix(previous.text, "File ") && e.indent > previous.indent:
 			e.sense = sense{kind: frame} // Python quotes the source under each frame.
 		}
@@ -110,6 +130,10 @@ func passagesOf(entries []entry) (passages []ci.Passage) {
 		}
 		seen[e.shape] = true
 		p := ci.Passage{Lines: []string{e.text}, Score: e.score, Summary: e.kind == summary, Concrete: e.concrete}
+		// An exception without a message is known only by where it was raised, which Python prints before it.
+		if at >= 2 && !strings.Contains(e.text, " ") && entries[at-1].kind == frame && strings.HasPrefix(entries[at-2].text, "File ") {
+			p.Lines = append(p.Lines, entries[at-2].text, entries[at-1].text)
+		}
 		for i := at + 1; i < min(len(entries), at+maxPassageLines) && continues(e, entries[i], i == at+1); i++ {
 			// What follows a summary may be the reason.
 			p.Lines, taken[i] = append(p.Lines, entries[i].text), !p.Summary

@@ -33,7 +33,8 @@ func signsOf(l line, lower string) signs {
 	return signs{
 		exception: containsAny(l.text, "Error", "Exception", "Failure") && exception.MatchString(l.text),
 		systemError: containsAny(lower, "no such file", "command not found", "no space left", "out of memory", "permission denied", "segmentation fault", "core dumped",
-			"access violation", "no rule to make", "unbound variable", "signal: killed", "connection refused", "connection reset", " panicked at "),
+			"access violation", "no rule to make", "unbound variable", "signal: killed", "connection refused", "connection reset", " panicked at ",
+			"undefined reference to", "multiple definition of", "undefined symbols for"),
 		location: strings.Contains(lower, ":") && location.MatchString(lower),
 		cross:    strings.ContainsAny(l.text, "✗✘✖×❌⨯") || hasAnyPrefix(l.text, "not ok", "E: ", "!!! "),
 		red:      l.red,

@@ -74,8 +74,8 @@ func (l *Log) ReadLine(raw []byte) []byte {
 	// Travis's Macs wrote some line ends as a line "nl", and "nl" again at the start of the next.
 	if l.afterNL {
 		raw = bytes.TrimPrefix(raw, []byte("nl"))
-	}
-	if l.afterNL = string(raw) == "nl" || l.afterNL && len(raw) == 0; l.afterNL {
+		l.afterNL = len(raw) == 0
+	} else if l.afterNL = string(raw) == "nl"; l.afterNL {
 		return nil
 	}
 	raw, stamp := withoutTime(raw)

@@ -17,6 +17,13 @@ type Tool interface {
 	End()
 }
 
+// A quoter is a Tool whose runner sets off what its tests print, which may look like the output of any other.
+type quoter interface {
+	Tool
+	// Quotes is asked about the line after one that the tool claimed. If so, no other tool sees it.
+	Quotes(line []byte) bool
+}
+
 // A Runner says how to follow one test runner, and from which line on.
 type Runner struct {
 	Format parsed.Format
@@ -80,6 +87,8 @@ type stream struct {
 	replayed bool
 	// awake is in the order of the runners.
 	awake []awakeTool
+	// quoter claimed the last line, if any did.
+	quoter quoter
 	// unclaimed are the last lines that no tool claimed, since one did.
 	unclaimed []byte
 }
@@ -128,6 +137,10 @@ func (l *Log) offer(s *stream, line []byte) bool {
 	var untagged []byte
 	l.stream = s
 	untagged, l.HasLevel = cutLevel(line)
+	if s.quoter != nil && s.quoter.Quotes(untagged) && s.quoter.Read(untagged) {
+		return true
+	}
+	s.quoter = nil
 	l.woken = l.runners.wokenBy(untagged, l.woken[:0])
 	for _, runner := range l.woken {
 		if !l.runners.list[runner].Always {
@@ -137,6 +150,7 @@ func (l *Log) offer(s *stream, line []byte) bool {
 	for _, tool := range s.awake {
 		if tool.tagged && tool.Read(line) || !tool.tagged && tool.Read(untagged) {
 			s.unclaimed = s.unclaimed[:0]
+			s.quoter, _ = tool.Tool.(quoter)
 			return true
 		}
 	}

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"fmt"
 	"regexp"
+	"slices"
 	"strconv"
 
 	"github.com/flakeline/flakeline/internal/ci"
@@ -42,9 +43,11 @@ type tapReader struct {
 }
 
 var (
-	tapPlan      = regexp.MustCompile(`^1\.\.(\d+)\s*(?:#.*)?$`)
-	tapDirective = regexp.MustCompile(`(?i)(?:^|[^\\])(#\s*(?:(skip|todo\b)|time=))`)
-	tapSummary   = regexp.MustCompile(`^# (?:Subtest|(?:tests|pass|fail|failed|skip|todo|suites|time|duration_ms)\b[ :=]*\d)`)
+	tapPlan       = regexp.MustCompile(`^1\.\.(\d+)\s*(?:#.*)?$`)
+	tapDirective  = regexp.MustCompile(`(?i)(?:^|[^\\])(#\s*(?:(skip|todo\b)|time=))`)
+	tapHeading    = regexp.MustCompile(`(?i)^# (?:start|run|test)[\w ]*:?$`)
+	tapResultLine = regexp.MustCompile(`(?m)^(?:not )?ok\b`)
+	tapSummary    = regexp.MustCompile(`^# (?:Subtest|(?:tests|pass|fail|failed|skip|todo|suites|time|duration_ms)\b[ :=]*\d)`)
 )
 
 func (t *tapReader) Read(line []byte) bool {
@@ -145,6 +148,10 @@ func (t *tapReader) begin() {
 
 func (t *tapReader) result(status ci.Status, description []byte) {
 	t.begin()
+	var printed []byte
+	if t.capturing || status == ci.Failed {
+		printed = t.cutAtHeading(description)
+	}
 	t.flush()
 	t.count++
 	if bytes.IndexByte(description, '#') >= 0 {
@@ -163,16 +170,41 @@ func (t *tapReader) result(status ci.Status, description []byte) {
 	}
 	t.target = t.Record(ci.Attempt{Test: name, Status: status, Duration: ci.UnknownDuration})
 	if t.capturing = status == ci.Failed; t.capturing {
+		t.output.Write(printed)
 		t.output.Write(t.nested.Bytes())
 	}
 	t.nested.Reset()
 	t.inNestedFault = false
 }
 
+// cutAtHeading is for runners that announce a test in a comment, and print its error before its result. It gives
+// the lines since that comment, and takes them off the failure before.
+func (t *tapReader) cutAtHeading(description []byte) (printed []byte) {
+	recent := t.Unclaimed()
+	end := bytes.LastIndex(recent, slices.Concat([]byte(" "), description, []byte("\n")))
+	if end < 0 || len(description) == 0 {
+		return nil
+	}
+	start := bytes.LastIndexByte(recent[:end], '\n') + 1
+	heading, printed, _ := bytes.Cut(recent[start:], []byte("\n"))
+	if !tapHeading.Match(recent[start:end]) || tapSummary.Match(heading) || tapResultLine.Match(printed) {
+		return nil
+	}
+	own, _, _ := bytes.Cut(t.output.Bytes(), heading[len("# "):])
+	own = bytes.Clone(own)
+	t.output.Reset()
+	t.output.Write(own)
+	return printed
+}
+
 // explain keeps the diagnostics that follow a failure, of a test or of a subtest.
 func (t *tapReader) explain(line, text []byte, indented bool, status ci.Status) {
 	switch {
 	case string(text) == "---", string(text) == "...":
+		// A comment after a failure's YAML is the heading of the next test.
+		if t.inYAML && text[0] == '.' && t.capturing {
+			t.flush()
+		}
 		t.inYAML = text[0] == '-'
 		return
 	case t.inYAML:

@@ -203,6 +203,7 @@ func (p *goPackage) openTimedOut(trace string) {
 func (p *goPackage) endOpenTests(status ci.Status) []UnfinishedTest {
 	var unfinished []UnfinishedTest
 	failures := p.failures
+	orphans := p.orphans()
 	for _, test := range slices.SortedFunc(maps.Values(p.open), func(a, b *goTest) int { return a.start - b.start }) {
 		// Before Go 1.20, JSON lacked the event of a result that followed unterminated output.
 		output := test.output.Bytes()
@@ -213,6 +214,8 @@ func (p *goPackage) endOpenTests(status ci.Status) []UnfinishedTest {
 			p.attachOutput(p.result(name, ci.Failed, ci.UnknownDuration))
 			failures++
 		case status == ci.Passed, status == ci.Skipped:
+		case p.verdict == ci.Failed && p.trace.Len() == 0 && orphans[test]:
+			// It has ended, and the log has damaged one of its lines.
 		case scan.HasPrefix(name, "Benchmark") && !bytes.Contains(output, []byte("panic: ")):
 			// A benchmark that ends well has no result.
 		default:
@@ -226,6 +229,17 @@ func (p *goPackage) endOpenTests(status ci.Status) []UnfinishedTest {
 	}
 	p.failures = failures
 	return unfinished
+}
+
+// orphans are the open subtests of a test that is not open.
+func (p *goPackage) orphans() map[*goTest]bool {
+	orphans := map[*goTest]bool{}
+	for name, test := range p.open {
+		if top, _, _ := strings.Cut(name, "/"); p.open[top] == nil {
+			orphans[test] = true
+		}
+	}
+	return orphans
 }
 
 // showPackage notes a package that ran, or whose result was replayed from the cache.

@@ -25,7 +25,13 @@ type cargo struct {
 	stale bool
 	// pending is a test whose result follows its uncaptured output.
 	pending string
-	inList  bool
+	// planned is the number of tests.
+	planned int
+	// list has the names in the closing list of failures, while inList is set. A test that runs other tests prints
+	// such a list too, so interrupted keeps the test whose output it followed.
+	list        []string
+	inList      bool
+	interrupted []*test
 }
 
 var (
@@ -33,6 +39,8 @@ var (
 	cargoStart   = regexp.MustCompile(`^running \d+ tests?$`)
 	cargoOutput  = regexp.MustCompile(`^---- (.+) stdout ----$`)
 )
+
+func (c *cargo) Quotes([]byte) bool { return c.capturing() }
 
 func (c *cargo) Read(line []byte) bool {
 	text := unindented(line)
@@ -50,27 +58,28 @@ func (c *cargo) Read(line []byte) bool {
 	switch header := matchIf(scan.HasPrefix(line, "---- "), cargoOutput, line); {
 	case !c.capturing() && scan.HasPrefix(line, "running ") && cargoStart.Match(line):
 		c.begin()
+		c.planned = counts(line)["test"]
 	case !c.sure || c.concluded:
 		c.stale = c.stale || len(text) > 0 && !scan.HasPrefix(text, "error: ")
 		return false
 	case header != nil:
-		c.inList = false
+		c.inList, c.list = false, nil
 		c.capture(c.explained(c.Name(header[1])))
 	case string(line) == "failures:" || string(line) == "successes:":
+		if c.capturing() {
+			c.interrupted = c.targets
+		}
 		c.capture()
-		c.inList = line[0] == 'f'
+		c.inList, c.list = line[0] == 'f', nil
 	case scan.HasPrefix(line, "test result: ") && (!c.capturing() || c.inList):
-		n := counts(line)
-		c.conclude(totals{n["passed"], n["failed"], n["ignored"]})
+		c.summary(counts(line))
 	case c.capturing():
 		// Only the first panic of a program has this note.
 		if !startsWith(line, "note: run with `RUST_BACKTRACE", "note: Run with `RUST_BACKTRACE", "error: test failed, to rerun") {
 			c.write(line)
 		}
 	case c.inList && scan.HasPrefix(line, "    "):
-		if name := c.Name(text); c.last("", name) == nil {
-			c.add("", name, ci.Failed)
-		}
+		c.list = append(c.list, c.Name(text))
 	case scan.HasPrefix(text, "process didn't exit successfully: "), scan.HasPrefix(text, "error: process didn't exit successfully: "):
 		c.crashed(text)
 	default:
@@ -85,6 +94,21 @@ func (c *cargo) begin() {
 	if c.confirm(); len(next) > 0 {
 		c.program, c.next = next[0], next[1:]
 	}
+}
+
+// summary concludes the run, unless the totals are those of other tests that one of its own ran.
+func (c *cargo) summary(n map[string]int) {
+	if c.interrupted != nil && n["passed"]+n["failed"]+n["ignored"]+n["measured"] != c.planned {
+		c.inList = false
+		c.capture(c.interrupted...)
+		return
+	}
+	for _, name := range c.list {
+		if c.last("", name) == nil {
+			c.add("", name, ci.Failed)
+		}
+	}
+	c.conclude(totals{n["passed"], n["failed"], n["ignored"]})
 }
 
 // explained gives the test whose output follows. With --show-output, that may be one that passed.

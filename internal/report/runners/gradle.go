@@ -114,6 +114,10 @@ func (g *gradle) result(path string, status ci.Status) {
 	for len(parts) > 1 && nestedClass.MatchString(parts[0]) {
 		class, parts = class+"$"+parts[0], parts[1:]
 	}
+	// JUnit 4's row "[1] > adds[1]" is "adds[1]".
+	if len(parts) == 2 && strings.HasPrefix(parts[0], "[") && strings.HasSuffix(parts[1], parts[0]) {
+		parts = parts[1:]
+	}
 	name := strings.Join(parts, " > ")
 	if name == "" {
 		class, name = cutLast(class, ".")

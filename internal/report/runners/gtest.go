@@ -24,6 +24,8 @@ type gtest struct {
 	// running is the test that has started, and fullName its name as it is printed.
 	running  *test
 	fullName string
+	// hook has what failed outside the tests. Only the closing list says in which suite.
+	hook test
 }
 
 var (
@@ -36,6 +38,9 @@ var (
 )
 
 func (g *gtest) Read(line []byte) bool {
+	if g.sure && g.running == nil && startsWith(line, gtestRun, "[----------] ") && scan.Contains(g.Unclaimed(), ": Failure\n") {
+		g.addUnclaimed(&g.hook)
+	}
 	// A test's output may leave its last line open.
 	for _, word := range gtestWords {
 		if at := bytes.Index(line, []byte(word.mark)); at >= 0 && g.result(line[:at], line[at+len(word.mark):], word.status) {
@@ -53,7 +58,7 @@ func (g *gtest) Read(line []byte) bool {
 		g.conclude(totals{})
 	case g.concluded && scan.HasPrefix(line, "[  PASSED  ] "):
 		g.totals.passed = counts(line)["test"]
-	case scan.HasPrefix(line, "Running main() from "):
+	case scan.HasPrefix(line, "Running main() from "), g.running == nil && scan.HasPrefix(line, "[----------] "):
 	case g.sure && !g.concluded && scan.HasPrefix(line, gtestRun):
 		g.abandon()
 		g.fullName, g.running = g.Name(line[len(gtestRun):]), &test{}
@@ -66,7 +71,7 @@ func (g *gtest) Read(line []byte) bool {
 
 func (g *gtest) result(output, title []byte, status ci.Status) bool {
 	if suite, ok := bytes.CutSuffix(title, []byte(": SetUpTestSuite or TearDownTestSuite")); ok && g.sure {
-		g.addSetup(g.Name(suite), parsed.SuiteFailure)
+		g.addText(g.addSetup(g.Name(suite), parsed.SuiteFailure), g.hook.Text)
 		return true
 	}
 	match := gtestName.FindSubmatch(title)
@@ -104,4 +109,5 @@ func (g *gtest) abandon() {
 func (g *gtest) End() {
 	g.abandon()
 	g.run.End()
+	g.hook = test{}
 }

@@ -14,7 +14,7 @@ import (
 // Jest prints PASS or FAIL for each file, then its tests if it is verbose, then a block for each failure.
 // As in jest-junit, a test's suite and name are both its titles, joined by spaces.
 var Jest = runner("jest-text", func(r run) console.Tool { return &jest{run: r} },
-	"PASS ", "FAIL ", "LOGGING RETRY ERRORS", jestGroup, "::group::"+jestGroup, "Test Suites: ")
+	"PASS ", "FAIL ", "LOGGING RETRY ERRORS", jestGroup, "::group::"+jestGroup, "Test Suites: ", "console.")
 
 // jestGroup is the title under which the reporter for GitHub Actions folds the failures of a file.
 const jestGroup = "Errors thrown in "
@@ -24,6 +24,8 @@ type jest struct {
 	titles outline
 	// inTree is set from a file's line to the next blank one, and failing while the file is a failed one.
 	inTree, failing bool
+	// inTitle is set from a failure's bullet to the next blank line, as a title may have several lines.
+	inTitle bool
 	// inRecap is set in the closing summary, and repeated for a file whose failures were read before.
 	inRecap, repeated bool
 	seen              map[string]bool
@@ -38,20 +40,27 @@ type jest struct {
 var (
 	jestFile  = regexp.MustCompile(`^ ?(PASS|FAIL) +(?:(\S.*?) +)??(\S+\.[a-z]+)(?: \([\d.]+ ?m?s.*\)| \(\d+ MB heap size\))?$`)
 	jestMarks = map[string]ci.Status{"✓": ci.Passed, "√": ci.Passed, "✕": ci.Failed, "×": ci.Failed, "○": ci.Skipped, "✎": ci.Skipped}
+	jestPrint = regexp.MustCompile(`^  (?:● Console$|console\.[a-z]+(?: \S+:\d+)?$)`)
 	// Old versions count a suite's skips in one line.
 	jestSkips = regexp.MustCompile(`^skipped \d+ tests?$`)
 )
 
+const jestTextIndent = 4
+
+func (j *jest) Quotes(line []byte) bool {
+	return j.capturing() && (len(line) == 0 || indentOf(line) >= jestTextIndent)
+}
+
 func (j *jest) Read(line []byte) bool {
-	const textIndent = 4
 	text := unindented(line)
-	if len(j.bare) > 0 && indentOf(line) == textIndent {
+	if len(j.bare) > 0 && indentOf(line) == jestTextIndent {
 		j.explain(bytes.ReplaceAll(j.bare, []byte(" > "), []byte(" ")))
 		j.inTree = false
 	}
 	j.bare = j.bare[:0]
 	mayBeBare := j.failing && len(line) > 0 && len(text) == len(line) && (j.inTree || j.capturing())
-	if j.writeIndented(line, textIndent) {
+	j.inTitle = j.inTitle && len(line) > 0 && !startsWith(text, "● ", "PASS ", "FAIL ", "Test Suites: ", "Summary of ")
+	if j.inTitle && indentOf(line) < jestTextIndent || j.writeIndented(line, jestTextIndent) {
 		return true
 	}
 	switch match := matchIf(startsWith(text, "PASS ", "FAIL "), jestFile, line); {
@@ -66,10 +75,13 @@ func (j *jest) Read(line []byte) bool {
 	case j.retried != "" && scan.HasPrefix(text, "RETRY "):
 		j.retries = append(j.retries, &test{Attempt: ci.Attempt{Test: j.retried}})
 		j.capture(j.retries[len(j.retries)-1])
-	case j.failing && scan.HasPrefix(line, "  ● ") && !startsWith(text, "●  ", "● process.exit called") && string(text) != "● Console":
+	case startsWith(line, "  ● C", "  console.") && jestPrint.Match(line):
 		j.inTree = false
+		j.capture(&test{})
+	case j.failing && scan.HasPrefix(line, "  ● ") && !startsWith(text, "●  ", "● process.exit called"):
+		j.inTree, j.inTitle = false, true
 		j.confirm()
-		j.explain(bytes.ReplaceAll(line[len("  ● "):], []byte(" › "), []byte(" ")))
+		j.explain(line[len("  ● "):])
 	case string(line) == "Summary of all failing tests":
 		j.inRecap, j.failing = true, false
 	case scan.HasPrefix(line, "Test Suites: ") && hasSuffix(line, " total"):
@@ -128,13 +140,18 @@ func (j *jest) treeLine(depth int, text []byte) bool {
 		title = bytes.TrimPrefix(bytes.TrimPrefix(title, []byte("skipped ")), []byte("todo "))
 	}
 	title, took := cutDuration(title)
-	name := j.Name(j.titles.path(depth, " ", title))
+	name := j.testName(j.titles.path(depth, " ", title))
 	j.add(name, name, status).Duration = took
 	return true
 }
 
+// testName drops each arrow, since a failure's heading does not tell those within a title from those between titles.
+func (j *jest) testName(titles []byte) string {
+	return strings.ReplaceAll(j.Name(titles), " › ", " ")
+}
+
 func (j *jest) explain(title []byte) {
-	switch name := j.Name(title); {
+	switch name := j.testName(title); {
 	case j.repeated:
 		j.capture(&test{})
 	case name == "Test suite failed to run":

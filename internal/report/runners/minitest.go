@@ -26,12 +26,12 @@ type minitest struct {
 const rubyClass = `([A-Z][\w:]*)`
 
 var (
-	minitestName = regexp.MustCompile(`^([^\s#][^#]*)#(test.*?)(?: \[(.*:\d+)\]:?|:)$`)
+	minitestName = regexp.MustCompile(`^(\S.*?)#(test.*?)(?: \[(.*:\d+)\]:?|:)$`)
 	// Minitest 4 and test-unit put the class last.
 	minitestOldName  = regexp.MustCompile(`^(test.*?)\(` + rubyClass + `\)(?: \[(.*:\d+)\])?(?::.*)?$`)
-	minitestVerbose  = regexp.MustCompile(`^([^\s#][^#]*)#(test.*) = (?:.* )?([\d.]+) s = ([.FES])$`)
+	minitestVerbose  = regexp.MustCompile(`^(\S.*?)#(test.*) = (?:.* )?([\d.]+) s = ([.FES])$`)
 	minitestSpec     = regexp.MustCompile(`^ +(test.*?) +(PASS|FAIL|ERROR|SKIP) \(([\d.]+)s\)$`)
-	minitestProgress = regexp.MustCompile(`^ ?(FAIL|ERROR)(?: ([^#]+)#(test.*) \([\d.]+s\)|\["(test.*?)", (?:#<.*@name=")?([^",]+).*\])$`)
+	minitestProgress = regexp.MustCompile(`^ ?(FAIL|ERROR)(?: (.+?)#(test.*) \([\d.]+s\)|\["(test.*?)", (?:#<.*@name=")?([^",]+).*\])$`)
 	minitestTotals   = regexp.MustCompile(`^\d+ (?:runs|tests), \d+ assertions, \d+ failures, \d+ errors`)
 	minitestDots     = regexp.MustCompile(`^[.SFE]+$`)
 	minitestStatuses = map[string]ci.Status{"Failure": ci.Failed, "Error": ci.Failed, "Skipped": ci.Skipped,

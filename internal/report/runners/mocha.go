@@ -33,6 +33,11 @@ type mocha struct {
 	// invoked is set by a command line that names Mocha.
 	invoked bool
 	dashes  int
+	// A blank line parts the outermost suites, unless the log has lost them. spaced is set if one came before the present suite.
+	afterBlank, spaced bool
+	// inSuite is set from a result within a suite to the next blank line, and inOutput from a line that a test
+	// surely printed to the next result or blank line.
+	inSuite, inOutput bool
 	// number is the last in the list of failures, and heading has its titles until they end.
 	number  int
 	heading []string
@@ -56,11 +61,18 @@ func (m *mocha) Read(line []byte) bool {
 	if m.concluded && m.listLine(line, indent) {
 		return true
 	}
-	if indent >= 2 && indent%2 == 0 && len(text) > 0 {
+	switch {
+	case len(text) == 0:
+		m.inSuite, m.inOutput = false, false
+	case indent >= 2 && indent%2 == 0:
 		m.treeLine(indent/2-1, text)
-	} else if startsWith(line, "> ", "$ ") && scan.Contains(line, "mocha") {
+	case startsWith(line, "> ", "$ ") && scan.Contains(line, "mocha"):
 		m.invoked = true
+	case indent == 0:
+		// An object that is printed begins and ends without an indent.
+		m.inOutput = hasSuffix(line, "{") || hasSuffix(line, "[")
 	}
+	m.afterBlank = len(text) == 0
 	return false
 }
 
@@ -86,11 +98,19 @@ func (m *mocha) treeLine(depth int, text []byte) {
 	number, failed := cutNumber(text)
 	if !isResult && number < 1 {
 		// Tests print stack traces and objects in between.
-		if !scan.HasPrefix(text, "at ") && strings.IndexByte(",{[;", text[len(text)-1]) < 0 && text[0] != '}' && text[0] != ']' {
-			m.titles.set(depth, text)
+		m.inOutput = m.inOutput || depth == 0 && m.inSuite && m.spaced
+		isFrame := scan.HasPrefix(text, "at ") && scan.Contains(text, ":", "(", "<")
+		if !m.inOutput && !isFrame && strings.IndexByte(",{[;", text[len(text)-1]) < 0 && text[0] != '}' && text[0] != ']' {
+			if m.titles.set(depth, text); depth == 0 {
+				m.spaced = m.afterBlank
+			}
 		}
 		return
 	}
+	if status == ci.Skipped && m.inOutput {
+		return
+	}
+	m.inSuite, m.inOutput = depth > 0, false
 	if m.concluded {
 		if status != ci.Passed && number != 1 {
 			return

@@ -50,6 +50,14 @@ func (n *nodeTree) result(depth int, title []byte, status ci.Status) *test {
 	return t
 }
 
+// addHook adds the failure of a hook in the suite that has just ended.
+func (n *nodeTree) addHook(title string) *test {
+	n.suites = n.Name(n.titles.path(n.depth, " › ", nil))
+	t := n.add(nodeSuite, title, ci.Failed)
+	t.Setup = true
+	return t
+}
+
 // total reads the likes of "pass 3", and reports whether it is one of the totals.
 func (n *nodeTree) total(text []byte) bool {
 	word, _, _ := bytes.Cut(text, []byte(" "))
@@ -73,6 +81,8 @@ type nodeSpec struct {
 	// textIndent is the least that a failure's text has.
 	textIndent int
 	inRecap    bool
+	// open is the number of suites that have begun and not ended.
+	open int
 }
 
 var (
@@ -86,6 +96,10 @@ func (n *nodeSpec) Read(line []byte) bool {
 	status, title, marked := cutMark(text, nodeMarks)
 	// Mocha has the same tick, but gives whole milliseconds.
 	match := matchIf(marked && scan.Contains(title, "ms)") && (n.sure || scan.Contains(title, ".")), nodeResult, title)
+	// A test that was cancelled before it began has no duration.
+	if match == nil && status == ci.Failed && (n.inRecap && indent == 0 && scan.Contains(n.Unclaimed(), "test at ") || n.inSuite(indent)) {
+		match = [][]byte{text, title, []byte("0.0ms"), nil}
+	}
 	if match == nil && !scan.HasPrefix(text, "▶ ") && n.writeIndented(line, n.textIndent) {
 		return true
 	}
@@ -96,10 +110,13 @@ func (n *nodeSpec) Read(line []byte) bool {
 	case n.concluded && string(line) == "✖ failing tests:":
 		n.inRecap = true
 	case n.inRecap && match != nil && status == ci.Failed && indent == 0:
-		n.recap(n.Name(match[1]))
+		if len(match[3]) == 0 { // A failed TODO is listed too.
+			n.recap(n.Name(match[1]))
+		}
 	case match == nil && scan.HasPrefix(text, "▶ "):
 		n.endIfConcluded()
 		n.titles.set(indent/2, title)
+		n.open = indent/2 + 1
 		return n.sure
 	case match == nil:
 		return false
@@ -113,6 +130,8 @@ func (n *nodeSpec) Read(line []byte) bool {
 	}
 	return true
 }
+
+func (n *nodeSpec) inSuite(indent int) bool { return n.open > 0 && indent == 2*n.open && !n.concluded }
 
 func (n *nodeSpec) endIfConcluded() {
 	if n.concluded {
@@ -130,6 +149,7 @@ func (n *nodeSpec) specResult(indent int, status ci.Status, match [][]byte) {
 			status = ci.Failed
 		}
 	}
+	n.open = indent / 2
 	t := n.result(indent/2, match[1], status)
 	if t == nil {
 		return

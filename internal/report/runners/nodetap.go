@@ -18,6 +18,8 @@ type nodeTAP struct {
 	// named is set from a subtest's heading to its result's YAML. current is that result's test, or nil for a suite.
 	named, inYAML bool
 	current       *test
+	// title is that of the last result.
+	title string
 	// comments hold what a file printed before it failed.
 	comments scan.Clip
 }
@@ -74,6 +76,7 @@ func (n *nodeTAP) tapResult(depth int, match [][]byte) {
 	if !n.sure && len(n.tests) > 0 {
 		n.tests, n.latest = nil, nil
 	}
+	n.title = n.Name(unescapeTAP(match[2]))
 	if n.current = n.result(depth, unescapeTAP(match[2]), status); n.current != nil && status == ci.Failed {
 		if n.capture(n.current); n.current.Setup {
 			n.text.Write(n.comments.Bytes())
@@ -92,7 +95,11 @@ func (n *nodeTAP) yaml(line, text []byte) {
 	case !n.sure:
 		n.inYAML = false
 		n.capture()
+	case n.current == nil && string(text) == "failureType: 'hookFailed'":
+		n.capture(n.addHook(n.title))
+	case n.current == nil && !n.capturing():
 	case n.current == nil:
+		n.write(line)
 	case isDuration:
 		n.current.Duration = scan.ParseMilliseconds(took)
 	case string(text) == "type: 'suite'" && n.current.Status != ci.Failed:

@@ -40,6 +40,7 @@ var (
 	playwrightHeading = regexp.MustCompile(`^(?:\[(.+?)\] › )?(\S.*?):\d+:\d+ › (.+)$`)
 	playwrightTotal   = regexp.MustCompile(`^(\d+) (failed|flaky|interrupted|skipped|did not run|passed)(?: \(.*\))?$`)
 	playwrightRetry   = regexp.MustCompile(`^Retry #(\d+) [-─]*$`)
+	playwrightTime    = regexp.MustCompile(` \(([\d.]+(?:ms|s|m|h))\)$`)
 	playwrightMarks   = map[string]ci.Status{"✓": ci.Passed, "ok": ci.Passed, "✘": ci.Failed, "x": ci.Failed, "-": ci.Skipped}
 )
 
@@ -85,7 +86,10 @@ func (p *playwright) Read(line []byte) bool {
 		if number, rest, _ := bytes.Cut(heading, []byte(" ")); scan.ParseCount(number) > 0 {
 			heading = rest
 		}
-		heading, took := cutDuration(heading)
+		took := ci.UnknownDuration
+		if match := playwrightTime.FindSubmatch(heading[max(0, len(heading)-len(" (1234.5ms)")):]); match != nil {
+			heading, took = heading[:len(heading)-len(match[0])], duration(match[1])
+		}
 		heading, _, _ = bytes.Cut(heading, []byte(" (retry #"))
 		spec := p.spec(heading)
 		spec.results = append(spec.results, ci.Attempt{Status: status, Duration: took})
@@ -209,6 +213,7 @@ func (p *playwright) End() {
 		if spec.verdict == "flaky" {
 			if p.totals.passed++; t.Status == ci.Failed {
 				t.Try = ci.TriedAgain
+				p.add(suite, match[3], ci.Passed)
 			}
 		}
 	}

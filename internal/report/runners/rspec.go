@@ -115,7 +115,8 @@ func (r *rspec) fail(number int, name string) {
 		r.numbered = map[int]bool{}
 	}
 	r.numbered[number] = true
-	r.capture(r.add("", name, ci.Failed))
+	// This heading alone marks a pending example that passed.
+	r.capture(r.add("", strings.TrimSuffix(name, " FIXED"), ci.Failed))
 }
 
 // retry reads the line before a failed try's text, or the one that announces the next try.

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/flakeline/flakeline/internal/ci"
@@ -57,7 +58,7 @@ func (s *surefire) Read(line []byte) bool {
 		return true
 	}
 	if match := matchIf(s.sure && hasSuffix(line, "!"), surefireFailure, line); match != nil {
-		t := s.fail(s.Name(match[1]))
+		t := s.fail(s.Name(s.wholeName(match[1])))
 		t.Duration, s.detailed = scan.ParseSeconds(match[2]), true
 		s.capture(t)
 		return true
@@ -84,6 +85,16 @@ func (s *surefire) Read(line []byte) bool {
 		return false
 	}
 	return true
+}
+
+// wholeName adds the lines before, if a line end in a parameter has broken the name.
+func (s *surefire) wholeName(name []byte) []byte {
+	before := s.Unclaimed()
+	open := bytes.LastIndexByte(before, '[')
+	if s.HasLevel || open < 0 || bytes.Count(name, []byte("]")) <= bytes.Count(name, []byte("[")) {
+		return name
+	}
+	return slices.Concat(before[bytes.LastIndexByte(before[:open], '\n')+1:], name)
 }
 
 func (s *surefire) reopen() {

@@ -21,23 +21,33 @@ type vitest struct {
 	leavesOnly bool
 	// part is the heading of the closing blocks, and empty before them.
 	part string
+	// inOutput is set from the heading of what a test printed to the next blank line.
+	inOutput bool
 	// tries are the attempts of each listed failure, which take its full name from its block.
 	tries   map[*test][]*test
 	repeats repeats
 }
 
-const vitestFile = `(?:\|?([^|\s]+(?: \(\w+\))?)\|? +)?(\S+\.(?:[cm]?[jt]sx?|vue|svelte))(?::\d+:\d+)?`
+// A project stands between bars, or in colour between spaces.
+const vitestFile = `(?:\|?([^|>]+?)(?:\| +|  +))?([^\s|>][^|>]*?\.(?:[cm]?[jt]sx?|vue|svelte))(?::\d+:\d+)?`
 
 var (
 	vitestStart    = regexp.MustCompile(`^RUN  v(\d+)\.\d+\.`)
 	vitestFileLine = regexp.MustCompile(`^` + vitestFile + ` +\((\d+ tests?[^)]*|\d+)\)`)
 	vitestTest     = regexp.MustCompile(`^` + vitestFile + `(?: > (.*)| \[ .* \])$`)
-	vitestNotes    = regexp.MustCompile(`(?: +(\d+ms))?(?: \(retry x(\d+)\))?(?: \(repeat x\d+\))?(?: \d+ MB heap used)?(?: \[skipped\])?$`)
+	vitestNotes    = regexp.MustCompile(`(?: +(\d+ms)(?: \[.*\])?)?(?: \(retry x(\d+)\))?(?: \(repeat x\d+\))?(?: \d+ MB heap used)?(?: \[skipped\])?$`)
 	vitestMarks    = map[string]ci.Status{"✓": ci.Passed, "√": ci.Passed, "×": ci.Failed, "❯": ci.Failed, "↓": ci.Skipped, "□": ci.Skipped}
 )
 
+func (v *vitest) Quotes([]byte) bool { return v.inOutput }
+
 func (v *vitest) Read(line []byte) bool {
 	text := unindented(line)
+	// Some monorepo runners drop blank lines, so Vitest's own lines end the output too.
+	isOwn := startsWith(line, " ✓ ", " × ", " ❯ ", " ↓ ", "⎯⎯", " Test Files ")
+	if v.inOutput = v.inOutput && len(line) > 0 && !isOwn || v.sure && !v.concluded && v.part == "" && startsWith(line, "stdout | ", "stderr | "); v.inOutput {
+		return true
+	}
 	switch start := matchIf(scan.HasPrefix(text, "RUN  v"), vitestStart, text); {
 	case start != nil:
 		v.End()
@@ -96,9 +106,13 @@ func (v *vitest) result(status ci.Status, title []byte, beneath bool) bool {
 	}
 	// The notes are short, and the pattern is slow over a whole title.
 	tail := title[max(0, len(title)-len(" 123456ms (retry x10) (repeat x10) 1234 MB heap used")):]
+	if status == ci.Skipped {
+		tail = title // It may end in its reason.
+	}
 	notes := vitestNotes.FindSubmatch(tail)
 	title, retries := title[:len(title)-len(notes[0])], min(scan.ParseCount(notes[2]), scan.MaxTries)
-	if match := vitestTest.FindSubmatch(title); match != nil {
+	// A suite may be named after the file that it tests.
+	if match := vitestTest.FindSubmatch(title); match != nil && (!beneath || v.file == "" || parsed.SourceFile(v.Name(match[2])) == v.file) {
 		v.enter(match[1], match[2])
 		title = match[3]
 	} else if !beneath || v.file == "" {
