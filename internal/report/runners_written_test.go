@@ -32,6 +32,8 @@ var runnerBehaviours = []behaviour{
 	{name: "Travis's broken blank lines", input: "travis_time:start:1\n\n  Cart\n    ✓ a\nnl\nnl\nnl  Till\n    ✓ b\n  2 passing (1s)\n", want: "passed Cart|a\npassed Till|b"},
 	{name: "Playwright's test of over a minute",
 		input: "Running 1 test using 1 worker\n  ✘  1 a.spec.ts:1:1 › b (1.5m)\n  1) a.spec.ts:1:1 › b ──\n\n    Error: x\n\n  1 failed\n    a.spec.ts:1:1 › b ──\n", want: "failed a.spec.ts|b: Error: x"},
+	{name: "Gradle's parameter with a line end", warning: unlisted,
+		input: "> Task :test FAILED\n\nA > b(String) > [1] c\nd FAILED\n    x\n\nA > e STANDARD_OUT\n    y\nlogin FAILED\nBUILD FAILED in 1s\n", want: "failed A|b(String) > [1] c d: x"},
 	{name: "a row of JUnit 4 under Gradle", warning: unlisted, input: "> Task :test FAILED\nCartTest > [ten] > adds[ten] FAILED\n    x\nBUILD FAILED in 1s\n", want: "failed CartTest|adds[ten]: x"},
 	{name: "Surefire's parameter with a line end", warning: unlisted,
 		input: mavenStart + "[ERROR] Tests run: 1, Failures: 1, Errors: 0, Skipped: 0, Time elapsed: 1 s <<< FAILURE! - in shop.CartTest\n[ERROR] a[b\nc](shop.CartTest)  Time elapsed: 0 s  <<< FAILURE!\nx\n[INFO] BUILD FAILURE\n",

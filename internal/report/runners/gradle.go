@@ -3,6 +3,7 @@ package runners
 import (
 	"bytes"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/flakeline/flakeline/internal/ci"
@@ -33,6 +34,7 @@ var (
 	// Many tasks only prepare or check the tests.
 	testTask    = regexp.MustCompile(`[tT]est[^:]*$`)
 	notTestTask = regexp.MustCompile(`:(?:compile|process|generate|checkstyle|pmd|spotbugs|spotless|lint|ktlint|detekt|jacoco|kapt|ksp|merge|package|bundle|assemble|pre|javaPre|extract|forbidden|license)[^:]*$|(?:Classes|Jar|Report|Resources)$`)
+	gradlePath  = regexp.MustCompile(`^(?:Gradle Test .*|[\w.$]+) > `)
 	kotlinTest  = regexp.MustCompile(`^(?:\w+\.)*[A-Z]\w*\.[^.]+$`)
 	nestedClass = regexp.MustCompile(`^[A-Z]\w*$`)
 	gradleWords = map[string]ci.Status{"PASSED": ci.Passed, "FAILED": ci.Failed, "SKIPPED": ci.Skipped}
@@ -78,10 +80,22 @@ func (g *gradle) cutResult(line []byte) (path []byte, status ci.Status) {
 		return nil, console.NoStatus
 	}
 	at := max(0, bytes.LastIndexByte(line, ' '))
-	if path = line[:at]; !scan.Contains(path, " > ") && (g.home == "" || !kotlinTest.Match(path)) {
+	if path = g.wholePath(line[:at]); !scan.Contains(path, " > ") && (g.home == "" || !kotlinTest.Match(path)) {
 		return nil, console.NoStatus
 	}
 	return path, gradleWords[string(line[at+1:])]
+}
+
+// wholePath adds the lines before, if a line end in a parameter has broken the name. A blank line comes before each result.
+func (g *gradle) wholePath(end []byte) []byte {
+	before := g.Unclaimed()
+	if blank := bytes.LastIndex(before, []byte("\n\n")); blank >= 0 {
+		before = before[blank+1:]
+	}
+	if before = bytes.TrimPrefix(before, []byte("\n")); gradlePath.Match(end) || !gradlePath.Match(before) || scan.Contains(before, " STANDARD_") {
+		return end
+	}
+	return slices.Concat(before, end)
 }
 
 func (g *gradle) endIfConcluded() {
