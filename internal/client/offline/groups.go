@@ -70,8 +70,8 @@ func (g *grouper) placeOf(cluster int64) int {
 func (g *grouper) find(p *Project) map[int64]*group.Group {
 	tests := p.tests
 	for i, c := range g.window.Clusters {
-		if p.founders[c.ID].Generic {
-			g.window.Clusters[i].BareSuite = tests[g.tests[i][0]].Suite
+		if founder := p.founders[c.ID]; founder.Generic {
+			g.window.Clusters[i].Generic(founder.Title, tests[g.tests[i][0]].Suite)
 		}
 	}
 	g.window.Ran = func(cluster int, place int32) bool {

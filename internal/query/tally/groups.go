@@ -11,8 +11,8 @@ import (
 // A run that executed none of this many of a cluster's tests is taken to have executed none at all.
 const maxTestsAsked = 32
 
-// GroupWindow is the selection as grouping takes it, without some clusters.
-func (s Selection) GroupWindow(except, generic []int64, sets compact.Sets, describe func(int32) verdict.Test) group.Window {
+// GroupWindow is the selection as grouping takes it, without some clusters. Generic has the titles of those whose text names no cause.
+func (s Selection) GroupWindow(except []int64, generic map[int64]string, sets compact.Sets, describe func(int32) verdict.Test) group.Window {
 	var w group.Window
 	type placedRun struct {
 		*compact.Run
@@ -21,7 +21,7 @@ func (s Selection) GroupWindow(except, generic []int64, sets compact.Sets, descr
 	}
 	var runs []placedRun
 	var tests [][]int32
-	places, left, bare := make([]int32, len(s.Clusters)), s.mark(except), s.mark(generic)
+	places, left := make([]int32, len(s.Clusters)), s.mark(except)
 	for i := range s.Parts {
 		p, first := &s.Parts[i], int32(len(runs))
 		for run := p.FirstRun; run < p.EndRun; run++ {
@@ -33,8 +33,9 @@ func (s Selection) GroupWindow(except, generic []int64, sets compact.Sets, descr
 			}
 			if places[f.Cluster] == 0 {
 				w.Clusters, tests = append(w.Clusters, group.Cluster{ID: s.Clusters[f.Cluster]}), append(tests, nil)
-				if places[f.Cluster] = int32(len(w.Clusters)); bare[f.Cluster] {
-					w.Clusters[len(w.Clusters)-1].BareSuite = describe(f.Test).Suite
+				places[f.Cluster] = int32(len(w.Clusters))
+				if title, is := generic[s.Clusters[f.Cluster]]; is {
+					w.Clusters[len(w.Clusters)-1].Generic(title, describe(f.Test).Suite)
 				}
 			}
 			place := places[f.Cluster] - 1

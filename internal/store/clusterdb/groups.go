@@ -22,9 +22,9 @@ func KeepApart(ctx context.Context, s *store.Store, projectID int32, id int64, a
 	})
 }
 
-// GenericClusters lists those whose text says little by itself.
-func GenericClusters(ctx context.Context, s *store.Store, projectID int32) ([]int64, error) {
-	return store.Column[int64](ctx, s, `SELECT id FROM clusters WHERE project_id = $1 AND generic AND successor_id IS NULL`, projectID)
+// GenericClusters has the titles of those whose text says little by itself.
+func GenericClusters(ctx context.Context, s *store.Store, projectID int32) (map[int64]string, error) {
+	return store.Map[int64, string](ctx, s, `SELECT id, title FROM clusters WHERE project_id = $1 AND generic AND successor_id IS NULL`, projectID)
 }
 
 // KeptApart lists by id the clusters that belong in no group. That follows their failures through merges and new algorithms.

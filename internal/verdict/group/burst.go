@@ -16,20 +16,23 @@ const (
 	leastOverlap = 4
 )
 
-// usualCount is a mean that a few bursts do not raise much.
-func usualCount(counts []int) float64 {
-	median, sum := slices.Sorted(slices.Values(counts))[(len(counts)-1)/2], 0
+// usualCount is a mean that bursts do not raise much, as long as one run in calmEvery has none.
+func usualCount(counts []int, calmEvery int) float64 {
+	calm, sum := slices.Sorted(slices.Values(counts))[(len(counts)-1)/calmEvery], 0
 	for _, count := range counts {
-		sum += min(count, 3*median+3)
+		sum += min(count, 3*calm+3)
 	}
 	return float64(sum) / float64(len(counts))
 }
 
 // isBurst reports whether so many brief failures in a run are beyond chance, and most of them would not be there otherwise.
 func (f *finder) isBurst(run int32, count int) bool {
-	j := f.jobOf[run]
-	return count >= leastInBurst && float64(count) >= 2*j.usual &&
-		chance.LogPoissonTail(count, j.usual) < math.Log(maxChanceOfFlakes/float64(j.end-j.first))
+	return f.jobOf[run].isBeyond(count, f.jobOf[run].usual)
+}
+
+func (j *job) isBeyond(count int, usual float64) bool {
+	return count >= leastInBurst && float64(count) >= 2*usual &&
+		chance.LogPoissonTail(count, usual) < math.Log(maxChanceOfFlakes/float64(j.end-j.first))
 }
 
 // findBursts groups the clusters that fail only in bursts, though each burst may strike a different choice of them.

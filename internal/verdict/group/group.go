@@ -41,6 +41,8 @@ type Cluster struct {
 	Onsets []Onset
 	// BareSuite is its test's suite, if its text says nothing.
 	BareSuite string
+	// TimedOut means that its text says only that.
+	TimedOut bool
 }
 
 // Onset is where a cluster's first failures of a window began in one job. That may be before the window.
@@ -80,7 +82,7 @@ func (g *Group) EvidenceWith(build string) string {
 	case g.Runs == 1 && !g.Partial:
 		return all + " failed in the same run, and in no other."
 	case 2*g.Together < g.Runs:
-		return fmt.Sprintf("These %s failed in the same %s, up to %s of them at once.", size, words.Count(g.Runs, "run"), words.Number(g.Peak))
+		return fmt.Sprintf("Between them, these %s failed in %s, up to %s of them at once.", size, words.Count(g.Runs, "run"), words.Number(g.Peak))
 	case g.Began.RunID != 0:
 		all += " began in build " + build + ", and"
 	}
@@ -105,7 +107,8 @@ func ByCluster(groups []Group) map[int64]*Group {
 // Find returns a window's groups by id. No cluster is in two.
 func Find(w Window) []Group {
 	f := newFinder(w)
-	// What has a history of its own goes first, so that one bad run does not join it with everything else in that run.
+	f.findSlowRuns()
+	// What has a history of its own goes before bursts, so that one bad run does not join it with everything else in that run.
 	f.findMatches((*pattern).isEstablished)
 	f.findBursts()
 	f.findMatches(func(p *pattern) bool { return !p.isEstablished() })

@@ -120,7 +120,7 @@ func TestEvidence(t *testing.T) {
 			broken + " ..FF", broken + " ----"},
 		"Both failed together in 6 of the 6 runs in which any of them failed.": times(2, "..F....F...F......F.....F..F.."),
 		"All 50 failed in the same run, and in no other.":                      times(50, slowRun),
-		"These 30 failed in the same 2 runs, up to 20 of them at once.": slices.Concat(times(10, slowRun),
+		"Between them, these 30 failed in 2 runs, up to 20 of them at once.": slices.Concat(times(10, slowRun),
 			times(10, "..........F.........F........."), times(10, "....................F.........")),
 	} {
 		groups := Find(windowOf(strips...))

@@ -5,6 +5,7 @@ import (
 	"encoding/binary"
 	"math/bits"
 	"slices"
+	"strconv"
 )
 
 const (
@@ -83,7 +84,7 @@ func newFinder(w Window) *finder {
 		}
 	}
 	for _, j := range jobs {
-		j.usual = usualCount(f.brief[j.first:j.end])
+		j.usual = usualCount(f.brief[j.first:j.end], 2)
 	}
 	return f
 }
@@ -99,7 +100,7 @@ func (f *finder) findPatterns() {
 		for _, onset := range c.Onsets {
 			key = binary.AppendVarint(key, -onset.RunID)
 		}
-		key = append(key, c.bareSuite()...)
+		key = strconv.AppendBool(append(key, c.bareSuite()...), c.TimedOut)
 		p := known[string(key)]
 		if p == nil {
 			p = &pattern{Cluster: c, place: place}
