@@ -193,6 +193,8 @@ func (p *planner) groupEvidence(s subject) string {
 		return ""
 	case within == len(g.Clusters) && within == len(s.parts):
 		return " They are probably one cause. " + evidence
+	case within == len(s.parts):
+		return fmt.Sprintf(" They are in a group of %s that is probably one cause. %s", words.Number(len(g.Clusters)), evidence)
 	}
 	return fmt.Sprintf(" %s of them are in a group of %s that is probably one cause. %s", words.Number(within), words.Number(len(g.Clusters)), evidence)
 }

@@ -71,7 +71,8 @@ func (g *grouper) find(p *Project) map[int64]*group.Group {
 	tests := p.tests
 	for i, c := range g.window.Clusters {
 		if founder := p.founders[c.ID]; founder.Generic {
-			g.window.Clusters[i].Generic(founder.Title, tests[g.tests[i][0]].Suite)
+			test := tests[g.tests[i][0]]
+			g.window.Clusters[i].SetGeneric(founder.Title, test.Suite, test.Name)
 		}
 	}
 	g.window.Ran = func(cluster int, place int32) bool {

@@ -35,7 +35,8 @@ func (s Selection) GroupWindow(except []int64, generic map[int64]string, sets co
 				w.Clusters, tests = append(w.Clusters, group.Cluster{ID: s.Clusters[f.Cluster]}), append(tests, nil)
 				places[f.Cluster] = int32(len(w.Clusters))
 				if title, is := generic[s.Clusters[f.Cluster]]; is {
-					w.Clusters[len(w.Clusters)-1].Generic(title, describe(f.Test).Suite)
+					test := describe(f.Test)
+					w.Clusters[len(w.Clusters)-1].SetGeneric(title, test.Suite, test.Name)
 				}
 			}
 			place := places[f.Cluster] - 1

@@ -143,5 +143,5 @@ func timeLimit(failed, passed []time.Duration) []Factor {
 	if luck >= maxChance || 10*asLong > len(passed) {
 		return nil
 	}
-	return []Factor{{Kind: TimeLimit, Value: words.Span(limit[len(limit)/2]), Counts: c}}
+	return []Factor{{Kind: TimeLimit, Value: words.Span(limit[0]), Counts: c}}
 }

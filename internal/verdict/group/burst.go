@@ -40,7 +40,7 @@ func (f *finder) findBursts() {
 	var confined []*pattern
 	struck, sizes := map[int32][]*pattern{}, map[int32]int{}
 	for _, p := range f.patterns {
-		if p.grouped || p.lasting || !mostly(p.Failed, func(run int32) bool { return f.isBurst(run, f.brief[run]) }) {
+		if p.grouped || !p.swept && (p.lasting || !mostly(p.Failed, func(run int32) bool { return f.isBurst(run, f.brief[run]) })) {
 			continue
 		}
 		confined = append(confined, p)

@@ -53,7 +53,11 @@ func (f *finder) compare(a, b *pattern) (c comparison, agrees bool) {
 			}
 		}
 	}
-	return c, differing-min(lone, 1) <= all/strayEvery
+	// A test that flakes now and then can still break with the others.
+	if !c.isBreakage() {
+		lone = min(lone, 1)
+	}
+	return c, differing-lone <= all/strayEvery
 }
 
 func (f *finder) failInSameRuns(a, b *pattern) bool {

@@ -39,10 +39,9 @@ type Cluster struct {
 	Failed []int32
 	// Onsets has one for each job in Failed, in the same order.
 	Onsets []Onset
-	// BareSuite is its test's suite, if its text says nothing.
-	BareSuite string
-	// TimedOut means that its text says only that.
-	TimedOut bool
+	// SetGeneric sets these.
+	generic, timedOut bool
+	family            string
 }
 
 // Onset is where a cluster's first failures of a window began in one job. That may be before the window.
@@ -108,34 +107,17 @@ func ByCluster(groups []Group) map[int64]*Group {
 func Find(w Window) []Group {
 	f := newFinder(w)
 	f.findSlowRuns()
+	shifting := f.shiftingBursts(isGeneric)
+	for _, p := range f.patterns {
+		p.swept = p.generic && mostly(p.Failed, func(run int32) bool { return shifting[run] })
+	}
 	// What has a history of its own goes before bursts, so that one bad run does not join it with everything else in that run.
-	f.findMatches((*pattern).isEstablished)
+	f.findMatches(func(p *pattern) bool { return p.isEstablished() && !p.swept })
 	f.findBursts()
-	f.findMatches(func(p *pattern) bool { return !p.isEstablished() })
-	f.findBareSuites()
+	f.findMatches(func(p *pattern) bool { return !p.isEstablished() || p.swept })
+	f.findBareFamilies()
 	slices.SortFunc(f.groups, func(a, b Group) int { return cmp.Compare(a.ID(), b.ID()) })
 	return f.groups
-}
-
-// Two tests of a suite may well be broken for good, each for its own reason.
-const leastOfBareSuite = 3
-
-// findBareSuites groups tests that were never seen to pass, so that there is no beginning to compare. It goes by
-// their sharing a suite and every failing run, and only where no text could tell their causes apart.
-func (f *finder) findBareSuites() {
-	for _, p := range f.patterns {
-		if !p.grouped && p.lasting && p.bareSuite() != "" && len(p.ids) >= leastOfBareSuite {
-			f.add([]*pattern{p})
-		}
-	}
-}
-
-// bareSuite is empty unless the cluster has no beginning.
-func (c Cluster) bareSuite() string {
-	if slices.ContainsFunc(c.Onsets, func(o Onset) bool { return o.Seen }) {
-		return ""
-	}
-	return c.BareSuite
 }
 
 // add makes a group of some patterns.

@@ -66,6 +66,7 @@ func TestFind(t *testing.T) {
 		{"seven have always failed", "", times(7, "FFFFFFFFFFFF")},
 		{"a stray miss, a stray failure, and a pass in the newest run", "1-7", append(times(4, broken),
 			"..................FFFFF.FFFFFF", "....F.............FFFFFFFFFFFF", "..................FFFFFFFFFFF.")},
+		{"one has flaked before", "1-7", append(times(6, broken), "...F.......F......FFFFFFFFFFFF")},
 		{"breakages that overlap", "", []string{broken, ".................FFFFFFFFFFFFF", "...................FFFFFFFFFFF"}},
 		{"one is mended first", "1-6", append(times(6, broken), "..................FFFFFFFFFF..")},
 		{"they end a run apart", "", []string{"........FFFFFFFFFFFFFFF.......", "........FFFFFFFFFFFFFFFF......"}},
@@ -103,11 +104,21 @@ func TestBreakagesOlderThanTheWindowGoByTheirOnsets(t *testing.T) {
 }
 
 func TestTestsThatNeverPassedGoByTheirSuiteIfTheySayNothing(t *testing.T) {
-	w := windowOf(times(9, "FFFF")...)
-	for i, suite := range []string{"cart", "cart", "cart", "cart", "till", "till", "", "", ""} {
-		w.Clusters[i].BareSuite = suite
+	w := windowOf(times(19, "FFFF")...)
+	for i, suite := range []string{"cart", "cart", "cart", "cart", "till", "till", "", "", "", "shop.tax.RateTest", "shop.tax.ZoneTest", "shop.tax.VatTest$Nested",
+		"Disk adds a file", "Disk when full refuses a file", "Disk drops a file", "example.com/m/web"} {
+		w.Clusters[i].SetGeneric("Failed", suite, "a file")
 	}
-	if got := membersOf(Find(w)); got != "1-4" {
+	if got := membersOf(Find(w)); got != "1-4 7-9 10-12 13-15" {
+		t.Errorf("the groups are %q", got)
+	}
+}
+
+func TestFlakesThatSayNothingFollowAGroup(t *testing.T) {
+	const all = "..F...F.F..F...F..F..........."
+	w := saying("Failed", 9, append(times(5, all), "..F...F....F......F...........", "......F.F......F..F...........",
+		"..F...F...............F....F..", "........F.....................", "..F...F.F..F..................")...)
+	if got := membersOf(Find(w)); got != "1-7" {
 		t.Errorf("the groups are %q", got)
 	}
 }

@@ -12,6 +12,8 @@ const (
 	// These are how many such groups chance may be expected to make in a job. Breakages that begin together
 	// are mostly one commit's work, while brief failures meet all the time, so those need more.
 	maxChanceOfBreakages, maxChanceOfFlakes = 0.05, 0.001
+	// This is how many unrelated clusters may be expected to follow a group that is already known.
+	maxChanceOfFollowers = 0.01
 	// A run can have thousands of patterns. A seed is compared with this many, the nearest in size.
 	maxCandidates = 64
 	// Clusters whose tests run in different jobs must still share one in this many of each one's runs.
@@ -36,15 +38,49 @@ func (f *finder) findMatches(isSeed func(*pattern) bool) {
 			continue
 		}
 		var matches []match
-		for _, other := range f.candidates(seed, shared) {
+		candidates := slices.DeleteFunc(f.candidates(seed, shared), func(p *pattern) bool { return p.swept && !isSeed(p) })
+		for _, other := range candidates {
 			if c, agrees := f.compare(seed, other); agrees {
 				matches = append(matches, match{pattern: other, comparison: c})
 			}
 		}
 		if members := f.beyondChance(seed, matches); members != nil {
-			f.add(members)
+			f.add(append(members, f.followers(members, candidates)...))
 		}
 	}
+}
+
+// followers picks the flakes with a generic text that fail only when a group of flakes does, though not each time.
+func (f *finder) followers(members, candidates []*pattern) []*pattern {
+	if slices.ContainsFunc(members, func(p *pattern) bool { return len(p.Failed) >= lastingSpell*p.spells }) {
+		return nil
+	}
+	size := countOf(members, func(*pattern) bool { return true })
+	struck := func(run int32) bool {
+		return slices.ContainsFunc(members, func(p *pattern) bool { return p.failedIn(run) })
+	}
+	return slices.DeleteFunc(candidates, func(p *pattern) bool {
+		if !p.generic || slices.Contains(members, p) || slices.ContainsFunc(p.Failed, func(run int32) bool { return !struck(run) }) {
+			return true
+		}
+		// One bad commit can fail every job, so only one job counts.
+		least := 0.0
+		for _, j := range p.jobs {
+			var ran, bad, own int
+			for run := j.first; run < j.end; run++ {
+				if p.failedIn(run) && (run == j.first || !p.failedIn(run-1)) {
+					own++
+				}
+				if struck(run) {
+					ran, bad = ran+1, bad+1
+				} else if f.Ran(p.place, run) {
+					ran++
+				}
+			}
+			least = min(least, chance.LogChoose(bad, own)-chance.LogChoose(ran, own))
+		}
+		return least+math.Log(float64(max(1, peersOf(p)-size))) > math.Log(maxChanceOfFollowers)
+	})
 }
 
 // candidates lists the patterns that share many runs with a seed, and the seed if it has several clusters.

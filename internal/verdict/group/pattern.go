@@ -24,6 +24,8 @@ type pattern struct {
 	jobs    []*job
 	spells  int
 	lasting bool
+	// swept means that it fails only in bursts that differ from each other. Some tests are struck by them all, by chance.
+	swept   bool
 	grouped bool
 }
 
@@ -100,7 +102,9 @@ func (f *finder) findPatterns() {
 		for _, onset := range c.Onsets {
 			key = binary.AppendVarint(key, -onset.RunID)
 		}
-		key = strconv.AppendBool(append(key, c.bareSuite()...), c.TimedOut)
+		if key = strconv.AppendBool(strconv.AppendBool(key, c.generic), c.timedOut); c.isBare() {
+			key = append(key, c.family...)
+		}
 		p := known[string(key)]
 		if p == nil {
 			p = &pattern{Cluster: c, place: place}

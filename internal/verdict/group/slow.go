@@ -1,21 +1,11 @@
 package group
 
-import (
-	"regexp"
-	"slices"
-)
-
-var timeOut = regexp.MustCompile(`(?i)timed?[ -]?out|deadline`)
-
-// Generic notes that a cluster's text names no cause. It takes the cluster's title and its test's suite.
-func (c *Cluster) Generic(title, suite string) {
-	c.BareSuite, c.TimedOut = suite, timeOut.MatchString(title)
-}
+import "slices"
 
 // findSlowRuns groups what fails only in a job's slow runs. A slow machine strikes whichever tests it meets, so
 // two such runs may share few clusters, and a row of them leaves some looking broken.
 func (f *finder) findSlowRuns() {
-	slow := f.slowRuns()
+	slow := f.shiftingBursts(isTimeOut)
 	// Jobs that share such a cluster have one trouble.
 	joined, members := map[*job]*job{}, map[*job][]*pattern{}
 	root := func(j *job) *job {
@@ -25,7 +15,7 @@ func (f *finder) findSlowRuns() {
 		return j
 	}
 	for _, p := range f.patterns {
-		if !p.TimedOut && p.isEstablished() || !mostly(p.Failed, func(run int32) bool { return slow[run] }) {
+		if !p.timedOut && p.isEstablished() || !mostly(p.Failed, func(run int32) bool { return slow[run] }) {
 			continue
 		}
 		own := root(p.jobs[0])
@@ -38,45 +28,46 @@ func (f *finder) findSlowRuns() {
 		members[own] = append(members[own], p)
 	}
 	for _, patterns := range members {
-		if timeOutsOf(patterns) >= leastInBurst {
+		if countOf(patterns, isTimeOut) >= leastInBurst {
 			f.add(patterns)
 		}
 	}
 }
 
-func timeOutsOf(patterns []*pattern) (count int) {
+func countOf(patterns []*pattern, is func(*pattern) bool) (count int) {
 	for _, p := range patterns {
-		if p.TimedOut {
+		if is(p) {
 			count += len(p.ids)
 		}
 	}
 	return count
 }
 
-// slowRuns marks the bursts of time-outs, but not those that repeat another. The same tests each time have a cause of their own.
-func (f *finder) slowRuns() []bool {
-	counts, slow := make([]int, len(f.Jobs)), make([]bool, len(f.Jobs))
+// shiftingBursts marks the runs with a burst of some kind of cluster, but not those that repeat another.
+// The same tests each time have a cause of their own.
+func (f *finder) shiftingBursts(is func(*pattern) bool) []bool {
+	counts, marked := make([]int, len(f.Jobs)), make([]bool, len(f.Jobs))
 	for run, patterns := range f.failing {
-		counts[run] = timeOutsOf(patterns)
+		counts[run] = countOf(patterns, is)
 	}
-	for run := int32(0); int(run) < len(slow); {
+	for run := int32(0); int(run) < len(marked); {
 		j := f.jobOf[run]
-		// In a short history, most runs may be slow.
+		// In a short history, most runs may be bursts.
 		usual := usualCount(counts[j.first:j.end], 4)
 		for ; run < j.end; run++ {
-			slow[run] = j.isBeyond(counts[run], usual) && !f.repeats(run, counts)
+			marked[run] = j.isBeyond(counts[run], usual) && !f.repeats(run, counts, is)
 		}
 	}
-	return slow
+	return marked
 }
 
-// repeats reports whether a run's time-outs are, but for a few, those of the run in which they failed last or next.
-func (f *finder) repeats(run int32, counts []int) bool {
+// repeats reports whether a run's clusters of a kind are, but for a few, those of the run in which they failed last or next.
+func (f *finder) repeats(run int32, counts []int, is func(*pattern) bool) bool {
 	shared := map[int32]int{}
 	for _, p := range f.failing[run] {
 		at, _ := slices.BinarySearch(p.Failed, run)
 		for _, other := range p.Failed[max(0, at-1):min(at+2, len(p.Failed))] {
-			if p.TimedOut && other != run {
+			if is(p) && other != run {
 				shared[other] += len(p.ids)
 			}
 		}

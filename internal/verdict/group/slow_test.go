@@ -6,11 +6,11 @@ import (
 	"testing"
 )
 
-// timingOut is windowOf, with a time-out for the text of the first clusters.
-func timingOut(count int, strips ...string) Window {
+// saying is windowOf, with a generic text for the first clusters.
+func saying(text string, count int, strips ...string) Window {
 	w := windowOf(strips...)
 	for i := range count {
-		w.Clusters[i].Generic("opens: Test timed out after 30000ms", "")
+		w.Clusters[i].SetGeneric(text, "", "")
 	}
 	return w
 }
@@ -19,6 +19,11 @@ func TestSlowRunsAreOneGroupWhicheverTestsTheyStrike(t *testing.T) {
 	for seed := range uint64(300) {
 		random := rand.New(rand.NewPCG(seed, 4))
 		runs, tests := 6+random.IntN(60), []int{55, 80, 500, 5000}[random.IntN(4)]
+		// Bursts with another text must share clusters.
+		text := "Test timed out after 30000ms"
+		if tests < 100 && runs >= 10 && random.IntN(2) == 0 {
+			text = "Failed"
+		}
 		slow, struck := random.Perm(runs)[:1+random.IntN(4)], map[int][]int{}
 		for i := range slow {
 			if seed%2 == 0 {
@@ -32,9 +37,9 @@ func TestSlowRunsAreOneGroupWhicheverTestsTheyStrike(t *testing.T) {
 		for _, own := range struck {
 			strips = append(strips, stripOf(runs, func(run int) bool { return slices.Contains(own, run) }))
 		}
-		groups := Find(timingOut(len(strips), slices.Concat(strips, noise(random, runs))...))
+		groups := Find(saying(text, len(strips), slices.Concat(strips, noise(random, runs))...))
 		if len(groups) == 0 || len(groups[0].Clusters) < len(strips) || groups[0].Clusters[len(strips)-1] != int64(len(strips)) {
-			t.Errorf("seed %d: %d clusters in the runs %v give %q", seed, len(strips), slow, membersOf(groups))
+			t.Errorf("seed %d: %d clusters that say %q in the runs %v give %q", seed, len(strips), text, slow, membersOf(groups))
 		}
 	}
 }
@@ -54,20 +59,20 @@ func TestTimeOutsWithACauseOfTheirOwnStayOutOfSlowRuns(t *testing.T) {
 		{"jobs that share one", "1-21", 21, slices.Concat(times(10, slowRun+" "+calm), times(10, calm+" "+otherSlowRun), []string{slowRun + " " + otherSlowRun})},
 		{"a burst with another text", "1-10 11-20", 10, append(times(10, slowRun), times(10, otherSlowRun)...)},
 	} {
-		if got := membersOf(Find(timingOut(c.timeOuts, c.strips...))); got != c.want {
+		if got := membersOf(Find(saying("context deadline exceeded", c.timeOuts, c.strips...))); got != c.want {
 			t.Errorf("%s: the groups are %q, want %q", c.name, got, c.want)
 		}
 	}
 }
 
-func TestUnrelatedTimeOutsAreRarelyGrouped(t *testing.T) {
+func TestUnrelatedGenericFailuresAreRarelyGrouped(t *testing.T) {
 	const histories = 1000
 	wrong := 0
 	for seed := range uint64(histories) {
 		random := rand.New(rand.NewPCG(seed, 1))
 		w := windowOf(noise(random, 20+random.IntN(200))...)
 		for i := range w.Clusters {
-			w.Clusters[i].TimedOut = true
+			w.Clusters[i].SetGeneric([]string{"Failed", "timed out"}[seed%2], "", "")
 		}
 		wrong += min(1, len(Find(w)))
 	}
