@@ -23,6 +23,9 @@ func TestAGroupIsOneEntryThatPeopleCanPartOrMerge(t *testing.T) {
 	w.Open(site + "/p/default/clusters")
 	w.sees("58 clusters", "All 50 failed in the same run")
 	wantRows("3")
+	w.Open(site + "/p/default/clusters?q=TestCase5")
+	w.sees("and 9 more of its 50 clusters")
+	w.Open(site + "/p/default/clusters")
 
 	w.Value(`document.querySelector("td summary").click(), ""`)
 	w.Follow(`//details[@open]//a[.="List the whole group"]`)

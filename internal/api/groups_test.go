@@ -60,6 +60,19 @@ func TestBareTestsOfOneSuiteThatNeverPassedAreAGroup(t *testing.T) {
 	wantEqual(t, lists.Map(groups, func(g api.ClusterGroup) string { return g.Evidence }), []string{"All 7 failed together in 4 of the 4 runs in which any of them failed."})
 }
 
+func TestSlowRunsThatShareNoTestAreAGroup(t *testing.T) {
+	c := newClient(t, nil)
+	for build := range 12 {
+		delivery := storetest.BareRun(build, end.Add(time.Duration(build-12)*time.Hour), func(test int) bool { return build%4 == 3 && test/20 == build/4 })
+		for i, attempt := range delivery.Reports[0].Attempts {
+			delivery.Reports[0].Attempts[i].Text = strings.Replace(attempt.Text, "Failed", "timed out waiting for the condition", 1)
+		}
+		storetest.Deliver(t, c.st, c.project, delivery)
+	}
+	groups := get[api.List[api.ClusterGroup]](c, "groups").Items
+	wantEqual(t, lists.Map(groups, func(g api.ClusterGroup) string { return g.Evidence }), []string{"Between them, these 60 failed in 3 runs, up to 20 of them at once."})
+}
+
 func TestFactorsOfUploadedShards(t *testing.T) {
 	c := newClient(t, nil)
 	// Both shards run all tests. Each failing test has a factor of its own.

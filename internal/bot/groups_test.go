@@ -44,6 +44,14 @@ func TestAGroupGetsOneIssue(t *testing.T) {
 		"They are probably one cause. All 7 began in build `8` of `unit`, and failed together in 3 of the 3 runs")
 }
 
+func TestAGroupsIssueSaysThatSomeMembersNeedNone(t *testing.T) {
+	s := calmStory(t)
+	s.together(1, 2, 3, 4, 5)
+	s.Causes = s.Causes[:2]
+	s.writes("file 1")
+	s.holds(s.Issues[0].Body, "They are in a group of 5 that is probably one cause.")
+}
+
 func TestAGroupsIssueKeepsThoseThatJoinLater(t *testing.T) {
 	s := groupStory(t)
 	s.together(1, 2, 3, 4)
