@@ -26,4 +26,6 @@ type Passage struct {
 	Score float64
 	// Summary means that it names what failed, and not why. Concrete means that it says more than that something failed.
 	Summary, Concrete bool
+	// Final means that it is among the last lines before the build failed.
+	Final bool
 }

@@ -1,6 +1,7 @@
 package cluster
 
 import (
+	"regexp"
 	"strings"
 
 	"github.com/flakeline/flakeline/internal/ci"
@@ -49,6 +50,9 @@ func (b build) excerpt() excerpt.Excerpt {
 	return whole
 }
 
+// lineTag is a level or a bullet before a line of a log.
+var lineTag = regexp.MustCompile(`^(?:\[(?i:error|fatal)\] +|npm (?:ERR!|error) +|[-*>❌✖] +)+`)
+
 // quoteBuild words a build's reason for a title. It is empty if the text is to be quoted as a test's is.
 func (s *Signer) quoteBuild() string {
 	first, rest, _ := strings.Cut(s.build.reason, "\n")
@@ -60,9 +64,10 @@ func (s *Signer) quoteBuild() string {
 	case !s.build.ranked && !s.build.noReason:
 		return ""
 	}
-	text := title.Line(first, false, &s.scratch)
+	quote := func(line string) string { return title.Line(lineTag.ReplaceAllString(line, ""), false, &s.scratch) }
+	text := quote(first)
 	if second, _, _ := strings.Cut(rest, "\n"); second != ci.NoReason && (strings.HasSuffix(first, ":") || !isDistinctive([]byte(first))) {
-		text = title.Join(text, title.Line(second, false, &s.scratch))
+		text = title.Join(text, quote(second))
 	}
 	return title.Tidy(text)
 }

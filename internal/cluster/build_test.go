@@ -32,3 +32,17 @@ func TestBuildsWithoutAReasonStayApart(t *testing.T) {
 		t.Errorf("they are in %d clusters", len(leaders))
 	}
 }
+
+func TestTwoErrorsOfOneCompilerAreTwoCauses(t *testing.T) {
+	index := NewIndex()
+	sign := func(line, name string) Signature {
+		return Sign("build Overall", "[ERROR] cart.c:"+line+":9: error: ‘"+name+"’ undeclared (first use in this function)\n"+ci.MoreOfTheLog+"\ncompiling")
+	}
+	tax := sign("3", "tax")
+	if index.Place(tax); index.Place(sign("3", "price")).Leader == tax.Hash || index.Place(sign("70", "tax")).Leader != tax.Hash {
+		t.Error("the clusters do not follow the missing name")
+	}
+	if want := "cart.c: error: ‘tax’ undeclared (first use in this function)"; tax.SharedTitle != want {
+		t.Errorf("got %q, want %q", tax.SharedTitle, want)
+	}
+}

@@ -66,6 +66,8 @@ type facts struct {
 	generic, assertion bool
 	// saysNothing marks generic text that any fault could cause, such as a time-out or an exit status.
 	saysNothing bool
+	// build marks a job that failed outside its tests.
+	build bool
 }
 
 func (t *features) part(p part) []term {
@@ -98,7 +100,7 @@ func (s *Signer) findHeadline() int {
 
 func (s *Signer) features() features {
 	f := facts{
-		family: xxh3.HashString(s.name.family), generic: s.generic,
+		family: xxh3.HashString(s.name.family), generic: s.generic, build: isBuild(s.name.full),
 		group: nameHash(s.name.group), function: nameHash(s.name.function), parameters: nameHash(strings.TrimPrefix(s.name.full, s.name.family)),
 	}
 	if frame, found := s.productFrame(); found {

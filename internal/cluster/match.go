@@ -72,7 +72,7 @@ func (w *weights) compare(a, b *features) match {
 	p := newPair(a, b)
 	m := match{ground: p.rule(), score: never, words: p.words, oneTest: a.family == b.family}
 	// Without lines of code, the clues would join whatever one test prints.
-	if p.isRuledOut() || m.ground == noGround && (len(a.part(places)) == 0 || len(b.part(places)) == 0) {
+	if p.isRuledOut() || m.ground == noGround && (a.build || b.build || len(a.part(places)) == 0 || len(b.part(places)) == 0) {
 		m.ground = noGround
 		return m
 	}
@@ -140,6 +140,7 @@ func (p *pair) rule() ground {
 		return sameError
 	case shared(a.site, b.site) && p.lines.same >= mostLines && p.words >= sameOriginNeeds:
 		return sameOrigin
+	case a.build && p.words < sameErrorNeeds: // A job fails for all kinds of reasons.
 	case a.family == b.family && (p.words >= sameTestNeeds || sameOpening && p.words >= sameOpeningNeeds):
 		return sameTest
 	}

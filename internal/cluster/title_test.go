@@ -21,6 +21,8 @@ func TestTitlesAreWordedAsAPersonWould(t *testing.T) {
 		"an address":                 {"dial tcp 10.1.2.3:5432: connect: connection refused", "dial tcp: connect: connection refused"},
 		"an id and a time":           {"order 6f1c2a9e-1b7d-4c3e-9a55-0d8e7f6a5b4c expired at 2031-04-05T06:07:08Z", "order expired"},
 		"a generated name":           {`pod "till-7d9c5b6f4-x2k9q" was evicted`, `pod "till" was evicted`},
+		"a number in a word":         {"cannot fetch pool/binary-i386/Index from http://10.1.2.3:81/apt", "cannot fetch pool/binary-i386/Index from http://10.1.2.3:81/apt"},
+		"a script's line":            {"restock.sh: line 1043: jq: command not found", "restock.sh: jq: command not found"},
 		"a folder":                   {"open /home/ci/work/shop/prices.csv: permission denied", "open prices.csv: permission denied"},
 		"compared times":             {"expected 2031-04-05 but got 2031-04-06", "expected 2031-04-05 but got 2031-04-06"},
 		"a clock in an assertion":    {"assert 1933135628.25 < 1933135620.5\n +  where 1933135628.25 = time()\n +  and   1933135620.5 = till.deadline", "assert time() < till.deadline"},

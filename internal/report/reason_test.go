@@ -64,7 +64,7 @@ var reasonCases = []struct{ name, log, want string }{
 	{"a linker's error", "cart.c:(.text+0xa): undefined reference to `tax'\ncollect2: error: ld returned 1 exit status\nmake: *** [all] Error 1\n", "cart.c:(.text+0xa): undefined reference to `tax'"},
 	{"npm's own error, without the dump of its fields",
 		"npm error code ETIMEDOUT\nnpm error FetchError: request to the mirror failed\nnpm error     at get (a.js:1:2) {\nnpm error   port: 443,\nnpm error   requiredBy: '.'\nnpm error }\n",
-		"npm error FetchError: request to the mirror failed\nnpm error at get (a.js:1:2) {"},
+		"npm error FetchError: request to the mirror failed\nnpm error at get (a.js:1:2) {\nnpm error code ETIMEDOUT"},
 	{"npm's own error", "npm ERR! code E404\nnpm ERR! 404 Not Found - GET https://packages.example/left-pad\nnpm ERR! A complete log of this run can be found in:\n",
 		"npm ERR! 404 Not Found - GET https://packages.example/left-pad\nnpm ERR! code E404"},
 	{"the first error, with its place, and then what it failed",
@@ -89,6 +89,8 @@ var reasonCases = []struct{ name, log, want string }{
 	{"an error that ends in advice", "Error: the chart's schema is invalid, see the manual for details\nSee the manual for more information.\n",
 		"Error: the chart's schema is invalid, see the manual for details"},
 	{"a message in another script", "Error: 找不到配置文件\n", "Error: 找不到配置文件"},
+	{"a quiet error after a loud one", "Error: connect ETIMEDOUT to the mirror\nsrc/a.js is not formatted\nmake: *** [check] Error 1\n",
+		"Error: connect ETIMEDOUT to the mirror\nsrc/a.js is not formatted"},
 	{"a timeout, whatever ran then",
 		progress(3) + `{"component":"entrypoint","level":"error","msg":"Process did not finish before 2h0m0s timeout","time":"2024-01-02T15:04:05Z"}` + "\nsignal: killed\n" + prowEnding,
 		"Process did not finish before 2h0m0s timeout"},
@@ -180,7 +182,7 @@ func TestLinesOfAGreenBuildAreNoReason(t *testing.T) {
 	if text != finding {
 		t.Errorf("with a green log the text is %q", text)
 	}
-	requireReason(t, explain(t, finding+"\n"+usual(1), ""), "ERROR: cannot reach collector-1 after 31ms")
+	requireReason(t, explain(t, finding+"\n"+usual(1), ""), "ERROR: cannot reach collector-1 after 31ms\n"+finding)
 	if text := explain(t, usual(1), usual(2)); !strings.HasPrefix(text, ci.NoReason) || !strings.HasSuffix(text, "copying one more file") {
 		t.Errorf("a build that only broke off has the text %q", text)
 	}

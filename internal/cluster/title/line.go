@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"regexp"
 	"strings"
+	"unicode"
 
 	"github.com/flakeline/flakeline/internal/cluster/excerpt"
 	"github.com/flakeline/flakeline/internal/cluster/mask"
@@ -81,6 +82,10 @@ func withoutGenerated(raw string, assertion bool, t *mask.Text) string {
 			kept = append(kept, string(field))
 			continue
 		}
+		if whole := unmasked(string(field), raw); whole != "" {
+			kept = append(kept, whole)
+			continue
+		}
 		rest := withoutHoles(string(field))
 		switch last := len(kept) - 1; {
 		case strings.ContainsFunc(rest, func(r rune) bool { return r >= 0x80 || isLetter(byte(r)) || isDigit(byte(r)) }) && !emptyValue.MatchString(rest):
@@ -88,7 +93,7 @@ func withoutGenerated(raw string, assertion bool, t *mask.Text) string {
 		case assertion && (last < 0 || !isPreposition(kept[last])):
 			return longFraction.ReplaceAllString(strings.Join(strings.Fields(raw), " "), "$1")
 		case last >= 0:
-			if last > 0 && isPreposition(kept[last]) {
+			if last > 0 && (isPreposition(kept[last]) || kept[last] == "line") {
 				kept, last = kept[:last], last-1
 			}
 			// The brackets that it closed and the sentence that it ended still need their marks.
@@ -106,7 +111,7 @@ func withoutGenerated(raw string, assertion bool, t *mask.Text) string {
 
 var (
 	// A generated part goes with the mark that ties it to a name, or with the slash after a folder.
-	hole = regexp.MustCompile(`\w+://\x01(?::\x01)?|(?:->|[-_@#:/$.])\x01|\[\x01\]|\(\x01\)|\x01[/_-]?`)
+	hole = regexp.MustCompile(`\w+://\x01(?::\x01)?|(?:->|[-_@#:/$.+])\x01|\[\x01\]|\(\x01\)|\x01[/_-]?`)
 	// What is left of `port=1234` or `was:<id>` says nothing.
 	emptyValue   = regexp.MustCompile(`^[a-z]+(?:=|:<)[^\pL\d]*$`)
 	emptyPair    = regexp.MustCompile(`""|''|\(\)|\[\]|<>`)
@@ -131,6 +136,21 @@ func withoutPackages(line string) string {
 		}
 	}
 	return out.String() + line[copied:]
+}
+
+// unmasked finds a field as it was written, if leaving out its holes would break a word or an address: x86/lib, http://10.0.0.1/a.
+func unmasked(field, raw string) string {
+	first, last := strings.IndexByte(field, mask.Hole), strings.LastIndexByte(field, mask.Hole)
+	head, tail := field[:first], field[last+1:]
+	if head == "" || !isLetter(head[len(head)-1]) && !strings.HasSuffix(head, "://") || !strings.ContainsFunc(tail, unicode.IsLetter) {
+		return ""
+	}
+	for written := range strings.FieldsSeq(raw) {
+		if strings.HasPrefix(written, head) && strings.HasSuffix(written, tail) {
+			return written
+		}
+	}
+	return ""
 }
 
 func withoutHoles(field string) string { return hole.ReplaceAllString(field, "") }

@@ -44,7 +44,7 @@ var (
 	counts     = regexp.MustCompile(`\b\d+ (?:pass|fail|error|skip|test|warning|success)|(?:passed|failed|failures|errors|skipped|tests|run)[:=] ?\d`)
 	shellTrace = regexp.MustCompile(`^\++ ?[\w./\[:'-]`)
 	stackFrame = beginning(`at \S.*(?:\d|\))$`, `file ".*", line \d`, `from \S+:\d+:in `, `\S+:\d+:in \S+(?: \(.*\)')?$`, `#\d+ +\S`,
-		`\d+: +\S+(?:::| - )`, `\S+:\d+ \+0x`, `\.\.\. \d+ more`, `--- end of .*stack trace`)
+		`\d+: +\S+(?:::| - )`, `\S+:\d+ \+0x`, `\.\.\. \d+ more`, `--- end of .*stack trace`, `\S+\(\d+,\d+\): at `)
 	// Compilers quote the source behind a gutter, and say there what they expected.
 	quotedSource = regexp.MustCompile(`^(?:> )?\d+ \| |^\|[ |_-]* [-^]+ \w`)
 )

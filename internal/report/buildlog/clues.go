@@ -130,6 +130,7 @@ func passagesOf(entries []entry) (passages []ci.Passage) {
 		}
 		seen[e.shape] = true
 		p := ci.Passage{Lines: []string{e.text}, Score: e.score, Summary: e.kind == summary, Concrete: e.concrete}
+		p.Final = e.kind == output && e.weight-e.score < doublingCost
 		// An exception without a message is known only by where it was raised, which Python prints before it.
 		if at >= 2 && !strings.Contains(e.text, " ") && entries[at-1].kind == frame && strings.HasPrefix(entries[at-2].text, "File ") {
 			p.Lines = append(p.Lines, entries[at-2].text, entries[at-1].text)

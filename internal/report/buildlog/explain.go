@@ -92,7 +92,8 @@ func (l *lines) addReason(passages []ci.Passage) {
 	}
 	for _, p := range passages {
 		switch {
-		case p.Score < best-margin && (!p.Concrete || p.Score < bestConcrete-margin):
+		// The build may have survived a loud error, and failed for a quiet one.
+		case p.Score < best-margin && !p.Final && (!p.Concrete || p.Score < bestConcrete-margin):
 		case len(*l) < reasonLines:
 			l.add(p.Lines, reasonLines)
 		default:
