@@ -145,3 +145,35 @@ func TestATestThatAlwaysTakesAsLongHasNoTimeLimit(t *testing.T) {
 		t.Errorf("it found %v", found)
 	}
 }
+
+// fewRuns has one job that runs every six hours, on Linux or Windows, and on one of three runners.
+func fewRuns(random *rand.Rand, runs int, fails func(Run) bool) (h History) {
+	for n := range runs {
+		machine := ci.Machine{Runner: fmt.Sprint("agent-", random.IntN(3)), Platform: []string{"linux/amd64", "windows/amd64"}[random.IntN(2)]}
+		run := Run{Job: "unit", Started: epoch.Add(time.Duration(6*n+2) * time.Hour), Parts: []Part{{Machine: machine}}}
+		run.Failed = fails(run)
+		run.Parts[0].Failed, h.Runs = run.Failed, append(h.Runs, run)
+	}
+	return h
+}
+
+func TestFewRunsShowAPlainFactorAndNoOther(t *testing.T) {
+	const histories = 200
+	for kind, has := range map[Kind]func(Run) bool{
+		Runner:    func(run Run) bool { return run.Parts[0].Runner == "agent-1" },
+		Platform:  func(run Run) bool { return run.Parts[0].Platform == "windows/amd64" },
+		TimeOfDay: func(run Run) bool { return run.Started.Hour() < 6 },
+	} {
+		for runs, percent := range map[int]int{20: 65, 30: 95} {
+			found, wrong := 0, 0
+			for seed := range uint64(histories) {
+				random := rand.New(rand.NewPCG(seed, 3))
+				found += one(slices.ContainsFunc(Find(fewRuns(random, runs, has)), func(f Factor) bool { return f.Kind == kind }))
+				wrong += min(1, len(Find(fewRuns(random, runs, func(Run) bool { return random.IntN(3) == 0 }))))
+			}
+			if t.Logf("%s in %d runs: found in %d of %d histories, and chance gives %d", kind, runs, found, histories, wrong); 100*found < percent*histories || wrong > histories/40 {
+				t.Fail()
+			}
+		}
+	}
+}

@@ -105,6 +105,16 @@ func platform(runs []Run) []Factor {
 		}
 	}
 	delete(failures, "")
+	// Windows and windows/amd64 are one trial if they name the same runs, and what all runs have is none.
+	named := map[string]bool{strings.Repeat("1", len(known)): true}
+	places := slices.Collect(maps.Values(known))
+	for _, value := range slices.SortedFunc(maps.Keys(failures), func(a, b string) int { return cmp.Or(traitOf[a]-traitOf[b], cmp.Compare(a, b)) }) {
+		has := string(lists.Map(places, func(traits platformTraits) byte { return '0' + byte(one(traits[traitOf[value]] == value)) }))
+		if named[has] {
+			delete(failures, value)
+		}
+		named[has] = true
+	}
 	found := strongest(failures, maxChance/2, func(value string) (trials []trial) {
 		byJob, trait := map[string]Counts{}, traitOf[value]
 		for _, p := range parts {

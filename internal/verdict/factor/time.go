@@ -26,7 +26,9 @@ func (h hours) dayOf(t time.Time) int64 {
 // timeOfDay counts days and not runs, so that a bad afternoon is one piece of evidence.
 func timeOfDay(runs []Run) []Factor {
 	jobs, failing := map[int32]*[24]Counts{}, []Run{}
+	var used [24]bool
 	for _, run := range aroundFailures(runs) {
+		used[run.Started.UTC().Hour()] = true
 		if jobs[run.History] == nil {
 			jobs[run.History] = new([24]Counts)
 		}
@@ -35,15 +37,31 @@ func timeOfDay(runs []Run) []Factor {
 		}
 	}
 	var found []Factor
-	least := maxChance / float64(24*len(lengthsTried))
-	for _, length := range lengthsTried {
-		for from := range 24 {
-			if counts, luck := (hours{from, length}).weigh(jobs, failing); luck < least {
-				least, found = luck, []Factor{{Kind: TimeOfDay, Value: fmt.Sprintf("%02d:00 and %02d:00 UTC", from, (from+length)%24), Counts: counts}}
-			}
+	stretches := stretchesOver(used)
+	least := maxChance / float64(len(stretches))
+	for _, h := range stretches {
+		if counts, luck := h.weigh(jobs, failing); luck < least {
+			least, found = luck, []Factor{{Kind: TimeOfDay, Value: fmt.Sprintf("%02d:00 and %02d:00 UTC", h.from, (h.from+h.length)%24), Counts: counts}}
 		}
 	}
 	return found
+}
+
+// stretchesOver lists the shortest stretch for each choice of the hours in which runs begin. A job on a schedule offers few.
+func stretchesOver(used [24]bool) (stretches []hours) {
+	seen := map[[24]bool]bool{{}: true}
+	for _, length := range lengthsTried {
+		for from := range 24 {
+			h, within := hours{from, length}, used
+			for hour := range within {
+				within[hour] = within[hour] && h.holds(hour)
+			}
+			if !seen[within] {
+				seen[within], stretches = true, append(stretches, h)
+			}
+		}
+	}
+	return stretches
 }
 
 // aroundFailures keeps each job's runs from a day before its first failure to a day after its last. It leaves out
