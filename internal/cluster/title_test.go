@@ -79,3 +79,15 @@ func TestNoTitleHasAMaskOrABrokenWord(t *testing.T) {
 		}
 	}
 }
+
+func TestARunnersAdviceMakesNoCauseOfATimeOut(t *testing.T) {
+	for text, want := range map[string]string{
+		"thrown: \"Exceeded timeout of 5000 ms for a test.\nAdd a timeout value to this test to increase the timeout, if this is a long-running test.\"": "Exceeded timeout of 5000 ms for a test",
+		"Error: Test timed out in 5000ms.\nIf this is a long-running test, pass a timeout value as the last argument.":                                   "Test timed out in 5000ms",
+		"Error: Timeout of 2000ms exceeded. For async tests and hooks, ensure \"done()\" is called; if returning a Promise, ensure it resolves.":         "Timeout of 2000ms exceeded",
+	} {
+		if s := Sign("cart adds up", text); !s.Generic || s.Title != "cart adds up: "+want {
+			t.Errorf("%q, generic: %v", s.Title, s.Generic)
+		}
+	}
+}

@@ -20,7 +20,7 @@ var commonWords = wordSet(`
 	exit exited exits status code signal killed terminated aborted interrupted interrupt cancel canceled cancelled sigkill sigterm
 	crashed segmentation fault core dumped execute executed executing execution wrapped finish finished complete completed
 	time timed timeout timeouts deadline exceeded context wait waiting waited condition conditions eventually consistently
-	reached met satisfied fulfilled hit seconds second minutes milliseconds async retry retries attempts attempt grace period
+	reached met satisfied fulfilled hit seconds second minutes milliseconds async callback invoked retry retries attempts attempt grace period
 	runtime pointer dereference invalid memory address index range bounds illegal state argument eof recovered
 	make makefile npm pytest jest ginkgo junit output stdout stderr log logs message stack trace line file
 	mismatched noop anonymous missing rejection warn warning warnings emitted list defined right regular input xct panicked asserting

@@ -1,6 +1,9 @@
 package excerpt
 
-import "strings"
+import (
+	"regexp"
+	"strings"
+)
 
 // isBoilerplate reports whether a line is a runner's own, or has no word in it.
 func isBoilerplate(line string) bool {
@@ -58,4 +61,17 @@ func cutListing(line string) (source string, marked, listed bool) {
 func pointsUp(text string) bool {
 	rest, found := strings.CutPrefix(strings.TrimLeft(text, " \t\r\n"), "|")
 	return found && strings.HasPrefix(strings.TrimLeft(rest, " "), "^")
+}
+
+// timeOutAdvice is how Jest, Vitest, Mocha and ExUnit go on after they report a time-out, up to the stack.
+var timeOutAdvice = regexp.MustCompile(`\n\s*(?:Add a timeout value|Use jest\.setTimeout|If this is a long-running).*|` +
+	` For async tests and hooks, .*| specified by jest\.setTimeout.*| You can change the timeout:(?s:.{0,600}?)\(defaults to .*`)
+
+// withoutTimeOutAdvice keeps a runner's advice from reading as one cause of every time-out.
+func withoutTimeOutAdvice(text string) string {
+	const reach = 200
+	if !containsAny(text[:min(len(text), reach)], "imeout", "timed out") || !containsAny(text, "long-running", "For async", "jest.set", "You can change") {
+		return text
+	}
+	return strings.Replace(timeOutAdvice.ReplaceAllString(text, ""), `thrown: "Exceeded`, "Exceeded", 1)
 }

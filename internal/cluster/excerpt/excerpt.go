@@ -130,7 +130,7 @@ func (r *Reader) split(text string) landmarks {
 	if len(text) > maxText {
 		text = text[:maxText/2] + "\n" + text[len(text)-maxText/2:]
 	}
-	text = withoutEscapes(text)
+	text = withoutTimeOutAdvice(withoutEscapes(text))
 	found := landmarks{-1, -1, -1, -1, -1, -1, -1, -1, -1, -1, -1, ""}
 	r.lines = r.lines[:0]
 	for text != "" {
