@@ -16,75 +16,91 @@ type jsonOutput struct {
 	out        *bufio.Writer
 	index      *cluster.Index
 	clusters   map[cluster.Hash]*jsonCluster
-	signatures numbered[cluster.Hash]
-	// texts are the names of tests and the reasons, which both repeat.
-	texts numbered[string]
-	lines []jsonLine
+	signatures map[cluster.Hash]*jsonSignature
+	// quoted has the names of tests and the reasons as JSON. Both repeat.
+	quoted map[string]*[]byte
+	// quotedRepeat is the reason of every failure whose signature is known.
+	quotedRepeat *[]byte
+	lines        []jsonLine
 }
 
 type jsonCluster struct {
 	clusterTitle
+	leader  cluster.Hash
 	generic bool
+	// ending is that of all of its lines, once the title is final.
+	ending []byte
 }
 
-// jsonLine has numbers in place of values, so that millions fit in memory. An attempt that passed has no signature.
-type jsonLine struct{ signature, test, reason int32 }
-
-const noSignature = -1
-
-// numbered gives each distinct value a number.
-type numbered[T comparable] struct {
-	numbers map[T]int32
-	values  []T
+type jsonSignature struct {
+	hash    cluster.Hash
+	cluster *jsonCluster
 }
 
-func (n *numbered[T]) number(value T) int32 {
-	number, known := n.numbers[value]
-	if !known {
-		number = int32(len(n.values))
-		n.numbers[value], n.values = number, append(n.values, value)
-	}
-	return number
+// jsonLine points to what it shares with others, so that millions fit in memory. An attempt that passed has no signature.
+type jsonLine struct {
+	signature    *jsonSignature
+	test, reason *[]byte
 }
 
 func newJSONOutput(out *bufio.Writer) *jsonOutput {
 	return &jsonOutput{out: out, index: cluster.NewIndex(), clusters: map[cluster.Hash]*jsonCluster{},
-		signatures: numbered[cluster.Hash]{numbers: map[cluster.Hash]int32{}}, texts: numbered[string]{numbers: map[string]int32{}}}
+		signatures: map[cluster.Hash]*jsonSignature{}, quoted: map[string]*[]byte{}}
+}
+
+func (o *jsonOutput) quote(text string) *[]byte {
+	quoted := o.quoted[text]
+	if quoted == nil {
+		quoted = new(appendJSON(make([]byte, 0, len(text)+len(`""`)), text))
+		o.quoted[text] = quoted
+	}
+	return quoted
 }
 
 func (o *jsonOutput) add(f *failure) error {
-	line := jsonLine{signature: noSignature, test: o.texts.number(f.test)}
+	line := jsonLine{test: o.quote(f.test)}
 	if !f.passed {
-		placement := o.index.Place(*f.signature)
-		c := o.clusters[placement.Leader]
-		if c == nil {
-			c = &jsonCluster{titleOf(f.signature), f.signature.Generic}
-			o.clusters[placement.Leader] = c
+		if line.signature, line.reason = o.signatures[f.signature.Hash], o.quotedRepeat; line.signature == nil {
+			line.signature, line.reason = o.place(f.signature)
 		}
-		c.note(f.test)
-		line.signature, line.reason = o.signatures.number(f.signature.Hash), o.texts.number(placement.Reason)
+		line.signature.cluster.note(f.test)
 	}
 	o.lines = append(o.lines, line)
 	return nil
 }
 
+// place adds a new signature, and gives it with the reason for its cluster.
+func (o *jsonOutput) place(s *cluster.Signature) (*jsonSignature, *[]byte) {
+	placement := o.index.Place(*s)
+	c := o.clusters[placement.Leader]
+	if c == nil {
+		c = &jsonCluster{clusterTitle: titleOf(s), leader: placement.Leader, generic: s.Generic}
+		o.clusters[placement.Leader] = c
+	}
+	placed := &jsonSignature{s.Hash, c}
+	if o.signatures[s.Hash] = placed; o.quotedRepeat == nil {
+		repeat, _ := o.index.Find(s.Hash)
+		o.quotedRepeat = o.quote(repeat.Reason)
+	}
+	return placed, o.quote(placement.Reason)
+}
+
 func (o *jsonOutput) finish() error {
 	var text []byte
 	for _, line := range o.lines {
-		if test := o.texts.values[line.test]; line.signature == noSignature {
-			text = appendJSON(append(text[:0], `{"cluster":null,"test":`...), test)
+		if line.signature == nil {
+			text = append(append(append(text[:0], `{"cluster":null,"test":`...), *line.test...), "}\n"...)
 		} else {
-			hash := o.signatures.values[line.signature]
-			placement, _ := o.index.Find(hash)
-			c := o.clusters[placement.Leader]
-			text = hex.AppendEncode(append(text[:0], `{"cluster":"`...), placement.Leader[:])
-			text = hex.AppendEncode(append(text, `","signature":"`...), hash[:])
-			text = appendJSON(append(text, `","test":`...), test)
-			text = appendJSON(append(text, `,"reason":`...), o.texts.values[line.reason])
-			text = appendJSON(append(text, `,"title":`...), c.title)
-			text = strconv.AppendBool(append(text, `,"generic":`...), c.generic)
+			c := line.signature.cluster
+			if c.ending == nil {
+				c.ending = appendJSON([]byte(`,"title":`), c.title)
+				c.ending = append(strconv.AppendBool(append(c.ending, `,"generic":`...), c.generic), "}\n"...)
+			}
+			text = hex.AppendEncode(append(text[:0], `{"cluster":"`...), c.leader[:])
+			text = hex.AppendEncode(append(text, `","signature":"`...), line.signature.hash[:])
+			text = append(append(text, `","test":`...), *line.test...)
+			text = append(append(append(text, `,"reason":`...), *line.reason...), c.ending...)
 		}
-		text = append(text, "}\n"...)
 		if _, err := o.out.Write(text); err != nil {
 			return err
 		}

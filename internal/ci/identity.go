@@ -35,8 +35,13 @@ func TestKey(suite, name string) string {
 	if name = withoutTags(name); isSpec {
 		name = withoutLabels(name)
 	}
-	name = volatile.ReplaceAllString(name, "*")
-	name = javaHash.ReplaceAllString(name, "$1@*")
+	// Patterns are slow, and few names have an address.
+	if strings.Contains(name, "0x") || strings.Count(name, "-") >= 4 {
+		name = volatile.ReplaceAllString(name, "*")
+	}
+	if strings.Contains(name, "@") {
+		name = javaHash.ReplaceAllString(name, "$1@*")
+	}
 	suite = WithoutShard(suite)
 	// Some .NET runners put the class before the name, and others do not.
 	if rest, ok := strings.CutPrefix(name, suite); ok && suite != "" && len(rest) > 1 && rest[0] == '.' {

@@ -69,8 +69,10 @@ var timeOutAdvice = regexp.MustCompile(`\n\s*(?:Add a timeout value|Use jest\.se
 
 // withoutTimeOutAdvice keeps a runner's advice from reading as one cause of every time-out.
 func withoutTimeOutAdvice(text string) string {
-	const reach = 200
-	if !containsAny(text[:min(len(text), reach)], "imeout", "timed out") || !containsAny(text, "long-running", "For async", "jest.set", "You can change") {
+	// Such a text opens with the time-out, and the advice comes next.
+	const opening, advice = 80, 240
+	if !containsAny(text[:min(len(text), opening)], "meout", "med out") ||
+		!containsAny(text[:min(len(text), advice)], "long-running", "For async", "jest.set", "You can change") {
 		return text
 	}
 	return strings.Replace(timeOutAdvice.ReplaceAllString(text, ""), `thrown: "Exceeded`, "Exceeded", 1)

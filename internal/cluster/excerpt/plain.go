@@ -158,7 +158,7 @@ func isFragment(line string) bool {
 }
 
 func opensDiff(line string) bool {
-	return containsAny(line, "(-", "diff:", "Diff:", "-want", "-got") && (strings.Contains(line, "+") || strings.Contains(line, "iff:"))
+	return (strings.Contains(line, "+") || strings.Contains(line, "iff:")) && containsAny(line, "(-", "diff:", "Diff:", "-want", "-got")
 }
 
 func isDiffLine(line string) bool { return line[0] == '-' || line[0] == '+' }

@@ -55,6 +55,9 @@ func baseName(path string) string {
 
 // withoutEscapes removes terminal colours, also where XML turned their ESC into a stand-in.
 func withoutEscapes(text string) string {
+	if strings.IndexByte(text, '[') < 0 {
+		return text
+	}
 	for _, standIn := range [...]string{"\ufffd[", "#x1B["} {
 		text = strings.ReplaceAll(text, standIn, "\x1b[")
 	}
