@@ -23,9 +23,10 @@ const (
 func Explain(clues ci.Clues, others []Trace) string {
 	usual := inEveryFailure(others)
 	ending := slices.DeleteFunc(slices.Clone(clues.Ending), func(line string) bool { return usual[shapeOf(line)] })
+	isUsual := func(p ci.Passage) bool { return usual[shapeOf(p.Lines[0])] }
 	var telling, vague []ci.Passage
 	for _, p := range clues.Passages {
-		if p.Summary || usual[shapeOf(p.Lines[0])] {
+		if p.Summary || isUsual(p) {
 			vague = append(vague, p)
 		} else {
 			telling = append(telling, p)
@@ -35,21 +36,22 @@ func Explain(clues ci.Clues, others []Trace) string {
 	if clues.Heading != "" {
 		text = lines{clues.Heading}
 	}
+	ranked, found := slices.Concat(telling, vague), true
 	switch {
 	case leadsWith(telling, sureScore):
-		text.addReason(slices.Concat(telling, vague))
+		text.addReason(ranked)
 	case leadsWith(telling, minScore) && !leadsWith(vague, sureScore):
 		// The reason may as well be a line that does not sound like one, so another failure must end alike too.
-		text.addReason(slices.Concat(telling, vague))
+		text.addReason(ranked)
 		text.add(last(ending, maxLines-passageLines), passageLines)
 	default:
 		// A faint clue is seldom what a summary sums up.
-		text, telling = append(text, ci.NoReason), slices.DeleteFunc(slices.Clone(clues.Passages), func(p ci.Passage) bool { return usual[shapeOf(p.Lines[0])] })
+		text, ranked, found = append(text, ci.NoReason), clues.Passages, false
 	}
 	reason := len(text)
 	text = append(text, ci.MoreOfTheLog)
-	for _, p := range slices.Concat(telling, vague) {
-		if p.Score >= shownScore && !slices.Contains(last(ending, maxLines-passageLines), p.Lines[0]) && !usual[shapeOf(p.Lines[0])] {
+	for _, p := range ranked {
+		if p.Score >= shownScore && !slices.Contains(last(ending, maxLines-passageLines), p.Lines[0]) && !isUsual(p) {
 			text.add(p.Lines[:min(2, len(p.Lines))], passageLines)
 		}
 	}
@@ -57,7 +59,7 @@ func Explain(clues ci.Clues, others []Trace) string {
 	text.add(last(ending, maxLines-len(text)), maxLines)
 	// The lines of every failure come last. Where a breakage lasts, they may be the reason after all.
 	for _, p := range vague {
-		if p.Score >= sureScore && slices.Contains(text[:reason], ci.NoReason) {
+		if !found && p.Score >= sureScore {
 			text.add(p.Lines[:1], maxLines)
 		}
 	}

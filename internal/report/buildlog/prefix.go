@@ -41,28 +41,15 @@ func withoutLogPrefix(text string) string {
 // commonPrefix finds the prefixes of Actions and klog, which are on most lines of a log, without a pattern.
 func commonPrefix(text string) string {
 	const actions, klog = "0000-00-00T00:00:00.0000000Z", "0000 00:00:00.000000 "
-	if hasShape(text, actions) {
+	if scan.HasShape(text, actions) {
 		return text[:len(actions)]
 	}
-	if text != "" && strings.IndexByte("IWEF", text[0]) >= 0 && hasShape(text[1:], klog) {
+	if text != "" && strings.IndexByte("IWEF", text[0]) >= 0 && scan.HasShape(text[1:], klog) {
 		if end := strings.IndexByte(text[:min(len(text), scan.Lookahead*2)], ']'); end > 0 && strings.Contains(text[:end], ".go:") {
 			return text[:end+1]
 		}
 	}
 	return ""
-}
-
-// hasShape reports whether text begins like shape, in which 0 stands for any digit.
-func hasShape(text, shape string) bool {
-	if len(text) < len(shape) {
-		return false
-	}
-	for i := range len(shape) {
-		if text[i] != shape[i] && (shape[i] != '0' || text[i]-'0' > 9) {
-			return false
-		}
-	}
-	return true
 }
 
 func hasDigit(text string) bool { return strings.ContainsAny(text, "0123456789") }

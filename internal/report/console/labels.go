@@ -49,7 +49,7 @@ func cutLabel(line []byte) (_ label, rest []byte) {
 	switch {
 	case word[0] == '#': // docker buildx: "#12 3.456 text"
 		if rest, ok := afterSpace(rest); ok && len(word) > 1 && countDigits(word[1:]) == len(word)-1 {
-			if whole := countDigits(rest); whole > 0 && hasShape(rest[whole:], ".0") {
+			if whole := countDigits(rest); whole > 0 && scan.HasShape(rest[whole:], ".0") {
 				return labelled(word, true, rest[whole+1+countDigits(rest[whole+1:]):])
 			}
 		}

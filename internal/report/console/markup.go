@@ -102,19 +102,6 @@ func countDigits(text []byte) (n int) {
 	return n
 }
 
-// hasShape reports whether line begins like shape, in which 0 stands for any digit and ? for any byte.
-func hasShape(line []byte, shape string) bool {
-	if len(line) < len(shape) {
-		return false
-	}
-	for i := range len(shape) {
-		if line[i] != shape[i] && shape[i] != '?' && (shape[i] != '0' || line[i]-'0' > 9) {
-			return false
-		}
-	}
-	return true
-}
-
 // cutTimestamp finds the time that a CI puts before each line.
 func cutTimestamp(line []byte) (stamp, rest []byte) {
 	if len(line) < 2 || line[1]-'0' > 9 {
@@ -122,11 +109,11 @@ func cutTimestamp(line []byte) (stamp, rest []byte) {
 	}
 	// Prow's older runner, TeamCity, fastlane and Jenkins give no date.
 	for _, clock := range [...]string{"?0000 00:00:00.000]", "[00:00:00]", "[00:00:00]: ▸", "00:00:00"} {
-		if hasShape(line, clock) && (len(line) == len(clock) || line[len(clock)] == ' ') {
+		if scan.HasShape(line, clock) && (len(line) == len(clock) || line[len(clock)] == ' ') {
 			return nil, line[min(len(line), len(clock)+1):]
 		}
 	}
-	if stamp = bytes.TrimPrefix(line, []byte("[")); !hasShape(stamp, "0000-00-00T00:") {
+	if stamp = bytes.TrimPrefix(line, []byte("[")); !scan.HasShape(stamp, "0000-00-00T00:") {
 		return nil, line
 	}
 	stamp, rest, _ = bytes.Cut(stamp, []byte(" "))
@@ -135,7 +122,7 @@ func cutTimestamp(line []byte) (stamp, rest []byte) {
 	}
 	// GitLab adds the number and kind of the stream, and a plus if the line goes on from the last.
 	const stream = "00O"
-	if (hasShape(rest, stream) || hasShape(rest, "00E")) && (len(rest) == len(stream) || rest[len(stream)] == ' ' || rest[len(stream)] == '+') {
+	if (scan.HasShape(rest, stream) || scan.HasShape(rest, "00E")) && (len(rest) == len(stream) || rest[len(stream)] == ' ' || rest[len(stream)] == '+') {
 		rest = rest[min(len(rest), len(stream)+1):]
 	}
 	return stamp, rest

@@ -47,9 +47,15 @@ func Merge(stored Stored, upload Upload, now time.Time) *ci.Delivery {
 	delivery := &ci.Delivery{Run: stored.Run, Fingerprint: stored.Fingerprint, Settled: stored.Settled, LogExcerpt: stored.LogExcerpt}
 	for _, report := range upload.Reports {
 		if report, isNew := place(report, upload, stored.Reports); isNew {
+			report.Machine = upload.Run.Machine
 			delivery.Reports = append(delivery.Reports, report)
 		}
 	}
+	// The sender's machine is the run's too, unless it ran only one shard.
+	if upload.Shard != "" {
+		upload.Run.Machine = ci.Machine{}
+	}
+	delivery.Run.Machine = upload.Run.Machine
 	words := strings.Fields(stored.Fingerprint)
 	if stored.ID != 0 && (!strings.HasPrefix(stored.Fingerprint, Mark) || len(words) < 2) {
 		return delivery // A source knows the build better.

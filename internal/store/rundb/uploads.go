@@ -41,7 +41,7 @@ func SaveUpload(ctx context.Context, s *store.Store, projectID int32, sent uploa
 			if err != nil {
 				return err
 			}
-			saved, err := writer.Save(ctx, []*ci.Delivery{onMachine(upload.Merge(stored, sent, now), sent)})
+			saved, err := writer.Save(ctx, []*ci.Delivery{upload.Merge(stored, sent, now)})
 			if err != nil {
 				return err
 			}
@@ -50,17 +50,6 @@ func SaveUpload(ctx context.Context, s *store.Store, projectID int32, sent uploa
 		return nil
 	})
 	return runID, changed, err
-}
-
-// onMachine gives the sender's machine to its reports, and to the run unless it is only one shard of that.
-func onMachine(delivery *ci.Delivery, sent upload.Upload) *ci.Delivery {
-	for i := range delivery.Reports {
-		delivery.Reports[i].Machine = sent.Run.Machine
-	}
-	if delivery.Run.Machine = sent.Run.Machine; sent.Shard != "" {
-		delivery.Run.Machine = ci.Machine{}
-	}
-	return delivery
 }
 
 // uncancelledAttempts are those in the reports of a run r, but for its cancelled parts.
