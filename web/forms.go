@@ -51,8 +51,8 @@ const largestForm = 1 << 20
 func (s *site) action(act func(*http.Request, *page) (next string, err error)) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
 		p := &page{Rights: auth.Of(r.Context())}
-		if !p.Rights.May(chi.URLParam(r, "project"), auth.Admin) {
-			p.Title, p.Data = "Nothing was changed", "This needs a token with the scope admin."
+		if scope := auth.NeedOf(r.Method, r.URL.EscapedPath()).Scope; !p.Rights.May(chi.URLParam(r, "project"), scope) {
+			p.Title, p.Data = "Nothing was changed", "This needs the scope "+string(scope)+"."
 			s.render(w, http.StatusForbidden, "error", p)
 			return
 		}
@@ -113,5 +113,8 @@ func consentOf(r *http.Request) curation.Consent {
 	return curation.NoChange
 }
 
-// MayEdit reports whether the reader may send the project's forms.
-func (p *page) MayEdit() bool { return p.Rights.May(p.Project.Name, auth.Admin) }
+// MayEdit reports whether the reader may send the forms for clusters, rules, issues and drafts.
+func (p *page) MayEdit() bool { return p.Rights.May(p.Project.Name, auth.Triage) }
+
+// IsAdmin reports whether the reader may send all of the project's forms.
+func (p *page) IsAdmin() bool { return p.Rights.May(p.Project.Name, auth.Admin) }

@@ -30,6 +30,9 @@ var open = []string{
 // questions are the POSTs that store nothing. A pull request from a fork has no token to ask with.
 var questions = []string{"check", "new-tests", "suggestions", "search"}
 
+// triaged begin the routes that a triager may write to.
+var triaged = []string{"clusters/", "rules", "issues/", "bot/drafts/"}
+
 // NeedOf takes the escaped path. A route that it does not know of needs rights in every project.
 func NeedOf(method, path string) Need {
 	if method == http.MethodHead {
@@ -63,6 +66,8 @@ func NeedOf(method, path string) Need {
 		scope = Upload
 	} else if method == http.MethodPost && (inAPI && slices.Contains(questions, route) || route == "search") {
 		scope = Read
+	} else if scope == Admin && slices.ContainsFunc(triaged, func(start string) bool { return strings.HasPrefix(route, start) }) {
+		scope = Triage
 	}
 	return Need{Grant: Grant{project, scope}}
 }

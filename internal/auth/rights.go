@@ -9,20 +9,21 @@ import (
 	"slices"
 )
 
-// Scope is what a token allows in its project. Each includes those before it.
+// Scope is what a token or a role allows in its project.
 type Scope string
 
 // The scopes are stored, so they never change.
 const (
 	Read   Scope = "read"
 	Upload Scope = "upload"
+	Triage Scope = "triage"
 	Admin  Scope = "admin"
 )
 
 // Includes reports whether s allows all that other does. The empty scope allows nothing.
 func (s Scope) Includes(other Scope) bool {
-	order := []Scope{Read, Upload, Admin}
-	return slices.Contains(order, other) && slices.Index(order, s) >= slices.Index(order, other)
+	known := []Scope{Read, Upload, Triage, Admin}
+	return slices.Contains(known, s) && slices.Contains(known, other) && (s == other || s == Admin || other == Read)
 }
 
 // AnyProject is the Project of a Grant that holds for all.

@@ -1,0 +1,31 @@
+package store
+
+import (
+	"context"
+
+	"github.com/jackc/pgx/v5"
+
+	"github.com/flakeline/flakeline/internal/auth"
+)
+
+// Change is what the audit log keeps of a write. It holds no text of a run or a cluster's title, which a deletion would have to clear.
+type Change struct {
+	// Action is a verb, such as "merge". It is stored, and programs filter by it.
+	Action string
+	// Target is what it was done to, such as "cluster 12". Detail may be empty.
+	Target, Detail string
+	// Clusters, and the issue of RepoID, show it on their pages.
+	Clusters []int64
+	RepoID   int32
+	Issue    int
+}
+
+// Audit records a change under the context's actor. It takes the transaction that makes the change, so that both are stored or neither.
+// The project is 0 for a change that belongs to none.
+func Audit(ctx context.Context, tx pgx.Tx, projectID int32, c Change) error {
+	_, err := tx.Exec(ctx, `
+		INSERT INTO audit (project_id, actor, action, target, detail, clusters, repo_id, issue_number)
+		VALUES ($1, $2, $3, $4, $5, coalesce($6::bigint[], '{}'), $7, $8)`,
+		OrNull(projectID), Storable(auth.ActorOf(ctx)), c.Action, Redacted(c.Target), Redacted(c.Detail), c.Clusters, OrNull(c.RepoID), OrNull(c.Issue))
+	return err
+}
