@@ -11,6 +11,7 @@ import (
 
 	"github.com/flakeline/flakeline/internal/bot"
 	"github.com/flakeline/flakeline/internal/query"
+	"github.com/flakeline/flakeline/internal/store/auditdb"
 	"github.com/flakeline/flakeline/internal/store/botdb"
 	"github.com/flakeline/flakeline/internal/store/clusterdb"
 	"github.com/flakeline/flakeline/internal/store/issuedb"
@@ -86,6 +87,7 @@ type clusterData struct {
 	Mates clusterRow
 
 	Quarantine clusterQuarantine
+	Audit      list[auditdb.Entry]
 }
 
 func (s *site) cluster(r *http.Request, p *page) (any, error) {
@@ -106,6 +108,7 @@ func (s *site) cluster(r *http.Request, p *page) (any, error) {
 		func(ctx context.Context) error { return s.clusterHits(ctx, p, stored, &d) },
 		func(ctx context.Context) error { return s.loadProof(ctx, p, id, &d.clusterProof) },
 		s.loadQuarantine(p, id, &d.Quarantine),
+		s.loadAudit(p, auditdb.Filter{Cluster: id}, &d.Audit),
 		s.loadFixes(p, releasedb.FixFilter{ClusterID: id}, &d.Fixes),
 		func(ctx context.Context) (err error) {
 			if d.Links, err = s.query.ClusterLinks(ctx, p.Project.ID, id, shownRows); err == nil {

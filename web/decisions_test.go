@@ -128,7 +128,7 @@ func TestAReaderIsOfferedNoFormThatWouldRefuseThem(t *testing.T) {
 		}
 		return n
 	}
-	for path, advice := range map[string]string{"/clusters": "", "/clusters/1": "scope admin", "/rules?text=x": "scope admin", "/bot": "scope admin", "/issues/example/orchard/3": "scope admin"} {
+	for path, advice := range map[string]string{"/clusters": "", "/clusters/1": "as a triager", "/rules?text=x": "as a triager", "/bot": "as a triager", "/issues/example/orchard/3": "as a triager"} {
 		_, full := fetch(admin + "/p/demo" + path)
 		if status, page := fetch(reader.URL + "/p/demo" + path); status != http.StatusOK || edits(page) > 0 || edits(full) == 0 || !strings.Contains(page, advice) {
 			t.Errorf("%s answered %d, with %d forms for a reader and %d for an admin", path, status, edits(page), edits(full))

@@ -37,6 +37,9 @@ var outcomes = map[string]string{
 	"unquarantined": "The quarantine has ended.",
 
 	"forgotten": "The source is forgotten. Its runs and issues stay.",
+
+	"revoked":    "The token is revoked.",
+	"signed_out": "The sessions are ended.",
 }
 
 // refusal is a mistake in a form, worded for the reader.
@@ -81,10 +84,13 @@ func parseForm(r *http.Request) error {
 	return err
 }
 
-// formAgain names the template that shows a refused form once more. The page has its data.
-type formAgain string
+// formAnswer is a page that answers a form in place of a redirect: with a mistake, or with a secret. The page has its data.
+type formAnswer struct {
+	template string
+	status   int
+}
 
-func (f formAgain) Error() string { return "the form of " + string(f) + " has a mistake" }
+func (f formAnswer) Error() string { return "the form is answered by the page " + f.template }
 
 // confirmation asks whether to send a form again, in spite of what it would change about people's decisions.
 type confirmation struct {

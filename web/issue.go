@@ -15,6 +15,7 @@ import (
 	"github.com/flakeline/flakeline/internal/query"
 	"github.com/flakeline/flakeline/internal/query/cache"
 	"github.com/flakeline/flakeline/internal/store"
+	"github.com/flakeline/flakeline/internal/store/auditdb"
 	"github.com/flakeline/flakeline/internal/store/issuedb"
 	"github.com/flakeline/flakeline/internal/store/releasedb"
 	"github.com/flakeline/flakeline/internal/triage"
@@ -32,6 +33,7 @@ type issueData struct {
 	Later      firstOf[issuedb.LaterDuplicate]
 	Original   *issuedb.Issue
 	Labels     []suggest.Suggestion
+	Audit      list[auditdb.Entry]
 	// Comments are the latest, and Earlier counts the others.
 	Comments []ci.Comment
 	Earlier  int
@@ -73,6 +75,7 @@ func (s *site) issue(r *http.Request, p *page) (any, error) {
 	d.Comments, d.Original = detail.Comments[d.Earlier:], detail.Original
 	d.CommentsLacking = max(0, issue.CommentCount-len(detail.Comments))
 	err = query.Together(r.Context(),
+		s.loadAudit(p, auditdb.Filter{Repo: issue.Repo, Issue: issue.Number}, &d.Audit),
 		func(ctx context.Context) (err error) {
 			const shown, minScore = 5, 0.2
 			d.Duplicates, err = s.query.Duplicates(ctx, p.Project, issue, shown)

@@ -5,12 +5,24 @@ type tab struct{ Path, Label, Section string }
 
 // Sections are the navigation, in groups.
 func (p *page) Sections() [][]tab {
+	upkeep := []tab{{"/sources", "Sources", "sources"}}
+	if p.IsMember() {
+		upkeep = append(upkeep, tab{"/audit", "Audit log", "audit"}, tab{p.settingsTabs()[0].Path, "Settings", "settings"})
+	}
 	return [][]tab{
 		{{"", "Overview", "overview"}, {"/signal", "Release signal", "signal"}, {"/releases", "Releases", "releases"}},
 		{{"/clusters", "Clusters", "clusters"}, {"/tests", "Tests", "tests"}, {"/jobs", "Jobs", "jobs"}, {"/pulls", "Pull requests", "pulls"}},
 		{{"/issues", "Issues", "issues"}, {"/bot", "Bot", "bot"}, {"/owners", "Owners", "owners"}},
-		{{"/sources", "Sources", "sources"}},
+		upkeep,
 	}
+}
+
+func (p *page) settingsTabs() []tab {
+	tabs := []tab{{Path: "/tokens", Label: "Tokens"}}
+	if p.IsAdmin() {
+		tabs = append(tabs, tab{Path: "/people", Label: "People"})
+	}
+	return tabs
 }
 
 // Tabs are the lists of the page's section, if it has several.
@@ -23,6 +35,7 @@ func (p *page) Tabs() []tab {
 		"releases": {{Path: "/releases", Label: "Fixes and entries"}, {Path: "/releases/backports", Label: "Missing backports"}},
 		"issues":   {{Path: "/issues", Label: "Queues"}, {Path: "/issues/flow", Label: "Flow and labels"}},
 		"bot":      {{Path: "/bot", Label: "Drafts"}, {Path: "/bot/log", Label: "Log"}, {Path: "/bot/replay", Label: "Replay"}},
+		"settings": p.settingsTabs(),
 	}[p.Section]
 }
 

@@ -46,7 +46,9 @@ type page struct {
 	Data    any
 	// Done says what the form that led here did.
 	Done string
-	path string
+	// ConfigProblem is set for an admin, while the config file cannot be used.
+	ConfigProblem string
+	path          string
 }
 
 func projectPath(name string) string { return "/p/" + url.PathEscape(name) }
@@ -65,6 +67,9 @@ func (s *site) openProject(r *http.Request, p *page) (err error) {
 		return store.ErrNotFound
 	}
 	p.Project = p.Projects[at]
+	if s.ConfigProblem != nil && p.IsAdmin() {
+		p.ConfigProblem = s.ConfigProblem(p.Rights)
+	}
 	if p.Days, err = p.number("days", defaultDays, 1, maxDays); err != nil {
 		return err
 	}

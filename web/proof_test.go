@@ -24,7 +24,7 @@ func TestAClustersPageShowsTheProofOfItsFix(t *testing.T) {
 	w := walk{Browser: browsertest.New(t), t: t}
 	verify := func(v proof.Verification) {
 		v.At = now
-		if err := clusterdb.AddVerification(t.Context(), st, 1, v); err != nil {
+		if err := clusterdb.AddVerification(t.Context(), st, project.ID, 1, v); err != nil {
 			t.Fatal(err)
 		}
 	}

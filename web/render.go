@@ -27,11 +27,12 @@ func (s *site) fail(w http.ResponseWriter, r *http.Request, p *page, err error) 
 	var elsewhere moved
 	var field *curation.FieldError
 	var wrong refusal
-	var again formAgain
+	var answer formAnswer
 	var conflict *curation.ConflictError
 	switch {
-	case errors.As(err, &again):
-		s.render(w, http.StatusUnprocessableEntity, string(again), p)
+	case errors.As(err, &answer):
+		w.Header().Set("Cache-Control", "no-store")
+		s.render(w, answer.status, answer.template, p)
 		return
 	case errors.As(err, &conflict):
 		p.Title = "This changes what was decided"

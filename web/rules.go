@@ -100,7 +100,7 @@ func (s *site) putRule(r *http.Request, p *page) (string, error) {
 	}
 	d.Problem = "Nothing was changed. " + sentence(err.Error())
 	p.Data = d
-	return "", formAgain("rules")
+	return "", formAnswer{"rules", http.StatusUnprocessableEntity}
 }
 
 func (s *site) saveRule(r *http.Request, p *page) error {

@@ -16,6 +16,7 @@ import (
 	"github.com/go-chi/chi/v5"
 
 	"github.com/flakeline/flakeline/internal/auth"
+	"github.com/flakeline/flakeline/internal/auth/middleware"
 	"github.com/flakeline/flakeline/internal/query"
 	"github.com/flakeline/flakeline/internal/query/cache"
 	"github.com/flakeline/flakeline/internal/store"
@@ -33,8 +34,10 @@ type Options struct {
 	API *huma.OpenAPI
 	// Changed has a project analysed soon, after a form was sent.
 	Changed func(context.Context, store.Project)
-	// Grants looks tokens up. Without it nobody can sign in.
-	Grants func(ctx context.Context, tokens ...string) ([]auth.Grant, error)
+	// Gate signs people in. The default knows only the stored tokens.
+	Gate *middleware.Gate
+	// ConfigProblem, if not nil, says why the config file cannot be used, as far as the rights allow. It is empty if it can.
+	ConfigProblem func(auth.Rights) string
 	// Link is the one that signs the owner in.
 	Link auth.Link
 	// QueryTimeout bounds the work for a page. 0 is no bound.
@@ -53,6 +56,9 @@ type site struct {
 
 // Mount adds the dashboard to a router.
 func Mount(router chi.Router, q *query.Reader, options Options) *Site {
+	if options.Gate == nil {
+		options.Gate = middleware.New(q.Store, middleware.Options{})
+	}
 	s := &site{Options: options, store: q.Store, query: q,
 		templates: template.Must(template.New("").Funcs(templateFuncs()).ParseFS(files, "templates/*.html"))}
 	router.Handle("/static/*", http.FileServerFS(files))
@@ -60,11 +66,13 @@ func Mount(router chi.Router, q *query.Reader, options Options) *Site {
 	if options.API != nil {
 		router.Get("/api/", s.serveReference)
 	}
-	if options.Grants != nil {
-		router.Get("/sign-in", s.serveSignIn)
-		router.Post("/sign-in", s.signIn)
-		router.Post("/sign-out", s.signOut)
-	}
+	router.Get("/sign-in", s.serveSignIn)
+	router.Post("/sign-in", s.signIn)
+	router.Post("/sign-out", s.signOut)
+	router.Get("/sign-in/{provider}", s.withProvider(s.leaveForProvider))
+	router.Get("/sign-in/{provider}/callback", s.withProvider(s.returnFromProvider))
+	router.Get("/account", s.serveAccount)
+	router.Post("/account/sign-out", s.endOwnSessions)
 	router.Route("/p/{project}", func(r chi.Router) {
 		r.Use(s.timeLimited)
 		r.Get("/", s.projectPage("overview", s.overview))
@@ -107,6 +115,12 @@ func Mount(router chi.Router, q *query.Reader, options Options) *Site {
 		r.Get("/bot/replay", s.projectPage("replay", s.replay))
 		r.Get("/sources", s.projectPage("sources", s.sources))
 		r.Post("/sources/forget", s.action(s.forgetSource))
+		r.Get("/audit", s.projectPage("audit", s.audit))
+		r.Get("/tokens", s.projectPage("tokens", s.tokens))
+		r.Post("/tokens", s.action(s.createToken))
+		r.Post("/tokens/{id}/revoke", s.action(s.revokeToken))
+		r.Get("/people", s.projectPage("people", s.people))
+		r.Post("/people/sign-out", s.action(s.signMemberOut))
 		r.NotFound(s.projectPage("error", func(*http.Request, *page) (any, error) { return nil, store.ErrNotFound }))
 	})
 	router.NotFound(func(w http.ResponseWriter, r *http.Request) { s.fail(w, r, &page{}, store.ErrNotFound) })
@@ -152,6 +166,10 @@ func (s *site) projectPage(name string, load func(*http.Request, *page) (any, er
 		defer release()
 		p, r := &page{}, r.WithContext(ctx)
 		err := s.openProject(r, p)
+		// A page that missed the gate must not show what only some of the project's readers may see.
+		if err == nil && !auth.NeedOf(r.Method, r.URL.EscapedPath()).MetBy(p.Rights) {
+			err = store.ErrNotFound
+		}
 		if err == nil {
 			p.Data, err = load(r, p)
 		}

@@ -6,10 +6,12 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"os/user"
 
 	"github.com/alecthomas/kong"
 
 	"github.com/flakeline/flakeline/internal/app"
+	"github.com/flakeline/flakeline/internal/auth"
 	"github.com/flakeline/flakeline/internal/store"
 	"github.com/flakeline/flakeline/internal/store/schema"
 )
@@ -19,6 +21,8 @@ type cli struct {
 
 	Check   checkCommand   `cmd:"" help:"Check a config file, and the access to the database and to each source. Stores nothing."`
 	Token   tokenCommand   `cmd:"" help:"Make, list and revoke tokens."`
+	Session sessionCommand `cmd:"" help:"List and end browsers' sessions."`
+	Audit   auditCommand   `cmd:"" help:"List who changed what in every project, and who signed in, newest first."`
 	Delete  deleteCommand  `cmd:"" help:"Delete a run, a job, a source or a project."`
 	Backup  backupCommand  `cmd:"" help:"Write all that is stored to a file."`
 	Restore restoreCommand `cmd:"" help:"Load a backup into a new data folder or an empty database."`
@@ -28,9 +32,17 @@ type cli struct {
 func main() {
 	os.Exit(app.MainOfCommands("flakeline-admin", "Looks after Flakeline's database: tokens, deletions, backups and checks.", &cli{},
 		func(ctx context.Context, command *kong.Context) error {
-			command.BindTo(ctx, (*context.Context)(nil))
+			command.BindTo(auth.As(ctx, actor()), (*context.Context)(nil))
 			return command.Run()
 		}))
+}
+
+// actor is taken on trust: whoever can run this command can also write to the database.
+func actor() string {
+	if account, err := user.Current(); err == nil {
+		return "flakeline-admin (" + account.Username + ")"
+	}
+	return "flakeline-admin"
 }
 
 // using runs work on the database, which open is store.Open or store.Connect for.

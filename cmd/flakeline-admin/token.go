@@ -23,9 +23,10 @@ type tokenCommand struct {
 
 type createToken struct {
 	app.Database
-	Project string     `default:"default" placeholder:"NAME" help:"The project, which is created if need be. The default is \"default\"."`
-	Scope   auth.Scope `required:"" enum:"read,upload,admin" env:"-" placeholder:"read|upload|admin" help:"upload includes read, and admin both."`
-	Name    string     `env:"-" placeholder:"TEXT" help:"Who or what it is for."`
+	Project string          `default:"default" placeholder:"NAME" help:"The project, which is created if need be. The default is \"default\"."`
+	Scope   auth.Scope      `required:"" enum:"read,upload,triage,admin" env:"-" placeholder:"read|upload|triage|admin" help:"Each includes read, and admin all."`
+	Name    string          `env:"-" placeholder:"TEXT" help:"Who or what it is for."`
+	Expires config.Duration `env:"-" placeholder:"90d" help:"How long it works. The default is for ever."`
 }
 
 func (c *createToken) Run(ctx context.Context) error {
@@ -41,11 +42,15 @@ func (c *createToken) Run(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		id, secret, err := a.Store.CreateToken(ctx, project.ID, c.Name, c.Scope)
+		var expires time.Time
+		if c.Expires != 0 {
+			expires = time.Now().Add(time.Duration(c.Expires))
+		}
+		token, secret, err := a.Store.CreateToken(ctx, project.ID, c.Name, c.Scope, expires)
 		if err != nil {
 			return err
 		}
-		fmt.Fprintf(os.Stderr, "Token %d has the scope %s in project %s. Keep it now: it cannot be shown again.\n", id, c.Scope, project.Name)
+		fmt.Fprintf(os.Stderr, "Token %d has the scope %s in project %s. Keep it now: it cannot be shown again.\n", token.ID, c.Scope, project.Name)
 		fmt.Println(secret)
 		return nil
 	})
@@ -55,17 +60,25 @@ type listTokens struct{ app.Database }
 
 func (c *listTokens) Run(ctx context.Context) error {
 	return using(ctx, c.Database, schema.Open, func(a *app.App) error {
-		tokens, err := a.Store.Tokens(ctx)
+		tokens, err := a.Store.Tokens(ctx, 0)
 		if err != nil {
 			return err
 		}
 		table := tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', 0)
-		fmt.Fprintln(table, "ID\tPROJECT\tSCOPE\tMADE\tNAME")
+		fmt.Fprintln(table, "ID\tPROJECT\tSCOPE\tMADE\tEXPIRES\tLAST USED\tNAME")
 		for _, token := range tokens {
-			fmt.Fprintf(table, "%d\t%s\t%s\t%s\t%s\n", token.ID, token.Project, token.Scope, token.Created.UTC().Format(time.DateOnly), app.Printable(token.Name))
+			fmt.Fprintf(table, "%d\t%s\t%s\t%s\t%s\t%s\t%s\n", token.ID, token.Project, token.Scope, dateOr(&token.Created, ""),
+				dateOr(token.Expires, "never"), dateOr(token.LastUsed, "-"), app.Printable(token.Name))
 		}
 		return table.Flush()
 	})
+}
+
+func dateOr(t *time.Time, missing string) string {
+	if t == nil {
+		return missing
+	}
+	return t.UTC().Format(time.DateOnly)
 }
 
 type revokeToken struct {
@@ -75,7 +88,7 @@ type revokeToken struct {
 
 func (c *revokeToken) Run(ctx context.Context) error {
 	return using(ctx, c.Database, schema.Open, func(a *app.App) error {
-		token, err := a.Store.RevokeToken(ctx, c.ID)
+		token, err := a.Store.RevokeToken(ctx, 0, c.ID)
 		if err != nil {
 			return missing(err, "there is no token %d: token list shows them", c.ID)
 		}

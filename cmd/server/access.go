@@ -23,11 +23,16 @@ type accessFlags struct {
 	Public       []string        `group:"Access" placeholder:"PROJECT" help:"Let anyone read this project, or with * all. May be repeated."`
 	RateLimit    float64         `group:"Access" default:"20" placeholder:"20" help:"The requests a second that each client may keep up, after a burst of ten times as many. 0 is no limit."`
 	QueryTimeout config.Duration `group:"Access" default:"30s" placeholder:"30s" help:"The longest that a page or an answer may take."`
+	signInFlags
 }
 
-func (f accessFlags) admission(settings app.Settings) (middleware.Options, error) {
-	public := slices.DeleteFunc(slices.Concat(f.Public, settings.Public), func(name string) bool { return name == "" })
-	for _, name := range public {
+// policy adds the flags' public projects to the config file's.
+func (f accessFlags) policy(settings app.Settings) auth.Policy {
+	return auth.Policy{Public: slices.DeleteFunc(slices.Concat(f.Public, settings.Policy.Public), func(name string) bool { return name == "" }), Access: settings.Policy.Access}
+}
+
+func (f flags) admission(settings app.Settings) (middleware.Options, error) {
+	for _, name := range f.policy(settings).Public {
 		if err := config.CheckProjectName(name); err != nil && name != auth.AnyProject {
 			return middleware.Options{}, app.Usage(fmt.Errorf("--public: %w", err))
 		}
@@ -40,7 +45,9 @@ func (f accessFlags) admission(settings app.Settings) (middleware.Options, error
 		return middleware.Options{}, err
 	}
 	origin := url.URL{Scheme: address.Scheme, Host: strings.ToLower(address.Host)}
-	return middleware.Options{PublicOrigin: origin.String(), ServerToken: strings.TrimSpace(f.Token), Public: public, Rate: f.RateLimit}, nil
+	providers, err := f.providers(origin.String(), f.GitHubURL)
+	return middleware.Options{PublicOrigin: origin.String(), ServerToken: strings.TrimSpace(f.Token), Rate: f.RateLimit,
+		Providers: providers, SessionLife: time.Duration(f.SessionLife)}, app.Usage(err)
 }
 
 // ownerToken is empty where the data folder cannot hold one. With --database-url, as in a read-only container, nothing else needs that folder.

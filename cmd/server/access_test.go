@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/go-chi/chi/v5"
+	"github.com/oauth2-proxy/mockoidc"
 
 	"github.com/flakeline/flakeline/internal/api"
 	"github.com/flakeline/flakeline/internal/auth"
@@ -38,15 +39,15 @@ func newSite(t *testing.T, admission middleware.Options) *site {
 
 func (s *site) with(options api.Options, admission middleware.Options) *site {
 	options.Log, options.Changed = slog.New(slog.NewTextHandler(s.t.Output(), nil)), func(context.Context, store.Project) {}
-	return &site{s.t, s.store, newRouter(storetest.Runner(s.store), options, admission, auth.Link{})}
+	return &site{s.t, s.store, newRouter(storetest.Runner(s.store), options, admission, web.Options{})}
 }
 
 func (s *site) token(project string, scope auth.Scope) (id int32, secret string) {
-	id, secret, err := s.store.CreateToken(s.t.Context(), storetest.Must(s.store.EnsureProject(s.t.Context(), project)).ID, "", scope)
+	token, secret, err := s.store.CreateToken(s.t.Context(), storetest.Must(s.store.EnsureProject(s.t.Context(), project)).ID, "", scope, time.Time{})
 	if err != nil {
 		s.t.Fatal(err)
 	}
-	return id, secret
+	return token.ID, secret
 }
 
 func (s *site) bearer(project string, scope auth.Scope) string {
@@ -54,9 +55,27 @@ func (s *site) bearer(project string, scope auth.Scope) string {
 	return "Authorization: Bearer " + secret
 }
 
-func cookie(secret string) string {
-	c := auth.SignIn(httptest.NewRequest(http.MethodGet, "/", nil), secret)
-	return "Cookie: " + c.Name + "=" + c.Value
+const form = "Content-Type: application/x-www-form-urlencoded"
+
+// cookie signs a new browser in with a token.
+func (s *site) cookie(secret string, headers ...string) string {
+	s.t.Helper()
+	return s.cookieOf(s.send("POST /sign-in token="+secret, append(headers, form)...))
+}
+
+func (s *site) cookieOf(reply *httptest.ResponseRecorder) string {
+	s.t.Helper()
+	for _, c := range reply.Result().Cookies() {
+		if c.Value != "" {
+			return "Cookie: " + c.Name + "=" + c.Value
+		}
+	}
+	s.t.Fatalf("no cookie came with %d %.2000s", reply.Code, reply.Body)
+	return ""
+}
+
+func public(projects ...string) func() auth.Policy {
+	return func() auth.Policy { return auth.Policy{Public: projects} }
 }
 
 // send takes a request as "METHOD ADDRESS" or "METHOD ADDRESS BODY".
@@ -108,15 +127,16 @@ func (silent) Progress(string, string, int, int) {}
 
 func TestNoRouteLetsAWrongTokenThrough(t *testing.T) {
 	const hidden = "hushed"
-	s := newSite(t, middleware.Options{ServerToken: "the-servers-own", Public: []string{"default"}})
+	s := newSite(t, middleware.Options{ServerToken: "the-servers-own", Policy: public("default")})
 	if err := demo.Load(t.Context(), s.store, hidden, silent{}, time.Now()); err != nil {
 		t.Fatal(err)
 	}
 	id, revoked := s.token(hidden, auth.Admin)
-	storetest.Must(s.store.RevokeToken(t.Context(), id))
+	ofRevoked := s.cookie(revoked)
+	storetest.Must(s.store.RevokeToken(t.Context(), 0, id))
 	_, foreign := s.token("mine", auth.Admin)
-	strangers := []string{"", "Authorization: Bearer flk_WRONG", "Authorization: Bearer " + revoked, cookie(revoked), "Authorization: Bearer " + foreign, cookie(foreign)}
-	reader, uploader, admin := s.bearer(hidden, auth.Read), s.bearer(hidden, auth.Upload), s.bearer(hidden, auth.Admin)
+	strangers := []string{"", "Authorization: Bearer flk_WRONG", "Authorization: Bearer " + revoked, ofRevoked, "Authorization: Bearer " + foreign, s.cookie(foreign)}
+	reader := s.bearer(hidden, auth.Read)
 	refused := func(line, header string) bool {
 		code := s.send(line, header).Code
 		return code == http.StatusUnauthorized || code == http.StatusForbidden
@@ -126,7 +146,9 @@ func TestNoRouteLetsAWrongTokenThrough(t *testing.T) {
 	s.want(http.StatusOK, "orchard", "GET /api/v1/projects/"+hidden+"/runs/1", reader)
 	before := s.send("GET /api/v1/projects/"+hidden+"/clusters", reader).Body.String()
 	for _, line := range s.routes("mine") {
-		reply := s.send(line, cookie(foreign))
+		// Some routes sign the browser out, or revoke its token.
+		_, foreign := s.token("mine", auth.Admin)
+		reply := s.send(line, s.cookie(foreign))
 		named := strings.Contains(line, "/1") && strings.Contains(line, "/mine/") && !strings.Contains(line, "pulls/") && !strings.Contains(line, "queues/")
 		if body := reply.Body.String(); strings.Contains(body, hidden) || named && reply.Code < 300 && strings.Contains(body, "orchard") {
 			t.Errorf("%s showed another project: %d %.400s", line, reply.Code, body)
@@ -134,7 +156,7 @@ func TestNoRouteLetsAWrongTokenThrough(t *testing.T) {
 	}
 	s.want(http.StatusOK, before, "GET /api/v1/projects/"+hidden+"/clusters", reader)
 	_, foreign = s.token("mine", auth.Admin)
-	strangers = append(strangers, "Authorization: Bearer "+foreign, cookie(foreign))
+	strangers = append(strangers, "Authorization: Bearer "+foreign, s.cookie(foreign))
 
 	for _, header := range strangers {
 		s.wantNoToolToRead(hidden, header)
@@ -143,6 +165,9 @@ func TestNoRouteLetsAWrongTokenThrough(t *testing.T) {
 	for _, line := range s.routes(hidden) {
 		if !strings.Contains(line, hidden) {
 			for _, header := range strangers {
+				if strings.HasPrefix(header, "Cookie") && line == "POST /sign-out" {
+					header = s.cookie(foreign)
+				}
 				if reply := s.send(line, header); strings.Contains(reply.Body.String()+reply.Header().Get("Location"), hidden) {
 					t.Errorf("%s with %q named the project", line, header)
 				}
@@ -154,16 +179,66 @@ func TestNoRouteLetsAWrongTokenThrough(t *testing.T) {
 				t.Errorf("%s let %q through", line, header)
 			}
 		}
-		reads := strings.HasPrefix(line, "GET") || strings.HasSuffix(line, "/check") || strings.HasSuffix(line, "/new-tests") || strings.HasSuffix(line, "/suggestions") || strings.HasSuffix(line, "/search")
-		if refused(line, reader) == reads || refused(line, uploader) == (reads || strings.HasSuffix(line, "/uploads") || strings.HasSuffix(line, "/verifications")) || refused(line, admin) {
-			t.Errorf("%s does not go by the token's scope", line)
-		}
-		if refused(strings.Replace(line, hidden, "default", 1), "") == reads {
-			t.Errorf("%s is wrong about a public project", line)
-		}
 	}
 	s.want(http.StatusUnauthorized, "token", "GET /metrics")
 	s.want(http.StatusOK, `project="mine"`, "GET /metrics", "Authorization: Bearer the-servers-own")
+}
+
+// The routes by who is the least that may use them. Any other GET is for the public, and any other write for an admin.
+var (
+	forAdmins   = regexp.MustCompile(`/(tokens|people)(/|$)`)
+	forMembers  = regexp.MustCompile(`^GET .*/(audit|deliveries|notifications)(/|$)`)
+	questions   = regexp.MustCompile(`^POST .*/default/(check|new-tests|suggestions|search)$`)
+	forCI       = regexp.MustCompile(`^POST .*/(uploads|verifications)$`)
+	forTriagers = regexp.MustCompile(`/default/(clusters|rules|issues|bot/drafts)(/|$)`)
+)
+
+func mayUse(line string) []string {
+	switch {
+	case forAdmins.MatchString(line):
+		return []string{"admin"}
+	case forMembers.MatchString(line):
+		return []string{"reader", "CI", "triager", "admin"}
+	case strings.HasPrefix(line, "GET"), questions.MatchString(line):
+		return []string{"public", "reader", "CI", "triager", "admin"}
+	case forCI.MatchString(line):
+		return []string{"CI", "admin"}
+	case forTriagers.MatchString(line):
+		return []string{"triager", "admin"}
+	}
+	return []string{"admin"}
+}
+
+func TestEveryRouteGoesByTheRole(t *testing.T) {
+	m := newTeam(t)
+	m.configure(teamRoles + "    public: true\n  - {name: other, access: {admins: [group:others]}}\n")
+	m.github.MakePrivate(orchard)
+	m.token("default", auth.Read) // It is there to be revoked.
+	callers := map[string][]string{
+		"public": {"", m.bearer("other", auth.Admin), m.cookieOf(m.throughOpenID(&mockoidc.MockUser{Subject: "guest", Groups: []string{"others"}}))},
+		"CI":     {m.bearer("default", auth.Upload)},
+	}
+	for role, from := range map[string]struct {
+		scope auth.Scope
+		group string
+	}{"reader": {auth.Read, "staff"}, "triager": {auth.Triage, "developers"}, "admin": {auth.Admin, "platform"}} {
+		m.github.SetRole(orchard, role, string(from.scope))
+		callers[role] = []string{m.cookieOf(m.throughGitHub(role)), m.cookieOf(m.throughOpenID(employee(role, from.group))), m.bearer("default", from.scope)}
+	}
+	for _, line := range slices.DeleteFunc(m.routes("default"), func(line string) bool { return !strings.Contains(line, "/default") }) {
+		for _, role := range []string{"public", "reader", "CI", "triager", "admin"} {
+			for i, header := range callers[role] {
+				code := m.send(line, header).Code
+				if allowed := code != http.StatusUnauthorized && code != http.StatusForbidden; allowed != slices.Contains(mayUse(line), role) {
+					t.Errorf("%s answered %d to %s %d", line, code, role, i)
+				}
+				if code < http.StatusBadRequest && line == "DELETE /api/v1/projects/default" {
+					return
+				}
+			}
+		}
+	}
+	t.Error("the project was never deleted")
 }
 
 func TestDefaultStandsForTheHomeProjectWithItsRights(t *testing.T) {
@@ -172,7 +247,7 @@ func TestDefaultStandsForTheHomeProjectWithItsRights(t *testing.T) {
 		t.Fatal(err)
 	}
 	reader := s.bearer("home", auth.Read)
-	s = s.with(api.Options{Home: "home"}, middleware.Options{Public: []string{"default"}})
+	s = s.with(api.Options{Home: "home"}, middleware.Options{Policy: public("default")})
 	s.want(http.StatusUnauthorized, "project home", "GET /api/v1/projects/default/summary")
 	s.want(http.StatusOK, `"home"`, "GET /api/v1/projects/default/summary", reader)
 }
@@ -204,7 +279,7 @@ func TestLoopbackIsNoCredential(t *testing.T) {
 	s.want(http.StatusUnauthorized, "token", "DELETE "+write)
 	s.want(http.StatusUnauthorized, "token", "DELETE "+write, "Authorization: Bearer the-owner")
 	s.want(http.StatusNotFound, "", "DELETE "+write, "Authorization: Bearer the-servers")
-	s.want(http.StatusOK, "", "HEAD http://any.example/p/default/", cookie("the-owners"))
+	s.want(http.StatusOK, "", "HEAD http://any.example/p/default/", s.cookie("the-owners"))
 	// The owner's requests are not counted.
 	for range 20 {
 		s.want(http.StatusOK, "runs", "GET "+read, "Authorization: Bearer the-owners")
@@ -232,9 +307,9 @@ func TestTheLinkSignsInForAnHour(t *testing.T) {
 	s.want(http.StatusUnauthorized, "no longer good", "GET /sign-in?code=")
 	for age, status := range map[time.Duration]int{50 * time.Minute: http.StatusSeeOther, 61 * time.Minute: http.StatusUnauthorized} {
 		link := auth.NewLink(admission.OwnerToken, time.Now().Add(-age))
-		s.router = newRouter(storetest.Runner(s.store), api.Options{}, admission, link)
+		s.router = newRouter(storetest.Runner(s.store), api.Options{}, admission, web.Options{Link: link})
 		s.want(http.StatusUnauthorized, "no longer good", "GET /"+link.Path()+"A")
-		s.want(http.StatusSeeOther, "", "GET /"+link.Path()+"A", cookie("the-owners"))
+		s.want(http.StatusSeeOther, "", "GET /"+link.Path()+"A", s.cookie("the-owners"))
 		if reply := s.send("GET /" + link.Path()); reply.Code != status || (len(reply.Result().Cookies()) == 1) != (status == http.StatusSeeOther) {
 			t.Errorf("after %s the link answered %d %v", age, reply.Code, reply.Header())
 		}
@@ -244,10 +319,10 @@ func TestTheLinkSignsInForAnHour(t *testing.T) {
 func TestACookieDoesNotWriteForAnotherSite(t *testing.T) {
 	s := newSite(t, middleware.Options{PublicOrigin: "http://flakeline.example"})
 	_, secret := s.token("default", auth.Admin)
-	s.want(http.StatusForbidden, "another site", "POST /p/default/clusters/1/rename", cookie(secret), "Origin: http://other.example")
+	s.want(http.StatusForbidden, "another site", "POST /p/default/clusters/1/rename", s.cookie(secret), "Origin: http://other.example")
 	// A proxy has changed the Host.
-	s.want(http.StatusNotFound, "", "DELETE /api/v1/projects/default/runs/7", cookie(secret), "Origin: http://flakeline.example")
-	s.want(http.StatusForbidden, "another site", "DELETE /api/v1/projects/default", cookie(secret), "Sec-Fetch-Site: cross-site")
+	s.want(http.StatusNotFound, "", "DELETE /api/v1/projects/default/runs/7", s.cookie(secret), "Origin: http://flakeline.example")
+	s.want(http.StatusForbidden, "another site", "DELETE /api/v1/projects/default", s.cookie(secret), "Sec-Fetch-Site: cross-site")
 	for _, next := range []string{"//other.example", "https://other.example", `/p/\other.example`} {
 		if reply := s.send("POST /sign-in token="+secret+"&next="+next, "Content-Type: application/x-www-form-urlencoded"); reply.Header().Get("Location") != "/" {
 			t.Errorf("%s led to %q", next, reply.Header().Get("Location"))
@@ -256,7 +331,7 @@ func TestACookieDoesNotWriteForAnotherSite(t *testing.T) {
 }
 
 func TestLimitsSayWhy(t *testing.T) {
-	open := middleware.Options{Public: []string{auth.AnyProject}}
+	open := middleware.Options{Policy: public(auth.AnyProject)}
 	s := newSite(t, open)
 	s.want(http.StatusRequestEntityTooLarge, "too large", `POST http://localhost/api/v1/projects/default/suggestions {"title": "`+strings.Repeat("a", 2<<20)+`"}`)
 	s.want(http.StatusRequestEntityTooLarge, "1 MB", "POST http://localhost/p/default/rules name="+strings.Repeat("a", 2<<20), "Content-Type: application/x-www-form-urlencoded", s.bearer("default", auth.Admin))
@@ -266,7 +341,7 @@ func TestLimitsSayWhy(t *testing.T) {
 	hurried.want(http.StatusServiceUnavailable, "took longer", "GET http://localhost/p/default/tests")
 
 	// The allowance is one request, which takes ten thousand seconds to earn again.
-	busy := s.with(api.Options{}, middleware.Options{Rate: 0.0001, Public: []string{auth.AnyProject}})
+	busy := s.with(api.Options{}, middleware.Options{Rate: 0.0001, Policy: public(auth.AnyProject)})
 	busy.want(http.StatusOK, "", "GET /api/v1/projects/default/summary")
 	busy.want(http.StatusTooManyRequests, "slow down", "GET /api/v1/projects/default/summary")
 	busy.want(http.StatusTooManyRequests, "slow down", "GET /api/v1/projects/default/summary", "Authorization: Bearer a-guess")

@@ -30,10 +30,11 @@ const (
 	drainTimeout = 25 * time.Second
 )
 
-func newRouter(runner *pipeline.Runner, options api.Options, admission middleware.Options, link auth.Link) chi.Router {
+// newRouter gives the pages the options that they share with the API.
+func newRouter(runner *pipeline.Runner, options api.Options, admission middleware.Options, pages web.Options) chi.Router {
 	st := runner.Store
 	var site *web.Site
-	admission.Home = options.Home
+	admission.Home, admission.Log = options.Home, options.Log
 	admission.Refuse = func(w http.ResponseWriter, r *http.Request, status int, reason string) {
 		if strings.HasPrefix(r.URL.Path, "/api/v1/") || r.URL.Path == "/metrics" || r.URL.Path == auth.MCPPath {
 			api.WriteProblem(w, status, reason)
@@ -41,7 +42,7 @@ func newRouter(runner *pipeline.Runner, options api.Options, admission middlewar
 			site.Refuse(w, r, status, reason)
 		}
 	}
-	door, meters := middleware.New(st, admission), metrics.New(st, options.Log)
+	door, meters := middleware.New(st, admission), metrics.New(st, options.Log, pages.ConfigProblem)
 	router := chi.NewRouter()
 	router.Use(meters.Timed, headAsGet, door.Guard)
 	router.Get("/healthz", func(w http.ResponseWriter, r *http.Request) {
@@ -61,8 +62,9 @@ func newRouter(runner *pipeline.Runner, options api.Options, admission middlewar
 	})
 	router.Method(http.MethodGet, "/metrics", meters)
 	router.Handle(auth.MCPPath, mcp.NewHandler(runner.Query(), mcp.Options{Home: options.Home, Log: options.Log, QueryTimeout: options.QueryTimeout}))
-	site = web.Mount(router, runner.Query(), web.Options{API: api.Mount(router, runner, options), Home: options.Home, Log: options.Log, Changed: options.Changed,
-		Grants: door.Grants, Link: link, QueryTimeout: options.QueryTimeout})
+	pages.API, pages.Gate = api.Mount(router, runner, options), door
+	pages.Home, pages.Log, pages.Changed, pages.QueryTimeout = options.Home, options.Log, options.Changed, options.QueryTimeout
+	site = web.Mount(router, runner.Query(), pages)
 	return router
 }
 

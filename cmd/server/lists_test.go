@@ -13,7 +13,7 @@ import (
 )
 
 func TestEveryListTakesALimitAndAFormat(t *testing.T) {
-	s := newSite(t, middleware.Options{Public: []string{auth.AnyProject}})
+	s := newSite(t, middleware.Options{Policy: public(auth.AnyProject)})
 	if err := demo.Load(t.Context(), s.store, "demo", silent{}, time.Now()); err != nil {
 		t.Fatal(err)
 	}

@@ -11,6 +11,7 @@ import (
 	"os"
 	"runtime"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/flakeline/flakeline/internal/api"
@@ -19,6 +20,7 @@ import (
 	"github.com/flakeline/flakeline/internal/demo"
 	"github.com/flakeline/flakeline/internal/pipeline"
 	"github.com/flakeline/flakeline/internal/util/throttle"
+	"github.com/flakeline/flakeline/web"
 )
 
 // Few builds end more often than this, and an idle pass over a large bucket stays cheap.
@@ -52,6 +54,7 @@ func newLog(format string) *slog.Logger {
 func run(ctx context.Context, f flags, log *slog.Logger) (err error) {
 	// Panics are logged there.
 	slog.SetDefault(log)
+	stamp := stampOf(f.Config)
 	settings, err := f.Settings(time.Now())
 	if err != nil {
 		return err
@@ -83,20 +86,24 @@ func run(ctx context.Context, f flags, log *slog.Logger) (err error) {
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
 	a.Throttle = throttle.New(runtime.GOMAXPROCS(0))
-	queue, err := pipeline.StartQueue(ctx, a.Runner, settings.Projects, cmp.Or(time.Duration(f.Interval), settings.Interval, defaultInterval), log)
-	if err != nil {
+	configured := &service{flags: f, app: a, log: log}
+	if err := configured.start(ctx, settings); err != nil {
 		return err
 	}
-	admission.OwnerToken = ownerToken(f.Database, log)
+	var watching sync.WaitGroup
+	watching.Go(func() { configured.watch(ctx, stamp) })
+	admission.OwnerToken, admission.Policy, admission.GitHub = ownerToken(f.Database, log), configured.policy, a.GitHub
 	if f.Demo {
 		admission.Demo = home
 	}
 	link := announce(addressOf(listener), admission)
-	router := newRouter(a.Runner, api.Options{Home: home, Log: log, Changed: queue.Changed, GitHub: a.GitHub,
-		WebhookSecret: strings.TrimSpace(f.WebhookSecret), Wake: queue.Waker(ctx), QueryTimeout: time.Duration(f.QueryTimeout)}, admission, link)
+	router := newRouter(a.Runner, api.Options{Home: home, Log: log, Changed: configured.changed, GitHub: a.GitHub,
+		WebhookSecret: strings.TrimSpace(f.WebhookSecret), Wake: configured.wake, QueryTimeout: time.Duration(f.QueryTimeout)},
+		admission, web.Options{Link: link, ConfigProblem: configured.configProblem})
 	err = serve(ctx, listener, prioritise(a.Throttle, router), log)
 	stop()
-	queue.Wait()
+	watching.Wait()
+	configured.stop()
 	return err
 }
 

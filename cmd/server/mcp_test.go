@@ -54,7 +54,7 @@ func (token withToken) RoundTrip(r *http.Request) (*http.Response, error) {
 }
 
 func TestAnAgentReadsOnlyItsProjectThroughABalancer(t *testing.T) {
-	admission := middleware.Options{Public: []string{"default"}}
+	admission := middleware.Options{Policy: public("default")}
 	s := newSite(t, admission)
 	_, own := s.token("hushed", auth.Upload)
 	_, foreign := s.token("mine", auth.Admin)
@@ -107,15 +107,15 @@ func TestAgentsAreUnderTheRulesOfTheAPI(t *testing.T) {
 	reader, ask := "Authorization: Bearer "+secret, toolCall("what_to_fix", "")
 	s.want(http.StatusOK, "No cause", ask, asAgent(reader)...)
 	s.want(http.StatusUnauthorized, `"this needs a token"`, ask, asAgent()...)
-	s.want(http.StatusOK, "No cause", ask, asAgent(cookie(secret))...)
-	s.want(http.StatusForbidden, "another site", ask, asAgent(cookie(secret), "Origin: http://other.example")...)
+	s.want(http.StatusOK, "No cause", ask, asAgent(s.cookie(secret))...)
+	s.want(http.StatusForbidden, "another site", ask, asAgent(s.cookie(secret), "Origin: http://other.example")...)
 	// This tells a client that there is no stream to listen to.
 	s.want(http.StatusMethodNotAllowed, "", "GET /mcp", reader)
 	s.want(http.StatusRequestEntityTooLarge, "1 MB", toolCall("find_error", `"text":"`+strings.Repeat("a", 1<<20)+`"`), asAgent(reader)...)
 	s.want(http.StatusBadRequest, "batch", strings.Replace(ask, "{", "\n[{", 1)+"]", asAgent(reader)...)
 	s.with(api.Options{QueryTimeout: time.Nanosecond}, middleware.Options{}).want(http.StatusOK, "took longer", ask, asAgent(reader)...)
 
-	busy := s.with(api.Options{}, middleware.Options{Rate: 0.0001, Public: []string{"default"}})
+	busy := s.with(api.Options{}, middleware.Options{Rate: 0.0001, Policy: public("default")})
 	busy.want(http.StatusOK, "No cause", ask, asAgent()...)
 	busy.want(http.StatusOK, "", "GET /api/v1/projects/default/summary", reader)
 	busy.want(http.StatusTooManyRequests, "slow down", ask, asAgent(reader)...)

@@ -23,13 +23,14 @@ import (
 	"github.com/flakeline/flakeline/internal/store/schema"
 	"github.com/flakeline/flakeline/internal/testkit/pgtest"
 	"github.com/flakeline/flakeline/internal/testkit/storetest"
+	"github.com/flakeline/flakeline/web"
 )
 
 // coldSite has nothing in memory yet, and logs nothing. The caller closes its store.
 func coldSite(t *testing.T, database string) *site {
 	st := storetest.Must(store.Connect(t.Context(), database))
 	options := api.Options{Log: slog.New(slog.DiscardHandler), Changed: func(context.Context, store.Project) {}}
-	return &site{t, st, newRouter(storetest.Runner(st), options, middleware.Options{Public: []string{auth.AnyProject}}, auth.Link{})}
+	return &site{t, st, newRouter(storetest.Runner(st), options, middleware.Options{Policy: public(auth.AnyProject)}, web.Options{})}
 }
 
 // tryOnce counts a stream that is broken off as an error.

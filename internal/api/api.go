@@ -66,7 +66,7 @@ func Mount(router chi.Router, runner *pipeline.Runner, options Options) *huma.Op
 	// The library's reference page loads scripts from another host, and its hooks add a field to every reply.
 	config.DocsPath, config.SchemasPath, config.CreateHooks = "", "", nil
 	config.Components.SecuritySchemes = map[string]*huma.SecurityScheme{"token": {Type: "http", Scheme: "bearer",
-		Description: "A project's token. A GET needs the scope read, an upload the scope upload, and a change the scope admin."}}
+		Description: "A project's token. A GET needs the scope read, an upload the scope upload, a change to clusters, rules, issues or drafts the scope triage, and any other the scope admin."}}
 	config.Security = []map[string][]string{{}, {"token": {}}}
 	s := &server{store: runner.Store, query: runner.Query(), options: options, api: humachi.New(router, config), runner: runner, uploads: newUploadSlots()}
 	s.addProjects()
@@ -97,6 +97,7 @@ func Mount(router chi.Router, runner *pipeline.Runner, options Options) *huma.Op
 	s.addResults()
 	s.addChanges()
 	s.addDeletions()
+	s.addAudit()
 	router.Post(WebhookPath, s.receiveDelivery)
 	router.HandleFunc("/api/*", func(w http.ResponseWriter, r *http.Request) {
 		WriteProblem(w, http.StatusNotFound, fmt.Sprintf("there is no route %s %s; %s/openapi.json lists them", r.Method, r.URL.Path, prefix))
@@ -142,9 +143,9 @@ func handleWith[In request, Out any](s *server, r route, adjust func(*huma.Opera
 	if isList = isList && r.method == http.MethodGet; isList {
 		describeList(&operation, pagesItself[In]())
 	}
-	scope := auth.NeedOf(operation.Method, operation.Path).Scope
+	need := auth.NeedOf(operation.Method, operation.Path)
 	huma.Register(s.api, operation, func(ctx context.Context, in *In) (*reply[Out], error) {
-		project, err := s.project(ctx, (*in).projectName(), scope)
+		project, err := s.project(ctx, (*in).projectName(), need)
 		if err != nil {
 			return nil, s.problem(ctx, r.id, err)
 		}
@@ -182,14 +183,14 @@ func (s *server) timeLimited(ctx context.Context, r route) (context.Context, con
 }
 
 // project finds the project that a request names. It checks the rights again, so that a route that misses the middleware grants nothing.
-func (s *server) project(ctx context.Context, name string, scope auth.Scope) (store.Project, error) {
+func (s *server) project(ctx context.Context, name string, need auth.Need) (store.Project, error) {
 	project, err := s.store.Project(ctx, name)
 	if errors.Is(err, store.ErrNotFound) && name == "default" && s.options.Home != "" {
 		name = s.options.Home
 		project, err = s.store.Project(ctx, name)
 	}
-	if !auth.Of(ctx).May(name, scope) {
-		return store.Project{}, huma.Error403Forbidden("this needs a token with the scope " + string(scope))
+	if need.Project = name; !need.MetBy(auth.Of(ctx)) {
+		return store.Project{}, huma.Error403Forbidden("this needs a token with the scope " + string(need.Scope))
 	}
 	if errors.Is(err, store.ErrNotFound) {
 		err = huma.Error404NotFound(fmt.Sprintf("there is no project %q; %s/projects lists them", name, prefix))

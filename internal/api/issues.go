@@ -135,7 +135,7 @@ func (s *server) addIssueExport() {
 		Responses: map[string]*huma.Response{"200": {Description: "The file.", Content: content}},
 		Errors:    []int{http.StatusNotFound},
 	}, func(ctx context.Context, in *exportRequest) (*huma.StreamResponse, error) {
-		project, err := s.project(ctx, in.Project, auth.Read)
+		project, err := s.project(ctx, in.Project, auth.Needs(auth.Read))
 		if err != nil {
 			return nil, s.problem(ctx, id, err)
 		}

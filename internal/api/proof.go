@@ -69,7 +69,7 @@ func (s *server) addVerification(ctx context.Context, project store.Project, in 
 	if err != nil {
 		return result, err
 	}
-	if err := clusterdb.AddVerification(ctx, s.store, cluster.ID, proof.Verification{At: time.Now(), Passes: in.Body.Passes, Outcome: outcome, Commit: in.Body.Commit}); err != nil {
+	if err := clusterdb.AddVerification(ctx, s.store, project.ID, cluster.ID, proof.Verification{At: time.Now(), Passes: in.Body.Passes, Outcome: outcome, Commit: in.Body.Commit}); err != nil {
 		return result, err
 	}
 	s.options.Changed(ctx, project)

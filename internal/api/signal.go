@@ -132,7 +132,7 @@ func (s *server) signal(ctx context.Context, project store.Project, in signalReq
 
 func (s *server) signalMarkdown(ctx context.Context, in *signalRequest) (*markdownReply, error) {
 	var report signal.Report
-	project, err := s.project(ctx, in.Project, auth.Read)
+	project, err := s.project(ctx, in.Project, auth.Needs(auth.Read))
 	if err == nil {
 		report, err = s.signal(ctx, project, *in)
 	}

@@ -157,7 +157,7 @@ func (s *server) uploadProject(ctx context.Context, name string) (store.Project,
 	if err := config.CheckProjectName(name); err != nil {
 		return store.Project{}, invalid("path.project", nil, err.Error())
 	}
-	project, err := s.project(ctx, name, auth.Upload)
+	project, err := s.project(ctx, name, auth.Needs(auth.Upload))
 	refusal, worded := errors.AsType[huma.StatusError](err)
 	switch {
 	case worded && refusal.GetStatus() == http.StatusNotFound:

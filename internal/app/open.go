@@ -53,10 +53,15 @@ func (f Flags) GitHub(settings Settings, observer pipeline.Observer) (*github.Cl
 	if err != nil {
 		return nil, Usage(err)
 	}
+	return client, CheckBots(client, settings)
+}
+
+// CheckBots returns a UsageError if a live bot has nothing to write with.
+func CheckBots(client *github.Client, settings Settings) error {
 	if !client.HasToken() && slices.ContainsFunc(settings.Projects, func(p pipeline.Project) bool { return p.Bot.Mode == bot.ModeLive }) {
-		return nil, Usage(errors.New("a live bot needs a token: set GITHUB_TOKEN, or give --github-app-id"))
+		return Usage(errors.New("a live bot needs a token: set GITHUB_TOKEN, or give --github-app-id"))
 	}
-	return client, nil
+	return nil
 }
 
 // Connect calls store.Open or store.Connect on the database that the flags name.

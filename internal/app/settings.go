@@ -3,9 +3,11 @@ package app
 import (
 	"cmp"
 	"fmt"
+	"reflect"
 	"slices"
 	"time"
 
+	"github.com/flakeline/flakeline/internal/auth"
 	"github.com/flakeline/flakeline/internal/bot"
 	"github.com/flakeline/flakeline/internal/ci"
 	"github.com/flakeline/flakeline/internal/config"
@@ -18,12 +20,23 @@ type Settings struct {
 	Projects []pipeline.Project
 	// Interval is zero unless the config file sets it.
 	Interval time.Duration
-	// Public are the projects that the config file lets anyone read.
-	Public    []string
+	// Policy has the projects that the config file lets anyone read, and people's roles.
+	Policy    auth.Policy
 	PublicURL string
 	// emptyConfig is the path of a config file that sets nothing.
 	emptyConfig string
+	// These two are all that was read from files.
+	file        config.File
+	conventions []*config.Conventions
 }
+
+// SameAs reports whether the same was read for both.
+func (s Settings) SameAs(other Settings) bool {
+	return reflect.DeepEqual(s.file, other.file) && reflect.DeepEqual(s.conventions, other.conventions)
+}
+
+// IsEmpty reports whether there is a config file that sets nothing.
+func (s Settings) IsEmpty() bool { return s.emptyConfig != "" }
 
 // Warn tells of what is allowed, but is likely a mistake.
 func (s Settings) Warn(observer pipeline.Observer) {
@@ -48,7 +61,7 @@ func (f Flags) Settings(now time.Time) (Settings, error) {
 			return Settings{}, Usage(err)
 		}
 	}
-	settings := Settings{Interval: time.Duration(file.Interval), PublicURL: cmp.Or(f.PublicURL, file.PublicURL)}
+	settings := Settings{Interval: time.Duration(file.Interval), PublicURL: cmp.Or(f.PublicURL, file.PublicURL), file: file, conventions: conventions}
 	if file.IsEmpty() {
 		settings.emptyConfig = f.Config
 	}
@@ -61,8 +74,9 @@ func (f Flags) Settings(now time.Time) (Settings, error) {
 			resolved.Curation, resolved.Conventions = curationOf(project), conventions[i]
 		}
 		if project.Public {
-			settings.Public = append(settings.Public, project.Name)
+			settings.Policy.Public = append(settings.Policy.Public, project.Name)
 		}
+		settings.Policy.Access = append(settings.Policy.Access, project.Roles())
 		resolved.Retention = time.Duration(project.Retention)
 		settings.Projects = append(settings.Projects, resolved)
 	}

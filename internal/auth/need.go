@@ -10,10 +10,32 @@ import (
 // Need is what a request must be allowed. The zero value is open to all.
 type Need struct {
 	Grant
-	// Token means that any token will do, as the answer holds only what that token may read.
+	// Private means that a public project does not show it to the public.
+	Private bool
+	// Token means that any token or role will do, as the answer holds only what that may read.
 	Token bool
 	// SomeProject is like Token, but a public project will do too.
 	SomeProject bool
+	// Session means that it is about the browser's own.
+	Session bool
+}
+
+// Needs is the need of a scope, in a project that is still to be named.
+func Needs(scope Scope) Need { return Need{Grant: Grant{Scope: scope}} }
+
+// MetBy reports whether the rights are enough.
+func (n Need) MetBy(r Rights) bool {
+	switch {
+	case n == Need{}:
+		return true
+	case n.Session:
+		return r.SignedIn()
+	case n.Token, n.SomeProject:
+		return len(r.Grants) > 0 || n.SomeProject && len(r.Public) > 0
+	case n.Private:
+		return r.Holds(n.Project, n.Scope)
+	}
+	return r.May(n.Project, n.Scope)
 }
 
 // MCPPath is where coding agents ask. Each call names its project in its body.
@@ -27,21 +49,22 @@ var open = []string{
 	"GET /sign-in", "POST /sign-in", "POST /sign-out", "POST /api/v1/webhooks/github",
 }
 
-// questions are the POSTs that store nothing. A pull request from a fork has no token to ask with.
-var questions = []string{"check", "new-tests", "suggestions", "search"}
-
-// triaged begin the routes that a triager may write to.
-var triaged = []string{"clusters/", "rules", "issues/", "bot/drafts/"}
+// These are the first segments of a project's routes.
+var (
+	// triaged are those that a triager may write to.
+	triaged = []string{"clusters", "rules", "issues", "bot"}
+	// private are those that name people, and administered those that only an admin may read.
+	private, administered = []string{"audit", "deliveries", "notifications"}, []string{"tokens", "people"}
+	// questions are the POSTs that store nothing. A pull request from a fork has no token to ask with.
+	questions = []string{"check", "new-tests", "suggestions", "search"}
+)
 
 // NeedOf takes the escaped path. A route that it does not know of needs rights in every project.
 func NeedOf(method, path string) Need {
 	if method == http.MethodHead {
 		method = http.MethodGet
 	}
-	scope := Admin
-	if method == http.MethodGet {
-		scope = Read
-	}
+	reads := method == http.MethodGet
 	rest, inAPI := strings.CutPrefix(path, apiProjects)
 	if !inAPI {
 		rest = strings.TrimPrefix(path, pageProjects)
@@ -49,25 +72,41 @@ func NeedOf(method, path string) Need {
 	switch {
 	case slices.Contains(open, method+" "+path):
 		return Need{}
-	case scope == Read && (strings.HasPrefix(path, "/static/") || strings.HasPrefix(path, "/api/v1/openapi")):
+	case reads && (strings.HasPrefix(path, "/static/") || strings.HasPrefix(path, "/api/v1/openapi") || strings.HasPrefix(path, "/sign-in/")):
 		return Need{}
-	case scope == Read && path == "/metrics":
+	case reads && path == "/metrics":
 		return Need{Token: true}
 	case path == MCPPath:
 		return Need{SomeProject: true}
+	case path == "/account", strings.HasPrefix(path, "/account/"):
+		return Need{Session: true}
+	case rest == path && reads:
+		return Need{Grant: Grant{AnyProject, Read}}
 	case rest == path:
-		return Need{Grant: Grant{AnyProject, scope}}
+		return Need{Grant: Grant{AnyProject, Admin}}
 	}
 	project, route, _ := strings.Cut(rest, "/")
-	if name, err := url.PathUnescape(project); err == nil {
-		project = name
+	subject, _, _ := strings.Cut(route, "/")
+	// The router may decode what the path has escaped without need.
+	project, subject = unescaped(project), unescaped(subject)
+	need := Need{Grant: Grant{project, Admin}}
+	switch posts := method == http.MethodPost; {
+	case slices.Contains(administered, subject):
+	case reads:
+		need.Scope, need.Private = Read, slices.Contains(private, subject)
+	case posts && (inAPI && slices.Contains(questions, route) || route == "search"):
+		need.Scope = Read
+	case posts && inAPI && (route == "uploads" || subject == "clusters" && strings.HasSuffix(route, "/verifications")):
+		need.Scope = Upload
+	case slices.Contains(triaged, subject):
+		need.Scope = Triage
 	}
-	if inAPI && method == http.MethodPost && (route == "uploads" || strings.HasPrefix(route, "clusters/") && strings.HasSuffix(route, "/verifications")) {
-		scope = Upload
-	} else if method == http.MethodPost && (inAPI && slices.Contains(questions, route) || route == "search") {
-		scope = Read
-	} else if scope == Admin && slices.ContainsFunc(triaged, func(start string) bool { return strings.HasPrefix(route, start) }) {
-		scope = Triage
+	return need
+}
+
+func unescaped(segment string) string {
+	if plain, err := url.PathUnescape(segment); err == nil {
+		return plain
 	}
-	return Need{Grant: Grant{project, scope}}
+	return segment
 }

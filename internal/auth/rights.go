@@ -1,4 +1,4 @@
-// Package auth says who may do what. Package gate applies it to requests.
+// Package auth says who may do what. Package middleware applies it to requests.
 package auth
 
 import (
@@ -20,10 +20,12 @@ const (
 	Admin  Scope = "admin"
 )
 
+// Scopes are all there are.
+var Scopes = []Scope{Read, Upload, Triage, Admin}
+
 // Includes reports whether s allows all that other does. The empty scope allows nothing.
 func (s Scope) Includes(other Scope) bool {
-	known := []Scope{Read, Upload, Triage, Admin}
-	return slices.Contains(known, s) && slices.Contains(known, other) && (s == other || s == Admin || other == Read)
+	return slices.Contains(Scopes, s) && slices.Contains(Scopes, other) && (s == other || s == Admin || other == Read)
 }
 
 // AnyProject is the Project of a Grant that holds for all.
@@ -37,18 +39,37 @@ type Grant struct {
 
 // Rights are what a request may do.
 type Rights struct {
+	// Grants come from its token or session.
 	Grants []Grant
-	// SignedIn means that some come from a browser's cookie.
-	SignedIn bool
-	// TokenProject is the project of the request's token, if it has just one.
-	TokenProject string
+	// Public are the projects that anyone may read.
+	Public []string
+	// Session is the id of the browser's, or 0.
+	Session int64
+	// Name says who asks, and GitHubLogin is set if they signed in with GitHub.
+	Name, GitHubLogin string
 }
 
-// May reports whether a grant allows the scope in the project.
+// SignedIn reports whether they come from a browser's session.
+func (r Rights) SignedIn() bool { return r.Session != 0 }
+
+// May reports whether the scope is allowed in the project.
 func (r Rights) May(project string, scope Scope) bool {
+	return r.Holds(project, scope) || scope == Read && (slices.Contains(r.Public, project) || slices.Contains(r.Public, AnyProject))
+}
+
+// Holds is May without what the public is allowed.
+func (r Rights) Holds(project string, scope Scope) bool {
 	return slices.ContainsFunc(r.Grants, func(g Grant) bool {
 		return (g.Project == project || g.Project == AnyProject) && g.Scope.Includes(scope)
 	})
+}
+
+// TokenProject is the project of the one grant, or empty.
+func (r Rights) TokenProject() string {
+	if len(r.Grants) != 1 {
+		return ""
+	}
+	return r.Grants[0].Project
 }
 
 type rightsKey struct{}
@@ -67,7 +88,7 @@ func Of(ctx context.Context) Rights {
 // NewToken returns 130 random bits, behind a prefix by which scanners of secrets can know it.
 func NewToken() string { return "flk_" + rand.Text() }
 
-// Hash is all that is stored of a token.
+// Hash is all that is stored of a token or a cookie.
 func Hash(token string) []byte {
 	hash := sha256.Sum256([]byte(token))
 	return hash[:]

@@ -62,5 +62,5 @@ func (p Project) check() error {
 			return errors.New("a source has no location")
 		}
 	}
-	return cmp.Or(p.Bot.check(), p.Quarantine.check(), p.checkCuration(), p.checkConventions())
+	return cmp.Or(p.Access.check(), p.Bot.check(), p.Quarantine.check(), p.checkCuration(), p.checkConventions())
 }

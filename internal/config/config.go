@@ -32,7 +32,8 @@ type Project struct {
 	Clusters   []Cluster  `yaml:"clusters"`
 	Quarantine Quarantine `yaml:"quarantine"`
 	// Public lets anyone read it.
-	Public bool `yaml:"public"`
+	Public bool   `yaml:"public"`
+	Access Access `yaml:"access"`
 	// Retention is the age at which runs expire. Without it none does.
 	Retention Duration `yaml:"retention"`
 
@@ -46,6 +47,9 @@ type Project struct {
 	RenamedRepos map[string]string `yaml:"renamed_repos"`
 	Owners       Owners            `yaml:"owners"`
 	Triage       Triage            `yaml:"triage"`
+
+	// Checksums tell which of its keys differ from one reading of the file to the next.
+	Checksums map[string]uint32 `yaml:"-"`
 }
 
 // Source is a folder, a bucket or a repository. In the file it may be just its location.

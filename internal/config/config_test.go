@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/google/go-cmp/cmp"
+	"github.com/google/go-cmp/cmp/cmpopts"
 	"golang.org/x/text/encoding/unicode"
 )
 
@@ -42,7 +43,7 @@ func TestAFileReadsTheSameHoweverItWasSaved(t *testing.T) {
 			t.Fatal(err)
 		}
 		got, err := Load(path)
-		if diff := cmp.Diff(want, got, cmp.AllowUnexported(Since{})); err != nil || diff != "" {
+		if diff := cmp.Diff(want, got, cmpopts.IgnoreFields(Project{}, "Checksums"), cmp.AllowUnexported(Since{})); err != nil || diff != "" {
 			t.Errorf("%s: %v\n%s", how, err, diff)
 		}
 	}

@@ -98,13 +98,14 @@ type Conventions struct {
 	Owners       owners.Ownership
 	Triage       triage.Settings
 	Quarantine   quarantine.Policy
+	Checksums    map[string]uint32
 }
 
 // ReadConventions reads the files that the project names beside the config file at path, and adds
 // to each of its sources the jobs of the sets that the source selects.
 func (p Project) ReadConventions(path string) (*Conventions, error) {
 	c := &Conventions{Signal: signal.Settings{Limits: p.Signal.Limits.limits()}, Mainlines: slices.Clone(p.Mainlines), JobRules: p.JobRules, TestAliases: p.TestAliases,
-		RenamedRepos: p.RenamedRepos, Triage: p.Triage.settings(), Quarantine: p.Quarantine.policy()}
+		RenamedRepos: p.RenamedRepos, Triage: p.Triage.settings(), Quarantine: p.Quarantine.policy(), Checksums: p.Checksums}
 	for _, set := range p.Signal.Sets {
 		c.Signal.Sets = append(c.Signal.Sets, signal.Set{Name: set.Name, Blocking: set.Blocking, Informing: set.Informing,
 			BlockingDashboards: set.BlockingDashboards, InformingDashboards: set.InformingDashboards, Branch: set.Branch, Limits: set.Limits.limits()})

@@ -2,8 +2,10 @@ package config
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
+	"hash/crc32"
 	"io"
 	"reflect"
 	"slices"
@@ -33,7 +35,23 @@ func Parse(data []byte) (File, error) {
 	if err := document.Decode(&file); err != nil {
 		return file, oneLine(err)
 	}
-	return file, file.check()
+	return file, cmp.Or(file.check(), file.sum(document))
+}
+
+// sum gives each project a checksum of each of its keys. Comments and layout do not count.
+func (f File) sum(document yaml.Node) error {
+	var plain struct{ Projects []map[string]any }
+	if err := document.Decode(&plain); err != nil {
+		return oneLine(err)
+	}
+	// An item with nothing in it is no project.
+	for i, keys := range slices.DeleteFunc(plain.Projects, func(keys map[string]any) bool { return keys == nil }) {
+		f.Projects[i].Checksums = map[string]uint32{}
+		for key, value := range keys {
+			f.Projects[i].Checksums[key] = crc32.ChecksumIEEE(fmt.Append(nil, value))
+		}
+	}
+	return nil
 }
 
 func oneLine(err error) error {
@@ -88,14 +106,17 @@ func checkShape(node *yaml.Node, want reflect.Type, where string) error {
 
 func checkKeys(node *yaml.Node, want reflect.Type, where string) error {
 	var known []string
+	var types []reflect.Type
 	for field := range want.Fields() {
-		known = append(known, field.Tag.Get("yaml"))
+		if key := field.Tag.Get("yaml"); key != "-" {
+			known, types = append(known, key), append(types, field.Type)
+		}
 	}
 	for pair := range slices.Chunk(node.Content, 2) {
 		key, value := pair[0], pair[1]
 		var err error
 		if at := slices.Index(known, key.Value); at >= 0 {
-			err = checkShape(value, want.Field(at).Type, key.Value)
+			err = checkShape(value, types[at], key.Value)
 		} else if key.Tag == "!!merge" {
 			err = checkShape(value, want, where)
 		} else {

@@ -31,6 +31,8 @@ type RepoStatus struct {
 	ci.Repo
 	// Open counts its open issues and pull requests. It is nil where GitHub does not say.
 	Open *int
+	// Private is also set for an internal one.
+	Private bool
 }
 
 // RepoStatus is Repo with more to tell. Asking again is conditional.
@@ -58,7 +60,7 @@ func (c *Client) RepoStatus(ctx context.Context, name string) (RepoStatus, error
 	if c.app != nil {
 		c.app.learnID(repo.GetFullName(), fmt.Sprint("/repositories/", repo.GetID()))
 	}
-	status := RepoStatus{ci.Repo{ID: repo.GetID(), Name: repo.GetFullName(), URL: webURL(repo.GetHTMLURL()), DefaultBranch: repo.GetDefaultBranch()}, repo.OpenIssuesCount}
+	status := RepoStatus{ci.Repo{ID: repo.GetID(), Name: repo.GetFullName(), URL: webURL(repo.GetHTMLURL()), DefaultBranch: repo.GetDefaultBranch()}, repo.OpenIssuesCount, repo.GetPrivate()}
 	c.repos.Store(name, answer{status, response.Header.Get("ETag")})
 	return status, nil
 }

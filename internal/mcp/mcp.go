@@ -126,7 +126,7 @@ func (s *server) project(ctx context.Context, name string) (store.Project, error
 	case name == "" && len(projects) == 1:
 		return projects[0], nil
 	case name == "":
-		candidates = []string{rights.TokenProject, s.Home}
+		candidates = []string{rights.TokenProject(), s.Home}
 	case name == "default":
 		candidates = append(candidates, s.Home)
 	}

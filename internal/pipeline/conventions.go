@@ -4,6 +4,8 @@ import (
 	"context"
 	"fmt"
 
+	"github.com/flakeline/flakeline/internal/auth"
+	"github.com/flakeline/flakeline/internal/store/auditdb"
 	"github.com/flakeline/flakeline/internal/store/issuedb"
 	"github.com/flakeline/flakeline/internal/store/quarantinedb"
 	"github.com/flakeline/flakeline/internal/store/rundb"
@@ -47,5 +49,8 @@ func (r *Runner) Adopt(ctx context.Context, project Project) error {
 	if err := quarantinedb.SetPolicy(ctx, r.Store, project.ID, c.Quarantine); err != nil {
 		return err
 	}
-	return r.Store.SetOwners(ctx, project.ID, c.Owners)
+	if err := r.Store.SetOwners(ctx, project.ID, c.Owners); err != nil {
+		return err
+	}
+	return auditdb.NoteConfig(auth.As(ctx, auth.ConfigFile), r.Store, project.ID, c.Checksums)
 }

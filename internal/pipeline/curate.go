@@ -7,6 +7,7 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/flakeline/flakeline/internal/auth"
 	"github.com/flakeline/flakeline/internal/cluster/curation"
 	"github.com/flakeline/flakeline/internal/store"
 	"github.com/flakeline/flakeline/internal/store/clusterdb"
@@ -49,6 +50,7 @@ func (r *Runner) Curate(ctx context.Context, project Project) error {
 	if project.Curation == nil {
 		return nil
 	}
+	ctx = auth.As(ctx, auth.ConfigFile)
 	c := &curator{Curation: *project.Curation, project: project.Project}
 	for _, edit := range c.Edits {
 		c.pending = append(c.pending, edit.signatures()...)
@@ -72,10 +74,19 @@ func (r *Runner) Curate(ctx context.Context, project Project) error {
 	return nil
 }
 
+// ForgetCuration drops what the config file said of any project but those that it still describes.
+func (r *Runner) ForgetCuration(kept []Project) {
+	for id := range r.curators.Range {
+		if !slices.ContainsFunc(kept, func(p Project) bool { return p.ID == id && p.Curation != nil }) {
+			r.curators.Delete(id)
+		}
+	}
+}
+
 // curateNew applies what the config file says of the signatures that were just clustered.
 func (r *Runner) curateNew(ctx context.Context, projectID int32) error {
 	if c, found := r.curators.Load(projectID); found {
-		_, err := c.(*curator).applyNew(ctx, r)
+		_, err := c.(*curator).applyNew(auth.As(ctx, auth.ConfigFile), r)
 		return err
 	}
 	return nil

@@ -2,13 +2,16 @@ package store
 
 import (
 	"context"
+	"fmt"
+	"strings"
 
 	"github.com/jackc/pgx/v5"
 
 	"github.com/flakeline/flakeline/internal/auth"
+	"github.com/flakeline/flakeline/internal/util/lists"
 )
 
-// Change is what the audit log keeps of a write. It holds no text of a run or a cluster's title, which a deletion would have to clear.
+// Change is what the audit log keeps of a write. It quotes no failure, and no title made from one, which a deletion would have to clear.
 type Change struct {
 	// Action is a verb, such as "merge". It is stored, and programs filter by it.
 	Action string
@@ -18,6 +21,19 @@ type Change struct {
 	Clusters []int64
 	RepoID   int32
 	Issue    int
+}
+
+// UploadAction is the one action that machines take all day. An index of the table names it.
+const UploadAction = "upload"
+
+// ClusterChange is a change to a cluster, which concerns the others too.
+func ClusterChange(action string, id int64, detail string, others ...int64) Change {
+	return Change{Action: action, Target: ClusterNames(id), Detail: detail, Clusters: lists.AppendNew([]int64{id}, others...)}
+}
+
+// ClusterNames reads "cluster 3, cluster 7".
+func ClusterNames(ids ...int64) string {
+	return strings.Join(lists.Map(ids, func(id int64) string { return fmt.Sprint("cluster ", id) }), ", ")
 }
 
 // Audit records a change under the context's actor. It takes the transaction that makes the change, so that both are stored or neither.

@@ -78,9 +78,14 @@ func (s *Store) NewSimulatedProject(ctx context.Context, name string) (project P
 	return project, err
 }
 
-// DeleteProject removes all that is stored of a project, its tokens too.
+// DeleteProject removes all that is stored of a project, its tokens and audit log too. Only who did so is kept.
 func (s *Store) DeleteProject(ctx context.Context, project Project) error {
-	return s.ChangeResults(ctx, project.ID, func(tx pgx.Tx) error { return deleteProject(ctx, tx, project) })
+	return s.ChangeResults(ctx, project.ID, func(tx pgx.Tx) error {
+		if err := deleteProject(ctx, tx, project); err != nil {
+			return err
+		}
+		return Audit(ctx, tx, 0, Change{Action: "delete_project", Target: "project " + project.Name})
+	})
 }
 
 func deleteProject(ctx context.Context, tx pgx.Tx, project Project) error {

@@ -30,11 +30,13 @@ type Metrics struct {
 	log     *slog.Logger
 	own     *prometheus.Registry
 	latency *prometheus.HistogramVec
+	// configProblem is empty while the config file is in force. It may be nil.
+	configProblem func(auth.Rights) string
 }
 
 // New returns metrics with no request counted yet.
-func New(st *store.Store, log *slog.Logger) *Metrics {
-	m := &Metrics{store: st, log: log, own: prometheus.NewRegistry(), latency: prometheus.NewHistogramVec(prometheus.HistogramOpts{
+func New(st *store.Store, log *slog.Logger, configProblem func(auth.Rights) string) *Metrics {
+	m := &Metrics{store: st, log: log, configProblem: configProblem, own: prometheus.NewRegistry(), latency: prometheus.NewHistogramVec(prometheus.HistogramOpts{
 		Name: "flakeline_http_request_duration_seconds", Help: "The time taken to answer a request."}, []string{"route", "status"})}
 	m.own.MustRegister(m.latency, collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
 	return m
@@ -63,6 +65,7 @@ func (m *Metrics) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		m.log.Error("cannot read the metrics", "error", err)
 	}
 	found.gauge("ready", "1 if /readyz says so, and the metrics below could be read.", oneIf(err == nil && m.store.Ready(ctx) == nil))
+	found.gauge("config_ok", "0 while the config file has changed and cannot be used.", oneIf(m.configProblem == nil || m.configProblem(auth.Of(ctx)) == ""))
 	found.gauge("build_info", "Always 1.", 1, "version", version.String())
 	stored := prometheus.NewRegistry()
 	stored.MustRegister(found)

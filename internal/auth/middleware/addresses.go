@@ -5,8 +5,6 @@ import (
 	"net/http"
 	"net/netip"
 	"strings"
-
-	"github.com/flakeline/flakeline/internal/auth"
 )
 
 func hostOf(hostPort string) string {
@@ -17,12 +15,8 @@ func hostOf(hostPort string) string {
 	return host
 }
 
-// clientOf names whose allowance a request uses: its token's, or else its address's.
-func clientOf(r *http.Request, tokens []string, valid bool) string {
-	// A made-up token beside a good one must not buy a new allowance.
-	if valid && len(tokens) == 1 {
-		return string(auth.Hash(tokens[0]))
-	}
+// addressOf names the allowance of a request that comes from nobody known.
+func addressOf(r *http.Request) string {
 	address, _ := netip.ParseAddr(hostOf(r.RemoteAddr))
 	if hops := strings.Join(r.Header.Values("X-Forwarded-For"), ","); address.IsLoopback() || address.IsPrivate() {
 		// Only the last hop was written by our own proxy.

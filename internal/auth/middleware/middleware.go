@@ -2,14 +2,19 @@
 package middleware
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"log/slog"
 	"net/http"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/flakeline/flakeline/internal/auth"
+	"github.com/flakeline/flakeline/internal/auth/provider"
+	"github.com/flakeline/flakeline/internal/github"
 	"github.com/flakeline/flakeline/internal/store"
 )
 
@@ -17,8 +22,13 @@ import (
 type Options struct {
 	// OwnerToken, from the data folder, and ServerToken are admin of every project. Either may be empty.
 	OwnerToken, ServerToken string
-	// Public are the projects that anyone may read.
-	Public []string
+	// Policy returns the one in force, which changes with the config file. Nil is an empty one.
+	Policy func() auth.Policy
+	// Providers sign people in, for SessionLife. GitHub is asked for their permissions, and Log told if it does not answer.
+	Providers   []*provider.Provider
+	SessionLife time.Duration
+	GitHub      *github.Client
+	Log         *slog.Logger
 	// Demo is a project that anyone may read for as long as it is simulated.
 	Demo string
 	// PublicOrigin, if not empty, is where browsers reach the server, such as https://flakeline.example.com.
@@ -33,32 +43,40 @@ type Options struct {
 
 // Gate is safe for concurrent use.
 type Gate struct {
-	options    Options
-	store      *store.Store
-	sameOrigin *http.CrossOriginProtection
-	clients    *limiter
+	options     Options
+	store       *store.Store
+	sameOrigin  *http.CrossOriginProtection
+	clients     *limiter
+	permissions *permissions
 }
 
-// New returns a gate that looks tokens up in st.
+// New returns a gate that looks tokens and sessions up in st.
 func New(st *store.Store, options Options) *Gate {
 	sameOrigin := http.NewCrossOriginProtection()
 	_ = sameOrigin.AddTrustedOrigin(options.PublicOrigin) // It refuses only an empty one, as the flag has been checked.
-	return &Gate{options: options, store: st, sameOrigin: sameOrigin, clients: newLimiter(options.Rate)}
+	if options.Policy == nil {
+		options.Policy = func() auth.Policy { return auth.Policy{} }
+	}
+	return &Gate{options: options, store: st, sameOrigin: sameOrigin, clients: newLimiter(options.Rate), permissions: newPermissions(options.GitHub, options.Log)}
 }
 
-type refusal struct {
-	status int
-	reason string
+// Providers are those that people can sign in with.
+func (g *Gate) Providers() []*provider.Provider { return g.options.Providers }
+
+// Refusal says why somebody may not pass, in words for them.
+type Refusal struct {
+	Status int
+	Reason string
 }
 
-func (r *refusal) Error() string { return r.reason }
+func (r *Refusal) Error() string { return r.Reason }
 
 // Guard is the middleware.
 func (g *Gate) Guard(next http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		rights, err := g.admit(r)
-		r = r.WithContext(auth.With(r.Context(), rights))
-		if rights.SignedIn {
+		rights, actor, err := g.admit(r)
+		r = r.WithContext(auth.As(auth.With(r.Context(), rights), actor))
+		if rights.SignedIn() {
 			// Or Back would show the answer again after signing out.
 			w.Header().Set("Cache-Control", "no-store")
 		}
@@ -66,88 +84,67 @@ func (g *Gate) Guard(next http.Handler) http.Handler {
 			next.ServeHTTP(w, r)
 			return
 		}
-		refused, worded := errors.AsType[*refusal](err)
+		refused, worded := errors.AsType[*Refusal](err)
 		if !worded {
-			refused = &refusal{http.StatusServiceUnavailable, "the database does not answer, so nobody's rights are known; try again soon"}
+			refused = &Refusal{http.StatusServiceUnavailable, "the database does not answer, so nobody's rights are known; try again soon"}
 		}
-		switch refused.status {
+		switch refused.Status {
 		case http.StatusUnauthorized:
 			w.Header().Set("WWW-Authenticate", "Bearer")
 		case http.StatusTooManyRequests, http.StatusServiceUnavailable:
 			w.Header().Set("Retry-After", "1")
 		}
-		g.options.Refuse(w, r, refused.status, refused.reason)
+		g.options.Refuse(w, r, refused.Status, refused.Reason)
 	})
 }
 
-func (g *Gate) admit(r *http.Request) (rights auth.Rights, err error) {
+func (g *Gate) admit(r *http.Request) (rights auth.Rights, actor string, err error) {
 	if isFree(r) {
-		return rights, nil
+		return rights, "", nil
 	}
-	bearer, tokens := bearerOf(r), auth.CookieTokens(r)
-	if bearer != "" {
-		tokens = []string{bearer}
+	caller, err := g.identify(r)
+	if err != nil && !errors.As(err, new(*Refusal)) {
+		return rights, "", err
 	}
-	held, err := g.Grants(r.Context(), tokens...)
+	if name := caller.rights().Name; name != ownerActor && !g.clients.allow(cmp.Or(name, addressOf(r))) {
+		return rights, "", &Refusal{http.StatusTooManyRequests, fmt.Sprintf("this server takes %g requests a second from each client; slow down", g.options.Rate)}
+	}
 	if err != nil {
-		return rights, err
-	}
-	if !holds(tokens, g.options.OwnerToken) && !g.clients.allow(clientOf(r, tokens, len(held) > 0)) {
-		return rights, &refusal{http.StatusTooManyRequests, fmt.Sprintf("this server takes %g requests a second from each client; slow down", g.options.Rate)}
-	}
-	if bearer != "" && len(held) == 0 {
-		return rights, &refusal{http.StatusUnauthorized, "the token is none of this server's, or was revoked"}
+		return rights, "", err
 	}
 	// No other site's page can send a token of ours, but it can have the browser send its cookie.
-	if bearer == "" && g.sameOrigin.Check(r) != nil {
-		return rights, &refusal{http.StatusForbidden, "a page of another site may not write here; behind a proxy, pass the Host header on, or start the server with --public-url"}
+	if bearerOf(r) == "" && g.sameOrigin.Check(r) != nil {
+		return rights, "", &Refusal{http.StatusForbidden, "a page of another site may not write here; behind a proxy, pass the Host header on, or start the server with --public-url"}
 	}
-	open, err := g.openGrants(r.Context())
-	if err != nil {
-		return rights, err
-	}
-	rights = auth.Rights{Grants: slices.Concat(held, open), SignedIn: bearer == "" && len(held) > 0}
-	if len(held) == 1 {
-		rights.TokenProject = held[0].Project
+	rights = caller.rights()
+	if rights.Public, err = g.publicProjects(r.Context()); err != nil {
+		return rights, "", err
 	}
 	need, err := g.needOf(r)
-	if err != nil || need == (auth.Need{}) || need.Token && len(held) > 0 || need.SomeProject && len(rights.Grants) > 0 || rights.May(need.Project, need.Scope) {
-		return rights, err
+	if err != nil {
+		return rights, "", err
 	}
-	return rights, refusalOf(need, held)
+	used := caller.usedFor(need)
+	g.noteUse(r.Context(), caller.session, used.token)
+	if !need.MetBy(rights) {
+		return rights, "", g.refusalOf(need, caller)
+	}
+	return rights, used.actor, nil
 }
 
-// openGrants are those that need no token.
-func (g *Gate) openGrants(ctx context.Context) (grants []auth.Grant, err error) {
-	for _, project := range g.options.Public {
-		grants = append(grants, auth.Grant{Project: project, Scope: auth.Read})
-	}
+func (g *Gate) publicProjects(ctx context.Context) ([]string, error) {
+	public := g.options.Policy().Public
 	if g.options.Demo == "" {
-		return grants, nil
+		return public, nil
 	}
 	// The demo can be deleted, and a real project made under its name.
 	demo, err := g.store.Project(ctx, g.options.Demo)
 	if errors.Is(err, store.ErrNotFound) {
-		return grants, nil
+		return public, nil
 	} else if demo.Simulated {
-		grants = append(grants, auth.Grant{Project: demo.Name, Scope: auth.Read})
+		public = append(slices.Clip(public), demo.Name)
 	}
-	return grants, err
-}
-
-// Grants returns what those of the secrets that are tokens allow.
-func (g *Gate) Grants(ctx context.Context, secrets ...string) ([]auth.Grant, error) {
-	if len(secrets) == 0 {
-		return nil, nil
-	}
-	if holds(secrets, g.options.OwnerToken) || holds(secrets, g.options.ServerToken) {
-		return []auth.Grant{{Project: auth.AnyProject, Scope: auth.Admin}}, nil
-	}
-	return g.store.Grants(ctx, secrets)
-}
-
-func holds(secrets []string, token string) bool {
-	return slices.ContainsFunc(secrets, func(secret string) bool { return auth.Same(secret, token) })
+	return public, err
 }
 
 func (g *Gate) needOf(r *http.Request) (auth.Need, error) {
@@ -163,18 +160,29 @@ func (g *Gate) needOf(r *http.Request) (auth.Need, error) {
 }
 
 // refusalOf is the same whether or not the project exists.
-func refusalOf(need auth.Need, held []auth.Grant) *refusal {
-	wanted := fmt.Sprintf("this needs a token of project %s with the scope %s", need.Project, need.Scope)
+func (g *Gate) refusalOf(need auth.Need, c caller) *Refusal {
+	token := fmt.Sprintf("a token of project %s with the scope %s", need.Project, need.Scope)
+	role := fmt.Sprintf("the role %s in project %s", need.Scope.RoleName(), need.Project)
 	switch {
+	case need.Session:
+		return &Refusal{http.StatusUnauthorized, "this needs a browser that is signed in"}
 	case need.Token, need.SomeProject:
-		wanted = "this needs a token"
+		token, role = "a token", "a role"
 	case need.Project == auth.AnyProject:
-		wanted = "there is no such route, or it needs the owner's token"
+		token, role = "the owner's token, if there is such a route", ""
+	case need.Scope == auth.Upload:
+		role = ""
 	}
-	if len(held) == 0 {
-		return &refusal{http.StatusUnauthorized, wanted}
+	switch {
+	case len(c.credentials) == 0 && role != "" && len(g.options.Providers) > 0:
+		return &Refusal{http.StatusUnauthorized, "this needs " + role + ", or " + token}
+	case len(c.credentials) == 0:
+		return &Refusal{http.StatusUnauthorized, "this needs " + token}
+	case c.session.Person != nil:
+		return &Refusal{http.StatusForbidden, fmt.Sprintf("this needs %s, which %s does not have", cmp.Or(role, token), c.session.Actor)}
 	}
-	return &refusal{http.StatusForbidden, fmt.Sprintf("%s; the one given is of project %s, with the scope %s", wanted, held[0].Project, held[0].Scope)}
+	held := c.credentials[0].grants[0]
+	return &Refusal{http.StatusForbidden, fmt.Sprintf("this needs %s; the one given is of project %s, with the scope %s", token, held.Project, held.Scope)}
 }
 
 func bearerOf(r *http.Request) string {

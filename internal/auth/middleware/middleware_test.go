@@ -20,14 +20,8 @@ func TestWhoseAllowanceARequestUses(t *testing.T) {
 	} {
 		r := httptest.NewRequestWithContext(t.Context(), http.MethodGet, "/", nil)
 		r.RemoteAddr, r.Header["X-Forwarded-For"] = c.from, []string{c.forwarded}
-		// Neither a wrong token nor one more beside a good one buys an allowance.
-		for _, got := range []string{clientOf(r, nil, false), clientOf(r, []string{"guess"}, false), clientOf(r, []string{"good", "guess"}, true)} {
-			if got != c.want {
-				t.Errorf("%+v: got %q", c, got)
-			}
-		}
-		if good := clientOf(r, []string{"good"}, true); good == c.want || good == "good" || good == clientOf(r, []string{"other"}, true) {
-			t.Errorf("%+v: a token counts as %q", c, good)
+		if got := addressOf(r); got != c.want {
+			t.Errorf("%+v: got %q", c, got)
 		}
 	}
 }

@@ -50,6 +50,8 @@ func (s *Server) newRoutes() *http.ServeMux {
 		"GET /pulls/{pull}/files":  s.listPullFiles,
 		"GET /contents/{path...}":  s.getFile,
 
+		"GET /collaborators/{login}/permission": s.getPermission,
+
 		"GET /pulls":             s.listPulls,
 		"GET /actions/workflows": inActions(s.listWorkflows),
 		"GET /actions/runs":      inActions(s.listRuns),
@@ -168,5 +170,5 @@ func (s *Server) getUser(w http.ResponseWriter, r *http.Request) {
 }
 
 func (s *Server) getRepo(c call) {
-	send(c.w, http.StatusOK, with(c.repo.repoJSON(), 0, "network_count subscribers_count"))
+	send(c.w, http.StatusOK, with(with(c.repo.repoJSON(), c.repo.private, "private"), 0, "network_count subscribers_count"))
 }

@@ -54,6 +54,7 @@ type Server struct {
 	blobs      map[string]blob
 	app        *app
 	deliveries []Delivery
+	oauth      oauthApp
 }
 
 // Token is what the holder of a token may do.
@@ -98,6 +99,10 @@ func Start(options Options) (*Server, error) {
 	}
 	s.routes = s.newRoutes()
 	s.http = &http.Server{Handler: http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if strings.HasPrefix(r.URL.Path, oauthPath) {
+			s.serveOAuth(w, r)
+			return
+		}
 		prefix := options.Prefix
 		if strings.HasSuffix(r.URL.Path, graphQLPath) {
 			prefix = strings.TrimSuffix(prefix, "/v3")

@@ -33,6 +33,9 @@ type repo struct {
 	tags         map[string]int
 	associations map[string]string
 	transfers    map[int]transfer
+	private      bool
+	// roles are the collaborators', by login.
+	roles map[string]string
 }
 
 // transfer is where an issue went.

@@ -170,6 +170,9 @@ func ReviewDraft(ctx context.Context, s *store.Store, projectID int32, clusterID
 		if err != nil {
 			return err
 		}
+		if err := store.Audit(ctx, tx, projectID, store.ClusterChange("review_draft", clusterID, string(decision), draft.Clusters...)); err != nil {
+			return err
+		}
 		return clusterdb.Decide(ctx, tx, projectID, append(draft.Clusters, clusterID), func(d *curation.Decisions) { d.Review, d.Reviewed = review, reviewed })
 	})
 	return draft, err

@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"strings"
 	"time"
 
 	"github.com/jackc/pgx/v5"
@@ -71,8 +72,11 @@ func RenameCluster(ctx context.Context, s *store.Store, projectID int32, id int6
 		if err != nil {
 			return err
 		}
-		_, err = tx.Exec(ctx, `UPDATE clusters SET name = nullif(btrim($2), '') WHERE id = $1`, id, store.Redacted(title))
-		return err
+		renamed, err := tx.Exec(ctx, `UPDATE clusters SET name = nullif(btrim($2), '') WHERE id = $1 AND coalesce(name, '') <> btrim($2)`, id, store.Redacted(title))
+		if err != nil || renamed.RowsAffected() == 0 {
+			return err
+		}
+		return store.Audit(ctx, tx, projectID, store.ClusterChange("rename", id, "to "+cmp.Or(strings.TrimSpace(title), "the title of its error")))
 	})
 }
 

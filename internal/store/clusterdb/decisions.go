@@ -217,6 +217,11 @@ func Decide(ctx context.Context, tx pgx.Tx, projectID int32, clusterIDs []int64,
 // MuteCluster keeps the bot and the queues from a cluster's failures until a time. The zero time ends that.
 func MuteCluster(ctx context.Context, s *store.Store, projectID int32, id int64, until time.Time) error {
 	return s.ChangeResults(ctx, projectID, func(tx pgx.Tx) error {
-		return Decide(ctx, tx, projectID, []int64{id}, func(d *curation.Decisions) { d.MutedUntil = until })
+		if err := Decide(ctx, tx, projectID, []int64{id}, func(d *curation.Decisions) { d.MutedUntil = until }); err != nil {
+			return err
+		} else if until.IsZero() {
+			return store.Audit(ctx, tx, projectID, store.ClusterChange("unmute", id, ""))
+		}
+		return store.Audit(ctx, tx, projectID, store.ClusterChange("mute", id, "until "+until.UTC().Format(time.DateOnly)))
 	})
 }

@@ -18,6 +18,9 @@ func KeepApart(ctx context.Context, s *store.Store, projectID int32, id int64, a
 		if _, err := tx.Exec(ctx, `UPDATE clusters SET kept_apart = $3 WHERE project_id = $1 AND (id = $2 OR successor_id = $2 AND NOT $3)`, projectID, id, apart); err != nil {
 			return err
 		}
+		if err := store.Audit(ctx, tx, projectID, store.ClusterChange(map[bool]string{true: "ungroup", false: "regroup"}[apart], id, "")); err != nil {
+			return err
+		}
 		return settleRegrouping(ctx, tx, projectID)
 	})
 }

@@ -50,6 +50,9 @@ func MergeClusters(ctx context.Context, s *store.Store, projectID int32, into in
 		if err := tx.SendBatch(ctx, &statements).Close(); err != nil {
 			return err
 		}
+		if err := store.Audit(ctx, tx, projectID, store.ClusterChange("merge", into, "took in "+store.ClusterNames(merged...), merged...)); err != nil {
+			return err
+		}
 		return markCurated(ctx, tx, projectID, into)
 	})
 }
@@ -128,7 +131,10 @@ func UnmergeCluster(ctx context.Context, s *store.Store, projectID int32, id int
 		if err != nil {
 			return err
 		}
-		return unmerge(ctx, tx, projectID, from, id, merges)
+		if err := unmerge(ctx, tx, projectID, from, id, merges); err != nil {
+			return err
+		}
+		return store.Audit(ctx, tx, projectID, store.ClusterChange("unmerge", id, "out of "+store.ClusterNames(from), from))
 	})
 }
 
@@ -169,45 +175,53 @@ func SplitCluster(ctx context.Context, s *store.Store, projectID int32, from int
 		if err != nil {
 			return err
 		}
-		members, err := store.All[member](ctx, tx, `
-			SELECT id, encode(hash, 'hex'), coalesce(origin_id, 0), curated, coalesce(encode(hash, 'hex') = ANY($2), false)
-			FROM signatures WHERE cluster_id = $1 AND NOT retired ORDER BY origin_id IS NOT NULL, placed`, from, hashes)
-		if err != nil {
+		var parted int64
+		if home, parted, err = split(ctx, tx, projectID, from, hashes); err != nil {
 			return err
 		}
-		if err := checkSplit(members, hashes); err != nil {
-			return err
-		}
-		merges, err := mergesInto(ctx, tx, from)
-		if err != nil {
-			return err
-		}
-		undone, leaves := merges.Undone(membership(members))
-		if undone == 0 {
-			if !curation.OwnLeave(membership(members)) {
-				home, err = splitOff(ctx, tx, projectID, from, members, merges)
-				return err
-			}
-			// The id and the title stay with the cluster's own failures, so it is the others that move.
-			for i := range members {
-				members[i].Leaving = !members[i].Leaving
-			}
-			home = from
-			_, err = splitOff(ctx, tx, projectID, from, members, merges)
-			return err
-		}
-		if home = from; leaves {
-			home = undone
-		}
-		// Variants that have come since the merge stay on the side that was chosen for them.
-		_, err = tx.Exec(ctx, `UPDATE signatures SET origin_id = NULL WHERE cluster_id = $1 AND origin_id = ANY($2) AND NOT retired AND (encode(hash, 'hex') = ANY($3)) <> $4`,
-			from, merges.Within(undone), hashes, leaves)
-		if err != nil {
-			return err
-		}
-		return unmerge(ctx, tx, projectID, from, undone, merges)
+		return store.Audit(ctx, tx, projectID, store.ClusterChange("split", from, "parted from "+store.ClusterNames(parted), parted))
 	})
 	return home, err
+}
+
+// split returns the cluster that has the signatures now, and the one that has left from.
+func split(ctx context.Context, tx pgx.Tx, projectID int32, from int64, hashes []string) (home, parted int64, err error) {
+	members, err := store.All[member](ctx, tx, `
+		SELECT id, encode(hash, 'hex'), coalesce(origin_id, 0), curated, coalesce(encode(hash, 'hex') = ANY($2), false)
+		FROM signatures WHERE cluster_id = $1 AND NOT retired ORDER BY origin_id IS NOT NULL, placed`, from, hashes)
+	if err != nil {
+		return 0, 0, err
+	}
+	if err := checkSplit(members, hashes); err != nil {
+		return 0, 0, err
+	}
+	merges, err := mergesInto(ctx, tx, from)
+	if err != nil {
+		return 0, 0, err
+	}
+	undone, leaves := merges.Undone(membership(members))
+	if undone == 0 {
+		if !curation.OwnLeave(membership(members)) {
+			home, err = splitOff(ctx, tx, projectID, from, members, merges)
+			return home, home, err
+		}
+		// The id and the title stay with the cluster's own failures, so it is the others that move.
+		for i := range members {
+			members[i].Leaving = !members[i].Leaving
+		}
+		parted, err = splitOff(ctx, tx, projectID, from, members, merges)
+		return from, parted, err
+	}
+	if home = from; leaves {
+		home = undone
+	}
+	// Variants that have come since the merge stay on the side that was chosen for them.
+	_, err = tx.Exec(ctx, `UPDATE signatures SET origin_id = NULL WHERE cluster_id = $1 AND origin_id = ANY($2) AND NOT retired AND (encode(hash, 'hex') = ANY($3)) <> $4`,
+		from, merges.Within(undone), hashes, leaves)
+	if err != nil {
+		return 0, 0, err
+	}
+	return home, undone, unmerge(ctx, tx, projectID, from, undone, merges)
 }
 
 type member struct {

@@ -197,6 +197,9 @@ func (c *ruleChange) put(ctx context.Context, rule curation.Rule, configPlace in
 		SET (config_place, text, test, job, title, named_cluster, cluster_id, issue_repo, issue_number, infrastructure) = ($3, $4, $5, $6, $7, $8, $9, $10, $11, $12),
 		    origin_id = CASE WHEN rules.cluster_id = $9 THEN rules.origin_id ELSE excluded.origin_id END`,
 		c.projectID, rule.Name, store.OrNull(configPlace), rule.Text, rule.Test, rule.Job, rule.Title, rule.Cluster, clusterID, repo, number, rule.Infrastructure)
+	if err == nil {
+		err = c.audit(ctx, map[bool]string{true: "add_rule", false: "edit_rule"}[old.ID == 0], rule.Name, clusterID)
+	}
 	if err != nil || old.ID == 0 || old.ClusterID == clusterID {
 		return err
 	}
@@ -261,7 +264,15 @@ func (c *ruleChange) rejudge(ctx context.Context, rule Rule) error {
 	return err
 }
 
+// audit leaves out the rule's conditions, which may quote a run.
+func (c *ruleChange) audit(ctx context.Context, action, name string, clusterID int64) error {
+	return store.Audit(ctx, c.tx, c.projectID, store.Change{Action: action, Target: "rule " + name, Detail: "for " + store.ClusterNames(clusterID), Clusters: []int64{clusterID}})
+}
+
 func (c *ruleChange) remove(ctx context.Context, rule Rule) error {
+	if err := c.audit(ctx, "delete_rule", rule.Name, rule.ClusterID); err != nil {
+		return err
+	}
 	if err := c.rejudge(ctx, rule); err != nil {
 		return err
 	}

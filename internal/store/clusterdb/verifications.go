@@ -2,6 +2,7 @@ package clusterdb
 
 import (
 	"context"
+	"fmt"
 	"time"
 
 	"github.com/jackc/pgx/v5"
@@ -14,12 +15,17 @@ import (
 const keptVerifications = 20
 
 // AddVerification stores one as coming after every stored run.
-func AddVerification(ctx context.Context, s *store.Store, clusterID int64, v proof.Verification) error {
-	_, err := s.Exec(ctx, `
-		WITH dropped AS (DELETE FROM verifications WHERE id IN (SELECT id FROM verifications WHERE cluster_id = $1 ORDER BY id DESC OFFSET $6))
-		INSERT INTO verifications (cluster_id, at, after_run, passes, outcome, commit) SELECT $1, $2, coalesce(max(id), 0), $3, $4, $5 FROM runs`,
-		clusterID, v.At, v.Passes, v.Outcome, v.Commit, keptVerifications-1)
-	return err
+func AddVerification(ctx context.Context, s *store.Store, projectID int32, clusterID int64, v proof.Verification) error {
+	return pgx.BeginFunc(ctx, s, func(tx pgx.Tx) error {
+		_, err := tx.Exec(ctx, `
+			WITH dropped AS (DELETE FROM verifications WHERE id IN (SELECT id FROM verifications WHERE cluster_id = $1 ORDER BY id DESC OFFSET $6))
+			INSERT INTO verifications (cluster_id, at, after_run, passes, outcome, commit) SELECT $1, $2, coalesce(max(id), 0), $3, $4, $5 FROM runs`,
+			clusterID, v.At, v.Passes, v.Outcome, v.Commit, keptVerifications-1)
+		if err != nil {
+			return err
+		}
+		return store.Audit(ctx, tx, projectID, store.ClusterChange("verify", clusterID, fmt.Sprintf("%s, after %d good repeats", v.Outcome, v.Passes)))
+	})
 }
 
 // Verifications has those of each of some clusters up to a time, oldest first.

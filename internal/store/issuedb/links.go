@@ -3,6 +3,7 @@ package issuedb
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"slices"
 	"time"
 
@@ -216,7 +217,19 @@ func SaveLinks(ctx context.Context, s *store.Store, projectID int32, issues []Li
 // DecideLink records that a cluster's failures are an issue's, or are not. With nil it withdraws the decision.
 func DecideLink(ctx context.Context, s *store.Store, projectID int32, issue Issue, clusterID int64, confirmed *bool) error {
 	err := s.ChangeResults(ctx, projectID, func(tx pgx.Tx) error {
-		return clusterdb.Decide(ctx, tx, projectID, []int64{clusterID}, func(d *curation.Decisions) { d.Link(issue.Cursor, confirmed) })
+		if err := clusterdb.Decide(ctx, tx, projectID, []int64{clusterID}, func(d *curation.Decisions) { d.Link(issue.Cursor, confirmed) }); err != nil {
+			return err
+		}
+		repoID, err := store.Value[int32](ctx, tx, `SELECT repo_id FROM issues WHERE id = $1`, issue.Cursor)
+		if err != nil {
+			return err
+		}
+		action := "withdraw_link"
+		if confirmed != nil {
+			action = map[bool]string{true: "confirm_link", false: "reject_link"}[*confirmed]
+		}
+		return store.Audit(ctx, tx, projectID, store.Change{Action: action, Target: fmt.Sprintf("issue %s#%d", issue.Repo, issue.Number),
+			Detail: "to " + store.ClusterNames(clusterID), Clusters: []int64{clusterID}, RepoID: repoID, Issue: issue.Number})
 	})
 	if err != nil {
 		return err

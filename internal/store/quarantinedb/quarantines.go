@@ -4,6 +4,7 @@ package quarantinedb
 import (
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 	"time"
 
@@ -75,10 +76,12 @@ func Set(ctx context.Context, s *store.Store, projectID int32, d Draft, now time
 			return err
 		}
 		named, err := addSightings(ctx, tx, id, d.Named)
-		if err == nil && !sighted && chosen+named == 0 {
+		if err != nil {
+			return err
+		} else if !sighted && chosen+named == 0 {
 			return ErrNoSightings
 		}
-		return err
+		return store.Audit(ctx, tx, projectID, store.ClusterChange("quarantine", d.ClusterID, fmt.Sprintf("until %s, owned by %s: %s", d.Until.UTC().Format(time.DateOnly), d.Owner, d.Reason)))
 	})
 }
 
@@ -112,10 +115,13 @@ func addSightings(ctx context.Context, tx pgx.Tx, id int64, choice quarantine.Ch
 // End ends the quarantines that are in force in a cluster, and returns their ids.
 func End(ctx context.Context, s *store.Store, projectID int32, clusterID int64, now time.Time) (ids []int64, err error) {
 	err = s.ChangeResults(ctx, projectID, func(tx pgx.Tx) error {
-		if ids, err = isolate(ctx, tx, projectID, clusterID, now); err == nil {
-			_, err = tx.Exec(ctx, `UPDATE quarantines SET (until, ending) = ($2, $3) WHERE id = ANY($1)`, ids, now, ci.EndedByPerson)
+		if ids, err = isolate(ctx, tx, projectID, clusterID, now); err != nil || len(ids) == 0 {
+			return err
 		}
-		return err
+		if _, err := tx.Exec(ctx, `UPDATE quarantines SET (until, ending) = ($2, $3) WHERE id = ANY($1)`, ids, now, ci.EndedByPerson); err != nil {
+			return err
+		}
+		return store.Audit(ctx, tx, projectID, store.ClusterChange("end_quarantine", clusterID, ""))
 	})
 	return ids, err
 }

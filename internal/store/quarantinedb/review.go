@@ -68,6 +68,9 @@ func SaveReviewed(ctx context.Context, s *store.Store, projectID int32, q ci.Qua
 				UPDATE quarantines SET standing = $3, broke = $4, ending = $5, until = CASE WHEN $5 = '' THEN until ELSE $6 END WHERE since = $1 AND id = ANY($2)`,
 				q.Since, ids, q.Standing, q.Broke, q.Ending, q.Until)
 		}
-		return err
+		if err != nil || len(ids) == 0 || q.Ending != ci.EndedByFix {
+			return err
+		}
+		return store.Audit(ctx, tx, projectID, store.ClusterChange("end_quarantine", q.ClusterID, "its fix is proven"))
 	})
 }

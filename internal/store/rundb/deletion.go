@@ -3,6 +3,7 @@ package rundb
 import (
 	"context"
 	"errors"
+	"fmt"
 	"maps"
 	"slices"
 	"time"
@@ -14,19 +15,24 @@ import (
 	"github.com/flakeline/flakeline/internal/store"
 	"github.com/flakeline/flakeline/internal/store/clusterdb"
 	"github.com/flakeline/flakeline/internal/store/historydb"
+	"github.com/flakeline/flakeline/internal/text/words"
 	"github.com/flakeline/flakeline/internal/util/lists"
 )
 
 // DeleteRun removes a run for good: its source will not bring it back. Analysis must follow.
 func DeleteRun(ctx context.Context, s *store.Store, projectID int32, runID int64) error {
 	return DeleteResults(ctx, s, projectID, func(tx pgx.Tx) ([]int64, error) {
-		ids, err := store.Column[int64](ctx, tx, `SELECT id FROM runs WHERE project_id = $1 AND id = $2`, projectID, runID)
-		if err == nil && len(ids) == 0 {
-			err = store.ErrNotFound
+		run, err := store.One[struct{ Job, Build string }](ctx, tx, `
+			SELECT j.name, r.build FROM runs r JOIN histories h ON h.id = r.history_id JOIN jobs j ON j.id = h.job_id WHERE r.project_id = $1 AND r.id = $2`, projectID, runID)
+		if err != nil {
+			return nil, err
 		}
-		return ids, err
+		return []int64{runID}, store.Audit(ctx, tx, projectID, store.Change{Action: "delete_run", Target: runName(run.Job, run.Build), Detail: fmt.Sprint("run ", runID)})
 	})
 }
+
+// runName is a run as the audit log names it.
+func runName(job, build string) string { return "build " + build + " of " + job }
 
 // DeleteJob is DeleteRun for all of a job's runs, on every branch, with its trends. It counts them.
 func DeleteJob(ctx context.Context, s *store.Store, projectID int32, name string) (runs int, err error) {
@@ -42,19 +48,26 @@ func DeleteJob(ctx context.Context, s *store.Store, projectID int32, name string
 			WITH runs_past AS (DELETE FROM past_runs WHERE history_id = ANY($1)), failures_past AS (DELETE FROM past_failures WHERE history_id = ANY($1)),
 			     states_past AS (DELETE FROM past_states WHERE history_id = ANY($1))
 			SELECT id FROM runs WHERE history_id = ANY($1)`, histories)
-		runs = len(ids)
-		return ids, err
+		if runs = len(ids); err != nil {
+			return nil, err
+		}
+		return ids, store.Audit(ctx, tx, projectID, store.Change{Action: "delete_job", Target: "job " + s.StoredName(projectID, name), Detail: "with " + words.Count(runs, "run")})
 	})
 	return runs, err
 }
 
 // DeleteSource forgets a source that is no longer read, and keeps what it brought. It returns ErrNotFound if there is none.
 func DeleteSource(ctx context.Context, s *store.Store, projectID int32, locations ...string) error {
-	deleted, err := s.Exec(ctx, `DELETE FROM sources WHERE project_id = $1 AND location = ANY($2)`, projectID, s.NamesOf(projectID).List(locations))
-	if err == nil && deleted.RowsAffected() == 0 {
-		err = store.ErrNotFound
-	}
-	return err
+	return pgx.BeginFunc(ctx, s, func(tx pgx.Tx) error {
+		deleted, err := store.Column[string](ctx, tx, `DELETE FROM sources WHERE project_id = $1 AND location = ANY($2) RETURNING location`,
+			projectID, append(s.NamesOf(projectID).List(locations), store.StorableList(locations)...))
+		if err != nil {
+			return err
+		} else if len(deleted) == 0 {
+			return store.ErrNotFound
+		}
+		return store.Audit(ctx, tx, projectID, store.Change{Action: "forget_source", Target: "source " + slices.Min(deleted)})
+	})
 }
 
 // FindRuns returns the ids of a build's runs, which are several if it was run again.

@@ -70,6 +70,10 @@ func Expire(ctx context.Context, s *store.Store, projectID int32, before time.Ti
 		if !whole {
 			return nil
 		}
+		// Or the log of uploads alone would grow without end.
+		if _, err := tx.Exec(ctx, `DELETE FROM audit WHERE project_id = $1 AND action = $2 AND at < $3`, projectID, store.UploadAction, before); err != nil {
+			return err
+		}
 		return store.WriteSetting(ctx, tx, projectID, store.ExpirySetting, before)
 	})
 }

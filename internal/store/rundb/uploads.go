@@ -24,6 +24,7 @@ func SaveUpload(ctx context.Context, s *store.Store, projectID int32, sent uploa
 		return 0, false, err
 	}
 	writer := NewWriter(s, projectID)
+	writer.unaudited = &store.Change{Action: store.UploadAction, Target: runName(sent.Run.Job, sent.Run.Build)}
 	err = s.WithLock(ctx, fmt.Sprintf("upload %d %q %q", projectID, sent.Run.Job, sent.Run.Build), func() error {
 		if sent.RetriesAlone() {
 			parts, err := uploadedParts(ctx, s, projectID, sent.Run)

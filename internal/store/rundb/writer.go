@@ -25,6 +25,8 @@ type Writer struct {
 	store     *store.Store
 	projectID int32
 	ids       *idCaches
+	// unaudited, if not nil, goes into the audit log with the first transaction that changes a run.
+	unaudited *store.Change
 }
 
 type idCaches struct {
@@ -84,6 +86,12 @@ func (w *Writer) Save(ctx context.Context, deliveries []*ci.Delivery) ([]Saved, 
 		}
 		if err := b.reviewTests(ctx); err != nil {
 			return err
+		}
+		if w.unaudited != nil && len(b.runIDs) > 0 {
+			if err := store.Audit(ctx, tx, w.projectID, *w.unaudited); err != nil {
+				return err
+			}
+			w.unaudited = nil
 		}
 		return b.doubtFailedTests(ctx)
 	})

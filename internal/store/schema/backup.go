@@ -49,7 +49,8 @@ func (t backupTable) withColumns() string {
 	return pgx.Identifier{t.Name}.Sanitize() + " (" + strings.Join(columns, ", ") + ")"
 }
 
-// Backup writes all that is stored, as of one moment, while others go on writing. The work queue is left out.
+// Backup writes all that is stored, as of one moment, while others go on writing. The work queue is left out,
+// and so are the sessions, which a restore would bring back after they were ended.
 func Backup(ctx context.Context, s *store.Store, out io.Writer) (m Manifest, err error) {
 	archive := zip.NewWriter(out)
 	archive.RegisterCompressor(zip.Deflate, func(w io.Writer) (io.WriteCloser, error) { return flate.NewWriter(w, flate.BestSpeed) })
@@ -90,7 +91,7 @@ func describeBackup(ctx context.Context, tx pgx.Tx) (m Manifest, err error) {
 	m.Format = backupFormat
 	m.Tables, err = store.All[backupTable](ctx, tx, `
 		SELECT name, array_agg(attname::text ORDER BY attnum), 0::bigint FROM unnest($1::text[]) name JOIN pg_attribute ON attrelid = to_regclass(name)
-		WHERE attnum > 0 AND NOT attisdropped AND attgenerated = '' GROUP BY 1 ORDER BY 1`, migrations.Created("TABLE"))
+		WHERE name <> 'sessions' AND attnum > 0 AND NOT attisdropped AND attgenerated = '' GROUP BY 1 ORDER BY 1`, migrations.Created("TABLE"))
 	if err != nil {
 		return m, err
 	}

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/flakeline/flakeline/internal/store"
+	"github.com/flakeline/flakeline/internal/store/rundb"
 )
 
 // What had a source last.
@@ -60,10 +61,7 @@ func Forget(ctx context.Context, s *store.Store, projectID int32, location strin
 	if source.Configured {
 		return ErrInUse
 	}
-	err = s.TryLock(ctx, source.LockName(), func() error {
-		_, err := s.Exec(ctx, `DELETE FROM sources WHERE id = $1`, source.ID)
-		return err
-	})
+	err = s.TryLock(ctx, source.LockName(), func() error { return rundb.DeleteSource(ctx, s, projectID, source.Location) })
 	if errors.Is(err, store.ErrLocked) {
 		return ErrInUse
 	}
