@@ -6,6 +6,10 @@ groups:
         expr: flakeline_ready == 0 or absent(flakeline_ready)
         for: 5m
         annotations: {summary: "The server is down, or cannot use its database. /readyz says why."}
+      - alert: FlakelineConfigRefused
+        expr: flakeline_config_ok == 0
+        for: 5m
+        annotations: {summary: "The config file has changed, and cannot be used. The server's log says why."}
       - alert: FlakelineSourceBehind
         expr: max by (project, source) (flakeline_source_lag_seconds) > 3600
         annotations: {summary: "{{ $labels.source }} has not been read to its end for an hour."}

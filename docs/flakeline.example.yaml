@@ -1,5 +1,6 @@
 # Give this file to server or ingest with --config. Every key is optional but a project's name.
 # flakeline-admin check --config FILE tries it out.
+# A running server reads it again when it changes.
 # A flag overrides the key of the same name. Relative paths start from this file's folder.
 
 # Where readers of an issue can reach the dashboard.
@@ -12,6 +13,11 @@ projects:
   - name: orchard
     # public: true                          # anyone may read it, without a token
     # retention: 90d                        # older runs expire; trends and the evidence of open issues stay
+    access:                                 # the roles of people who sign in
+      admins: [github:a-login, group:platform]
+      triagers: [group:developers]
+      readers: ["email:*@example.com"]      # also subject:ID
+      # repo: none                          # whose permissions give roles too; the default is the bot's
     sources:
       - github:example/orchard              # its issues and its GitHub Actions
       # - location: github:example/pears
