@@ -20,6 +20,7 @@ linters:
         decisions:
           files:
             - "**/internal/{report,cluster,verdict,triage,release,bot,text}/**"
+            - "**/internal/notify/news/**"
             - "!$test"
           deny:
             - {pkg: github.com/jackc/pgx, desc: a decision takes values}

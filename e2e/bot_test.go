@@ -27,7 +27,7 @@ func TestAnApprovedDraftIsFiledAndSlackIsTold(t *testing.T) {
 	config := filepath.Join(t.TempDir(), "flakeline.yaml")
 	writeFile(t, config, "projects: [{name: default, bot: {mode: live, repo: "+repo+", approval: true, template: kubernetes, slack_webhook_env: TEAM_HOOK}}]")
 	read := []string{"--config", config, "--exclude-job", "*-canary", bucketURL}
-	wantParts(t, m.ingest(read...), "Slack: The set all of default is broken", "Held: It waits for a maintainer's approval")
+	wantParts(t, m.ingest(read...), "Told bot: The set all of default is broken", "Held: It waits for a maintainer's approval")
 
 	s := m.serve()
 	wantParts(t, m.run(0, "flakeline", "replay", "--server", s.url, "--max-open", "5"), "[Failing Test] TestClose", "Most open at once", "File on any unmatched failure")
@@ -47,8 +47,8 @@ func TestAnApprovedDraftIsFiledAndSlackIsTold(t *testing.T) {
 	}
 	wantParts(t, m.ingest(read...), "Filed in "+repo+": 1 issue")
 	wantParts(t, m.github.Issues(repo)[0].Body, "### Which jobs are failing?")
-	log := s.text("api/v1/projects/default/bot/log?format=csv")
-	if wantParts(t, log, "notify,done", "file,approved", "file,done"); len(messages) != 1 || strings.Contains(log+s.text("p/default/bot"), "SECRET") {
+	log := s.text("api/v1/projects/default/bot/log?format=csv") + s.text("api/v1/projects/default/deliveries?format=csv")
+	if wantParts(t, log, "bot,slack,set", "file,approved", "file,done"); len(messages) != 1 || strings.Contains(log+s.text("p/default/notifications"), "SECRET") {
 		t.Errorf("Slack got %d messages, and the log is:\n%s", len(messages), log)
 	}
 }

@@ -40,6 +40,7 @@ var outcomes = map[string]string{
 
 	"revoked":    "The token is revoked.",
 	"signed_out": "The sessions are ended.",
+	"tested":     "The test message is on its way. Reload in a moment to see its outcome under Deliveries.",
 }
 
 // refusal is a mistake in a form, worded for the reader.

@@ -113,6 +113,8 @@ func Mount(router chi.Router, q *query.Reader, options Options) *Site {
 		r.Post("/bot/drafts/{id}", s.action(s.reviewDraft))
 		r.Get("/bot/log", s.projectPage("botlog", s.botLog))
 		r.Get("/bot/replay", s.projectPage("replay", s.replay))
+		r.Get("/notifications", s.projectPage("notifications", s.notifications))
+		r.Post("/notifications/test", s.action(s.sendTestMessage))
 		r.Get("/sources", s.projectPage("sources", s.sources))
 		r.Post("/sources/forget", s.action(s.forgetSource))
 		r.Get("/audit", s.projectPage("audit", s.audit))

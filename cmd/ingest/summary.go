@@ -35,6 +35,9 @@ func summarise(ctx context.Context, out io.Writer, q *query.Reader, project pipe
 	} else if len(project.Sources) > 0 {
 		say("  No new runs.")
 	}
+	for _, sent := range result.Sent {
+		say("  Told %s: %s", sent.Route, sent.Title)
+	}
 	for _, sentence := range result.Files {
 		say("  %s", sentence)
 	}
@@ -133,9 +136,7 @@ func sayBot(say sayFunc, mode bot.Mode, result pipeline.BotResult) {
 		say("Also done:")
 	}
 	for _, entry := range result.Done {
-		if entry.Action == bot.Notify {
-			say("  Slack: %s", entry.Reason)
-		} else if entry.Action != bot.File {
+		if entry.Action != bot.File {
 			say("  %s #%d: %s", entry.Action, entry.Issue, entry.Reason)
 		}
 	}

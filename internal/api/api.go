@@ -99,6 +99,7 @@ func Mount(router chi.Router, runner *pipeline.Runner, options Options) *huma.Op
 	s.addDeletions()
 	s.addAudit()
 	s.addTokens()
+	s.addNotifications()
 	router.Post(WebhookPath, s.receiveDelivery)
 	router.HandleFunc("/api/*", func(w http.ResponseWriter, r *http.Request) {
 		WriteProblem(w, http.StatusNotFound, fmt.Sprintf("there is no route %s %s; %s/openapi.json lists them", r.Method, r.URL.Path, prefix))

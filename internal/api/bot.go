@@ -56,7 +56,7 @@ type DraftReview struct {
 // LogEntry is something that the bot did or held back, or a decision on a draft.
 type LogEntry struct {
 	At      time.Time `json:"at"`
-	Action  string    `json:"action" doc:"A draft's, or notify for a message to Slack."`
+	Action  string    `json:"action" doc:"A draft's, or notify for an old message to Slack. New ones are in deliveries."`
 	Outcome string    `json:"outcome" enum:"drafted,held,approved,dismissed,withdrawn,sending,done,lost,refused,invalid"`
 	Cluster *int64    `json:"cluster"`
 	Repo    *string   `json:"repo"`

@@ -143,11 +143,12 @@ func (f Flags) over(s config.Source) config.Source {
 }
 
 func resolve(from config.Project, publicURL string, now time.Time) (pipeline.Project, error) {
-	settings, err := botSettings(from.Bot, publicURL)
+	routes, err := routesOf(from)
 	if err != nil {
 		return pipeline.Project{}, fmt.Errorf("project %s: %w", from.Name, err)
 	}
-	project := pipeline.Project{Bot: settings}
+	project := pipeline.Project{Routes: routes,
+		Bot: pipeline.BotSettings{Mode: cmp.Or(bot.Mode(from.Bot.Mode), bot.ModePlan), Repo: from.Bot.Repo, Policy: from.Bot.Policy(), PublicURL: publicURL}}
 	project.Name = from.Name
 	if project.Bot.Mode == bot.ModeLive && project.Bot.Repo == "" {
 		// A repository that was named only to be read must never be written to.

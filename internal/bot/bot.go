@@ -33,8 +33,6 @@ const (
 	EditComment Action = "edit_comment"
 	Label       Action = "label"
 	Unlabel     Action = "unlabel"
-	// Notify posts to the Slack webhook.
-	Notify Action = "notify"
 )
 
 // Draft is a write that the bot would make.

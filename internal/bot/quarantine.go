@@ -8,7 +8,6 @@ import (
 	"github.com/flakeline/flakeline/internal/ci"
 	"github.com/flakeline/flakeline/internal/text/redact"
 	"github.com/flakeline/flakeline/internal/text/words"
-	"github.com/flakeline/flakeline/internal/util/lists"
 )
 
 const (
@@ -82,23 +81,4 @@ func (p *planner) tellOwner(f *filing, s subject) bool {
 		Body: "For " + code(q.Owner, longestOwner) + ": this is quarantined, and is now **broken**. The quarantine holds until " + words.Minute(q.Until) +
 			", so the check goes on passing it.\n\n" + p.where(s, maxTestsInAComment)})
 	return true
-}
-
-// QuarantineAlerts words a message for the owner of each quarantine whose cause has turned into a breakage.
-// Told is as for Alerts.
-func QuarantineAlerts(facts Facts, told map[string]string) (drafts []Draft) {
-	causes := lists.ByKey(facts.Causes, func(c ci.Cause) int64 { return c.ClusterID })
-	for _, q := range facts.Quarantines {
-		title := fmt.Sprint("Quarantine ", q.ID)
-		if !q.IsBreakage() || told[title] != "" || slices.ContainsFunc(drafts, func(d Draft) bool { return d.Title == title }) {
-			continue
-		}
-		news := fmt.Sprintf("For %s: a quarantined cause of %s has turned into a breakage.", oneLine(q.Owner), oneLine(facts.Project))
-		text := fmt.Sprintf("%s\nCluster %d: %s\nThe check goes on passing it until %s: %s", news, q.ClusterID, clip(oneLine(causes[q.ClusterID].Title), longestTitle), words.Minute(q.Until), oneLine(q.Reason))
-		if facts.PublicURL != "" {
-			text += "\n" + clusterPage(facts, q.ClusterID)
-		}
-		drafts = append(drafts, Draft{Action: Notify, ClusterID: q.ClusterID, Title: title, Topic: SetBroken, Reason: news, Body: slackEscapes.Replace(text)})
-	}
-	return drafts
 }

@@ -81,13 +81,7 @@ func part(text string, pattern *regexp.Regexp) string {
 
 func oneLine(text string) string { return strings.Join(strings.Fields(defuse(text)), " ") }
 
-// clip shortens text to limit bytes.
-func clip(text string, limit int) string {
-	if len(text) <= limit {
-		return text
-	}
-	return strings.TrimSpace(strings.ToValidUTF8(text[:limit-len("…")], "")) + "…"
-}
+func clip(text string, limit int) string { return words.Clip(text, limit) }
 
 // InlineCode shows users' text within a line of Markdown that others will post, in limit bytes at most.
 func InlineCode(text string, limit int) string { return code(text, limit) }

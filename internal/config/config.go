@@ -31,6 +31,7 @@ type Project struct {
 	Rules      []Rule     `yaml:"rules"`
 	Clusters   []Cluster  `yaml:"clusters"`
 	Quarantine Quarantine `yaml:"quarantine"`
+	Notify     Notify     `yaml:"notify"`
 	// Public lets anyone read it.
 	Public bool   `yaml:"public"`
 	Access Access `yaml:"access"`

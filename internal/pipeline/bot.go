@@ -11,7 +11,6 @@ import (
 	"github.com/flakeline/flakeline/internal/bot"
 	"github.com/flakeline/flakeline/internal/ci"
 	"github.com/flakeline/flakeline/internal/github"
-	"github.com/flakeline/flakeline/internal/notify/slack"
 	"github.com/flakeline/flakeline/internal/store"
 	"github.com/flakeline/flakeline/internal/store/botdb"
 	"github.com/flakeline/flakeline/internal/store/issuedb"
@@ -28,8 +27,6 @@ type BotSettings struct {
 	Policy bot.Policy
 	// PublicURL is where readers of an issue can reach the dashboard. It may be empty.
 	PublicURL string
-	// Slack may be nil.
-	Slack slack.Webhook
 }
 
 // BotResult is what a pass of the bot did, also one that ended in an error.
@@ -149,7 +146,7 @@ func (p *botPass) run(ctx context.Context) (err error) {
 		return err
 	}
 	// Whatever goes wrong with GitHub, the drafts are stored, and say why they are held.
-	var fault, slackFault error
+	var fault error
 	live := p.settings.Mode == bot.ModeLive && p.facts.Obstacle == ""
 	if p.client != nil && p.repo.GitHub.Name != "" && (live || p.settings.Repo != "") {
 		fault = p.Mirror(ctx)
@@ -157,10 +154,8 @@ func (p *botPass) run(ctx context.Context) (err error) {
 	if err := p.readCauses(ctx); err != nil {
 		return err
 	}
-	if live {
-		if slackFault = p.notify(ctx); fault == nil {
-			fault = p.write(ctx)
-		}
+	if live && fault == nil {
+		fault = p.write(ctx)
 	}
 	if ctx.Err() != nil {
 		return ctx.Err()
@@ -170,7 +165,7 @@ func (p *botPass) run(ctx context.Context) (err error) {
 		p.result.Repo, p.result.Drafts, p.result.Upkeep, p.result.Covered = p.repo.GitHub.Name, decision.Drafts, decision.Upkeep, decision.Covered
 		err = botdb.ReplaceDrafts(ctx, p.Store, p.project.ID, slices.Concat(decision.Drafts, decision.Upkeep), p.Now())
 	}
-	return errors.Join(cmp.Or(fault, p.selfFault, err), slackFault)
+	return cmp.Or(fault, p.selfFault, err)
 }
 
 func (p *botPass) write(ctx context.Context) error {

@@ -3,9 +3,6 @@ package pipeline_test
 import (
 	"crypto/sha256"
 	"fmt"
-	"io"
-	"net/http"
-	"net/http/httptest"
 	"regexp"
 	"strings"
 	"testing"
@@ -14,7 +11,6 @@ import (
 	"github.com/flakeline/flakeline/internal/bot"
 	"github.com/flakeline/flakeline/internal/ci"
 	"github.com/flakeline/flakeline/internal/demo/githubtest"
-	"github.com/flakeline/flakeline/internal/notify/slack"
 	"github.com/flakeline/flakeline/internal/store/botdb"
 	"github.com/flakeline/flakeline/internal/store/clusterdb"
 	"github.com/flakeline/flakeline/internal/store/issuedb"
@@ -194,40 +190,6 @@ func TestAReopenedIssueIsNotStale(t *testing.T) {
 	w.hub.Reopen(trackerRepo, number, "maintainer")
 	w.wantWrites("unlabel")
 	w.advance(25 * time.Hour)
-	w.wantWrites("")
-}
-
-func TestSlackHearsOfEachChangeOnce(t *testing.T) {
-	messages, status := make(chan string, 10), make(chan int, 10)
-	hook := httptest.NewServer(http.HandlerFunc(func(reply http.ResponseWriter, r *http.Request) {
-		code := <-status
-		if code != http.StatusInternalServerError {
-			messages <- string(storetest.Must(io.ReadAll(r.Body)))
-		}
-		if code == 0 {
-			panic(http.ErrAbortHandler)
-		}
-		http.Error(reply, r.URL.Path, code)
-	}))
-	defer hook.Close()
-	w := newBotWorld(t, "robot")
-	w.settings.Slack = slack.New(hook.URL + "/SECRET")
-	hears := func(answer int, news, fault string) {
-		t.Helper()
-		status <- answer
-		_, err := w.run()
-		if got := fmt.Sprint(err); !strings.Contains(got, fault) || strings.Contains(got+fmt.Sprint(botdb.Log(t.Context(), w.st, w.project.ID, 0, 0)), "SECRET") {
-			t.Fatalf("the pass ended in %v, want %q, and no secret there or in the log", err, fault)
-		}
-		if news != "" && (len(messages) != 1 || !strings.Contains(<-messages, news)) {
-			t.Fatalf("Slack did not hear %q once", news)
-		}
-	}
-	hears(500, "", "500")
-	hears(200, "is broken", "<nil>")
-	w.wantWrites("")
-	w.build(80)
-	hears(0, "has recovered", "no answer")
 	w.wantWrites("")
 }
 

@@ -9,6 +9,7 @@ import (
 
 	"github.com/flakeline/flakeline/internal/config"
 	"github.com/flakeline/flakeline/internal/github"
+	"github.com/flakeline/flakeline/internal/notify"
 	"github.com/flakeline/flakeline/internal/query"
 	"github.com/flakeline/flakeline/internal/source"
 	"github.com/flakeline/flakeline/internal/store"
@@ -24,6 +25,8 @@ type Project struct {
 	// Repos are the GitHub repositories whose issues are mirrored.
 	Repos []string
 	Bot   BotSettings
+	// Routes are where its news goes.
+	Routes []notify.Route
 	// Retention is the age at which runs expire; 0 for never.
 	Retention time.Duration
 	// Curation is nil unless a config file describes the project.

@@ -1,7 +1,6 @@
 package pipeline_test
 
 import (
-	"context"
 	"fmt"
 	"slices"
 	"strings"
@@ -126,13 +125,6 @@ func TestThePolicyQuarantinesProvenFlakesUpToItsCap(t *testing.T) {
 
 func TestTheBotSaysWhatIsQuarantinedAndTellsItsOwnerOfABreakageOnce(t *testing.T) {
 	w := newQuarantineWorld(t)
-	var heard []string
-	w.settings.Slack = func(_ context.Context, text string) error {
-		if strings.Contains(text, "quarantine") {
-			heard = append(heard, text)
-		}
-		return nil
-	}
 	wrote := func(want string) {
 		t.Helper()
 		w.wantReviewed(0)
@@ -159,9 +151,6 @@ func TestTheBotSaysWhatIsQuarantinedAndTellsItsOwnerOfABreakageOnce(t *testing.T
 	w.wantComment(w.issueOf(0), "this is quarantined, and is now **broken**")
 	w.build(1, 0)
 	wrote("")
-	if len(heard) != 1 || !strings.Contains(heard[0], "pickers: a quarantined cause") || !strings.Contains(heard[0], "&lt;!channel&gt;") {
-		t.Errorf("Slack heard %q", heard)
-	}
 
 	w.end(breakages[0])
 	w.wantWrites("update")

@@ -98,6 +98,7 @@ func StartQueue(ctx context.Context, runner *Runner, projects []Project, interva
 		defer beside.Wait()
 		beside.Go(func() { q.runner.keepWarm(ctx) })
 		beside.Go(keepLeases)
+		beside.Go(func() { q.keepNotifying(ctx) })
 		q.queueRounds(ctx, interval)
 		q.stop(context.WithoutCancel(ctx))
 	}()

@@ -9,6 +9,7 @@ import (
 
 	"github.com/flakeline/flakeline/internal/source"
 	"github.com/flakeline/flakeline/internal/store/clusterdb"
+	"github.com/flakeline/flakeline/internal/store/notifydb"
 	"github.com/flakeline/flakeline/internal/store/sourcedb"
 )
 
@@ -22,6 +23,8 @@ type PassResult struct {
 	// Left is what has been put off, by the location of its source.
 	Left map[string]sourcedb.Backlog
 	Bot  BotResult
+	// Sent are the messages that arrived.
+	Sent []notifydb.Delivery
 
 	// botRepoFailed means that the bot's own repository could not be mirrored.
 	botRepoFailed bool
@@ -95,6 +98,7 @@ func (r *Runner) steps(ctx context.Context, project Project, result *PassResult)
 	analyse := func() error { return r.Analyse(ctx, project.Project) }
 	triage := func() error { return r.Triage(ctx, project.Project) }
 	review := func() error { return r.ReviewQuarantines(ctx, project.Project) }
+	queueNews := func() error { return r.QueueNews(ctx, project) }
 	return []step{
 		{failure: "cannot refresh the statistics", run: func() error {
 			if result.Read.New < rowsWorthNewStatistics {
@@ -104,6 +108,7 @@ func (r *Runner) steps(ctx context.Context, project Project, result *PassResult)
 		}},
 		{failure: "cannot analyse", required: true, run: analyse, afterChange: func(bool) error { return analyse() }},
 		{failure: "cannot review the quarantines", run: review, afterChange: func(bool) error { return review() }},
+		{failure: newsFailure, run: queueNews, afterChange: func(bool) error { return queueNews() }},
 		{failure: "cannot analyse", required: true, run: triage, afterChange: func(bool) error { return r.throttledTriage(ctx, project.Project) }},
 		{failure: "the bot could not finish", run: func() (err error) {
 			if result.botRepoFailed {
@@ -135,7 +140,7 @@ func runSteps(steps []step, run func(step) error) error {
 	return errors.Join(errs...)
 }
 
-// Pass reads all of a project's inputs and then runs the steps. An input that fails does not keep
+// Pass reads all of a project's inputs, runs the steps, and sends the news. An input that fails does not keep
 // the others from being read. The server does the same through its Queue.
 func (r *Runner) Pass(ctx context.Context, project Project) (PassResult, error) {
 	result := PassResult{Left: map[string]sourcedb.Backlog{}}
@@ -147,5 +152,7 @@ func (r *Runner) Pass(ctx context.Context, project Project) (PassResult, error) 
 	}
 	errs = append(errs, sourcedb.NoteReader(ctx, r.Store, project.ID, project.locations(), sourcedb.ByIngest))
 	errs = append(errs, runSteps(r.steps(ctx, project, &result), func(s step) error { return s.run() }))
-	return result, errors.Join(errs...)
+	sent, err := r.SendNews(ctx, project)
+	result.Sent = sent
+	return result, errors.Join(append(errs, err)...)
 }

@@ -6,7 +6,6 @@ import (
 	"slices"
 	"time"
 
-	"github.com/flakeline/flakeline/internal/bot"
 	"github.com/flakeline/flakeline/internal/ci"
 	"github.com/flakeline/flakeline/internal/query/tally"
 	"github.com/flakeline/flakeline/internal/store"
@@ -108,7 +107,7 @@ func (q *Reader) signalRuns(ctx context.Context, week tally.Selection, byHistory
 }
 
 // SetStates has the state of each set that has jobs.
-func (q *Reader) SetStates(ctx context.Context, project store.Project, now time.Time) (states []bot.SetState, err error) {
+func (q *Reader) SetStates(ctx context.Context, project store.Project, now time.Time) (states []signal.SetState, err error) {
 	sets, err := q.Sets(ctx, project.ID)
 	for _, set := range sets {
 		report, err := q.Signal(ctx, project, set.Name, time.Time{}, now)

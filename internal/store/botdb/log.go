@@ -60,7 +60,7 @@ func Writes(ctx context.Context, s *store.Store, projectID, repoID int32) ([]bot
 	return pgx.CollectRows(rows, func(row pgx.CollectableRow) (bot.Entry, error) { return scanEntry(row) })
 }
 
-// BeginWrite records a write that is about to be sent, or returns ErrWriteOverlaps. A message to Slack has the repository 0.
+// BeginWrite records a write that is about to be sent, or returns ErrWriteOverlaps.
 func BeginWrite(ctx context.Context, s *store.Store, projectID, repoID int32, e bot.Entry) error {
 	tag, err := s.Exec(ctx, `
 		INSERT INTO bot_log (project_id, repo_id, at, action, outcome, key, signatures, title, reason, detail, topic, issue_number)
@@ -96,7 +96,7 @@ func SettleWrite(ctx context.Context, s *store.Store, projectID, repoID int32, e
 	})
 }
 
-// ToldStates has the state that Slack was last told of each set, or may have been.
+// ToldStates has the state that Slack was last told of each set, or may have been, while its messages went into this log.
 func ToldStates(ctx context.Context, s *store.Store, projectID int32) (map[string]string, error) {
 	return store.Map[string, string](ctx, s, `
 		SELECT DISTINCT ON (title) title, topic FROM bot_log

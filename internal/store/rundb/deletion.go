@@ -15,6 +15,7 @@ import (
 	"github.com/flakeline/flakeline/internal/store"
 	"github.com/flakeline/flakeline/internal/store/clusterdb"
 	"github.com/flakeline/flakeline/internal/store/historydb"
+	"github.com/flakeline/flakeline/internal/store/notifydb"
 	"github.com/flakeline/flakeline/internal/text/words"
 	"github.com/flakeline/flakeline/internal/util/lists"
 )
@@ -90,6 +91,9 @@ func DeleteResults(ctx context.Context, s *store.Store, projectID int32, choose 
 			}
 			signatures, err := clusterdb.UndraftRuns(ctx, tx, projectID, ids)
 			if err != nil {
+				return err
+			}
+			if err := notifydb.EraseTexts(ctx, tx, projectID, ids); err != nil {
 				return err
 			}
 			if err := deleteRuns(ctx, tx, ids); err != nil {

@@ -66,6 +66,7 @@ var usersColumns = []struct{ table, project, names, texts string }{
 	{"bot_log", ownProject, "", "title reason detail"},
 	{"drafts", ownProject, "", "title body reason held"},
 	{"quarantines", ownProject, "", "reason owner"},
+	{"deliveries", ownProject, "", "title lines detail"},
 }
 
 // RedactStored applies the present redactor to what an earlier one let through. It is part of opening the database,

@@ -12,6 +12,7 @@ import (
 	"github.com/pressly/goose/v3"
 
 	"github.com/flakeline/flakeline/internal/store"
+	"github.com/flakeline/flakeline/internal/store/notifydb"
 	"github.com/flakeline/flakeline/migrations"
 )
 
@@ -52,7 +53,10 @@ func Restore(ctx context.Context, s *store.Store, archive *zip.Reader) error {
 		if err := pgx.BeginFunc(ctx, s, func(tx pgx.Tx) error { return loadBackup(ctx, tx, archive, m) }); err != nil {
 			return err
 		}
-		return migrateUp(ctx, s, provider)
+		if err := migrateUp(ctx, s, provider); err != nil {
+			return err
+		}
+		return notifydb.AfterRestore(ctx, s)
 	})
 }
 

@@ -24,6 +24,8 @@ type Source struct {
 	LastSuccess *time.Time
 	LastError   string
 	ErrorKind   fault.Kind
+	// These are the first and the last of the passes that have failed in a row, or nil.
+	FailingSince, LastFailure *time.Time
 	// Unfinished means that a pass is under way, or that the last one failed or was cut short.
 	// Of GitHub Actions it means that recent runs are still to be read.
 	Unfinished bool
@@ -35,7 +37,7 @@ type Source struct {
 }
 
 // sourceColumns are a Source, of the row s.
-const sourceColumns = `id, project_id, location, since, last_success, last_error, error_kind, unfinished, runs_left, logs_left, notice,
+const sourceColumns = `id, project_id, location, since, last_success, last_error, error_kind, failing_since, last_failure, unfinished, runs_left, logs_left, notice,
 	refused, refusals, empty, ` + isConfigured + `, read_by`
 
 // Backlog is what a source has put off to a later pass.

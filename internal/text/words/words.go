@@ -61,3 +61,11 @@ func Excerpt(text string, limit int) string {
 	return strings.ToValidUTF8(fmt.Sprintf("%s\n[… %s bytes left out; the API has the whole text …]\n%s",
 		text[:limit-tail], Number(len(text)-limit), text[len(text)-tail:]), "")
 }
+
+// Clip shortens text to limit bytes, and marks the cut.
+func Clip(text string, limit int) string {
+	if len(text) <= limit {
+		return text
+	}
+	return strings.TrimSpace(strings.ToValidUTF8(text[:limit-len("…")], "")) + "…"
+}

@@ -194,14 +194,29 @@ func spanOrDash(d time.Duration) string {
 	return words.Span(d)
 }
 
+// The states of a set of jobs. The values are stored.
+const (
+	SetSound  = "sound"
+	SetBroken = "broken"
+	SetStale  = "stale"
+)
+
+// SetState is how a set of jobs stands.
+type SetState struct {
+	Name, State string
+	Reasons     []string
+	// AsOf is the past for an archive.
+	AsOf time.Time
+}
+
 // Alert is the state of the set that people are told of. Only its blocking jobs count, and a broken one outweighs a stale one.
-func (r Report) Alert() bot.SetState {
-	state := bot.SetState{Name: r.Set.Name, State: bot.SetSound, Reasons: r.Reasons(), AsOf: r.AsOf}
+func (r Report) Alert() SetState {
+	state := SetState{Name: r.Set.Name, State: SetSound, Reasons: r.Reasons(), AsOf: r.AsOf}
 	for _, job := range r.Jobs {
 		if job.Blocking && job.State == ci.Broken {
-			state.State = bot.SetBroken
-		} else if job.Blocking && job.State == Stale && state.State == bot.SetSound {
-			state.State = bot.SetStale
+			state.State = SetBroken
+		} else if job.Blocking && job.State == Stale && state.State == SetSound {
+			state.State = SetStale
 		}
 	}
 	return state
