@@ -61,6 +61,23 @@ projects:
       max: 10                               # of its own at once
       term: 14d
       owner: orchard-team                   # for a flake whose test has no owner
+    notify:                                 # each secret can be given by a key with _env, which names a variable
+      smtp:
+        host: mail.example.com
+        port: 587
+        tls: starttls                       # implicit or none
+        from: flakeline@example.com
+        # username: flakeline
+        # password_env: SMTP_PASSWORD       # or password
+      routes:
+        - name: storage
+          owners: [storage-team]            # a test must fit each of these three that is given
+          jobs: ["ci-orchard-*"]
+          sets: [release]
+          news: [broken, recovered, flaky, quarantine, source, set, digest]
+          email: [storage@example.com]
+        # - {name: chat, slack_env: ORCHARD_CHAT}                           # or slack
+        # - {name: pager, webhook_env: PAGER_URL, secret_env: PAGER_SECRET} # or webhook, and secret
     signal:
       # prow_jobs: [test-infra/config/jobs] # each TestGrid dashboard there becomes a set
       limits: {min_pass_percent: 75, max_duration: 2h, max_interval: 3h}

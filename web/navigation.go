@@ -18,9 +18,9 @@ func (p *page) Sections() [][]tab {
 }
 
 func (p *page) settingsTabs() []tab {
-	tabs := []tab{{Path: "/tokens", Label: "Tokens"}}
+	tabs := []tab{{Path: "/notifications", Label: "Notifications"}}
 	if p.IsAdmin() {
-		tabs = append(tabs, tab{Path: "/people", Label: "People"})
+		tabs = append(tabs, tab{Path: "/tokens", Label: "Tokens"}, tab{Path: "/people", Label: "People"})
 	}
 	return tabs
 }
