@@ -47,23 +47,26 @@ type Suggestions struct {
 type SuggestedLabel struct {
 	Name       string   `json:"name"`
 	Group      string   `json:"group" enum:"kind,sig,area"`
-	Confidence float64  `json:"confidence"`
+	Confidence float64  `json:"confidence" doc:"The chance that the issue gets the label."`
 	Words      []string `json:"words" nullable:"false" doc:"The issue's words that spoke most for it."`
 }
 
 // LabelAccuracy is how a label fared on the repository's newest issues, left out of training.
 type LabelAccuracy struct {
-	Name      string   `json:"name"`
-	Group     string   `json:"group" enum:"kind,sig,area"`
-	Examples  int      `json:"examples" doc:"The repository's issues with the label that are learnt from."`
-	Pooled    int      `json:"pooled" doc:"Those of the project's other repositories."`
-	Tested    int      `json:"tested" doc:"The issues left out that have a label of the group."`
-	Had       int      `json:"had" doc:"Those of them with this label."`
-	Suggested int      `json:"suggested"`
-	Right     int      `json:"right"`
-	Precision *float64 `json:"precision"`
-	Recall    *float64 `json:"recall"`
-	F1        *float64 `json:"f1"`
+	Name       string   `json:"name"`
+	Group      string   `json:"group" enum:"kind,sig,area"`
+	Examples   int      `json:"examples" doc:"The repository's issues with the label that are learnt from."`
+	Pooled     int      `json:"pooled" doc:"Those of the project's other repositories."`
+	Tested     int      `json:"tested" doc:"The issues left out, with labels or without."`
+	Had        int      `json:"had" doc:"Those of them with this label."`
+	Suggested  int      `json:"suggested" doc:"Those for which it had a confidence of 0.9, as the bot requires. Right, precision, recall and f1 are about these."`
+	Right      int      `json:"right"`
+	Precision  *float64 `json:"precision"`
+	Recall     *float64 `json:"recall"`
+	F1         *float64 `json:"f1"`
+	Trusted    bool     `json:"trusted" doc:"The bot may apply it: it was suggested 5 times, with a precision of 0.9."`
+	Shown      int      `json:"shown" doc:"The tested issues for which it had a confidence of 0.2, from which pages show it."`
+	ShownRight int      `json:"shown_right"`
 }
 
 type duplicatesRequest struct {
@@ -158,6 +161,7 @@ func (s *server) labelAccuracy(ctx context.Context, project store.Project, in ac
 		return &value
 	}
 	return List[LabelAccuracy]{Items: lists.Map(model.Accuracies(), func(a suggest.Accuracy) LabelAccuracy {
-		return LabelAccuracy{a.Name, string(a.Group), a.Examples, a.Pooled, a.Tested, a.Had, a.Suggested, a.Right, share(a.Precision()), share(a.Recall()), share(a.F1())}
+		return LabelAccuracy{a.Name, string(a.Group), a.Examples, a.Pooled, a.Tested, a.Had, a.Suggested, a.Right, share(a.Precision()), share(a.Recall()), share(a.F1()),
+			a.Trusted(), a.Shown, a.ShownRight}
 	})}, nil
 }

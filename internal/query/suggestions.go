@@ -103,7 +103,7 @@ func (q *Reader) duplicatesIn(ctx context.Context, index textIndex, issue issued
 }
 
 func textOf(issue issuedb.Issue) similar.Issue {
-	return similar.Issue{Number: issue.Number, Title: issue.Title, Body: issue.Body, Created: issue.Created, Closed: issue.Closed}
+	return similar.Issue{Number: issue.Number, Author: issue.Author.Login, Title: issue.Title, Body: issue.Body, Created: issue.Created, Closed: issue.Closed}
 }
 
 // LikeliestDuplicates has a likely duplicate for each of some issues of one repository, or zero. It waits for the index however long that takes.
@@ -148,7 +148,7 @@ func (q *Reader) labelLoader(projectID int32, repos []issuedb.RepoVersion, repoI
 		return fmt.Sprint(repos, read), err
 	}
 	return cache.Loader[string, labelModel]{Throttle: q.throttle, Version: version, Update: func(ctx context.Context, old labelModel, _, _ string) (labelModel, error) {
-		own, err := issuedb.LabelledIssues(ctx, q.Store, []int32{repoID}, maxExamples)
+		own, err := issuedb.LabelExamples(ctx, q.Store, []int32{repoID}, maxExamples)
 		if err != nil {
 			return old, err
 		}
@@ -158,7 +158,7 @@ func (q *Reader) labelLoader(projectID int32, repos []issuedb.RepoVersion, repoI
 				others = append(others, repo.ID)
 			}
 		}
-		pooled, err := issuedb.LabelledIssues(ctx, q.Store, others, maxExamples-len(own))
+		pooled, err := issuedb.LabelExamples(ctx, q.Store, others, maxExamples-len(own))
 		if err != nil {
 			return old, err
 		}

@@ -27,23 +27,30 @@ func RepoVersions(ctx context.Context, s *store.Store, projectID int32) ([]RepoV
 // IssueTexts returns the repository's issues that have changed after a revision, without pull requests.
 func IssueTexts(ctx context.Context, s *store.Store, repoID int32, afterRevision int64) ([]similar.Issue, error) {
 	rows, _ := s.Query(ctx, `
-		SELECT number, title, left(body, $3), created, closed FROM issues
+		SELECT number, coalesce(author, ''), title, left(body, $3), created, closed FROM issues
 		WHERE repo_id = $1 AND revision > $2 AND NOT pull_request`, repoID, afterRevision, similar.BodyBytes)
 	return store.Scan(rows, func(issue *similar.Issue) []any {
-		return []any{&issue.Number, &issue.Title, &issue.Body, store.UTC(&issue.Created), store.UTC(&issue.Closed)}
+		return []any{&issue.Number, &issue.Author, &issue.Title, &issue.Body, store.UTC(&issue.Created), store.UTC(&issue.Closed)}
 	})
 }
 
-// LabelledIssues returns the newest issues of some repositories that have labels, real or asked for by commands.
-func LabelledIssues(ctx context.Context, s *store.Store, repoIDs []int32, limit int) ([]suggest.Example, error) {
-	return store.All[suggest.Example](ctx, s, `
-		SELECT r.name, i.title, left(i.body, $3), coalesce(i.labels, f.labels)
-		FROM issues i JOIN repos r ON r.id = i.repo_id LEFT JOIN issue_facts f ON f.issue_id = i.id AND i.labels IS NULL
-		WHERE i.repo_id = ANY($1) AND NOT i.pull_request AND coalesce(i.labels, f.labels) <> '{}'
+// LabelExamples returns the newest issues of some repositories whose labels are known, real or asked for by commands.
+// It leaves out those with a label that the bot chose, until a maintainer has replied and let it stand.
+func LabelExamples(ctx context.Context, s *store.Store, repoIDs []int32, limit int) ([]suggest.Example, error) {
+	rows, _ := s.Query(ctx, `
+		SELECT r.name, i.title, left(i.body, $3), coalesce(i.labels, f.labels), i.created
+		FROM issues i JOIN repos r ON r.id = i.repo_id LEFT JOIN issue_facts f ON f.issue_id = i.id
+		WHERE i.repo_id = ANY($1) AND NOT i.pull_request AND (i.labels IS NOT NULL OR f.labels <> '{}')
+		  AND NOT EXISTS (
+			SELECT FROM bot_log l WHERE l.repo_id = i.repo_id AND l.issue_number = i.number AND l.outcome = 'done' AND f.responded IS NULL
+			   AND (l.action = 'file' OR l.action = 'label' AND l.topic = ANY(i.labels)))
 		ORDER BY coalesce(i.created, '-infinity') DESC, i.number DESC, i.id DESC LIMIT $2`, repoIDs, limit, suggest.BodyBytes)
+	return store.Scan(rows, func(e *suggest.Example) []any {
+		return []any{&e.Repo, &e.Title, &e.Body, &e.Labels, store.UTC(&e.Created)}
+	})
 }
 
-// ThreadsRead reports whether the commands of all issues have been read, which LabelledIssues depends on.
+// ThreadsRead reports whether the commands of all issues have been read, which LabelExamples depends on.
 func ThreadsRead(ctx context.Context, s *store.Store, projectID int32) (bool, error) {
 	return store.Value[bool](ctx, s, `
 		SELECT NOT EXISTS (SELECT FROM repos r, LATERAL (

@@ -37,42 +37,47 @@ type Match struct {
 func (x *Index) Find(issue Issue, shared []Shared, limit int) []Match {
 	x.mutex.RLock()
 	defer x.mutex.RUnlock()
-	products, length := x.products(issue)
+	uses := x.vocabulary.uses(issue, false)
+	own, overlaps := x.vocabulary.summarise(issue, uses), x.overlaps(uses)
 	sharedWith := map[int][]Shared{}
 	for _, s := range shared {
 		sharedWith[s.Number] = append(sharedWith[s.Number], s)
 	}
-	earlier := x.countEarlier(issue)
+	earlier := x.order[:x.countEarlier(issue)]
+	recencyOf := func(i int) float64 { return recency[min(len(earlier)-1-i, len(recency)-1)] }
+	similarities := make([]float64, len(earlier))
+	for i, at := range earlier {
+		// A text that is nearly a copy counts however old it is.
+		cosine := float64(overlaps[at].cosine)
+		similarities[i] = cosine * max(recencyOf(i), square(square(cosine)))
+	}
+	bar := barOver(similarities)
 	var best []Match
-	for between := range earlier {
-		at := x.order[earlier-1-between]
+	isAmongBest := func(score float64) bool { return score > 0 && (len(best) < limit || score > best[limit-1].Score) }
+	for i, at := range slices.Backward(earlier) {
 		e := &x.entries[at]
-		m := Match{Number: e.number, Shared: sharedWith[e.number]}
-		if products[at] > 0 {
-			m.Text = min(float64(products[at])/(length*e.length), 1)
+		m := Match{Number: e.number, Text: min(float64(overlaps[at].cosine), 1), Shared: sharedWith[e.number]}
+		if e.number == issue.Number || m.Shared == nil && !isAmongBest(againstBar(similarities[i], bar)) {
+			continue
 		}
-		m.Score = similarity(m.Text, m.Shared, recency[min(between, len(recency)-1)]) * closedDiscount(issue.Created, e.closed)
-		if m.Score > 0 && e.number != issue.Number && (len(best) < limit || m.Score > best[limit-1].Score) {
+		m.Score = withShared(likeness(&own, &e.summary, overlaps[at], similarities[i], bar), m.Shared, recencyOf(i)) * closedDiscount(issue.Created, e.closed)
+		if isAmongBest(m.Score) {
 			place, _ := slices.BinarySearchFunc(best, m.Score, func(b Match, score float64) int { return cmp.Or(cmp.Compare(score, b.Score), -1) })
 			best = slices.Insert(best, place, m)[:min(len(best)+1, limit)]
 		}
-	}
-	for i := range best {
-		best[i].Score = calibrated(best[i].Score)
 	}
 	return best
 }
 
 // Later numbers the issues after issue whose text is close enough that Find may take them for its likely duplicates, closest first.
 func (x *Index) Later(issue Issue, limit int) (numbers []int) {
-	const closeEnough = 0.3
 	x.mutex.RLock()
 	defer x.mutex.RUnlock()
-	products, length := x.products(issue)
+	overlaps := x.overlaps(x.vocabulary.uses(issue, false))
 	var near []Match
 	for _, at := range x.order[x.countEarlier(issue):] {
 		e := &x.entries[at]
-		if cosine := float64(products[at]) / (length * e.length); cosine >= closeEnough && e.number != issue.Number {
+		if cosine := float64(overlaps[at].cosine); cosine >= leastBar && e.number != issue.Number {
 			near = append(near, Match{Number: e.number, Text: cosine})
 		}
 	}
@@ -83,18 +88,23 @@ func (x *Index) Later(issue Issue, limit int) (numbers []int) {
 	return numbers
 }
 
-// products has the dot product of an issue's text with each entry's, and the length of its own.
-func (x *Index) products(issue Issue) (products []float32, length float64) {
-	weighed := new(weigher).weigh(x, issue)
-	products = make([]float32, len(x.entries))
-	for _, term := range weighed {
-		list := x.postings[term.key]
-		weight := float32(term.weight() * square(x.idf(len(list))))
-		for _, p := range list {
-			products[p.entry] += weight * p.weight
+// overlaps compares the text that has these uses with each entry's.
+func (x *Index) overlaps(uses []use) []overlap {
+	overlaps := make([]overlap, len(x.entries))
+	for i, value := range x.vocabulary.vector(uses) {
+		if uses[i].id == unknownTerm {
+			continue
+		}
+		var inTitle float32
+		if uses[i].inTitle {
+			inTitle = value
+		}
+		for _, p := range x.postings[uses[i].id] {
+			overlaps[p.entry].cosine += value * p.weight
+			overlaps[p.entry].inTitle += inTitle * p.weight
 		}
 	}
-	return products, x.length(weighed)
+	return overlaps
 }
 
 func (x *Index) countEarlier(issue Issue) int {
@@ -102,50 +112,41 @@ func (x *Index) countEarlier(issue Issue) int {
 	return earlier
 }
 
-// similarity combines the evidence like independent probabilities. Each part is weighted by recency,
-// except a shared cluster and a text that is nearly a copy.
-func similarity(text float64, shared []Shared, recency float64) float64 {
-	text *= max(recency, square(square(text)))
-	if len(shared) == 0 {
-		return text
-	}
+// withShared adds to the likeness of the texts what else two issues share, like independent probabilities.
+// Each part is weighted by recency, except a cluster.
+func withShared(text float64, shared []Shared, recency float64) float64 {
 	distance := 1 - text
 	for _, kind := range []string{"cluster", "test", "job"} {
-		overlap := 0.0
+		part := 0.0
 		for _, s := range shared {
 			if s.Kind == kind {
 				// What dozens of issues name, such as a set-up step, says less.
-				overlap += min(1, math.Sqrt(4/float64(s.Uses))) / math.Sqrt(float64(s.Ours*s.Theirs))
+				part += min(1, math.Sqrt(4/float64(s.Uses))) / math.Sqrt(float64(s.Ours*s.Theirs))
 			}
 		}
-		if overlap = min(overlap, 1); kind != "cluster" {
-			overlap *= recency
+		if part = min(part, 1); kind != "cluster" {
+			part *= recency
 		}
-		distance *= 1 - sharedWeights[kind]*overlap
+		distance *= 1 - sharedWeights[kind]*part
 	}
 	return 1 - distance
 }
 
 // recency falls with the number of issues filed between two, which suits busy and quiet trackers alike.
-var recency = func() (weights [2000]float64) {
+var recency = func() (weights [10_000]float64) {
 	for between := range weights {
-		weights[between] = math.Pow(1+float64(between)/6, -0.15)
+		weights[between] = math.Pow(1+float64(between)/10, -0.17)
 	}
 	return weights
 }()
 
 // closedDiscount lowers the score of an issue that had long been closed, since a look-alike is then more often a new fault.
 func closedDiscount(created, otherClosed time.Time) float64 {
-	const longClosed, discount = 30 * 24 * 60 * 60, 0.8
+	const longClosed, discount = 30 * 24 * 60 * 60, 0.7
 	if !otherClosed.IsZero() && created.Unix()-otherClosed.Unix() > longClosed {
 		return discount
 	}
 	return 1
 }
 
-// calibrated spreads weighed similarity over 0 to 1, with Likely at the midpoint.
-func calibrated(weighed float64) float64 {
-	const midpoint, steepness = 0.5, 3
-	odds := math.Pow(weighed/midpoint, steepness)
-	return odds / (1 + odds)
-}
+func square(v float64) float64 { return v * v }

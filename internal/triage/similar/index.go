@@ -3,7 +3,6 @@ package similar
 
 import (
 	"cmp"
-	"math"
 	"slices"
 	"sync"
 	"time"
@@ -11,26 +10,25 @@ import (
 	"github.com/flakeline/flakeline/internal/triage/terms"
 )
 
-// Issue is what is compared. Created and Closed are zero where unknown.
+// Issue is what is compared. Author, Created and Closed are zero where unknown.
 type Issue struct {
-	Number          int
-	Title, Body     string
-	Created, Closed time.Time
+	Number              int
+	Author, Title, Body string
+	Created, Closed     time.Time
 }
 
 // Index holds one repository's issues. It is safe for concurrent use.
 type Index struct {
-	mutex    sync.RWMutex
-	template map[terms.Key]int32
-	postings map[terms.Key][]posting
+	mutex      sync.RWMutex
+	vocabulary *vocabulary
+	// postings has the entries that use each term, by its id.
+	postings [][]posting
 	entries  []entry
 	// current has the entry of each issue's present text, by number, and order has them oldest first.
 	current map[int]int32
 	order   []int32
 	// undated means that some issue has no date, so that numbers give the order.
 	undated bool
-	// built is how many entries it began with.
-	built int
 }
 
 type posting struct {
@@ -41,28 +39,19 @@ type posting struct {
 type entry struct {
 	number          int
 	created, closed time.Time
-	text            terms.Key
-	// length is that of its vector of weights.
-	length float64
+	summary         summary
+	// text changes with the author, the title or the body.
+	text terms.Key
 }
 
 // Build learns the templates and the rarity of words from issues, and holds them.
 func Build(issues []Issue) *Index {
-	x := &Index{template: templateLines(issues), postings: map[terms.Key][]posting{}, current: map[int]int32{}}
-	var w weigher
-	for _, issue := range issues {
-		x.add(issue, w.weigh(x, issue))
+	vocabulary, uses := learnVocabulary(issues)
+	x := &Index{vocabulary: vocabulary, postings: make([][]posting, len(vocabulary.terms)), current: map[int]int32{}}
+	for i, issue := range issues {
+		x.add(issue, uses[i])
+		uses[i] = nil
 	}
-	for _, list := range x.postings {
-		rarity := x.idf(len(list))
-		for _, p := range list {
-			x.entries[p.entry].length += square(float64(p.weight) * rarity)
-		}
-	}
-	for i := range x.entries {
-		x.entries[i].length = math.Sqrt(x.entries[i].length)
-	}
-	x.built = len(x.entries)
 	x.sort()
 	return x
 }
@@ -72,19 +61,17 @@ func Build(issues []Issue) *Index {
 func (x *Index) Update(issues []Issue) (done bool) {
 	x.mutex.Lock()
 	defer x.mutex.Unlock()
-	if len(issues) > 0 && (len(x.entries)+len(issues)-x.built)*5 > x.built {
+	if built := x.vocabulary.issues; len(issues) > 0 && (len(x.entries)+len(issues)-built)*5 > built {
 		return false
 	}
-	var w weigher
 	reorder := false
 	for _, issue := range issues {
 		if at, known := x.current[issue.Number]; known && x.entries[at].text == textKey(issue) && x.entries[at].created.Equal(issue.Created) {
 			x.entries[at].closed = issue.Closed
 			continue
 		}
-		weighed := w.weigh(x, issue)
-		x.add(issue, weighed)
-		x.entries[len(x.entries)-1].length, reorder = x.length(weighed), true
+		x.add(issue, x.vocabulary.uses(issue, true))
+		reorder = true
 	}
 	if reorder {
 		x.sort()
@@ -93,15 +80,16 @@ func (x *Index) Update(issues []Issue) (done bool) {
 }
 
 func textKey(issue Issue) terms.Key {
-	return terms.KeyOf(0, issue.Title).Then(terms.KeyOf(0, issue.Body))
+	return terms.KeyOf(0, issue.Author).Then(terms.KeyOf(0, issue.Title)).Then(terms.KeyOf(0, issue.Body))
 }
 
-func (x *Index) add(issue Issue, weighed []weighedTerm) {
+func (x *Index) add(issue Issue, uses []use) {
 	at := int32(len(x.entries))
-	x.entries = append(x.entries, entry{number: issue.Number, created: issue.Created, closed: issue.Closed, text: textKey(issue)})
+	x.entries = append(x.entries, entry{number: issue.Number, created: issue.Created, closed: issue.Closed, summary: x.vocabulary.summarise(issue, uses), text: textKey(issue)})
 	x.current[issue.Number], x.order = at, append(x.order, at)
-	for _, term := range weighed {
-		x.postings[term.key] = append(x.postings[term.key], posting{at, float32(term.weight())})
+	x.postings = append(x.postings, make([][]posting, len(x.vocabulary.terms)-len(x.postings))...)
+	for i, value := range x.vocabulary.vector(uses) {
+		x.postings[uses[i].id] = append(x.postings[uses[i].id], posting{at, value})
 	}
 }
 
@@ -119,19 +107,3 @@ func (x *Index) compare(at int32, created time.Time, number int) int {
 	}
 	return cmp.Or(e.created.Compare(created), cmp.Compare(e.number, number))
 }
-
-// idf is the inverse document frequency of a term that so many entries have.
-func (x *Index) idf(uses int) float64 {
-	// Among a handful of issues, a word that two of them share is not thereby common.
-	const unseenIssues = 20
-	return math.Log(float64(len(x.entries)+unseenIssues) / (float64(uses) + 0.5))
-}
-
-func (x *Index) length(weighed []weighedTerm) (length float64) {
-	for _, term := range weighed {
-		length += square(term.weight() * x.idf(len(x.postings[term.key])))
-	}
-	return math.Sqrt(length)
-}
-
-func square(v float64) float64 { return v * v }

@@ -9,6 +9,7 @@ import (
 
 	"github.com/flakeline/flakeline/internal/text/words"
 	"github.com/flakeline/flakeline/internal/triage/terms"
+	"github.com/flakeline/flakeline/internal/util/lists"
 )
 
 const maxWordsNamed, maxNamesShown = 6, 3
@@ -51,16 +52,33 @@ func listed(start string, names []string) string {
 func (x *Index) sharedWords(a, b Issue) (shared []string) {
 	x.mutex.RLock()
 	defer x.mutex.RUnlock()
-	theirs := map[terms.Key]float64{}
-	for _, term := range new(weigher).weigh(x, b) {
-		theirs[term.key] = term.weight() * square(x.idf(len(x.postings[term.key])))
+	v, theirs := x.vocabulary, map[int32]float32{}
+	uses := v.uses(b, false)
+	for i, value := range v.vector(uses) {
+		theirs[uses[i].id] = value
 	}
-	ours := new(weigher).weigh(x, a)
-	slices.SortStableFunc(ours, func(p, q weighedTerm) int { return cmp.Compare(q.weight()*theirs[q.key], p.weight()*theirs[p.key]) })
-	for _, term := range ours {
-		word := terms.Clip(term.word, 60)
-		if theirs[term.key] > 0 && len(shared) < maxWordsNamed && !slices.Contains(shared, word) {
-			shared = append(shared, word)
+	products := map[int32]float32{}
+	uses = v.uses(a, false)
+	for i, value := range v.vector(uses) {
+		products[uses[i].id] = value * theirs[uses[i].id]
+	}
+	type sharedWord struct {
+		word    string
+		product float32
+	}
+	var found []sharedWord
+	collect := func(key terms.Key, word string) {
+		if id, known := v.ids[key]; known && word != "" && products[id] > 0 {
+			found = append(found, sharedWord{terms.Clip(word, 60), products[id]})
+			delete(products, id)
+		}
+	}
+	readTitle(a.Title, collect)
+	v.template.readBody(a.Body, collect)
+	slices.SortStableFunc(found, func(p, q sharedWord) int { return cmp.Compare(q.product, p.product) })
+	for _, f := range found {
+		if len(shared) < maxWordsNamed {
+			shared = lists.AppendNew(shared, f.word)
 		}
 	}
 	return shared

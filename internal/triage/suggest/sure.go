@@ -2,8 +2,11 @@ package suggest
 
 import "github.com/flakeline/flakeline/internal/ci"
 
-// A label is sure with this confidence, and this precision over so many of the issues that training left out.
+// A label is sure with this confidence. It is trusted with this precision over so many sure suggestions.
 const sureLabel, fewestTrials = 0.9, 5
+
+// Trusted reports whether the label's sure suggestions were right often enough to be applied unseen.
+func (a Accuracy) Trusted() bool { return a.Suggested >= fewestTrials && a.Precision() >= sureLabel }
 
 // Sure gives an issue one sure label at most of each group in which none has been added or removed.
 func (m *Model) Sure(issue ci.Issue, events []ci.Event) (labels []string) {
@@ -17,7 +20,7 @@ func (m *Model) Sure(issue ci.Issue, events []ci.Event) (labels []string) {
 		}
 	}
 	for _, s := range m.Suggest(issue.Title, issue.Body) {
-		if !settled[s.Group] && s.Confidence >= sureLabel && s.Suggested >= fewestTrials && s.Precision() >= sureLabel {
+		if !settled[s.Group] && s.Confidence >= sureLabel && s.Trusted() {
 			labels, settled[s.Group] = append(labels, s.Name), true
 		}
 	}

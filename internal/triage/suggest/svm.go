@@ -3,11 +3,16 @@ package suggest
 import (
 	"math"
 	"math/rand/v2"
+	"slices"
 )
 
 const (
-	// cost is the SVM's C, and rounds are its passes over the examples.
-	cost, rounds = 1, 6
+	// rounds are the passes over the samples. One that lies this far beyond the margin is not looked at again.
+	rounds, slack = 6, 0.2
+	// The features of a label's own name are learnt this many times faster.
+	nameGain = 15
+	// Smaller weights are dropped, which saves most of a model's memory.
+	leastWeight = 0.03
 	// ownShare is how much of each weight is learnt apart for each repository, beside a part that all have in common.
 	ownShare = 0.33
 	// bias is the value of the feature that every example has.
@@ -19,87 +24,132 @@ type sample struct {
 	x        vector
 	repo     int
 	positive bool
+	// cost is the SVM's C: what it costs to get this one wrong.
+	cost float32
+
+	// These are the solver's.
+	dual, curvature float32
 }
 
 // separator tells the issues that have a label from the others: its margin is positive for them.
 type separator struct {
-	weights []float32
+	weights []component
 	offset  float32
 }
 
-func (s separator) margin(x vector) float64 {
-	sum := s.offset
-	for _, c := range x {
-		sum += s.weights[c.feature] * c.value
-	}
-	return float64(sum)
-}
-
-// separate fits a linear SVM with squared hinge loss, by coordinate descent on its dual. Each feature
-// is first scaled by how unevenly the two sides have it, which matters most with few examples.
-func separate(samples []sample, features, repos int) separator {
-	gains := featureGains(samples, features)
+// solver fits one label's separator after another, in the same memory.
+type solver struct {
+	examples float32
+	// uses counts the examples that have each feature.
+	uses []float32
+	// absentGains are the gains of features that no positive sample has.
+	absentGains []float32
 	// The weights are kept multiplied by their gains, so that a margin needs nothing else.
-	common, own, offsets := make([]float32, features), make([][]float32, repos), make([]float32, repos)
-	for repo := range own {
-		own[repo] = make([]float32, features)
-	}
-	const ridge = 0.5 / cost
-	curvatures, duals := make([]float32, len(samples)), make([]float32, len(samples))
-	for i, s := range samples {
-		curvatures[i] = ridge + bias*bias
-		for _, c := range s.x {
-			curvatures[i] += gains[c.feature] * c.value * c.value
-		}
-	}
-	random := rand.New(rand.NewPCG(1, 1))
-	for range rounds {
-		for _, i := range random.Perm(len(samples)) {
-			s, side := samples[i], float32(-1)
-			if s.positive {
-				side = 1
-			}
-			apart, margin := own[s.repo], offsets[s.repo]
-			for _, c := range s.x {
-				margin += (common[c.feature] + apart[c.feature]) * c.value
-			}
-			dual := max(0, duals[i]-(side*margin-1+ridge*duals[i])/curvatures[i])
-			if step := side * (dual - duals[i]); step != 0 {
-				duals[i] = dual
-				offsets[s.repo] += step * bias * bias
-				for _, c := range s.x {
-					change := step * gains[c.feature] * c.value
-					common[c.feature] += change * (1 - ownShare)
-					apart[c.feature] += change * ownShare
-				}
-			}
-		}
-	}
-	for f, weight := range own[0] {
-		common[f] += weight
-	}
-	return separator{common, offsets[0]}
+	gains, common []float32
+	own           [][]float32
 }
 
-// featureGains are the squares of the features' scales, from their smoothed log-count ratios.
-func featureGains(samples []sample, features int) []float32 {
-	const smoothing, floor, slope = 3, 0.3, 0.9
-	counts, sizes := make([][2]float32, features), [2]float32{}
-	for _, s := range samples {
-		side := 0
-		if s.positive {
-			side = 1
-		}
-		sizes[side]++
-		for _, c := range s.x {
-			counts[c.feature][side]++
+func newSolver(vectors []vector, features, repos int) *solver {
+	s := &solver{examples: float32(len(vectors)), uses: make([]float32, features), absentGains: make([]float32, features),
+		gains: make([]float32, features), common: make([]float32, features)}
+	for range repos {
+		s.own = append(s.own, make([]float32, features))
+	}
+	for _, x := range vectors {
+		for _, c := range x {
+			s.uses[c.feature]++
 		}
 	}
-	gains, prior := make([]float32, features), smoothing/(sizes[0]+sizes[1])
-	for f, count := range counts {
-		ratio := (count[1]/max(sizes[1], 1) + prior) / (count[0]/max(sizes[0], 1) + prior)
-		scale := float32(floor + slope*math.Abs(math.Log(float64(ratio))))
-		gains[f] = scale * scale
+	for f, uses := range s.uses {
+		s.absentGains[f] = s.gain(0, uses/s.examples)
 	}
-	return gains
+	return s
+}
+
+// gain is the square of a feature's scale, from the smoothed ratio of its shares among the two sides.
+func (s *solver) gain(amongPositive, amongNegative float32) float32 {
+	const smoothing, floor, slope = 2, 0.3, 0.9
+	prior := smoothing / s.examples
+	scale := float32(floor + slope*math.Abs(math.Log(float64((amongPositive+prior)/(amongNegative+prior)))))
+	return scale * scale
+}
+
+// setGains favours the features that the two sides have unevenly, and those of the label's own name. Both matter most with few examples.
+func (s *solver) setGains(samples []sample, name []int32) {
+	clear(s.gains)
+	var positives float32
+	for _, one := range samples {
+		if one.positive {
+			positives++
+			for _, c := range one.x {
+				s.gains[c.feature]++
+			}
+		}
+	}
+	for f, uses := range s.gains {
+		if s.gains[f] = s.absentGains[f]; uses > 0 {
+			s.gains[f] = s.gain(uses/positives, (s.uses[f]-uses)/max(s.examples-positives, 1))
+		}
+	}
+	for _, f := range name {
+		s.gains[f] *= nameGain
+	}
+}
+
+// separate fits a linear SVM with squared hinge loss, by coordinate descent on its dual. It overwrites samples.
+func (s *solver) separate(samples []sample, name []int32) separator {
+	s.setGains(samples, name)
+	clear(s.common)
+	for _, weights := range s.own {
+		clear(weights)
+	}
+	// An issue lacks the label until something speaks for it.
+	offsets, random := slices.Repeat([]float32{-1}, len(s.own)), rand.New(rand.NewPCG(1, 1))
+	for range rounds {
+		random.Shuffle(len(samples), func(a, b int) { samples[a], samples[b] = samples[b], samples[a] })
+		hard := samples[:0]
+		for _, one := range samples {
+			if s.step(&one, &offsets[one.repo]) {
+				hard = append(hard, one)
+			}
+		}
+		samples = hard
+	}
+	var weights []component
+	for f, weight := range s.own[0] {
+		if weight += s.common[f]; max(weight, -weight) >= leastWeight {
+			weights = append(weights, component{int32(f), weight})
+		}
+	}
+	return separator{weights, offsets[0]}
+}
+
+// step learns from one sample, and reports whether it is still near enough to the margin to be worth another look.
+func (s *solver) step(one *sample, offset *float32) (hard bool) {
+	side, ridge := float32(-1), 0.5/one.cost
+	if one.positive {
+		side = 1
+	}
+	common, own, margin := s.common, s.own[one.repo], *offset
+	for _, c := range one.x {
+		margin += (common[c.feature] + own[c.feature]) * c.value
+	}
+	if one.dual == 0 && side*margin >= 1 {
+		return one.positive || side*margin < 1+slack
+	}
+	if one.curvature == 0 {
+		one.curvature = ridge + bias*bias
+		for _, c := range one.x {
+			one.curvature += s.gains[c.feature] * c.value * c.value
+		}
+	}
+	dual := max(0, one.dual-(side*margin-1+ridge*one.dual)/one.curvature)
+	step := side * (dual - one.dual)
+	one.dual, *offset = dual, *offset+step*bias*bias
+	for _, c := range one.x {
+		change := step * s.gains[c.feature] * c.value
+		common[c.feature] += change * (1 - ownShare)
+		own[c.feature] += change * ownShare
+	}
+	return true
 }

@@ -1,4 +1,4 @@
-// Package suggest learns a repository's labels from its labelled issues, and suggests them for others.
+// Package suggest learns a repository's labels from its issues, and suggests them for others.
 package suggest
 
 import (
@@ -6,21 +6,24 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"time"
 )
 
 const (
-	// A label is learnt once this many issues have it, of which minOwn are the repository's own.
-	FewestExamples, minOwn = 10, 5
+	// FewestExamples is how many issues two labels of a group need, for the group to be learnt.
+	FewestExamples = 10
+	// A label is learnt once this many of the repository's own issues have it.
+	minOwn = 5
 	// Of a group, only the most used labels are learnt.
-	maxLabels = 40
-	// Further repositories are learnt from as one.
-	maxRepos = 6
+	maxLabels = 500
 )
 
-// Example is a labelled issue.
+// Example is an issue whose labels are known. It may have none.
 type Example struct {
 	Repo, Title, Body string
 	Labels            []string
+	// Created is zero if it is unknown.
+	Created time.Time
 }
 
 // Model suggests one repository's labels. It is safe for concurrent use.
@@ -30,36 +33,59 @@ type Model struct {
 }
 
 type labelGroup struct {
-	name Group
-	// labels and separators are in the same order.
-	labels      []Accuracy
-	separators  []separator
+	name   Group
+	labels []label
+	// weights has, for each feature, what it adds to the margins of labels.
+	weights     [][]labelWeight
 	calibration calibration
+}
+
+type labelWeight struct {
+	label int32
+	value float32
+}
+
+type label struct {
+	Accuracy
+	offset float32
+	// learnt means that the last fit saw it in use, and lapsed that people seem to have stopped using it.
+	learnt, lapsed bool
 }
 
 // Train learns from a repository's own examples, newest first, and from those of related
 // repositories where they use the same labels. It first leaves out the newest fifth, to measure itself.
 func Train(own, pooled []Example) *Model {
-	groups := chooseLabels(own, pooled)
-	if len(groups) == 0 {
-		return &Model{}
+	m := &Model{groups: chooseLabels(own, pooled)}
+	if len(m.groups) == 0 {
+		return m
 	}
-	irrelevant := func(e Example) bool {
-		return !slices.ContainsFunc(groups, func(g labelGroup) bool {
-			return slices.ContainsFunc(g.labels, func(l Accuracy) bool { return e.has(l.Name) })
-		})
+	examples, fresh := slices.Concat(own, pooled), countFresh(own)
+	var vectors []vector
+	m.vocabulary, vectors = learnVocabulary(examples)
+	leftOut := fresh + (len(own)-fresh)/5
+	m.fit(newTrainingSet(examples[leftOut:], vectors[leftOut:], len(own)-leftOut, 0))
+	for g := range m.groups {
+		m.groups[g].measure(own[fresh:leftOut], vectors[fresh:leftOut])
 	}
-	own, pooled = slices.DeleteFunc(slices.Clone(own), irrelevant), slices.DeleteFunc(slices.Clone(pooled), irrelevant)
-	leftOut := len(own) / 5
-	fit(groups, own[leftOut:], pooled).measure(own[:leftOut])
-	return fit(groups, own, pooled)
+	m.fit(newTrainingSet(examples, vectors, len(own), fresh))
+	return m
+}
+
+// countFresh counts the examples of the last week, which may lack a label only because nobody has triaged them yet.
+// They are a tenth of all at most.
+func countFresh(own []Example) (fresh int) {
+	const week = 7 * 24 * time.Hour
+	for fresh < len(own)/10 && own[fresh].Created.After(own[0].Created.Add(-week)) && !own[fresh].Created.IsZero() {
+		fresh++
+	}
+	return fresh
 }
 
 func (e Example) has(label string) bool {
 	return slices.ContainsFunc(e.Labels, func(l string) bool { return strings.EqualFold(l, label) })
 }
 
-// chooseLabels leaves out a group with a single label, which has nothing to be told from.
+// chooseLabels leaves out a group with a single well-known label, which has nothing to be told from.
 func chooseLabels(own, pooled []Example) (groups []labelGroup) {
 	uses := map[string]*Accuracy{}
 	for i, example := range slices.Concat(own, pooled) {
@@ -77,54 +103,16 @@ func chooseLabels(own, pooled []Example) (groups []labelGroup) {
 	}
 	byUse := slices.SortedFunc(maps.Values(uses), func(a, b *Accuracy) int { return cmp.Or(b.Examples-a.Examples, cmp.Compare(a.Name, b.Name)) })
 	for _, name := range []Group{Kind, SIG, Area} {
-		group := labelGroup{name: name}
-		for _, label := range byUse {
-			if label.Group == name && label.Examples >= minOwn && label.Examples+label.Pooled >= FewestExamples && len(group.labels) < maxLabels {
-				group.labels = append(group.labels, *label)
+		group, wellKnown := labelGroup{name: name}, 0
+		for _, l := range byUse {
+			if l.Group == name && l.Examples >= minOwn && len(group.labels) < maxLabels {
+				wellKnown += count(l.Examples+l.Pooled >= FewestExamples)
+				group.labels = append(group.labels, label{Accuracy: *l})
 			}
 		}
-		if len(group.labels) > 1 {
+		if wellKnown > 1 {
 			groups = append(groups, group)
 		}
 	}
 	return groups
-}
-
-// fit sets the separators of groups.
-func fit(groups []labelGroup, own, pooled []Example) *Model {
-	examples := slices.Concat(own, pooled)
-	vocabulary, vectors := learnVocabulary(examples)
-	repos, numbers := make([]int, len(examples)), map[string]int{}
-	for i, example := range pooled {
-		if numbers[example.Repo] == 0 {
-			numbers[example.Repo] = min(len(numbers)+1, maxRepos-1)
-		}
-		repos[len(own)+i] = numbers[example.Repo]
-	}
-	for g := range groups {
-		group := &groups[g]
-		// An issue with no label of the group is no evidence against any: nobody may have looked.
-		var judged []int
-		for i, example := range examples {
-			if group.judged(example) {
-				judged = append(judged, i)
-			}
-		}
-		group.separators = nil
-		for _, label := range group.labels {
-			samples, inUse := make([]sample, len(judged)), [maxRepos]bool{true}
-			for at, i := range judged {
-				samples[at] = sample{vectors[i], repos[i], examples[i].has(label.Name)}
-				inUse[repos[i]] = inUse[repos[i]] || samples[at].positive
-			}
-			// Nor is an issue of a repository that lacks the label.
-			samples = slices.DeleteFunc(samples, func(s sample) bool { return !inUse[s.repo] })
-			group.separators = append(group.separators, separate(samples, len(vocabulary.ids), min(len(numbers)+1, maxRepos)))
-		}
-	}
-	return &Model{vocabulary, groups}
-}
-
-func (g *labelGroup) judged(e Example) bool {
-	return slices.ContainsFunc(g.labels, func(l Accuracy) bool { return e.has(l.Name) })
 }
