@@ -77,7 +77,7 @@ func TestARenamedLabelGivesWay(t *testing.T) {
 	own := examples("a", 2000)
 	rename(own[:600], "bug", "defect")
 	m := suggest.Train(own, nil)
-	if old, now := confidence(m, "ladder crashes", "bug"), confidence(m, "ladder crashes", "defect"); old > 0.3 || now < 0.7 {
+	if old, now := confidence(m, "ladder crashes", "bug"), confidence(m, "ladder crashes", "defect"); old > 0 || now < 0.5 {
 		t.Errorf("the old name has %.2f, and the new one %.2f", old, now)
 	}
 }

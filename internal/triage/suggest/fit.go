@@ -5,20 +5,22 @@ import (
 	"math/rand/v2"
 	"slices"
 	"strings"
+
+	"github.com/flakeline/flakeline/internal/util/lists"
 )
 
 const (
 	// Further repositories are learnt from as one.
 	maxRepos = 6
 	// Habits change, so an issue counts half once this many have followed it.
-	halfLife = 3000
+	halfLife = 1500
 	// An issue with no label of a group is weak evidence against them: nobody may have looked.
 	unlabelledCost = 0.1
 	// A label is set against this many other issues, or so many for each of its own if that is more. So a rare one costs little time.
 	fewestOthers, othersPerUse = 1500, 20
 	// A label was out of use over a stretch of issues that would usually have had it this many times.
 	missedUses = 20
-	// Uses come in bursts, so this many issues before a label's first use always count against it.
+	// Uses come in bursts, so a shorter stretch than this only lowers its confidence.
 	shortestStretch = 300
 )
 
@@ -61,10 +63,12 @@ func (m *Model) fit(set trainingSet) {
 		for l := range group.labels {
 			label := &group.labels[l]
 			uses := set.uses[strings.ToLower(label.Name)]
-			var before int
-			label.lapsed, before = set.period(uses)
-			separator := solver.separate(set.samples(uses, costs, before), m.vocabulary.nameFeatures(label.Name))
-			label.offset, label.learnt = separator.offset, len(uses) > 0
+			used := set.periodOf(uses)
+			separator := never
+			if label.learnt, label.lapsed = len(uses) > 0 && !used.retired, used.lapsed; label.learnt {
+				separator = solver.separate(set.samples(uses, costs, used.unknownFrom), m.vocabulary.nameFeatures(label.Name))
+			}
+			label.offset = separator.offset
 			for _, w := range separator.weights {
 				group.weights[w.feature] = append(group.weights[w.feature], labelWeight{int32(l), w.value})
 			}
@@ -91,29 +95,38 @@ func (set trainingSet) costs(group Group) []float32 {
 	return costs
 }
 
-// period reports whether a label has gone out of use in the repository, and from which example on it was not yet in use.
-func (set trainingSet) period(uses []int) (lapsed bool, before int) {
+// period is when the repository has used a label.
+type period struct {
+	// lapsed means that it has been missing of late, and retired that it has been for long.
+	lapsed, retired bool
+	// The examples from this one on are older than the label.
+	unknownFrom int
+}
+
+func (set trainingSet) periodOf(uses []int) period {
 	own, _ := slices.BinarySearch(uses, set.own)
 	if own == 0 {
-		return false, set.own
+		return period{unknownFrom: set.own}
 	}
-	newest, oldest := uses[0], uses[own-1]
-	stretch := missedUses * (oldest - newest + 1) / own
-	return newest-set.fresh > stretch, oldest + max(stretch, shortestStretch)
+	unused, oldest := uses[0]-set.fresh, uses[own-1]
+	stretch := missedUses * (oldest + 1) / own
+	long := max(stretch, shortestStretch)
+	return period{lapsed: unused > stretch, retired: unused > long, unknownFrom: oldest + long}
 }
 
 // samples are a label's uses and a draw of other examples, from the repositories and the time in which it could have been used.
-func (set trainingSet) samples(uses []int, costs []float32, before int) (samples []sample) {
+func (set trainingSet) samples(uses []int, costs []float32, unknownFrom int) (samples []sample) {
 	inUse := [maxRepos]bool{true}
 	for _, i := range uses {
 		inUse[set.repos[i]] = true
 	}
-	random, wanted := rand.New(rand.NewPCG(1, 1)), max(fewestOthers, othersPerUse*len(uses))
+	random, share := rand.New(rand.NewPCG(1, 1)), min(1, float32(max(fewestOthers, othersPerUse*len(uses)))/float32(len(set.vectors)))
 	for i, x := range set.vectors {
-		_, positive := slices.BinarySearch(uses, i)
-		couldHave := costs[i] > 0 && inUse[set.repos[i]] && (i < before || i >= set.own)
-		if positive || couldHave && random.IntN(len(set.vectors)) < wanted {
-			samples = append(samples, sample{x: x, repo: set.repos[i], positive: positive, cost: costs[i]})
+		couldHave := costs[i] > 0 && inUse[set.repos[i]] && (i < unknownFrom || i >= set.own)
+		if lists.Has(uses, i) {
+			samples = append(samples, sample{x: x, repo: set.repos[i], positive: true, cost: costs[i]})
+		} else if couldHave && random.Float32() < share {
+			samples = append(samples, sample{x: x, repo: set.repos[i], cost: costs[i] / share})
 		}
 	}
 	return samples

@@ -9,8 +9,8 @@ import (
 const (
 	// rounds are the passes over the samples. One that lies this far beyond the margin is not looked at again.
 	rounds, slack = 6, 0.2
-	// The features of a label's own name are learnt this many times faster.
-	nameGain = 15
+	// The features of a label's own name are learnt nameGain times faster, and start at nameWeight times their rarity.
+	nameGain, nameWeight = 5, 0.5
 	// Smaller weights are dropped, which saves most of a model's memory.
 	leastWeight = 0.03
 	// ownShare is how much of each weight is learnt apart for each repository, beside a part that all have in common.
@@ -36,6 +36,9 @@ type separator struct {
 	weights []component
 	offset  float32
 }
+
+// never is the separator of a label that is not in use.
+var never = separator{offset: -3}
 
 // solver fits one label's separator after another, in the same memory.
 type solver struct {
@@ -100,6 +103,9 @@ func (s *solver) setGains(samples []sample, name []int32) {
 func (s *solver) separate(samples []sample, name []int32) separator {
 	s.setGains(samples, name)
 	clear(s.common)
+	for _, f := range name {
+		s.common[f] = nameWeight * float32(math.Log(float64(s.examples/(s.uses[f]+1))))
+	}
 	for _, weights := range s.own {
 		clear(weights)
 	}

@@ -10,10 +10,10 @@ import (
 )
 
 const (
-	// FewestExamples is how many issues two labels of a group need, for the group to be learnt.
-	FewestExamples = 10
-	// A label is learnt once this many of the repository's own issues have it.
-	minOwn = 5
+	// A group is learnt once two of its labels have this many examples, of which minOwn are the repository's own.
+	FewestExamples, minOwn = 10, 5
+	// Its other labels need only this many, since their names help.
+	minUses = 2
 	// Of a group, only the most used labels are learnt.
 	maxLabels = 500
 )
@@ -105,8 +105,8 @@ func chooseLabels(own, pooled []Example) (groups []labelGroup) {
 	for _, name := range []Group{Kind, SIG, Area} {
 		group, wellKnown := labelGroup{name: name}, 0
 		for _, l := range byUse {
-			if l.Group == name && l.Examples >= minOwn && len(group.labels) < maxLabels {
-				wellKnown += count(l.Examples+l.Pooled >= FewestExamples)
+			if l.Group == name && l.Examples >= minUses && len(group.labels) < maxLabels {
+				wellKnown += count(l.Examples >= minOwn && l.Examples+l.Pooled >= FewestExamples)
 				group.labels = append(group.labels, label{Accuracy: *l})
 			}
 		}
