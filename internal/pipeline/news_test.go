@@ -207,7 +207,7 @@ func TestTheDigestComesOnceAndHasTheHoursOfTheClusters(t *testing.T) {
 	w := newNewsWorld(base, news.Route{Name: "team", Channel: news.Email, Owners: []string{"none", "nobody"}, Jobs: []string{"job-0", "job-1"}, Kinds: []news.Kind{news.KindDigest}})
 	w.hears()
 	w.advance(7 * 24 * time.Hour)
-	w.hears("Broken tests: 2, was 0. Flaky tests: 0, was 0.")
+	w.hears("Broken tests: 2. Flaky tests: 0.\nCI hours lost: 0.0 h.\nCostly")
 	w.build(10, 1)
 	for i := range 3 {
 		run := ci.Run{Job: "job-1", Build: fmt.Sprint("slow-", i), Kind: ci.Periodic, Repo: "o/code", Branch: "main", Started: w.now().Add(time.Duration(i) * time.Minute), Result: ci.Failure}

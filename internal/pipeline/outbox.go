@@ -106,9 +106,10 @@ func (r *Runner) sendAll(ctx context.Context, project store.Project, route notif
 		if err != nil {
 			return sent, err
 		}
-		if d.Outcome == notify.Sent {
+		switch d.Outcome {
+		case notify.Sent:
 			sent = append(sent, d)
-		} else if d.Outcome == notify.Pending {
+		case notify.Pending:
 			attempts = max(attempts, d.Attempts)
 		}
 		if fault = cmp.Or(fault, sendErr); sendErr != nil && !errors.Is(sendErr, notify.ErrRefused) {

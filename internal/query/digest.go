@@ -128,10 +128,12 @@ func totalsOf(census tally.Census, harms *tally.Harms) (t news.Totals) {
 }
 
 // worstLevels has, for each test that is broken or flaky in either census, its worst state in those jobs at a time within the later.
+// A job that ran in only one of them has nothing to compare with.
 func worstLevels(before, now tally.Census, at compact.Time) map[int32]compact.Level {
+	hasRun := func(p *tally.Part) bool { return p != nil && len(p.SelectedRuns()) > 0 }
 	worst := map[int32]compact.Level{}
 	for _, standing := range slices.Concat(before.Standings(), now.Standings()) {
-		if p := now.Part(standing.HistoryID); p != nil && standing.Level <= compact.Flaky {
+		if p := now.Part(standing.HistoryID); standing.Level <= compact.Flaky && hasRun(p) && hasRun(before.Part(standing.HistoryID)) {
 			level := p.StateAt(standing.TestID, at).Level
 			if other, found := worst[standing.TestID]; !found || level < other {
 				worst[standing.TestID] = level

@@ -77,8 +77,13 @@ func replay(ctx context.Context, root, dataDir string) error {
 	if err := a.EnsureProjects(ctx, projects); err != nil {
 		return err
 	}
+	// A history may have gaps, which would make the route look quieter than it is.
+	weeks := map[time.Time]bool{}
 	for ; len(builds) > 0; now = now.Add(step) {
 		for ; len(builds) > 0 && !builds[0].started.After(now); builds = builds[1:] {
+			if builds[0].started.After(began) {
+				weeks[builds[0].started.Truncate(news.Week)] = true
+			}
 			if err := os.CopyFS(filepath.Join(arrived, builds[0].folder), os.DirFS(filepath.Join(root, builds[0].folder))); err != nil {
 				return err
 			}
@@ -87,7 +92,7 @@ func replay(ctx context.Context, root, dataDir string) error {
 			return err
 		}
 	}
-	fmt.Printf("In %.1f weeks: %v\n", now.Sub(began).Hours()/news.Week.Hours(), out.counts)
+	fmt.Printf("In %d weeks with runs: %v\n", len(weeks), out.counts)
 	return nil
 }
 

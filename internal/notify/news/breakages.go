@@ -65,12 +65,19 @@ type breakage struct {
 
 // sortIntoIncidents gives each broken test to one incident. A test stays with the one that it is in, whatever its error is now.
 // Any other goes where its cluster or group is, or where the same test is broken in another job, or else to a new one.
+// An incident that was never told takes in no more, as that would keep a new breakage quiet.
 func sortIntoIncidents(causes []Cause, open []Incident) []breakage {
 	all := lists.Map(open, func(i Incident) breakage { return breakage{Incident: i} })
 	byRef, byTest, byCluster := map[Ref]int{}, map[int32]int{}, map[int64]int{}
 	for at, incident := range open {
 		for _, ref := range incident.Unmended {
-			byRef[ref], byTest[ref.Test] = at, at
+			byRef[ref] = at
+		}
+		if incident.Topic == "" {
+			continue
+		}
+		for _, ref := range incident.Unmended {
+			byTest[ref.Test] = at
 		}
 		for _, id := range incident.Clusters {
 			byCluster[id] = at
@@ -98,8 +105,11 @@ func sortIntoIncidents(causes []Cause, open []Incident) []breakage {
 				}
 				part.Tests = tests
 				all[at].causes = append(all[at].causes, part)
+				if at != home {
+					continue
+				}
 				for _, t := range tests {
-					byTest[t.Test] = at
+					byTest[t.Test] = home
 				}
 			}
 		}

@@ -31,7 +31,7 @@ type Digest struct {
 	End   time.Time
 	// Now is this week, and Before the one before it.
 	Now, Before Totals
-	// These name the tests whose state at its end is not that at its start.
+	// These name the tests whose state at its end is not that at its start, in the jobs that ran in both weeks.
 	Broke, TurnedFlaky, Mended []string
 	// Costliest are the causes that did most harm, the worst first.
 	Costliest []Cause
@@ -51,6 +51,16 @@ func (d Digest) IsEmpty() bool {
 	return d.Now.Runs == 0 || d.Now.Broken+d.Now.Flaky+len(d.Mended)+len(d.Costliest) == 0
 }
 
+func (d Digest) testCounts() string {
+	count := func(now, before int) string {
+		if d.Before.Runs == 0 {
+			return words.Number(now)
+		}
+		return words.Number(now) + ", was " + words.Number(before)
+	}
+	return "Broken tests: " + count(d.Now.Broken, d.Before.Broken) + ". Flaky tests: " + count(d.Now.Flaky, d.Before.Flaky) + "."
+}
+
 func (d Digest) hoursLost() string {
 	switch {
 	case d.Now.Hours == 0 && len(d.Costliest) > 0:
@@ -64,7 +74,8 @@ func (d Digest) hoursLost() string {
 // Message words the digest.
 func (d Digest) Message(site Site) Message {
 	const mostNames = 3
-	title := "The week to " + d.End.Add(-time.Second).Format("2 January")
+	lastDay := d.End.Add(-time.Second).UTC()
+	title := "The week to " + lastDay.Format("2 January")
 	listed := func(label string, names []string) []string {
 		if len(names) == 0 {
 			return nil
@@ -72,11 +83,10 @@ func (d Digest) Message(site Site) Message {
 		items := lists.Map(names, func(name string) string { return "- " + clipped(name, longestName) })
 		return append([]string{label}, firstLines(items, mostNames)...)
 	}
-	m := Message{Kind: KindDigest, Title: title, URL: site.link("/clusters", "sort", "harm", "days", "7", "owner", d.Owner),
+	m := Message{Kind: KindDigest, Title: title, URL: site.link("/clusters", "sort", "harm", "days", "7", "to", lastDay.Format(time.DateOnly), "owner", d.Owner),
 		Topics: []string{fmt.Sprint("digest ", d.End.Format(time.DateOnly), " ", d.Owner)}, Clusters: clustersOf(d.Costliest),
-		Lines: slices.Concat([]string{
-			fmt.Sprintf("Broken tests: %s, was %s. Flaky tests: %s, was %s.", words.Number(d.Now.Broken), words.Number(d.Before.Broken), words.Number(d.Now.Flaky), words.Number(d.Before.Flaky)),
-			d.hoursLost()}, listed("Worse, now broken:", d.Broke), listed("Worse, now flaky:", d.TurnedFlaky), listed("Better:", d.Mended))}
+		Lines: slices.Concat([]string{d.testCounts(), d.hoursLost()},
+			listed("Worse, now broken:", d.Broke), listed("Worse, now flaky:", d.TurnedFlaky), listed("Better:", d.Mended))}
 	if d.Owner != "" {
 		m.Title, m.Owners = title+" for "+d.Owner, []string{d.Owner}
 	}

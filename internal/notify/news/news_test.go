@@ -139,6 +139,23 @@ func TestAnOldBreakageHidesNoNewOne(t *testing.T) {
 	w.hears("Recovered: Test2")
 }
 
+func TestABreakageThatWasNeverToldIsToldWhenItSpreads(t *testing.T) {
+	w := newWorld(t, news.Route{})
+	old := w.cause(1, 1)
+	old.Tests[0].Since = w.now.Add(-day)
+	w.breaks(old)
+	w.hears()
+	spread := old
+	spread.Tests = []news.Test{old.Tests[0], w.set(ci.Broken, 2, 1)}
+	w.breaks(spread)
+	if body := w.hears("Broken: Test1")[0].Body(); !strings.Contains(body, "Where: job-2\n") {
+		t.Error(body)
+	}
+	w.set(ci.Passing, 2, 1)
+	w.breaks(old)
+	w.hears("Recovered: Test1")
+}
+
 func TestOldHistoryAndMutedCausesAreNoNewsAndNeitherIsTheirEnd(t *testing.T) {
 	for name, change := range map[string]func(*world, *news.Cause){
 		"imported": func(w *world, c *news.Cause) { c.Tests[0].Since = w.now.Add(-2 * time.Hour) },
@@ -160,7 +177,8 @@ func TestOldHistoryAndMutedCausesAreNoNewsAndNeitherIsTheirEnd(t *testing.T) {
 			// One pass does not make the next failure a new breakage.
 			w.turnAll(ci.Unknown)
 			w.hears()
-			w.breaks(w.cause(1, 1))
+			cause.Muted, cause.Tests = false, []news.Test{w.set(ci.Broken, cause.Tests[0].History, 1)}
+			w.breaks(cause)
 			w.hears()
 			w.turnAll(ci.Passing)
 			w.hears()

@@ -84,7 +84,7 @@ func Save(ctx context.Context, s *store.Store, projectID int32, d Decision, now 
 				return err
 			}
 		}
-		_, err = tx.Exec(ctx, `DELETE FROM deliveries WHERE project_id = $1 AND route = $2 AND created < $3`, projectID, d.Route.Name, now.Add(-keptFor))
+		_, err = tx.Exec(ctx, `DELETE FROM deliveries WHERE project_id = $1 AND created < $2`, projectID, now.Add(-keptFor))
 		return err
 	})
 }
