@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/flakeline/flakeline/internal/bot"
+	"github.com/flakeline/flakeline/internal/ci"
 	"github.com/flakeline/flakeline/internal/query"
 	"github.com/flakeline/flakeline/internal/store/auditdb"
 	"github.com/flakeline/flakeline/internal/store/botdb"
@@ -77,6 +78,7 @@ type clusterData struct {
 	Links []issuedb.Link
 	Fixes []query.Fix
 	Draft *bot.Draft
+	File  fileOffer
 	Tests list[testGroup]
 	clusterEdits
 	clusterProof
@@ -88,6 +90,11 @@ type clusterData struct {
 
 	Quarantine clusterQuarantine
 	Audit      list[auditdb.Entry]
+}
+
+// LacksIssue is false if an open issue is about this cluster, unless the bot has a draft all the same, as beside an umbrella.
+func (d clusterData) LacksIssue() bool {
+	return d.Draft != nil || !slices.ContainsFunc(d.Issues, func(issue issuedb.Issue) bool { return issue.State != ci.IssueClosed })
 }
 
 func (s *site) cluster(r *http.Request, p *page) (any, error) {
@@ -109,6 +116,7 @@ func (s *site) cluster(r *http.Request, p *page) (any, error) {
 		func(ctx context.Context) error { return s.loadProof(ctx, p, id, &d.clusterProof) },
 		s.loadQuarantine(p, id, &d.Quarantine),
 		s.loadAudit(p, auditdb.Filter{Cluster: id}, &d.Audit),
+		s.loadFileOffer(p, stored.Title, &d.File),
 		s.loadFixes(p, releasedb.FixFilter{ClusterID: id}, &d.Fixes),
 		func(ctx context.Context) (err error) {
 			if d.Links, err = s.query.ClusterLinks(ctx, p.Project.ID, id, shownRows); err == nil {

@@ -33,6 +33,16 @@ var outcomes = map[string]string{
 	"dismissed": "The draft is dismissed. The bot will not write about this cause.",
 	"withdrawn": "The decision is withdrawn.",
 
+	"labelled":  "The label is applied.",
+	"assigned":  "It is assigned.",
+	"closed":    "It is closed as a duplicate.",
+	"unchanged": "That had been done already.",
+	"filed":     "The issue is filed, and the bot looks after it.",
+	"covered":   "It has an open issue already.",
+
+	"dismissed_suggestion": "The suggestion is dismissed.",
+	restored:               "The suggestion is back.",
+
 	"quarantined":   "The quarantine is saved.",
 	"unquarantined": "The quarantine has ended.",
 

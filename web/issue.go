@@ -20,7 +20,6 @@ import (
 	"github.com/flakeline/flakeline/internal/store/releasedb"
 	"github.com/flakeline/flakeline/internal/triage"
 	"github.com/flakeline/flakeline/internal/triage/search"
-	"github.com/flakeline/flakeline/internal/triage/suggest"
 	"github.com/flakeline/flakeline/internal/util/lists"
 )
 
@@ -32,7 +31,7 @@ type issueData struct {
 	Duplicates []issuedb.Duplicate
 	Later      firstOf[issuedb.LaterDuplicate]
 	Original   *issuedb.Issue
-	Labels     []suggest.Suggestion
+	Offer      offer
 	Audit      list[auditdb.Entry]
 	// Comments are the latest, and Earlier counts the others.
 	Comments []ci.Comment
@@ -85,18 +84,17 @@ func (s *site) issue(r *http.Request, p *page) (any, error) {
 			return unlessNotReady(cmp.Or(laterErr, err), &d.Comparing)
 		},
 		func(ctx context.Context) error {
-			const shown, minConfidence = 4, 0.2
-			model, err := s.query.LabelModel(ctx, p.Project, issue.Repo)
-			if err == nil {
-				d.Labels = first(slices.DeleteFunc(model.Suggest(issue.Title, issue.Body), func(l suggest.Suggestion) bool {
-					return l.Confidence < minConfidence || slices.Contains(d.Facts.Labels, l.Name)
-				}), shown).Rows
-			}
-			return unlessNotReady(err, &d.Learning)
+			access, accessErr := s.writeAccess(ctx, p)
+			labels, err := s.query.OfferedLabels(ctx, p.Project, d.DescribedIssue)
+			d.Offer = offer{DescribedIssue: d.DescribedIssue, Barred: access.barred(issue.Repo), Suggested: labels, page: p}
+			return cmp.Or(accessErr, unlessNotReady(err, &d.Learning))
 		},
 		s.loadFixes(p, releasedb.FixFilter{Repo: issue.Repo, Issue: issue.Number}, &d.Fixes),
 		func(ctx context.Context) error { return s.issueLinks(ctx, p, first(detail.Links, pageSize).Rows, &d) },
-		func(ctx context.Context) error { return s.nextInQueue(ctx, p, &d) })
+		func(ctx context.Context) (err error) {
+			d.NextInQueue, err = s.nextInQueue(ctx, p, issue)
+			return err
+		})
 	return d, err
 }
 
@@ -115,19 +113,20 @@ func (s *site) issueLinks(ctx context.Context, p *page, links []issuedb.Link, d 
 	return err
 }
 
-func (s *site) nextInQueue(ctx context.Context, p *page, d *issueData) error {
+// nextInQueue follows an issue in the queue that the reader came from, even if it has left that. It is nil at the end.
+func (s *site) nextInQueue(ctx context.Context, p *page, issue issuedb.Issue) (next *issuedb.Issue, err error) {
 	if p.Query.Get("queue") == "" {
-		return nil
+		return next, nil
 	}
-	next, err := s.query.SearchIssues(ctx, p.Project.ID, query.IssueSearch{
-		Queue: p.Query.Get("queue"), Owner: p.Query.Get("owner"), Repo: p.Query.Get("repo"), Query: p.Query.Get("q"), After: d.Cursor, Limit: 1}, time.Now())
+	found, err := s.query.SearchIssues(ctx, p.Project.ID, query.IssueSearch{
+		Queue: p.Query.Get("queue"), Owner: p.Query.Get("owner"), Repo: p.Query.Get("repo"), Query: p.Query.Get("q"), After: issue.Cursor, Limit: 1}, time.Now())
 	if errors.Is(err, store.ErrNotFound) || errors.As(err, new(*search.Error)) {
-		return nil
+		err = nil
 	}
-	if len(next.Issues) > 0 {
-		d.NextInQueue = &next.Issues[0].Issue
+	if len(found.Issues) > 0 {
+		next = &found.Issues[0].Issue
 	}
-	return err
+	return next, err
 }
 
 // InQueue is IssueLink that remembers the queue being worked on. Further parameters follow as pairs.
@@ -138,7 +137,7 @@ func (p *page) InQueue(issue issuedb.Issue, pairs ...any) string {
 // QueueLink is Link that keeps the queue being worked on, if any, and its filters.
 func (p *page) QueueLink(path string, pairs ...any) string {
 	if p.Query.Get("queue") != "" {
-		for _, name := range []string{"queue", "owner", "repo", "q"} {
+		for _, name := range []string{"queue", "owner", "repo", "q", "stay"} {
 			pairs = append(pairs, name, p.Query.Get(name))
 		}
 	}

@@ -105,6 +105,9 @@ func (s *site) issues(r *http.Request, p *page) (_ any, err error) {
 	if d.Next != 0 {
 		d.NextPage = p.With("after", d.Next)
 	}
+	if err == nil && d.Queue != nil {
+		p.Offers, err = s.queueOffers(ctx, p, d.Issues)
+	}
 	return d, err
 }
 

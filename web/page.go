@@ -46,6 +46,9 @@ type page struct {
 	Data    any
 	// Done says what the form that led here did.
 	Done string
+	// Handled is the issue that it was done to, or nil. Offers are those of a queue's rows.
+	Handled *handled
+	Offers  queueOffers
 	// ConfigProblem is set for an admin, while the config file cannot be used.
 	ConfigProblem string
 	path          string
@@ -69,6 +72,9 @@ func (s *site) openProject(r *http.Request, p *page) (err error) {
 	p.Project = p.Projects[at]
 	if s.ConfigProblem != nil && p.IsAdmin() {
 		p.ConfigProblem = s.ConfigProblem(p.Rights)
+	}
+	if err := s.loadHandled(ctx, p); err != nil {
+		return err
 	}
 	if p.Days, err = p.number("days", defaultDays, 1, maxDays); err != nil {
 		return err

@@ -17,6 +17,7 @@ import (
 
 	"github.com/flakeline/flakeline/internal/auth"
 	"github.com/flakeline/flakeline/internal/auth/middleware"
+	"github.com/flakeline/flakeline/internal/pipeline"
 	"github.com/flakeline/flakeline/internal/query"
 	"github.com/flakeline/flakeline/internal/query/cache"
 	"github.com/flakeline/flakeline/internal/store"
@@ -38,6 +39,8 @@ type Options struct {
 	Gate *middleware.Gate
 	// ConfigProblem, if not nil, says why the config file cannot be used, as far as the rights allow. It is empty if it can.
 	ConfigProblem func(auth.Rights) string
+	// Runner makes the writes that triagers ask for. Without it there is no GitHub to write to.
+	Runner *pipeline.Runner
 	// Link is the one that signs the owner in.
 	Link auth.Link
 	// QueryTimeout bounds the work for a page. 0 is no bound.
@@ -61,6 +64,9 @@ func Mount(router chi.Router, q *query.Reader, options Options) *Site {
 	}
 	s := &site{Options: options, store: q.Store, query: q,
 		templates: template.Must(template.New("").Funcs(templateFuncs()).ParseFS(files, "templates/*.html"))}
+	if s.Runner == nil {
+		s.Runner = &pipeline.Runner{Store: q.Store}
+	}
 	router.Handle("/static/*", http.FileServerFS(files))
 	router.Get("/", s.serveHome)
 	if options.API != nil {
@@ -107,6 +113,7 @@ func Mount(router chi.Router, q *query.Reader, options Options) *Site {
 		r.Get("/issues/flow", s.projectPage("flow", s.flow))
 		r.Get("/issues/{owner}/{repo}/{id}", s.projectPage("issue", s.issue))
 		r.Post("/issues/{owner}/{repo}/{id}/link", s.action(s.decideLink))
+		s.routeActions(r)
 		r.Get("/owners", s.projectPage("owners", s.owners))
 		r.Get("/owner", s.projectPage("owner", s.owner))
 		r.Get("/bot", s.projectPage("bot", s.bot))

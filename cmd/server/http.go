@@ -62,7 +62,7 @@ func newRouter(runner *pipeline.Runner, options api.Options, admission middlewar
 	})
 	router.Method(http.MethodGet, "/metrics", meters)
 	router.Handle(auth.MCPPath, mcp.NewHandler(runner.Query(), mcp.Options{Home: options.Home, Log: options.Log, QueryTimeout: options.QueryTimeout}))
-	pages.API, pages.Gate = api.Mount(router, runner, options), door
+	pages.API, pages.Gate, pages.Runner = api.Mount(router, runner, options), door, runner
 	pages.Home, pages.Log, pages.Changed, pages.QueryTimeout = options.Home, options.Log, options.Changed, options.QueryTimeout
 	site = web.Mount(router, runner.Query(), pages)
 	return router

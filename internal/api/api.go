@@ -88,6 +88,7 @@ func Mount(router chi.Router, runner *pipeline.Runner, options Options) *huma.Op
 	s.addIssueExport()
 	s.addSuggestions()
 	s.addLinks()
+	s.addActions()
 	s.addQueues()
 	s.addOverview()
 	s.addJobs()

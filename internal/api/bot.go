@@ -56,7 +56,7 @@ type DraftReview struct {
 // LogEntry is something that the bot did or held back, or a decision on a draft.
 type LogEntry struct {
 	At      time.Time `json:"at"`
-	Action  string    `json:"action" doc:"A draft's, or notify for an old message to Slack. New ones are in deliveries."`
+	Action  string    `json:"action" doc:"A draft's, assign, or notify for an old message to Slack. New ones are in deliveries."`
 	Outcome string    `json:"outcome" enum:"drafted,held,approved,dismissed,withdrawn,sending,done,lost,refused,invalid"`
 	Cluster *int64    `json:"cluster"`
 	Repo    *string   `json:"repo"`
@@ -64,6 +64,7 @@ type LogEntry struct {
 	Title   string    `json:"title"`
 	Reason  string    `json:"reason" doc:"Why the action was chosen."`
 	Detail  *string   `json:"detail" doc:"What else there is to say of its outcome."`
+	AskedBy *string   `json:"asked_by" doc:"The triager who wanted the write; null for what the bot chose itself."`
 }
 
 type draftReviewRequest struct {
@@ -118,7 +119,7 @@ func (s *server) botLog(ctx context.Context, project store.Project, in botLogReq
 	}
 	entries, err := botdb.Log(ctx, s.store, project.ID, c.ID, in.Limit+1)
 	return pageOf(entries, in.Paged, func(e botdb.Entry) LogEntry {
-		return LogEntry{e.At, string(e.Action), string(e.Outcome), orNull(e.ClusterID), orNull(e.Repo), orNull(e.Issue), e.Title, e.Reason, orNull(e.Detail)}
+		return LogEntry{e.At, string(e.Action), string(e.Outcome), orNull(e.ClusterID), orNull(e.Repo), orNull(e.Issue), e.Title, e.Reason, orNull(e.Detail), orNull(e.AskedBy)}
 	}, func(last botdb.Entry) cursor { return cursor{ID: last.ID} }), err
 }
 

@@ -17,22 +17,25 @@ import (
 type PullState struct {
 	Repo string `json:"repo"`
 	FixPull
-	Created          *time.Time        `json:"created"`
-	Draft            bool              `json:"draft"`
-	Kinds            []string          `json:"kinds" nullable:"false" doc:"The weightiest first."`
-	Note             *string           `json:"note" doc:"Its release note, in Markdown."`
-	NoteNone         bool              `json:"note_none" doc:"It says that it needs no note."`
-	Fixes            []string          `json:"fixes" nullable:"false" doc:"Issues, as OWNER/REPO#N."`
-	LGTM             PullVote          `json:"lgtm"`
-	Approval         PullVote          `json:"approval"`
-	Hold             PullVote          `json:"hold"`
-	Notifier         *string           `json:"notifier" doc:"The approval notifier's verdict: approved or not_approved."`
-	AwaitedOwners    []string          `json:"awaited_owners" nullable:"false" doc:"The OWNERS files that still need an approver."`
-	PatchCoverage    *float64          `json:"patch_coverage" doc:"Codecov's, in percent."`
-	ProjectCoverage  *float64          `json:"project_coverage"`
-	CoverageChange   *float64          `json:"coverage_change"`
-	BackportRequests []BackportRequest `json:"backport_requests" nullable:"false"`
-	Blockers         []PullBlocker     `json:"blockers" nullable:"false" doc:"What stands between it and a merge. A queue looks at its runs only if nothing else does."`
+	Created            *time.Time        `json:"created"`
+	Draft              bool              `json:"draft"`
+	Kinds              []string          `json:"kinds" nullable:"false" doc:"The weightiest first."`
+	Note               *string           `json:"note" doc:"Its release note, in Markdown."`
+	NoteNone           bool              `json:"note_none" doc:"It says that it needs no note."`
+	Fixes              []string          `json:"fixes" nullable:"false" doc:"Issues, as OWNER/REPO#N."`
+	LGTM               PullVote          `json:"lgtm"`
+	Approval           PullVote          `json:"approval"`
+	Hold               PullVote          `json:"hold"`
+	Notifier           *string           `json:"notifier" doc:"The approval notifier's verdict: approved or not_approved."`
+	AwaitedOwners      []string          `json:"awaited_owners" nullable:"false" doc:"The OWNERS files that still need an approver."`
+	Reviews            []PullReview      `json:"reviews" nullable:"true" doc:"Each reviewer's last word on GitHub. It is null until they have been read, which is only done while it is open."`
+	RequestedReviewers []string          `json:"requested_reviewers" nullable:"false" doc:"People, and teams as ORG/TEAM."`
+	ReviewDecision     *string           `json:"review_decision" doc:"approved, changes_requested or review_required, where the rules of its branch ask for reviews."`
+	PatchCoverage      *float64          `json:"patch_coverage" doc:"Codecov's, in percent."`
+	ProjectCoverage    *float64          `json:"project_coverage"`
+	CoverageChange     *float64          `json:"coverage_change"`
+	BackportRequests   []BackportRequest `json:"backport_requests" nullable:"false"`
+	Blockers           []PullBlocker     `json:"blockers" nullable:"false" doc:"What stands between it and a merge. A queue looks at its runs only if nothing else does."`
 }
 
 // PullVote is the state of a command.
@@ -41,9 +44,27 @@ type PullVote struct {
 	By     []string `json:"by" nullable:"false"`
 }
 
+// PullReview is a review on GitHub.
+type PullReview struct {
+	By        string    `json:"by"`
+	State     string    `json:"state" enum:"approved,changes_requested,dismissed"`
+	Submitted time.Time `json:"submitted"`
+	Outdated  bool      `json:"outdated" doc:"There has been a push since."`
+	Counts    bool      `json:"counts" doc:"Its author may write to the repository."`
+}
+
+func pullReviewsOf(reviews release.GitHubReviews) []PullReview {
+	if !reviews.Known {
+		return nil
+	}
+	return lists.Map(reviews.Stances(), func(s release.Stance) PullReview {
+		return PullReview{s.Author, string(s.State), s.Submitted.UTC(), s.Outdated, s.Counts}
+	})
+}
+
 // PullBlocker is something between a pull request and its merge.
 type PullBlocker struct {
-	Kind string `json:"kind" enum:"draft,hold,label,review,approval,failure,broken,flakes,running"`
+	Kind string `json:"kind" enum:"draft,hold,label,changes,review,approval,failure,broken,flakes,running"`
 	Text string `json:"text"`
 }
 
@@ -83,6 +104,7 @@ func pullStateOf(p query.QueuedPull) PullState {
 	return PullState{p.Repo, fixPullOf(p.Pull.Pull), orNull(p.Created), p.Draft, lists.Map(p.Kinds, func(k release.Kind) string { return string(k) }), orNull(p.Note), p.NoteNone,
 		lists.Map(p.Fixes, func(i release.IssueRef) string { return fmt.Sprintf("%s#%d", cmp.Or(i.Repo, p.Repo), i.Number) }),
 		vote(p.Review.LGTM), vote(p.Review.Approval), vote(p.Review.Hold), orNull(p.Review.Verdict), listOrEmpty(p.Review.Awaited),
+		pullReviewsOf(p.Reviews), listOrEmpty(p.Reviews.Requested), orNull(string(p.Reviews.Decision)),
 		p.Coverage.Patch, p.Coverage.Project, p.Coverage.Change, lists.Map(p.Requests, requestOf),
 		lists.Map(p.Blockers, func(b release.Blocker) PullBlocker { return PullBlocker(b) })}
 }

@@ -144,9 +144,11 @@ func (s *server) suggestions(ctx context.Context, project store.Project, in sugg
 	if len(labels) == 0 {
 		return none("The issue has no text."), nil
 	}
-	return Suggestions{Labels: lists.Map(labels, func(l suggest.Suggestion) SuggestedLabel {
-		return SuggestedLabel{l.Name, string(l.Group), l.Confidence, listOrEmpty(l.Words)}
-	})}, nil
+	return Suggestions{Labels: lists.Map(labels, suggestedLabelOf)}, nil
+}
+
+func suggestedLabelOf(l suggest.Suggestion) SuggestedLabel {
+	return SuggestedLabel{l.Name, string(l.Group), l.Confidence, listOrEmpty(l.Words)}
 }
 
 func (s *server) labelAccuracy(ctx context.Context, project store.Project, in accuracyRequest) (List[LabelAccuracy], error) {

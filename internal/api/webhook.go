@@ -70,14 +70,13 @@ func (s *server) applyHook(ctx context.Context, hook github.Hook) error {
 		if err != nil {
 			return err
 		}
-		if hook.Wake {
-			if s.options.Wake != nil {
-				s.options.Wake(project, repo.Name)
-			}
-		} else if changed, err := issuedb.ApplyChange(ctx, s.store, repo.ID, hook.TrackerChange); err != nil {
+		if changed, err := issuedb.ApplyChange(ctx, s.store, repo.ID, hook.TrackerChange); err != nil {
 			return err
 		} else if changed {
 			s.options.Changed(ctx, project)
+		}
+		if hook.Wake && s.options.Wake != nil {
+			s.options.Wake(project, repo.Name)
 		}
 	}
 	return nil

@@ -4,6 +4,7 @@ import (
 	"context"
 	"crypto/rand"
 	"errors"
+	"slices"
 	"strings"
 	"time"
 )
@@ -15,14 +16,20 @@ const (
 	maxUnansweredWrites = 3
 )
 
-// Executor is the tracker and the log, for a caller that holds the only right to write.
+// ErrOutdated means that a triager has filed an issue since the tracker was read.
+var ErrOutdated = errors.New("the plan is out of date")
+
+// Executor is the tracker and the log. Beside its caller, only triagers write.
 type Executor interface {
 	Now() time.Time
 	// Next plans from what is stored, and records what that recovers.
 	Next(context.Context) (Decision, error)
 	// Mirror reads the tracker to its end.
 	Mirror(context.Context) error
+	// Pause counts from when no new issue is being sent.
 	Pause(context.Context, time.Duration) error
+	// Exclusively runs a draft's write while nobody else can open an issue for its cause, or returns ErrOutdated.
+	Exclusively(ctx context.Context, draft Draft, write func() error) error
 	// Begin records a write. It fails if another is under way.
 	Begin(context.Context, Entry) error
 	// Send makes a write once, and records and returns its outcome, which is empty if that failed.
@@ -48,7 +55,7 @@ func Apply(ctx context.Context, executor Executor) error {
 			// A person or another bot may have written meanwhile, or a write that got no answer may have taken effect.
 			fresh, err = true, executor.Mirror(ctx)
 		case len(decision.Unsettled) > 0:
-			err = giveUp(ctx, executor)
+			err = giveUp(ctx, executor, decision.Unsettled)
 		default:
 			entry, what := draft.Entry(rand.Text(), executor.Now()), writeKey{draft.Action, topic{draft.Issue, draft.Topic + draft.mark.news}}
 			// One pass may have two reasons to edit an issue, as when a fix is proven and that ends its quarantine.
@@ -58,13 +65,17 @@ func Apply(ctx context.Context, executor Executor) error {
 			if draft.Action != File && made[what] {
 				return errors.New("GitHub took a write and does not show it, so the rest is left to the next pass")
 			}
-			if err := executor.Begin(ctx, entry); err != nil {
-				return err
-			}
 			var outcome Outcome
-			outcome, err = executor.Send(ctx, draft, entry)
+			err = executor.Exclusively(ctx, draft, func() (err error) {
+				if err = executor.Begin(ctx, entry); err == nil {
+					outcome, err = executor.Send(ctx, draft, entry)
+				}
+				return err
+			})
 			fresh, made[what] = false, outcome == Done
-			if outcome == Invalid {
+			if errors.Is(err, ErrOutdated) {
+				err = nil
+			} else if outcome == Invalid {
 				rejected, err = err, nil
 			} else if outcome == Sending && unanswered < maxUnansweredWrites {
 				unanswered, err = unanswered+1, nil
@@ -77,8 +88,8 @@ func Apply(ctx context.Context, executor Executor) error {
 }
 
 // giveUp settles the writes whose markers have not appeared after all the time they could need.
-// Their senders are done or dead, as we hold the lock, so no clock has to be trusted.
-func giveUp(ctx context.Context, executor Executor) error {
+// Their senders are done or dead, once the pause begins, so no clock has to be trusted.
+func giveUp(ctx context.Context, executor Executor, waitedFor []Entry) error {
 	if err := executor.Pause(ctx, settleTime); err != nil {
 		return err
 	}
@@ -90,6 +101,9 @@ func giveUp(ctx context.Context, executor Executor) error {
 		return err
 	}
 	for _, entry := range decision.Unsettled {
+		if !slices.ContainsFunc(waitedFor, func(e Entry) bool { return e.Key == entry.Key }) {
+			continue
+		}
 		entry.Outcome, entry.Detail = Lost, strings.TrimSpace("Its marker did not appear. "+entry.Detail)
 		if err := executor.Settle(ctx, entry); err != nil {
 			return err

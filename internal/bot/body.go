@@ -55,6 +55,8 @@ func (p *planner) labels(cause ci.Cause) []string {
 	labels := slices.Clone(p.policy.FlakyLabels)
 	if cause.State == ci.Broken {
 		labels = slices.Clone(p.policy.BrokenLabels)
+	} else if cause.State == ci.Unknown {
+		labels = nil
 	}
 	for _, owner := range cause.Owners[:min(len(cause.Owners), maxOwners)] {
 		more := p.policy.OwnerLabels[owner]
@@ -71,8 +73,12 @@ func (p *planner) summary(s subject) string {
 	if s.isSeveral() {
 		keeps, seen, it = "These "+words.Count(len(s.parts), "error")+" keep", "One or more of them were", "They"
 	}
-	text := fmt.Sprintf("%s %s **%s**. %s seen in %s between %s and %s.",
-		keeps, spread(cause), stateWord(cause), seen, words.Count(cause.Seen().Runs, "run"), words.Minute(cause.Seen().First), words.Minute(cause.Seen().Last))
+	effect := fmt.Sprintf("%s %s **%s**.", keeps, spread(cause), stateWord(cause))
+	if cause.State == ci.Unknown {
+		effect = "This failure has hit " + spread(cause) + ", and keeps none broken or flaky so far."
+	}
+	text := fmt.Sprintf("%s %s seen in %s between %s and %s.",
+		effect, seen, words.Count(cause.Seen().Runs, "run"), words.Minute(cause.Seen().First), words.Minute(cause.Seen().Last))
 	if cause.PullsBlocked > 0 {
 		// Of several, only the most that any one held up is known.
 		if text += " " + it + " held up "; s.isSeveral() {

@@ -33,6 +33,8 @@ const (
 	EditComment Action = "edit_comment"
 	Label       Action = "label"
 	Unlabel     Action = "unlabel"
+	// Assign is only ever asked for by a triager.
+	Assign Action = "assign"
 )
 
 // Draft is a write that the bot would make.
@@ -115,6 +117,8 @@ type Entry struct {
 	// Issue is known for a new one, as is Author, once it is Done.
 	Issue  int
 	Author ci.Account
+	// AskedBy is the triager who wanted the write. It is empty for what the bot chose itself.
+	AskedBy string
 }
 
 // Entry is the line that records the draft as about to be sent.

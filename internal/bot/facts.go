@@ -47,6 +47,8 @@ type Facts struct {
 	SelfIsApp bool
 	// Obstacle is any other reason, as a sentence, that nothing can be written now.
 	Obstacle string
+	// Asked is the cluster that a triager wants an issue for, or 0. It is among Causes if it has failed lately at all.
+	Asked int64
 
 	// These are empty unless the policy asks for them.
 	Pulls     []Pull

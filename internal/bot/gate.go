@@ -66,7 +66,7 @@ func newGate(facts Facts, policy Policy, l *ledger, now time.Time) *gate {
 		if creates(entry.Action) && now.Sub(entry.At) < time.Hour {
 			g.thisHour++
 		}
-		if entry.Action == File && recent(entry) {
+		if entry.Action == File && recent(entry) && entry.AskedBy == "" {
 			g.today++
 		}
 		// An issue that was deleted or transferred has left the mirror, and takes no room.
@@ -124,15 +124,14 @@ func (g *gate) pass(d Draft, own string) string {
 
 // doubt returns why a draft could turn out to be a repeat.
 func (g *gate) doubt(d Draft) string {
-	const whose = "%s by %s carries its marker, and the bot cannot tell whether that is itself: name its account in the config."
 	about := topic{d.Issue, d.Topic}
 	earlier := g.stuck[writeKey{d.Action, about}]
 	if n, ok := g.ledger.unsure[about]; ok && d.Action == Comment {
-		return fmt.Sprintf(whose, "A comment", cmp.Or(n.Author.Login, "a deleted account"))
+		return whoseMarker("A comment", n.Author)
 	}
 	if d.Action == File {
 		if entry, ok := g.doubtful.find(d.Signatures); ok {
-			return fmt.Sprintf(whose, fmt.Sprint("Issue ", entry.Issue), cmp.Or(entry.Author.Login, "a deleted account"))
+			return whoseMarker(fmt.Sprint("Issue ", entry.Issue), entry.Author)
 		}
 		sent, _ := g.sending.find(d.Signatures)
 		rejected, _ := g.invalid.find(d.Signatures)
@@ -145,6 +144,10 @@ func (g *gate) doubt(d Draft) string {
 		return "GitHub rejected it as invalid, and it is tried again a day later."
 	}
 	return ""
+}
+
+func whoseMarker(what string, author ci.Account) string {
+	return fmt.Sprintf("%s by %s carries its marker, and the bot cannot tell whether that is itself: name its account in the config.", what, cmp.Or(author.Login, "a deleted account"))
 }
 
 func span(d time.Duration) string {

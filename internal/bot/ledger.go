@@ -10,6 +10,8 @@ import (
 	"github.com/flakeline/flakeline/internal/util/lists"
 )
 
+const shownDetail = "GitHub's answer was lost, and the issue shows the change."
+
 // ledger is what the bot has written, by its log and by the markers in the mirror.
 type ledger struct {
 	entries []Entry
@@ -82,7 +84,7 @@ func newLedger(facts Facts, policy Policy) *ledger {
 	}
 	for i, entry := range l.entries {
 		if entry.Outcome == Sending && l.shows(entry) {
-			l.settle(i, "GitHub's answer was lost, and the issue shows the change.")
+			l.settle(i, shownDetail)
 		}
 		if l.entries[i].Outcome == Done {
 			l.done[writeKey{entry.Action, topic{entry.Issue, entry.Topic}}] = true

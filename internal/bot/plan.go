@@ -70,6 +70,7 @@ func newPlanner(facts Facts, policy Policy, now time.Time) *planner {
 	p := &planner{Facts: facts, policy: policy, now: now, ledger: newLedger(facts, policy), failing: map[int64]bool{}}
 	current := slices.DeleteFunc(slices.Clone(facts.Causes), p.isOver)
 	p.causes = deserving(current, func(c ci.Cause) bool { return p.muted(c.ClusterID) != "" })
+	p.addAsked()
 	p.gate = newGate(facts, policy, p.ledger, now)
 	p.reviews = index(p.entries, func(e Entry) bool { return e.Key == "" })
 	p.filed = index(p.entries, func(e Entry) bool { return e.Outcome == Done })
@@ -118,11 +119,7 @@ func (p *planner) plan(onlyNext bool) Decision {
 
 // file drafts an issue.
 func (p *planner) file(s subject, c cover, onlyNext bool) {
-	cause := s.Cause
-	d := Draft{Action: File, onset: cause.Onset(), ClusterID: cause.ClusterID, Clusters: s.clusters(), Signatures: cause.Signatures, Repo: p.Repo.Name}
-	if before, found := p.filed.find(cause.Signatures); found {
-		d.Topic = fmt.Sprint("after-", before.Issue)
-	}
+	cause, d := s.Cause, p.newIssue(s)
 	if c.silenced != "" {
 		d.Held = c.silenced
 	} else if d.Review, d.Held = p.review(s, c.after.Closed); d.Review != Approved && d.Review != Dismissed {
@@ -138,10 +135,25 @@ func (p *planner) file(s subject, c cover, onlyNext bool) {
 		return
 	}
 	d.Reason = fmt.Sprintf("It keeps %s %s, failed in %s, and has no open issue.", spread(cause), stateWord(cause), words.Count(cause.Seen().Runs, "run"))
+	p.decision.Drafts = append(p.decision.Drafts, p.worded(d, s))
+}
+
+// newIssue is a subject's draft without its text.
+func (p *planner) newIssue(s subject) Draft {
+	d := Draft{Action: File, onset: s.Onset(), ClusterID: s.ClusterID, Clusters: s.clusters(), Signatures: s.Signatures, Repo: p.Repo.Name}
+	if before, found := p.filed.find(s.Signatures); found {
+		d.Topic = fmt.Sprint("after-", before.Issue)
+	}
+	return d
+}
+
+// worded gives a new issue its title, labels, body and marker.
+func (p *planner) worded(d Draft, s subject) Draft {
+	cause := s.Cause
 	d.Title, d.Labels = p.title(cause), p.labels(cause)
 	fix := p.proofOf(s.clusters())
 	d.Body, d.mark = withProof(p.body(s, 0), fix), marker{news: newsOf(cause), at: p.now.Unix(), broken: cause.State == ci.Broken, group: s.isGroup, quarter: quarterOf(fix)}
-	p.decision.Drafts = append(p.decision.Drafts, d)
+	return d
 }
 
 // newsOf changes when a cause fails again or its state changes, and not with each run that passes.

@@ -67,6 +67,8 @@ func (w *world) Mirror(context.Context) error {
 	return nil
 }
 
+func (w *world) Exclusively(_ context.Context, _ Draft, write func() error) error { return write() }
+
 func (w *world) Pause(_ context.Context, d time.Duration) error {
 	if w.now = w.now.Add(d); d >= 10*time.Second && w.inFlight != nil {
 		w.inFlight()

@@ -32,7 +32,7 @@ var trailingTags = regexp.MustCompile(`([^\]\s])(?: +(?:\[[^\[\]]*\])+)+$`)
 func title(cause ci.Cause) string {
 	kind := "Flaky"
 	worst, name := cause.Tests[0], cause.Tests[0].Name
-	if cause.State == ci.Broken || failsEveryRun(cause) {
+	if cause.State == ci.Broken || cause.State == ci.Unknown || failsEveryRun(cause) {
 		kind = "Failing"
 	}
 	noun := "test"
@@ -97,7 +97,10 @@ func jobLine(test ci.AffectedTest, how string) string {
 	if test.Branch != "" {
 		line += " on " + code(test.Branch, longestBuild)
 	}
-	if line += ", " + string(cmp.Or(test.State, ci.Flaky)); !test.FirstBad.Started.IsZero() {
+	if test.State != ci.Unknown {
+		line += ", " + string(cmp.Or(test.State, ci.Flaky))
+	}
+	if !test.FirstBad.Started.IsZero() {
 		line += " since " + words.Minute(test.FirstBad.Started)
 	}
 	runs := max(test.Runs, test.FailedRuns, 1)

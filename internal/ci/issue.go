@@ -90,3 +90,11 @@ type IssueRecord struct {
 	// ThreadOnly means that the record has only a number, and comments or events.
 	ThreadOnly bool
 }
+
+// HasAccess reports whether GitHub's word for someone's standing in a repository is that of an owner, a member or a collaborator.
+func HasAccess(association string) bool {
+	return association == "OWNER" || association == "MEMBER" || association == "COLLABORATOR"
+}
+
+// LongestLabel is GitHub's limit, in characters.
+const LongestLabel = 50

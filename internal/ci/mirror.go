@@ -62,6 +62,9 @@ type TrackerChange struct {
 	Issue   *Issue
 	Pull    *PullRequest
 	Comment *Comment
+	// Review is of Pull, and Opened means that Pull is new.
+	Review *Review
+	Opened bool
 	// RemovedIssue is the number of one that was deleted or transferred, and RemovedComment an id.
 	RemovedIssue   int
 	RemovedComment int64

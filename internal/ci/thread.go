@@ -40,6 +40,8 @@ type PullRequest struct {
 	Merged      time.Time
 	MergeCommit string
 	Updated     time.Time
+	// Requested are the people, and the teams as ORG/TEAM, that are asked for a review.
+	Requested []string
 }
 
 // Release is a release on GitHub.

@@ -14,6 +14,7 @@ import (
 	"time"
 
 	gh "github.com/google/go-github/v93/github"
+	"golang.org/x/time/rate"
 
 	"github.com/flakeline/flakeline/internal/util/pause"
 )
@@ -56,6 +57,8 @@ type Client struct {
 	base    *url.URL
 	options Options
 	writing sync.Mutex
+	// interactive paces the writes that a person waits for.
+	interactive *rate.Limiter
 	// blobs never sends the token.
 	blobs *http.Client
 	quota atomic.Pointer[Quota]
@@ -116,7 +119,7 @@ func newClient(options Options, transport http.RoundTripper) (*Client, error) {
 	if options.MaxWait == 0 {
 		options.MaxWait = defaultMaxWait
 	}
-	c := &Client{base: base, options: options, blobs: &http.Client{}}
+	c := &Client{base: base, options: options, blobs: &http.Client{}, interactive: rate.NewLimiter(rate.Every(writeInterval), 1)}
 	settings := []gh.ClientOptionsFunc{
 		gh.WithHTTPClient(&http.Client{Transport: transport, Timeout: options.Timeout, CheckRedirect: c.checkRedirect}),
 		// go-github would also trust github.com's upload host with the token.

@@ -22,6 +22,15 @@ const (
 	writeInterval    = time.Second
 )
 
+type interactiveKey struct{}
+
+// Interactive marks the requests that a person waits for. They neither wait out a rate limit, nor queue behind other writes.
+func Interactive(ctx context.Context) context.Context {
+	return context.WithValue(ctx, interactiveKey{}, true)
+}
+
+func isInteractive(ctx context.Context) bool { return ctx.Value(interactiveKey{}) != nil }
+
 // read fetches address into reply, unless it still has the given ETag.
 func (c *Client) read(ctx context.Context, address, etag string, reply any) (*gh.Response, error) {
 	return c.ask(ctx, http.MethodGet, address, etag, nil, reply)
@@ -46,9 +55,14 @@ func (c *Client) retry(ctx context.Context, try func() error) error {
 // write never repeats a request that may have taken effect. It pauses before each
 // one, so the pace holds between processes that take turns, too.
 func (c *Client) write(ctx context.Context, method, address string, body, reply any) error {
-	c.writing.Lock()
-	defer c.writing.Unlock()
-	if err := c.Pause(ctx, writeInterval); err != nil {
+	wait := writeInterval
+	if isInteractive(ctx) {
+		wait = c.interactive.Reserve().Delay()
+	} else {
+		c.writing.Lock()
+		defer c.writing.Unlock()
+	}
+	if err := c.Pause(ctx, wait); err != nil {
 		return unsentError{err}
 	}
 	_, err := c.send(ctx, method, address, "", body, reply)
@@ -90,7 +104,7 @@ func (c *Client) send(ctx context.Context, method, address, etag string, body, r
 			return nil, c.explain(response, err)
 		}
 		limit := &RateLimitError{Reset: serverTime(response.Header).Add(wait), Wait: wait, anonymous: !c.HasToken()}
-		if wait > c.options.MaxWait || try == maxTries {
+		if wait > c.options.MaxWait || isInteractive(ctx) || try == maxTries {
 			return nil, limit
 		}
 		if c.options.Announce != nil {

@@ -81,11 +81,22 @@ func (c *Client) Pulls(repo string) List[ci.PullRequest] {
 	return newList(c, "pull requests", repo, "pulls", url.Values{"state": {"all"}, "sort": {"updated"}, "direction": {"desc"}}, pullOf)
 }
 
+// OpenPulls lists the open ones, oldest first.
+func (c *Client) OpenPulls(repo string) List[ci.PullRequest] {
+	return newList(c, "pull requests", repo, "pulls", url.Values{"state": {"open"}, "direction": {"asc"}}, pullOf)
+}
+
 func pullOf(from *gh.PullRequest) (ci.PullRequest, error) {
 	if from.GetNumber() <= 0 || from.GetUpdatedAt().IsZero() {
 		return ci.PullRequest{}, errMalformed
 	}
 	pull := ci.PullRequest{Number: from.GetNumber(), Draft: from.GetDraft(), Base: from.GetBase().GetRef(), Head: from.GetHead().GetSHA(), Updated: from.GetUpdatedAt().UTC()}
+	for _, person := range from.RequestedReviewers {
+		pull.Requested = append(pull.Requested, person.GetLogin())
+	}
+	for _, team := range from.RequestedTeams {
+		pull.Requested = append(pull.Requested, from.GetBase().GetRepo().GetOwner().GetLogin()+"/"+team.GetSlug())
+	}
 	// Before a merge, the commit is that of a trial one.
 	if from.MergedAt != nil {
 		pull.Merged, pull.MergeCommit = from.GetMergedAt().UTC(), from.GetMergeCommitSHA()

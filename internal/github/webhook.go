@@ -35,12 +35,13 @@ type hookPayload struct {
 	Repository struct{ ID int64 }
 	Issue      *gh.Issue
 	Comment    *gh.IssueComment
+	Review     *gh.PullRequestReview
 	Pull       json.RawMessage `json:"pull_request"`
 }
 
 // ParseHook reads the payload of the event that the X-GitHub-Event header names.
 func ParseHook(event string, payload []byte) (hook Hook, err error) {
-	if !slices.Contains([]string{"issues", "issue_comment", "pull_request", "workflow_run", "label", "milestone", "release", "repository"}, event) {
+	if !slices.Contains([]string{"issues", "issue_comment", "pull_request", "pull_request_review", "workflow_run", "label", "milestone", "release", "repository"}, event) {
 		return Hook{}, nil
 	}
 	var sent hookPayload
@@ -50,7 +51,9 @@ func ParseHook(event string, payload []byte) (hook Hook, err error) {
 		case "issues", "issue_comment":
 			err = hook.readIssue(event, sent)
 		case "pull_request":
-			err = hook.readPull(sent.Pull)
+			hook.Opened, err = sent.Action == "opened", hook.readPull(sent.Pull)
+		case "pull_request_review":
+			err = hook.readReview(sent)
 		default:
 			// Other events have no timestamp to detect a late delivery by, so they only trigger a fresh read from GitHub.
 			hook.Wake = event != "workflow_run" || sent.Action == "completed"
@@ -86,6 +89,20 @@ func (h *Hook) readIssue(event string, sent hookPayload) error {
 	} else {
 		h.Comment = &comment
 	}
+	return err
+}
+
+// readReview wakes the mirror too, as the payload tells neither whether the review counts nor what GitHub has decided.
+func (h *Hook) readReview(sent hookPayload) error {
+	if err := h.readPull(sent.Pull); err != nil {
+		return err
+	}
+	h.Issue = nil // This form of a pull request does not count its comments.
+	review, err := reviewOf(sent.Review)
+	if errors.Is(err, errLeftOut) {
+		return nil
+	}
+	h.Review, h.Wake = &review, true
 	return err
 }
 

@@ -55,11 +55,10 @@ func (c *Client) AddLabels(ctx context.Context, repo string, number int, labels 
 
 // RemoveLabel succeeds too if the issue lacks the label.
 func (c *Client) RemoveLabel(ctx context.Context, repo string, number int, label string) error {
-	// An empty name would remove every label, and one of dots would name another path.
-	if strings.Trim(label, ".") == "" {
+	if !isLabelName(label) {
 		return unsentError{fmt.Errorf("cannot remove a label named %q", label)}
 	}
-	address := issuePath(repo, number) + "/labels/" + strings.ReplaceAll(url.PathEscape(label), ".", "%2E")
+	address := issuePath(repo, number) + "/labels/" + escapedLabel(label)
 	_, err := writeOne(ctx, c, repo, fmt.Sprintf("remove a label from #%d", number), http.MethodDelete, address, nil, allLabelNames)
 	if statusOf(err) == http.StatusNotFound {
 		return nil
@@ -80,3 +79,25 @@ func writeOne[Sent, T any](ctx context.Context, c *Client, repo, what, method, a
 	}
 	return item, nil
 }
+
+// AddAssignee returns the issue as it then is. GitHub leaves out, without a word, someone who may not be assigned.
+func (c *Client) AddAssignee(ctx context.Context, repo string, number int, login string) (ci.Issue, error) {
+	return writeOne(ctx, c, repo, fmt.Sprintf("assign #%d", number), http.MethodPost, issuePath(repo, number)+"/assignees", map[string][]string{"assignees": {login}}, issueOf)
+}
+
+// LabelName returns a label as the repository spells it, or nothing if it has no such label. AddLabels would create it.
+func (c *Client) LabelName(ctx context.Context, repo, label string) (string, error) {
+	if err := CheckRepoName(repo); err != nil || !isLabelName(label) {
+		return "", err
+	}
+	var sent gh.Label
+	if _, err := c.read(ctx, "repos/"+repo+"/labels/"+escapedLabel(label), "", &sent); err != nil && statusOf(err) != http.StatusNotFound {
+		return "", fmt.Errorf("cannot look for a label in %s: %w", repo, err)
+	}
+	return sent.GetName(), nil
+}
+
+// isLabelName is false where a path would stand for all labels, or lead elsewhere.
+func isLabelName(label string) bool { return strings.Trim(label, ".") != "" }
+
+func escapedLabel(label string) string { return strings.ReplaceAll(url.PathEscape(label), ".", "%2E") }

@@ -128,8 +128,12 @@ type botPass struct {
 	askedSelf bool
 	selfFault error
 	// sent are the keys of this pass's writes.
-	sent   []string
-	result BotResult
+	sent []string
+	// answered is the entry of its last write.
+	answered bot.Entry
+	// askedFilings is how many issues triagers had filed when the tracker was last read.
+	askedFilings int
+	result       BotResult
 }
 
 func (p *botPass) inTurn(ctx context.Context) error {
@@ -175,6 +179,9 @@ func (p *botPass) write(ctx context.Context) error {
 	case p.client == nil || !p.client.HasToken():
 		p.facts.Obstacle = "There is no token to file it with: set GITHUB_TOKEN."
 		return errors.New("the bot cannot file without a token: set GITHUB_TOKEN")
+	}
+	if err := p.settleRequests(ctx); err != nil {
+		return err
 	}
 	// Several projects may file in one repository.
 	err := p.Store.WithLock(ctx, fmt.Sprintf("bot writes %d", p.repo.GitHub.ID), func() error { return bot.Apply(ctx, p) })

@@ -1,6 +1,7 @@
 package pipeline
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -23,12 +24,35 @@ func (r rejection) Unwrap() error { return r.error }
 
 func (p *botPass) Now() time.Time { return p.Runner.Now() }
 
-func (p *botPass) Pause(ctx context.Context, d time.Duration) error { return p.client.Pause(ctx, d) }
+// filingLock is held by whoever is opening an issue in the repository: the bot of any project, or a triager.
+func (p *botPass) filingLock() string { return fmt.Sprint("filing ", p.repo.GitHub.ID) }
+
+func (p *botPass) Pause(ctx context.Context, d time.Duration) error {
+	if err := p.Store.WithLock(ctx, p.filingLock(), func() error { return nil }); err != nil {
+		return err
+	}
+	return p.client.Pause(ctx, d)
+}
+
+func (p *botPass) Exclusively(ctx context.Context, draft bot.Draft, write func() error) error {
+	if draft.Action != bot.File && draft.Action != bot.Reopen {
+		return write()
+	}
+	return p.Store.WithLock(ctx, p.filingLock(), func() error {
+		if asked, err := botdb.AskedFilings(ctx, p.Store, p.repo.GitHub.ID); err != nil || asked != p.askedFilings {
+			return cmp.Or(err, bot.ErrOutdated)
+		}
+		return write()
+	})
+}
 
 func (p *botPass) Next(ctx context.Context) (bot.Decision, error) { return p.plan(ctx, bot.Next) }
 
 // Mirror also links what it has read, so that an issue that a person has just written comes first.
-func (p *botPass) Mirror(ctx context.Context) error {
+func (p *botPass) Mirror(ctx context.Context) (err error) {
+	if p.askedFilings, err = botdb.AskedFilings(ctx, p.Store, p.repo.GitHub.ID); err != nil {
+		return err
+	}
 	mirrored, err := MirrorIssues(ctx, p.Store, p.client, p.project, p.repo.GitHub.Name)
 	if mirrored.Repo.ID != 0 {
 		p.repo = mirrored.Repo
@@ -53,24 +77,20 @@ func (p *botPass) readHistory(ctx context.Context) error {
 	return nil
 }
 
+// Begin stops a bot whose lock went with a broken connection, as another may be at work by now.
 func (p *botPass) Begin(ctx context.Context, entry bot.Entry) error {
 	p.sent = append(p.sent, entry.Key)
-	return p.beginWrite(ctx, p.repo.ID, entry)
-}
-
-// beginWrite stops a bot whose lock went with a broken connection, as another may be at work by now.
-func (p *botPass) beginWrite(ctx context.Context, repoID int32, entry bot.Entry) error {
 	if err := p.Store.CheckLock(p.lock()); err != nil {
 		return err
 	}
-	return botdb.BeginWrite(ctx, p.Store, p.project.ID, repoID, entry)
+	return botdb.BeginWrite(ctx, p.Store, p.project.ID, p.repo.ID, entry)
 }
 
 func (p *botPass) Settle(ctx context.Context, entry bot.Entry) error {
-	return p.record(ctx, p.repo.ID, entry, ci.TrackerChange{})
+	return p.record(ctx, entry, ci.TrackerChange{})
 }
 
-func (p *botPass) record(ctx context.Context, repoID int32, entry bot.Entry, answer ci.TrackerChange) error {
+func (p *botPass) record(ctx context.Context, entry bot.Entry, answer ci.TrackerChange) error {
 	if entry.Outcome == bot.Done && slices.Contains(p.sent, entry.Key) {
 		if p.result.Done = append(p.result.Done, entry); entry.Action == bot.File {
 			p.result.Filed = append(p.result.Filed, entry)
@@ -78,29 +98,35 @@ func (p *botPass) record(ctx context.Context, repoID int32, entry bot.Entry, ans
 	}
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), recordTimeout)
 	defer cancel()
-	return botdb.SettleWrite(ctx, p.Store, p.project.ID, repoID, entry, answer)
+	return botdb.SettleWrite(ctx, p.Store, p.project.ID, p.repo.ID, entry, answer)
 }
 
 func (p *botPass) Send(ctx context.Context, draft bot.Draft, entry bot.Entry) (bot.Outcome, error) {
 	answer, fault := p.request(ctx, draft, &entry)
-	switch entry.At = p.Now(); {
-	case fault == nil:
-		entry.Outcome = bot.Done
-	// An issue can be locked or gone, and a token may be allowed issues but not labels or pull requests.
-	case github.IsInvalid(fault), draft.Action != bot.File && (github.IsForbidden(fault) || github.IsMissing(fault)):
-		entry.Outcome, entry.Detail, fault = bot.Invalid, fault.Error(), rejection{fault}
-	case github.HadNoEffect(fault):
-		entry.Outcome, entry.Detail = bot.Refused, fault.Error()
-	default:
-		entry.Outcome, entry.Detail = bot.Sending, fault.Error()
+	if entry.At, entry.Outcome = p.Now(), outcomeOf(draft.Action, fault); fault != nil {
+		entry.Detail, answer = fault.Error(), ci.TrackerChange{}
 	}
-	if fault != nil {
-		answer = ci.TrackerChange{}
+	if p.answered = entry; entry.Outcome == bot.Invalid {
+		fault = rejection{fault}
 	}
-	if err := p.record(ctx, p.repo.ID, entry, answer); err != nil {
+	if err := p.record(ctx, entry, answer); err != nil {
 		return "", errors.Join(fault, err)
 	}
 	return entry.Outcome, fault
+}
+
+// outcomeOf is that of a write which ended in fault.
+func outcomeOf(action bot.Action, fault error) bot.Outcome {
+	switch {
+	case fault == nil:
+		return bot.Done
+	// An issue can be locked or gone, and a token may be allowed issues but not labels or pull requests.
+	case github.IsInvalid(fault), action != bot.File && (github.IsForbidden(fault) || github.IsMissing(fault)):
+		return bot.Invalid
+	case github.HadNoEffect(fault):
+		return bot.Refused
+	}
+	return bot.Sending
 }
 
 // request makes a write, and adds to its entry what the answer tells.

@@ -38,7 +38,11 @@ func (p *botPass) plan(ctx context.Context, decide func(bot.Facts, bot.Policy, t
 	readProofs := func(ctx context.Context) error {
 		return p.Query().ReadProofs(ctx, p.project.ID, &p.facts, p.settings.Policy, p.Now())
 	}
-	if err := inOrder(ctx, readTracker, readProofs, p.readPulls, p.readNewcomers, p.readIdle); err != nil {
+	reads, background := []func(context.Context) error{readTracker, readProofs, p.readPulls, p.readNewcomers, p.readIdle}, p.Throttle
+	if p.facts.Asked != 0 { // A triager is waiting, and for one new issue only.
+		reads, background = reads[:2], nil
+	}
+	if err := inOrder(ctx, reads...); err != nil {
 		return decision, err
 	}
 	// Decisions go by cluster, so they say nothing of causes that were read before a merge, a split or a rule.
@@ -56,7 +60,7 @@ func (p *botPass) plan(ctx context.Context, decide func(bot.Facts, bot.Policy, t
 		facts.Self, facts.SelfIsApp, p.selfFault = p.client.Self(ctx)
 		return p.plan(ctx, decide)
 	}
-	err = p.Throttle.Do(ctx, throttle.Task{}, func() error {
+	err = background.Do(ctx, throttle.Task{}, func() error {
 		decision = decide(p.facts, p.settings.Policy, p.Now())
 		return nil
 	})

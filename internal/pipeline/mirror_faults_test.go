@@ -83,6 +83,9 @@ func (u *turmoil) act() {
 		arriving := hub.AddIssue(otherRepo, ci.Issue{Title: word, Labels: []string{"old"}, Created: botEpoch.Add(-time.Hour)})
 		hub.AddComment(otherRepo, arriving.Number, "bo", word)
 		hub.TransferIssue(otherRepo, arriving.Number, "ann", u.name)
+	case issue.PullRequest && issue.State == ci.IssueOpen && action >= 12:
+		hub.Review(u.name, issue.Number, "ann", []ci.ReviewState{ci.ReviewApproved, ci.ChangesRequested}[action%2])
+		hub.RequestReview(u.name, issue.Number, word)
 	case issue.PullRequest && issue.State == ci.IssueOpen:
 		hub.MergePull(u.name, issue.Number, "ann")
 	case issue.PullRequest || action <= 10:
@@ -134,6 +137,7 @@ func TestMirrorUnderSeededFaults(t *testing.T) {
 			u.advance(24 * time.Hour)
 			u.pass()
 			u.checkAll(u.name)
+			u.checkReviews(u.name)
 		})
 	}
 }

@@ -18,7 +18,7 @@ import (
 const anonymousInterval = time.Hour
 
 // historyPass reads the rest of a tracker, which the bot need not wait for: labels, milestones,
-// releases, pull requests and events.
+// releases, pull requests, events and reviews.
 type historyPass struct {
 	*mirrorPass
 	now  time.Time
@@ -34,7 +34,7 @@ func (p historyPass) read(ctx context.Context) error {
 	// No part needs another, so one that fails leaves the others to go on. GraphQL is last, as it has a quota of its own.
 	var faults []error
 	for _, part := range []func(context.Context) error{p.readLabels, p.readMilestones, p.readReleases, p.readPulls, p.readEvents,
-		p.sweep, p.readUnreadEvents, p.readDuplicateTargets} {
+		p.sweep, p.readReviews, p.readUnreadEvents, p.readDuplicateTargets} {
 		if err := p.optional(part(ctx)); isOutOfQuota(err) || ctx.Err() != nil {
 			return cmp.Or(errors.Join(faults...), err)
 		} else if err != nil {
@@ -160,13 +160,19 @@ func (p historyPass) readEvents(ctx context.Context) error {
 	}.Read(ctx, state.Events)
 }
 
+// What takes a request for each item is read for this many in a pass, so that the server's next round soon looks for what is new.
+const maxItemsInAPass = 500
+
+func (p historyPass) hasSpentHalf() bool {
+	quota := p.client.Quota()
+	return quota.IsDownTo(quota.Limit / 2)
+}
+
 // readUnreadEvents takes a request an issue, and so stops at half of the hourly quota.
 func (p historyPass) readUnreadEvents(ctx context.Context) error {
-	// The server's next round soon looks for what is new.
-	const maxPerPass = 500
-	numbers, err := issuedb.UnreadEvents(ctx, p.st, p.Repo.ID, maxPerPass)
+	numbers, err := issuedb.UnreadEvents(ctx, p.st, p.Repo.ID, maxItemsInAPass)
 	for _, number := range numbers {
-		if quota := p.client.Quota(); err != nil || quota.IsDownTo(quota.Limit/2) {
+		if err != nil || p.hasSpentHalf() {
 			break
 		}
 		var events []ci.Event

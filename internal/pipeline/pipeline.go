@@ -5,6 +5,7 @@ package pipeline
 
 import (
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/flakeline/flakeline/internal/config"
@@ -62,6 +63,8 @@ type Runner struct {
 	// Throttle is nil unless the work is in the background of a server.
 	Throttle *throttle.Throttle
 
+	// served has the projects of the latest Queue, by name.
+	served atomic.Pointer[map[string]Project]
 	// skippedRedrafts has the ids of the projects whose drafts are out of date because the throttle skipped them.
 	skippedRedrafts sync.Map
 	queryOnce       sync.Once

@@ -164,6 +164,8 @@ func TestPullRequestsShowAQuarantineAtOnce(t *testing.T) {
 	var number int
 	for range pulls {
 		number = w.hub.AddIssue(trackerRepo, ci.Issue{Title: "Red", PullRequest: true}).Number
+		w.hub.SetAssociation(trackerRepo, "ann", "MEMBER")
+		w.hub.Review(trackerRepo, number, "ann", ci.ReviewApproved)
 		run := ci.Run{Job: "job-0", Build: fmt.Sprint("pull-", number), Kind: ci.Presubmit, Repo: trackerRepo, Branch: "main", Result: ci.Failure,
 			Pulls: []ci.Pull{{Number: number, Head: fmt.Sprint("head", number)}}, Started: w.now()}
 		attempts := []ci.Attempt{{Test: "TestBreaks0", Status: ci.Passed}, {Test: "TestSound", Status: ci.Failed, Text: text}}

@@ -69,6 +69,7 @@ func StartQueue(ctx context.Context, runner *Runner, projects []Project, interva
 			}
 		}
 	}
+	runner.served.Store(&q.projects)
 	workers := river.NewWorkers()
 	river.AddWorker(workers, river.WorkFunc(q.workList))
 	river.AddWorker(workers, river.WorkFunc(q.workPartition))

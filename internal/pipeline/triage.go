@@ -24,11 +24,7 @@ func (r *Runner) Triage(ctx context.Context, project store.Project) error {
 		return err
 	}
 	err = r.Store.WithLock(ctx, fmt.Sprint("triage ", project.ID), func() error {
-		read, err := r.readThreads(ctx, project)
-		if err != nil {
-			return err
-		}
-		linked, err := r.linkIssues(ctx, project)
+		read, err := r.readAndLink(ctx, project)
 		if err != nil {
 			return err
 		}
@@ -43,7 +39,7 @@ func (r *Runner) Triage(ctx context.Context, project store.Project) error {
 		if r.Now != nil {
 			now = r.Now
 		}
-		if recorded, err := issuedb.QueuesRecorded(ctx, r.Store, project.ID, now()); err != nil || recorded && read+linked+compared == 0 {
+		if recorded, err := issuedb.QueuesRecorded(ctx, r.Store, project.ID, now()); err != nil || recorded && read+compared == 0 {
 			return err
 		}
 		queues, err := r.Query().Queues(ctx, project.ID, "", now())
@@ -59,6 +55,20 @@ func (r *Runner) Triage(ctx context.Context, project store.Project) error {
 		return fmt.Errorf("cannot read the pull requests and changelogs: %w", err)
 	}
 	return nil
+}
+
+// readAndLink returns how many issues it read or linked. It has a lock of its own, so that a triager need not wait for the rest of a triage.
+func (r *Runner) readAndLink(ctx context.Context, project store.Project) (changed int, err error) {
+	err = r.Store.WithLock(ctx, fmt.Sprint("links ", project.ID), func() error {
+		read, err := r.readThreads(ctx, project)
+		if err != nil {
+			return err
+		}
+		linked, err := r.linkIssues(ctx, project)
+		changed = read + linked
+		return err
+	})
+	return changed, err
 }
 
 func (r *Runner) readThreads(ctx context.Context, project store.Project) (read int, err error) {

@@ -48,6 +48,13 @@ func (q *Reader) ReadCauses(ctx context.Context, projectID int32, facts *bot.Fac
 	if facts.Causes, err = q.Causes(ctx, projectID, facts.NewestRun); err != nil {
 		return err
 	}
+	if facts.Asked != 0 && !slices.ContainsFunc(facts.Causes, func(c ci.Cause) bool { return c.ClusterID == facts.Asked }) {
+		asked, err := q.minorCause(ctx, scope, facts.Asked)
+		if err != nil {
+			return err
+		}
+		facts.Causes = append(facts.Causes, asked...)
+	}
 	grouping, _, err := q.findGroups(ctx, scope)
 	facts.Groups, facts.Apart = grouping.Of, grouping.Apart
 	return err
@@ -130,13 +137,18 @@ func (q *Reader) Newcomers(ctx context.Context, project store.Project, repo issu
 		return nil, nil
 	}
 	issues, err := botdb.IssuesOpenedSince(ctx, q.Store, repo.ID, since)
+	if err != nil {
+		return nil, err
+	}
+	dismissed, err := issuedb.DismissalsOf(ctx, q.Store, issues...)
 	for i := 0; i < len(issues) && err == nil; i++ {
-		newcomer := bot.Newcomer{Issue: issues[i]}
+		newcomer := bot.Newcomer{Issue: issues[i].Issue}
 		if newcomer.Issue.Author.IsApp() || triage.IsOurs(newcomer.Issue.Body) {
 			continue
 		}
 		if policy.LabelIssues {
 			newcomer.Labels, err = q.sureLabels(ctx, project, repo, newcomer.Issue)
+			newcomer.Labels = slices.DeleteFunc(newcomer.Labels, dismissed[issues[i].Cursor].HasLabel)
 		}
 		if policy.PointAtDuplicates && err == nil {
 			newcomer.Like, err = botdb.SureDuplicate(ctx, q.Store, repo.ID, newcomer.Issue.Number)

@@ -28,8 +28,33 @@ func (q *Reader) Causes(ctx context.Context, projectID int32, at time.Time) ([]c
 		return nil, err
 	}
 	hits, err := historydb.CauseHits(ctx, q.Store, scope)
-	if err != nil || len(hits) == 0 {
+	if err != nil {
 		return nil, err
+	}
+	return q.causesOf(ctx, scope, hits)
+}
+
+// minorCause describes a cluster that keeps no test broken or flaky, with the state Unknown. The list is empty if it has not failed in the scope.
+func (q *Reader) minorCause(ctx context.Context, scope historydb.Scope, clusterID int64) ([]ci.Cause, error) {
+	hits, err := historydb.ClusterHits(ctx, q.Store, scope, clusterID)
+	if err != nil {
+		return nil, err
+	}
+	causes, err := q.causesOf(ctx, scope, hits)
+	for i := range causes {
+		causes[i].State = ci.Unknown
+		for j := range causes[i].Tests {
+			// Where its test has a state, that is another cause's doing.
+			t := &causes[i].Tests[j]
+			t.State, t.Runs, t.CountedFrom, t.LastGood, t.FirstBad, t.Streak = ci.Unknown, t.WindowRuns, time.Time{}, ci.BuildLink{}, ci.BuildLink{}, ci.Streak{}
+		}
+	}
+	return causes, err
+}
+
+func (q *Reader) causesOf(ctx context.Context, scope historydb.Scope, hits []historydb.CauseHit) ([]ci.Cause, error) {
+	if len(hits) == 0 {
+		return nil, nil
 	}
 	tests, err := q.affectedTests(ctx, scope, hits)
 	if err != nil {

@@ -22,21 +22,23 @@ type DescribedIssue struct {
 	Facts issuedb.IssueFacts
 	// Duplicate is nil unless an earlier issue likely says the same.
 	Duplicate *issuedb.Duplicate
+	Dismissed issuedb.Dismissals
 }
 
 func (q *Reader) describeIssues(ctx context.Context, projectID int32, issues []issuedb.Issue) ([]DescribedIssue, error) {
 	facts, factsErr := issuedb.FactsOf(ctx, q.Store, projectID, issues)
+	dismissed, dismissedErr := issuedb.DismissalsOf(ctx, q.Store, issues...)
 	duplicates, err := issuedb.LikelyDuplicates(ctx, q.Store, issues)
 	return lists.Map(issues, func(issue issuedb.Issue) DescribedIssue {
-		described := DescribedIssue{Issue: issue, Facts: issuedb.IssueFacts{Labels: issue.Labels, Assignees: issue.Assignees}}
+		described := DescribedIssue{Issue: issue, Facts: issuedb.IssueFacts{Labels: issue.Labels, Assignees: issue.Assignees}, Dismissed: dismissed[issue.Cursor]}
 		if read, is := facts[issue.Cursor]; is {
 			described.Facts = read
 		}
-		if duplicate, has := duplicates[issue.Cursor]; has {
+		if duplicate, has := duplicates[issue.Cursor]; has && !described.Dismissed.HasOriginal(duplicate.Number) {
 			described.Duplicate = &duplicate
 		}
 		return described
-	}), cmp.Or(factsErr, err)
+	}), cmp.Or(factsErr, dismissedErr, err)
 }
 
 // Issues lists the project's issues, newest first. Only a query can ask for pull requests.

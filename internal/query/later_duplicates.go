@@ -22,10 +22,14 @@ func (q *Reader) LaterDuplicates(ctx context.Context, project store.Project, ori
 		return nil, err
 	}
 	found, err = q.addUncompared(ctx, project, original, found)
+	dismissed, dismissedErr := issuedb.DismissalsOf(ctx, q.Store, lists.Map(found, func(d issuedb.LaterDuplicate) issuedb.Issue { return d.Issue })...)
+	found = slices.DeleteFunc(found, func(d issuedb.LaterDuplicate) bool {
+		return !d.Marked && dismissed[d.Cursor].HasOriginal(original.Number)
+	})
 	slices.SortFunc(found, func(a, b issuedb.LaterDuplicate) int {
 		return cmp.Or(lists.CompareBools(b.Marked, a.Marked), a.Number-b.Number)
 	})
-	return found, err
+	return found, cmp.Or(dismissedErr, err)
 }
 
 // addUncompared judges the closest later issues as a pass would. No pass compares those that arrive closed, which most duplicates are.

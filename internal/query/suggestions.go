@@ -1,6 +1,7 @@
 package query
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -65,13 +66,17 @@ func (q *Reader) findRepo(ctx context.Context, project store.Project, name strin
 }
 
 // Duplicates ranks the earlier issues of its repository that an issue may duplicate, likeliest
-// first. Its error can be cache.ErrNotReady.
+// first, without those that were dismissed. Its error can be cache.ErrNotReady.
 func (q *Reader) Duplicates(ctx context.Context, project store.Project, issue issuedb.Issue, limit int) ([]issuedb.Duplicate, error) {
 	index, err := q.recentTexts(ctx, project, issue.Repo)
 	if err != nil {
 		return nil, err
 	}
-	return q.duplicatesIn(ctx, index, issue, limit, 0)
+	all, dismissedErr := issuedb.DismissalsOf(ctx, q.Store, issue)
+	dismissed := all[issue.Cursor]
+	found, err := q.duplicatesIn(ctx, index, issue, limit+len(dismissed), 0)
+	found = slices.DeleteFunc(found, func(d issuedb.Duplicate) bool { return dismissed.HasOriginal(d.Number) })
+	return found[:min(len(found), limit)], cmp.Or(err, dismissedErr)
 }
 
 func (q *Reader) recentTexts(ctx context.Context, project store.Project, repo string) (textIndex, error) {

@@ -2,7 +2,6 @@ package release
 
 import (
 	"fmt"
-	"strings"
 	"time"
 
 	"github.com/flakeline/flakeline/internal/text/words"
@@ -28,6 +27,7 @@ type Pull struct {
 	// Pushed is the commit of a revert that had no pull request. Its Number is 0.
 	Pushed string
 	PullFacts
+	Reviews GitHubReviews
 }
 
 // Checks counts the jobs by the newest run of each that tested a pull request.
@@ -44,22 +44,16 @@ type Checks struct {
 
 // Blocker is something between a pull request and its merge.
 type Blocker struct {
-	// Kind is draft, hold, label, review, approval, failure, broken, running or flakes.
+	// Kind is draft, hold, label, changes, review, approval, failure, broken, running or flakes.
 	Kind, Text string
 }
 
-// Blockers lists them for an open pull request. Without Prow, reviews are GitHub's own, which are not known.
+// Blockers lists them for an open pull request. Without Prow, reviews are GitHub's own.
 func Blockers(p Pull, checks Checks, prow bool) (blockers []Blocker) {
 	add := func(applies bool, kind, format string, args ...any) {
 		if applies && p.State == Open {
 			blockers = append(blockers, Blocker{kind, fmt.Sprintf(format, args...)})
 		}
-	}
-	listed := func(before string, names []string) string {
-		if len(names) == 0 {
-			return ""
-		}
-		return before + strings.Join(names, ", ")
 	}
 	r := p.Review
 	add(p.Draft || r.InProgress, "draft", "It is still a draft.")
@@ -69,6 +63,8 @@ func Blockers(p Pull, checks Checks, prow bool) (blockers []Blocker) {
 	}
 	add(prow && !r.LGTM.Stands, "review", "It needs a reviewer's /lgtm.")
 	add(prow && !r.Approval.Stands, "approval", "It needs /approve%s.", listed(" from an approver in ", r.Awaited))
+	own := p.Reviews.blocker()
+	add(!prow && own.Kind != "", own.Kind, "%s", own.Text)
 	add(checks.Own > 0, "failure", "%s failed for what may be its own fault.", words.Count(checks.Own, "job"))
 	add(checks.Untested > 0, "failure", "%s did not test all of it.", words.Count(checks.Untested, "job"))
 	add(checks.Broken > 0, "broken", "%s failed on what is already broken.", words.Count(checks.Broken, "job"))
@@ -90,8 +86,8 @@ const (
 
 // Queues are in the order in which a pull request passes them.
 var Queues = []Queue{
-	{ForReview, "Waiting for review", "Open, not a draft, and with no /lgtm."},
-	{ForApproval, "Waiting for approval", "It has /lgtm, and lacks an approver's /approve."},
+	{ForReview, "Waiting for review", "Open, not a draft, and with no /lgtm. Without Prow: nobody has approved it, or it needs another look."},
+	{ForApproval, "Waiting for approval", "It has /lgtm, and lacks an approver's /approve. Without Prow: it has an approval, and needs another."},
 	{OnFlakes, "Waiting on flakes alone", "Nothing stands in its way but jobs that failed on known flakes, quarantined causes or infrastructure."},
 }
 

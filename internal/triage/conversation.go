@@ -34,7 +34,7 @@ func (r *Reader) isMaintainer(who ci.Account, association string, author ci.Acco
 	if association == "" {
 		return len(r.settings.Maintainers) == 0 && !who.Is(author)
 	}
-	return association == "OWNER" || association == "MEMBER" || association == "COLLABORATOR"
+	return ci.HasAccess(association)
 }
 
 // speaker is what is known of who wrote a comment.

@@ -1,5 +1,7 @@
 // Conveniences only: every page works without this file.
 
+import "./keys.js";
+
 /**
  * Puts a button after a block that copies its text.
  * @param {HTMLElement} block

@@ -10,6 +10,14 @@ import (
 
 func (s *Server) listLabels(c call) { sendNumberedPage(s, c, c.repo.labels, labelJSON) }
 
+func (s *Server) getLabel(c call) {
+	if at := slices.IndexFunc(c.repo.labels, sameName(c.r.PathValue("label"))); at >= 0 {
+		send(c.w, http.StatusOK, labelJSON(c.repo.labels[at]))
+	} else {
+		refuse(c.w, http.StatusNotFound, "Not Found")
+	}
+}
+
 func (s *Server) listMilestones(c call) {
 	state := ci.IssueState(cmp.Or(c.r.URL.Query().Get("state"), "open"))
 	listed := slices.DeleteFunc(slices.Clone(c.repo.milestones), func(m ci.Milestone) bool { return state != "all" && m.State != state })

@@ -24,7 +24,7 @@ func (d Delivery) Header(secret string) http.Header {
 		"X-Github-Delivery": {fmt.Sprint(idOf(string(d.Payload)))}, "X-Hub-Signature-256": {fmt.Sprintf("sha256=%x", mac.Sum(nil))}}
 }
 
-// TakeDeliveries returns those for the changes to issues, pull requests and comments since the last call. It needs Options.Hooks.
+// TakeDeliveries returns those for the changes to issues, pull requests, comments and reviews since the last call. It needs Options.Hooks.
 func (s *Server) TakeDeliveries() []Delivery {
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -44,6 +44,13 @@ func (s *Server) hook(r *repo, action string, issue *ci.Issue, comment *Comment)
 	} else if issue.PullRequest {
 		event, fields["number"], fields["pull_request"] = "pull_request", issue.Number, r.wholePullJSON(r.pullOf(issue))
 		delete(fields, "issue")
+	}
+	s.deliver(event, fields)
+}
+
+func (s *Server) deliver(event string, fields object) {
+	if !s.options.Hooks {
+		return
 	}
 	payload, _ := json.Marshal(fields) // It holds only what JSON can.
 	s.deliveries = append(s.deliveries, Delivery{event, payload})

@@ -21,7 +21,11 @@ type PullRequest struct {
 	Merged      time.Time
 	MergeCommit string
 
+	// Requested are the people, and the teams as ORG/TEAM, that are asked for a review.
+	Requested []string
+
 	updated time.Time
+	reviews []ci.Review
 }
 
 // AddPull makes a pull request known to Actions and to the list of pull requests. If an issue that
@@ -52,7 +56,7 @@ func (s *Server) MergePull(repoName string, number int, login string) (commit st
 func (s *Server) Pulls(repoName string) (pulls []ci.PullRequest) {
 	s.in(repoName, func(r *repo) {
 		for _, p := range r.allPulls() {
-			pulls = append(pulls, ci.PullRequest{Number: p.Number, Draft: p.Draft, Base: p.Base, Head: p.Commit, Merged: p.Merged, MergeCommit: p.MergeCommit, Updated: p.updated})
+			pulls = append(pulls, ci.PullRequest{Number: p.Number, Draft: p.Draft, Base: p.Base, Head: p.Commit, Merged: p.Merged, MergeCommit: p.MergeCommit, Updated: p.updated, Requested: p.Requested})
 		}
 	})
 	return pulls
@@ -125,7 +129,7 @@ func (r *repo) wholePullJSON(pull PullRequest) object {
 			issue.State = ci.IssueClosed
 		}
 	}
-	fields := merged(r.issueJSON(issue), r.pullJSON(pull))
+	fields := merged(merged(r.issueJSON(issue), r.pullJSON(pull)), requestedJSON(pull.Requested))
 	for _, ofIssues := range []string{"pull_request", "state_reason", "events_url", "labels_url", "repository_url"} {
 		delete(fields, ofIssues)
 	}

@@ -33,6 +33,8 @@ func (s *Server) newRoutes() *http.ServeMux {
 		"GET /milestones":                        s.listMilestones,
 		"GET /releases":                          s.listReleases,
 		"GET /labels":                            s.listLabels,
+		"GET /labels/{label}":                    s.getLabel,
+		"POST /issues/{number}/assignees":        s.addAssignees,
 		"GET /issues":                            s.listIssues,
 		"POST /issues":                           s.createIssue,
 		"GET /issues/{number}":                   s.getIssue,
@@ -45,10 +47,11 @@ func (s *Server) newRoutes() *http.ServeMux {
 		"POST /issues/{number}/labels":           s.addLabels,
 		"DELETE /issues/{number}/labels/{label}": s.removeLabel,
 
-		"GET /compare/{range}":     s.compareCommits,
-		"GET /commits/{sha}/pulls": s.listMergesOfCommit,
-		"GET /pulls/{pull}/files":  s.listPullFiles,
-		"GET /contents/{path...}":  s.getFile,
+		"GET /compare/{range}":      s.compareCommits,
+		"GET /commits/{sha}/pulls":  s.listMergesOfCommit,
+		"GET /pulls/{pull}/files":   s.listPullFiles,
+		"GET /pulls/{pull}/reviews": s.listReviews,
+		"GET /contents/{path...}":   s.getFile,
 
 		"GET /collaborators/{login}/permission": s.getPermission,
 

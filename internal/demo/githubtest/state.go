@@ -36,6 +36,7 @@ type repo struct {
 	private      bool
 	// roles are the collaborators', by login.
 	roles map[string]string
+	rules ReviewRules
 }
 
 // transfer is where an issue went.

@@ -2,6 +2,7 @@ package githubtest
 
 import (
 	"cmp"
+	"maps"
 	"net/http"
 	"slices"
 	"strings"
@@ -22,6 +23,7 @@ type fields struct {
 	Title       *string        `json:"title"`
 	Body        *string        `json:"body"`
 	Labels      []string       `json:"labels"`
+	Assignees   []string       `json:"assignees"`
 	State       *ci.IssueState `json:"state"`
 	StateReason string         `json:"state_reason"`
 	DuplicateID int64          `json:"duplicate_issue_id"`
@@ -133,6 +135,40 @@ func (s *Server) addLabels(c call) {
 		s.setLabels(c, withLabels(slices.Clone(c.issue.Labels), f.Labels))
 	}
 }
+
+// addAssignees succeeds even where it assigns nobody.
+func (s *Server) addAssignees(c call) {
+	const mostAssignees = 10
+	f, ok := c.fields()
+	if !ok {
+		return
+	}
+	for _, login := range f.Assignees {
+		if login = c.repo.assignable(c.issue, login); login != "" && !c.token.NoPush && len(c.issue.Assignees) < mostAssignees && !slices.Contains(c.issue.Assignees, login) {
+			s.change(c.repo, c.issue, c.token.Login, func(issue *ci.Issue) { issue.Assignees = append(issue.Assignees, login) })
+		}
+	}
+	send(c.w, http.StatusCreated, c.repo.issueJSON(c.issue))
+}
+
+// assignable spells a login as its account does, if that has access or has written on the issue. Otherwise it is empty.
+func (r *repo) assignable(issue *ci.Issue, login string) string {
+	logins := []string{issue.Author.Login}
+	for _, comment := range r.commentsOn(issue.Number) {
+		logins = append(logins, comment.Author.Login)
+	}
+	for _, other := range slices.AppendSeq(slices.Collect(maps.Keys(r.roles)), maps.Keys(r.associations)) {
+		if r.roles[other] != "" || r.hasAccess(other) {
+			logins = append(logins, other)
+		}
+	}
+	if at := slices.IndexFunc(logins, sameName(login)); at >= 0 {
+		return logins[at]
+	}
+	return ""
+}
+
+func (r *repo) hasAccess(login string) bool { return ci.HasAccess(r.associations[login]) }
 
 func (s *Server) removeLabel(c call) {
 	left := slices.DeleteFunc(slices.Clone(c.issue.Labels), sameName(c.r.PathValue("label")))

@@ -74,6 +74,15 @@ func (c *Value[V, T]) Current(ctx context.Context, loader Loader[V, T]) (T, erro
 
 // Recent is Current if that is quick, and else the value before. Its error can be ErrNotReady.
 func (c *Value[V, T]) Recent(ctx context.Context, loader Loader[V, T]) (value T, err error) {
+	return c.recent(ctx, loader, firstWait, quickLoad)
+}
+
+// Within is Recent that waits no longer than patience, also for a first load.
+func (c *Value[V, T]) Within(ctx context.Context, loader Loader[V, T], patience time.Duration) (value T, err error) {
+	return c.recent(ctx, loader, patience, patience)
+}
+
+func (c *Value[V, T]) recent(ctx context.Context, loader Loader[V, T], first, later time.Duration) (value T, err error) {
 	wanted, err := loader.Version(ctx)
 	if err != nil {
 		return value, err
@@ -83,9 +92,9 @@ func (c *Value[V, T]) Recent(ctx context.Context, loader Loader[V, T]) (value T,
 	case running == nil || last != nil && last.slow():
 		return value, nil
 	case last == nil:
-		return c.await(ctx, running, time.After(firstWait))
+		return c.await(ctx, running, time.After(first))
 	}
-	return c.await(ctx, running, time.After(quickLoad-time.Since(running.began)))
+	return c.await(ctx, running, time.After(later-time.Since(running.began)))
 }
 
 // Stale returns what there is at once, which at first is zero, and has it updated in the background.

@@ -111,6 +111,12 @@ func ReplaceDrafts(ctx context.Context, s *store.Store, projectID int32, drafts 
 	return s.SendBatch(ctx, &statements).Close()
 }
 
+// DropDraft takes the draft of an issue that has just been filed off the pages, until the next plan.
+func DropDraft(ctx context.Context, s *store.Store, projectID int32, clusters []int64) error {
+	_, err := s.Exec(ctx, `DELETE FROM drafts WHERE project_id = $1 AND action = 'file' AND cluster_id = ANY($2)`, projectID, clusters)
+	return err
+}
+
 // draftIdentity is what makes a draft worth a line of its own in the log.
 type draftIdentity struct {
 	Action    bot.Action

@@ -25,7 +25,7 @@ func MarkedIssues(ctx context.Context, s *store.Store, repoID int32) ([]ci.Issue
 	return repoIssues(ctx, s, `i.number IN (
 		WITH RECURSIVE marked (number) AS (
 			(SELECT number FROM issues WHERE repo_id = $1 AND body LIKE '%<!-- flakeline:%'
-			 UNION SELECT issue_number FROM bot_log WHERE repo_id = $1 AND key IS NOT NULL AND action IN ('file', 'label', 'close'))
+			 UNION SELECT issue_number FROM bot_log WHERE repo_id = $1 AND key IS NOT NULL AND (action = 'file' OR action IN ('label', 'close') AND asked_by = ''))
 			UNION SELECT d.duplicate_of FROM marked JOIN issues d ON d.repo_id = $1 AND d.number = marked.number)
 		SELECT number FROM marked)`, repoID)
 }
@@ -84,8 +84,9 @@ func Links(ctx context.Context, s *store.Store, projectID, repoID int32, causes 
 }
 
 // IssuesOpenedSince lists a repository's open issues from a time on.
-func IssuesOpenedSince(ctx context.Context, s *store.Store, repoID int32, since time.Time) ([]ci.Issue, error) {
-	return repoIssues(ctx, s, `NOT i.pull_request AND i.state = 'open' AND i.created >= $2`, repoID, since)
+func IssuesOpenedSince(ctx context.Context, s *store.Store, repoID int32, since time.Time) ([]issuedb.Issue, error) {
+	return issuedb.SelectIssues(ctx, s, `
+		FROM issues i JOIN repos r ON r.id = i.repo_id WHERE i.repo_id = $1 AND NOT i.pull_request AND i.state = 'open' AND i.created >= $2 ORDER BY i.number`, repoID, since)
 }
 
 // OpenPullsTestedSince lists a repository's open pull requests that have run from a time on, the latest so many.
@@ -118,7 +119,7 @@ func SureDuplicate(ctx context.Context, s *store.Store, repoID int32, number int
 	return store.Value[int](ctx, s, `
 		SELECT coalesce(max(e.number), 0)
 		FROM issues i JOIN issue_duplicates d ON d.issue_id = i.id JOIN issues e ON e.id = d.earlier_id
-		WHERE i.repo_id = $1 AND i.number = $2 AND e.state = 'open' AND i.body !~ ('#' || e.number || '\y')
+		WHERE i.repo_id = $1 AND i.number = $2 AND e.state = 'open' AND `+issuedb.Undismissed+` AND i.body !~ ('#' || e.number || '\y')
 		  AND (lower(trim(i.title)) = lower(trim(e.title))
 		       OR d.clusters <> '{}' AND d.clusters = ARRAY(SELECT cluster_id FROM issue_links WHERE issue_id = e.id AND covers ORDER BY 1))`, repoID, number)
 }

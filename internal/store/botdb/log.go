@@ -27,12 +27,12 @@ type Entry struct {
 
 const entryColumns = `
 	l.at, l.action, l.outcome, coalesce(l.key, ''), l.topic, ` + signaturesInHex + `, l.title, l.reason, l.detail,
-	coalesce(l.issue_number, 0), coalesce(l.author_id, 0), coalesce(l.author, '')`
+	coalesce(l.issue_number, 0), coalesce(l.author_id, 0), coalesce(l.author, ''), l.asked_by`
 
 // scanEntry reads entryColumns, and any that follow into more.
 func scanEntry(row pgx.CollectableRow, more ...any) (e bot.Entry, err error) {
 	err = row.Scan(append([]any{store.UTC(&e.At), &e.Action, &e.Outcome, &e.Key, &e.Topic, &e.Signatures, &e.Title, &e.Reason, &e.Detail,
-		&e.Issue, &e.Author.ID, &e.Author.Login}, more...)...)
+		&e.Issue, &e.Author.ID, &e.Author.Login, &e.AskedBy}, more...)...)
 	return e, err
 }
 
@@ -50,26 +50,30 @@ func Log(ctx context.Context, s *store.Store, projectID int32, before int64, lim
 }
 
 // Writes returns the log's writes to a repository and maintainers' decisions, oldest first.
-// It leaves out finished edits, which are many and which no plan depends on.
+// It leaves out finished edits, which are many and which no plan depends on, and triagers' changes to issues, which are not the bot's doing.
 func Writes(ctx context.Context, s *store.Store, projectID, repoID int32) ([]bot.Entry, error) {
 	rows, _ := s.Query(ctx, `
 		SELECT `+entryColumns+` FROM bot_log l
 		WHERE l.project_id = $1 AND (l.outcome IN ('approved', 'dismissed', 'withdrawn')
-		   OR l.key IS NOT NULL AND l.repo_id = $2 AND (l.outcome <> 'done' OR l.action NOT IN ('update', 'edit_comment')))
+		   OR l.key IS NOT NULL AND l.repo_id = $2 AND (l.outcome <> 'done' OR l.action NOT IN ('update', 'edit_comment'))
+		      AND (l.asked_by = '' OR l.action = 'file'))
 		ORDER BY l.id`, projectID, repoID)
 	return pgx.CollectRows(rows, func(row pgx.CollectableRow) (bot.Entry, error) { return scanEntry(row) })
 }
 
 // BeginWrite records a write that is about to be sent, or returns ErrWriteOverlaps.
-func BeginWrite(ctx context.Context, s *store.Store, projectID, repoID int32, e bot.Entry) error {
-	tag, err := s.Exec(ctx, `
-		INSERT INTO bot_log (project_id, repo_id, at, action, outcome, key, signatures, title, reason, detail, topic, issue_number)
-		SELECT $1, $2, $3, $4, 'sending', $5, hashes, $7, $8, '', $9, $10 FROM (SELECT `+signaturesFromHex("$6")+` AS hashes) AS cause
+// A triager may repeat a change to an issue, since someone may have undone it.
+func BeginWrite(ctx context.Context, db store.Querier, projectID, repoID int32, e bot.Entry) error {
+	tag, err := db.Exec(ctx, `
+		INSERT INTO bot_log (project_id, repo_id, at, action, outcome, key, signatures, title, reason, detail, topic, issue_number, asked_by)
+		SELECT $1, $2, $3, $4, 'sending', $5, hashes, $7, $8, '', $9, $10, $11 FROM (SELECT `+signaturesFromHex("$6")+` AS hashes) AS cause
 		WHERE NOT EXISTS (
-			SELECT FROM bot_log WHERE repo_id = $2 AND key IS NOT NULL AND action = $4 AND topic = $9 AND outcome = 'done'
-			  AND CASE action WHEN 'file' THEN signatures && hashes ELSE topic <> '' AND issue_number = $10 END)
+			SELECT FROM bot_log WHERE repo_id = $2 AND key IS NOT NULL AND action = $4 AND topic = $9
+			  AND CASE action WHEN 'file' THEN outcome IN ('done', 'sending') AND signatures && hashes
+			      ELSE outcome = 'done' AND topic <> '' AND issue_number = $10 AND asked_by = '' AND $11 = '' END)
 		ON CONFLICT DO NOTHING`,
-		projectID, store.OrNull(repoID), e.At, e.Action, e.Key, e.Signatures, store.Storable(e.Title), store.Storable(e.Reason), store.Storable(e.Topic), store.OrNull(e.Issue))
+		projectID, store.OrNull(repoID), e.At, e.Action, e.Key, e.Signatures, store.Storable(e.Title), store.Storable(e.Reason), store.Storable(e.Topic), store.OrNull(e.Issue),
+		store.Storable(e.AskedBy))
 	if err == nil && tag.RowsAffected() == 0 {
 		return ErrWriteOverlaps
 	}

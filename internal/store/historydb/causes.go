@@ -29,14 +29,21 @@ type CauseHit struct {
 
 // CauseHits lists the failures that explain a state at the end of a scope.
 func CauseHits(ctx context.Context, s *store.Store, scope Scope) ([]CauseHit, error) {
+	return hitsWhere(ctx, s, joinBlamedState+` WHERE s.state <> 'unknown' AND f.cluster_id IS NOT NULL`, scope.args(nil))
+}
+
+// ClusterHits is CauseHits for all of one cluster's failures, whatever the states of its tests.
+func ClusterHits(ctx context.Context, s *store.Store, scope Scope, clusterID int64) ([]CauseHit, error) {
+	return hitsWhere(ctx, s, ` WHERE f.cluster_id = @cluster`, scope.args(pgx.NamedArgs{"cluster": clusterID}))
+}
+
+func hitsWhere(ctx context.Context, s *store.Store, choice string, args pgx.NamedArgs) ([]CauseHit, error) {
 	return store.All[CauseHit](ctx, s, `
 		SELECT f.cluster_id, f.history_id, f.test_id, count(*), array_agg(DISTINCT f.run_id), count(DISTINCT f.run_id) FILTER (WHERE f.flaked),
 		       min(f.started), max(f.started),
 		       (array_agg(f.id ORDER BY f.started DESC, f.id))[1]
-		FROM failures f `+joinBlamedState+`
-		WHERE `+inScope("f")+` AND s.state <> 'unknown' AND f.cluster_id IS NOT NULL
-		GROUP BY 1, 2, 3 ORDER BY 1, 2, 3`, scope.args(nil))
-
+		FROM failures f `+choice+` AND `+inScope("f")+`
+		GROUP BY 1, 2, 3 ORDER BY 1, 2, 3`, args)
 }
 
 // CauseNames returns a cause for each cluster, with its title and signatures.

@@ -68,10 +68,19 @@ const (
 
 // UnreadThreads returns some of the issues that have changed since their facts were read.
 func UnreadThreads(ctx context.Context, s *store.Store, projectID int32, limit int) ([]Thread, error) {
+	return unreadThreads(ctx, s, `r.project_id = $1 LIMIT $2`, projectID, limit)
+}
+
+// UnreadThread is UnreadThreads for one issue.
+func UnreadThread(ctx context.Context, s *store.Store, issue Issue) ([]Thread, error) {
+	return unreadThreads(ctx, s, `i.id = $1`, issue.Cursor)
+}
+
+func unreadThreads(ctx context.Context, s *store.Store, condition string, args ...any) ([]Thread, error) {
 	rows, _ := s.Query(ctx, `
 		SELECT `+IssueColumns+`, i.revision, i.labels IS NOT NULL, i.assignees IS NOT NULL, i.swept IS NOT NULL, NOT `+commentsKnown+`
 		FROM issues i JOIN repos r ON r.id = i.repo_id
-		WHERE r.project_id = $1 AND i.read_revision <> i.revision AND NOT i.pull_request LIMIT $2`, projectID, limit)
+		WHERE i.read_revision <> i.revision AND NOT i.pull_request AND `+condition, args...)
 	var ids []int64
 	threads, err := pgx.CollectRows(rows, func(row pgx.CollectableRow) (t Thread, err error) {
 		issue, err := ScanIssue(row, &t.revision, &t.LabelsKnown, &t.AssigneesKnown, &t.Mirrored, &t.CommentsMissing)

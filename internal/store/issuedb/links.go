@@ -3,7 +3,6 @@ package issuedb
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"slices"
 	"time"
 
@@ -228,7 +227,7 @@ func DecideLink(ctx context.Context, s *store.Store, projectID int32, issue Issu
 		if confirmed != nil {
 			action = map[bool]string{true: "confirm_link", false: "reject_link"}[*confirmed]
 		}
-		return store.Audit(ctx, tx, projectID, store.Change{Action: action, Target: fmt.Sprintf("issue %s#%d", issue.Repo, issue.Number),
+		return store.Audit(ctx, tx, projectID, store.Change{Action: action, Target: issue.AuditTarget(),
 			Detail: "to " + store.ClusterNames(clusterID), Clusters: []int64{clusterID}, RepoID: repoID, Issue: issue.Number})
 	})
 	if err != nil {

@@ -35,7 +35,7 @@ const queueVerdict = `((NOT @untriaged::bool OR CASE WHEN '` + string(triage.Gap
 	  AND (NOT @unowned::bool OR CASE WHEN '` + string(triage.GapOwners) + `' <> ALL(f.unknown) THEN f.owners = '{}' END)
 	  AND (NOT @unassigned::bool OR f.assignees = '{}' AND CASE WHEN i.assignees IS NOT NULL OR '` + string(triage.GapComments) + `' <> ALL(f.unknown) THEN true END)
 	  AND (@waiting::text = '' OR CASE WHEN '` + string(triage.GapTurn) + `' <> ALL(f.unknown) THEN f.waiting = @waiting END)
-	  AND (NOT @duplicate::bool OR (SELECT d.earlier_id IS NOT NULL FROM issue_duplicates d WHERE d.issue_id = i.id))
+	  AND (NOT @duplicate::bool OR (SELECT d.earlier_id IS NOT NULL AND ` + Undismissed + ` FROM issue_duplicates d WHERE d.issue_id = i.id))
 	  AND (@idle_since::timestamptz IS NULL OR f.active < @idle_since AND (i.created IS NULL OR i.created < @idle_since) AND NOT EXISTS (
 		SELECT FROM issue_events e WHERE (e.repo_id, e.number) = (i.repo_id, i.number) AND e.kind = 'reopened' AND e.created >= @idle_since))
 	  AND (@created_before::timestamptz IS NULL OR i.created < @created_before))`

@@ -2,6 +2,7 @@ package issuedb
 
 import (
 	"context"
+	"strings"
 
 	"github.com/jackc/pgx/v5"
 
@@ -75,4 +76,14 @@ func EnsureRepo(ctx context.Context, s *store.Store, projectID int32, repo ci.Re
 func Repos(ctx context.Context, s *store.Store, projectID int32) ([]Repo, error) {
 	rows, _ := s.Query(ctx, `SELECT `+repoColumns+` FROM repos WHERE project_id = $1 AND NOT superseded ORDER BY lower(name)`, projectID)
 	return pgx.CollectRows(rows, scanRepo)
+}
+
+// FindRepo returns the one that has a name. If there is none, it has only that name.
+func FindRepo(repos []Repo, name string) Repo {
+	for _, repo := range repos {
+		if strings.EqualFold(repo.GitHub.Name, name) {
+			return repo
+		}
+	}
+	return Repo{GitHub: ci.Repo{Name: name}}
 }

@@ -149,11 +149,12 @@ func queueEvent(statements *pgx.Batch, repoID int32, e ci.Event) {
 
 func queuePull(statements *pgx.Batch, repoID int32, p ci.PullRequest, tie onTie) *pgx.QueuedQuery {
 	return statements.Queue(`
-		INSERT INTO pulls AS p (repo_id, number, draft, base, head, merged, merge_commit, updated) VALUES ($1, $2, $3, $4, $5, $6, $7, $8)
-		ON CONFLICT (repo_id, number) DO UPDATE SET (draft, base, head, merged, merge_commit, updated) = ($3, $4, $5, $6, $7, $8)
+		INSERT INTO pulls AS p (repo_id, number, draft, base, head, merged, merge_commit, updated, requested) VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $10)
+		ON CONFLICT (repo_id, number) DO UPDATE SET (draft, base, head, merged, merge_commit, updated, requested, reviews_current) = ($3, $4, $5, $6, $7, $8, $10, false)
 		WHERE (p.updated IS NULL OR p.updated < $8 OR p.updated = $8 AND $9)
-		  AND (p.draft, p.base, p.head, p.merged, p.merge_commit, p.updated) IS DISTINCT FROM ($3, $4, $5, $6, $7, $8)`,
-		repoID, p.Number, p.Draft, store.Redacted(p.Base), store.Storable(p.Head), store.OrNull(p.Merged), store.Storable(p.MergeCommit), store.OrNull(p.Updated), bool(tie))
+		  AND (p.draft, p.base, p.head, p.merged, p.merge_commit, p.updated, p.requested) IS DISTINCT FROM ($3, $4, $5, $6, $7, $8, $10)`,
+		repoID, p.Number, p.Draft, store.Redacted(p.Base), store.Storable(p.Head), store.OrNull(p.Merged), store.Storable(p.MergeCommit), store.OrNull(p.Updated), bool(tie),
+		store.StorableList(p.Requested))
 }
 
 // ReplaceReleases makes these the repository's only releases.
@@ -222,6 +223,12 @@ func ApplyChange(ctx context.Context, s *store.Store, repoID int32, change ci.Tr
 		}
 		if change.Pull != nil {
 			countRows(queuePull(statements, repoID, *change.Pull, keepStored), &rows)
+		}
+		if change.Opened { // It has no reviews but those that are delivered too.
+			statements.Queue(`UPDATE pulls SET reviews_read = now() WHERE repo_id = $1 AND number = $2 AND reviews_read IS NULL`, repoID, change.Pull.Number)
+		}
+		if change.Review != nil {
+			countRows(queueReview(statements, repoID, change.Pull.Number, *change.Review, keepStored), &rows)
 		}
 		if change.Comment != nil {
 			countRows(QueueComment(statements, repoID, *change.Comment, keepStored), &rows)

@@ -110,19 +110,29 @@ type Pull struct {
 	commits []string
 }
 
+// usesProw is true of the repository r if a third of its latest pull requests show Prow's commands, as a stray /lgtm proves nothing.
+// Where GitHub's own reviews are not mirrored, any one will do.
+const usesProw = `r.id IN (
+	SELECT id FROM repos o WHERE EXISTS (SELECT FROM pull_facts WHERE repo_id = o.id AND prow) AND (o.github_id IS NULL OR (
+		SELECT 3 * count(*) FILTER (WHERE prow) >= count(*) FROM (SELECT prow FROM pull_facts WHERE repo_id = o.id ORDER BY number DESC LIMIT 60) latest)))`
+
 // pullsWhere lists those that a condition on i, r and p selects, by number.
 func pullsWhere(ctx context.Context, s *store.Store, condition string, args ...any) ([]Pull, error) {
 	rows, _ := s.Query(ctx, `
-		SELECT r.id, r.name, r.id IN (SELECT id FROM repos o WHERE EXISTS (SELECT FROM pull_facts WHERE repo_id = o.id AND prow)),
+		SELECT r.id, r.name, `+usesProw+`,
 		       i.number, i.title, coalesce(i.author, ''), coalesce(i.url, ''), i.state IS NOT DISTINCT FROM 'closed', i.created,
 		       coalesce(p.merged, (SELECT min(created) FROM issue_events e WHERE (e.repo_id, e.number, e.kind) = (i.repo_id, i.number, 'merged') AND p.number IS NULL)),
-		       coalesce(p.draft, false), coalesce(p.base, ''), array_remove(ARRAY[coalesce(p.merge_commit, ''), coalesce(p.head, '')], ''), coalesce(f.facts, '{}')
+		       coalesce(p.draft, false), coalesce(p.base, ''), array_remove(ARRAY[coalesce(p.merge_commit, ''), coalesce(p.head, '')], ''), coalesce(f.facts, '{}'),
+		       p.reviews_read IS NOT NULL, p.requested, coalesce(p.head, ''), coalesce(p.decision, ''), (
+		           SELECT jsonb_agg(jsonb_build_object('ID', github_id, 'Author', author, 'State', state, 'Commit', commit, 'Submitted', submitted, 'Counts', counts) ORDER BY submitted, github_id)
+		           FROM pull_reviews v WHERE (v.repo_id, v.number) = (i.repo_id, i.number) AND p.reviews_read IS NOT NULL)
 		FROM issues i JOIN repos r ON r.id = i.repo_id LEFT JOIN pulls p ON (p.repo_id, p.number) = (i.repo_id, i.number)
 		LEFT JOIN pull_facts f ON (f.repo_id, f.number) = (i.repo_id, i.number)
 		WHERE i.pull_request AND NOT r.superseded AND `+condition+` ORDER BY i.number, r.name`, args...)
 	return pgx.CollectRows(rows, func(row pgx.CollectableRow) (p Pull, err error) {
 		var closed bool
-		err = row.Scan(&p.repoID, &p.Repo, &p.Prow, &p.Number, &p.Title, &p.Author, &p.URL, &closed, store.UTC(&p.Created), store.UTC(&p.Merged), &p.Draft, &p.Base, &p.commits, &p.PullFacts)
+		err = row.Scan(&p.repoID, &p.Repo, &p.Prow, &p.Number, &p.Title, &p.Author, &p.URL, &closed, store.UTC(&p.Created), store.UTC(&p.Merged), &p.Draft, &p.Base, &p.commits, &p.PullFacts,
+			&p.Reviews.Known, &p.Reviews.Requested, &p.Reviews.Head, &p.Reviews.Decision, &p.Reviews.All)
 		p.Base = cmp.Or(p.Base, p.Target)
 		if p.State = release.Open; !p.Merged.IsZero() {
 			p.State = release.Merged

@@ -36,11 +36,11 @@ func RepoComments(ctx context.Context, s *store.Store, repoID int32, numbers ...
 // RepoPulls lists the given pull requests, or all for none, by number.
 func RepoPulls(ctx context.Context, s *store.Store, repoID int32, numbers ...int) ([]ci.PullRequest, error) {
 	rows, _ := s.Query(ctx, `
-		SELECT number, draft, base, head, merged, merge_commit, updated FROM pulls
+		SELECT number, draft, base, head, merged, merge_commit, updated, nullif(requested, '{}') FROM pulls
 		WHERE repo_id = $1 AND ($2::int[] IS NULL OR number = ANY($2)) ORDER BY number`, repoID, numbers)
 	return pgx.CollectRows(rows, func(row pgx.CollectableRow) (p ci.PullRequest, err error) {
 		var merged, updated *time.Time
-		err = row.Scan(&p.Number, &p.Draft, &p.Base, &p.Head, &merged, &p.MergeCommit, &updated)
+		err = row.Scan(&p.Number, &p.Draft, &p.Base, &p.Head, &merged, &p.MergeCommit, &updated, &p.Requested)
 		p.Merged, p.Updated = store.UTCOrZero(merged), store.UTCOrZero(updated)
 		return p, err
 	})
