@@ -95,6 +95,20 @@ func TestDeliveriesInAnyOrderAndTwice(t *testing.T) {
 	wantEqual(t, bodiesOf(storetest.Must(storetest.RepoComments(t.Context(), h.st, h.repo.ID))), slices.Repeat([]string{"Edited"}, 10))
 }
 
+func TestAReviewIsStoredAndWakesTheMirror(t *testing.T) {
+	h := newHooked(t, hookSecret)
+	h.hub.AddIssue("o/r", ci.Issue{Title: "Fix", PullRequest: true})
+	h.hub.AddComment("o/r", 1, "bo", "Soon")
+	h.hub.Review("o/r", 1, "bo", githubtest.Commented)
+	h.hub.Review("o/r", 1, "ann", ci.ReviewApproved)
+	for _, d := range h.hub.TakeDeliveries() {
+		wantEqual(t, h.deliver(d.Payload, d.Header(hookSecret)), http.StatusNoContent)
+	}
+	wantEqual(t, storetest.Must(store.Column[string](t.Context(), h.st, `SELECT author || ' ' || state FROM pull_reviews`)), []string{"ann approved"})
+	wantEqual(t, storetest.Must(storetest.RepoIssues(t.Context(), h.st, h.repo.ID))[0].CommentCount, 1)
+	wantEqual(t, h.woken, []string{"o/r"})
+}
+
 func bodiesOf(comments []ci.Comment) (bodies []string) {
 	for _, comment := range comments {
 		bodies = append(bodies, comment.Body)

@@ -161,6 +161,13 @@ func TestBotDoesChoresOnlyWhenAsked(t *testing.T) {
 	w.settings.Policy = bot.Policy{StaleAfter: 1000 * time.Hour}
 	w.wantWrites("")
 	w.settings.Policy.LabelIssues, w.settings.Policy.PointAtDuplicates = true, true
+	changeDismissals := func(change issuedb.DismissalChange) {
+		w.must(change(t.Context(), w.st, w.project.ID, w.issue(again), issuedb.Dismissal{Original: first}))
+		w.must(change(t.Context(), w.st, w.project.ID, w.issue(crash), issuedb.Dismissal{Label: "kind/bug"}))
+	}
+	changeDismissals(issuedb.Dismiss)
+	w.wantWrites("")
+	changeDismissals(issuedb.Restore)
 	w.wantWrites("comment label")
 	w.wantComment(again, fmt.Sprint("#", first))
 	w.hub.Unlabel(trackerRepo, crash, "maintainer", "kind/bug")

@@ -69,6 +69,8 @@ func TestRepliesFitGitHubsDescription(t *testing.T) {
 	s.TransferIssue("o/r", s.AddIssue("o/r", ci.Issue{Title: "Misfiled"}).Number, "ann", "o/other")
 	s.CloseAsDuplicate("o/r", s.AddIssue("o/r", ci.Issue{Title: "Bare"}).Number, "ann", 1)
 	s.AddCommits("o/r", githubtest.Commit{SHA: "aaa"}, githubtest.Commit{SHA: "bbb", Brought: []string{"ccc"}, Pull: ci.MergedPull{Number: 9, Author: "ann", Files: []string{"a.go"}}})
+	s.RequestReview("o/r", 2, "bo")
+	s.RequestReview("o/r", 2, "o/team")
 	s.MergePull("o/r", 2, "ann")
 	s.AddPull("o/r", githubtest.PullRequest{Number: 20, Branch: "main", Commit: "ddd", Created: time.Now()})
 	s.PublishRelease("o/r", ci.Release{Tag: "v1"})

@@ -59,6 +59,25 @@ func TestRecentWaitsOnlyForAQuickLoad(t *testing.T) {
 	})
 }
 
+func TestWithinSettlesForTheValueBefore(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		const patience = time.Second / 10
+		var value Value[int64, int64]
+		var d database
+		loader := d.loader(time.Minute)
+		loader.Throttle = throttle.New(1)
+		// The third load is skipped, as the second was slow.
+		for version, want := range []int64{0, 1, 2} {
+			d.version.Store(int64(version + 1))
+			began := time.Now()
+			if got, err := value.Within(t.Context(), loader, patience); got != want || (err != nil) != (want == 0) || time.Since(began) > patience {
+				t.Errorf("got %d, %v after %v; want %d", got, err, time.Since(began), want)
+			}
+			time.Sleep(2 * time.Minute)
+		}
+	})
+}
+
 func TestCurrentSeesAChangeThatTheLoadUnderWayMissed(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		var value Value[int64, int64]
