@@ -27,7 +27,7 @@ func (r *Runner) ChangeIssue(ctx context.Context, project store.Project, issue i
 	if request, err = request.Checked(issue.Issue); err != nil {
 		return false, invalidRequest("%v", err)
 	}
-	w := &issueWriter{Runner: r, project: project, repo: repo, number: issue.Number}
+	w := &issueWriter{Runner: r, project: project, repo: repo, number: issue.Number, issue: issue}
 	err = r.serveRequest(ctx, w.lock(), func(ctx context.Context) (err error) {
 		changed, err = w.change(ctx, request)
 		return err
@@ -57,7 +57,7 @@ type issueWriter struct {
 	project store.Project
 	repo    issuedb.Repo
 	number  int
-	// issue is as GitHub last showed it.
+	// issue is as it was last mirrored.
 	issue issuedb.Issue
 }
 
@@ -124,10 +124,18 @@ func (w *issueWriter) fetch(ctx context.Context, number int) (issuedb.Issue, err
 	} else if err != nil {
 		return issuedb.Issue{}, failedRequest(err)
 	}
+	// The repository's name may have passed to another since the last pass.
+	if number == w.issue.Number && w.issue.ID != 0 && fresh.ID != w.issue.ID {
+		return issuedb.Issue{}, invalidRequest("on GitHub, #%d of %s is another issue than the one shown here", number, name)
+	}
 	if _, err := issuedb.SaveIssues(ctx, w.Store, w.repo.ID, []ci.Issue{fresh}); err != nil {
 		return issuedb.Issue{}, err
 	}
-	return issuedb.IssueByNumber(ctx, w.Store, w.project.ID, name, number)
+	stored, err := issuedb.IssueByNumber(ctx, w.Store, w.project.ID, name, number)
+	if errors.Is(err, store.ErrNotFound) {
+		err = invalidRequest("#%d was deleted or transferred", number)
+	}
+	return stored, err
 }
 
 // resolve asks GitHub about the label or the original that a request names.

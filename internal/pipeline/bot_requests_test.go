@@ -158,6 +158,11 @@ func TestATriagerIsToldTheTrueOutcome(t *testing.T) {
 	w.hub.CloseIssue(trackerRepo, 2, "ann", "completed")
 	_, err = w.ask(2, closeAsIs)
 	wantRefusal(t, err, http.StatusUnprocessableEntity, "another reason")
+	w.hub.RenameRepo(trackerRepo, "o/renamed")
+	w.hub.AddRepo(trackerRepo)
+	w.hub.AddIssue(trackerRepo, ci.Issue{Title: "Unrelated"})
+	_, err = w.ask(1, assignAnn)
+	wantRefusal(t, err, http.StatusUnprocessableEntity, "another issue")
 }
 
 func TestAPassSettlesTheRequestOfAKilledServer(t *testing.T) {

@@ -47,7 +47,9 @@ func (p historyPass) readReviewsOf(ctx context.Context, pulls []issuedb.Unreview
 			break
 		}
 		reviews, err := p.client.Reviews(p.name(), pull.Number).All(ctx)
-		if err != nil && !github.IsMissing(err) {
+		if github.IsMissing(err) {
+			continue // The next pass removes it.
+		} else if err != nil {
 			return err
 		}
 		ruling, ruled := rulings[pull.Number]

@@ -67,6 +67,7 @@ var usersColumns = []struct{ table, project, names, texts string }{
 	{"drafts", ownProject, "", "title body reason held"},
 	{"quarantines", ownProject, "", "reason owner"},
 	{"deliveries", ownProject, "", "title lines detail"},
+	{"dismissals", reposProject, "", "label"},
 }
 
 // RedactStored applies the present redactor to what an earlier one let through. It is part of opening the database,
