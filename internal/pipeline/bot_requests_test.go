@@ -114,6 +114,11 @@ func TestATriagersChangesAreMadeOnceAndShowAtOnce(t *testing.T) {
 	}
 	w.hub.Unlabel(trackerRepo, 2, "ann", "kind/bug")
 	w.wantChange(2, addLabel, true)
+	// It is a person's choice, and so is learnt from.
+	repo := storetest.Must(issuedb.Repos(t.Context(), w.st, w.project.ID))[0]
+	if examples := storetest.Must(issuedb.LabelExamples(t.Context(), w.st, []int32{repo.ID}, 10)); len(examples) != 2 {
+		t.Errorf("the examples are %+v", examples)
+	}
 	if writes := w.hub.Writes(); len(writes) != 4 {
 		t.Errorf("the writes were %+v", writes)
 	}

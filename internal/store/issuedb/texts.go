@@ -43,7 +43,7 @@ func LabelExamples(ctx context.Context, s *store.Store, repoIDs []int32, limit i
 		WHERE i.repo_id = ANY($1) AND NOT i.pull_request AND (i.labels IS NOT NULL OR f.labels <> '{}')
 		  AND NOT EXISTS (
 			SELECT FROM bot_log l WHERE l.repo_id = i.repo_id AND l.issue_number = i.number AND l.outcome = 'done' AND f.responded IS NULL
-			   AND (l.action = 'file' OR l.action = 'label' AND l.topic = ANY(i.labels)))
+			   AND (l.action = 'file' OR l.action = 'label' AND l.asked_by = '' AND l.topic = ANY(i.labels)))
 		ORDER BY coalesce(i.created, '-infinity') DESC, i.number DESC, i.id DESC LIMIT $2`, repoIDs, limit, suggest.BodyBytes)
 	return store.Scan(rows, func(e *suggest.Example) []any {
 		return []any{&e.Repo, &e.Title, &e.Body, &e.Labels, store.UTC(&e.Created)}
