@@ -11,8 +11,8 @@ import (
 	"github.com/flakeline/flakeline/internal/triage/suggest"
 )
 
-// A label is offered from this confidence on, and an issue is offered this many at most.
-const leastOffered, mostOffered = 0.2, 4
+// An issue is offered this many labels at most.
+const mostOffered = 4
 
 // OfferedLabels are the suggestions for an issue that it does not have, and that nobody has dismissed, likeliest first.
 // Its error can be cache.ErrNotReady.
@@ -48,7 +48,7 @@ func (q *Reader) OfferedLabelsOf(ctx context.Context, project store.Project, iss
 
 func offeredLabels(model *suggest.Model, issue DescribedIssue) []suggest.Suggestion {
 	offered := slices.DeleteFunc(model.Suggest(issue.Title, issue.Body), func(l suggest.Suggestion) bool {
-		return l.Confidence < leastOffered || slices.Contains(issue.Facts.Labels, l.Name) || issue.Dismissed.HasLabel(l.Name)
+		return l.Confidence < suggest.WorthShowing || slices.Contains(issue.Facts.Labels, l.Name) || issue.Dismissed.HasLabel(l.Name)
 	})
 	return offered[:min(len(offered), mostOffered)]
 }
