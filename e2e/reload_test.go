@@ -10,6 +10,15 @@ import (
 	"github.com/flakeline/flakeline/internal/testkit/storetest"
 )
 
+func statusForAStranger(t *testing.T, address string) int {
+	reply, err := http.DefaultTransport.RoundTrip(storetest.Must(http.NewRequestWithContext(t.Context(), http.MethodGet, address, nil)))
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer reply.Body.Close()
+	return reply.StatusCode
+}
+
 func TestTheConfigFileIsReadAgainWithoutARestart(t *testing.T) {
 	m, dir := newMachine(t), t.TempDir()
 	file := filepath.Join(dir, "flakeline.yaml")
@@ -20,14 +29,9 @@ func TestTheConfigFileIsReadAgainWithoutARestart(t *testing.T) {
 	shows := func(path, part string) func() bool {
 		return func() bool { return strings.Contains(s.text(path), part) }
 	}
-	statusForAStranger := func() int {
-		reply := storetest.Must(http.Get(s.url + "p/default/"))
-		defer reply.Body.Close()
-		return reply.StatusCode
-	}
 	const api = "api/v1/projects/default/"
 	eventually(t, "the first source is read", shows(api+"tests", "TestOpen"))
-	if status := statusForAStranger(); status != http.StatusOK {
+	if status := statusForAStranger(t, s.url+"p/default/"); status != http.StatusOK {
 		t.Fatalf("a public project answered %d", status)
 	}
 
@@ -58,7 +62,7 @@ projects:
 		eventually(t, "the page says: "+problem, shows("p/default/sources", problem))
 		wantParts(t, s.text("metrics"), "flakeline_config_ok 0")
 		wantParts(t, s.text(api+"rules"), "Stale locks")
-		if status := statusForAStranger(); status != http.StatusUnauthorized {
+		if status := statusForAStranger(t, s.url+"p/default/"); status != http.StatusUnauthorized {
 			t.Errorf("a project that is no longer public answered %d", status)
 		}
 	}
@@ -83,8 +87,7 @@ projects:
 func TestTheAdminEndsSessionsAndABackupDoesNotBringThemBack(t *testing.T) {
 	m, backup := newMachine(t), filepath.Join(t.TempDir(), "backup.zip")
 	s := m.serve()
-	signIn := storetest.Must(http.DefaultTransport.RoundTrip(storetest.Must(http.NewRequestWithContext(t.Context(), http.MethodGet, s.link, nil))))
-	signIn.Body.Close()
+	statusForAStranger(t, s.link)
 	m.run(0, "flakeline-admin", "token", "create", "--scope", "triage", "--name", "agent", "--expires", "2d")
 	wantParts(t, m.run(0, "flakeline-admin", "session", "list"), "owner-token")
 	m.run(0, "flakeline-admin", "backup", backup)

@@ -81,7 +81,10 @@ func (m *team) visit(provider, next string, change func(url.Values)) (line, cook
 		change(asked)
 		address.RawQuery = asked.Encode()
 	}
-	reply := storetest.Must(http.DefaultTransport.RoundTrip(storetest.Must(http.NewRequestWithContext(m.t.Context(), http.MethodGet, address.String(), nil))))
+	reply, err := http.DefaultTransport.RoundTrip(storetest.Must(http.NewRequestWithContext(m.t.Context(), http.MethodGet, address.String(), nil)))
+	if err != nil {
+		m.t.Fatal(err)
+	}
 	defer reply.Body.Close()
 	return "GET " + reply.Header.Get("Location"), m.cookieOf(left)
 }
