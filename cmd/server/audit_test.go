@@ -13,6 +13,8 @@ import (
 
 	"github.com/flakeline/flakeline/internal/auth"
 	"github.com/flakeline/flakeline/internal/ci"
+	"github.com/flakeline/flakeline/internal/notify"
+	"github.com/flakeline/flakeline/internal/notify/news"
 	"github.com/flakeline/flakeline/internal/pipeline"
 	"github.com/flakeline/flakeline/internal/store"
 	"github.com/flakeline/flakeline/internal/store/auditdb"
@@ -33,6 +35,9 @@ func (m *team) load() {
 	}
 	runner.GitHub, runner.Observer = m.admission.GitHub, silent{}
 	storetest.Must(runner.Pass(ctx, project))
+	// Nothing here sends, so the route needs no address.
+	project.Routes = []notify.Route{{Route: news.Route{Name: "team", Channel: news.Slack}}}
+	storetest.Must(0, runner.Adopt(ctx, project))
 }
 
 // contents differs after any change to what is stored.
@@ -102,6 +107,8 @@ func TestEveryWriteIsAuditedInItsOwnTransaction(t *testing.T) {
 		{"create_token", "POST PAGE/tokens name=agent&scope=read&lasts=7"},
 		{"revoke_token", "DELETE API/tokens/2"},
 		{"revoke_token", "POST PAGE/tokens/3/revoke"},
+		{"send_test", "POST API/notifications/team/test"},
+		{"send_test", "POST PAGE/notifications/test route=team"},
 		{"forget_source", "DELETE API/sources?location=/old"},
 		{"forget_source", "POST PAGE/sources/forget location=/older"},
 		{"upload", `POST API/uploads?job=unit&build=99&repo=o/code <testsuite><testcase classname="shop" name="TestCase0"/></testsuite>`},
