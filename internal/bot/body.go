@@ -53,9 +53,10 @@ var sigOwner = regexp.MustCompile(`^sig-([a-z\d-]{1,40})$`)
 
 func (p *planner) labels(cause ci.Cause) []string {
 	labels := slices.Clone(p.policy.FlakyLabels)
-	if cause.State == ci.Broken {
+	switch cause.State {
+	case ci.Broken:
 		labels = slices.Clone(p.policy.BrokenLabels)
-	} else if cause.State == ci.Unknown {
+	case ci.Unknown:
 		labels = nil
 	}
 	for _, owner := range cause.Owners[:min(len(cause.Owners), maxOwners)] {
