@@ -4,6 +4,7 @@ import (
 	"crypto/sha256"
 	"fmt"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -16,6 +17,7 @@ import (
 	"github.com/flakeline/flakeline/internal/store/issuedb"
 	"github.com/flakeline/flakeline/internal/testkit/storetest"
 	"github.com/flakeline/flakeline/internal/triage"
+	"github.com/flakeline/flakeline/internal/triage/suggest"
 )
 
 // wantWrites runs the bot, and checks the action of each write.
@@ -143,6 +145,12 @@ func TestBotKeepsOneCommentOnARedPullRequest(t *testing.T) {
 	w.wantComment(red, "has passed")
 }
 
+func (w *botWorld) learnsFrom(title string) bool {
+	repos := storetest.Must(issuedb.RepoVersions(w.t.Context(), w.st, w.project.ID))
+	examples := storetest.Must(issuedb.LabelExamples(w.t.Context(), w.st, []int32{repos[0].ID}, 1000))
+	return slices.ContainsFunc(examples, func(e suggest.Example) bool { return e.Title == title })
+}
+
 func TestBotDoesChoresOnlyWhenAsked(t *testing.T) {
 	w := newBotWorld(t, "robot")
 	w.wantWrites("file file file file")
@@ -170,8 +178,15 @@ func TestBotDoesChoresOnlyWhenAsked(t *testing.T) {
 	changeDismissals(issuedb.Restore)
 	w.wantWrites("comment label")
 	w.wantComment(again, fmt.Sprint("#", first))
+	w.wantWrites("")
+	if w.learnsFrom("Crash with a stack trace") {
+		t.Error("the bot learns from its own label")
+	}
 	w.hub.Unlabel(trackerRepo, crash, "maintainer", "kind/bug")
 	w.wantWrites("")
+	if !w.learnsFrom("Crash with a stack trace") {
+		t.Error("the bot does not learn that its label was taken off")
+	}
 
 	w.must(issuedb.SetTriage(t.Context(), w.st, w.project.ID, triage.Settings{StaleAfter: 96 * time.Hour}))
 	w.settings.Policy.MarkStale, w.settings.Policy.CloseStaleAfter = true, 24*time.Hour

@@ -7,12 +7,14 @@ import (
 )
 
 const (
-	// A likely duplicate's similarity is leastBar, plus crowdShare of that of the crowdRank-th closest issue.
-	leastBar, crowdShare, crowdRank = 0.25, 0.75, 3
+	// A likely duplicate's similarity is leastBar, plus crowdShare of that of the crowdRank-th closest issue, up to highestBar.
+	leastBar, crowdShare, crowdRank, highestBar = 0.25, 0.75, 3, 0.85
 	// An issue is unfilled if its own words weigh less than this many rare ones.
 	leastSaid = 2
 	// Two issues are about different things if less than this share of their overlap is in the later one's title.
 	leastInTitle = 0.05
+	// Under a title that may be a template's, so they are if more than this share is, unless one is a copy.
+	mostInStockTitle, copyCosine = 0.75, 0.95
 	// The similarity of two issues of one series counts for this much.
 	seriesDiscount = 0.75
 	// The likeness of a doubtful match stays below this, so that even with a shared job it is not likely.
@@ -24,21 +26,20 @@ type summary struct {
 	author string
 	// title has the stems of its words, in order.
 	title []terms.Key
-	// unfilled means that it says next to nothing beyond a template.
-	unfilled bool
+	// stockTitle means that several issues have its title, and unfilled that it says next to nothing beyond a template.
+	stockTitle, unfilled bool
 }
 
 func (v *vocabulary) summarise(issue Issue, uses []use) summary {
-	s := summary{author: issue.Author}
+	s := summary{author: issue.Author, stockTitle: v.template.titles[issue.Title]}
 	for _, word := range terms.Words(terms.Clip(issue.Title, ownBytes)) {
 		if !terms.IsStopWord(word) {
 			s.title = append(s.title, terms.KeyOf(0, terms.Stem(word)))
 		}
 	}
 	var said float32
-	ownTitle := !v.template.titles[issue.Title]
 	for _, u := range uses {
-		if t := v.term(u.id); !t.pair && (ownTitle || !u.inTitle) {
+		if t := v.term(u.id); !t.pair && (!s.stockTitle || !u.inTitle) {
 			said += t.weight
 		}
 	}
@@ -58,7 +59,7 @@ func barOver(similarities []float64) float64 {
 			slices.Sort(highest[:])
 		}
 	}
-	return leastBar + crowdShare*highest[0]
+	return min(leastBar+crowdShare*highest[0], highestBar)
 }
 
 // likeness is from 0 to 1. It is Likely where the texts' similarity reaches the bar, and nothing speaks against it.
@@ -69,7 +70,8 @@ func likeness(later, earlier *summary, o overlap, similarity, bar float64) float
 	// An author knows of their own earlier report, and would repeat it only by a slip, under the same title.
 	siblings := later.author != "" && later.author == earlier.author && !slices.Equal(later.title, earlier.title)
 	otherSubject := o.inTitle < leastInTitle*o.cosine
-	if siblings || otherSubject || later.unfilled || earlier.unfilled {
+	onlyStockTitle := later.stockTitle && o.inTitle > mostInStockTitle*o.cosine && o.cosine < copyCosine
+	if siblings || otherSubject || onlyStockTitle || later.unfilled || earlier.unfilled {
 		return doubtful * againstBar(similarity, bar)
 	}
 	return againstBar(similarity, bar)

@@ -56,6 +56,7 @@ func TestUnfilledTemplatesAreNoLikelyDuplicates(t *testing.T) {
 		want  int
 	}{
 		"the template's title":        {slices.Repeat([]string{"Put a short summary of your problem here|"}, 5), 0},
+		"only the body filled in":     {[]string{"Sum up your problem here|Mice gnaw crates", "Sum up your problem here|Hose burst overnight", "Sum up your problem here|Scales read heavy"}, 0},
 		"hardly a word":               {[]string{"Help|", "Help|"}, 0},
 		"a prompt that few have left": {[]string{"Tractor" + prompt, "Beehive" + prompt}, 0},
 		"one failure over and over":   {slices.Repeat([]string{"Nightly harvest failed|The conveyor jammed at crate twelve"}, 5), 10},

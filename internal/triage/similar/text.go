@@ -12,6 +12,8 @@ const (
 	BodyBytes, ownBytes = 12_000, 4_000
 	// A line is a template's if it stands in one issue of fifty, within these bounds.
 	minTemplateUses, maxTemplateUses = 5, 20
+	// A title may be a template's if this many issues have it.
+	stockTitleUses = 3
 )
 
 // template is the text that a repository's templates put into its issues.
@@ -26,7 +28,7 @@ func learnTemplate(issues []Issue) template {
 	bodies, titleUses := map[string]string{}, map[string]int{}
 	for _, issue := range issues {
 		bodies[issue.Title] = terms.Clip(issue.Body, BodyBytes)
-		if titleUses[issue.Title]++; titleUses[issue.Title] == minTemplateUses {
+		if titleUses[issue.Title]++; titleUses[issue.Title] == stockTitleUses {
 			t.titles[issue.Title] = true
 		}
 	}

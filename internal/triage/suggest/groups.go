@@ -38,3 +38,14 @@ func GroupOf(label string) Group {
 	}
 	return ""
 }
+
+// withoutPrefix is a label's name in lower case, without a prefix such as area/.
+func withoutPrefix(label string) string {
+	label = strings.ToLower(label)
+	for _, group := range []*regexp.Regexp{kindLabel, sigLabel, areaLabel} {
+		if prefix := group.FindString(label); prefix != "" && prefix != label {
+			return label[len(prefix):]
+		}
+	}
+	return label
+}

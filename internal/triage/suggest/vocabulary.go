@@ -85,7 +85,7 @@ func (v *vocabulary) vector(set featureSet) (x vector) {
 // nameFeatures are those of a text that names a label, such as "net/http" for area/net/http.
 func (v *vocabulary) nameFeatures(label string) (features []int32) {
 	for _, view := range []int{titleWords, bodyWords, ownWords} {
-		(&grams{view: view}).read(label, func(_ int, key terms.Key, _ string) {
+		(&grams{view: view}).read(withoutPrefix(label), func(_ int, key terms.Key, _ string) {
 			if id, known := v.ids[key]; known {
 				features = append(features, id)
 			}
