@@ -56,10 +56,11 @@ func (x *Index) Find(issue Issue, shared []Shared, limit int) []Match {
 	isAmongBest := func(score float64) bool { return score > 0 && (len(best) < limit || score > best[limit-1].Score) }
 	for i, at := range slices.Backward(earlier) {
 		e := &x.entries[at]
-		m := Match{Number: e.number, Text: min(float64(overlaps[at].cosine), 1), Shared: sharedWith[e.number]}
-		if e.number == issue.Number || m.Shared == nil && !isAmongBest(againstBar(similarities[i], bar)) {
+		// Most are too unlike to need a closer look.
+		if !isAmongBest(againstBar(similarities[i], bar)) && (len(shared) == 0 || sharedWith[e.number] == nil) || e.number == issue.Number {
 			continue
 		}
+		m := Match{Number: e.number, Text: min(float64(overlaps[at].cosine), 1), Shared: sharedWith[e.number]}
 		m.Score = withShared(likeness(&own, &e.summary, overlaps[at], similarities[i], bar), m.Shared, recencyOf(i)) * closedDiscount(issue.Created, e.closed)
 		if isAmongBest(m.Score) {
 			place, _ := slices.BinarySearchFunc(best, m.Score, func(b Match, score float64) int { return cmp.Or(cmp.Compare(score, b.Score), -1) })

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/flakeline/flakeline/internal/triage/terms"
+	"github.com/flakeline/flakeline/internal/util/lists"
 )
 
 // Issue is what is compared. Author, Created and Closed are zero where unknown.
@@ -47,13 +48,24 @@ type entry struct {
 // Build learns the templates and the rarity of words from issues, and holds them.
 func Build(issues []Issue) *Index {
 	vocabulary, uses := learnVocabulary(issues)
-	x := &Index{vocabulary: vocabulary, postings: make([][]posting, len(vocabulary.terms)), current: map[int]int32{}}
+	x := &Index{vocabulary: vocabulary, postings: roomFor(uses, len(vocabulary.terms)), entries: make([]entry, 0, len(issues)), current: map[int]int32{}}
 	for i, issue := range issues {
 		x.add(issue, uses[i])
 		uses[i] = nil
 	}
 	x.sort()
 	return x
+}
+
+// roomFor makes each term's list as long as it will be, since lists that grow waste a third of the index.
+func roomFor(all [][]use, termCount int) [][]posting {
+	sizes := make([]int32, termCount)
+	for _, uses := range all {
+		for _, u := range uses {
+			sizes[u.id]++
+		}
+	}
+	return lists.Map(sizes, func(size int32) []posting { return make([]posting, 0, size) })
 }
 
 // Update takes in new and changed issues. It declines once they amount to a fifth of what the index

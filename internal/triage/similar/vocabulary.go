@@ -1,7 +1,6 @@
 package similar
 
 import (
-	"cmp"
 	"math"
 	"slices"
 
@@ -88,13 +87,14 @@ func (v *vocabulary) term(id int32) term {
 
 // uses lists an issue's terms by id. If learning, the vocabulary takes in those that are new.
 func (v *vocabulary) uses(issue Issue, learning bool) []use {
-	all := make([]use, 0, 256)
-	add := func(u use) visitor {
+	// Each occurrence is twice its id, plus one in the title, since plain numbers sort fastest.
+	occurrences := make([]int32, 0, 256)
+	add := func(inTitle int32) visitor {
 		return func(key terms.Key, word string) {
 			id, known := v.ids[key]
 			switch {
 			case known:
-			case learning && (word != "" || u.inTitle):
+			case learning && (word != "" || inTitle == 1):
 				id = int32(len(v.terms))
 				v.learn(key, word)
 			case word != "":
@@ -102,21 +102,24 @@ func (v *vocabulary) uses(issue Issue, learning bool) []use {
 			default:
 				return
 			}
-			all = append(all, use{id, u.inBody, u.inTitle})
+			occurrences = append(occurrences, id<<1|inTitle)
 		}
 	}
-	readTitle(issue.Title, add(use{inTitle: true}))
-	v.template.readBody(issue.Body, add(use{inBody: 1}))
-	slices.SortFunc(all, func(a, b use) int { return cmp.Compare(a.id, b.id) })
-	merged := all[:0]
-	for _, u := range all {
-		if last := len(merged) - 1; last >= 0 && merged[last].id == u.id && u.id != unknownTerm {
-			merged[last] = use{u.id, merged[last].inBody + u.inBody, merged[last].inTitle || u.inTitle}
+	readTitle(issue.Title, add(1))
+	v.template.readBody(issue.Body, add(0))
+	slices.Sort(occurrences)
+	uses := make([]use, 0, len(occurrences))
+	for _, occurrence := range occurrences {
+		if id := occurrence >> 1; len(uses) == 0 || id != uses[len(uses)-1].id || id == unknownTerm {
+			uses = append(uses, use{id: id})
+		}
+		if u := &uses[len(uses)-1]; occurrence&1 == 1 {
+			u.inTitle = true
 		} else {
-			merged = append(merged, u)
+			u.inBody++
 		}
 	}
-	return slices.Clone(merged)
+	return uses
 }
 
 // vector has unit length, and a value for each of an issue's uses. Title and body are first
@@ -124,31 +127,29 @@ func (v *vocabulary) uses(issue Issue, learning bool) []use {
 func (v *vocabulary) vector(uses []use) []float32 {
 	// A body counts as if it had a few more words, so that a very short one does not weigh as much as a title.
 	const titleShare, bodyPadding = 0.8, 80
-	parts := func(u use) (title, body float64) {
-		weight := float64(v.term(u.id).weight)
-		if u.inTitle {
-			title = weight
-		}
-		if u.inBody > 1 {
-			return title, weight * (1 + math.Log(float64(u.inBody)))
-		}
-		return title, weight * float64(u.inBody)
-	}
-	titleSum, bodySum := math.SmallestNonzeroFloat32, float64(bodyPadding)
-	for _, u := range uses {
-		title, body := parts(u)
-		titleSum, bodySum = titleSum+title*title, bodySum+body*body
-	}
-	values, sum := make([]float32, len(uses)), 0.0
+	titles, bodies := make([]float32, len(uses)), make([]float32, len(uses))
+	var titleSum, bodySum float32 = math.SmallestNonzeroFloat32, bodyPadding
 	for i, u := range uses {
-		title, body := parts(u)
+		weight := v.term(u.id).weight
+		if u.inTitle {
+			titles[i] = weight
+		}
+		if bodies[i] = weight * float32(u.inBody); u.inBody > 1 {
+			bodies[i] = weight * float32(1+math.Log(float64(u.inBody)))
+		}
+		titleSum, bodySum = titleSum+titles[i]*titles[i], bodySum+bodies[i]*bodies[i]
+	}
+	titleScale, bodyScale := titleShare/math.Sqrt(float64(titleSum)), 1/math.Sqrt(float64(bodySum))
+	values, sum := bodies, 0.0
+	for i := range uses {
 		// The power of three quarters favours many shared terms over one heavy one.
-		root := math.Sqrt(titleShare*title/math.Sqrt(titleSum) + body/math.Sqrt(bodySum))
+		root := math.Sqrt(titleScale*float64(titles[i]) + bodyScale*float64(bodies[i]))
 		values[i] = float32(root * math.Sqrt(root))
 		sum += root * root * root
 	}
+	length := float32(math.Sqrt(sum))
 	for i := range values {
-		values[i] /= float32(math.Sqrt(sum))
+		values[i] /= length
 	}
 	return values
 }
