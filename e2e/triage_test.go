@@ -4,6 +4,9 @@ import (
 	"fmt"
 	"io"
 	"net/http"
+	"net/http/httptest"
+	"net/http/httputil"
+	"net/url"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -21,7 +24,7 @@ import (
 const crash, wish, twin, lookalike, otherCrash, outsider = 161, 162, 163, 164, 165, 166
 
 // newTracker starts a server with a live bot on a tracker that has a queue to work, and one failure.
-func newTracker(t *testing.T) (*machine, *server) {
+func newTracker(t *testing.T, flags ...string) (*machine, *server) {
 	m := newMachine(t)
 	m.github.AddRepo(repo)
 	m.github.SetAssociation(repo, "ann", "MEMBER")
@@ -45,7 +48,7 @@ func newTracker(t *testing.T) (*machine, *server) {
 	report := filepath.Join(t.TempDir(), "junit.xml")
 	writeFile(t, report, red)
 	m.ingest(report, "github:"+repo)
-	s := m.serve("--bot", "live", "--bot-repo", repo, "github:"+repo)
+	s := m.serve(append(flags, "--bot", "live", "--bot-repo", repo, "github:"+repo)...)
 	s.text(fmt.Sprintf("api/v1/projects/default/issues/%s/%d/suggestions", repo, crash)) // It waits for the labels to be learnt.
 	return m, s
 }
@@ -62,16 +65,21 @@ func (m *machine) wantIssue(number int, want string) {
 	}
 }
 
-func signInWithToken(browser *browsertest.Browser, s *server, secret string) {
-	browser.Open(s.url + "sign-in")
-	browser.Submit(`//input[@name="token"]`, secret)
-}
-
 func TestATriagerWorksAQueue(t *testing.T) {
-	m, s := newTracker(t)
+	// The server must know its public address before it has one of its own, so a proxy stands before it.
+	proxy := httptest.NewUnstartedServer(nil)
+	t.Cleanup(proxy.Close)
+	m, s := newTracker(t, "--public-url", "http://"+proxy.Listener.Addr().String(), "--github-client-id", "the-app", "--github-client-secret", "its-secret")
+	proxy.Config.Handler = httputil.NewSingleHostReverseProxy(storetest.Must(url.Parse(s.url)))
+	proxy.Start()
+	s.url = proxy.URL + "/"
+	m.github.AddOAuthApp("the-app", "its-secret")
+	m.github.SetRole(repo, "ann", "triage")
+	m.github.SetVisitor("ann")
 	browser := browsertest.New(t)
 	browser.ExpectRefusals()
-	signInWithToken(browser, s, m.newToken("triage"))
+	browser.Open(s.url + "sign-in")
+	browser.Follow(`//a[.="Sign in with GitHub"]`)
 	queue := s.url + "p/default/issues?queue=needs-triage&q=orchard"
 	wantPage := func(parts ...string) {
 		t.Helper()
@@ -119,7 +127,7 @@ func TestATriagerWorksAQueue(t *testing.T) {
 	browser.Open(queue)
 	browser.PressAndLoad("jjl")
 	m.wantIssue(lookalike, "open [kind/bug] [] 0")
-	browser.PressAndLoad("aann\r")
+	browser.PressAndLoad("m")
 	m.wantIssue(otherCrash, "open [] [ann] 0")
 	wantPage("2 issues")
 	browser.Resize(360)
@@ -138,7 +146,7 @@ func TestATriagerWorksAQueue(t *testing.T) {
 	wantPage("The issue is filed", fmt.Sprint("Issue #", outsider+1), "file issue")
 	wantParts(t, m.github.Issues(repo)[outsider].Body, "the lock file is stale", "<!-- flakeline:issue")
 	m.wantIssue(outsider, "open [] [] 0")
-	wantParts(t, s.text("p/default/bot/log"), "Asked for by token", "Assign ann.")
+	wantParts(t, s.text("p/default/bot/log"), "Asked for by github:ann", "Assign ann.")
 }
 
 func TestAPageSaysWhyTheBotMayNotWrite(t *testing.T) {

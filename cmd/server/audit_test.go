@@ -1,7 +1,9 @@
 package main
 
 import (
+	"context"
 	"fmt"
+	"log/slog"
 	"net/http"
 	"net/http/httptest"
 	"slices"
@@ -10,21 +12,26 @@ import (
 	"time"
 
 	"github.com/go-chi/chi/v5"
+	"github.com/google/go-cmp/cmp"
 
+	"github.com/flakeline/flakeline/internal/api"
 	"github.com/flakeline/flakeline/internal/auth"
+	"github.com/flakeline/flakeline/internal/bot"
 	"github.com/flakeline/flakeline/internal/ci"
+	"github.com/flakeline/flakeline/internal/config"
 	"github.com/flakeline/flakeline/internal/notify"
 	"github.com/flakeline/flakeline/internal/notify/news"
 	"github.com/flakeline/flakeline/internal/pipeline"
 	"github.com/flakeline/flakeline/internal/store"
 	"github.com/flakeline/flakeline/internal/store/auditdb"
 	"github.com/flakeline/flakeline/internal/testkit/storetest"
+	"github.com/flakeline/flakeline/web"
 )
 
-// load gives the project five causes that are broken, with a draft each, and issues 1 to 3.
+// load gives the project five causes that are broken, with a draft each, issues 1 to 4, and a live bot that files nothing unasked.
 func (m *team) load() {
 	ctx, runner := m.t.Context(), storetest.Runner(m.store)
-	project := pipeline.Project{Project: storetest.Must(m.store.Project(ctx, "default")), Repos: []string{orchard}, Bot: pipeline.BotSettings{Repo: orchard}}
+	project := pipeline.Project{Project: storetest.Must(m.store.Project(ctx, "default")), Repos: []string{orchard}, Bot: pipeline.BotSettings{Mode: bot.ModeLive, Repo: orchard, Policy: config.Bot{Approval: true}.Policy()}}
 	for build := range 12 {
 		storetest.Deliver(m.t, m.store, project.Project, storetest.BareRun(build, time.Now().Add(time.Duration(build-12)*time.Hour), func(test int) bool {
 			return test < 5 && build > test+2
@@ -33,17 +40,20 @@ func (m *team) load() {
 	for _, title := range []string{"Pears ripen twice", "Apples fall upwards", "Plums have no stone"} {
 		m.github.AddIssue(orchard, ci.Issue{Title: title})
 	}
+	m.github.AddIssue(orchard, ci.Issue{Title: "Quinces are sour", Labels: []string{"bug"}})
+	m.github.SetAssociation(orchard, "keeper", "MEMBER")
 	runner.GitHub, runner.Observer = m.admission.GitHub, silent{}
 	storetest.Must(runner.Pass(ctx, project))
 	// Nothing here sends, so the route needs no address.
 	project.Routes = []notify.Route{{Route: news.Route{Name: "team", Channel: news.Slack}}}
 	storetest.Must(0, runner.Adopt(ctx, project))
+	m.router = newRouter(runner, api.Options{Log: slog.New(slog.DiscardHandler), Changed: func(context.Context, store.Project) {}}, m.admission, web.Options{})
 }
 
-// contents differs after any change to what is stored.
-func (m *team) contents() string {
-	return storetest.Must(store.Value[string](m.t.Context(), m.store, `
-		SELECT string_agg(tablename || ' ' || md5(query_to_xml(format('SELECT to_jsonb(t) - %L FROM %I t ORDER BY 1', 'last_used', tablename), false, false, '')::text), E'\n' ORDER BY tablename)
+// contents has a hash of each table.
+func (m *team) contents() map[string]string {
+	return storetest.Must(store.Map[string, string](m.t.Context(), m.store, `
+		SELECT tablename, md5(query_to_xml(format('SELECT to_jsonb(t) - %L FROM %I t ORDER BY 1', 'last_used', tablename), false, false, '')::text)
 		FROM pg_tables WHERE schemaname = current_schema() AND tablename NOT LIKE 'river%'`))
 }
 
@@ -98,6 +108,18 @@ func TestEveryWriteIsAuditedInItsOwnTransaction(t *testing.T) {
 		{"verify", `POST API/clusters/3/verifications {"passes": 3, "failures": []}`},
 		{"confirm_link", `PUT API/ISSUE/1/links/3 {"decision": "confirm"}`},
 		{"reject_link", "POST PAGE/ISSUE/1/link decision=reject&cluster=3"},
+		{"label", `POST API/ISSUE/1/labels {"label": "bug"}`},
+		{"label", "POST PAGE/ISSUE/2/label label=bug"},
+		{"assign", `POST API/ISSUE/1/assignees {"login": "keeper"}`},
+		{"assign", "POST PAGE/ISSUE/2/assign login=keeper"},
+		{"dismiss_suggestion", `POST API/ISSUE/3/dismiss {"label": "bug"}`},
+		{"restore_suggestion", `POST API/ISSUE/3/restore {"label": "bug"}`},
+		{"dismiss_suggestion", "POST PAGE/ISSUE/3/dismiss original=1"},
+		{"restore_suggestion", "POST PAGE/ISSUE/3/restore original=1"},
+		{"close_duplicate", `POST API/ISSUE/3/close-as-duplicate {"original": 1}`},
+		{"close_duplicate", "POST PAGE/ISSUE/4/close original=1"},
+		{"file_issue", "POST API/clusters/4/issue"},
+		{"file_issue", "POST PAGE/clusters/5/file"},
 		{"add_rule", `POST API/rules {"name": "disk", "text": "disk full"}`},
 		{"edit_rule", `PUT API/rules/disk {"text": "no space"}`},
 		{"delete_rule", "DELETE API/rules/disk"},
@@ -133,10 +155,11 @@ func TestEveryWriteIsAuditedInItsOwnTransaction(t *testing.T) {
 		if project, err := m.store.Project(t.Context(), "default"); err == nil {
 			storetest.Must(0, storetest.Runner(m.store).Analyse(t.Context(), project))
 		}
-		before := m.contents()
+		before, writes := m.contents(), len(m.github.Writes())
 		storetest.Must(m.store.Exec(t.Context(), `CREATE TRIGGER refuse BEFORE INSERT ON audit EXECUTE FUNCTION refuse()`))
-		if reply := m.send(line, headers...); reply.Code != http.StatusInternalServerError || m.contents() != before {
-			t.Fatalf("%s answered %d %.300s while no entry could be stored; the data changed: %t", line, reply.Code, reply.Body, m.contents() != before)
+		refused := m.send(line, headers...)
+		if diff := cmp.Diff(before, m.contents()); refused.Code != http.StatusInternalServerError || diff != "" || len(m.github.Writes()) > writes {
+			t.Fatalf("%s answered %d %.300s while no entry could be stored, and changed:\n%s%+v", line, refused.Code, refused.Body, diff, m.github.Writes()[writes:])
 		}
 		storetest.Must(m.store.Exec(t.Context(), `DROP TRIGGER refuse ON audit`))
 		last := m.entries(auditdb.Filter{})[0].ID
