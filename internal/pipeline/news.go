@@ -120,14 +120,17 @@ func (r *Runner) decideNews(ctx context.Context, project Project) error {
 	return nil
 }
 
-func (r *Runner) decideRoute(ctx context.Context, projectID int32, route news.Route, look newsLook, now time.Time) (notifydb.Decision, error) {
-	d := notifydb.Decision{Route: route, Memory: look.memories[route.Name], Inputs: look.inputs}
+func (r *Runner) decideRoute(ctx context.Context, projectID int32, route news.Route, look newsLook, now time.Time) (d notifydb.Decision, err error) {
+	d = notifydb.Decision{Route: route, Memory: look.memories[route.Name], Inputs: look.inputs}
 	if route.Name == news.BotRoute && d.Memory.Sets == nil && d.Memory.Told == nil {
 		logged, err := botdb.ToldStates(ctx, r.Store, projectID)
 		if err != nil {
 			return d, err
 		}
 		d.Memory = news.FromBotLog(logged, look.facts, now)
+	}
+	if look.facts.ImportedTo, err = notifydb.ImportedTo(ctx, r.Store, d.Memory.Imports(look.facts, now)); err != nil {
+		return d, err
 	}
 	d.Messages, d.Memory = news.Decide(route, d.Memory, look.facts, now)
 	end, due := news.DueWeek(route, d.Memory, look.facts, now)

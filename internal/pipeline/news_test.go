@@ -1,6 +1,7 @@
 package pipeline_test
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -17,6 +18,7 @@ import (
 	"github.com/flakeline/flakeline/internal/notify/news"
 	"github.com/flakeline/flakeline/internal/pipeline"
 	"github.com/flakeline/flakeline/internal/query"
+	"github.com/flakeline/flakeline/internal/report/upload"
 	"github.com/flakeline/flakeline/internal/store/botdb"
 	"github.com/flakeline/flakeline/internal/store/historydb"
 	"github.com/flakeline/flakeline/internal/store/notifydb"
@@ -94,6 +96,54 @@ func TestARouteHearsOfWhatBreaksAfterItsImport(t *testing.T) {
 	w.build(10)
 	w.hears("Recovered: TestBreaks1")
 	w.wantOutcomes("sent sent")
+}
+
+// lateRuns stores runs of one job, a minute apart from so long ago. A fingerprint makes them a source's.
+func (w *newsWorld) lateRuns(ago time.Duration, results, fingerprint string) {
+	var deliveries []*ci.Delivery
+	for i, result := range results {
+		started := w.now().Add(time.Duration(i)*time.Minute - ago)
+		run := ci.Run{Job: "late", Build: fmt.Sprint(started.Unix()), Kind: ci.Periodic, Repo: "o/code", Branch: "main", Commit: fmt.Sprintf("%040x", started.Unix()),
+			Started: started, Finished: started.Add(time.Second), Result: ci.Success}
+		attempt := ci.Attempt{Test: "TestLate", Status: ci.Passed}
+		if result == 'x' {
+			run.Result, attempt.Status, attempt.Text = ci.Failure, ci.Failed, breakages[0]
+		}
+		deliveries = append(deliveries, &ci.Delivery{Run: run, Settled: true, Fingerprint: cmp.Or(fingerprint, upload.Mark),
+			Reports: []ci.Report{{Path: "junit.xml", Attempts: []ci.Attempt{attempt}}}})
+	}
+	w.deliver(deliveries)
+}
+
+func TestRunsThatBeganBeforeTheRouteAreNewsOnlyIfRecentAndAfterTheImport(t *testing.T) {
+	for name, c := range map[string]struct {
+		ago, pause  time.Duration
+		fingerprint string
+		want        []string
+	}{
+		"uploaded after a pause": {ago: 3 * time.Hour, pause: time.Minute, want: []string{"Broken: TestLate"}},
+		"read in the next pass":  {ago: 3 * time.Hour, fingerprint: "read", want: []string{"Broken: TestLate"}},
+		"in the same burst":      {ago: 3 * time.Hour, pause: -time.Hour},
+		"old, after a stall":     {ago: 30 * time.Hour, pause: time.Minute},
+	} {
+		t.Run(name, func(t *testing.T) {
+			w := newNewsWorld(newQuarantineWorld(t), teamRoute)
+			w.lateRuns(40*time.Hour, "..........", c.fingerprint)
+			w.hears()
+			storetest.Must(w.st.Exec(t.Context(), `UPDATE runs SET first_seen = now() - $2::interval WHERE project_id = $1`, w.project.ID, c.pause))
+			w.lateRuns(c.ago, "xxxxx", c.fingerprint)
+			w.hears(c.want...)
+		})
+	}
+}
+
+func TestAnEditOfARouteLosesNoBreakage(t *testing.T) {
+	w := newNewsWorld(newQuarantineWorld(t), teamRoute)
+	w.hears()
+	w.build(5, 0)
+	w.given.Routes[0].Jobs = []string{"job-*"}
+	w.must(w.runner.Adopt(t.Context(), w.given))
+	w.hears("Broken: TestBreaks0")
 }
 
 func TestABreakageNamesItsSuspects(t *testing.T) {

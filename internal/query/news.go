@@ -40,8 +40,8 @@ func (q *Reader) ReadNews(ctx context.Context, project store.Project, routes []n
 	if err := q.readNewsCauses(ctx, scope, remembered, facts, now); err != nil {
 		return err
 	}
-	// It is read last, so that it covers every job that the facts name.
-	facts.NewestHistory, err = notifydb.NewestHistory(ctx, q.Store, project.ID)
+	// They are read last, so that they cover all that the facts name.
+	facts.NewestHistory, facts.LastRun, err = notifydb.NewestIDs(ctx, q.Store, project.ID)
 	return err
 }
 

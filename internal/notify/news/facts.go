@@ -11,12 +11,13 @@ import (
 // Site is what a message needs to name and link its project. PublicURL may be empty.
 type Site struct{ Project, PublicURL string }
 
-// Facts are how a project stands. They are the same for all of its routes.
+// Facts are how a project stands. All but the last are the same for all of its routes.
 type Facts struct {
 	Site
 	NewestRun time.Time
-	// NewestHistory is the highest id of a job's history.
+	// NewestHistory is the highest id of a job's history, and LastRun that of a run.
 	NewestHistory int32
+	LastRun       int64
 	// Behind means that a source of runs has not been read up to now.
 	Behind bool
 
@@ -31,6 +32,9 @@ type Facts struct {
 	Sets    []signal.SetState
 	// SetJobs has the histories of each set.
 	SetJobs map[string][]int32
+
+	// ImportedTo answers one route's Imports: by history, the start of the newest run in each that is over.
+	ImportedTo map[int32]time.Time
 }
 
 // Ref is a test in a job on a branch. Unlike a cluster's id, it outlasts a merge, a split and a rebuild.

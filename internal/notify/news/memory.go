@@ -22,23 +22,12 @@ type Memory struct {
 	Digested time.Time `json:"digested,omitzero"`
 }
 
-// Watch says that the histories with ids up to Through were there at a time. Their earlier runs are an import, and no news.
-type Watch struct {
-	Through int32     `json:"through"`
-	Since   time.Time `json:"since"`
-}
-
 // What was told is forgotten once it has not been seen for this long.
 const rememberedFor = 30 * day
 
 // renewed is a copy that knows the newest jobs, and has forgotten what no longer matters.
-func (m Memory) renewed(newestHistory int32, now time.Time) Memory {
-	if n := len(m.Watched); n == 0 || m.Watched[n-1].Through < newestHistory {
-		m.Watched = append(slices.Clone(m.Watched), Watch{newestHistory, now})
-	}
-	for len(m.Watched) > 1 && now.Sub(m.Watched[1].Since) > rememberedFor {
-		m.Watched = m.Watched[1:]
-	}
+func (m Memory) renewed(facts Facts, now time.Time) Memory {
+	m.Watched = watching(m.Watched, facts, now)
 	m.Recent = slices.DeleteFunc(slices.Clone(m.Recent), func(at time.Time) bool { return now.Sub(at) >= time.Hour })
 	m.Incidents, m.Told, m.Outages, m.Sets = slices.Clone(m.Incidents), copyOf(m.Told), copyOf(m.Outages), copyOf(m.Sets)
 	maps.DeleteFunc(m.Told, func(_ string, seen time.Time) bool { return now.Sub(seen) > rememberedFor })
@@ -47,17 +36,6 @@ func (m Memory) renewed(newestHistory int32, now time.Time) Memory {
 
 // copyOf is never nil.
 func copyOf[K comparable, V any](m map[K]V) map[K]V { return maps.Collect(maps.All(m)) }
-
-// began is when the route's first decision was made, or a time that is long enough ago.
-func (m Memory) began() time.Time { return m.Watched[0].Since }
-
-func (m Memory) watchedSince(history int32) time.Time {
-	at := slices.IndexFunc(m.Watched[:len(m.Watched)-1], func(w Watch) bool { return history <= w.Through })
-	if at < 0 {
-		at = len(m.Watched) - 1
-	}
-	return m.Watched[at].Since
-}
 
 // Refs lists the tests that Facts.Remembered must have.
 func (m Memory) Refs() (refs []Ref) {

@@ -65,7 +65,7 @@ const (
 
 // Decide returns what a route is to be told now, and what it then knows.
 func Decide(route Route, memory Memory, facts Facts, now time.Time) ([]Message, Memory) {
-	d := &decision{Facts: facts, route: route, choice: route.Choice(facts.SetJobs), memory: memory.renewed(facts.NewestHistory, now), now: now}
+	d := &decision{Facts: facts, route: route, choice: route.Choice(facts.SetJobs), memory: memory.renewed(facts, now), now: now}
 	if len(d.memory.Recent) >= mostInAnHour {
 		return nil, d.memory
 	}
@@ -91,11 +91,6 @@ type decision struct {
 	choice Choice
 	memory Memory
 	now    time.Time
-}
-
-// isNews reports whether an event in a job's history came while the route was watching that, and within a span before now.
-func (d *decision) isNews(history int32, at time.Time, within time.Duration) bool {
-	return at.After(d.memory.watchedSince(history)) && d.now.Sub(at) <= within
 }
 
 // chosen leaves each cause the tests that the route is for, and drops those with none.

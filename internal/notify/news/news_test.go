@@ -188,6 +188,30 @@ func TestOldHistoryAndMutedCausesAreNoNewsAndNeitherIsTheirEnd(t *testing.T) {
 	}
 }
 
+func TestAnImportLastsUntilTheSourcesAreReadAndABackfillIsNoNews(t *testing.T) {
+	w := newWorld(t, news.Route{})
+	before := w.now.Add(-3 * time.Hour)
+	late := func(test int32) news.Cause {
+		cause := w.cause(int64(test), test)
+		cause.Tests[0].Since = before
+		return cause
+	}
+	w.breaks(late(1))
+	for _, w.Behind = range []bool{true, false} {
+		w.LastRun += 10
+		w.hears()
+	}
+	if imports := w.memory.Imports(w.Facts, w.now); len(imports) != 1 || imports[1] != 20 {
+		t.Error(imports)
+	}
+	w.ImportedTo = map[int32]time.Time{1: before.Add(time.Minute)}
+	w.breaks(late(1), late(2))
+	w.hears()
+	w.ImportedTo[1] = before.Add(-time.Minute)
+	w.breaks(late(1), late(2), late(3))
+	w.hears("Broken: Test3")
+}
+
 func TestACauseThatComesAndGoesIsToldAgainOnlyOnce(t *testing.T) {
 	w := newWorld(t, news.Route{})
 	flap := func(broken, recovered []string) {

@@ -53,7 +53,7 @@ func (d *decision) sets() (messages []Message) {
 			continue
 		}
 		d.memory.Sets[set.Name] = SetMemory{State: set.State}
-		isImport := d.route.Name != BotRoute && (!known || !d.NewestRun.After(d.memory.began()))
+		isImport := d.route.Name != BotRoute && (!known || !d.hasNewRuns())
 		if isImport || set.State == signal.SetSound && last.Topic == "" {
 			continue
 		}

@@ -8,18 +8,19 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"github.com/flakeline/flakeline/internal/notify/news"
+	"github.com/flakeline/flakeline/internal/report/upload"
 	"github.com/flakeline/flakeline/internal/store"
 	"github.com/flakeline/flakeline/internal/util/lists"
 )
 
 // SetRoutes stores some routes. If they are all that the config file has, it removes the others, but for the bot's,
-// which another process may have. A route that now chooses other tests takes their past for an import.
+// which another process may have. A route that changes keeps its memory, so an edit loses no news.
 func SetRoutes(ctx context.Context, s *store.Store, projectID int32, routes []news.Route, all bool) error {
 	var statements pgx.Batch
 	for _, route := range routes {
 		statements.Queue(`
 			INSERT INTO notify_routes AS r (project_id, name, route) VALUES ($1, $2, $3) ON CONFLICT (project_id, name)
-			DO UPDATE SET route = $3, memory = r.memory - 'watched', inputs = '' WHERE r.route <> $3`, projectID, route.Name, route)
+			DO UPDATE SET route = $3, inputs = '' WHERE r.route <> $3`, projectID, route.Name, route)
 	}
 	if all {
 		statements.Queue(`
@@ -89,9 +90,26 @@ func Save(ctx context.Context, s *store.Store, projectID int32, d Decision, now 
 	})
 }
 
-// NewestHistory is the highest id of the project's histories, or 0.
-func NewestHistory(ctx context.Context, s *store.Store, projectID int32) (int32, error) {
-	return store.Value[int32](ctx, s, `SELECT coalesce(max(id), 0) FROM histories WHERE project_id = $1`, projectID)
+// NewestIDs returns the highest id of the project's histories, and of any run. Either may be 0.
+func NewestIDs(ctx context.Context, s *store.Store, projectID int32) (history int32, run int64, err error) {
+	err = s.QueryRow(ctx, `SELECT coalesce(max(id), 0), (SELECT coalesce(max(id), 0) FROM runs) FROM histories WHERE project_id = $1`, projectID).Scan(&history, &run)
+	return history, run, err
+}
+
+// ImportedTo has the start of the newest run in each history's import, if any run has come since. An import has the runs
+// up to the given id, and the uploads that followed those without a pause.
+func ImportedTo(ctx context.Context, s *store.Store, lastRuns map[int32]int64) (map[int32]time.Time, error) {
+	var histories []int32
+	var runs []int64
+	for history, run := range lastRuns {
+		histories, runs = append(histories, history), append(runs, run)
+	}
+	return store.Map[int32, time.Time](ctx, s, `
+		SELECT history, later.newest_before FROM unnest($1::integer[], $2::bigint[]) AS given (history, last_run), LATERAL (
+			SELECT newest_before FROM (
+				SELECT id, NOT starts_with(fingerprint, $4) OR first_seen - lag(first_seen) OVER arrival >= $3 AS apart, max(started) OVER arrival AS newest_before
+				FROM runs WHERE history_id = history WINDOW arrival AS (ORDER BY id ROWS BETWEEN UNBOUNDED PRECEDING AND 1 PRECEDING)) r
+			WHERE id > last_run AND apart AND newest_before IS NOT NULL ORDER BY id LIMIT 1) later`, histories, runs, news.ImportPause, upload.Mark)
 }
 
 // AfterRestore keeps a restored database from repeating what was sent after its backup was made.
