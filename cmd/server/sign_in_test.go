@@ -12,7 +12,9 @@ import (
 	"github.com/flakeline/flakeline/internal/api"
 	"github.com/flakeline/flakeline/internal/auth"
 	"github.com/flakeline/flakeline/internal/auth/middleware"
+	"github.com/flakeline/flakeline/internal/bot"
 	"github.com/flakeline/flakeline/internal/demo/githubtest"
+	"github.com/flakeline/flakeline/internal/store/botdb"
 	"github.com/flakeline/flakeline/internal/testkit/browsertest"
 	"github.com/flakeline/flakeline/internal/testkit/storetest"
 )
@@ -225,6 +227,22 @@ func TestTheFlagsOfAProviderAreChecked(t *testing.T) {
 	} {
 		if _, err := flags.providers("", "https://github.invalid"); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%+v gave %v", flags, err)
+		}
+	}
+}
+
+func TestThePublicIsNotToldWhoAskedTheBot(t *testing.T) {
+	m := newTeam(t)
+	m.configure(teamRoles + "    public: true\n")
+	project := storetest.Must(m.store.Project(t.Context(), "default"))
+	if err := botdb.BeginWrite(t.Context(), m.store, project.ID, 0, bot.Entry{At: time.Now(), Action: bot.Label, Key: "k", AskedBy: "email:dev@example.com"}); err != nil {
+		t.Fatal(err)
+	}
+	reader := m.cookieOf(m.throughOpenID(employee("other")))
+	for _, line := range []string{"GET /api/v1/projects/default/bot/log", "GET /p/default/bot/log"} {
+		m.want(http.StatusOK, "email:dev@example.com", line, reader)
+		if body := m.send(line).Body.String(); strings.Contains(body, "dev@example.com") || !strings.Contains(body, "a triager") {
+			t.Errorf("%s shows the public %s", line, body)
 		}
 	}
 }

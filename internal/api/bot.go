@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/flakeline/flakeline/internal/api/wire"
+	"github.com/flakeline/flakeline/internal/auth"
 	"github.com/flakeline/flakeline/internal/bot"
 	"github.com/flakeline/flakeline/internal/ci"
 	"github.com/flakeline/flakeline/internal/store"
@@ -64,7 +65,7 @@ type LogEntry struct {
 	Title   string    `json:"title"`
 	Reason  string    `json:"reason" doc:"Why the action was chosen."`
 	Detail  *string   `json:"detail" doc:"What else there is to say of its outcome."`
-	AskedBy *string   `json:"asked_by" doc:"The triager who wanted the write; null for what the bot chose itself."`
+	AskedBy *string   `json:"asked_by" doc:"The triager who wanted the write; null for what the bot chose itself. The public is not told who."`
 }
 
 type draftReviewRequest struct {
@@ -119,7 +120,8 @@ func (s *server) botLog(ctx context.Context, project store.Project, in botLogReq
 	}
 	entries, err := botdb.Log(ctx, s.store, project.ID, c.ID, in.Limit+1)
 	return pageOf(entries, in.Paged, func(e botdb.Entry) LogEntry {
-		return LogEntry{e.At, string(e.Action), string(e.Outcome), orNull(e.ClusterID), orNull(e.Repo), orNull(e.Issue), e.Title, e.Reason, orNull(e.Detail), orNull(e.AskedBy)}
+		return LogEntry{e.At, string(e.Action), string(e.Outcome), orNull(e.ClusterID), orNull(e.Repo), orNull(e.Issue), e.Title, e.Reason, orNull(e.Detail),
+			orNull(auth.Of(ctx).NameOf(project.Name, e.AskedBy))}
 	}, func(last botdb.Entry) cursor { return cursor{ID: last.ID} }), err
 }
 

@@ -64,6 +64,14 @@ func (r Rights) Holds(project string, scope Scope) bool {
 	})
 }
 
+// NameOf is what they may be shown of somebody who acted in a project. The public is told no name, which is often an e-mail address.
+func (r Rights) NameOf(project, actor string) string {
+	if actor == "" || r.Holds(project, Read) {
+		return actor
+	}
+	return "a triager"
+}
+
 // TokenProject is the project of the one grant, or empty.
 func (r Rights) TokenProject() string {
 	if len(r.Grants) != 1 {

@@ -24,7 +24,7 @@ func TestWhichRepositoryGivesRoles(t *testing.T) {
 }
 
 func TestAMistakeInAccessIsNamed(t *testing.T) {
-	for access, want := range map[string]string{"{admins: [keeper]}": "github:LOGIN", "{repo: orchard}": "OWNER/REPO", "{admin: []}": "admins, triagers", "{readers: [group: a]}": "single value"} {
+	for access, want := range map[string]string{"{admins: [keeper]}": "github:LOGIN", "{repo: orchard}": "OWNER/REPO", "{admin: []}": "admins, triagers", "{readers: [group: a]}": "no space after its colon"} {
 		if _, err := Parse([]byte("projects: [{name: a, access: " + access + "}]")); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%s gave %v", access, err)
 		}

@@ -8,10 +8,13 @@ import (
 	"hash/crc32"
 	"io"
 	"reflect"
+	"regexp"
 	"slices"
 	"strings"
 
 	"go.yaml.in/yaml/v3"
+
+	"github.com/flakeline/flakeline/internal/auth"
 )
 
 // Parse reads the content of a config file. An error is one line, and names the key or value at fault.
@@ -22,10 +25,10 @@ func Parse(data []byte) (File, error) {
 	if err := decoder.Decode(&document); errors.Is(err, io.EOF) {
 		return file, nil
 	} else if err != nil {
-		return file, oneLine(err)
+		return file, syntaxError(err, data)
 	}
 	if err := decoder.Decode(&second); err != nil && !errors.Is(err, io.EOF) {
-		return file, oneLine(err)
+		return file, syntaxError(err, data)
 	} else if err == nil && second.Content[0].Tag != "!!null" {
 		return file, fmt.Errorf("line %d: a second document begins; put everything in one", second.Line)
 	}
@@ -52,6 +55,18 @@ func (f File) sum(document yaml.Node) error {
 		}
 	}
 	return nil
+}
+
+var unknownAnchor = regexp.MustCompile(`unknown anchor '(.*)' referenced`)
+
+// syntaxError does not quote an unknown alias, which may be a password that begins with a star.
+func syntaxError(err error, data []byte) error {
+	found := unknownAnchor.FindStringSubmatch(err.Error())
+	if found == nil {
+		return oneLine(err)
+	}
+	before, _, _ := bytes.Cut(data, []byte("*"+found[1]))
+	return fmt.Errorf("line %d: a value that begins with * needs quotes, unless it names an anchor above it", bytes.Count(before, []byte("\n"))+1)
 }
 
 func oneLine(err error) error {
@@ -88,6 +103,8 @@ func checkShape(node *yaml.Node, want reflect.Type, where string) error {
 			return wrong("keys with values")
 		}
 		return checkKeys(node, want, where)
+	case node.Kind == yaml.MappingNode && want == reflect.TypeFor[auth.Member]():
+		return wrong("written with no space after its colon, such as group:platform")
 	case node.Kind != yaml.ScalarNode:
 		return wrong("a single value")
 	}
@@ -115,11 +132,15 @@ func checkKeys(node *yaml.Node, want reflect.Type, where string) error {
 	for pair := range slices.Chunk(node.Content, 2) {
 		key, value := pair[0], pair[1]
 		var err error
-		if at := slices.Index(known, key.Value); at >= 0 {
+		switch at := slices.Index(known, key.Value); {
+		case at >= 0:
 			err = checkShape(value, types[at], key.Value)
-		} else if key.Tag == "!!merge" {
+		case key.Tag == "!!merge":
 			err = checkShape(value, want, where)
-		} else {
+		case value.Tag == "!!null" && node.Style&yaml.FlowStyle != 0:
+			// It is a stray piece of a value, which may be a secret.
+			err = fmt.Errorf("line %d: %s has a part that is not KEY: VALUE; put a space after each colon, and quotes around a value with a comma", key.Line, where)
+		default:
 			err = fmt.Errorf("line %d: unknown key %q in %s; the keys there are %s", key.Line, key.Value, where, strings.Join(known, ", "))
 		}
 		if err != nil {

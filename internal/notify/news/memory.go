@@ -20,6 +20,8 @@ type Memory struct {
 	Recent []time.Time `json:"recent,omitempty"`
 	// Digested is the end of the last week that it got a digest of.
 	Digested time.Time `json:"digested,omitzero"`
+	// Restored is when it came from a backup, if it did. It may have been told of anything before.
+	Restored time.Time `json:"restored,omitzero"`
 }
 
 // What was told is forgotten once it has not been seen for this long.

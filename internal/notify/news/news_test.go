@@ -329,6 +329,15 @@ func TestAQuarantinesOwnerIsWarnedOncePerTerm(t *testing.T) {
 	}
 }
 
+func TestANewRouteHearsOfAQuarantinesEndButARestoredOneDoesNotAgain(t *testing.T) {
+	w := newWorld(t, news.Route{})
+	w.Quarantined = []news.Cause{{ID: 5, Quarantine: &ci.Quarantine{ID: 1, Since: w.now.Add(-12 * day), Until: w.now.Add(2 * day)}}}
+	w.memory = news.Memory{}
+	w.hears("Quarantine about to expire: cluster 5")
+	w.memory = news.Memory{Restored: w.now}
+	w.hears()
+}
+
 func TestAnOutageIsToldOnceAndABlipNever(t *testing.T) {
 	w := newWorld(t, news.Route{})
 	for range 2 {

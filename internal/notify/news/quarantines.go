@@ -20,8 +20,8 @@ func (d *decision) quarantines() (messages []Message) {
 		if !isOwn && len(d.chosen(causes)) == 0 {
 			continue
 		}
-		tell := func(key string, at time.Time, title, consequence string) {
-			if told = append(told, key); d.memory.knows(key) || d.route.Name != BotRoute && at.Before(d.memory.began()) {
+		tell := func(key string, isOld bool, title, consequence string) {
+			if told = append(told, key); d.memory.knows(key) || isOld {
 				return
 			}
 			message := d.causeMessage(KindQuarantine, title, causes, consequence, "Quarantined by "+q.Owner+": "+q.Reason)
@@ -30,11 +30,12 @@ func (d *decision) quarantines() (messages []Message) {
 		}
 		// A route that takes breakages has heard of this one with the others.
 		if q.IsBreakage() && !d.route.Takes(KindBroken) {
-			tell(breakageKey(q), *q.Broke, "A quarantined cause has turned into a breakage", "The check goes on passing it until "+words.Minute(q.Until)+".")
+			tell(breakageKey(q), d.route.Name != BotRoute && q.Broke.Before(d.memory.began()), "A quarantined cause has turned into a breakage",
+				"The check goes on passing it until "+words.Minute(q.Until)+".")
 		}
-		// A short quarantine would be about to expire as soon as it is set.
+		// A short quarantine would be about to expire as soon as it is set. Its end is still to come, so a new route hears of it too.
 		if due := q.Until.Add(-min(Lasts, q.Until.Sub(q.Since)/2)); !d.now.Before(due) && d.route.Name != BotRoute {
-			tell(fmt.Sprint("expiry ", q.Since.UnixMicro(), " ", q.Until.UnixMicro()), due, "Quarantine about to expire",
+			tell(fmt.Sprint("expiry ", q.Since.UnixMicro(), " ", q.Until.UnixMicro()), due.Before(d.memory.Restored), "Quarantine about to expire",
 				"From "+words.Minute(q.Until)+" it can block the check again, unless you extend it.")
 		}
 	}

@@ -115,7 +115,7 @@ func ImportedTo(ctx context.Context, s *store.Store, lastRuns map[int32]int64) (
 // AfterRestore keeps a restored database from repeating what was sent after its backup was made.
 func AfterRestore(ctx context.Context, db store.Querier) error {
 	_, err := db.Exec(ctx, `
-		WITH restarted AS (UPDATE notify_routes SET memory = memory - 'watched' - 'incidents', inputs = '')
+		WITH restarted AS (UPDATE notify_routes SET memory = memory - 'watched' - 'incidents' || jsonb_build_object('restored', now()), inputs = '')
 		UPDATE deliveries SET outcome = 'dropped', detail = 'It came from a backup, and may have been sent since that was made.'
 		WHERE outcome IN ('pending', 'sending')`)
 	return err
