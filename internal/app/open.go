@@ -116,10 +116,13 @@ func (a *App) EnsureProjects(ctx context.Context, projects []pipeline.Project) (
 		if project.Simulated {
 			return Usage(fmt.Errorf("project %s holds the simulated demo: choose another with --project", project.Name))
 		}
-		if err := a.Adopt(ctx, *project); err != nil {
+	}
+	// Only now, since some of it cannot be undone if a later project is refused.
+	for _, project := range projects {
+		if err := a.Adopt(ctx, project); err != nil {
 			return err
 		}
-		if err := a.Curate(ctx, *project); errors.As(err, new(*curation.FieldError)) {
+		if err := a.Curate(ctx, project); errors.As(err, new(*curation.FieldError)) {
 			return Usage(fmt.Errorf("config file: project %s: %w", project.Name, err))
 		} else if err != nil {
 			return err
