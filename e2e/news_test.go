@@ -99,3 +99,13 @@ func TestNewsOutlastsAKillAndIsNotDoubledByASecondServer(t *testing.T) {
 		t.Errorf("Slack heard %q, and the webhook %q. Shown and logged was:\n%s", chat, hook, shown)
 	}
 }
+
+func TestAServerGetsBackTheRoutesThatAnotherConfigRemoved(t *testing.T) {
+	m, dir := newMachine(t), t.TempDir()
+	writeFile(t, filepath.Join(dir, "server.yaml"), `projects: [{name: default, notify: {routes: [{name: chat, slack: "`+m.github.URL+`"}]}}]`)
+	writeFile(t, filepath.Join(dir, "other.yaml"), `projects: [{name: default, sources: [junit.xml]}]`)
+	writeFile(t, filepath.Join(dir, "junit.xml"), red)
+	s := m.serve("--config", filepath.Join(dir, "server.yaml"), "--interval", "1s")
+	m.ingest("--config", filepath.Join(dir, "other.yaml"))
+	eventually(t, "the route is there", func() bool { return len(get[api.List[api.NewsRoute]](s, "notifications").Items) == 1 })
+}

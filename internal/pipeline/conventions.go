@@ -15,7 +15,7 @@ import (
 // Adopt stores what a config file says of a project's jobs, tests, owners, quarantines and routes, if it has one, and
 // brings the stored runs into line. Doing so again changes nothing.
 func (r *Runner) Adopt(ctx context.Context, project Project) error {
-	if err := r.adoptRoutes(ctx, project); err != nil {
+	if err := r.adoptRoutes(ctx, project, project.Conventions != nil); err != nil {
 		return fmt.Errorf("cannot store the routes: %w", err)
 	}
 	c := project.Conventions

@@ -29,9 +29,9 @@ const (
 
 const newsFailure = "cannot look for news"
 
-// adoptRoutes stores the project's routes, without their addresses.
-func (r *Runner) adoptRoutes(ctx context.Context, project Project) error {
-	return notifydb.SetRoutes(ctx, r.Store, project.ID, lists.Map(project.Routes, func(route notify.Route) news.Route { return route.Route }), project.Conventions != nil)
+// adoptRoutes stores the project's routes, without their addresses. With all, it removes any others.
+func (r *Runner) adoptRoutes(ctx context.Context, project Project, all bool) error {
+	return notifydb.SetRoutes(ctx, r.Store, project.ID, lists.Map(project.Routes, func(route notify.Route) news.Route { return route.Route }), all)
 }
 
 // QueueNews puts into the outbox what the project's routes have not been told. It needs neither the bot nor a source.

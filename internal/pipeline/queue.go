@@ -162,6 +162,8 @@ func (q *Queue) queueRound(ctx context.Context, maxAge time.Duration) error {
 			q.runner.Observer.Note(project.Name, "The project was deleted and made anew. Restart this server to read its sources again.")
 			continue
 		}
+		// A process with another config file may have removed them, and nobody would notice the silence.
+		errs = append(errs, q.runner.adoptRoutes(ctx, given, false))
 		for _, job := range q.firstJobs(given, maxAge) {
 			errs = append(errs, q.insert(ctx, job))
 		}
