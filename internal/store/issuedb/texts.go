@@ -38,7 +38,7 @@ func IssueTexts(ctx context.Context, s *store.Store, repoID int32, afterRevision
 // It leaves out those with a label that the bot chose, until a maintainer has replied and let it stand.
 func LabelExamples(ctx context.Context, s *store.Store, repoIDs []int32, limit int) ([]suggest.Example, error) {
 	rows, _ := s.Query(ctx, `
-		SELECT r.name, i.title, left(i.body, $3), coalesce(i.labels, f.labels), i.created
+		SELECT r.name, i.title, left(i.body, $3), coalesce(i.labels, f.labels), i.created, i.state IS DISTINCT FROM 'closed'
 		FROM issues i JOIN repos r ON r.id = i.repo_id LEFT JOIN issue_facts f ON f.issue_id = i.id
 		WHERE i.repo_id = ANY($1) AND NOT i.pull_request AND (i.labels IS NOT NULL OR f.labels <> '{}')
 		  AND NOT EXISTS (
@@ -46,7 +46,7 @@ func LabelExamples(ctx context.Context, s *store.Store, repoIDs []int32, limit i
 			   AND (l.action = 'file' OR l.action = 'label' AND l.asked_by = '' AND l.topic = ANY(i.labels)))
 		ORDER BY coalesce(i.created, '-infinity') DESC, i.number DESC, i.id DESC LIMIT $2`, repoIDs, limit, suggest.BodyBytes)
 	return store.Scan(rows, func(e *suggest.Example) []any {
-		return []any{&e.Repo, &e.Title, &e.Body, &e.Labels, store.UTC(&e.Created)}
+		return []any{&e.Repo, &e.Title, &e.Body, &e.Labels, store.UTC(&e.Created), &e.Open}
 	})
 }
 

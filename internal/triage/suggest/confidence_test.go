@@ -67,6 +67,33 @@ func TestIssuesThatAwaitTriageDoNotCountAgainstALabel(t *testing.T) {
 	wantSure(t, suggest.Train(own, nil), "ladder crashes", "area/ladder", "bug")
 }
 
+func TestABacklogIsNoEvidenceAgainstALabel(t *testing.T) {
+	for _, c := range []struct {
+		name       string
+		unlabelled func(i int) bool
+		open, sure bool
+	}{
+		{"a backlog", func(i int) bool { return i < 400 }, true, true},
+		{"a backlog that is being worked", func(i int) bool { return i < 400 && i%7 > 0 }, true, true},
+		{"issues that were closed without a label", func(i int) bool { return i < 400 && i%7 > 0 }, false, false},
+		{"a share that has always gone without", func(i int) bool { return i%3 == 0 }, true, false},
+	} {
+		t.Run(c.name, func(t *testing.T) {
+			own := examples("a", 1200)
+			for i := range own {
+				if own[i].Open = c.open; c.unlabelled(i) {
+					own[i].Labels = []string{"needs-triage"}
+				}
+			}
+			if m := suggest.Train(own, nil); c.sure {
+				wantSure(t, m, "ladder crashes", "area/ladder", "bug")
+			} else {
+				wantSure(t, m, "ladder crashes")
+			}
+		})
+	}
+}
+
 func TestALabelThatWentOutOfUseIsNotSure(t *testing.T) {
 	own := examples("a", 3000)
 	rename(own[:50], "bug", "") // Too few to spoil its precision over the 600 that are left out.

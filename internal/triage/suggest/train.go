@@ -24,6 +24,8 @@ type Example struct {
 	Labels            []string
 	// Created is zero if it is unknown.
 	Created time.Time
+	// Open is also set if its state is unknown.
+	Open bool
 }
 
 // Model suggests one repository's labels. It is safe for concurrent use.
@@ -55,6 +57,7 @@ type label struct {
 // Train learns from a repository's own examples, newest first, and from those of related
 // repositories where they use the same labels. It first leaves out the newest fifth, to measure itself.
 func Train(own, pooled []Example) *Model {
+	own, pooled = withoutBacklog(own), withoutBacklog(pooled)
 	m := &Model{groups: chooseLabels(own, pooled)}
 	if len(m.groups) == 0 {
 		return m
@@ -69,16 +72,6 @@ func Train(own, pooled []Example) *Model {
 	}
 	m.fit(newTrainingSet(examples, vectors, len(own), fresh))
 	return m
-}
-
-// countFresh counts the examples of the last week, which may lack a label only because nobody has triaged them yet.
-// They are a tenth of all at most.
-func countFresh(own []Example) (fresh int) {
-	const week = 7 * 24 * time.Hour
-	for fresh < len(own)/10 && own[fresh].Created.After(own[0].Created.Add(-week)) && !own[fresh].Created.IsZero() {
-		fresh++
-	}
-	return fresh
 }
 
 func (e Example) has(label string) bool {
