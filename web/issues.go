@@ -125,7 +125,7 @@ type flowData struct {
 	Repos []issuedb.Repo
 	// Labels are those of Repo, unless it is still Learning.
 	Repo     string
-	Labels   []suggest.Accuracy
+	Labels   firstOf[suggest.Accuracy]
 	Learning bool
 }
 
@@ -153,8 +153,21 @@ func (s *site) flow(r *http.Request, p *page) (_ any, err error) {
 	}
 	model, err := s.query.LabelModel(r.Context(), p.Project, d.Repo)
 	if err == nil {
-		d.Labels = model.Accuracies()
+		d.Labels = mostUsed(model.Accuracies())
 	}
 	err = unlessNotReady(err, &d.Learning)
 	return d, err
+}
+
+// mostUsed keeps the first few labels of each group, as a large tracker has hundreds of areas.
+func mostUsed(labels []suggest.Accuracy) firstOf[suggest.Accuracy] {
+	const perGroup = 15
+	var rows []suggest.Accuracy
+	seen := map[suggest.Group]int{}
+	for _, label := range labels {
+		if seen[label.Group]++; seen[label.Group] <= perGroup {
+			rows = append(rows, label)
+		}
+	}
+	return startOf(rows, len(labels))
 }

@@ -24,10 +24,10 @@ func (q *Reader) OfferedLabels(ctx context.Context, project store.Project, issue
 	if err != nil {
 		return nil, err
 	}
-	return offeredLabels(model, issue), nil
+	return offeredLabels(model.Suggest(issue.Title, issue.Body), issue), nil
 }
 
-// OfferedLabelsOf is OfferedLabels for a list, by the issues' Cursor. It leaves out the repositories whose labels are still being learnt.
+// OfferedLabelsOf is OfferedLabels for a list, by the issues' Cursor and without their Words. It leaves out the repositories whose labels are still being learnt.
 func (q *Reader) OfferedLabelsOf(ctx context.Context, project store.Project, issues []DescribedIssue) (map[int64][]suggest.Suggestion, error) {
 	offers, models := map[int64][]suggest.Suggestion{}, map[string]*suggest.Model{}
 	for _, issue := range issues {
@@ -40,14 +40,14 @@ func (q *Reader) OfferedLabelsOf(ctx context.Context, project store.Project, iss
 			models[issue.Repo] = model
 		}
 		if model != nil {
-			offers[issue.Cursor] = offeredLabels(model, issue)
+			offers[issue.Cursor] = offeredLabels(model.Labels(issue.Title, issue.Body), issue)
 		}
 	}
 	return offers, nil
 }
 
-func offeredLabels(model *suggest.Model, issue DescribedIssue) []suggest.Suggestion {
-	offered := slices.DeleteFunc(model.Suggest(issue.Title, issue.Body), func(l suggest.Suggestion) bool {
+func offeredLabels(suggested []suggest.Suggestion, issue DescribedIssue) []suggest.Suggestion {
+	offered := slices.DeleteFunc(suggested, func(l suggest.Suggestion) bool {
 		return l.Confidence < suggest.WorthShowing || slices.Contains(issue.Facts.Labels, l.Name) || issue.Dismissed.HasLabel(l.Name)
 	})
 	return offered[:min(len(offered), mostOffered)]

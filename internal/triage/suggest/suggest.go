@@ -30,12 +30,20 @@ type Suggestion struct {
 }
 
 // Suggest returns labels, likeliest first. There are none if the model had too few examples.
-func (m *Model) Suggest(title, body string) (suggestions []Suggestion) {
+func (m *Model) Suggest(title, body string) []Suggestion { return m.suggest(title, body, true) }
+
+// Labels is Suggest without the Words, which take most of its time.
+func (m *Model) Labels(title, body string) []Suggestion { return m.suggest(title, body, false) }
+
+func (m *Model) suggest(title, body string, withWords bool) (suggestions []Suggestion) {
 	if len(m.groups) == 0 || strings.TrimSpace(title+body) == "" {
 		return nil
 	}
 	x := m.vocabulary.vector(m.vocabulary.features(title, body))
-	shown := m.shownWords(title, body)
+	var shown map[int32]string
+	if withWords {
+		shown = m.shownWords(title, body)
+	}
 	for _, group := range m.groups {
 		ranked := group.rank(x)
 		for rank, confidence := range group.confidences(ranked) {
@@ -104,9 +112,13 @@ func isFiller(word string) bool {
 func (g *labelGroup) decidingWords(label int32, x vector, shown map[int32]string) (deciding []string) {
 	pull := map[string]float32{}
 	for _, c := range x {
+		words := shown[c.feature]
+		if words == "" {
+			continue
+		}
 		for _, w := range g.weights[c.feature] {
-			if w.label == label && shown[c.feature] != "" {
-				pull[shown[c.feature]] += w.value * c.value
+			if w.label == label {
+				pull[words] += w.value * c.value
 			}
 		}
 	}

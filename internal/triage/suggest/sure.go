@@ -19,7 +19,7 @@ func (m *Model) Sure(issue ci.Issue, events []ci.Event) (labels []string) {
 			settled[GroupOf(event.Subject)] = true
 		}
 	}
-	for _, s := range m.Suggest(issue.Title, issue.Body) {
+	for _, s := range m.Labels(issue.Title, issue.Body) {
 		if !settled[s.Group] && s.Confidence >= sureLabel && s.Trusted() {
 			labels, settled[s.Group] = append(labels, s.Name), true
 		}
