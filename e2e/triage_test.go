@@ -212,6 +212,7 @@ func TestATriagersProgramActsThroughTheAPI(t *testing.T) {
 	s.post(http.StatusOK, issue+"assignees", `{"login": "ann"}`)
 	wantParts(t, s.post(http.StatusOK, issue+"close-as-duplicate", fmt.Sprintf(`{"original": %d}`, crash)), fmt.Sprint(`"duplicate_of":`, crash))
 	m.wantIssue(twin, fmt.Sprint("closed [kind/bug] [ann] ", crash))
+	wantParts(t, s.text(fmt.Sprintf("p/default/issues?done=closed&on=%s%%23%d", repo, twin)), fmt.Sprint("in favour of #", crash))
 	wantParts(t, s.post(http.StatusOK, "clusters/1/issue", ""), `"filed":true`)
 	wantParts(t, s.post(http.StatusOK, "clusters/1/issue", ""), `"filed":false`, fmt.Sprint(`"number":`, outsider+1))
 	wantParts(t, s.text("api/v1/projects/default/audit"), "dismiss_suggestion", "restore_suggestion", "close_duplicate", "file_issue")

@@ -106,7 +106,7 @@ func otherErrors(s subject, limit int) string {
 	text := "\nThis also stands for " + words.Count(len(others), "other error") + ":\n\n"
 	for _, other := range others[:min(len(others), limit)] {
 		test := other.Tests[0]
-		test.Name = clip(test.Name, longestTitleName)
+		test.Name = words.Clip(test.Name, longestTitleName)
 		text += fmt.Sprintf("- %s: %s, in %s\n", shownName(test), shortError(other), words.Count(other.Seen().Runs, "run"))
 	}
 	if more := len(others) - limit; more > 0 {

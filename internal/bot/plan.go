@@ -164,7 +164,7 @@ func (p *planner) addUpkeep(issue ci.Issue, d Draft) {
 	if d.Topic != "" && p.done[writeKey{d.Action, topic{issue.Number, d.Topic}}] {
 		return
 	}
-	d.Repo, d.Issue, d.Title = p.Repo.Name, issue.Number, clip(issue.Title, longestTitle)
+	d.Repo, d.Issue, d.Title = p.Repo.Name, issue.Number, words.Clip(issue.Title, longestTitle)
 	d.Held = p.gate.pass(d, cmp.Or(p.muted(d.ClusterID), d.Held))
 	p.decision.Upkeep = append(p.decision.Upkeep, d)
 }

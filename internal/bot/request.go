@@ -10,6 +10,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/flakeline/flakeline/internal/ci"
+	"github.com/flakeline/flakeline/internal/text/words"
 )
 
 // Access is what decides whether the bot may write for a triager.
@@ -69,12 +70,13 @@ func (r Request) Checked(issue ci.Issue) (Request, error) {
 }
 
 // CheckOriginal says why an issue may not be closed in favour of another, if so.
-func CheckOriginal(issue, original ci.Issue) error {
+// Further has the issue that the original was closed in favour of, the one that this was, and so on.
+func CheckOriginal(issue, original ci.Issue, further []int) error {
 	switch {
 	case original.PullRequest:
 		return fmt.Errorf("#%d is a pull request, and an original must be an issue", original.Number)
-	case original.DuplicateOf == issue.Number:
-		return fmt.Errorf("#%d was itself closed as a duplicate of #%d", original.Number, issue.Number)
+	case slices.Contains(further, issue.Number):
+		return fmt.Errorf("#%d was itself closed as a duplicate, and leads back to #%d", original.Number, issue.Number)
 	case issue.State == ci.IssueClosed && (issue.StateReason != "duplicate" || issue.DuplicateOf != 0 && issue.DuplicateOf != original.Number):
 		return fmt.Errorf("#%d has been closed for another reason; to change that, reopen it on GitHub", issue.Number)
 	}
@@ -83,7 +85,7 @@ func CheckOriginal(issue, original ci.Issue) error {
 
 // Entry is the line that records the request as about to be sent.
 func (r Request) Entry(issue ci.Issue, asker, key string, now time.Time) Entry {
-	e := Entry{At: now, Action: r.Action, Outcome: Sending, Key: key, Topic: r.Name, Title: clip(issue.Title, longestTitle), Issue: issue.Number, AskedBy: asker}
+	e := Entry{At: now, Action: r.Action, Outcome: Sending, Key: key, Topic: r.Name, Title: words.Clip(issue.Title, longestTitle), Issue: issue.Number, AskedBy: asker}
 	switch r.Action {
 	case Label:
 		e.Reason = "Add the label " + r.Name + "."

@@ -59,7 +59,7 @@ func fenced(text string, limit int) string {
 
 // code shows text within a line, as code.
 func code(text string, limit int) string {
-	text = clip(oneLine(text), limit)
+	text = words.Clip(oneLine(text), limit)
 	if text == "" || strings.Contains(text, "`") {
 		return "``` " + text + " ```"
 	}
@@ -68,7 +68,7 @@ func code(text string, limit int) string {
 
 // plain makes text fit for a title.
 func plain(text string, limit int) string {
-	return clip(part(oneLine(text), reference), limit)
+	return words.Clip(part(oneLine(text), reference), limit)
 }
 
 // part puts a gap after the first character of each match, until there are none. A gap can make a new word begin.
@@ -80,8 +80,6 @@ func part(text string, pattern *regexp.Regexp) string {
 }
 
 func oneLine(text string) string { return strings.Join(strings.Fields(defuse(text)), " ") }
-
-func clip(text string, limit int) string { return words.Clip(text, limit) }
 
 // InlineCode shows users' text within a line of Markdown that others will post, in limit bytes at most.
 func InlineCode(text string, limit int) string { return code(text, limit) }

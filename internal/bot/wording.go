@@ -49,7 +49,7 @@ func title(cause ci.Cause) string {
 	if what := plain(withoutName(cause), longestTitle); what != "" {
 		text += ": " + what
 	}
-	return clip(text, longestTitle)
+	return words.Clip(text, longestTitle)
 }
 
 // failsEveryRun reports whether the first test fails each time that it runs, though it may then pass too.

@@ -98,6 +98,8 @@ func (c *Client) LabelName(ctx context.Context, repo, label string) (string, err
 }
 
 // isLabelName is false where a path would stand for all labels, or lead elsewhere.
-func isLabelName(label string) bool { return strings.Trim(label, ".") != "" }
+func isLabelName(label string) bool {
+	return strings.Trim(label, ".") != "" && !strings.Contains("/"+label+"/", "/../")
+}
 
 func escapedLabel(label string) string { return strings.ReplaceAll(url.PathEscape(label), ".", "%2E") }

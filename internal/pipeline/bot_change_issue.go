@@ -18,7 +18,7 @@ import (
 )
 
 // ChangeIssue makes a triager's change on GitHub and in the mirror, unless the issue is like that already. Its error can be a *RequestError.
-// It waits only for other triagers' changes to the same issue.
+// It waits only for other triagers' changes to the same issue, and a closing for the other closings.
 func (r *Runner) ChangeIssue(ctx context.Context, project store.Project, issue issuedb.Issue, request bot.Request) (changed bool, err error) {
 	repo, err := r.writableRepo(ctx, project, issue.Repo)
 	if err != nil {
@@ -28,9 +28,16 @@ func (r *Runner) ChangeIssue(ctx context.Context, project store.Project, issue i
 		return false, invalidRequest("%v", err)
 	}
 	w := &issueWriter{Runner: r, project: project, repo: repo, number: issue.Number, issue: issue}
-	err = r.serveRequest(ctx, w.lock(), func(ctx context.Context) (err error) {
-		changed, err = w.change(ctx, request)
-		return err
+	err = r.serveRequest(ctx, w.lock(), func(ctx context.Context) error {
+		change := func() (err error) {
+			changed, err = w.change(ctx, request)
+			return err
+		}
+		if request.Action != bot.Close {
+			return change()
+		}
+		// Otherwise two issues could be closed at once, each in favour of the other.
+		return r.Store.WithLock(ctx, fmt.Sprint("duplicates ", repo.GitHub.ID), change)
 	})
 	return changed, err
 }
@@ -152,7 +159,11 @@ func (w *issueWriter) resolve(ctx context.Context, request bot.Request) (_ bot.R
 		if original, err = w.fetch(ctx, request.Original); err != nil {
 			return request, original, err
 		}
-		if err := bot.CheckOriginal(w.issue.Issue, original.Issue); err != nil {
+		further, err := issuedb.DuplicateChain(ctx, w.Store, w.repo.ID, original.Number)
+		if err != nil {
+			return request, original, err
+		}
+		if err := bot.CheckOriginal(w.issue.Issue, original.Issue, further); err != nil {
 			return request, original, invalidRequest("%v", err)
 		}
 	}

@@ -130,6 +130,7 @@ func TestATriagerIsToldTheTrueOutcome(t *testing.T) {
 	w := newTriageWorld(t, "robot")
 	for part, request := range map[string]bot.Request{
 		"has no label":     {Action: bot.Label, Name: "kind/bugs"},
+		`label "../x"`:     {Action: bot.Label, Name: "../x"},
 		"1 to 50":          {Action: bot.Label, Name: " "},
 		"one GitHub login": {Action: bot.Assign, Name: "ann, bo"},
 		"of itself":        {Action: bot.Close, Original: 2},
@@ -168,6 +169,23 @@ func TestATriagerIsToldTheTrueOutcome(t *testing.T) {
 	w.hub.AddIssue(trackerRepo, ci.Issue{Title: "Unrelated"})
 	_, err = w.ask(1, assignAnn)
 	wantRefusal(t, err, http.StatusUnprocessableEntity, "another issue")
+}
+
+func TestIssuesAreNotClosedInACircle(t *testing.T) {
+	w := newTriageWorld(t, "robot")
+	w.hub.AddIssue(trackerRepo, ci.Issue{Title: "The ledger is gone"})
+	storetest.Must(w.run())
+	var clicks sync.WaitGroup
+	for number, original := range map[int]int{1: 2, 2: 4, 4: 1} {
+		clicks.Go(func() {
+			if _, err := w.ask(number, bot.Request{Action: bot.Close, Original: original}); err != nil {
+				wantRefusal(t, err, http.StatusUnprocessableEntity, "leads back")
+			}
+		})
+	}
+	if clicks.Wait(); len(w.hub.Writes()) != 2 {
+		t.Errorf("the writes were %+v", w.hub.Writes())
+	}
 }
 
 func TestAPassSettlesTheRequestOfAKilledServer(t *testing.T) {

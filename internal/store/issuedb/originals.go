@@ -51,3 +51,12 @@ func LaterDuplicates(ctx context.Context, s *store.Store, original Issue) ([]Lat
 		return d, err
 	})
 }
+
+// DuplicateChain follows the marks of duplicates from an issue, and returns the numbers that they lead to.
+func DuplicateChain(ctx context.Context, s *store.Store, repoID int32, number int) ([]int, error) {
+	return store.Column[int](ctx, s, `
+		WITH RECURSIVE originals (number) AS (
+			SELECT duplicate_of FROM issues WHERE repo_id = $1 AND number = $2
+			UNION SELECT i.duplicate_of FROM originals o JOIN issues i ON i.repo_id = $1 AND i.number = o.number)
+		SELECT number FROM originals WHERE number IS NOT NULL`, repoID, number)
+}
