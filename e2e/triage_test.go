@@ -47,7 +47,7 @@ func newTracker(t *testing.T, flags ...string) (*machine, *server) {
 	add(ci.Issue{Title: "Crash in the cellar", Body: "It panics with a stack trace among the barrels."})
 	report := filepath.Join(t.TempDir(), "junit.xml")
 	writeFile(t, report, red)
-	m.ingest(report, "github:"+repo)
+	wantParts(t, m.ingest(report, "github:"+repo), "166 issues, 166 new or changed")
 	s := m.serve(append(flags, "--bot", "live", "--bot-repo", repo, "github:"+repo)...)
 	s.text(fmt.Sprintf("api/v1/projects/default/issues/%s/%d/suggestions", repo, crash)) // It waits for the labels to be learnt.
 	return m, s

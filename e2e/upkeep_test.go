@@ -70,6 +70,7 @@ func TestAfterADeletionAllIsAsIfTheRunsHadNeverBeen(t *testing.T) {
 	s.stop()
 	wantParts(t, m.run(2, "flakeline-admin", "delete", "project", "default"), "59 runs", "--yes")
 	m.admin("delete", "project", "default", "--yes")
+	wantSame(t, "the entries of the deletion", 1, execute(t, database, `DELETE FROM audit WHERE action = 'delete_project'`))
 	execute(t, database, `DO $$ DECLARE name text; kept bigint; BEGIN
 		FOR name IN SELECT tablename FROM pg_tables WHERE schemaname = current_schema() AND tablename !~ '^(river_|flakeline_|redaction$)' LOOP
 			EXECUTE format('SELECT count(*) FROM %I', name) INTO kept;

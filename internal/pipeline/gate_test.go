@@ -45,7 +45,7 @@ func TestEveryPlaceGivesARunTheSameVerdict(t *testing.T) {
 		name   string
 		report ci.Report
 		passes bool
-		// why is on both pages. blocker is the queue's one kind, and comment a part of the bot's.
+		// why is on both pages. blocker is the queue's kind beside the missing review, and comment a part of the bot's.
 		why, blocker, comment string
 	}{
 		{"retried", ci.Report{Attempts: []ci.Attempt{broken, ownFault, sound}}, true, "passed on retry", "broken", "Already broken"},
@@ -68,7 +68,7 @@ func TestEveryPlaceGivesARunTheSameVerdict(t *testing.T) {
 		var pull api.PullState
 		w.must(json.Unmarshal([]byte(get("/api/v1/projects/%s/check?job=job-0&build=pull-%d", w.project.Name, number)), &check))
 		w.must(json.Unmarshal([]byte(get("/api/v1/projects/%s/pulls/%s/%d", w.project.Name, trackerRepo, number)), &pull))
-		if check.Excused != c.passes || len(pull.Blockers) != 1 || pull.Blockers[0].Kind != c.blocker {
+		if check.Excused != c.passes || len(pull.Blockers) != 2 || pull.Blockers[0].Kind != "review" || pull.Blockers[1].Kind != c.blocker {
 			t.Errorf("%s: the check says %q %q, and the blockers are %+v", c.name, check.Summary, check.Obstacles, pull.Blockers)
 		}
 		for _, page := range []string{get("/p/%s/runs/%d", w.project.Name, *check.Run), get("/p/%s/pulls/%d", w.project.Name, number)} {

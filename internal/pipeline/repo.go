@@ -49,7 +49,7 @@ func (r *Runner) ReadRepo(ctx context.Context, project Project, name string, sch
 	})
 	var actionsErr error
 	if at := slices.IndexFunc(project.Sources, func(s Source) bool { return s.Location == ActionsLocation(name) }); at >= 0 && err == nil {
-		if err = r.mirrorOpenIssues(ctx, project.Project, found.Repo); err == nil {
+		if mirror.Changed, err = r.mirrorOpenIssues(ctx, project.Project, found.Repo); err == nil {
 			schedule.Repo, schedule.Yield = found.Repo, readThreads
 			var runs PassResult
 			runs, actionsErr = r.ReadSource(ctx, project.Project, project.Sources[at], schedule)
@@ -87,18 +87,20 @@ func (r *Runner) recordMirror(ctx context.Context, row sourcedb.Source, left sou
 
 // mirrorOpenIssues stores a repository's open issues before its first mirror. That begins with the
 // oldest issue, and can take a thousand requests to reach them.
-func (r *Runner) mirrorOpenIssues(ctx context.Context, project store.Project, found ci.Repo) error {
+func (r *Runner) mirrorOpenIssues(ctx context.Context, project store.Project, found ci.Repo) (changed int, err error) {
 	repo, err := issuedb.EnsureRepo(ctx, r.Store, project.ID, found)
 	if err != nil || repo.Mark.Complete || !repo.Mark.Through.IsZero() {
-		return err
+		return 0, err
 	}
 	open := r.GitHub.OpenIssues(found.Name)
 	page, err := open.First(ctx, "")
 	for pages := 1; err == nil; pages++ {
-		if _, err = issuedb.SaveIssues(ctx, r.Store, repo.ID, page.Items); err != nil || !page.HasNext() || pages == maxOpenPages {
+		var saved int
+		saved, err = issuedb.SaveIssues(ctx, r.Store, repo.ID, page.Items)
+		if changed += saved; err != nil || !page.HasNext() || pages == maxOpenPages {
 			break
 		}
 		page, err = open.Next(ctx, page)
 	}
-	return err
+	return changed, err
 }
