@@ -138,6 +138,16 @@ func (w *issueWriter) fetch(ctx context.Context, number int) (issuedb.Issue, err
 	if _, err := issuedb.SaveIssues(ctx, w.Store, w.repo.ID, []ci.Issue{fresh}); err != nil {
 		return issuedb.Issue{}, err
 	}
+	// Somebody may have closed it since the last pass, and only GraphQL says in favour of which issue.
+	if fresh.State == ci.IssueClosed && fresh.StateReason == "duplicate" {
+		targets, err := w.GitHub.DuplicateTargets(ctx, w.repo.GitHub, []int{number})
+		if err != nil {
+			return issuedb.Issue{}, failedRequest(err)
+		}
+		if err := issuedb.SaveDuplicateTargets(ctx, w.Store, w.repo.ID, []int{number}, targets); err != nil {
+			return issuedb.Issue{}, err
+		}
+	}
 	stored, err := issuedb.IssueByNumber(ctx, w.Store, w.project.ID, name, number)
 	if errors.Is(err, store.ErrNotFound) {
 		err = invalidRequest("#%d was deleted or transferred", number)

@@ -278,3 +278,13 @@ func TestADismissedDuplicateStaysDismissed(t *testing.T) {
 	wantSuggested(true)
 	w.wantRows(auditTrail, "dee dismiss_suggestion 2", "dee restore_suggestion 2")
 }
+
+func TestAClosingOnGitHubSinceTheLastPassIsNotTakenForTheOneAskedFor(t *testing.T) {
+	w := newTriageWorld(t, "robot")
+	other := w.hub.AddIssue(trackerRepo, ci.Issue{Title: "The ledger is lost"}).Number
+	w.advance(time.Minute)
+	w.hub.CloseAsDuplicate(trackerRepo, 2, "ann", other)
+	_, err := w.ask(2, bot.Request{Action: bot.Close, Original: 1})
+	wantRefusal(t, err, http.StatusUnprocessableEntity, "closed for another reason")
+	w.wantChange(2, bot.Request{Action: bot.Close, Original: other}, false)
+}
