@@ -32,10 +32,7 @@ func (s *site) audit(r *http.Request, p *page) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	var more bool
-	if d.Rows, more = trim(entries); more {
-		d.Next = p.With("after", d.Rows[pageSize-1].ID)
-	}
+	d.list = following(p, entries, func(row auditdb.Entry) int64 { return row.ID })
 	d.Actions, err = auditdb.Actions(r.Context(), s.store, p.Project.ID)
 	return d, err
 }

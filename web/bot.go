@@ -68,13 +68,8 @@ func (s *site) botLog(r *http.Request, p *page) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	var d list[botdb.Entry]
 	entries, err := botdb.Log(r.Context(), s.store, p.Project.ID, before, pageSize+1)
-	var more bool
-	if d.Rows, more = trim(entries); more {
-		d.Next = p.With("after", d.Rows[pageSize-1].ID)
-	}
-	return d, err
+	return following(p, entries, func(row botdb.Entry) int64 { return row.ID }), err
 }
 
 type replayData struct {

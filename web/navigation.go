@@ -7,7 +7,7 @@ type tab struct{ Path, Label, Section string }
 func (p *page) Sections() [][]tab {
 	upkeep := []tab{{"/sources", "Sources", "sources"}}
 	if p.IsMember() {
-		upkeep = append(upkeep, tab{"/audit", "Audit log", "audit"}, tab{p.settingsTabs()[0].Path, "Settings", "settings"})
+		upkeep = append(upkeep, tab{"/audit", "Audit log", "audit"}, tab{"/notifications", "Settings", "settings"})
 	}
 	return [][]tab{
 		{{"", "Overview", "overview"}, {"/signal", "Release signal", "signal"}, {"/releases", "Releases", "releases"}},

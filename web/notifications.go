@@ -46,10 +46,7 @@ func (s *site) notifications(r *http.Request, p *page) (any, error) {
 		}
 	}
 	deliveries, err := notifydb.Deliveries(r.Context(), s.store, p.Project.ID, before, pageSize+1)
-	var more bool
-	if d.Rows, more = trim(deliveries); more {
-		d.Next = p.With("after", d.Rows[pageSize-1].ID)
-	}
+	d.list = following(p, deliveries, func(row notifydb.Delivery) int64 { return row.ID })
 	return d, err
 }
 

@@ -174,6 +174,15 @@ func skipping[T any](p *page, rows []T, skip int) list[T] {
 	return list[T]{Rows: rows}
 }
 
+// following makes a page of rows that were fetched one longer than a page, and that page by the id of the last.
+func following[T any](p *page, rows []T, idOf func(T) int64) list[T] {
+	rows, more := trim(rows)
+	if more {
+		return list[T]{Rows: rows, Next: p.With("after", idOf(rows[pageSize-1]))}
+	}
+	return list[T]{Rows: rows}
+}
+
 // firstOf is the start of a list that may be long.
 type firstOf[T any] struct {
 	Rows        []T

@@ -22,9 +22,5 @@ func (s *site) unknownInQueue(r *http.Request, p *page) (any, error) {
 	}
 	queue, issues, err := s.query.UnknownInQueue(r.Context(), p.Project.ID,
 		query.IssueSearch{Queue: p.Query.Get("of"), Owner: p.Query.Get("owner"), After: after, Limit: pageSize + 1}, time.Now())
-	d, more := unknownData{Queue: queue}, false
-	if d.Rows, more = trim(issues); more {
-		d.Next = p.With("after", d.Rows[pageSize-1].Cursor)
-	}
-	return d, err
+	return unknownData{following(p, issues, func(row query.DescribedIssue) int64 { return row.Cursor }), queue}, err
 }

@@ -47,10 +47,7 @@ func (s *site) runs(r *http.Request, p *page) (any, error) {
 		return nil, err
 	}
 	runs, err := historydb.Runs(ctx, s.store, p.Scope, filter)
-	var more bool
-	if d.Rows, more = trim(runs); more {
-		d.Next = p.With("after", runs[pageSize-1].ID)
-	}
+	d.list = following(p, runs, func(row historydb.Run) int64 { return row.ID })
 	return d, err
 }
 

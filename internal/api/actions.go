@@ -123,12 +123,12 @@ func (s *server) issueSuggestions(ctx context.Context, project store.Project, in
 	if err != nil {
 		return IssueSuggestions{}, err
 	}
-	detail, err := s.query.IssueDetail(ctx, project.ID, issue)
+	described, err := s.query.DescribeIssue(ctx, project.ID, issue)
 	if err != nil {
 		return IssueSuggestions{}, err
 	}
-	labels, err := s.query.OfferedLabels(ctx, project, detail.DescribedIssue)
-	return IssueSuggestions{lists.Map(labels, suggestedLabelOf), lists.Map(detail.Dismissed, dismissalOf)}, err
+	labels, err := s.query.OfferedLabels(ctx, project, described)
+	return IssueSuggestions{lists.Map(labels, suggestedLabelOf), lists.Map(described.Dismissed, dismissalOf)}, err
 }
 
 func dismissalOf(d issuedb.Dismissal) Dismissal { return Dismissal(d) }

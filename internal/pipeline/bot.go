@@ -94,12 +94,16 @@ func (r *Runner) Redraft(ctx context.Context, project store.Project, settings Bo
 	return (&botPass{Runner: r, project: project, settings: settings, facts: bot.Facts{Obstacle: last.Obstacle}}).inTurn(ctx)
 }
 
+// reads reports whether this process was given a stored source of runs.
+func (r *Runner) reads(project Project, stored sourcedb.Source) bool {
+	return slices.ContainsFunc(project.Sources, func(s Source) bool { return r.Store.StoredName(project.ID, s.Location) == stored.Location })
+}
+
 // unfinishedSource says so if a source of runs is read only in part. A test that has been mended can then still look broken.
 func (r *Runner) unfinishedSource(ctx context.Context, project Project) (obstacle string, err error) {
 	sources, err := sourcedb.Sources(ctx, r.Store, project.ID)
 	for _, stored := range sources {
-		own := slices.ContainsFunc(project.Sources, func(s Source) bool { return r.Store.StoredName(project.ID, s.Location) == stored.Location })
-		if own && stored.Unfinished {
+		if r.reads(project, stored) && stored.Unfinished {
 			obstacle = "A source of runs has been read only in part."
 			r.Observer.Note(stored.Location, "The bot files nothing until the recent runs of this source have been read.")
 		}

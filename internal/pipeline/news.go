@@ -88,9 +88,8 @@ func (r *Runner) lookForNews(ctx context.Context, project Project) (look newsLoo
 // isBehind reports whether one of the project's sources of runs is yet to be read up to now. Nothing waits for one that is failing.
 func (r *Runner) isBehind(project Project, stored []sourcedb.Source) bool {
 	return slices.ContainsFunc(stored, func(s sourcedb.Source) bool {
-		own := slices.ContainsFunc(project.Sources, func(given Source) bool { return r.Store.StoredName(project.ID, given.Location) == s.Location })
 		isOld := s.Notice == "" && s.RunsLeft == 0 && time.Since(store.UTCOrZero(s.LastSuccess)) > behindAfter
-		return own && s.LastError == "" && (s.Unfinished || isOld)
+		return r.reads(project, s) && s.LastError == "" && (s.Unfinished || isOld)
 	})
 }
 

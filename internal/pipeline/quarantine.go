@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 
-	"github.com/flakeline/flakeline/internal/auth"
 	"github.com/flakeline/flakeline/internal/ci"
 	"github.com/flakeline/flakeline/internal/store"
 	"github.com/flakeline/flakeline/internal/store/quarantinedb"
@@ -19,8 +18,7 @@ func (r *Runner) ReviewQuarantines(ctx context.Context, project store.Project) e
 	if last, next, err := quarantinedb.Reviews(ctx, r.Store, project.ID, r.Now()); err != nil || last == next {
 		return err
 	}
-	// Whoever asked for the pass did not decide what the policy does.
-	ctx, name := auth.As(ctx, auth.System), fmt.Sprint("quarantines ", project.ID)
+	name := fmt.Sprint("quarantines ", project.ID)
 	return r.Throttle.Do(ctx, throttle.Task{Name: name, Pause: refreshPause}, func() error {
 		// The lock keeps two servers within one cap.
 		return r.Store.WithLock(ctx, name, func() error {

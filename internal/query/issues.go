@@ -41,6 +41,12 @@ func (q *Reader) describeIssues(ctx context.Context, projectID int32, issues []i
 	}), cmp.Or(factsErr, dismissedErr, err)
 }
 
+// DescribeIssue is IssueDetail without the links and the thread.
+func (q *Reader) DescribeIssue(ctx context.Context, projectID int32, issue issuedb.Issue) (DescribedIssue, error) {
+	described, err := q.describeIssues(ctx, projectID, []issuedb.Issue{issue})
+	return described[0], err
+}
+
 // Issues lists the project's issues, newest first. Only a query can ask for pull requests.
 func (q *Reader) Issues(ctx context.Context, projectID int32, filter issuedb.IssueFilter) ([]DescribedIssue, error) {
 	issues, err := issuedb.Issues(ctx, q.Store, projectID, filter)
@@ -76,12 +82,12 @@ type IssueDetail struct {
 
 // IssueDetail describes a stored issue.
 func (q *Reader) IssueDetail(ctx context.Context, projectID int32, issue issuedb.Issue) (IssueDetail, error) {
-	described, describeErr := q.describeIssues(ctx, projectID, []issuedb.Issue{issue})
+	described, describeErr := q.DescribeIssue(ctx, projectID, issue)
 	links, linksErr := issuedb.Links(ctx, q.Store, projectID, issuedb.LinkFilter{IssueIDs: []int64{issue.Cursor}})
 	tests, testsErr := issuedb.IssueTests(ctx, q.Store, issue)
 	comments, err := issuedb.Comments(ctx, q.Store, []int64{issue.Cursor})
 	original, originalErr := issuedb.OriginalOf(ctx, q.Store, projectID, issue)
-	return IssueDetail{described[0], links, tests, comments[issue.Cursor], original}, cmp.Or(describeErr, linksErr, testsErr, originalErr, err)
+	return IssueDetail{described, links, tests, comments[issue.Cursor], original}, cmp.Or(describeErr, linksErr, testsErr, originalErr, err)
 }
 
 // This many issues of an export are in memory at once, with their comments.

@@ -65,15 +65,21 @@ func (c caller) usedFor(need auth.Need) credential {
 	return c.credentials[max(0, slices.IndexFunc(c.credentials, func(held credential) bool { return need.MetBy(auth.Rights{Grants: held.grants}) }))]
 }
 
-// ownTokens has the server's own tokens by their actor.
-func (g *Gate) ownTokens() map[string]string {
-	return map[string]string{ownerActor: g.options.OwnerToken, serverActor: g.options.ServerToken}
+// ownToken is the token of the server's own that an actor stands for, if any.
+func (g *Gate) ownToken(actor string) string {
+	switch actor {
+	case ownerActor:
+		return g.options.OwnerToken
+	case serverActor:
+		return g.options.ServerToken
+	}
+	return ""
 }
 
 // credentialOf returns a *Refusal for a secret that is no token, or no longer.
 func (g *Gate) credentialOf(ctx context.Context, secret string) (credential, error) {
 	for _, actor := range []string{ownerActor, serverActor} {
-		if auth.Same(secret, g.ownTokens()[actor]) {
+		if auth.Same(secret, g.ownToken(actor)) {
 			return ownCredential(actor), nil
 		}
 	}
@@ -121,7 +127,7 @@ func (g *Gate) credentialsOf(ctx context.Context, session store.Session, cookie 
 		return []credential{{actor: person.Actor(), grants: lists.Map(roles, func(role auth.Role) auth.Grant { return role.Grant })}}, nil
 	}
 	if session.OwnerProof != nil {
-		if token := g.ownTokens()[session.Actor]; token == "" || !slices.Equal(session.OwnerProof, ownerProof(cookie, token)) {
+		if token := g.ownToken(session.Actor); token == "" || !slices.Equal(session.OwnerProof, ownerProof(cookie, token)) {
 			return nil, nil
 		}
 		return []credential{ownCredential(session.Actor)}, nil

@@ -106,7 +106,8 @@ func (g *Gate) admit(r *http.Request) (rights auth.Rights, actor string, err err
 	if err != nil && !errors.As(err, new(*Refusal)) {
 		return rights, "", err
 	}
-	if name := caller.rights().Name; name != ownerActor && !g.clients.allow(cmp.Or(name, addressOf(r))) {
+	held := caller.rights()
+	if held.Name != ownerActor && !g.clients.allow(cmp.Or(held.Name, addressOf(r))) {
 		return rights, "", &Refusal{http.StatusTooManyRequests, fmt.Sprintf("this server takes %g requests a second from each client; slow down", g.options.Rate)}
 	}
 	if err != nil {
@@ -116,7 +117,7 @@ func (g *Gate) admit(r *http.Request) (rights auth.Rights, actor string, err err
 	if bearerOf(r) == "" && g.sameOrigin.Check(r) != nil {
 		return rights, "", &Refusal{http.StatusForbidden, "a page of another site may not write here; behind a proxy, pass the Host header on, or start the server with --public-url"}
 	}
-	rights = caller.rights()
+	rights = held
 	if rights.Public, err = g.publicProjects(r.Context()); err != nil {
 		return rights, "", err
 	}

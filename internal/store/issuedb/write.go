@@ -216,6 +216,10 @@ func RepoCopies(ctx context.Context, s *store.Store, githubID int64) ([]RepoCopy
 // ApplyChange stores what a webhook tells, unless what is stored is as new, and reports whether that
 // changed anything. It moves no mark, so polling still finds what was not delivered.
 func ApplyChange(ctx context.Context, s *store.Store, repoID int32, change ci.TrackerChange) (changed bool, err error) {
+	// Most deliveries only wake the mirror, and need not wait for the repository's row.
+	if change == (ci.TrackerChange{}) {
+		return false, nil
+	}
 	rows := 0
 	err = WriteRepo(ctx, s, repoID, func(statements *pgx.Batch) {
 		if change.Issue != nil {
