@@ -3,7 +3,7 @@
 # make test                           every test
 # make check                          the linters, and the tests that need no database
 # make race                           the race detector, over the packages with shared state
-# make bench [SIZE=0.05]              speed and size, each figure beside its baseline
+# make bench [AGAINST=COMMIT]         speed and size, alone or as ratios to a commit; SIZE=0.05 is quicker
 # make dist [PLATFORMS=linux/amd64]   archives of the commands, in dist/
 
 export CGO_ENABLED = 0
@@ -48,7 +48,7 @@ race:
 
 bench: build
 	@scripts/install-missing.sh postgres
-	go run ./tools/bench -size $(or $(SIZE),1) $(FLAGS)
+	go run ./tools/bench -size $(or $(SIZE),1) $(if $(AGAINST),-against $(AGAINST)) $(FLAGS)
 
 # The browser tests use axe-core, and .ci/run the rest.
 node_modules: package-lock.json

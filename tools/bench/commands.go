@@ -1,7 +1,6 @@
 package main
 
 import (
-	"bufio"
 	"context"
 	"fmt"
 	"os"
@@ -16,10 +15,10 @@ import (
 )
 
 // command ignores the user's own settings, and is pointed away from GitHub.
-func (b *bench) command(ctx context.Context, name string, args ...string) *exec.Cmd {
-	cmd := exec.CommandContext(ctx, filepath.Join(b.bin, name), append([]string{"--github-url", "http://127.0.0.1:1"}, args...)...)
+func (s *side) command(ctx context.Context, name string, args ...string) *exec.Cmd {
+	cmd := exec.CommandContext(ctx, filepath.Join(s.bin, name), args...)
 	cmd.Env = slices.DeleteFunc(os.Environ(), func(v string) bool { return strings.HasPrefix(v, "FLAKELINE_") || strings.HasPrefix(v, "GITHUB_") })
-	cmd.Env = append(cmd.Env, "FLAKELINE_TOKEN="+token, "FLAKELINE_DATA_DIR="+filepath.Join(b.dir, "owner"))
+	cmd.Env = append(cmd.Env, "FLAKELINE_GITHUB_URL=http://127.0.0.1:1", "FLAKELINE_TOKEN="+token, "FLAKELINE_DATA_DIR="+filepath.Join(s.dir, "owner"))
 	cmd.Cancel, cmd.WaitDelay = func() error { return cmd.Process.Signal(syscall.SIGTERM) }, time.Minute
 	return cmd
 }
@@ -34,8 +33,8 @@ type process struct {
 
 // usage is what a process took.
 type usage struct {
-	took      time.Duration
-	megabytes float64
+	took, cpu, postgresCPU time.Duration
+	megabytes              float64
 }
 
 func start(cmd *exec.Cmd) (*process, error) {
@@ -69,6 +68,9 @@ func (p *process) watchMemory() {
 func (p *process) wait() (usage, error) {
 	err := p.Wait()
 	used := usage{took: time.Since(p.began)}
+	if p.ProcessState != nil {
+		used.cpu = p.ProcessState.UserTime() + p.ProcessState.SystemTime()
+	}
 	if close(p.ended); runtime.GOOS == "linux" {
 		used.megabytes = <-p.peak
 	} else if p.ProcessState != nil {
@@ -77,9 +79,9 @@ func (p *process) wait() (usage, error) {
 	return used, err
 }
 
-func (b *bench) runIngest(ctx context.Context, args ...string) (usage, error) {
+// finish runs a command to its end.
+func finish(cmd *exec.Cmd) (usage, error) {
 	var output strings.Builder
-	cmd := b.command(ctx, "ingest", args...)
 	cmd.Stdout, cmd.Stderr = &output, &output
 	p, err := start(cmd)
 	if err != nil {
@@ -87,38 +89,19 @@ func (b *bench) runIngest(ctx context.Context, args ...string) (usage, error) {
 	}
 	used, err := p.wait()
 	if err != nil {
-		err = fmt.Errorf("ingest: %w: %s", err, &output)
+		err = fmt.Errorf("%s: %w: %s", cmd.Path, err, &output)
 	}
 	return used, err
 }
 
-// withServer runs a server for as long as use does, and hands use its address.
-func (b *bench) withServer(ctx context.Context, args []string, use func(address string) error) (usage, error) {
-	log, err := os.Create(filepath.Join(b.dir, "server.log"))
+// run finishes a command on a database, and also tells what Postgres took meanwhile.
+func (s *side) run(ctx context.Context, name, database string, args ...string) (usage, error) {
+	postmaster, err := postmasterOf(ctx, database)
 	if err != nil {
 		return usage{}, err
 	}
-	defer log.Close()
-	ctx, stop := context.WithCancel(ctx)
-	defer stop()
-	cmd := b.command(ctx, "server", append([]string{"--listen", b.listen, "--rate-limit", "0"}, args...)...)
-	cmd.Stderr = log
-	output, err := cmd.StdoutPipe()
-	if err != nil {
-		return usage{}, err
-	}
-	p, err := start(cmd)
-	if err != nil {
-		return usage{}, err
-	}
-	line, _ := bufio.NewReader(output).ReadString('\n')
-	if _, address, ready := strings.Cut(line, "http://"); ready {
-		err = use("http://" + strings.TrimRight(address, "/\n"))
-	} else {
-		said, _ := os.ReadFile(log.Name())
-		err = fmt.Errorf("the server did not start: %s", said)
-	}
-	stop()
-	used, _ := p.wait() // It was told to stop.
+	before := processorTime(postmaster)
+	used, err := finish(s.command(ctx, name, append(args, "--database-url", database)...))
+	used.postgresCPU = processorTime(postmaster) - before
 	return used, err
 }

@@ -19,19 +19,8 @@ func heading(title string, columns ...string) {
 
 func row(format string, args ...any) { fmt.Printf("| "+format+" |\n", args...) }
 
-// judge words how a figure stands to the most that it may be, and to its goal. The targets are those of the full size.
-func (b *bench) judge(what string, figure, limit, goal float64) string {
-	switch {
-	case b.size < 1:
-		return "-"
-	case figure <= goal:
-		return "goal"
-	case figure <= limit:
-		return "met"
-	}
-	b.misses = append(b.misses, what)
-	return "MISSED"
-}
+// repeats is how often a figure is taken whose median counts.
+const repeats = 3
 
 // samples are the times that one kind of request took.
 type samples []time.Duration
@@ -42,4 +31,25 @@ func (s samples) millis(percentile float64) float64 {
 		return math.NaN()
 	}
 	return slices.Sorted(slices.Values(s))[int(math.Ceil(percentile/100*float64(len(s))))-1].Seconds() * 1000
+}
+
+// seconds is the median.
+func (s samples) seconds() float64 { return s.millis(50) / 1000 }
+
+func mean(values []float64) (sum float64) {
+	for _, value := range values {
+		sum += value
+	}
+	return sum / float64(len(values))
+}
+
+// number has three digits, or all before the point. 0 stands for no figure.
+func number(value float64) string {
+	switch {
+	case value == 0:
+		return ""
+	case value >= 100:
+		return fmt.Sprintf("%.0f", value)
+	}
+	return fmt.Sprintf("%.3g", value)
 }

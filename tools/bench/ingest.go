@@ -13,17 +13,17 @@ import (
 	"github.com/flakeline/flakeline/internal/store/localpg"
 )
 
-// ingestFigures are those of one size of the dense set. Times are medians.
-type ingestFigures struct {
-	runs                     int
-	decoding, whole, idle    samples
-	fresh                    usage
-	megabytes, bytes, asRows float64
+// denseFigures are those of one side on one size of the dense set.
+type denseFigures struct {
+	decoding, whole, idle, cpu, postgresCPU samples
+	megabytes, bytes                        float64
 }
 
-// ingest measures the whole ingest of dense JUnit, at the size and at a tenth of it.
+// ingest measures the whole ingest of dense JUnit, at a tenth of the size and at the size.
 func (b *bench) ingest(ctx context.Context) error {
 	runs := max(10, int(1000*b.size))
+	heading(fmt.Sprintf("Ingest of runs of %d tests, in seconds", simulate.DenseTests), "", "Runs", "`encoding/xml` only decodes", "Whole ingest", "Processor time: ingest", "Postgres",
+		"Creating the private Postgres too", "A pass with nothing new", "Peak MB", "Bytes a result")
 	tenth, err := b.ingestDense(ctx, runs/10)
 	if err != nil {
 		return err
@@ -32,75 +32,79 @@ func (b *bench) ingest(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	heading(fmt.Sprintf("Ingest of runs of %d tests", simulate.DenseTests), "", fmt.Sprint(tenth.runs, " runs"), fmt.Sprint(full.runs, " runs"), "Target")
-	seconds := func(s samples) float64 { return s.millis(50) / 1000 }
-	speedup := func(f ingestFigures) float64 { return seconds(f.decoding) / seconds(f.whole) }
-	growth := seconds(full.whole) / seconds(tenth.whole)
-	row("Baseline: `encoding/xml` only decodes | %.2f s | %.2f s |", seconds(tenth.decoding), seconds(full.decoding))
-	row("Whole ingest | %.2f s | %.2f s | grows %.1f times: %s", seconds(tenth.whole), seconds(full.whole), growth, b.judge("growth of time", growth, 10, 0))
-	row("Times faster | %.1f | %.1f | %s", speedup(tenth), speedup(full), b.judge("ingest speed", 1/speedup(full), 1.0/2, 1.0/5))
-	row("Whole ingest, creating the private Postgres too | %.2f s | %.2f s |", tenth.fresh.took.Seconds(), full.fresh.took.Seconds())
-	row("Peak memory | %.0f MB | %.0f MB | %s", tenth.megabytes, full.megabytes, b.judge("memory of ingest", full.megabytes, 500, 0))
-	row("A pass with nothing new | %.2f s | %.2f s |", seconds(tenth.idle), seconds(full.idle))
-	row("Database bytes a result | %.1f | %.1f | %s", tenth.bytes, full.bytes, b.judge("bytes a dense result", full.bytes, 10, 4))
-	row("Baseline: a row a result, indexed by test | %.0f | %.0f |", tenth.asRows, full.asRows)
+	for i, s := range b.sides {
+		s.figures[denseSpeed] = full[i].decoding.seconds() / full[i].whole.seconds()
+		s.figures[denseGrowth] = full[i].whole.seconds() / tenth[i].whole.seconds()
+		s.figures[denseMemory] = full[i].megabytes
+	}
 	return nil
 }
 
-func (b *bench) ingestDense(ctx context.Context, runs int) (f ingestFigures, err error) {
-	const repeats = 3
+// ingestDense has the baseline and the sides take turns, so that a slow spell of the machine falls on all of them.
+func (b *bench) ingestDense(ctx context.Context, runs int) ([]denseFigures, error) {
 	dir, remove, err := b.scratch("dense")
 	if err != nil {
-		return f, err
+		return nil, err
 	}
 	defer remove()
-	fleet, bucket, data := simulate.DenseFleet(b.seed, runs), filepath.Join(dir, "bucket"), filepath.Join(dir, "data")
+	fleet, bucket := simulate.DenseFleet(b.seed, runs), filepath.Join(dir, "bucket")
 	for _, slot := range fleet.Slots() {
 		if err := simulate.WriteBucket(bucket, []simulate.Build{fleet.Build(slot)}); err != nil {
-			return f, err
+			return nil, err
 		}
 	}
 	// Otherwise writing these files back would hold up Postgres's commits.
 	flushDisks()
-	f.runs = runs
-	if f.fresh, err = b.runIngest(ctx, "--data-dir", data, bucket); err != nil {
-		return f, err
-	}
-	postgres, err := localpg.Start(ctx, data)
+	postgres, err := localpg.Start(ctx, filepath.Join(dir, "data"))
 	if err != nil {
-		return f, err
+		return nil, err
 	}
 	defer postgres.Close()
-	decoding, err := decodeAll(bucket)
-	if err != nil {
-		return f, err
-	}
-	f.decoding = samples{decoding}
-	var url string
+	figures := make([]denseFigures, len(b.sides))
 	for range repeats {
-		if url, err = newDatabase(ctx, postgres, "dense", "template0"); err != nil {
-			return f, err
-		}
-		whole, err := b.runIngest(ctx, "--database-url", url, bucket)
+		decoding, err := decodeAll(bucket)
 		if err != nil {
-			return f, err
+			return nil, err
 		}
-		// The first pass after an import looks at all of its builds once more.
-		var idle usage
-		for range 2 {
-			if idle, err = b.runIngest(ctx, "--database-url", url, bucket); err != nil {
-				return f, err
+		for i, s := range b.sides {
+			figures[i].decoding = append(figures[i].decoding, decoding)
+			if err := figures[i].measure(ctx, s, postgres, bucket, runs); err != nil {
+				return nil, err
 			}
 		}
-		f.whole, f.idle = append(f.whole, whole.took), append(f.idle, idle.took)
-		f.megabytes = max(f.megabytes, whole.megabytes)
 	}
-	size, err := measureSize(ctx, url)
-	if err == nil && size.runs != runs {
-		err = fmt.Errorf("ingest stored %d of %d runs", size.runs, runs)
+	for i, s := range b.sides {
+		fresh, err := finish(s.command(ctx, "ingest", "--data-dir", filepath.Join(dir, fmt.Sprint("fresh", i)), bucket))
+		if err != nil {
+			return nil, err
+		}
+		f := figures[i]
+		row("%s | %d | %.2f | %.2f | %.2f | %.2f | %.2f | %.2f | %.0f | %.1f", s.name, runs, f.decoding.seconds(), f.whole.seconds(), f.cpu.seconds(), f.postgresCPU.seconds(),
+			fresh.took.Seconds(), f.idle.seconds(), f.megabytes, f.bytes)
 	}
-	f.bytes, f.asRows = size.perResult(size.bytes), size.asRows
-	return f, err
+	return figures, nil
+}
+
+func (f *denseFigures) measure(ctx context.Context, s *side, postgres *localpg.Postgres, bucket string, runs int) error {
+	database, err := newDatabase(ctx, postgres, "dense", "template0")
+	if err != nil {
+		return err
+	}
+	// The second pass looks at all of the first one's builds once more, so the third is the one with nothing to do.
+	var passes [3]usage
+	for i := range passes {
+		if passes[i], err = s.run(ctx, "ingest", database, bucket); err != nil {
+			return err
+		}
+	}
+	whole := passes[0]
+	f.whole, f.cpu, f.postgresCPU = append(f.whole, whole.took), append(f.cpu, whole.cpu), append(f.postgresCPU, whole.postgresCPU)
+	f.idle, f.megabytes = append(f.idle, passes[2].took), max(f.megabytes, whole.megabytes)
+	size, err := measureSize(ctx, database)
+	if f.bytes = size.perResult(size.bytes); err == nil && size.runs != runs {
+		err = fmt.Errorf("%s stored %d of %d runs", s.name, size.runs, runs)
+	}
+	return err
 }
 
 // xmlSuite is the least that a reader of JUnit needs.

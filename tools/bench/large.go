@@ -2,108 +2,83 @@ package main
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
-	"slices"
-	"time"
 
-	"github.com/flakeline/flakeline/internal/ci"
-	"github.com/flakeline/flakeline/internal/demo/simulate"
-	"github.com/flakeline/flakeline/internal/pipeline"
-	"github.com/flakeline/flakeline/internal/store/clusterdb"
-	"github.com/flakeline/flakeline/internal/store/issuedb"
 	"github.com/flakeline/flakeline/internal/store/localpg"
-	"github.com/flakeline/flakeline/internal/store/releasedb"
-	"github.com/flakeline/flakeline/internal/store/rundb"
-	"github.com/flakeline/flakeline/internal/store/schema"
 )
 
-// large builds the large database unless it was kept, and measures it.
-func (b *bench) large(ctx context.Context, serve bool) error {
-	fleet, data := simulate.LargeFleet(b.seed, b.size), filepath.Join(b.dir, fmt.Sprintf("large-%g-%d", b.size, b.seed))
-	postgres, err := localpg.Start(ctx, data)
-	if err != nil {
-		return err
+// openLarge starts the Postgres that holds a side's database "large", and stores the set in it unless it was kept.
+func (b *bench) openLarge(ctx context.Context, s *side) (*localpg.Postgres, error) {
+	data := filepath.Join(s.dir, fmt.Sprintf("large-%g-%d", b.size, b.seed))
+	if s.other && !exists(data+".done") {
+		// Only a commit's own code can write its schema. A seed gives every commit the same data.
+		err := runTool(ctx, "", filepath.Join(s.bin, "bench"), "-only", "store", "-keep", s.dir, "-size", fmt.Sprint(b.size), "-seed", fmt.Sprint(b.seed))
+		// It also fails if the stored set misses that commit's targets.
+		if !exists(data + ".done") {
+			return nil, errors.Join(fmt.Errorf("%s did not store its large set", s.name), err)
+		}
 	}
-	defer postgres.Close()
-	if _, err := os.Stat(data + ".done"); err != nil {
-		url, err := newDatabase(ctx, postgres, "large", "template0")
+	postgres, err := localpg.Start(ctx, data)
+	if err != nil || exists(data+".done") {
+		return postgres, err
+	}
+	url, err := newDatabase(ctx, postgres, "large", "template0")
+	if err == nil {
+		err = fill(ctx, url, b.fleet)
+	}
+	if err == nil {
+		err = os.WriteFile(data+".done", nil, 0o644)
+	}
+	if err != nil {
+		return nil, errors.Join(err, postgres.Close())
+	}
+	return postgres, nil
+}
+
+// onLarge measures each side in turn. Only that side's Postgres runs meanwhile.
+func (b *bench) onLarge(ctx context.Context, measure func(*side, *localpg.Postgres) error) error {
+	for _, s := range b.sides {
+		postgres, err := b.openLarge(ctx, s)
+		if err == nil {
+			err = errors.Join(measure(s, postgres), postgres.Close())
+		}
+		if err != nil {
+			return fmt.Errorf("%s: %w", s.name, err)
+		}
+	}
+	return nil
+}
+
+// onCopy is onLarge for a measure that changes the database.
+func (b *bench) onCopy(ctx context.Context, measure func(s *side, database string) error) error {
+	return b.onLarge(ctx, func(s *side, postgres *localpg.Postgres) error {
+		database, err := newDatabase(ctx, postgres, "served", "large")
 		if err != nil {
 			return err
 		}
-		if err := fill(ctx, url, fleet); err != nil {
-			return err
-		}
-		if err := os.WriteFile(data+".done", nil, 0o644); err != nil {
-			return err
-		}
-	}
-	size, err := measureSize(ctx, databaseURL(postgres, "large"))
-	if err != nil {
-		return err
-	}
-	heading(fmt.Sprintf("The large set: %d results (%d executed, %d failed) in %d runs of %d jobs; %d tests, %d signatures, %d clusters",
-		size.results, size.executed, size.failed, size.runs, size.jobs, size.tests, size.signatures, size.clusters), "", "MB", "Bytes a result", "Target")
-	row("The whole database | %d | %.2f | %s", size.bytes/1e6, size.perResult(size.bytes), b.judge("bytes a result", size.perResult(size.bytes), 10, 4))
-	for _, table := range size.tables {
-		row("`%s` | %d | %.2f |", table.Name, table.Bytes/1e6, size.perResult(table.Bytes))
-	}
-	if row("Baseline: a row a result, indexed by test | | %.0f |", size.asRows); !serve {
-		return nil
-	}
-	url, err := newDatabase(ctx, postgres, "served", "large")
-	if err != nil {
-		return err
-	}
-	return b.serve(ctx, url, fleet)
+		flushDisks()
+		return errors.Join(measure(s, database), dropDatabase(ctx, postgres, "served"))
+	})
 }
 
-// fill stores a fleet in the order of time, through the writer that every source uses. As XML it would take 13 GB.
-func fill(ctx context.Context, url string, fleet simulate.Fleet) error {
-	const batch = 50
-	st, err := schema.Open(ctx, url)
-	if err != nil {
-		return err
-	}
-	defer st.Close()
-	project, err := st.EnsureProject(ctx, "default")
-	if err != nil {
-		return err
-	}
-	began, writer := time.Now(), rundb.NewWriter(st, project.ID)
-	fmt.Fprintln(os.Stderr, "Storing the large set. At the full size that takes some minutes.")
-	for slots := range slices.Chunk(fleet.Slots(), batch) {
-		var deliveries []*ci.Delivery
-		for _, slot := range slots {
-			deliveries = append(deliveries, fleet.Build(slot).Delivery())
-		}
-		if _, err := writer.Save(ctx, deliveries); err != nil {
+// store measures what the large set takes on disk.
+func (b *bench) store(ctx context.Context) error {
+	return b.onLarge(ctx, func(s *side, postgres *localpg.Postgres) error {
+		size, err := measureSize(ctx, databaseURL(postgres, "large"))
+		if err != nil {
 			return err
 		}
-	}
-	stored, runner := time.Now(), &pipeline.Runner{Store: st}
-	if err := clusterdb.RefreshStatistics(ctx, st); err != nil {
-		return err
-	}
-	if err := runner.Analyse(ctx, project); err != nil {
-		return err
-	}
-	fmt.Fprintf(os.Stderr, "Made and stored in %.0f s, clustered and judged in %.0f s.\n", stored.Sub(began).Seconds(), time.Since(stored).Seconds())
-	repo, err := issuedb.RepoNamed(ctx, st, project.ID, simulate.FleetRepo)
-	if err != nil {
-		return err
-	}
-	pulls := pullsOf(fleet)
-	if _, err := issuedb.ImportIssues(ctx, st, repo, slices.Concat(pulls, issuesOf(fleet))); err != nil {
-		return err
-	}
-	if err := releasedb.SaveChangelog(ctx, st, project.ID, repo, "CHANGELOG.md", changelogOf(pulls)); err != nil {
-		return err
-	}
-	// As autovacuum would have done by now.
-	if err := execute(ctx, url, "VACUUM ANALYZE"); err != nil {
-		return err
-	}
-	return runner.Triage(ctx, project)
+		s.figures[bytesAResult] = size.perResult(size.bytes)
+		heading(fmt.Sprintf("The large set of %s: %d results (%d executed, %d failed) in %d runs of %d jobs; %d tests, %d signatures, %d clusters",
+			s.name, size.results, size.executed, size.failed, size.runs, size.jobs, size.tests, size.signatures, size.clusters), "", "MB", "Bytes a result")
+		row("The whole database | %d | %.2f", size.bytes/1e6, size.perResult(size.bytes))
+		for _, table := range size.tables {
+			row("`%s` | %d | %.2f", table.Name, table.Bytes/1e6, size.perResult(table.Bytes))
+		}
+		row("Baseline: a row a result, indexed by test | | %.0f", size.asRows)
+		return nil
+	})
 }

@@ -1,25 +1,28 @@
 package main
 
 import (
-	"context"
-	"fmt"
 	"maps"
-	"math/rand/v2"
 	"net/http"
-	"net/url"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/go-chi/chi/v5"
-	"github.com/jackc/pgx/v5"
 
-	"github.com/flakeline/flakeline/internal/demo/simulate"
 	"github.com/flakeline/flakeline/internal/query"
 	"github.com/flakeline/flakeline/web"
 )
 
-const apiRoot, pageRoot = "/api/v1/projects/default/", "/p/default/"
+// A route under toolRoot stands for a call of an MCP tool, with the query as its arguments.
+const apiRoot, pageRoot, toolRoot = "/api/v1/projects/default/", "/p/default/", "/mcp/"
+
+var shortName = strings.NewReplacer(apiRoot, "api ", pageRoot, "page /", toolRoot, "mcp ")
+
+func (b *bench) chosen(route string) bool {
+	return b.routes == nil || b.routes.MatchString(shortName.Replace(route))
+}
+
+var toolCalls = []string{"why_red?pull={pulls}", "why_red?run={runs}", "find_error?text={error}", "test_history?test={name}", "get_cause?cause={clusters}",
+	"what_to_fix", "what_to_fix?job={job}"}
 
 // queries are asked besides the bare route. One that begins with ! is asked in its place.
 var queries = map[string][]string{
@@ -44,9 +47,6 @@ var queries = map[string][]string{
 	pageRoot:                    {"days=90"},
 }
 
-// whatIfs go through all that is stored to try a policy or a pattern. They take seconds, so each is asked only once.
-var whatIfs = []string{apiRoot + "bot/replay", apiRoot + "gate/replay", apiRoot + "rule-preview?text={word}&all=true"}
-
 // listRoutes takes the API's routes from its OpenAPI document and the pages from their router, so that none is forgotten.
 func listRoutes(c client) (routes []string, err error) {
 	var document struct{ Paths map[string]map[string]any }
@@ -65,7 +65,7 @@ func listRoutes(c client) (routes []string, err error) {
 	})
 	for _, path := range slices.Sorted(maps.Keys(paths)) {
 		answers := paths[path]
-		if path = strings.Replace(path, "{project}", "default", 1); !answers || slices.Contains(whatIfs, path) {
+		if path = strings.Replace(path, "{project}", "default", 1); !answers || slices.ContainsFunc(whatIfs, func(w whatIf) bool { return w.route == path }) {
 			continue
 		}
 		if own := queries[path]; len(own) == 0 || own[0][0] != '!' {
@@ -75,51 +75,9 @@ func listRoutes(c client) (routes []string, err error) {
 			routes = append(routes, path+"?"+strings.TrimPrefix(query, "!"))
 		}
 	}
+	for _, call := range toolCalls {
+		routes = append(routes, toolRoot+call)
+	}
 	// The largest grid, by its page and at its widest.
 	return append(routes, pageRoot+"jobs/{largest}", apiRoot+"jobs/{largest}/grid?runs=500"), err
-}
-
-// subject is a stored failure with all that it belongs to, by the names that routes have for those.
-type subject map[string]string
-
-// drawSubjects picks failures at random, so a job or a cluster is picked as often as it fails.
-func drawSubjects(ctx context.Context, database string, seed uint64, count int) ([]subject, error) {
-	conn, err := pgx.Connect(ctx, database)
-	if err != nil {
-		return nil, err
-	}
-	defer conn.Close(ctx)
-	random, draws := rand.New(rand.NewPCG(seed, 0)), make([]float64, count)
-	for i := range draws {
-		draws[i] = random.Float64()
-	}
-	rows, _ := conn.Query(ctx, `
-		SELECT jsonb_build_object('runs', r.id::text, 'job', r.ci_job, 'build', r.build, 'jobs', r.history_id::text, 'tests', t.id::text, 'name', t.name,
-			'clusters', f.cluster_id::text, 'error', left(c.title, 40), 'team', coalesce(substring(t.name FROM 'sig-\w+'), 'none'),
-			'word', coalesce(substring(t.name FROM '\w+$'), ''), 'issues', (SELECT (min(number) + floor(draw * count(*)))::text FROM issues WHERE NOT pull_request),
-			'pulls', (SELECT pulls[1]::text FROM runs WHERE pulls <> '{}' ORDER BY abs(id - r.id) LIMIT 1),
-			'largest', (SELECT history_id::text FROM runs GROUP BY history_id ORDER BY count(*) DESC LIMIT 1))
-		FROM unnest($1::float8[]) draw
-		CROSS JOIN LATERAL (SELECT * FROM failures WHERE id >= (SELECT (draw * max(id))::bigint FROM attempts) ORDER BY id LIMIT 1) f
-		JOIN runs r ON r.id = f.run_id JOIN tests t ON t.id = f.test_id JOIN clusters c ON c.id = f.cluster_id`, draws)
-	return pgx.CollectRows(rows, pgx.RowTo[subject])
-}
-
-var parameter = regexp.MustCompile(`([\w-]*)([/=])\{(\w+)\}`)
-
-// address fills in a route's parameters. In a path, an id or a number is that of what the segment before it names.
-func (s subject) address(route string) (address string, err error) {
-	route = strings.NewReplacer("pulls/{owner}/{repo}/{number}", "pulls/"+simulate.FleetRepo+"/{pulls}", "pull-queues/{name}", "pull-queues/review",
-		"{owner}/{repo}/{number}", simulate.FleetRepo+"/{issues}", "{owner}/{repo}/{id}", simulate.FleetRepo+"/{issues}",
-		"{owner}/{repo}", simulate.FleetRepo, "queues/{name}", "queues/needs-triage", "tested-pulls/{number}", "tested-pulls/{pulls}").Replace(route)
-	return parameter.ReplaceAllStringFunc(route, func(match string) string {
-		parts := parameter.FindStringSubmatch(match)
-		value, known := s[parts[3]]
-		if !known {
-			if value, known = s[parts[1]]; !known {
-				err = fmt.Errorf("the benchmark has no value for %s in %s: add one to drawSubjects", parts[3], route)
-			}
-		}
-		return parts[1] + parts[2] + url.QueryEscape(value)
-	}), err
 }

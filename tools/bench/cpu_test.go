@@ -12,3 +12,12 @@ func TestStolenTimeIsAShareOfTheTimeWanted(t *testing.T) {
 		t.Errorf("%v%% was stolen where the system does not tell", got)
 	}
 }
+
+func TestProcessorTimeIsThatOfAProcessAndItsChildren(t *testing.T) {
+	const stat = "71 (a (b) c) S 70 71 71 0 -1 4194304 900 0 0 0 100 20 3 4 20 0 1 0 5555"
+	for pid, want := range map[string]float64{"71": 1.27, "70": 1.27, "7": 0} {
+		if got := processorTimeIn(stat, pid).Seconds(); got != want {
+			t.Errorf("process %s: %g s, want %g", pid, got, want)
+		}
+	}
+}
