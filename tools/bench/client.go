@@ -136,7 +136,7 @@ type upload struct {
 func uploadOf(build simulate.Build) upload {
 	run := build.Run
 	query := url.Values{"job": {run.Job}, "build": {uploadPrefix + run.Build}, "kind": {string(run.Kind)}, "repo": {run.Repo}, "branch": {run.Branch},
-		"commit": {run.Commit}, "started": {run.Started.Format(time.RFC3339)}}
+		"prow": {fmt.Sprint(run.Prow)}, "commit": {run.Commit}, "started": {run.Started.Format(time.RFC3339)}}
 	if run.Kind == ci.Presubmit {
 		query.Set("pull", fmt.Sprint(run.Pulls[0].Number, ":", run.Pulls[0].Head))
 	}

@@ -36,13 +36,6 @@ func (s samples) millis(percentile float64) float64 {
 // seconds is the median.
 func (s samples) seconds() float64 { return s.millis(50) / 1000 }
 
-func mean(values []float64) (sum float64) {
-	for _, value := range values {
-		sum += value
-	}
-	return sum / float64(len(values))
-}
-
 // number has three digits, or all before the point. 0 stands for no figure.
 func number(value float64) string {
 	switch {

@@ -4,22 +4,26 @@ import (
 	"context"
 	"fmt"
 	"os"
+	"runtime"
 	"slices"
 	"time"
+
+	"golang.org/x/sync/errgroup"
 
 	"github.com/flakeline/flakeline/internal/ci"
 	"github.com/flakeline/flakeline/internal/demo/simulate"
 	"github.com/flakeline/flakeline/internal/pipeline"
+	"github.com/flakeline/flakeline/internal/store"
 	"github.com/flakeline/flakeline/internal/store/clusterdb"
 	"github.com/flakeline/flakeline/internal/store/issuedb"
 	"github.com/flakeline/flakeline/internal/store/releasedb"
 	"github.com/flakeline/flakeline/internal/store/rundb"
 	"github.com/flakeline/flakeline/internal/store/schema"
+	"github.com/flakeline/flakeline/internal/util/lists"
 )
 
-// fill stores a fleet in the order of time, through the writer that every source uses. As XML it would take 13 GB.
+// fill stores a fleet with all that is derived from it. Each step goes on where an interrupted one stopped.
 func fill(ctx context.Context, url string, fleet simulate.Fleet) error {
-	const batch = 50
 	st, err := schema.Open(ctx, url)
 	if err != nil {
 		return err
@@ -29,17 +33,11 @@ func fill(ctx context.Context, url string, fleet simulate.Fleet) error {
 	if err != nil {
 		return err
 	}
-	began, writer := time.Now(), rundb.NewWriter(st, project.ID)
-	fmt.Fprintln(os.Stderr, "Storing the large set. At the full size that takes some minutes.")
-	for slots := range slices.Chunk(fleet.Slots(), batch) {
-		var deliveries []*ci.Delivery
-		for _, slot := range slots {
-			deliveries = append(deliveries, fleet.Build(slot).Delivery())
-		}
-		if _, err := writer.Save(ctx, deliveries); err != nil {
-			return err
-		}
+	began := time.Now()
+	if err := storeRuns(ctx, st, project.ID, fleet); err != nil {
+		return err
 	}
+	fmt.Fprintln(os.Stderr, "Clustering and judging.")
 	stored, runner := time.Now(), &pipeline.Runner{Store: st}
 	if err := clusterdb.RefreshStatistics(ctx, st); err != nil {
 		return err
@@ -64,4 +62,43 @@ func fill(ctx context.Context, url string, fleet simulate.Fleet) error {
 		return err
 	}
 	return runner.Triage(ctx, project)
+}
+
+// storeRuns goes in the order of time, through the writer that every source uses. As XML the large set would take 13 GB.
+func storeRuns(ctx context.Context, st *store.Store, projectID int32, fleet simulate.Fleet) error {
+	stored, err := store.Map[string, bool](ctx, st, `SELECT build, true FROM runs`)
+	if err != nil {
+		return err
+	}
+	slots := slices.DeleteFunc(fleet.Slots(), func(slot simulate.Slot) bool { return stored[fleet.Run(slot).Build] })
+	// One writer gives the same ids every time, and so the same clusters. A long history would take it too long.
+	writers := []*rundb.Writer{rundb.NewWriter(st, projectID)}
+	for fleet.Earlier > 0 && len(writers) < runtime.NumCPU() {
+		writers = append(writers, rundb.NewWriter(st, projectID))
+	}
+	fmt.Fprintf(os.Stderr, "Storing %d runs; %d were stored before.\n", len(slots), len(stored))
+	began, done := time.Now(), 0
+	for stretch := range slices.Chunk(slots, 10_000) {
+		var group errgroup.Group
+		for i, writer := range writers {
+			own := slices.DeleteFunc(slices.Clone(stretch), func(slot simulate.Slot) bool { return slot.Job%len(writers) != i })
+			group.Go(func() error { return storeSlots(ctx, writer, fleet, own) })
+		}
+		if err := group.Wait(); err != nil {
+			return err
+		}
+		done += len(stretch)
+		left := time.Since(began).Minutes() * float64(len(slots)-done) / float64(done)
+		fmt.Fprintf(os.Stderr, "%d of %d runs, about %.0f minutes left.\n", done, len(slots), left)
+	}
+	return nil
+}
+
+func storeSlots(ctx context.Context, writer *rundb.Writer, fleet simulate.Fleet, slots []simulate.Slot) error {
+	for batch := range slices.Chunk(slots, 50) {
+		if _, err := writer.Save(ctx, lists.Map(batch, func(slot simulate.Slot) *ci.Delivery { return fleet.Build(slot).Delivery() })); err != nil {
+			return err
+		}
+	}
+	return nil
 }

@@ -25,9 +25,13 @@ func (b *bench) openLarge(ctx context.Context, s *side) (*localpg.Postgres, erro
 	if err != nil || exists(data+".done") {
 		return postgres, err
 	}
-	url, err := newDatabase(ctx, postgres, "large", "template0")
+	// An earlier run may have stored a part of it.
+	begun, err := queryOne[bool](ctx, postgres.URL(), `SELECT EXISTS (SELECT FROM pg_database WHERE datname = 'large')`)
+	if err == nil && !begun {
+		_, err = newDatabase(ctx, postgres, "large", "template0")
+	}
 	if err == nil {
-		err = fill(ctx, url, b.fleet)
+		err = fill(ctx, databaseURL(postgres, "large"), s.fleet)
 	}
 	if err == nil {
 		err = os.WriteFile(data+".done", nil, 0o644)
@@ -71,7 +75,7 @@ func (b *bench) store(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		s.figures[bytesAResult] = size.perResult(size.bytes)
+		s.figures[bytesAResult], s.figures[databaseMegabytes] = size.perResult(size.bytes), float64(size.bytes)/1e6
 		heading(fmt.Sprintf("The large set of %s: %d results (%d executed, %d failed) in %d runs of %d jobs; %d tests, %d signatures, %d clusters",
 			s.name, size.results, size.executed, size.failed, size.runs, size.jobs, size.tests, size.signatures, size.clusters), "", "MB", "Bytes a result")
 		row("The whole database | %d | %.2f", size.bytes/1e6, size.perResult(size.bytes))

@@ -21,9 +21,9 @@ import (
 
 // bench is one run of the benchmark.
 type bench struct {
-	size            float64
-	seed            uint64
-	rounds, backlog int
+	size                   float64
+	seed                   uint64
+	rounds, backlog, weeks int
 	// bin holds our commands, and dir everything that the run writes.
 	bin, dir        string
 	against, issues string
@@ -31,6 +31,7 @@ type bench struct {
 	// routes chooses among those to ask for.
 	routes *regexp.Regexp
 
+	// fleet is what lies in the window of every side.
 	fleet simulate.Fleet
 	// sides are measured in turn. Of two, the first is the baseline.
 	sides []*side
@@ -47,10 +48,13 @@ var parts = []part{
 	{"import", (*bench).importIssues},
 	{"store", (*bench).store},
 	{"serve", (*bench).serve},
+	{"upkeep", (*bench).upkeep},
 	{"whatif", (*bench).whatIfs},
 	{"uploads", func(b *bench, ctx context.Context) error { return b.uploads(ctx, 1, uploadRate) }},
 	{"servers", func(b *bench, ctx context.Context) error { return b.uploads(ctx, 2, uploadRateOfTwo) }},
 }
+
+const weeksParts = "store,serve,upkeep"
 
 func main() {
 	var b bench
@@ -65,16 +69,23 @@ func main() {
 	flag.StringVar(&b.bin, "bin", "bin", "the folder of the built commands")
 	flag.StringVar(&b.dir, "keep", "", "a folder in which to keep the large set for the next run; the other commit's build and set go in a folder of its name")
 	flag.StringVar(&b.against, "against", "", "a commit to build and measure in turn with ours")
+	flag.IntVar(&b.weeks, "weeks", 0, "measure the large set in turn with one that has this many weeks in all, the last of them the same")
 	flag.StringVar(&b.issues, "issues", "", "a file of issues, for the part import")
 	flag.StringVar(&b.listen, "listen", anyPort, "the address of the server whose routes are timed")
 	flag.Func("routes", "a regular expression for the routes to ask for; the default is all", func(given string) (err error) {
 		b.routes, err = regexp.Compile(given)
 		return err
 	})
-	only := flag.String("only", strings.Join(names, ","), "the parts to run")
+	only := flag.String("only", "", "the parts to run, of "+strings.Join(names, ",")+"; the default is all, and with -weeks "+weeksParts)
 	flag.Parse()
+	if *only == "" && b.weeks != 0 {
+		*only = weeksParts
+	}
+	if *only != "" {
+		names = strings.Split(*only, ",")
+	}
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
-	err := b.run(ctx, strings.Split(*only, ","))
+	err := b.run(ctx, names)
 	if stop(); err != nil {
 		fmt.Fprintln(os.Stderr, "bench:", err)
 		os.Exit(1)
@@ -84,6 +95,9 @@ func main() {
 func (b *bench) run(ctx context.Context, only []string) (err error) {
 	if b.size <= 0 || b.rounds < 1 || b.backlog < 1 {
 		return errors.New("-size, -rounds and -backlog must be above 0")
+	}
+	if b.weeks != 0 && (b.weeks < 3 || b.against != "") {
+		return errors.New("-weeks must be 3 at least, and does not go with -against")
 	}
 	for _, name := range only {
 		if !slices.ContainsFunc(parts, func(p part) bool { return p.name == name }) {

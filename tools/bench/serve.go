@@ -114,8 +114,8 @@ func reportVisits(s *side, idle, busy *visit, in ingested) {
 	row("Peak memory | %.0f MB | %.0f MB", idle.stop().megabytes, busy.stop().megabytes)
 	row("From its start until each route has answered once | %.1f s | %.1f s", idle.warming.Seconds(), busy.warming.Seconds())
 
-	if slowest := busy.slowest(); len(slowest) > 0 {
-		s.figures[slowestTen], s.figures[slowestRoute] = mean(slowest[:min(10, len(slowest))]), slowest[0]
+	if len(busy.routes) > 0 {
+		s.figures[slowestTen], s.figures[slowestTenIdle], s.figures[slowestRoute] = busy.slowest(10), idle.slowest(10), busy.slowest(1)
 	}
 	s.figures[ingestRate] = float64(in.runs) / in.took.Seconds()
 	s.figures[uploadToVerdict] = busy.judged.millis(95)

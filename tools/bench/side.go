@@ -8,36 +8,46 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"time"
+
+	"github.com/flakeline/flakeline/internal/demo/simulate"
 )
 
-// side is one build of the commands, with what has been measured of it.
+// side is one build of the commands and one large set, with what has been measured of them.
 type side struct {
 	name string
 	// bin holds its commands, and dir its large set.
 	bin, dir string
 	// other says that it is another commit, which has its own schema and may lack some of our routes.
-	other   bool
+	other bool
+	// fleet is what its large set holds.
+	fleet   simulate.Fleet
 	figures map[figure]float64
 }
 
 func (b *bench) chooseSides(ctx context.Context) ([]*side, error) {
-	ours := &side{name: "this tree", bin: b.bin, dir: b.dir, figures: map[figure]float64{}}
-	if b.against == "" {
-		return []*side{ours}, nil
+	ours := &side{name: "this tree", bin: b.bin, dir: b.dir, fleet: b.fleet, figures: map[figure]float64{}}
+	switch {
+	case b.weeks != 0:
+		aged := &side{name: fmt.Sprint(b.weeks, " weeks"), bin: b.bin, dir: filepath.Join(b.dir, fmt.Sprint(b.weeks, "-weeks")), fleet: b.fleet, figures: map[figure]float64{}}
+		ours.name, aged.fleet.Earlier = "a fortnight", time.Duration(b.weeks)*7*24*time.Hour-b.fleet.Span
+		return []*side{ours, aged}, os.MkdirAll(aged.dir, 0o755)
+	case b.against != "":
+		other, err := b.buildCommit(ctx)
+		return []*side{other, ours}, err
 	}
-	other, err := buildCommit(ctx, b.against, b.dir)
-	return []*side{other, ours}, err
+	return []*side{ours}, nil
 }
 
-// buildCommit builds a commit's commands and its own benchmark, unless they were kept.
-func buildCommit(ctx context.Context, commit, keep string) (*side, error) {
+// buildCommit builds the other commit's commands and its own benchmark, unless they were kept.
+func (b *bench) buildCommit(ctx context.Context) (*side, error) {
 	// A branch moves, so what is kept goes by the hash.
-	hash, err := exec.CommandContext(ctx, "git", "rev-parse", "--verify", "--quiet", "--short=7", "--end-of-options", commit+"^{commit}").Output()
+	hash, err := exec.CommandContext(ctx, "git", "rev-parse", "--verify", "--quiet", "--short=7", "--end-of-options", b.against+"^{commit}").Output()
 	if err != nil {
-		return nil, fmt.Errorf("git knows no commit %q here: %w", commit, err)
+		return nil, fmt.Errorf("git knows no commit %q here: %w", b.against, err)
 	}
 	name := string(bytes.TrimSpace(hash))
-	s := &side{name: name, dir: filepath.Join(keep, name), bin: filepath.Join(keep, name, "bin"), other: true, figures: map[figure]float64{}}
+	s := &side{name: name, dir: filepath.Join(b.dir, name), bin: filepath.Join(b.dir, name, "bin"), other: true, fleet: b.fleet, figures: map[figure]float64{}}
 	if exists(s.bin) {
 		return s, nil
 	}

@@ -9,21 +9,31 @@ import (
 type figure string
 
 const (
-	slowestTen      figure = "p95 of the ten slowest routes during an ingest, their mean, in ms"
-	slowestRoute    figure = "p95 of the slowest route, in ms"
-	ingestRate      figure = "Runs ingested a second meanwhile"
-	uploadToVerdict figure = "From an upload to its clusters, blame and state, p95, in ms"
-	uploadRate      figure = "Uploads a second from 16 senders, with Postgres 2 ms away"
-	uploadRateOfTwo figure = "The same with two servers"
-	botReplay       figure = "The bot's replay, in seconds"
-	gateReplay      figure = "The gate's replay, in seconds"
-	rulePreview     figure = "A rule's preview over every failure, in seconds"
-	importCPU       figure = "Importing issues, in ms of processor time an issue"
-	denseSpeed      figure = "Whole ingest of the dense set, in times the speed of `encoding/xml`"
-	denseGrowth     figure = "Its time, in times that of a tenth of the set"
-	denseMemory     figure = "Its peak memory, in MB"
-	bytesAResult    figure = "Bytes a result"
-	serverMemory    figure = "The server's peak memory, in MB"
+	slowestTen        figure = "p95 of the ten slowest routes during an ingest, their mean, in ms"
+	slowestRoute      figure = "p95 of the slowest route, in ms"
+	slowestTenIdle    figure = "The ten slowest of an idle server, in ms"
+	ingestRate        figure = "Runs ingested a second meanwhile"
+	uploadToVerdict   figure = "From an upload to its clusters, blame and state, p95, in ms"
+	uploadRate        figure = "Uploads a second from 16 senders, with Postgres 2 ms away"
+	uploadRateOfTwo   figure = "The same with two servers"
+	botReplay         figure = "The bot's replay, in seconds"
+	gateReplay        figure = "The gate's replay, in seconds"
+	rulePreview       figure = "A rule's preview over every failure, in seconds"
+	importCPU         figure = "Importing issues, in ms of processor time an issue"
+	denseSpeed        figure = "Whole ingest of the dense set, in times the speed of `encoding/xml`"
+	denseGrowth       figure = "Its time, in times that of a tenth of the set"
+	denseMemory       figure = "Its peak memory, in MB"
+	bytesAResult      figure = "Bytes a result"
+	serverMemory      figure = "The server's peak memory, in MB"
+	databaseMegabytes figure = "The database, in MB"
+	startToListen     figure = "From the server's start until it listens, in seconds"
+	startToPage       figure = "Until it has shown the overview, in seconds"
+	startToRest       figure = "Until it has done the work of its start, in seconds"
+	idlePass          figure = "A pass with nothing new, in seconds"
+	backupTime        figure = "A backup, in seconds"
+	backupSize        figure = "The backup, in MB"
+	firstExpiry       figure = "A pass in which the first day expires, in seconds"
+	dailyExpiry       figure = "A pass in which the next day expires, in seconds"
 )
 
 // bound is the worst that a figure may be: by itself, or as a ratio to the baseline's. The zero bound asks for nothing.
@@ -34,14 +44,17 @@ type target struct {
 	figure       figure
 	moreIsBetter bool
 	must, goal   bound
+	// aged takes the place of both where the baseline is the same window with no history before it.
+	aged bound
 }
 
 // targetCommit is the baseline for which the ratios of targets are set.
 const targetCommit = "bd9d1e1"
 
 var targets = []target{
-	{figure: slowestTen, must: bound{ratio: 2}},
+	{figure: slowestTen, must: bound{ratio: 2}, aged: bound{ratio: 1 / 1.25}},
 	{figure: slowestRoute, goal: bound{value: 50}},
+	{figure: slowestTenIdle, aged: bound{ratio: 1 / 1.25}},
 	{figure: ingestRate, moreIsBetter: true, must: bound{ratio: 1}, goal: bound{ratio: 2}},
 	{figure: uploadToVerdict, must: bound{ratio: 2}, goal: bound{value: 200}},
 	{figure: uploadRate, moreIsBetter: true, must: bound{ratio: 3}, goal: bound{ratio: 10}},
@@ -54,7 +67,10 @@ var targets = []target{
 	{figure: denseGrowth, must: bound{value: 10}},
 	{figure: denseMemory, must: bound{value: 500}},
 	{figure: bytesAResult, must: bound{ratio: 1 / 1.1}, goal: bound{value: 4}},
-	{figure: serverMemory, must: bound{ratio: 1 / 1.1}, goal: bound{value: 300}},
+	{figure: serverMemory, must: bound{ratio: 1 / 1.1}, goal: bound{value: 300}, aged: bound{ratio: 1 / 1.25}},
+	{figure: databaseMegabytes},
+	{figure: startToListen}, {figure: startToPage}, {figure: startToRest},
+	{figure: idlePass}, {figure: backupTime}, {figure: backupSize}, {figure: firstExpiry}, {figure: dailyExpiry},
 }
 
 func (t target) ratio(value, baseline float64) float64 {
@@ -106,13 +122,16 @@ func (b *bench) summarize() error {
 		if !measured {
 			continue
 		}
+		if b.weeks != 0 {
+			t.must, t.goal = t.aged, bound{}
+		}
 		base, ratio, verdict := baseline.figures[t.figure], "", ""
 		if base > 0 {
 			ratio = fmt.Sprintf("%.2f", t.ratio(value, base))
 		}
 		switch {
 		case b.size < 1:
-		case strings.HasPrefix(baseline.name, targetCommit):
+		case b.weeks != 0 || strings.HasPrefix(baseline.name, targetCommit):
 			verdict = t.verdict(value, base)
 		default:
 			verdict = t.verdict(value, 0)

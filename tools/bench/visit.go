@@ -11,6 +11,7 @@ import (
 
 	"github.com/flakeline/flakeline/internal/ci"
 	"github.com/flakeline/flakeline/internal/demo/simulate"
+	"github.com/flakeline/flakeline/internal/util/lists"
 )
 
 // visit is one server's being asked, a request at a time.
@@ -104,12 +105,13 @@ func (v *visit) timeUpload(u upload, job string) error {
 	return err
 }
 
-// slowest is the p95 of each route, in milliseconds, the slowest first.
-func (v *visit) slowest() (millis []float64) {
-	for _, r := range v.routes {
-		millis = append(millis, r.took.millis(95))
-	}
+// slowest is the mean p95 of that many of the slowest routes, in milliseconds.
+func (v *visit) slowest(routes int) (mean float64) {
+	millis := lists.Map(v.routes, func(r *timedRoute) float64 { return r.took.millis(95) })
 	slices.Sort(millis)
-	slices.Reverse(millis)
-	return millis
+	millis = millis[max(0, len(millis)-routes):]
+	for _, p95 := range millis {
+		mean += p95 / float64(len(millis))
+	}
+	return mean
 }

@@ -12,9 +12,10 @@ import (
 // Fleet is a large project. Any one of its builds is made without the others, so that it never has to fit in memory.
 type Fleet struct {
 	Seed uint64
-	// Span is how long before FleetEnd its first builds start.
-	Span time.Duration
-	Jobs []FleetJob
+	// Span is how long before FleetEnd its first builds start, unless Earlier adds that much history before them.
+	// The history ends a day before the span, so a window of a day more than the span holds the same with it and without.
+	Span, Earlier time.Duration
+	Jobs          []FleetJob
 }
 
 // FleetJob runs a suite at a steady interval.
@@ -53,7 +54,7 @@ const (
 
 // DenseFleet is one job that executes DenseTests every three hours.
 func DenseFleet(seed uint64, runs int) Fleet {
-	return Fleet{seed, time.Duration(runs) * 3 * time.Hour, []FleetJob{{Name: "ci-dense", Kind: ci.Periodic, Runs: runs, Tests: fleetSuite(seed, 0, DenseTests), Executed: 1}}}
+	return Fleet{Seed: seed, Span: time.Duration(runs) * 3 * time.Hour, Jobs: []FleetJob{{Name: "ci-dense", Kind: ci.Periodic, Runs: runs, Tests: fleetSuite(seed, 0, DenseTests), Executed: 1}}}
 }
 
 // LargeFleet has, at size 1, 300 jobs with over 60,000 runs, 100 million results and half a million failures.

@@ -13,14 +13,19 @@ import (
 	"github.com/flakeline/flakeline/internal/ci"
 )
 
-// Slot names a build of a fleet. From the job's Runs on, Number is that of a build after FleetEnd.
+// Slot names a build of a fleet. From the job's Runs on, Number is that of a build after FleetEnd, and below 0 that of one before the span.
 type Slot struct{ Job, Number int }
 
-// Slots lists the builds of the fleet's span, oldest first.
+// historyGap lies between a fleet's earlier history and its span.
+const historyGap = 24 * time.Hour
+
+// Slots lists the builds up to FleetEnd, oldest first.
 func (f Fleet) Slots() []Slot {
 	var slots []Slot
 	for job := range f.Jobs {
-		for number := range f.Jobs[job].Runs {
+		runs := f.Jobs[job].Runs
+		earlier := int(float64(runs) * float64(max(0, f.Earlier-historyGap)) / float64(f.Span))
+		for number := -earlier; number < runs; number++ {
 			slots = append(slots, Slot{job, number})
 		}
 	}
@@ -43,14 +48,19 @@ func (f Fleet) Run(s Slot) ci.Run {
 	const commits, pulls = 600, 4000
 	job, progress, hashes := f.Jobs[s.Job], f.progress(s), Scenario{Seed: f.Seed}
 	started := FleetEnd.Add(time.Duration((progress - 1) * float64(f.Span))).Round(time.Second)
-	run := ci.Run{Job: job.Name, Build: strconv.Itoa(1_000_000*(s.Job+1) + s.Number), Kind: job.Kind, Repo: FleetRepo, Branch: "main",
-		Commit: hashes.Hash("main", int(progress*commits)), Started: started, Finished: started.Add(time.Duration(900+s.Number*7919%1800) * time.Second)}
+	firstPull := FirstPull
+	if s.Number < 0 {
+		// Counted back from the usual first one, the history's pull requests would have numbers below 0.
+		started, firstPull = started.Add(-historyGap), 1_000_000
+	}
+	run := ci.Run{Job: job.Name, Build: strconv.Itoa(1_000_000*(s.Job+1) + s.Number), Kind: job.Kind, Repo: FleetRepo, Branch: "main", Prow: true,
+		Commit: hashes.Hash("main", int(progress*commits)), Started: started, Finished: started.Add(time.Duration(900+uint32(s.Number)*7919%1800) * time.Second)}
 	if job.Kind == ci.Presubmit {
 		// Every fourth build tests the code of the one before again.
-		if s.Number%4 == 3 {
+		if s.Number&3 == 3 {
 			progress = f.progress(Slot{s.Job, s.Number - 1})
 		}
-		pull := FirstPull + int(progress*pulls)
+		pull := firstPull + int(progress*pulls)
 		run.Commit, run.Pulls = hashes.Hash("main", int(progress*commits)), []ci.Pull{{Number: pull, Head: hashes.Hash("pull", pull)}}
 	}
 	return run
@@ -60,7 +70,7 @@ func (f Fleet) Run(s Slot) ci.Run {
 func (f Fleet) Build(s Slot) Build {
 	const earlyFailures, outages, oneOffs, pullFaults, retried = 0.02, 0.002, 0.0001, 0.15, 0.3
 	job, progress := f.Jobs[s.Job], f.progress(s)
-	random := rand.New(rand.NewPCG(f.Seed, uint64(s.Job+1)<<32|uint64(s.Number)))
+	random := rand.New(rand.NewPCG(f.Seed, uint64(s.Job+1)<<32|uint64(uint32(s.Number))))
 	build := Build{Run: f.Run(s), Attempts: make([]ci.Attempt, 0, len(job.Tests)+16)}
 	if build.Run.Result = ci.Success; random.Float64() < earlyFailures {
 		build.Run.Result, build.Log, build.Attempts = ci.Failure, failedImagePull(random), nil
@@ -70,6 +80,9 @@ func (f Fleet) Build(s Slot) Build {
 	if job.Kind == ci.Presubmit && random.Float64() < pullFaults {
 		pullFault = random.IntN(len(job.Tests))
 	}
+	// In each span of the earlier history the same tests break at the same points, for other causes.
+	spansAgo := math.Ceil(max(0, -progress))
+	point := progress + spansAgo
 	chooser := random
 	if !job.Reshuffled {
 		chooser = rand.New(rand.NewPCG(f.Seed, uint64(s.Job)<<16))
@@ -88,8 +101,8 @@ func (f Fleet) Build(s Slot) Build {
 		switch failure.Status = ci.Failed; {
 		case outage && draw < 0.7:
 			failure.Text = UnreachableAPI(random) + stackOf(0, random)
-		case progress > test.BrokenFrom && progress < test.BrokenUntil:
-			failure.Text = longFailure(test.cause+1, random)
+		case point > test.BrokenFrom && point < test.BrokenUntil:
+			failure.Text = longFailure(test.cause+1+uint64(spansAgo), random)
 		case i >= pullFault && i < pullFault+6:
 			failure.Text = longFailure(pullCause, random)
 		case draw < test.FlakeRate:

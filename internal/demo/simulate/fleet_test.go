@@ -2,7 +2,9 @@ package simulate_test
 
 import (
 	"reflect"
+	"slices"
 	"testing"
+	"time"
 
 	"github.com/flakeline/flakeline/internal/ci"
 	"github.com/flakeline/flakeline/internal/demo/simulate"
@@ -33,5 +35,29 @@ func TestLargeFleetHasItsStatedShape(t *testing.T) {
 	}
 	if !reflect.DeepEqual(fleet.Build(slots[5]), simulate.LargeFleet(1, 1).Build(slots[5])) {
 		t.Error("one seed gave two builds")
+	}
+}
+
+func TestEarlierHistoryLeavesTheFortnightAsItIs(t *testing.T) {
+	const day = 24 * time.Hour
+	short := simulate.LargeFleet(1, 0.01)
+	long := short
+	long.Earlier = 127 * day
+	slots, own := long.Slots(), short.Slots()
+	history := slots[:len(slots)-len(own)]
+	if !slices.Equal(slots[len(history):], own) || !reflect.DeepEqual(long.Build(own[7]), short.Build(own[7])) {
+		t.Error("the history changed the builds of the span")
+	}
+	if rate := float64(len(history)) / 126 / (float64(len(own)) / 13); rate < 0.99 || rate > 1 {
+		t.Errorf("the history has %.3f times the runs a day", rate)
+	}
+	builds := map[string]bool{}
+	for _, slot := range history {
+		run := long.Run(slot)
+		if ago := simulate.FleetEnd.Sub(run.Started); ago < 14*day || ago > 140*day || !run.Finished.After(run.Started) ||
+			builds[run.Build] || len(run.Pulls) > 0 && run.Pulls[0].Number < 1 {
+			t.Fatalf("%+v is no run of its own in the 18 weeks before the window", run)
+		}
+		builds[run.Build] = true
 	}
 }
