@@ -141,7 +141,7 @@ func (s *server) upload(ctx context.Context, in *uploadRequest) (Uploaded, error
 	if statusErr == nil {
 		sent.Exited(status)
 	}
-	id, changed, err := rundb.SaveUpload(ctx, s.store, project.ID, sent, time.Now())
+	id, changed, err := rundb.NewWriter(s.store, project.ID).SaveUpload(ctx, sent, time.Now())
 	if err != nil {
 		return Uploaded{}, err
 	}

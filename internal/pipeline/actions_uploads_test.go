@@ -55,7 +55,7 @@ func TestAJobThatUploadedUnderAnotherNameCountsOnce(t *testing.T) {
 					run.URL = jobs[s.link-1].URL
 				}
 				reports := []ci.Report{storetest.Must(report.Read(strings.NewReader(s.log))).Report("test.log", nil)}
-				if _, _, err := rundb.SaveUpload(t.Context(), w.runner.Store, w.project.ID, upload.Upload{Run: run, Shard: s.shard, Reports: reports}, w.now.Add(-55*time.Minute)); err != nil {
+				if _, _, err := rundb.NewWriter(w.runner.Store, w.project.ID).SaveUpload(t.Context(), upload.Upload{Run: run, Shard: s.shard, Reports: reports}, w.now.Add(-55*time.Minute)); err != nil {
 					t.Fatal(err)
 				}
 			}

@@ -39,9 +39,15 @@ func ClusterNames(ids ...int64) string {
 // Audit records a change under the context's actor. It takes the transaction that makes the change, so that both are stored or neither.
 // The project is 0 for a change that belongs to none.
 func Audit(ctx context.Context, tx pgx.Tx, projectID int32, c Change) error {
-	_, err := tx.Exec(ctx, `
+	var statements pgx.Batch
+	QueueAudit(ctx, &statements, projectID, c)
+	return tx.SendBatch(ctx, &statements).Close()
+}
+
+// QueueAudit is Audit for a transaction that sends its statements together.
+func QueueAudit(ctx context.Context, statements *pgx.Batch, projectID int32, c Change) {
+	statements.Queue(`
 		INSERT INTO audit (project_id, actor, action, target, detail, clusters, repo_id, issue_number)
 		VALUES ($1, $2, $3, $4, $5, coalesce($6::bigint[], '{}'), $7, $8)`,
 		OrNull(projectID), Storable(auth.ActorOf(ctx)), c.Action, Redacted(c.Target), Redacted(c.Detail), c.Clusters, OrNull(c.RepoID), OrNull(c.Issue))
-	return err
 }

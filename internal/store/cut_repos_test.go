@@ -52,7 +52,7 @@ func TestAWholePathTakesOverItsJobsFromTheCutName(t *testing.T) {
 		if sent.linksTo != "" {
 			run.URL = "https://example.com/" + sent.linksTo + "/-/jobs/2"
 		}
-		if _, _, err := rundb.SaveUpload(t.Context(), st, 1, upload.Upload{Run: run}, time.Now()); err != nil {
+		if _, _, err := rundb.NewWriter(st, 1).SaveUpload(t.Context(), upload.Upload{Run: run}, time.Now()); err != nil {
 			t.Fatal(err)
 		}
 	}

@@ -7,7 +7,6 @@ import (
 	"sync"
 	"time"
 
-	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgconn"
 
 	"github.com/flakeline/flakeline/internal/util/pause"
@@ -58,26 +57,6 @@ func (s *Store) TryLock(ctx context.Context, name string, work func() error) err
 
 // CheckLock makes sure that a lock which the caller took is still its own. It is lost when the connection breaks.
 func (s *Store) CheckLock(name string) error { return s.locks.check(name) }
-
-// ChangeResults runs work in a transaction that no other change to the project's results, clusters
-// or states overlaps. Readers are not held up.
-func (s *Store) ChangeResults(ctx context.Context, projectID int32, work func(pgx.Tx) error) error {
-	// Waiting here first keeps the waiters of one project from taking every connection.
-	stored, _ := s.turns.LoadOrStore(projectID, make(chan struct{}, 1))
-	turn := stored.(chan struct{})
-	select {
-	case turn <- struct{}{}:
-		defer func() { <-turn }()
-	case <-ctx.Done():
-		return ctx.Err()
-	}
-	return pgx.BeginFunc(ctx, s, func(tx pgx.Tx) error {
-		if _, err := tx.Exec(ctx, `SELECT pg_advisory_xact_lock(hashtext('flakeline results'), $1)`, projectID); err != nil {
-			return err
-		}
-		return work(tx)
-	})
-}
 
 const (
 	// A statement about a lock never waits, so this long without an answer means that the connection is gone.

@@ -20,6 +20,10 @@ type Project struct {
 
 // EnsureProject returns the project of that name, creating it if need be.
 func (s *Store) EnsureProject(ctx context.Context, name string) (Project, error) {
+	// The update below waits until nothing is being written to the project, which in a busy one may be never.
+	if project, err := s.Project(ctx, name); !errors.Is(err, ErrNotFound) {
+		return project, err
+	}
 	return One[Project](ctx, s, `
 		INSERT INTO projects (name) VALUES ($1)
 		ON CONFLICT (name) DO UPDATE SET name = excluded.name

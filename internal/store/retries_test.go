@@ -65,7 +65,7 @@ func TestUploadsInAnyOrderAreJudgedAsTheirFilesAre(t *testing.T) {
 		for some := range slices.Chunk(reports, 1+random.IntN(2)) {
 			var err error
 			sent := upload.Upload{Run: ci.Run{Job: "unit", Build: fmt.Sprint(n)}, Reports: some}
-			if id, _, err = rundb.SaveUpload(t.Context(), r.st, r.project.ID, sent, firstStart.Add(time.Duration(n)*time.Hour)); err != nil {
+			if id, _, err = rundb.NewWriter(r.st, r.project.ID).SaveUpload(t.Context(), sent, firstStart.Add(time.Duration(n)*time.Hour)); err != nil {
 				t.Fatal(err)
 			}
 		}

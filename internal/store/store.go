@@ -24,7 +24,7 @@ var ErrNotFound = errors.New("not found")
 type Store struct {
 	*pgxpool.Pool
 	locks lockSession
-	// turns has a channel for each project, on which this process's changes to its results take turns.
+	// turns has a semaphore for each project, on which this process's changes to its results take turns.
 	turns sync.Map
 	disk  diskWatch
 	// RedactionKey is nil unless the store was opened with schema.Open.
@@ -36,11 +36,13 @@ type Store struct {
 // Pooled reports whether a pooler stands before the database, so that a connection may keep no session.
 func (s *Store) Pooled() bool { return s.locks.pooled }
 
+// bulkRows are worth the round trips of InBulk and COPY.
+const bulkRows = 20
+
 // InBulk runs statements that write so many rows in a transaction. Each row's foreign key is checked by a query,
 // which configureSession would have planned anew every time.
 func InBulk(ctx context.Context, tx Querier, rows int, write func() error) error {
-	const worthSwitching = 20
-	if rows < worthSwitching {
+	if rows < bulkRows {
 		return write()
 	}
 	if _, err := tx.Exec(ctx, `SET LOCAL plan_cache_mode = auto`); err != nil {
@@ -66,20 +68,9 @@ func LookUps() *pgx.Batch {
 // LookUpAll is All for one of LookUps.
 func LookUpAll[T any](ctx context.Context, db Querier, sql string, args ...any) (all []T, err error) {
 	batch := LookUps()
-	batch.Queue(sql, args...).Query(func(rows pgx.Rows) (err error) {
-		all, err = pgx.CollectRows(rows, pgx.RowToStructByPos[T])
-		return err
-	})
+	batch.Queue(sql, args...).Query(Into(&all))
 	err = db.SendBatch(ctx, batch).Close()
 	return all, err
-}
-
-// CopyRows adds rows to a table with COPY.
-func CopyRows(ctx context.Context, tx pgx.Tx, table string, columns []string, rows [][]any) error {
-	return InBulk(ctx, tx, len(rows), func() error {
-		_, err := tx.CopyFrom(ctx, pgx.Identifier{table}, columns, pgx.CopyFromRows(rows))
-		return err
-	})
 }
 
 // Querier is a Store or a transaction.
@@ -94,6 +85,14 @@ type Querier interface {
 func All[T any](ctx context.Context, db Querier, sql string, args ...any) ([]T, error) {
 	rows, _ := db.Query(ctx, sql, args...)
 	return pgx.CollectRows(rows, pgx.RowToStructByPos[T])
+}
+
+// Into is All for a query of a batch.
+func Into[T any](all *[]T) func(pgx.Rows) error {
+	return func(rows pgx.Rows) (err error) {
+		*all, err = pgx.CollectRows(rows, pgx.RowToStructByPos[T])
+		return err
+	}
 }
 
 // One is All for a single row. It returns ErrNotFound if there is none.

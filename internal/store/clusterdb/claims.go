@@ -74,6 +74,10 @@ func Claimer(rules []Rule) func(curation.Failure) Rule {
 // ApplyRules gives the next batch of failures that the rules have not seen to the first rule that
 // matches each. It reports whether there may be more.
 func ApplyRules(ctx context.Context, s *store.Store, projectID int32) (more bool, err error) {
+	if pending, err := RulesPending(ctx, s, projectID); err != nil || !pending {
+		return false, err
+	}
+	// Having the project alone also means that no failure with a lower id is still to be committed.
 	err = s.ChangeResults(ctx, projectID, func(tx pgx.Tx) error {
 		rules, err := Rules(ctx, tx, projectID)
 		if err != nil || len(rules) == 0 {

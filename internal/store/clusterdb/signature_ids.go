@@ -99,9 +99,10 @@ func (c *SignatureIDs) signFailures(ctx context.Context, db store.Querier, failu
 	if len(spreading) == 0 {
 		return nil
 	}
-	rows, _ := db.Query(ctx, `UPDATE signatures SET spread = true WHERE id = ANY($1)`, spreading)
-	rows.Close()
-	return rows.Err()
+	var statements pgx.Batch
+	store.LockDictionary(&statements, c.projectID)
+	statements.Queue(`UPDATE signatures SET spread = true WHERE id = ANY($1) AND NOT spread`, spreading)
+	return db.SendBatch(ctx, &statements).Close()
 }
 
 // PendingText is a failure's text that another core compresses while the writer goes on. Writing it to Postgres waits for that.
@@ -141,14 +142,22 @@ func (c *SignatureIDs) learn(ctx context.Context, db store.Querier, failures []f
 	for i, f := range failures {
 		hashes[i], tests[i], texts[i], started[i] = f.hash[:], f.test, f.text, f.started
 	}
-	rows, _ := db.Query(ctx, `
+	var statements pgx.Batch
+	// The lock also has a project's signatures committed in the order of their ids, on which ExamplesAfter relies.
+	statements.Queue(`SELECT `+store.DictionaryLock+` WHERE (SELECT count(*) FROM signatures WHERE project_id = $1 AND version = $2 AND hash = ANY($3)) < cardinality($3)`,
+		c.projectID, cluster.Version, hashes)
+	statements.Queue(`
 		WITH added AS (
 			INSERT INTO signatures (project_id, version, hash, test, example, first_seen)
 			SELECT $1, $2, * FROM unnest($3::bytea[], $4::text[], $5::text[], $6::timestamptz[])
 			ON CONFLICT DO NOTHING RETURNING hash, id, example, test, spread)
 		SELECT * FROM added
 		UNION ALL SELECT hash, id, example, test, spread FROM signatures WHERE project_id = $1 AND version = $2 AND hash = ANY($3)`,
-		c.projectID, cluster.Version, hashes, tests, texts, started)
+		c.projectID, cluster.Version, hashes, tests, texts, started).Query(c.remember)
+	return db.SendBatch(ctx, &statements).Close()
+}
+
+func (c *SignatureIDs) remember(rows pgx.Rows) error {
 	var hash []byte
 	var found storedSignature
 	_, err := pgx.ForEachRow(rows, []any{&hash, &found.id, &found.example, &found.test, &found.spread}, func() error {

@@ -29,7 +29,10 @@ func RefreshTitles(ctx context.Context, s *store.Store, projectID int32) (more b
 	if more, err = store.Value[bool](ctx, s, `SELECT EXISTS (`+waiting+`)`, projectID); err != nil || !more {
 		return false, err
 	}
-	err = s.ChangeResults(ctx, projectID, func(tx pgx.Tx) error {
+	err = s.ChangeJobs(ctx, projectID, func(tx pgx.Tx) error {
+		if _, err := tx.Exec(ctx, `SELECT `+store.DictionaryLock, projectID); err != nil {
+			return err
+		}
 		stale, err := store.All[staleTitle](ctx, tx, `
 			WITH taken AS (DELETE FROM stale_titles WHERE cluster_id IN (`+waiting+` LIMIT $2) RETURNING cluster_id)
 			SELECT c.id, c.title, c.pattern, first.test, first.example, members.tests,

@@ -133,7 +133,7 @@ type Linkable struct {
 func NoteFailures(ctx context.Context, s *store.Store, projectID int32) error {
 	now, err := store.One[Fingerprint](ctx, s, `
 		SELECT concat_ws(' ', identity_version, rules_applied_through, regroupings,
-			(SELECT max(started) FROM runs WHERE project_id = $1), (SELECT max(id) FROM runs), (SELECT max(id) FROM attempts),
+			(SELECT max(started) FROM runs WHERE project_id = $1), (SELECT max(revision) FROM history_revisions WHERE project_id = $1),
 			(SELECT count(*) FROM histories WHERE project_id = $1 AND judge_from IS NOT NULL),
 			(SELECT (count(*), count(successor_id)) FROM clusters WHERE project_id = $1), (SELECT count(*) FROM job_names WHERE project_id = $1),
 			(SELECT (count(*), max(id), sum(issue_number)) FROM rules WHERE project_id = $1),

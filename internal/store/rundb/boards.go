@@ -36,7 +36,14 @@ func SetSignal(ctx context.Context, s *store.Store, projectID int32, settings si
 
 // nameTabs makes TAB and DASHBOARD#TAB names of their jobs. A tab that several jobs share names none.
 func nameTabs(ctx context.Context, db store.Querier, projectID int32) error {
-	_, err := db.Exec(ctx, `
+	var statements pgx.Batch
+	queueTabs(&statements, projectID)
+	return db.SendBatch(ctx, &statements).Close()
+}
+
+func queueTabs(statements *pgx.Batch, projectID int32) {
+	store.LockDictionary(statements, projectID)
+	statements.Queue(`
 		WITH tabs AS (
 			SELECT alias AS name, min(n.job_id) AS job_id
 			FROM `+historydb.EffectiveBoards+` b
@@ -53,7 +60,6 @@ func nameTabs(ctx context.Context, db store.Querier, projectID int32) error {
 		SELECT $1, name, job_id, true FROM tabs
 		WHERE (name, job_id) NOT IN (SELECT name, job_id FROM job_names WHERE project_id = $1)
 		ON CONFLICT (project_id, name) DO UPDATE SET job_id = excluded.job_id WHERE job_names.tab`, projectID)
-	return err
 }
 
 type seenBoards struct {
@@ -62,28 +68,26 @@ type seenBoards struct {
 }
 
 // noteBoards keeps the annotations of a job's newest build.
-func (c *historyIDs) noteBoards(ctx context.Context, db store.Querier, run ci.Run) error {
+func (c *historyIDs) noteBoards(statements *pgx.Batch, run ci.Run) {
 	if run.Boards == nil {
-		return nil
+		return
 	}
 	last, known := c.boards[run.Job]
 	if known && !run.Started.After(last.at) {
-		return nil
+		return
 	}
 	c.boards[run.Job] = seenBoards{*run.Boards, run.Started}
 	c.tabsChanged = c.tabsChanged || !reflect.DeepEqual(last.boards, *run.Boards) || !known
-	_, err := db.Exec(ctx, `
+	statements.Queue(`
 		INSERT INTO job_boards (project_id, ci_job, declared, seen, dashboards, tab, stale_hours) VALUES ($1, $2, false, $3, $4, $5, $6)
 		ON CONFLICT (project_id, ci_job, declared) DO UPDATE SET (seen, dashboards, tab, stale_hours) = ($3, $4, $5, $6) WHERE job_boards.seen < $3`,
 		c.projectID, run.Job, run.Started, store.StorableList(run.Boards.Dashboards), store.Storable(run.Boards.Tab), run.Boards.StaleHours)
-	return err
 }
 
 // flushTabs names the tabs again, once for a whole batch.
-func (c *historyIDs) flushTabs(ctx context.Context, db store.Querier) error {
-	if !c.tabsChanged {
-		return nil
+func (c *historyIDs) flushTabs(statements *pgx.Batch) {
+	if c.tabsChanged {
+		queueTabs(statements, c.projectID)
 	}
 	c.tabsChanged = false
-	return nameTabs(ctx, db, c.projectID)
 }

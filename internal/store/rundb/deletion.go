@@ -6,9 +6,9 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"time"
 
 	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgtype"
 
 	"github.com/flakeline/flakeline/internal/ci"
 	"github.com/flakeline/flakeline/internal/ci/sourcestate"
@@ -267,21 +267,22 @@ func (b *batch) wasDeleted(ctx context.Context, run ci.Run, fingerprint string) 
 // ErrExpired refuses a run that the trends have already counted.
 var ErrExpired = errors.New("that run has expired under the project's retention")
 
-// undelete makes way for an upload, whose sender means to have a deleted run back.
-func undelete(ctx context.Context, s *store.Store, projectID int32, run ci.Run) error {
-	cutoff, err := store.ReadSetting[time.Time](ctx, s, projectID, store.ExpirySetting)
-	if err != nil {
+// undelete has the next flush make way for an upload, whose sender means to have a deleted run back.
+func (b *batch) undelete(run ci.Run) {
+	if !b.anyDeleted {
+		return
+	}
+	b.anyDeleted = false
+	b.statements.Queue(`
+		DELETE FROM deleted_runs WHERE (project_id, ci_job, build, try) = ($1, $2, $3, $4)
+		RETURNING started >= $6 AND started < (SELECT (value #>> '{}')::timestamptz FROM project_settings WHERE project_id = $1 AND name = $5)`,
+		b.projectID, run.Job, run.Build, run.Try, store.ExpirySetting, store.OrNull(run.Started)).Query(func(rows pgx.Rows) error {
+		expired, err := pgx.CollectRows(rows, pgx.RowTo[pgtype.Bool])
+		if len(expired) > 0 && expired[0].Bool {
+			return ErrExpired // The rollback keeps its note.
+		}
 		return err
-	}
-	var expired bool
-	err = s.QueryRow(ctx, `
-		WITH noted AS (SELECT started < $5 AND coalesce(started >= $6, false) AS expired FROM deleted_runs WHERE (project_id, ci_job, build, try) = ($1, $2, $3, $4)),
-		     undone AS (DELETE FROM deleted_runs WHERE (project_id, ci_job, build, try) = ($1, $2, $3, $4) AND NOT (SELECT expired FROM noted))
-		SELECT EXISTS (SELECT FROM noted WHERE expired)`, projectID, run.Job, run.Build, run.Try, cutoff, store.OrNull(run.Started)).Scan(&expired)
-	if err == nil && expired {
-		err = ErrExpired
-	}
-	return err
+	})
 }
 
 // StoredReports is the JSON of the sourcestate.StoredReport list of the run r.

@@ -41,45 +41,66 @@ func RedateRuns(ctx context.Context, s *store.Store, projectID int32) error {
 	return s.ChangeResults(ctx, projectID, func(tx pgx.Tx) error { return redateRuns(ctx, tx, projectID) })
 }
 
-func redateRuns(ctx context.Context, tx pgx.Tx, projectID int32) error {
-	runs, err := store.All[futureRun](ctx, tx, selectFutureRuns, projectID, ci.ClockSlack)
-	if err != nil || len(runs) == 0 {
-		return err
+// redating is the runs that are to be moved, and where to.
+type redating struct {
+	ids    []int64
+	starts []time.Time
+	marks  statedb.JudgeMarks
+}
+
+func planRedating(ctx context.Context, tx pgx.Tx, projectID int32, runs []futureRun) (r redating, err error) {
+	if len(runs) == 0 {
+		return r, nil
 	}
 	const selectTrusted = `SELECT ci_job, build, started, first_seen FROM runs WHERE stated_start IS NULL AND started <= now() + $2::interval`
 	newest, err := store.One[ci.Dated](ctx, tx, selectTrusted+` AND project_id = $1 ORDER BY started DESC LIMIT 1`, projectID, ci.ClockSlack)
 	if err != nil && !errors.Is(err, store.ErrNotFound) {
-		return err
+		return r, err
 	}
 	jobs := lists.SortedSet(lists.Map(runs, func(run futureRun) string { return run.Job }))
 	trusted, err := store.All[ci.Dated](ctx, tx, selectTrusted+` AND project_id = $1 AND ci_job = ANY($3)`, projectID, ci.ClockSlack, jobs)
 	if err != nil {
-		return err
+		return r, err
 	}
-	var ids []int64
-	var starts []time.Time
-	var marks statedb.JudgeMarks
 	for i, start := range ci.Redate(lists.Map(runs, func(run futureRun) ci.Dated { return run.Dated }), trusted, newest) {
 		if run := runs[i]; !start.Equal(run.Placed) {
-			ids, starts = append(ids, run.ID), append(starts, start)
-			marks.Mark(run.HistoryID, start)
-			marks.Mark(run.HistoryID, run.Placed)
+			r.ids, r.starts = append(r.ids, run.ID), append(r.starts, start)
+			r.marks.Mark(run.HistoryID, start)
+			r.marks.Mark(run.HistoryID, run.Placed)
 		}
 	}
-	if len(ids) == 0 {
-		return nil
+	return r, nil
+}
+
+// redate takes the project only if a run has to move. Those of a fast clock are listed for an hour, and mostly stay.
+func (b *batch) redate(ctx context.Context, runs []futureRun) error {
+	if r, err := planRedating(ctx, b.tx, b.projectID, runs); err != nil || len(r.ids) == 0 {
+		return err
+	}
+	if err := store.TakeProject(ctx, b.tx, b.projectID); err != nil {
+		return err
+	}
+	return redateRuns(ctx, b.tx, b.projectID)
+}
+
+func redateRuns(ctx context.Context, tx pgx.Tx, projectID int32) error {
+	runs, err := store.All[futureRun](ctx, tx, selectFutureRuns, projectID, ci.ClockSlack)
+	if err != nil {
+		return err
+	}
+	r, err := planRedating(ctx, tx, projectID, runs)
+	if err != nil || len(r.ids) == 0 {
+		return err
 	}
 	var statements pgx.Batch
 	const moved = ` FROM unnest($1::bigint[], $2::timestamptz[]) m (id, started) `
-	statements.Queue(`UPDATE runs r SET stated_start = coalesce(stated_start, r.started), started = m.started, finished = NULL`+moved+`WHERE r.id = m.id`, ids, starts)
-	statements.Queue(`UPDATE attempts a SET started = m.started`+moved+`WHERE a.run_id = m.id`, ids, starts)
+	statements.Queue(`UPDATE runs r SET stated_start = coalesce(stated_start, r.started), started = m.started, finished = NULL`+moved+`WHERE r.id = m.id`, r.ids, r.starts)
+	statements.Queue(`UPDATE attempts a SET started = m.started`+moved+`WHERE a.run_id = m.id`, r.ids, r.starts)
 	// These took their dates from the runs.
 	statements.Queue(`UPDATE test_names SET first_seen = now() WHERE project_id = $1 AND first_seen > now()`, projectID)
 	statements.Queue(`
 		UPDATE signatures s SET first_seen = coalesce((SELECT min(started) FROM attempts WHERE signature_id = s.id AND status = 2), now())
 		WHERE project_id = $1 AND first_seen > now()`, projectID)
-	if err := tx.SendBatch(ctx, &statements).Close(); err != nil {
-		return err
-	}
-	return marks.Flush(ctx, tx)
+	r.marks.Queue(&statements)
+	return tx.SendBatch(ctx, &statements).Close()
 }

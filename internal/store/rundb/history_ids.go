@@ -2,7 +2,10 @@ package rundb
 
 import (
 	"context"
+	"errors"
 	"slices"
+
+	"github.com/jackc/pgx/v5"
 
 	"github.com/flakeline/flakeline/internal/store"
 	"github.com/flakeline/flakeline/internal/util/lists"
@@ -52,15 +55,26 @@ func (c *historyIDs) of(ctx context.Context, db store.Querier, ciJob string, ori
 	if err != nil {
 		return h, false, err
 	}
-	others, err := store.All[mainline.Place](ctx, db, `SELECT branch, presubmit FROM histories WHERE job_id = $1`, job.ID)
+	stored, err := store.All[storedPlace](ctx, db, `SELECT id, branch, presubmit FROM histories WHERE job_id = $1`, job.ID)
 	if err != nil {
 		return h, false, err
 	}
+	others := lists.Map(stored, func(p storedPlace) mainline.Place { return p.Place })
 	place := c.mainlines.Join(origin, others)
 	h = history{JobID: job.ID, JobName: job.Name}
-	h.ID, err = c.at(ctx, db, job.ID, place)
+	if at := slices.Index(others, place); at >= 0 {
+		h.ID = stored[at].ID
+	} else {
+		added = len(others) > 0
+		h.ID, err = c.at(ctx, db, job.ID, place)
+	}
 	c.byKey[key] = h
-	return h, len(others) > 0 && !slices.Contains(others, place), err
+	return h, added, err
+}
+
+type storedPlace struct {
+	ID int32
+	mainline.Place
 }
 
 // named finds or stores a history by its job's stable name.
@@ -108,8 +122,17 @@ func (c *historyIDs) job(ctx context.Context, db store.Querier, ciJob string) (n
 
 func (c *historyIDs) jobNamed(ctx context.Context, db store.Querier, name, ciJob string) (namedJob, error) {
 	job := namedJob{Name: name}
-	var named bool
 	err := db.QueryRow(ctx, `
+		SELECT id FROM jobs j WHERE project_id = $1 AND name = $2
+		AND ARRAY(SELECT name FROM job_names WHERE project_id = $1 AND name IN ($2, $3) AND job_id = j.id AND NOT tab) @> ARRAY[$2, $3]`,
+		c.projectID, name, ciJob).Scan(&job.ID)
+	if !errors.Is(err, pgx.ErrNoRows) {
+		return job, err
+	}
+	var statements pgx.Batch
+	var named bool
+	store.LockDictionary(&statements, c.projectID)
+	statements.Queue(`
 		WITH found AS (SELECT id FROM jobs WHERE project_id = $1 AND name = $2),
 		     added AS (INSERT INTO jobs (project_id, name) SELECT $1, $2 WHERE NOT EXISTS (SELECT FROM found) RETURNING id),
 		     job AS (SELECT id FROM found UNION ALL SELECT id FROM added),
@@ -119,7 +142,9 @@ func (c *historyIDs) jobNamed(ctx context.Context, db store.Querier, name, ciJob
 					SELECT $2::text UNION SELECT $3::text WHERE NOT EXISTS (SELECT FROM jobs WHERE project_id = $1 AND name = $3)) names (name)
 				ON CONFLICT (project_id, name) DO UPDATE SET job_id = excluded.job_id, tab = false WHERE n.tab OR n.job_id <> excluded.job_id
 				RETURNING 1)
-		SELECT id, EXISTS (SELECT FROM named) FROM job`, c.projectID, job.Name, ciJob).Scan(&job.ID, &named)
+		SELECT id, EXISTS (SELECT FROM named) FROM job`, c.projectID, job.Name, ciJob).
+		QueryRow(func(row pgx.Row) error { return row.Scan(&job.ID, &named) })
+	err = db.SendBatch(ctx, &statements).Close()
 	c.tabsChanged = c.tabsChanged || named
 	return job, err
 }
@@ -128,8 +153,7 @@ func (c *historyIDs) jobNamed(ctx context.Context, db store.Querier, name, ciJob
 func (c *historyIDs) list(ctx context.Context, db store.Querier, historyID int32, tests []int32) error {
 	listed, loaded := c.directories[historyID]
 	if !loaded {
-		var err error
-		listed, err = store.Column[int32](ctx, db, `SELECT test_id FROM history_tests WHERE history_id = $1 ORDER BY test_id`, historyID)
+		err := db.QueryRow(ctx, `SELECT ARRAY(SELECT test_id FROM history_tests WHERE history_id = $1 ORDER BY test_id)`, historyID).Scan(&listed)
 		if err != nil {
 			return err
 		}

@@ -16,11 +16,11 @@ import (
 // InferPasses gives each unread green run of a job that has changed the tests of the nearest run
 // that was read: in its own history if there is one, else in another of its job.
 func InferPasses(ctx context.Context, s *store.Store, projectID int32) error {
-	jobs, err := store.Column[int32](ctx, s, `
-		SELECT DISTINCT job_id FROM histories h WHERE project_id = $1 AND judge_from IS NOT NULL
+	jobs, err := store.All[namedJob](ctx, s, `
+		SELECT DISTINCT j.id, j.name FROM histories h JOIN jobs j ON j.id = h.job_id WHERE h.project_id = $1 AND judge_from IS NOT NULL
 		AND EXISTS (SELECT FROM histories same JOIN runs r ON r.history_id = same.id WHERE same.job_id = h.job_id AND r.inferred)`, projectID)
 	for i := 0; i < len(jobs) && err == nil; i++ {
-		err = s.ChangeResults(ctx, projectID, func(tx pgx.Tx) error { return inferPasses(ctx, tx, projectID, jobs[i]) })
+		err = s.ChangeJobs(ctx, projectID, func(tx pgx.Tx) error { return inferPasses(ctx, tx, projectID, jobs[i]) })
 	}
 	return err
 }
@@ -35,12 +35,17 @@ type inferenceRun struct {
 	RanSet int64
 }
 
-func inferPasses(ctx context.Context, tx pgx.Tx, projectID, jobID int32) error {
+func inferPasses(ctx context.Context, tx pgx.Tx, projectID int32, job namedJob) error {
+	var lock pgx.Batch
+	store.LockJobs(&lock, projectID, job.Name)
+	if err := tx.SendBatch(ctx, &lock).Close(); err != nil {
+		return err
+	}
 	runs, err := store.All[inferenceRun](ctx, tx, `
 		SELECT r.id, r.history_id, r.started, r.inferred, r.passes_unlisted, r.shown, coalesce(r.ran_set, 0)
 		FROM histories h JOIN runs r ON r.history_id = h.id
 		WHERE h.job_id = $1 AND (r.inferred OR r.result IN ('success', 'failure') AND NOT r.job_failure AND (r.ran_set IS NOT NULL OR r.passes_unlisted))
-		ORDER BY r.started, r.id`, jobID)
+		ORDER BY r.started, r.id`, job.ID)
 	if err != nil {
 		return err
 	}

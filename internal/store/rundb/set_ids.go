@@ -46,7 +46,7 @@ func (c *setIDs) of(ctx context.Context, db store.Querier, tests []int32) (*int6
 		return &id, nil
 	}
 	err := db.QueryRow(ctx, `
-		WITH found AS (SELECT id FROM `+c.table.Name+` WHERE project_id = @project AND hash = @hash),
+		WITH found AS (SELECT id FROM `+c.table.Name+` WHERE project_id = @project AND hash = @hash ORDER BY id LIMIT 1),
 		     added AS (INSERT INTO `+c.table.Name+` (project_id, hash, members`+c.table.Columns+`)
 		               SELECT @project, @hash, @members`+c.table.Values+` WHERE NOT EXISTS (SELECT FROM found) RETURNING id)
 		SELECT id FROM found UNION ALL SELECT id FROM added`,

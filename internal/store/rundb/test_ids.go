@@ -78,9 +78,9 @@ func (n *namer) hash(a *ci.Attempt) xxh3.Uint128 {
 }
 
 // wanted is the name of the attempt that was hashed last.
-func (n *namer) wanted(a *ci.Attempt, hash xxh3.Uint128) wantedName {
+func (n *namer) wanted(a *ci.Attempt, hash xxh3.Uint128) *wantedName {
 	place := identity.Place{Repo: n.place.Repo, File: n.stored.Of(n.place.File), Suites: n.stored.Of(n.place.Suites), Target: n.stored.Of(n.place.Target)}
-	return wantedName{Member: identity.Member{Name: identity.Name{Suite: n.stored.Of(a.Suite), Test: n.stored.Of(a.Test), Place: place}},
+	return &wantedName{Member: identity.Member{Name: identity.Name{Suite: n.stored.Of(a.Suite), Test: n.stored.Of(a.Test), Place: place}},
 		hash: hash, spelling: clusterdb.SpellingHash(a), setup: a.Setup}
 }
 
@@ -88,7 +88,7 @@ func (n *namer) wanted(a *ci.Attempt, hash xxh3.Uint128) wantedName {
 func (c *testIDs) names(ctx context.Context, db pgx.Tx, attempts []ci.Attempt, run ci.Run) ([]*testName, error) {
 	c.report++
 	names, namer := make([]*testName, len(attempts)), newNamer(run, c.stored)
-	var unknown []wantedName
+	var unknown []*wantedName
 	for i := range attempts {
 		if a := &attempts[i]; !a.Cached {
 			hash := namer.hash(a)
@@ -107,11 +107,30 @@ func (c *testIDs) names(ctx context.Context, db pgx.Tx, attempts []ci.Attempt, r
 			taken[name.test] = true
 		}
 	}
-	return names, store.InBulk(ctx, db, len(unknown), func() error { return c.learn(ctx, db, unknown, taken, run.Started) })
+	return names, c.learn(ctx, db, unknown, taken, run.Started)
 }
 
 // learn looks up names that this writer has not met, and stores those that nobody has.
-func (c *testIDs) learn(ctx context.Context, db pgx.Tx, names []wantedName, taken map[int32]bool, started time.Time) error {
+func (c *testIDs) learn(ctx context.Context, db pgx.Tx, names []*wantedName, taken map[int32]bool, started time.Time) error {
+	missing, err := findNames(ctx, db, c.projectID, names, taken)
+	if err == nil && len(missing) > 0 {
+		err = c.add(ctx, db, missing, taken, started)
+	}
+	if err != nil {
+		return err
+	}
+	for _, name := range names {
+		c.byHash[name.hash].id = name.ID
+		c.assign(c.byHash[name.hash], name.TestID)
+	}
+	return nil
+}
+
+// add looks for the names again once it has the lock, since another job may just have brought them.
+func (c *testIDs) add(ctx context.Context, db pgx.Tx, names []*wantedName, taken map[int32]bool, started time.Time) error {
+	if _, err := db.Exec(ctx, `SELECT `+store.DictionaryLock, c.projectID); err != nil {
+		return err
+	}
 	missing, families, err := matchNames(ctx, db, c.projectID, names, taken)
 	if err != nil {
 		return err
@@ -119,10 +138,6 @@ func (c *testIDs) learn(ctx context.Context, db pgx.Tx, names []wantedName, take
 	doubted, err := addNames(ctx, db, c.projectID, missing, families, started)
 	if err != nil {
 		return err
-	}
-	for _, name := range names {
-		c.byHash[name.hash].id = name.ID
-		c.assign(c.byHash[name.hash], name.TestID)
 	}
 	// A name that changes with each run would otherwise have its test looked at after each.
 	for _, name := range missing {

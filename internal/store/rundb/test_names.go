@@ -30,24 +30,28 @@ type families map[string][]identity.Member
 // A name that changes with each run adds a member each time, and older ones tell nothing more.
 const latestMembers = 20
 
-// matchNames fills in the ids of the names that are stored, and the tests that the others would join. It returns those
-// others, and their families. taken holds the tests of the report's other names.
-func matchNames(ctx context.Context, db store.Querier, projectID int32, names []wantedName, taken map[int32]bool) ([]*wantedName, families, error) {
-	hashes := lists.Map(names, func(name wantedName) []byte { return hashBytes(name.hash) })
-	stored, err := store.All[struct{ ID, Test int32 }](ctx, db, `
-		SELECT coalesce(n.id, 0), coalesce(n.test_id, 0) FROM unnest($2::bytea[]) WITH ORDINALITY AS w (hash, place)
-		LEFT JOIN LATERAL (SELECT * FROM test_names WHERE project_id = $1 AND hash = w.hash LIMIT 1) n ON true ORDER BY place`, projectID, hashes)
-	if err != nil {
-		return nil, nil, err
-	}
-	var missing []*wantedName
-	for i, row := range stored {
-		if names[i].ID, names[i].TestID, taken[row.Test] = row.ID, row.Test, true; row.ID == 0 {
-			missing = append(missing, &names[i])
+// findNames fills in the ids of the names that are stored, adds their tests to taken, and returns the other names.
+func findNames(ctx context.Context, db store.Querier, projectID int32, names []*wantedName, taken map[int32]bool) (missing []*wantedName, err error) {
+	hashes := lists.Map(names, func(name *wantedName) []byte { return hashBytes(name.hash) })
+	var ids, tests []int32
+	err = db.QueryRow(ctx, `
+		SELECT array_agg(coalesce(n.id, 0) ORDER BY place), array_agg(coalesce(n.test_id, 0) ORDER BY place)
+		FROM unnest($2::bytea[]) WITH ORDINALITY AS w (hash, place)
+		LEFT JOIN LATERAL (SELECT id, test_id FROM test_names WHERE project_id = $1 AND hash = w.hash LIMIT 1) n ON true`, projectID, hashes).Scan(&ids, &tests)
+	for i, id := range ids {
+		if names[i].ID, names[i].TestID, taken[tests[i]] = id, tests[i], true; id == 0 {
+			missing = append(missing, names[i])
 		}
 	}
-	if len(missing) == 0 {
-		return nil, nil, nil
+	return missing, err
+}
+
+// matchNames fills in the ids of the names that are stored, and the tests that the others would join. It returns those
+// others, and their families. taken holds the tests of the report's other names.
+func matchNames(ctx context.Context, db store.Querier, projectID int32, names []*wantedName, taken map[int32]bool) ([]*wantedName, families, error) {
+	missing, err := findNames(ctx, db, projectID, names, taken)
+	if err != nil || len(missing) == 0 {
+		return nil, nil, err
 	}
 	found, err := familiesOf(ctx, db, projectID, missing)
 	if err != nil {
@@ -195,12 +199,9 @@ func addNames(ctx context.Context, db pgx.Tx, projectID int32, names []*wantedNa
 		testRows[i] = []any{n.TestID, projectID, KeyHash(n.family), ci.TestKeyVersion, d.Suite, d.Name, d.File, d.Origin, false, n.setup}
 		delete(described, n.TestID)
 	}
-	if len(testRows) > 0 {
-		err = store.CopyRows(ctx, db, "tests", []string{"id", "project_id", "key", "key_version", "suite", "name", "file", "origin", "job_level", "setup"}, testRows)
-	}
-	if err == nil {
-		err = store.CopyRows(ctx, db, "test_names", []string{"id", "project_id", "hash", "test_id", "suite", "name", "repo", "file", "suites", "target", "first_seen"}, nameRows)
-	}
+	err = store.AddRows(ctx, db, &pgx.Batch{},
+		store.Rows{Table: "tests", Columns: []string{"id", "project_id", "key", "key_version", "suite", "name", "file", "origin", "job_level", "setup"}, Values: testRows},
+		store.Rows{Table: "test_names", Columns: []string{"id", "project_id", "hash", "test_id", "suite", "name", "repo", "file", "suites", "target", "first_seen"}, Values: nameRows})
 	if err != nil {
 		return nil, err
 	}
@@ -269,7 +270,7 @@ type FoundTest struct {
 
 // FindTests finds the test of each attempt of a run.
 func FindTests(ctx context.Context, s *store.Store, projectID int32, run ci.Run, attempts []ci.Attempt) ([]FoundTest, error) {
-	var names []wantedName
+	var names []*wantedName
 	namer, places, placeOf := newNamer(run, s.NamesOf(projectID)), make([]int, len(attempts)), map[xxh3.Uint128]int{}
 	for i := range attempts {
 		hash := namer.hash(&attempts[i])

@@ -46,21 +46,21 @@ func (b *batch) nameReports(ctx context.Context, delivery *ci.Delivery) (names [
 	return names, split, nil
 }
 
+type doubtedTest struct {
+	ID    int32
+	Doubt identity.Doubt
+}
+
 // reviewTests splits the tests that the runs just stored, with those around them, show to be several.
-func (b *batch) reviewTests(ctx context.Context) error {
-	if len(b.runIDs) == 0 {
-		return nil
-	}
-	doubts, err := store.Map[int32, identity.Doubt](ctx, b.tx, `SELECT id, doubt FROM tests WHERE project_id = $1 AND doubt > 0`, b.projectID)
-	for test := range doubts {
-		if shown := b.tests.byTest[test]; shown != nil && shown.evidence {
-			shown.evidence = false
-		} else {
-			delete(doubts, test)
+func (b *batch) reviewTests(ctx context.Context, doubted []doubtedTest) error {
+	doubts := map[int32]identity.Doubt{}
+	for _, test := range doubted {
+		if shown := b.tests.byTest[test.ID]; shown != nil && shown.evidence {
+			shown.evidence, doubts[test.ID] = false, test.Doubt
 		}
 	}
-	if err != nil || len(doubts) == 0 {
-		return err
+	if len(doubts) == 0 {
+		return nil
 	}
 	members, seen, err := b.sightingsAround(ctx, doubts)
 	if err != nil {
@@ -90,6 +90,9 @@ type testMove struct{ from, to int32 }
 func (b *batch) splitTests(ctx context.Context, tests []int32, seen sightings) error {
 	if len(tests) == 0 {
 		return nil
+	}
+	if err := store.TakeProject(ctx, b.tx, b.projectID); err != nil {
+		return err
 	}
 	members, err := membersOf(ctx, b.tx, tests, 0)
 	if err != nil {

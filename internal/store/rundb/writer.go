@@ -4,7 +4,6 @@ package rundb
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 
@@ -16,6 +15,7 @@ import (
 	"github.com/flakeline/flakeline/internal/store/clusterdb"
 	"github.com/flakeline/flakeline/internal/store/historydb"
 	"github.com/flakeline/flakeline/internal/store/statedb"
+	"github.com/flakeline/flakeline/internal/util/lists"
 	"github.com/flakeline/flakeline/internal/verdict/layout"
 )
 
@@ -25,8 +25,6 @@ type Writer struct {
 	store     *store.Store
 	projectID int32
 	ids       *idCaches
-	// unaudited, if not nil, goes into the audit log with the first transaction that changes a run.
-	unaudited *store.Change
 }
 
 type idCaches struct {
@@ -57,50 +55,52 @@ type Saved struct {
 
 // Save stores deliveries in one transaction. Saving the same one again changes nothing.
 func (w *Writer) Save(ctx context.Context, deliveries []*ci.Delivery) ([]Saved, error) {
-	if w.ids == nil {
-		w.ids = newIDCaches(w.projectID, w.store.NamesOf(w.projectID))
-	}
-	saved := make([]Saved, len(deliveries))
-	err := w.store.ChangeResults(ctx, w.projectID, func(tx pgx.Tx) error {
-		b := batch{tx: tx, projectID: w.projectID, idCaches: w.ids}
-		if err := b.refreshIDs(ctx); err != nil {
-			return err
-		}
-		if err := tx.QueryRow(ctx, `SELECT EXISTS (SELECT FROM deleted_runs WHERE project_id = $1)`, w.projectID).Scan(&b.anyDeleted); err != nil {
-			return err
-		}
-		for i, delivery := range deliveries {
-			var err error
-			if saved[i], err = b.save(ctx, delivery); err != nil {
-				return fmt.Errorf("cannot store build %s of %s: %w", b.names.Of(delivery.Run.Build), b.names.Of(delivery.Run.Job), err)
-			}
-			if err := b.sort(ctx, i == len(deliveries)-1); err != nil {
-				return fmt.Errorf("cannot sort the runs by branch: %w", err)
-			}
-		}
+	names, saved := w.store.NamesOf(w.projectID), make([]Saved, len(deliveries))
+	runs := lists.Map(deliveries, func(d *ci.Delivery) ci.Run { return names.StorableRun(d.Run) })
+	err := w.change(ctx, runs, func(b *batch) (err error) {
+		b.reserveIDs(runs)
 		if err := b.flush(ctx); err != nil {
 			return err
 		}
-		if err := redateRuns(ctx, tx, w.projectID); err != nil {
-			return err
-		}
-		if err := b.reviewTests(ctx); err != nil {
-			return err
-		}
-		if w.unaudited != nil && len(b.runIDs) > 0 {
-			if err := store.Audit(ctx, tx, w.projectID, *w.unaudited); err != nil {
+		for i, delivery := range deliveries {
+			if saved[i], err = b.save(ctx, runs[i], delivery); err != nil {
+				return fmt.Errorf("cannot store build %s of %s: %w", runs[i].Build, runs[i].Job, err)
+			}
+			if err := b.sort(ctx, i == len(deliveries)-1); err != nil {
 				return err
 			}
-			w.unaudited = nil
 		}
-		return b.doubtFailedTests(ctx)
+		return b.finish(ctx)
 	})
 	if err != nil {
-		// The caches hold ids of rows that were rolled back.
-		w.ids = nil
 		return nil, err
 	}
 	return saved, nil
+}
+
+// change runs work in a transaction whose first flush locks the jobs of some runs. Work may be run twice.
+func (w *Writer) change(ctx context.Context, runs []ci.Run, work func(*batch) error) error {
+	// The caches are kept only after a commit, or they would hold ids of rows that were rolled back.
+	var b *batch
+	err := w.store.ChangeJobs(ctx, w.projectID, func(tx pgx.Tx) error {
+		if b, w.ids = (&batch{tx: tx, projectID: w.projectID, idCaches: w.ids}), nil; b.idCaches == nil {
+			b.idCaches = newIDCaches(w.projectID, w.store.NamesOf(w.projectID))
+		}
+		if err := b.refreshIDs(ctx); err != nil {
+			return err
+		}
+		if err := b.lockJobs(ctx, runs); err != nil {
+			return err
+		}
+		if err := work(b); err != nil {
+			return err
+		}
+		return b.flush(ctx)
+	})
+	if err == nil {
+		w.ids = b.idCaches
+	}
+	return err
 }
 
 // batch is one transaction of a Writer.
@@ -110,37 +110,70 @@ type batch struct {
 	projectID int32
 	// anyDeleted is false where no run need be looked for among the deleted.
 	anyDeleted bool
-	// runIDs are the runs that it has written.
+	// repoURLs are by repository, in lower case.
+	repoURLs map[string]string
+	// newIDs are reserved for the runs that are neither stored nor written yet, and runIDs are those that it has written.
+	newIDs map[runKey]int64
 	runIDs []int64
-	// These rows wait for one COPY each.
-	reportRows, attemptRows, durationRows [][]any
-	judgeFrom                             statedb.JudgeMarks
-	unsorted                              unsorted
+	// These wait for flush, which must come before anything that reads them.
+	runRows, reportRows, attemptRows, durationRows [][]any
+	statements                                     pgx.Batch
+	judgeFrom                                      statedb.JudgeMarks
+
+	unsorted unsorted
 	// failedRuns are the written runs that have a failure.
-	failedRuns  []int64
-	lastRepoURL string
+	failedRuns []int64
 }
 
-func (b *batch) save(ctx context.Context, delivery *ci.Delivery) (Saved, error) {
-	run := b.names.StorableRun(delivery.Run)
-	earlier, err := b.findRun(ctx, run)
-	isNew := errors.Is(err, store.ErrNotFound)
-	if err != nil && !isNew {
+func (b *batch) lockJobs(ctx context.Context, runs []ci.Run) (err error) {
+	jobs := lists.SortedSet(lists.Map(runs, func(run ci.Run) string { return run.Job }))
+	for i := 0; i < len(jobs) && err == nil; i++ {
+		jobs[i], _, err = b.histories.applyRules(ctx, b.tx, jobs[i], "")
+	}
+	store.LockJobs(&b.statements, b.projectID, jobs...)
+	return err
+}
+
+// finish writes the runs that were saved, and does what they call for in those around them.
+func (b *batch) finish(ctx context.Context) error {
+	var future []futureRun
+	b.judgeFrom.Queue(&b.statements) // The next query reads the marks.
+	b.statements.Queue(selectFutureRuns, b.projectID, ci.ClockSlack).Query(store.Into(&future))
+	var doubted []doubtedTest
+	if len(b.runIDs) > 0 {
+		b.statements.Queue(`SELECT id, doubt FROM tests WHERE project_id = $1 AND doubt > 0`, b.projectID).Query(store.Into(&doubted))
+	}
+	if err := b.flush(ctx); err != nil {
+		return err
+	}
+	if err := b.redate(ctx, future); err != nil {
+		return err
+	}
+	if err := b.reviewTests(ctx, doubted); err != nil {
+		return err
+	}
+	b.doubtFailedTests()
+	return nil
+}
+
+// save takes a delivery, and its run as it is stored.
+func (b *batch) save(ctx context.Context, run ci.Run, delivery *ci.Delivery) (_ Saved, err error) {
+	var earlier storedRun
+	isNew, deleted := b.newIDs[keyOf(run)] != 0, false
+	if !isNew {
+		earlier, err = b.findRun(ctx, run)
+	} else if b.anyDeleted {
+		deleted, err = b.wasDeleted(ctx, run, delivery.Fingerprint)
+	}
+	if err != nil || deleted {
 		return Saved{}, err
 	}
-	if isNew && b.anyDeleted {
-		if deleted, err := b.wasDeleted(ctx, run, delivery.Fingerprint); err != nil || deleted {
-			return Saved{}, err
-		}
-	}
-	if err := b.noteRepoURL(ctx, run); err != nil {
-		return Saved{}, err
-	}
+	b.noteRepoURL(run)
 	same := earlier.Fingerprint == delivery.Fingerprint ||
 		delivery.SameResults && earlier.Repo == run.Repo && earlier.Branch == run.Branch && earlier.Commit == run.Commit
 	if !isNew && same && len(delivery.Reports)+len(delivery.Dropped) == 0 {
-		_, err := b.tx.Exec(ctx, `UPDATE runs SET settled = $2, fingerprint = $3 WHERE id = $1`, earlier.ID, delivery.Settled, delivery.Fingerprint)
-		return Saved{}, err
+		b.statements.Queue(`UPDATE runs SET settled = $2, fingerprint = $3 WHERE id = $1 AND (settled, fingerprint) <> ($2, $3)`, earlier.ID, delivery.Settled, delivery.Fingerprint)
+		return Saved{}, nil
 	}
 	names, split, err := b.nameReports(ctx, delivery)
 	if err == nil && split && !isNew {
@@ -168,7 +201,7 @@ func (b *batch) save(ctx context.Context, delivery *ci.Delivery) (Saved, error) 
 	if !isNew {
 		b.noteRewrite(earlier, run, h)
 	}
-	if err := b.writeRun(ctx, h, run, delivery, reports, &l); err != nil {
+	if err := b.writeRun(ctx, h, earlier.ID, run, delivery, reports, &l); err != nil {
 		return Saved{}, err
 	}
 	return Saved{New: isNew, Changed: true, Totals: l.Totals}, nil
@@ -231,30 +264,16 @@ func (b *batch) jobLevelFailure(ctx context.Context, h history, run ci.Run, deli
 	return layout.Row{Entry: entries[0]}, b.histories.list(ctx, b.tx, h.ID, []int32{test})
 }
 
-// dropStaleIDs forgets what was looked up before the last regrouping or deletion.
-func (c *idCaches) dropStaleIDs(ctx context.Context, tx pgx.Tx) error {
-	projectID := c.histories.projectID
-	var version int
-	if err := tx.QueryRow(ctx, `SELECT identity_version FROM projects WHERE id = $1`, projectID).Scan(&version); err != nil {
-		return err
-	}
-	if version != c.histories.version {
-		*c = *newIDCaches(projectID, c.names)
-		c.histories.version = version
-	}
-	return nil
-}
-
 // doubtFailedTests makes unknown each test that has just failed for the first time. A test with no stored
 // state reads as passing, and judging, which replaces these rows, comes later.
-func (b *batch) doubtFailedTests(ctx context.Context) error {
+func (b *batch) doubtFailedTests() {
 	if len(b.failedRuns) == 0 {
-		return nil
+		return
 	}
-	_, err := b.tx.Exec(ctx, `
+	b.statements.Queue(`
 		INSERT INTO states (history_id, test_id, since, until, state)
 		SELECT history_id, test_id, first, 'infinity', 'unknown'
 		FROM (SELECT history_id, test_id, min(started) AS first FROM attempts WHERE run_id = ANY($1) AND status = 2 GROUP BY 1, 2) f
 		WHERE NOT EXISTS (SELECT FROM states s WHERE (s.history_id, s.test_id) = (f.history_id, f.test_id))`, b.failedRuns)
-	return err
+	b.failedRuns = nil
 }

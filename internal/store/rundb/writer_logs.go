@@ -13,6 +13,9 @@ func (b *batch) explain(ctx context.Context, run ci.Run, delivery *ci.Delivery) 
 	if delivery.Clues == nil {
 		return delivery.LogExcerpt, nil
 	}
+	if err := b.flush(ctx); err != nil {
+		return "", err
+	}
 	others, err := store.All[buildlog.Trace](ctx, b.tx, `
 		SELECT reasons, lines FROM failed_logs
 		WHERE project_id = $1 AND job_key = $2 AND run_id NOT IN (SELECT id FROM runs WHERE project_id = $1 AND ci_job = $3 AND build = $4 AND try = $5)
@@ -21,13 +24,12 @@ func (b *batch) explain(ctx context.Context, run ci.Run, delivery *ci.Delivery) 
 }
 
 // keepTrace stores the shapes of a failed log, for explain.
-func (b *batch) keepTrace(ctx context.Context, runID int64, run ci.Run, clues *ci.Clues) error {
+func (b *batch) keepTrace(runID int64, run ci.Run, clues *ci.Clues) {
 	if clues == nil || len(clues.Ending) == 0 {
-		return nil
+		return
 	}
 	trace := buildlog.TraceOf(*clues)
-	_, err := b.tx.Exec(ctx, `
+	b.statements.Queue(`
 		INSERT INTO failed_logs (run_id, project_id, job_key, reasons, lines) VALUES ($1, $2, $3, $4, $5)
 		ON CONFLICT (run_id) DO UPDATE SET reasons = $4, lines = $5`, runID, b.projectID, JobLevelKey(run.Job), trace.Reasons, trace.Lines)
-	return err
 }

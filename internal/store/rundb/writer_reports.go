@@ -215,6 +215,12 @@ func (b *batch) learnHomes(ctx context.Context, named ci.SuiteHomes) error {
 	if !homes.Add(named) {
 		return nil
 	}
+	if err := store.TakeProject(ctx, b.tx, b.projectID); err != nil {
+		return err
+	}
+	if err := b.flush(ctx); err != nil {
+		return err
+	}
 	shown, err := store.Column[string](ctx, b.tx, `SELECT DISTINCT shown FROM runs WHERE project_id = $1 AND passes_unlisted`, b.projectID)
 	if err != nil {
 		return err

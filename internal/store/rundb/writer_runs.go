@@ -2,6 +2,7 @@ package rundb
 
 import (
 	"context"
+	"strings"
 	"time"
 
 	"github.com/jackc/pgx/v5"
@@ -26,10 +27,46 @@ type storedRun struct {
 	Commit       string
 }
 
-func (b *batch) findRun(ctx context.Context, run ci.Run) (storedRun, error) {
-	return store.One[storedRun](ctx, b.tx, `
+type runKey struct {
+	job, build string
+	try        int
+}
+
+func keyOf(run ci.Run) runKey { return runKey{run.Job, run.Build, run.Try} }
+
+// reserveIDs has the next flush find which of some runs are new, and give those their ids in order.
+func (b *batch) reserveIDs(runs []ci.Run) {
+	var keys []runKey
+	var jobs, builds []string
+	var tries []int
+	b.newIDs = map[runKey]int64{}
+	for _, run := range runs {
+		if _, listed := b.newIDs[keyOf(run)]; !listed {
+			b.newIDs[keyOf(run)] = 0
+			keys, jobs, builds, tries = append(keys, keyOf(run)), append(jobs, run.Job), append(builds, run.Build), append(tries, run.Try)
+		}
+	}
+	b.statements.Queue(`
+		SELECT ARRAY(SELECT coalesce((SELECT 0 FROM runs WHERE project_id = $1 AND ci_job = w.job AND build = w.build AND try = w.try), nextval('runs_id_seq'))
+		             FROM unnest($2::text[], $3::text[], $4::int[]) w (job, build, try))`, b.projectID, jobs, builds, tries).QueryRow(func(row pgx.Row) error {
+		var ids []int64
+		err := row.Scan(&ids)
+		for i, id := range ids {
+			b.newIDs[keys[i]] = id
+		}
+		return err
+	})
+}
+
+func (b *batch) findRun(ctx context.Context, run ci.Run) (found storedRun, err error) {
+	b.statements.Queue(`
 		SELECT id, history_id, started, fingerprint, ran_set, kind, repo, branch, commit FROM runs
-		WHERE project_id = $1 AND ci_job = $2 AND build = $3 AND try = $4`, b.projectID, run.Job, run.Build, run.Try)
+		WHERE project_id = $1 AND ci_job = $2 AND build = $3 AND try = $4`, b.projectID, run.Job, run.Build, run.Try).Query(func(rows pgx.Rows) (err error) {
+		found, err = pgx.CollectOneRow(rows, pgx.RowToStructByPos[storedRun])
+		return err
+	})
+	err = b.flush(ctx)
+	return found, err
 }
 
 // takeReports deletes a run's reports and attempts and returns them, to be written anew.
@@ -103,8 +140,8 @@ func (b *batch) takeAttempts(ctx context.Context, runID int64) ([]layout.Row, er
 	})
 }
 
-// writeRun stores a run that is new, or whose reports were taken.
-func (b *batch) writeRun(ctx context.Context, h history, run ci.Run, delivery *ci.Delivery, reports []layout.Report, l *layout.Run) error {
+// writeRun stores a run whose reports were taken, or with a runID of 0 one that is new.
+func (b *batch) writeRun(ctx context.Context, h history, runID int64, run ci.Run, delivery *ci.Delivery, reports []layout.Report, l *layout.Run) error {
 	if err := b.histories.list(ctx, b.tx, h.ID, l.Ran); err != nil {
 		return err
 	}
@@ -119,13 +156,17 @@ func (b *batch) writeRun(ctx context.Context, h history, run ci.Run, delivery *c
 	if err != nil {
 		return err
 	}
-	runID, err := b.upsertRun(ctx, h.ID, run, delivery, l, shown)
+	row, err := b.runRow(ctx, h.ID, run, delivery, l, shown)
 	if err != nil {
 		return err
 	}
-	if err := b.keepTrace(ctx, runID, run, delivery.Clues); err != nil {
-		return err
+	if runID == 0 {
+		runID, b.newIDs[keyOf(run)] = b.newIDs[keyOf(run)], 0
+		b.runRows = append(b.runRows, append(row, runID, b.projectID, run.Job, run.Build, run.Try))
+	} else {
+		b.statements.Queue(updateRun, append(row, runID)...)
 	}
+	b.keepTrace(runID, run, delivery.Clues)
 	b.runIDs = append(b.runIDs, runID)
 	return b.writeResults(ctx, storedRun{ID: runID, HistoryID: h.ID, Started: run.Started}, reports, l)
 }
@@ -162,38 +203,34 @@ func (b *batch) writeResults(ctx context.Context, run storedRun, reports []layou
 	return nil
 }
 
-func (b *batch) upsertRun(ctx context.Context, historyID int32, run ci.Run, delivery *ci.Delivery, l *layout.Run, shown ci.Suites) (int64, error) {
+// runColumns are those of a runRow, and then those that never change.
+var runColumns = []string{"started", "runner", "platform", "history_id", "kind", "repo", "branch", "commit", "pulls", "pull_heads", "finished", "result", "url", "location",
+	"ran_set", "skipped_set", "passed", "failed", "skipped", "unreadable", "fingerprint", "settled", "code", "job_failure", "passes_unlisted", "inferred",
+	"head_branch", "default_branch", "shown", "id", "project_id", "ci_job", "build", "try"}
+
+// updateRun takes a runRow and the run's id.
+const updateRun = `
+	UPDATE runs
+	SET started = $1, stated_start = CASE WHEN $1 IN (started, stated_start) THEN stated_start END,
+	    runner = coalesce(nullif($2, ''), runner), platform = coalesce(nullif($3, ''), platform),
+	    (history_id, kind, repo, branch, commit, pulls, pull_heads, finished, result, url, location, ran_set, skipped_set, passed, failed, skipped, unreadable,
+	     fingerprint, settled, code, job_failure, passes_unlisted, inferred, head_branch, default_branch, shown)
+	  = ($4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16, $17, $18, $19, $20, $21, $22, $23, $24, $25, $26, $27, $28, $29)
+	WHERE id = $30`
+
+func (b *batch) runRow(ctx context.Context, historyID int32, run ci.Run, delivery *ci.Delivery, l *layout.Run, shown ci.Suites) ([]any, error) {
 	ran, skipped, err := b.sets.pair(ctx, b.tx, l.Sets)
 	if err != nil {
-		return 0, err
+		return nil, err
 	}
 	pulls, heads := pullColumns(run)
 	var finished *time.Time
 	if !run.Finished.IsZero() && time.Until(run.Finished) <= ci.ClockSlack {
 		finished = &run.Finished
 	}
-	var id int64
-	err = b.tx.QueryRow(ctx, `
-		INSERT INTO runs (project_id, ci_job, build, history_id, kind, repo, branch, commit, pulls, pull_heads,
-		                  started, finished, result, url, location, ran_set, skipped_set,
-		                  passed, failed, skipped, unreadable, fingerprint, settled,
-		                  code, job_failure, passes_unlisted, inferred, try, head_branch, default_branch, shown, runner, platform)
-		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16, $17, $18, $19, $20, $21, $22, $23,
-		        $24, $25, $26, $27, $28, $29, $30, $31, $32, $33)
-		ON CONFLICT (project_id, ci_job, build, try) DO UPDATE
-		SET (history_id, kind, repo, branch, commit, pulls, pull_heads, started, finished, result, url, location,
-		     ran_set, skipped_set, passed, failed, skipped, unreadable, fingerprint, settled, code, job_failure, passes_unlisted, inferred,
-		     head_branch, default_branch, shown)
-		  = ($4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16, $17, $18, $19, $20, $21, $22, $23, $24, $25, $26, $27, $29, $30, $31),
-		    runner = coalesce(nullif($32, ''), runs.runner), platform = coalesce(nullif($33, ''), runs.platform),
-		    stated_start = CASE WHEN $11 IN (runs.started, runs.stated_start) THEN runs.stated_start END
-		RETURNING id`,
-		b.projectID, run.Job, run.Build, historyID, run.Kind, run.Repo, run.Branch, run.Commit, pulls, heads,
-		run.Started, finished, run.Result, run.URL, run.Location, ran, skipped,
-		l.Totals.Passed, l.Totals.Failed, l.Totals.Skipped, l.Unreadable, delivery.Fingerprint, delivery.Settled,
-		run.Code(), l.JobFailure, l.PassesUnlisted, delivery.Inferred && run.Result == ci.Success && len(l.Reports) == 0, run.Try,
-		run.HeadBranch, run.DefaultBranch, shown, run.Machine.Runner, run.Machine.Platform).Scan(&id)
-	return id, err
+	return []any{run.Started, run.Machine.Runner, run.Machine.Platform, historyID, run.Kind, run.Repo, run.Branch, run.Commit, pulls, heads, finished, run.Result, run.URL, run.Location,
+		ran, skipped, l.Totals.Passed, l.Totals.Failed, l.Totals.Skipped, l.Unreadable, delivery.Fingerprint, delivery.Settled, run.Code(), l.JobFailure, l.PassesUnlisted,
+		delivery.Inferred && run.Result == ci.Success && len(l.Reports) == 0, run.HeadBranch, run.DefaultBranch, shown}, nil
 }
 
 func pullColumns(run ci.Run) (pulls []int, heads []string) {
@@ -204,43 +241,35 @@ func pullColumns(run ci.Run) (pulls []int, heads []string) {
 	return pulls, heads
 }
 
-// flush writes the rows that wait.
+var (
+	reportColumns = []string{"run_id", "number", "name_set", "shard", "path", "version", "hash", "ran_set", "skipped_set",
+		"problem", "format", "warnings", "from_log", "passes_unlisted", "stated", "replayed",
+		"unfinished", "empty_suites", "stops", "retry_keys", "shard_attempt", "last_tests", "early_skips", "shown", "leg", "cancelled", "runner", "platform"}
+	attemptColumns = []string{"run_id", "started", "project_id", "history_id", "test_id", "report",
+		"duration_ms", "status", "flaked", "retried", "cut_off", "signature_id", "text", "finding", "retry", "own_retry", "retry_key", "lasting_id"}
+)
+
+// flush writes the rows that wait, and then sends the statements.
 func (b *batch) flush(ctx context.Context) error {
-	for _, table := range []struct {
-		name    string
-		columns []string
-		rows    *[][]any
-	}{
-		{"reports", []string{"run_id", "number", "name_set", "shard", "path", "version", "hash", "ran_set", "skipped_set",
-			"problem", "format", "warnings", "from_log", "passes_unlisted", "stated", "replayed",
-			"unfinished", "empty_suites", "stops", "retry_keys", "shard_attempt", "last_tests", "early_skips", "shown", "leg", "cancelled", "runner", "platform"}, &b.reportRows},
-		{"attempts", []string{"run_id", "started", "project_id", "history_id", "test_id", "report",
-			"duration_ms", "status", "flaked", "retried", "cut_off", "signature_id", "text", "finding", "retry", "own_retry", "retry_key", "lasting_id"}, &b.attemptRows},
-		{"run_durations", []string{"run_id", "milliseconds"}, &b.durationRows},
-	} {
-		if len(*table.rows) == 0 {
-			continue
-		}
-		if err := store.CopyRows(ctx, b.tx, table.name, table.columns, *table.rows); err != nil {
-			return err
-		}
-		*table.rows = nil
-	}
-	if err := b.histories.flushTabs(ctx, b.tx); err != nil {
-		return err
-	}
-	return b.judgeFrom.Flush(ctx, b.tx)
+	b.histories.flushTabs(&b.statements)
+	b.judgeFrom.Queue(&b.statements)
+	err := store.AddRows(ctx, b.tx, &b.statements,
+		store.Rows{Table: "runs", Columns: runColumns, Values: b.runRows},
+		store.Rows{Table: "reports", Columns: reportColumns, Values: b.reportRows},
+		store.Rows{Table: "attempts", Columns: attemptColumns, Values: b.attemptRows},
+		store.Rows{Table: "run_durations", Columns: []string{"run_id", "milliseconds"}, Values: b.durationRows})
+	b.runRows, b.reportRows, b.attemptRows, b.durationRows, b.statements = nil, nil, nil, nil, pgx.Batch{}
+	return err
 }
 
 // noteRepoURL stores where a run says that its repository is.
-func (b *batch) noteRepoURL(ctx context.Context, run ci.Run) error {
-	address := ci.RemoteOf(run.Repo, run.RepoURL)
-	if address == "" || address == b.lastRepoURL {
-		return nil
+func (b *batch) noteRepoURL(run ci.Run) {
+	repo, address := strings.ToLower(run.Repo), ci.RemoteOf(run.Repo, run.RepoURL)
+	if address == "" || address == b.repoURLs[repo] {
+		return
 	}
-	b.lastRepoURL = address
-	_, err := b.tx.Exec(ctx, `
-		INSERT INTO repo_urls AS r (project_id, repo, url) VALUES ($1, lower($2), $3)
-		ON CONFLICT (project_id, repo) DO UPDATE SET url = $3 WHERE r.url <> $3`, b.projectID, run.Repo, address)
-	return err
+	b.repoURLs[repo] = address
+	store.LockDictionary(&b.statements, b.projectID)
+	b.statements.Queue(`
+		INSERT INTO repo_urls (project_id, repo, url) VALUES ($1, lower($2), $3) ON CONFLICT (project_id, repo) DO UPDATE SET url = $3`, b.projectID, run.Repo, address)
 }

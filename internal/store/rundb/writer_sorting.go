@@ -2,8 +2,10 @@ package rundb
 
 import (
 	"context"
+	"fmt"
 
 	"github.com/flakeline/flakeline/internal/ci"
+	"github.com/flakeline/flakeline/internal/store"
 	"github.com/flakeline/flakeline/internal/verdict/mainline"
 )
 
@@ -16,21 +18,36 @@ type unsorted struct {
 	job int32
 }
 
-// refreshIDs forgets what a sorting has made void, and loads the mainlines.
+// refreshIDs loads what a batch needs to know of the project, and forgets the ids that a regrouping or a deletion has made void.
 func (b *batch) refreshIDs(ctx context.Context) error {
-	set, err := currentMainlines(ctx, b.tx, b.projectID)
-	if err == nil {
-		err = b.dropStaleIDs(ctx, b.tx)
+	var version int
+	var set mainline.Set
+	err := b.tx.QueryRow(ctx, `
+		SELECT identity_version, coalesce((SELECT value FROM project_settings WHERE project_id = $1 AND name = $2), '{}'),
+		       EXISTS (SELECT FROM deleted_runs WHERE project_id = $1), (SELECT coalesce(jsonb_object_agg(repo, url), '{}') FROM repo_urls WHERE project_id = $1)
+		FROM projects WHERE id = $1`, b.projectID, store.MainlinesSetting).Scan(&version, &set, &b.anyDeleted, &b.repoURLs)
+	if err != nil {
+		return err
 	}
-	b.histories.mainlines = set
-	return err
+	if set.Version != mainline.Version {
+		if err := store.TakeProject(ctx, b.tx, b.projectID); err != nil {
+			return err
+		}
+		if _, err := SortProject(ctx, b.tx, b.projectID); err != nil {
+			return err
+		}
+		return b.refreshIDs(ctx)
+	}
+	if version != b.histories.version {
+		*b.idCaches = *newIDCaches(b.projectID, b.names)
+	}
+	b.histories.version, b.histories.mainlines = version, set
+	return nil
 }
 
 // place finds a run's history by the mainlines as they were before it.
 func (b *batch) place(ctx context.Context, run ci.Run, empty bool) (h history, err error) {
-	if err := b.histories.noteBoards(ctx, b.tx, run); err != nil {
-		return h, err
-	}
+	b.histories.noteBoards(&b.statements, run)
 	if _, run.Branch, err = b.histories.applyRules(ctx, b.tx, run.Job, run.Branch); err != nil {
 		return h, err
 	}
@@ -49,6 +66,9 @@ func (b *batch) sort(ctx context.Context, last bool) (err error) {
 	if !project && b.unsorted.job == 0 {
 		return nil
 	}
+	if err := store.TakeProject(ctx, b.tx, b.projectID); err != nil {
+		return err
+	}
 	if err := b.flush(ctx); err != nil {
 		return err
 	}
@@ -58,7 +78,7 @@ func (b *batch) sort(ctx context.Context, last bool) (err error) {
 		err = sortJob(ctx, b.tx, b.projectID, b.unsorted.job, b.histories.mainlines)
 	}
 	if b.unsorted = (unsorted{guess: b.unsorted.guess && !project}); err != nil {
-		return err
+		return fmt.Errorf("cannot sort the runs by branch: %w", err)
 	}
 	clear(b.histories.byKey)
 	// Sorting changes no name, and what the batch has shown of them is yet to be reviewed.

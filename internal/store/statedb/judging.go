@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"maps"
 	"slices"
 	"time"
 
@@ -29,12 +30,8 @@ func UnjudgedHistories(ctx context.Context, s *store.Store, projectID int32) ([]
 
 // JudgeHistory replays a history through judge, from the part that holds its earliest change on, and replaces its states.
 func JudgeHistory(ctx context.Context, s *store.Store, projectID, historyID int32, judge func(verdict.History) verdict.Judgement) error {
-	return s.ChangeResults(ctx, projectID, func(tx pgx.Tx) error {
-		var from *time.Time
-		var presubmit bool
-		err := tx.QueryRow(ctx, `
-			SELECT presubmit, CASE WHEN verdict_version = $2 THEN judge_from ELSE '0001-01-01' END FROM histories WHERE id = $1`,
-			historyID, verdict.Version).Scan(&presubmit, &from)
+	return s.ChangeJobs(ctx, projectID, func(tx pgx.Tx) error {
+		presubmit, from, err := lockHistory(ctx, tx, projectID, historyID)
 		if errors.Is(err, pgx.ErrNoRows) {
 			return nil // Its runs were sorted into another meanwhile.
 		} else if err != nil || from == nil {
@@ -83,13 +80,29 @@ func JudgeHistory(ctx context.Context, s *store.Store, projectID, historyID int3
 				return err
 			}
 		}
-		if err := replaceStates(ctx, tx, historyID, *from, stored, judged); err != nil {
+		var statements pgx.Batch
+		added := replaceStates(&statements, historyID, *from, stored, judged)
+		statements.Queue(`UPDATE histories SET judge_from = NULL, verdict_version = $2, only_failing = coalesce($3::int[], '{}') WHERE id = $1`,
+			historyID, verdict.Version, lists.SortedSet(onlyFailing))
+		if err := tx.SendBatch(ctx, &statements).Close(); err != nil {
 			return err
 		}
-		_, err = tx.Exec(ctx, `UPDATE histories SET judge_from = NULL, verdict_version = $2, only_failing = coalesce($3::int[], '{}') WHERE id = $1`,
-			historyID, verdict.Version, lists.SortedSet(onlyFailing))
-		return err
+		return store.AddRows(ctx, tx, &pgx.Batch{}, added)
 	})
+}
+
+// lockHistory locks a history's job. It returns the time from which it is to be judged, or nil if there is nothing to do.
+func lockHistory(ctx context.Context, tx pgx.Tx, projectID, historyID int32) (presubmit bool, from *time.Time, err error) {
+	job, err := store.Value[string](ctx, tx, `SELECT name FROM jobs WHERE id = (SELECT job_id FROM histories WHERE id = $1)`, historyID)
+	if err != nil {
+		return false, nil, err
+	}
+	var statements pgx.Batch
+	store.LockJobs(&statements, projectID, job)
+	statements.Queue(`SELECT presubmit, CASE WHEN verdict_version = $2 THEN judge_from ELSE '0001-01-01' END FROM histories WHERE id = $1`,
+		historyID, verdict.Version).QueryRow(func(row pgx.Row) error { return row.Scan(&presubmit, &from) })
+	err = tx.SendBatch(ctx, &statements).Close()
+	return presubmit, from, err
 }
 
 // settle writes the findings and outages that a part decides, where they differ.
@@ -215,13 +228,21 @@ func (m *JudgeMarks) Mark(historyID int32, started time.Time) {
 
 // Flush stores the marks, so that the next analysis judges those histories again.
 func (m *JudgeMarks) Flush(ctx context.Context, db store.Querier) error {
-	for historyID, from := range *m {
-		if _, err := db.Exec(ctx, `UPDATE histories SET judge_from = least(judge_from, $2) WHERE id = $1`, historyID, from); err != nil {
-			return err
-		}
+	var statements pgx.Batch
+	m.Queue(&statements)
+	return db.SendBatch(ctx, &statements).Close()
+}
+
+// Queue is Flush for a transaction that sends its statements together.
+func (m *JudgeMarks) Queue(statements *pgx.Batch) {
+	if len(*m) == 0 {
+		return
 	}
+	histories := slices.Collect(maps.Keys(*m))
+	statements.Queue(`
+		UPDATE histories h SET judge_from = m.since FROM unnest($1::int[], $2::timestamptz[]) m (id, since)
+		WHERE h.id = m.id AND (h.judge_from IS NULL OR h.judge_from > m.since)`, histories, lists.Map(histories, func(id int32) time.Time { return (*m)[id] }))
 	clear(*m)
-	return nil
 }
 
 // Unjudged reports whether a run's verdict should be waited for: its history has changed since it was last judged. While more

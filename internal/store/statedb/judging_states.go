@@ -115,8 +115,9 @@ func (n *runNumbers) id(number int) int64 {
 	return n.runs[number].ID
 }
 
-// replaceStates writes what differs from the stored states that lasted until from or longer. Earlier ones cannot.
-func replaceStates(ctx context.Context, tx pgx.Tx, historyID int32, from time.Time, stored []storedState, judged timelines) (err error) {
+// replaceStates finds what differs from the stored states that lasted until from or longer. Earlier ones cannot.
+// It queues the deletion of the outdated, and returns the rows to add after that.
+func replaceStates(statements *pgx.Batch, historyID int32, from time.Time, stored []storedState, judged timelines) store.Rows {
 	outdated := make(map[storedState]bool, len(stored))
 	for _, s := range stored {
 		outdated[s] = true
@@ -136,12 +137,9 @@ func replaceStates(ctx context.Context, tx pgx.Tx, historyID int32, from time.Ti
 		tests, since = append(tests, s.test), append(since, s.since.UTC())
 	}
 	if len(tests) > 0 {
-		_, err = tx.Exec(ctx, `
+		statements.Queue(`
 			DELETE FROM states s USING unnest($2::int[], $3::timestamptz[]) o (test_id, since)
 			WHERE (s.history_id, s.test_id, s.since) = ($1, o.test_id, o.since)`, historyID, tests, since)
 	}
-	if len(added) > 0 && err == nil {
-		err = store.CopyRows(ctx, tx, "states", []string{"history_id", "test_id", "since", "until", "state", "last_good_run", "first_bad_run"}, added)
-	}
-	return err
+	return store.Rows{Table: "states", Columns: []string{"history_id", "test_id", "since", "until", "state", "last_good_run", "first_bad_run"}, Values: added}
 }
