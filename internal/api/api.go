@@ -56,6 +56,7 @@ type server struct {
 	// runner analyses what has just been stored, for those who wait for its verdict.
 	runner  *pipeline.Runner
 	uploads *uploadSlots
+	writers uploadWriters
 }
 
 // Mount adds the API to a router, and returns its description.
@@ -68,7 +69,8 @@ func Mount(router chi.Router, runner *pipeline.Runner, options Options) *huma.Op
 	config.Components.SecuritySchemes = map[string]*huma.SecurityScheme{"token": {Type: "http", Scheme: "bearer",
 		Description: "A project's token. A GET needs the scope read, an upload the scope upload, a change to clusters, rules, issues or drafts the scope triage, and any other the scope admin."}}
 	config.Security = []map[string][]string{{}, {"token": {}}}
-	s := &server{store: runner.Store, query: runner.Query(), options: options, api: humachi.New(router, config), runner: runner, uploads: newUploadSlots()}
+	s := &server{store: runner.Store, query: runner.Query(), options: options, api: humachi.New(router, config), runner: runner,
+		uploads: newUploadSlots(), writers: newUploadWriters(runner.Store)}
 	s.addProjects()
 	s.addTests()
 	s.addClusters()

@@ -21,7 +21,6 @@ import (
 	"github.com/flakeline/flakeline/internal/report/upload"
 	"github.com/flakeline/flakeline/internal/store"
 	"github.com/flakeline/flakeline/internal/store/historydb"
-	"github.com/flakeline/flakeline/internal/store/rundb"
 )
 
 // Uploaded acknowledges an upload, once it is stored.
@@ -135,13 +134,13 @@ func (s *server) upload(ctx context.Context, in *uploadRequest) (Uploaded, error
 			return Uploaded{}, err
 		}
 	}
-	// A sender that has left must not stop the run halfway between its reports and its result.
+	// A job that is cancelled while it waits for the answer has sent its results all the same.
 	ctx = context.WithoutCancel(ctx)
 	sent := upload.Upload{Run: run, Shard: in.Shard, Leg: in.Leg, ShardAttempt: in.ShardAttempt, Reports: reports}
 	if statusErr == nil {
 		sent.Exited(status)
 	}
-	id, changed, err := rundb.NewWriter(s.store, project.ID).SaveUpload(ctx, sent, time.Now())
+	id, changed, err := s.writers.save(ctx, project.ID, sent)
 	if err != nil {
 		return Uploaded{}, err
 	}

@@ -124,7 +124,12 @@ func (q *Queue) Wait() { <-q.stopped }
 
 // Changed has a project analysed and its drafts made anew, soon. If that fails, the next round analyses it.
 func (q *Queue) Changed(ctx context.Context, project store.Project) {
-	_ = q.logged(ctx, q.insert(ctx, changeJob{Project: project.Name, Redraft: true}), "cannot queue background work")
+	// One that has not begun will see this change too.
+	waits, err := sourcedb.AnalysisWaits(ctx, q.runner.Store, project.Name)
+	if err == nil && !waits {
+		err = q.insert(ctx, changeJob{Project: project.Name, Redraft: true})
+	}
+	_ = q.logged(ctx, err, "cannot queue background work")
 }
 
 // queueRounds does not use River's periodic jobs: only its leader would queue them, and the leader

@@ -9,6 +9,9 @@ import (
 	"github.com/jackc/pgx/v5"
 )
 
+// bulkRows are worth the round trips of COPY.
+const bulkRows = 20
+
 // Rows are to be added to a table.
 type Rows struct {
 	Table   string
@@ -21,9 +24,10 @@ func AddRows(ctx context.Context, tx pgx.Tx, then *pgx.Batch, tables ...Rows) er
 	tables = slices.DeleteFunc(tables, func(t Rows) bool { return len(t.Values) == 0 })
 	var statements pgx.Batch
 	if slices.ContainsFunc(tables, func(t Rows) bool { return len(t.Values) >= bulkRows }) {
-		if err := InBulk(ctx, tx, bulkRows, func() error { return copyAll(ctx, tx, tables) }); err != nil {
+		if err := copyAll(ctx, tx, tables); err != nil {
 			return err
 		}
+		statements.Queue(`SET LOCAL plan_cache_mode = force_custom_plan`)
 	} else {
 		for _, t := range tables {
 			statements.Queue(t.insert(), slices.Concat(t.Values...)...)
@@ -35,7 +39,11 @@ func AddRows(ctx context.Context, tx pgx.Tx, then *pgx.Batch, tables ...Rows) er
 	return tx.SendBatch(ctx, &statements).Close()
 }
 
+// copyAll leaves plan_cache_mode changed. Each row's foreign key is checked by a query, which configureSession would have planned anew every time.
 func copyAll(ctx context.Context, tx pgx.Tx, tables []Rows) error {
+	if _, err := tx.Exec(ctx, `SET LOCAL plan_cache_mode = auto`); err != nil {
+		return err
+	}
 	for _, t := range tables {
 		if _, err := tx.CopyFrom(ctx, pgx.Identifier{t.Table}, t.Columns, pgx.CopyFromRows(t.Values)); err != nil {
 			return err

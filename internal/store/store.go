@@ -36,25 +36,6 @@ type Store struct {
 // Pooled reports whether a pooler stands before the database, so that a connection may keep no session.
 func (s *Store) Pooled() bool { return s.locks.pooled }
 
-// bulkRows are worth the round trips of InBulk and COPY.
-const bulkRows = 20
-
-// InBulk runs statements that write so many rows in a transaction. Each row's foreign key is checked by a query,
-// which configureSession would have planned anew every time.
-func InBulk(ctx context.Context, tx Querier, rows int, write func() error) error {
-	if rows < bulkRows {
-		return write()
-	}
-	if _, err := tx.Exec(ctx, `SET LOCAL plan_cache_mode = auto`); err != nil {
-		return err
-	}
-	if err := write(); err != nil {
-		return err
-	}
-	_, err := tx.Exec(ctx, `SET LOCAL plan_cache_mode = force_custom_plan`)
-	return err
-}
-
 // LookUps begins a batch of queries that only follow indexes from a few given rows, and take longer to plan than to run.
 // Each is planned once for a connection, perhaps while the tables are small, so it must leave no choice of the order of its joins.
 func LookUps() *pgx.Batch {

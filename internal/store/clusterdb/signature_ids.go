@@ -49,6 +49,12 @@ func NewSignatureIDs(projectID int32, names store.Names) SignatureIDs {
 	return SignatureIDs{projectID: projectID, names: names, byHash: map[cluster.Hash]storedSignature{}, testKeys: map[xxh3.Uint128]string{}}
 }
 
+// CachedBytes estimates the memory that it holds.
+func (c *SignatureIDs) CachedBytes() int {
+	const entryBytes = 150
+	return c.exampleBytes + entryBytes*(len(c.byHash)+len(c.testKeys))
+}
+
 // Sign fills in the signature and text of each entry whose attempt failed.
 func (c *SignatureIDs) Sign(ctx context.Context, db store.Querier, attempts []ci.Attempt, entries []layout.Entry, started time.Time) error {
 	var failures []failureToSign

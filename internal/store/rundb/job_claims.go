@@ -56,11 +56,15 @@ func KeyedRun(ctx context.Context, db store.Querier, projectID int32, run ci.Run
 	if run.Namespace() == "" {
 		return run, false, nil
 	}
-	if run.Repo, err = presentRepoName(ctx, db, projectID, store.Storable(run.Repo)); err != nil {
+	var statements pgx.Batch
+	var claims []identity.Claim
+	run.Repo = store.Storable(run.Repo)
+	queuePresentName(&statements, projectID, &run.Repo)
+	statements.Queue(selectClaims, projectID, run.Job).Query(store.Into(&claims))
+	if err := db.SendBatch(ctx, &statements).Close(); err != nil {
 		return run, false, err
 	}
-	claims, err := claimsOn(ctx, db, projectID, run.Job)
-	if _, isNew = identity.KeyFor(claims, run.Namespace(), run.Job); isNew && err == nil {
+	if _, isNew = identity.KeyFor(claims, run.Namespace(), run.Job); isNew {
 		var cut []identity.CutClaim
 		cut, err = cutClaims(ctx, db, projectID, run.Namespace())
 		run.Repo = cmp.Or(identity.Uncut(cut, run), run.Repo)
@@ -71,12 +75,10 @@ func KeyedRun(ctx context.Context, db store.Querier, projectID int32, run ci.Run
 
 // JobClaims lists the repositories that have a job of that name, the first to have had it first.
 func JobClaims(ctx context.Context, s *store.Store, projectID int32, name string) ([]identity.Claim, error) {
-	return claimsOn(ctx, s, projectID, s.StoredName(projectID, name))
+	return store.All[identity.Claim](ctx, s, selectClaims, projectID, s.StoredName(projectID, name))
 }
 
-func claimsOn(ctx context.Context, db store.Querier, projectID int32, name string) ([]identity.Claim, error) {
-	return store.All[identity.Claim](ctx, db, `SELECT repo, name, ci_job FROM job_claims WHERE project_id = $1 AND name = $2 ORDER BY id`, projectID, name)
-}
+const selectClaims = `SELECT repo, name, ci_job FROM job_claims WHERE project_id = $1 AND name = $2 ORDER BY id`
 
 // tellingClaims are the project's claims in their order, or none while they cannot change a job's name.
 func tellingClaims(ctx context.Context, db store.Querier, projectID int32) ([]identity.Claim, error) {

@@ -62,14 +62,16 @@ func FollowRename(ctx context.Context, s *store.Store, projectID int32, repo ci.
 	})
 }
 
-// presentRepoName follows the renames, since a remote's old address goes on working.
-func presentRepoName(ctx context.Context, db store.Querier, projectID int32, repo string) (string, error) {
-	all, err := store.Column[identity.RepoRenames](ctx, db, `
-		SELECT value FROM project_settings WHERE project_id = $1 AND name IN ($2, $3) ORDER BY name <> $2`, projectID, store.RenamedReposSetting, store.GitHubRenamesSetting)
-	for _, renames := range all {
-		repo = renames.Present(repo)
-	}
-	return repo, err
+// queuePresentName has repo follow the renames, since a remote's old address goes on working.
+func queuePresentName(statements *pgx.Batch, projectID int32, repo *string) {
+	statements.Queue(`SELECT value FROM project_settings WHERE project_id = $1 AND name IN ($2, $3) ORDER BY name <> $2`,
+		projectID, store.RenamedReposSetting, store.GitHubRenamesSetting).Query(func(rows pgx.Rows) error {
+		all, err := pgx.CollectRows(rows, pgx.RowTo[identity.RepoRenames])
+		for _, renames := range all {
+			*repo = renames.Present(*repo)
+		}
+		return err
+	})
 }
 
 // renameRepo gives a repository's runs, jobs and tests to its present name, and joins them to what is stored under that. old is in lower case.

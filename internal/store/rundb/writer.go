@@ -45,6 +45,16 @@ func NewWriter(s *store.Store, projectID int32) *Writer {
 	return &Writer{store: s, projectID: projectID}
 }
 
+// CachedBytes estimates the memory that it holds.
+func (w *Writer) CachedBytes() int {
+	const writerBytes, nameBytes, setBytes = 4096, 150, 50
+	if w.ids == nil {
+		return writerBytes
+	}
+	return writerBytes + nameBytes*len(w.ids.tests.byHash) + setBytes*(len(w.ids.sets.byHash)+len(w.ids.nameSets.byHash)) +
+		4*w.ids.histories.listings + w.ids.signatures.CachedBytes()
+}
+
 // Saved is what storing one delivery did.
 type Saved struct {
 	// New is false for a run that was stored before, and Changed false if nothing in it changed.

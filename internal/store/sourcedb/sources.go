@@ -174,6 +174,12 @@ func SharesWait(ctx context.Context, s *store.Store, queue string) (bool, error)
 	return store.Value[bool](ctx, s, `SELECT EXISTS (SELECT FROM river_job WHERE state = 'available' AND queue = $1 AND kind = 'read_share')`, queue)
 }
 
+// AnalysisWaits reports whether the background work holds an analysis of a project, with new drafts, that no worker has taken.
+func AnalysisWaits(ctx context.Context, s *store.Store, project string) (bool, error) {
+	return store.Value[bool](ctx, s, `
+		SELECT EXISTS (SELECT FROM river_job WHERE state = 'available' AND queue = 'default' AND kind = 'analyse' AND args ->> 'project' = $1 AND args -> 'redraft' = 'true')`, project)
+}
+
 // RecordJob notes how reading a job ended; outcome is nil for a success.
 func RecordJob(ctx context.Context, s *store.Store, sourceID int32, job string, outcome error) error {
 	_, err := s.Exec(ctx, `
