@@ -14,10 +14,13 @@ func Within(attempts []ci.Attempt, passesUnlisted bool) map[int]ci.Retry {
 		return nil
 	}
 	var found map[int]ci.Retry
-	if slices.ContainsFunc(attempts, func(a ci.Attempt) bool { return originOf(&a).Round > 0 }) {
+	if slices.ContainsFunc(attempts, func(a ci.Attempt) bool { return a.Origin != nil && a.Origin.Round > 0 }) {
 		found = withinRounds(attempts, ids, passesUnlisted)
 	} else {
 		found = withinRound(attempts, ids)
+	}
+	if !slices.ContainsFunc(attempts, func(a ci.Attempt) bool { return a.Try == ci.Settled || a.Try == ci.TriedAgain }) {
+		return found
 	}
 	// ended is how the last try after the present attempt ended.
 	ended := map[test]ci.Status{}
@@ -168,18 +171,26 @@ func (r *round) judge(i int) ci.Retry {
 // repeats reports whether some name in a suite ran again after it had passed. No retry does that, so the suite
 // has several tests of one name, or was run several times over.
 func (r *round) repeats(suite string) bool {
-	if r.repeating == nil {
-		r.repeating = map[string]bool{}
-		mixed, passed := map[string]bool{}, map[test]bool{}
-		for name := range r.byName {
-			mixed[name.suite] = true
+	if r.repeating != nil {
+		return r.repeating[suite]
+	}
+	r.repeating = map[string]bool{}
+	// Most names occur once, and a name is much cheaper to look up than a test. So passed has only the later passes.
+	mixed, firstPass, passed := map[string]bool{}, map[name]*ci.Attempt{}, map[test]bool{}
+	for name := range r.byName {
+		mixed[name.suite] = true
+	}
+	for i := range r.attempts {
+		a := &r.attempts[i]
+		if !mixed[a.Suite] || a.Status == ci.Skipped || a.Setup || r.parents[nameOf(a)] {
+			continue
 		}
-		for i := range r.attempts {
-			if a := &r.attempts[i]; mixed[a.Suite] && a.Status != ci.Skipped && !a.Setup && !r.parents[nameOf(a)] {
-				t := testOf(a)
-				r.repeating[a.Suite] = r.repeating[a.Suite] || passed[t]
-				passed[t] = passed[t] || a.Status == ci.Passed
-			}
+		if first := firstPass[nameOf(a)]; first != nil {
+			t := testOf(a)
+			r.repeating[a.Suite] = r.repeating[a.Suite] || t == testOf(first) || passed[t]
+			passed[t] = passed[t] || a.Status == ci.Passed
+		} else if a.Status == ci.Passed {
+			firstPass[nameOf(a)] = a
 		}
 	}
 	return r.repeating[suite]
