@@ -29,7 +29,10 @@ type testIDs struct {
 // testName is a stored name. Its test changes when that is split.
 type testName struct {
 	id, test int32
-	shown    *lastShown
+	hash     xxh3.Uint128
+	// next followed it in the last report that had it.
+	next  *testName
+	shown *lastShown
 	// exempt is the report that brought it, unless that report cast doubt on its test.
 	exempt int
 }
@@ -89,14 +92,22 @@ func (c *testIDs) names(ctx context.Context, db pgx.Tx, attempts []ci.Attempt, r
 	c.report++
 	names, namer := make([]*testName, len(attempts)), newNamer(run, c.stored)
 	var unknown []*wantedName
+	last := &testName{}
 	for i := range attempts {
-		if a := &attempts[i]; !a.Cached {
-			hash := namer.hash(a)
-			if names[i] = c.byHash[hash]; names[i] == nil {
-				names[i] = &testName{}
-				c.byHash[hash], unknown = names[i], append(unknown, namer.wanted(a, hash))
-			}
+		a := &attempts[i]
+		if a.Cached {
+			continue
 		}
+		// Most reports keep their order, and a look-up in so large a map misses the processor's cache.
+		hash := namer.hash(a)
+		if last.next == nil || last.next.hash != hash {
+			last.next = c.byHash[hash]
+		}
+		if last.next == nil {
+			last.next = &testName{hash: hash}
+			c.byHash[hash], unknown = last.next, append(unknown, namer.wanted(a, hash))
+		}
+		names[i], last = last.next, last.next
 	}
 	if len(unknown) == 0 {
 		return names, nil

@@ -47,7 +47,7 @@ func NewWriter(s *store.Store, projectID int32) *Writer {
 
 // CachedBytes estimates the memory that it holds.
 func (w *Writer) CachedBytes() int {
-	const writerBytes, nameBytes, setBytes = 4096, 150, 50
+	const writerBytes, nameBytes, setBytes = 4096, 170, 50
 	if w.ids == nil {
 		return writerBytes
 	}
