@@ -18,12 +18,6 @@ import (
 	"github.com/flakeline/flakeline/internal/verdict/group"
 )
 
-// Sighting is a failure of a cause. If its run has expired, only Started is known, to the day. It is zero if there is none.
-type Sighting struct {
-	ci.BuildLink
-	TestID int32
-}
-
 // ClusterDetail is a cluster with what it hit in a scope.
 type ClusterDetail struct {
 	clusterdb.Cluster
@@ -95,18 +89,6 @@ func (q *Reader) ClusterDetail(ctx context.Context, scope historydb.Scope, of cl
 	return d, err
 }
 
-func (q *Reader) sightings(ctx context.Context, scope historydb.Scope, clusterID int64) (first, last Sighting, err error) {
-	firsts, firstErr := historydb.FirstSeen(ctx, q.Store, scope, []int64{clusterID})
-	lasts, lastErr := historydb.LastSeen(ctx, q.Store, scope, []int64{clusterID})
-	runs, err := historydb.RunsByID(ctx, q.Store, []int64{firsts[clusterID].RunID, lasts[clusterID].RunID})
-	describe := func(seen historydb.Seen) Sighting {
-		link := runs[seen.RunID].Link()
-		link.Started = seen.Started
-		return Sighting{link, seen.TestID}
-	}
-	return describe(firsts[clusterID]), describe(lasts[clusterID]), cmp.Or(firstErr, lastErr, err)
-}
-
 // A cause that began none of this many tests' troubles is unlikely to have begun another's.
 const maxOnsetsTried = 20
 
@@ -130,9 +112,9 @@ func (q *Reader) findOnset(ctx context.Context, scope historydb.Scope, d *Cluste
 	if err != nil || len(tests) == 0 {
 		return err
 	}
-	hits, err := historydb.FirstHits(ctx, q.Store, lists.Map(tests, func(t JobTest) historydb.Spell {
-		return historydb.Spell{TestRef: t.TestRef, FirstBad: t.FirstBad.RunID, ClusterID: d.ID}
-	}), scope.To)
+	hits, err := q.firstHits(ctx, selection, lists.Map(tests, func(t JobTest) historydb.Spell {
+		return historydb.Spell{TestRef: t.TestRef, FirstBad: t.FirstBad.RunID, Onset: compact.At(t.FirstBad.Started), ClusterID: d.ID}
+	}))
 	if err != nil {
 		return err
 	}
@@ -171,7 +153,7 @@ func (q *Reader) ClusterTests(ctx context.Context, scope historydb.Scope, cluste
 	if err != nil {
 		return nil, 0, err
 	}
-	return q.groupTests(ctx, scope, page, selection.ClusterTests(clusterID))
+	return q.groupTests(ctx, scope, page, slices.Values(selection.ClusterTests(clusterID)))
 }
 
 // clusterSpread lists every job and branch that ran the cluster's most struck tests in a scope,

@@ -113,11 +113,7 @@ func (q *Reader) digest(ctx context.Context, both historydb.Scope) (d news.Diges
 }
 
 func totalsOf(census tally.Census, harms *tally.Harms) (t news.Totals) {
-	tests := map[compact.Level][]int32{}
-	for _, standing := range census.Standings() {
-		tests[standing.Level] = append(tests[standing.Level], standing.TestID)
-	}
-	t.Broken, t.Flaky = len(lists.SortedSet(tests[compact.Broken])), len(lists.SortedSet(tests[compact.Flaky]))
+	t.Broken, t.Flaky = census.CountTests()
 	for _, p := range census.Parts {
 		t.Runs += len(p.SelectedRuns())
 	}
@@ -132,7 +128,7 @@ func totalsOf(census tally.Census, harms *tally.Harms) (t news.Totals) {
 func worstLevels(before, now tally.Census, at compact.Time) map[int32]compact.Level {
 	hasRun := func(p *tally.Part) bool { return p != nil && len(p.SelectedRuns()) > 0 }
 	worst := map[int32]compact.Level{}
-	for _, standing := range slices.Concat(before.Standings(), now.Standings()) {
+	for _, standing := range slices.AppendSeq(slices.Collect(before.Standings()), now.Standings()) {
 		if p := now.Part(standing.HistoryID); standing.Level <= compact.Flaky && hasRun(p) && hasRun(before.Part(standing.HistoryID)) {
 			level := p.StateAt(standing.TestID, at).Level
 			if other, found := worst[standing.TestID]; !found || level < other {

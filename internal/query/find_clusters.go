@@ -19,7 +19,7 @@ import (
 
 const (
 	// Past this much, only the telling lines of an example are kept for comparing pastes.
-	maxKnownBytes = 32 << 20
+	maxKnownBytes = 64 << 20
 	// A search reads about so many stored failures besides the examples, of so many signatures.
 	checkedFailures, checkedSignatures = 2000, 40
 )

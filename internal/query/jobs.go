@@ -32,11 +32,14 @@ func (q *Reader) Jobs(ctx context.Context, scope historydb.Scope) ([]JobCounts, 
 	if err != nil {
 		return nil, err
 	}
-	levels := map[int32][compact.Passing + 1]int{}
-	for _, standing := range census.Standings() {
-		counts := levels[standing.HistoryID]
-		counts[standing.Level]++
-		levels[standing.HistoryID] = counts
+	levels := map[int32]*tally.StateCounts{}
+	for _, p := range census.Parts {
+		levels[p.ID] = &tally.StateCounts{}
+	}
+	for standing := range census.Standings() {
+		if standing.Level <= compact.Flaky {
+			levels[standing.HistoryID][standing.Level]++
+		}
 	}
 	jobs := []JobCounts{}
 	for _, p := range census.Parts {

@@ -4,14 +4,12 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"maps"
 	"slices"
 
 	"github.com/flakeline/flakeline/internal/ci"
 	"github.com/flakeline/flakeline/internal/store"
 	"github.com/flakeline/flakeline/internal/store/historydb"
 	"github.com/flakeline/flakeline/internal/store/issuedb"
-	"github.com/flakeline/flakeline/internal/verdict/compact"
 	"github.com/flakeline/flakeline/internal/verdict/owners"
 	"github.com/flakeline/flakeline/internal/verdict/suspect"
 )
@@ -45,27 +43,29 @@ func (q *Reader) OwnerLoads(ctx context.Context, scope historydb.Scope) ([]Owner
 	if err != nil {
 		return nil, err
 	}
-	loads := map[string]OwnerLoad{}
+	loads := map[string]*OwnerLoad{}
 	for owner, open := range issues {
-		loads[owner] = OwnerLoad{Owner: owner, OpenIssues: open}
-	}
-	byTest := map[int32][compact.Passing + 1]int{}
-	for _, standing := range census.Standings() {
-		jobs := byTest[standing.TestID]
-		jobs[standing.Level]++
-		byTest[standing.TestID] = jobs
+		loads[owner] = &OwnerLoad{Owner: owner, OpenIssues: open}
 	}
 	ownersOf, err := q.testOwners(ctx, scope.ProjectID, catalog)
 	if err != nil {
 		return nil, err
 	}
-	for test, jobs := range byTest {
+	for test, jobs := range census.Tests() {
 		for _, owner := range ownersOf(test) {
-			load, broken, flaky := loads[owner], jobs[compact.Broken], jobs[compact.Flaky]
-			loads[owner] = OwnerLoad{owner, load.Broken + min(broken, 1), load.Flaky + min(flaky, 1), load.BrokenInEachJob + broken, load.FlakyInEachJob + flaky, load.OpenIssues}
+			load, broken, flaky := loads[owner], int(jobs.Broken), int(jobs.Flaky)
+			if load == nil {
+				load = &OwnerLoad{Owner: owner}
+				loads[owner] = load
+			}
+			*load = OwnerLoad{owner, load.Broken + min(broken, 1), load.Flaky + min(flaky, 1), load.BrokenInEachJob + broken, load.FlakyInEachJob + flaky, load.OpenIssues}
 		}
 	}
-	return slices.SortedFunc(maps.Values(loads), func(a, b OwnerLoad) int {
+	var all []OwnerLoad
+	for _, load := range loads {
+		all = append(all, *load)
+	}
+	return slices.SortedFunc(slices.Values(all), func(a, b OwnerLoad) int {
 		return cmp.Or(b.Broken-a.Broken, b.Flaky-a.Flaky, b.OpenIssues-a.OpenIssues, cmp.Compare(a.Owner, b.Owner))
 	}), nil
 }

@@ -2,6 +2,7 @@ package query
 
 import (
 	"context"
+	"iter"
 	"slices"
 
 	"github.com/flakeline/flakeline/internal/ci"
@@ -30,8 +31,8 @@ func (q *Reader) CountStates(ctx context.Context, scope historydb.Scope) (broken
 	if err != nil {
 		return 0, 0, err
 	}
-	standings := census.Standings()
-	return tally.CountTests(standings, compact.Broken), tally.CountTests(standings, compact.Flaky), nil
+	broken, flaky = census.CountTests()
+	return broken, flaky, nil
 }
 
 // TestGroup is one test in the first of its jobs. MoreJobs counts the others.
@@ -54,9 +55,13 @@ func (q *Reader) WorstTests(ctx context.Context, scope historydb.Scope, name str
 	if err != nil {
 		return nil, 0, err
 	}
-	return q.groupTests(ctx, scope, page, slices.DeleteFunc(census.Standings(), func(s tally.Standing) bool {
-		return states != nil && !slices.Contains(states, s.Level.State())
-	}))
+	return q.groupTests(ctx, scope, page, func(yield func(tally.Standing) bool) {
+		for s := range census.Standings() {
+			if (states == nil || slices.Contains(states, s.Level.State())) && !yield(s) {
+				return
+			}
+		}
+	})
 }
 
 // UntroubledTests lists the first tests with a text in their names that ran in a scope, and that WorstTests leaves out.
@@ -69,17 +74,21 @@ func (q *Reader) UntroubledTests(ctx context.Context, scope historydb.Scope, nam
 	if err != nil {
 		return nil, err
 	}
-	tests := lists.Without(scope.Tests, lists.SortedSet(lists.Map(census.Standings(), func(s tally.Standing) int32 { return s.TestID })))
+	var troubled []int32
+	for id := range census.Tests() {
+		troubled = append(troubled, id)
+	}
+	tests := lists.Without(scope.Tests, troubled)
 	// Some of those that match no longer run.
 	ran, err := q.Tests(ctx, scope.OfTests(tests[:min(len(tests), 5*page.Limit)]), TestFilter{Limit: maxJobsOfATest})
 	if err != nil {
 		return nil, err
 	}
-	groups, _, err := q.groupTests(ctx, scope, page, lists.Map(ran, func(t JobTest) tally.Standing { return tally.Standing{TestRef: t.TestRef} }))
+	groups, _, err := q.groupTests(ctx, scope, page, slices.Values(lists.Map(ran, func(t JobTest) tally.Standing { return tally.Standing{TestRef: t.TestRef} })))
 	return groups, err
 }
 
-func (q *Reader) groupTests(ctx context.Context, scope historydb.Scope, page TestPage, standings []tally.Standing) ([]TestGroup, int, error) {
+func (q *Reader) groupTests(ctx context.Context, scope historydb.Scope, page TestPage, standings iter.Seq[tally.Standing]) ([]TestGroup, int, error) {
 	byTest, total := tally.ByTest(standings, page.Offset, page.Limit)
 	var shown []compact.TestRef
 	for _, refs := range byTest {

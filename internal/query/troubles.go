@@ -124,7 +124,7 @@ func (q *Reader) changeGroups(ctx context.Context, scope historydb.Scope) (tally
 }
 
 func (q *Reader) describeTroubles(ctx context.Context, scope historydb.Scope, selection tally.Selection, groups []tally.ChangeGroup) ([]Trouble, error) {
-	onsets, err := q.onsetsOf(ctx, groups, scope.To)
+	onsets, err := q.onsetsOf(ctx, selection, groups)
 	if err != nil {
 		return nil, err
 	}
@@ -154,15 +154,15 @@ func (q *Reader) describeTroubles(ctx context.Context, scope historydb.Scope, se
 }
 
 // onsetsOf picks for each group the first change that began with the group's own cause. Failing that, it is where that cause took over.
-func (q *Reader) onsetsOf(ctx context.Context, groups []tally.ChangeGroup, to time.Time) ([]tally.Change, error) {
+func (q *Reader) onsetsOf(ctx context.Context, selection tally.Selection, groups []tally.ChangeGroup) ([]tally.Change, error) {
 	tried := func(g tally.ChangeGroup) []tally.Change { return g.Changes[:min(len(g.Changes), maxOnsetsTried)] }
 	var spells []historydb.Spell
 	for _, g := range groups {
 		for _, c := range tried(g) {
-			spells = append(spells, historydb.Spell{TestRef: c.TestRef, FirstBad: c.FirstBad, ClusterID: c.ClusterID})
+			spells = append(spells, historydb.Spell{TestRef: c.TestRef, FirstBad: c.FirstBad, Onset: c.Onset, ClusterID: c.ClusterID})
 		}
 	}
-	hits, err := historydb.FirstHits(ctx, q.Store, spells, to)
+	hits, err := q.firstHits(ctx, selection, spells)
 	if err != nil {
 		return nil, err
 	}

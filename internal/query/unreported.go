@@ -26,22 +26,22 @@ func (q *Reader) UnreportedClusters(ctx context.Context, scope historydb.Scope) 
 	if err != nil {
 		return nil, err
 	}
-	first, err := historydb.FirstSeen(ctx, q.Store, scope, lists.Map(clusters, func(c ClusterCounts) int64 { return c.ID }))
-	return lists.Map(clusters, func(c ClusterCounts) Unreported { return Unreported{c, first[c.ID].Started} }), err
+	first, err := q.firstSeen(ctx, scope, lists.Map(clusters, func(c ClusterCounts) int64 { return c.ID }))
+	return lists.Map(clusters, func(c ClusterCounts) Unreported { return Unreported{c, first[c.ID]} }), err
 }
 
 // countUnreported gives the size and the ages of UnreportedClusters.
 func (q *Reader) countUnreported(ctx context.Context, scope historydb.Scope) (issuedb.QueueCount, error) {
-	query, queryErr := q.clusterQuery(ctx, scope.ProjectID, ClusterFilter{Unreported: true, Limit: math.MaxInt32})
+	query, queryErr := q.clusterQuery(ctx, scope.ProjectID, ClusterFilter{Unreported: true})
 	selection, err := q.selection(ctx, scope)
 	if err := cmp.Or(queryErr, err); err != nil {
 		return issuedb.QueueCount{}, err
 	}
-	causes, size := selection.CountClusters(query)
-	first, err := historydb.FirstSeen(ctx, q.Store, scope, clusterIDs(causes))
+	causes := selection.ClusterIDs(query)
+	first, err := q.firstSeen(ctx, scope, causes)
 	if len(first) == 0 {
-		return issuedb.QueueCount{Size: size}, err
+		return issuedb.QueueCount{}, err
 	}
-	seen := slices.SortedFunc(maps.Values(first), func(a, b historydb.Seen) int { return a.Started.Compare(b.Started) })
-	return issuedb.QueueCount{Size: size, Oldest: &seen[0].Started, Median: &seen[(len(seen)-1)/2].Started}, err
+	seen := slices.SortedFunc(maps.Values(first), time.Time.Compare)
+	return issuedb.QueueCount{Size: len(causes), Oldest: &seen[0], Median: &seen[(len(seen)-1)/2]}, err
 }

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -29,8 +30,6 @@ const (
 type view struct {
 	historydb.Reach
 	loaded cache.Value[int64, *tally.View]
-	// clusters are the places of the view's clusters by id. Only a load uses them.
-	clusters map[int64]int32
 	// warmed is what was loaded when it was last warmed.
 	warmed atomic.Pointer[tally.View]
 }
@@ -129,37 +128,21 @@ func (q *Reader) findView(scope historydb.Scope, fresh *view) *view {
 // load returns the view with all that has been stored. Histories that have not changed keep what was counted from them.
 func (q *Reader) load(ctx context.Context, v *view) (*tally.View, error) {
 	return v.loaded.Current(ctx, following(q, historydb.HistoryRevisions, v.ProjectID, func(ctx context.Context, old *tally.View, since int64) (*tally.View, error) {
-		old = cmp.Or(old, &tally.View{Clusters: []int64{0}})
-		// They differ at a first load, and after one that failed.
-		if len(v.clusters) != len(old.Clusters) {
-			v.clusters = make(map[int64]int32, len(old.Clusters))
-			for place, id := range old.Clusters {
-				v.clusters[id] = int32(place)
-			}
+		if old == nil {
+			old = tally.NewView(v.From)
 		}
-		next := &tally.View{Began: v.From, Clusters: old.Clusters, Histories: slices.Clone(old.Histories)}
-		place := func(id int64) int32 {
-			at, known := v.clusters[id]
-			if !known {
-				at, next.Clusters = int32(len(next.Clusters)), append(next.Clusters, id)
-				v.clusters[id] = at
-			}
-			return at
-		}
-		return next, historydb.EachHistoryChange(ctx, q.Store, v.Reach, since, place, func(c historydb.HistoryChange) {
-			var earlier *tally.History
-			at, found := slices.BinarySearchFunc(next.Histories, c.ID, func(h *tally.History, id int32) int { return cmp.Compare(h.ID, id) })
-			if found {
-				earlier = next.Histories[at]
-				next.Histories = slices.Delete(next.Histories, at, at+1)
-			}
+		next := old.Next()
+		return next, historydb.EachHistoryChange(ctx, q.Store, v.Reach, since, next.Place, func(c historydb.HistoryChange) {
+			earlier := next.History(c.ID)
 			if compact.At(c.From) < v.From {
-				earlier = nil
+				earlier, next.Earlier = nil, &sync.Map{}
 			}
+			var revised *tally.History
 			if c.Exists {
-				revised := earlier.Revised(c.Job, compact.At(c.From), c.Runs, c.Failures, c.States)
-				revised.OnlyFailing, next.Histories = c.OnlyFailing, slices.Insert(next.Histories, at, revised)
+				revised = earlier.Revised(c.Job, compact.At(c.From), c.Runs, c.Failures, c.States)
+				revised.OnlyFailing = c.OnlyFailing
 			}
+			next.Replace(c.ID, revised)
 		})
 	}))
 }
@@ -243,7 +226,7 @@ func (q *Reader) catchUp(ctx context.Context, scope historydb.Scope) error {
 	if _, err := q.failingTests(ctx, scope.ProjectID, week); err != nil {
 		return err
 	}
-	fortnight.Prepare()
+	fortnight.Harms()
 	for _, p := range fortnight.Parts {
 		if _, err := q.counter(ctx, scope.ProjectID, &p); err != nil {
 			return err

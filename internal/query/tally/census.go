@@ -1,6 +1,9 @@
 package tally
 
 import (
+	"iter"
+	"slices"
+
 	"github.com/flakeline/flakeline/internal/verdict"
 	"github.com/flakeline/flakeline/internal/verdict/compact"
 )
@@ -50,20 +53,21 @@ type Standing struct {
 	compact.TestRef
 	Level compact.Level
 	// stood counts the failures that no retry cleared, and runs those with any.
-	slot, stood, runs int32
+	stood, runs int32
 }
 
-// Standings lists the tests that count, by history and test.
-func (c Census) Standings() (all []Standing) {
-	for i := range c.Parts {
-		p := &c.Parts[i]
-		for _, standing := range remembered(p, func() []Standing { return p.standings(c.To, c.ran[i]) }) {
-			if p.wants(standing.slot) {
-				all = append(all, standing)
+// Standings yields the tests that count, by history and test.
+func (c Census) Standings() iter.Seq[Standing] {
+	return func(yield func(Standing) bool) {
+		for i := range c.Parts {
+			p := &c.Parts[i]
+			for _, standing := range remembered(p, func() []Standing { return p.standings(c.To, c.ran[i]) }) {
+				if !yield(standing) {
+					return
+				}
 			}
 		}
 	}
-	return all
 }
 
 func (p *Part) standings(to compact.Time, ran ranSlots) (listed []Standing) {
@@ -85,21 +89,39 @@ func (p *Part) standings(to compact.Time, ran ranSlots) (listed []Standing) {
 		}
 	}
 	for slot, t := range bySlot {
+		if !p.wants(int32(slot)) {
+			continue
+		}
 		level := p.stateOfSlot(int32(slot), to).Level
 		if [...]bool{compact.Broken: true, compact.Flaky: ran[slot], compact.Unknown: t.counted, compact.Passing: t.runs > 0}[level] {
-			listed = append(listed, Standing{compact.TestRef{HistoryID: p.ID, TestID: p.tests[slot]}, level, int32(slot), t.stood, t.runs})
+			listed = append(listed, Standing{compact.TestRef{HistoryID: p.ID, TestID: p.tests[slot]}, level, t.stood, t.runs})
 		}
 	}
-	return listed
+	return slices.Clone(listed)
 }
 
-// CountTests counts each test once at a level, in however many histories it has that.
-func CountTests(standings []Standing, level compact.Level) int {
-	var tests []int32
-	for _, standing := range standings {
-		if standing.Level == level {
-			tests = append(tests, standing.TestID)
+// TestLevels counts the histories in which a test is broken and flaky, and all in which it counts.
+type TestLevels struct{ Broken, Flaky, All int32 }
+
+// Tests yields each test that counts once, by id.
+func (c Census) Tests() iter.Seq2[int32, TestLevels] {
+	var tests table[TestLevels]
+	for standing := range c.Standings() {
+		levels := tests.at(standing.TestID)
+		switch levels.All++; standing.Level {
+		case compact.Broken:
+			levels.Broken++
+		case compact.Flaky:
+			levels.Flaky++
 		}
 	}
-	return distinct(tests)
+	return tests.all()
+}
+
+// CountTests counts each test once as broken and once as flaky, in however many histories it is.
+func (c Census) CountTests() (broken, flaky int) {
+	for _, levels := range c.Tests() {
+		broken, flaky = broken+int(min(levels.Broken, 1)), flaky+int(min(levels.Flaky, 1))
+	}
+	return broken, flaky
 }

@@ -4,29 +4,18 @@ import (
 	"cmp"
 	"slices"
 
+	"github.com/flakeline/flakeline/internal/util/lists"
 	"github.com/flakeline/flakeline/internal/verdict/compact"
 	"github.com/flakeline/flakeline/internal/verdict/group"
 )
 
-// mark tells, by their place in the view, which clusters are among some.
-func (v *View) mark(ids []int64) []bool {
-	wanted, marked := make(map[int64]bool, len(ids)), make([]bool, len(v.Clusters))
-	for _, id := range ids {
-		wanted[id] = true
-	}
-	for i, id := range v.Clusters {
-		marked[i] = id != 0 && wanted[id]
-	}
-	return marked
-}
-
 // OfCluster keeps a cluster's failures that are not folded, and the parts that have any.
 func (s Selection) OfCluster(id int64) Selection {
-	cluster := int32(slices.Index(s.Clusters, id))
+	cluster, known := s.places[id]
 	var parts []Part
-	s.eachShare(func(p *Part, share *share, _ []int32) {
-		if share.cluster == cluster {
-			parts = append(parts, p.where(make([]compact.Failure, 0, share.failures), func(f *compact.Failure) bool { return f.Cluster == cluster }))
+	s.eachShare(func(p *Part, all *shares, one *share) {
+		if known && one.cluster == cluster {
+			parts = append(parts, p.with(lists.Map(all.placesOf(one), func(place int32) compact.Failure { return p.selected[place] })))
 		}
 	})
 	s.Parts = parts
@@ -38,21 +27,22 @@ func (s Selection) Where(keep func(*compact.Failure) bool) Selection {
 	all := s.Parts
 	s.Parts = nil
 	for _, p := range all {
-		if p = p.where(nil, keep); p.selected != nil {
-			s.Parts = append(s.Parts, p)
+		var kept []compact.Failure
+		for i := range p.selected {
+			if f := &p.selected[i]; !f.Folded() && keep(f) {
+				kept = append(kept, *f)
+			}
+		}
+		if kept != nil {
+			s.Parts = append(s.Parts, p.with(kept))
 		}
 	}
 	return s
 }
 
-// where is the part with only the failures that it appends to kept.
-func (p *Part) where(kept []compact.Failure, keep func(*compact.Failure) bool) Part {
-	for i := range p.selected {
-		if f := &p.selected[i]; !f.Folded() && keep(f) {
-			kept = append(kept, *f)
-		}
-	}
-	return Part{p.History, p.FirstRun, p.EndRun, kept, p.wanted, true, p.retired}
+// with is the part with only some of its failures.
+func (p *Part) with(kept []compact.Failure) Part {
+	return Part{p.History, p.FirstRun, p.EndRun, kept, p.wanted, &memos{}, p.retired}
 }
 
 // ClusterQuery selects a page of clusters.
@@ -85,7 +75,7 @@ type ClusterCounts struct {
 // rankClusters returns the places of the clusters that a query selects, and their order. That goes by failures, which has each one's count.
 func (s Selection) rankClusters(q ClusterQuery) (selected, failures []int32, compare func(a, b int32) int) {
 	failures, levels := make([]int32, len(s.Clusters)), slices.Repeat([]compact.Level{compact.Passing}, len(s.Clusters))
-	s.eachShare(func(_ *Part, share *share, _ []int32) {
+	s.eachShare(func(_ *Part, _ *shares, share *share) {
 		failures[share.cluster], levels[share.cluster] = failures[share.cluster]+share.failures, min(levels[share.cluster], share.level)
 	})
 	among, except := s.mark(q.Among), s.mark(q.Except)
@@ -105,6 +95,12 @@ func (s Selection) rankClusters(q ClusterQuery) (selected, failures []int32, com
 		}
 		return cmp.Or(int(failures[b]-failures[a]), cmp.Compare(s.Clusters[a], s.Clusters[b]))
 	}
+}
+
+// ClusterIDs lists all the clusters that a query selects, in no order.
+func (s Selection) ClusterIDs(q ClusterQuery) []int64 {
+	selected, _, _ := s.rankClusters(q)
+	return lists.Map(selected, func(place int32) int64 { return s.Clusters[place] })
 }
 
 // CountClusters lists a page of the clusters that have failures, the most first, and counts those on all pages.
@@ -158,7 +154,8 @@ func (s Selection) CountFolded(q ClusterQuery, groups map[int64]*group.Group) (p
 // clusterCounter adds up a cluster's shares.
 type clusterCounter struct {
 	ClusterCounts
-	tests, jobs []int32
+	tests [][]int32
+	jobs  []int32
 }
 
 func (s Selection) describe(clusters []int32) []ClusterCounts {
@@ -167,14 +164,14 @@ func (s Selection) describe(clusters []int32) []ClusterCounts {
 		places[cluster] = int32(i + 1)
 		counters[i].ClusterCounts = ClusterCounts{ID: s.Clusters[cluster], Level: compact.Passing, Infrastructure: true, FirstSeen: compact.Forever, LastSeen: -compact.Forever}
 	}
-	s.eachShare(func(p *Part, share *share, tests []int32) {
-		if place := places[share.cluster]; place != 0 {
-			counters[place-1].add(p, share, tests)
+	s.eachShare(func(p *Part, all *shares, one *share) {
+		if place := places[one.cluster]; place != 0 {
+			counters[place-1].add(p, one, all.testsOf(one))
 		}
 	})
 	counts := make([]ClusterCounts, len(counters))
 	for i, c := range counters {
-		if c.Tests, c.Jobs = distinct(c.tests), distinct(c.jobs); c.Counted == 0 {
+		if c.Tests, c.Jobs = distinct(slices.Concat(c.tests...)), distinct(c.jobs); c.Counted == 0 {
 			c.Level = compact.Unknown
 		}
 		counts[i] = c.ClusterCounts
@@ -186,24 +183,18 @@ func (c *clusterCounter) add(p *Part, s *share, tests []int32) {
 	c.Failures, c.Counted, c.Runs = c.Failures+int(s.failures), c.Counted+int(s.counted), c.Runs+int(s.runs)
 	c.FirstSeen, c.LastSeen = min(c.FirstSeen, p.Runs[s.firstRun].Started), max(c.LastSeen, p.Runs[s.lastRun].Started)
 	c.Level, c.Infrastructure = min(c.Level, s.level), c.Infrastructure && s.infrastructure
-	c.Test, c.tests, c.jobs = tests[len(tests)-1], append(c.tests, tests...), append(c.jobs, p.JobID)
+	c.Test, c.tests, c.jobs = tests[len(tests)-1], append(c.tests, tests), append(c.jobs, p.JobID)
 }
 
-// distinct counts the different ids, and reorders them. Many ids that lie close together are not worth sorting.
-func distinct(ids []int32) (count int) {
-	if len(ids) < 2 {
-		return len(ids)
-	}
-	lowest, highest := slices.Min(ids), slices.Max(ids)
-	if int(highest-lowest) > 64*len(ids) {
-		slices.Sort(ids)
-		return len(slices.Compact(ids))
-	}
-	seen := make([]bool, highest-lowest+1)
-	for _, id := range ids {
-		if !seen[id-lowest] {
-			seen[id-lowest], count = true, count+1
+// FirstSeen has the start of the first selected failure of each of some clusters, if they have one.
+func (s Selection) FirstSeen(ids []int64) map[int64]compact.Time {
+	first, wanted := make(map[int64]compact.Time, len(ids)), s.mark(ids)
+	s.eachShare(func(p *Part, _ *shares, one *share) {
+		if id := s.Clusters[one.cluster]; wanted[one.cluster] {
+			if earliest, found := first[id]; !found || p.Runs[one.firstRun].Started < earliest {
+				first[id] = p.Runs[one.firstRun].Started
+			}
 		}
-	}
-	return count
+	})
+	return first
 }

@@ -69,13 +69,14 @@ func (s Selection) ClusterDays(ids []int64) map[int64][]Day {
 			calendars[i] = &calendar{}
 		}
 	}
-	for _, p := range s.Parts {
-		for i := range p.selected {
-			if f := &p.selected[i]; calendars[f.Cluster] != nil && !f.Folded() {
-				calendars[f.Cluster].add(p.Runs[f.Run].Started, f)
+	s.eachShare(func(p *Part, all *shares, one *share) {
+		if c := calendars[one.cluster]; c != nil {
+			for _, place := range all.placesOf(one) {
+				f := &p.selected[place]
+				c.add(p.Runs[f.Run].Started, f)
 			}
 		}
-	}
+	})
 	days := map[int64][]Day{}
 	for i, c := range calendars {
 		if c != nil && c.days != nil {
@@ -99,7 +100,7 @@ func (s Selection) Each(visit func(*Part, *compact.Run, *compact.Failure)) {
 
 // CountFailures counts those that Each visits.
 func (s Selection) CountFailures() (count int) {
-	s.eachShare(func(_ *Part, share *share, _ []int32) { count += int(share.failures) })
+	s.eachShare(func(_ *Part, _ *shares, one *share) { count += int(one.failures) })
 	return count
 }
 

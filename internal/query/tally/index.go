@@ -2,9 +2,7 @@ package tally
 
 import (
 	"cmp"
-	"maps"
 	"slices"
-	"sort"
 
 	"github.com/flakeline/flakeline/internal/verdict/compact"
 )
@@ -28,21 +26,23 @@ func (h *History) indexRuns() {
 }
 
 func (h *History) indexTests() {
-	slots := map[int32]int32{}
+	var slots table[int32]
 	for i := range h.Failures {
-		slots[h.Failures[i].Test] = 0
+		*slots.at(h.Failures[i].Test) = 1
 	}
 	for i := range h.states {
-		slots[h.states[i].Test] = 0
+		*slots.at(h.states[i].Test) = 1
 	}
-	h.tests = slices.Sorted(maps.Keys(slots))
+	for test := range slots.all() {
+		h.tests = append(h.tests, test)
+	}
 	for slot, test := range h.tests {
-		slots[test] = int32(slot)
+		*slots.at(test) = int32(slot)
 	}
 	h.failuresFrom, h.statesFrom = make([]int32, len(h.tests)+1), make([]int32, len(h.tests)+1)
 	for i := range h.Failures {
 		f := &h.Failures[i]
-		f.Slot = slots[f.Test]
+		f.Slot = *slots.at(f.Test)
 		h.failuresFrom[f.Slot+1]++
 	}
 	slices.SortFunc(h.states, func(a, b compact.State) int {
@@ -50,7 +50,7 @@ func (h *History) indexTests() {
 	})
 	for i := range h.states {
 		s := &h.states[i]
-		if s.Slot = slots[s.Test]; s.CutAtRetirement && s.Level == compact.Broken {
+		if s.Slot = *slots.at(s.Test); s.CutAtRetirement && s.Level == compact.Broken {
 			h.retires = s.Until
 		}
 		h.statesFrom[s.Slot+1]++
@@ -140,29 +140,30 @@ func (h *History) BeforeOnset(s *compact.State) (run *compact.Run, found bool) {
 	return nil, false
 }
 
-// View is some histories of a project. It never changes.
-type View struct {
-	// Began is the time from which it holds runs.
-	Began compact.Time
-	// Histories are by id.
-	Histories []*History
-	// Clusters holds ids. The first is 0, for the failures that are not placed yet.
-	Clusters []int64
-}
-
-// History returns nil for one that the view lacks.
-func (v *View) History(id int32) *History {
-	at := sort.Search(len(v.Histories), func(i int) bool { return v.Histories[i].ID >= id })
-	if at == len(v.Histories) || v.Histories[at].ID != id {
-		return nil
+// FirstHit is the first run from a spell's first bad one on in which a cluster failed a test, or 0.
+// It is not known if the spell began before the view.
+func (v *View) FirstHit(ref compact.TestRef, spell *compact.State, clusterID int64, to compact.Time) (runID int64, known bool) {
+	h := v.History(ref.HistoryID)
+	if _, known = h.Onset(spell); !known {
+		return 0, spell.FirstBad == 0
 	}
-	return v.Histories[at]
-}
-
-// Size counts the view's runs, failures and states.
-func (v *View) Size() (rows int) {
-	for _, h := range v.Histories {
-		rows += len(h.Runs) + len(h.Failures) + len(h.states)
+	var first *compact.Run
+	for _, place := range h.placesOf(ref.TestID) {
+		f := &h.Failures[place]
+		run := &h.Runs[f.Run]
+		if run.Started > to || first != nil && run.Started > first.Started {
+			break
+		}
+		switch {
+		case run.Started < spell.Onset || f.Folded() || v.Clusters[f.Cluster] != clusterID:
+		case run.ID == spell.FirstBad:
+			return run.ID, true
+		case f.Finding.Counts() && (first == nil || run.ID < first.ID):
+			first = run
+		}
 	}
-	return rows
+	if first == nil {
+		return 0, true
+	}
+	return first.ID, true
 }

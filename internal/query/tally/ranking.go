@@ -1,50 +1,52 @@
 package tally
 
 import (
-	"cmp"
+	"iter"
 	"slices"
 
+	"github.com/flakeline/flakeline/internal/util/lists"
 	"github.com/flakeline/flakeline/internal/verdict/compact"
 )
 
 // worseFirst puts broken tests first, then goes by the failures that no retry cleared.
 func worseFirst(a, b Standing) int {
-	if order := cmp.Or(int(a.Level)-int(b.Level), int(b.stood-a.stood), int(b.runs-a.runs)); order != 0 {
-		return order
+	switch {
+	case a.Level != b.Level:
+		return int(a.Level) - int(b.Level)
+	case a.stood != b.stood:
+		return int(b.stood - a.stood)
+	case a.runs != b.runs:
+		return int(b.runs - a.runs)
 	}
 	return a.Compare(b.TestRef)
 }
 
 // ByTest groups standings into a page of tests, and counts all of them. The worst test comes first, and so does its worst history.
-func ByTest(standings []Standing, offset, limit int) (page [][]compact.TestRef, total int) {
-	var sums []Standing
-	places := map[int32]int{}
-	for _, s := range standings {
-		at, known := places[s.TestID]
-		if !known {
-			at, places[s.TestID], sums = len(sums), len(sums), append(sums, Standing{TestRef: s.TestRef, Level: s.Level})
+func ByTest(standings iter.Seq[Standing], offset, limit int) (page [][]compact.TestRef, total int) {
+	var sums table[Standing]
+	for s := range standings {
+		if sum := sums.at(s.TestID); sum.TestID == 0 {
+			*sum = s
+		} else {
+			sum.Level, sum.stood, sum.runs = min(sum.Level, s.Level), sum.stood+s.stood, sum.runs+s.runs
 		}
-		sum := &sums[at]
-		sum.Level, sum.stood, sum.runs = min(sum.Level, s.Level), sum.stood+s.stood, sum.runs+s.runs
 	}
 	worst := topN[Standing]{limit: offset + limit, compare: worseFirst}
-	for _, sum := range sums {
+	for _, sum := range sums.all() {
 		worst.add(sum)
+		total++
 	}
-	clear(places)
-	for at, sum := range worst.page(offset) {
-		places[sum.TestID] = at
+	tests := lists.Map(worst.page(offset), func(sum Standing) int32 { return sum.TestID })
+	onPage, shown := compact.NewSet(slices.Sorted(slices.Values(tests))), map[int32][]Standing{}
+	for s := range standings {
+		if onPage.Has(s.TestID) {
+			shown[s.TestID] = append(shown[s.TestID], s)
+		}
 	}
-	shown := slices.DeleteFunc(slices.Clone(standings), func(s Standing) bool {
-		_, onPage := places[s.TestID]
-		return !onPage
-	})
-	slices.SortFunc(shown, worseFirst)
-	page = make([][]compact.TestRef, len(places))
-	for _, s := range shown {
-		page[places[s.TestID]] = append(page[places[s.TestID]], s.TestRef)
-	}
-	return page, len(sums)
+	return lists.Map(tests, func(id int32) []compact.TestRef {
+		slices.SortFunc(shown[id], worseFirst)
+		return lists.Map(shown[id], func(s Standing) compact.TestRef { return s.TestRef })
+	}), total
 }
 
 // ClusterTests lists the tests that a cluster hit in each history, the most often hit first. Their states play no part in the order, and are left out.

@@ -19,7 +19,9 @@ type JobCounts struct {
 }
 
 // Count leaves LastStarted 0 if the part has no run.
-func (p *Part) Count() JobCounts {
+func (p *Part) Count() JobCounts { return remembered(p, p.count) }
+
+func (p *Part) count() JobCounts {
 	runs := p.SelectedRuns()
 	c, lengths := JobCounts{}, make([]compact.Time, 0, len(runs))
 	for i := range runs {

@@ -31,8 +31,8 @@ type Part struct {
 	selected         []compact.Failure
 	// wanted is by slot, and nil for all.
 	wanted []bool
-	// narrowed means that selected lacks some failures of its runs.
-	narrowed bool
+	// narrowed is nil unless it lacks some of the tests or failures of its runs.
+	narrowed *memos
 	// retired means that the window ends after the history retires.
 	retired bool
 }
@@ -40,6 +40,7 @@ type Part struct {
 // Select applies a window, which the view must cover.
 func (v *View) Select(w Window) Selection {
 	s, histories := Selection{View: v, From: w.From, To: w.To}, slices.Sorted(slices.Values(w.Histories))
+	s.Parts = make([]Part, 0, cmp.Or(len(histories), len(v.Histories)))
 	tests := compact.NewSet(w.Tests)
 	for _, h := range v.Histories {
 		if _, named := slices.BinarySearch(histories, h.ID); !named && w.Histories != nil {
@@ -52,7 +53,7 @@ func (v *View) Select(w Window) Selection {
 			p.narrow(tests)
 		}
 		if w.Through != 0 && h.lastFailure > w.Through {
-			p.selected, p.narrowed = slices.DeleteFunc(slices.Clone(p.selected), func(f compact.Failure) bool { return f.ID > w.Through }), true
+			p.selected, p.narrowed = slices.DeleteFunc(slices.Clone(p.selected), func(f compact.Failure) bool { return f.ID > w.Through }), &memos{}
 		}
 		s.Parts = append(s.Parts, p)
 	}
@@ -60,19 +61,16 @@ func (v *View) Select(w Window) Selection {
 }
 
 func (p *Part) narrow(tests compact.Set) {
-	var wantedFailures int32
-	p.wanted = make([]bool, len(p.tests))
+	p.wanted, p.narrowed = make([]bool, len(p.tests)), &memos{}
+	var count int32
 	for slot, test := range p.tests {
 		if tests.Has(test) {
-			p.wanted[slot], wantedFailures = true, wantedFailures+p.failuresFrom[slot+1]-p.failuresFrom[slot]
+			p.wanted[slot], count = true, count+p.failuresFrom[slot+1]-p.failuresFrom[slot]
 		}
 	}
-	if int(wantedFailures) == len(p.Failures) {
-		return
-	}
 	all := p.selected
-	p.selected, p.narrowed = make([]compact.Failure, 0, min(int(wantedFailures), len(all))), true
-	for i := 0; i < len(all) && wantedFailures > 0; i++ {
+	p.selected = make([]compact.Failure, 0, min(int(count), len(all)))
+	for i := 0; i < len(all) && count > 0; i++ {
 		if p.wanted[all[i].Slot] {
 			p.selected = append(p.selected, all[i])
 		}
@@ -103,17 +101,6 @@ func cleared[T any](earlier []T, length int) []T {
 	earlier = slices.Grow(earlier[:0], length)[:length]
 	clear(earlier)
 	return earlier
-}
-
-// statesBySlot gives each slot its state, or nil if that is passing.
-func (p *Part) statesBySlot(t compact.Time) []*compact.State {
-	bySlot := make([]*compact.State, len(p.tests))
-	for i := range p.states {
-		if s := &p.states[i]; s.HoldsAt(t) {
-			bySlot[s.Slot] = s
-		}
-	}
-	return bySlot
 }
 
 // failing marks the slots of the tests with a selected failure.

@@ -10,85 +10,99 @@ import (
 type share struct {
 	cluster, failures, counted, runs int32
 	firstRun, lastRun                int32
-	// testsEnd is where its tests end, and the next share's begin.
-	testsEnd int32
+	// These are ranges of the lists in shares.
+	placesEnd, testsFrom, testsEnd int32
+	reach                          reach
 	// level is the worst of the states that they are part of the reason for.
 	level          compact.Level
 	infrastructure bool
 }
 
+// shares are a part's selected failures that are not folded, by cluster.
 type shares struct {
-	all   []share
-	tests []int32
+	all []share
+	// places index the selected failures.
+	places, tests []int32
 }
 
-// Prepare has each part remember what counting its clusters needs.
-func (s Selection) Prepare() { s.eachShare(func(*Part, *share, []int32) {}) }
+// placesOf lists a share's failures, oldest first.
+func (s *shares) placesOf(one *share) []int32 {
+	return s.places[one.placesEnd-one.failures : one.placesEnd]
+}
+
+// testsOf is sorted.
+func (s *shares) testsOf(one *share) []int32 { return s.tests[one.testsFrom:one.testsEnd] }
 
 // eachShare visits the selected failures that are not folded, by part and cluster.
-func (s Selection) eachShare(visit func(p *Part, share *share, tests []int32)) {
-	var places []int32
+func (s Selection) eachShare(visit func(p *Part, all *shares, one *share)) {
 	for i := range s.Parts {
 		p := &s.Parts[i]
-		if len(p.selected) == 0 {
-			continue
-		}
-		own := remembered(p, func() shares {
-			if places == nil {
-				places = make([]int32, len(s.Clusters))
-			}
-			return p.shares(s.To, places)
-		})
-		var from int32
+		own := p.shares(s.To)
 		for j := range own.all {
-			visit(p, &own.all[j], own.tests[from:own.all[j].testsEnd])
-			from = own.all[j].testsEnd
+			visit(p, own, &own.all[j])
 		}
 	}
 }
 
-// shares borrows places, which has a zero for each of the view's clusters. States change only at runs, so any end
-// that selects the same runs gives the same shares.
-func (p *Part) shares(to compact.Time, places []int32) shares {
+var noShares = &shares{}
+
+// shares are the same for any end that selects the same runs.
+func (p *Part) shares(to compact.Time) *shares {
+	if len(p.selected) == 0 {
+		return noShares
+	}
+	return remembered(p, func() *shares { return p.countShares(to) })
+}
+
+func (p *Part) countShares(to compact.Time) *shares {
 	var all []share
-	// A share's place and a test share one integer. noted is, for each slot, the place that it was last noted in.
-	var struck []uint64
-	states, noted := p.statesBySlot(to), make([]int32, len(p.tests))
+	// numbers are one more than the places in all, by cluster.
+	numbers, ofFailure := map[int32]int32{}, make([]int32, len(p.selected))
 	for i := range p.selected {
 		f := &p.selected[i]
-		state := states[f.Slot]
-		isReason := state != nil && f.Finding.Counts() && p.Runs[f.Run].Started >= state.Onset
 		if f.Folded() {
 			continue
 		}
-		if places[f.Cluster] == 0 {
+		if ofFailure[i] = numbers[f.Cluster]; ofFailure[i] == 0 {
 			all = append(all, share{cluster: f.Cluster, firstRun: f.Run, lastRun: -1, level: compact.Passing, infrastructure: true})
-			places[f.Cluster] = int32(len(all))
+			numbers[f.Cluster], ofFailure[i] = int32(len(all)), int32(len(all))
 		}
-		place := places[f.Cluster]
-		s := &all[place-1]
-		if s.add(f); isReason {
-			s.level = min(s.level, state.Level)
-		}
-		if noted[f.Slot] != place {
-			noted[f.Slot], struck = place, append(struck, uint64(place-1)<<32|uint64(f.Test))
+		all[ofFailure[i]-1].add(p, f, to)
+	}
+	s, total := &shares{all: slices.Clone(all)}, int32(0)
+	for i := range s.all {
+		s.all[i].placesEnd, total = total, total+s.all[i].failures
+	}
+	s.places = make([]int32, total)
+	for i, number := range ofFailure {
+		if number != 0 {
+			one := &s.all[number-1]
+			s.places[one.placesEnd], one.placesEnd = int32(i), one.placesEnd+1
 		}
 	}
-	slices.Sort(struck)
-	struck = slices.Compact(struck)
-	tests := make([]int32, len(struck))
-	for i, both := range struck {
-		s := &all[both>>32]
-		tests[i], s.testsEnd, places[s.cluster] = int32(both), int32(i+1), 0
+	for i := range s.all {
+		one, from := &s.all[i], len(s.tests)
+		for _, place := range s.placesOf(one) {
+			if test := p.selected[place].Test; len(s.tests) == from || s.tests[len(s.tests)-1] != test {
+				s.tests = append(s.tests, test)
+			}
+		}
+		slices.Sort(s.tests[from:])
+		s.tests = s.tests[:from+len(slices.Compact(s.tests[from:]))]
+		one.testsFrom, one.testsEnd = int32(from), int32(len(s.tests))
 	}
-	return shares{slices.Clone(all), tests}
+	return s
 }
 
-func (s *share) add(f *compact.Failure) {
+func (s *share) add(p *Part, f *compact.Failure, to compact.Time) {
 	if s.failures++; f.Finding.Counts() {
 		s.counted++
+		if state := p.stateOfSlot(f.Slot, to); p.Runs[f.Run].Started >= state.Onset {
+			s.level = min(s.level, state.Level)
+		}
 	}
 	if s.infrastructure = s.infrastructure && f.Infrastructure; s.lastRun != f.Run {
 		s.lastRun, s.runs = f.Run, s.runs+1
 	}
+	s.reach = s.reach.with(p.reachOf(f))
 }

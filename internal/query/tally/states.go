@@ -4,21 +4,18 @@ import "github.com/flakeline/flakeline/internal/verdict/compact"
 
 // FailedTests lists the tests with a selected failure, sorted.
 func (s Selection) FailedTests() []int32 {
-	var seen []bool
+	var failed table[bool]
 	for i := range s.Parts {
 		p := &s.Parts[i]
 		for slot, did := range p.failedSlots() {
-			if test := int(p.tests[slot]); did {
-				seen = append(seen, make([]bool, max(0, test+1-len(seen)))...)
-				seen[test] = true
+			if did {
+				*failed.at(p.tests[slot]) = true
 			}
 		}
 	}
 	var tests []int32
-	for test, did := range seen {
-		if did {
-			tests = append(tests, int32(test))
-		}
+	for test := range failed.all() {
+		tests = append(tests, test)
 	}
 	return tests
 }

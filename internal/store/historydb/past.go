@@ -29,6 +29,24 @@ func PastFailures(ctx context.Context, s *store.Store, scope Scope, clusterIDs [
 	return days, err
 }
 
+// DayRange is a first and a last UTC day.
+type DayRange struct{ First, Last time.Time }
+
+// SeenInExpired says when expired runs had each of some clusters, in all history up to the end of a scope.
+func SeenInExpired(ctx context.Context, s *store.Store, scope Scope, clusterIDs []int64) (map[int64]DayRange, error) {
+	scope.From = time.Unix(0, 0)
+	rows, _ := s.Query(ctx, `SELECT cluster_id, min(day), max(day) FROM past_failures p WHERE cluster_id = ANY(@clusters) AND `+pastInScope+` GROUP BY 1`,
+		scope.args(pgx.NamedArgs{"clusters": clusterIDs}))
+	found := map[int64]DayRange{}
+	var id int64
+	var days DayRange
+	_, err := pgx.ForEachRow(rows, []any{&id, store.UTC(&days.First), store.UTC(&days.Last)}, func() error {
+		found[id] = days
+		return nil
+	})
+	return found, err
+}
+
 // Day counts the failed attempts of one UTC day.
 type Day struct {
 	Day time.Time

@@ -11,14 +11,14 @@ import (
 	"github.com/flakeline/flakeline/internal/verdict/compact"
 )
 
-// Seen is where a cause was seen. If that run has expired, only Started is known, to the day.
+// Seen is a stored failure of a cause.
 type Seen struct {
 	RunID   int64
 	TestID  int32
 	Started time.Time
 }
 
-// FirstSeen has the first failure of each of some clusters in a scope's jobs and tests, in all history up to its end.
+// FirstSeen has the first stored failure of each of some clusters in a scope's jobs and tests, in all history up to its end.
 func FirstSeen(ctx context.Context, s *store.Store, scope Scope, clusterIDs []int64) (map[int64]Seen, error) {
 	return seen(ctx, s, scope, clusterIDs, "ASC")
 }
@@ -33,18 +33,14 @@ var failureOfClusterSignature = `a.signature_id = cs.signature_id AND a.status =
 	AND cs.cluster_id = CASE WHEN a.rule_id IS NULL THEN (SELECT cluster_id FROM signatures WHERE id = cs.signature_id) ELSE (SELECT cluster_id FROM rules WHERE id = a.rule_id) END`
 
 func seen(ctx context.Context, s *store.Store, scope Scope, clusterIDs []int64, order string) (map[int64]Seen, error) {
-	scope.From = time.Unix(0, 0)
-	// Each signature's failures are indexed by time. A stored run says more than an expired one of the same day.
+	// Each signature's failures are indexed by time.
 	rows, _ := s.Query(ctx, `
-		SELECT DISTINCT ON (cluster_id) cluster_id, run_id, test_id, started FROM (
-			SELECT cs.cluster_id, a.* FROM cluster_signatures cs, LATERAL (
-				SELECT run_id, test_id, started, id FROM attempts a
-				WHERE `+failureOfClusterSignature+` AND a.started <= @to
-				  AND (@histories::int[] IS NULL OR a.history_id = ANY(@histories)) AND (@scope_tests::int[] IS NULL OR a.test_id = ANY(@scope_tests))
-				ORDER BY a.started `+order+` LIMIT 1) a
-			WHERE cs.cluster_id = ANY(@clusters)
-			UNION ALL SELECT cluster_id, 0, 0, day, 0 FROM past_failures p WHERE p.cluster_id = ANY(@clusters) AND `+pastInScope+`) f
-		ORDER BY cluster_id, date_trunc('day', started) `+order+`, run_id = 0, started `+order+`, id`, scope.args(pgx.NamedArgs{"clusters": clusterIDs}))
+		SELECT DISTINCT ON (cs.cluster_id) cs.cluster_id, run_id, test_id, started FROM cluster_signatures cs, LATERAL (
+			SELECT run_id, test_id, started, id FROM attempts a
+			WHERE `+failureOfClusterSignature+` AND a.started <= @to
+			  AND (@histories::int[] IS NULL OR a.history_id = ANY(@histories)) AND (@scope_tests::int[] IS NULL OR a.test_id = ANY(@scope_tests))
+			ORDER BY a.started `+order+` LIMIT 1) a
+		WHERE cs.cluster_id = ANY(@clusters) ORDER BY cs.cluster_id, started `+order+`, id`, scope.args(pgx.NamedArgs{"clusters": clusterIDs}))
 	found := map[int64]Seen{}
 	var id int64
 	var one Seen
@@ -59,6 +55,8 @@ func seen(ctx context.Context, s *store.Store, scope Scope, clusterIDs []int64, 
 type Spell struct {
 	compact.TestRef
 	FirstBad, ClusterID int64
+	// Onset is the start of FirstBad.
+	Onset compact.Time
 }
 
 // FirstHits gives each spell the first run in which its cause failed its test, or 0. That is FirstBad if it began with that cause.

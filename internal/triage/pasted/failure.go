@@ -14,6 +14,8 @@ type Failure struct {
 	// These are folded. ownName is the end of test.
 	example, pattern, test, ownName string
 	length                          int
+	// letters are the example, the pattern and the test, as grams are taken from them.
+	letters [3]string
 	// message and frames are the telling lines. Each is the runs of its pattern that stand in the example as they are.
 	message, frames []line
 	generic         bool
@@ -68,6 +70,7 @@ func NewFailure(signature int64, test, example string, whole bool) Failure {
 	if f.length = len(f.example); !whole {
 		f.example = ""
 	}
+	f.letters = [...]string{lettersOf(f.example), lettersOf(f.pattern), lettersOf(f.test)}
 	return f
 }
 
@@ -97,7 +100,7 @@ func Phrase(text string) string {
 }
 
 // Size is about how much memory it takes.
-func (f *Failure) Size() int { return len(f.example) + 2*len(f.pattern) + len(f.test) }
+func (f *Failure) Size() int { return 2*len(f.example) + 3*len(f.pattern) + 2*len(f.test) }
 
 // runsIn splits a line of a pattern into the longest runs of words that each stand within one of some folded lines.
 func runsIn(pattern, lines string) (runs line) {
@@ -143,12 +146,13 @@ const (
 )
 
 func (t *Text) holds(f *Failure) (most holding) {
-	all, size := slices.Concat(f.message, f.frames), 0
+	size := 0
 	for _, one := range f.message {
 		if size += one.size(); slices.ContainsFunc(one, t.lacks) {
 			return none
 		}
 	}
+	all := slices.Concat(f.message, f.frames)
 	if len(all) == 0 {
 		return none
 	}

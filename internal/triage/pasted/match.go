@@ -62,9 +62,13 @@ func Compare(t *Text, failures []Failure, text string) (matches []Match) {
 	}
 	for i := range failures {
 		f := &failures[i]
-		m := Match{Signature: f.Signature, Grade: max(t.quotes(f.example), t.quotes(f.pattern)), Share: 1, holds: t.holds(f)}
+		m, share := Match{Signature: f.Signature, Share: 1, holds: t.holds(f)}, t.shareIn(f.letters[:])
+		// A failure that has the text has all of its grams. Those of a text in parts also span the cuts.
+		if share == 1 || len(t.parts) > 1 || t.distinct == 0 {
+			m.Grade = max(t.quotes(f.example), t.quotes(f.pattern))
+		}
 		if m.Grade == Unlike {
-			if m.Share = t.shareIn(f.example, f.pattern, f.test); pattern != "" && pattern == f.pattern {
+			if m.Share = share; pattern != "" && pattern == f.pattern {
 				m.Share = max(m.Share, nearlyAll)
 			}
 			if m.holds >= message {

@@ -2,7 +2,6 @@
 package pasted
 
 import (
-	"iter"
 	"regexp"
 	"strings"
 	"unicode"
@@ -38,57 +37,6 @@ func isAlphanumeric(r rune) bool {
 
 func isDigit(c byte) bool { return '0' <= c && c <= '9' }
 
-// gramLetters is how many letters in a row two texts must share for that to mean something. At five bits each they fit one integer.
-const gramLetters = 12
-
-// grams yields each run of size letters of a folded text, as an integer. Digits are passed over, since they vary between runs.
-func grams(folded string, size int) iter.Seq[uint64] {
-	return func(yield func(uint64) bool) {
-		var gram uint64
-		letters, mask := 0, uint64(1)<<(5*size)-1
-		for i := range len(folded) {
-			if c := folded[i]; !isDigit(c) {
-				gram = (gram<<5 | uint64(c&31)) & mask
-				if letters++; letters >= size && !yield(gram) {
-					return
-				}
-			}
-		}
-	}
-}
-
-// gramSet is a hash table that gives each gram a slot. Every letter of every failure is looked up in it, for which a map is too slow.
-type gramSet struct {
-	// slots hold a gram with its top bit set, or 0.
-	slots []uint64
-	shift int
-}
-
-func newGramSet(grams int) gramSet {
-	// In a sparse table a gram that is not there mostly meets an empty slot at once.
-	width := 12
-	for 1<<width < 2*grams || width < 15 && 1<<width < 16*grams {
-		width++
-	}
-	return gramSet{make([]uint64, 1<<width), 64 - width}
-}
-
-// find returns a gram's slot, or the empty one that it would take.
-func (s gramSet) find(gram uint64) (slot int, found bool) {
-	for slot = int(gram * 0x9E3779B97F4A7C15 >> s.shift); s.slots[slot] != 0; slot = (slot + 1) & (len(s.slots) - 1) {
-		if s.slots[slot] == gram|1<<63 {
-			return slot, true
-		}
-	}
-	return slot, false
-}
-
-func (s gramSet) add(gram uint64) (slot int, isNew bool) {
-	slot, found := s.find(gram)
-	s.slots[slot] = gram | 1<<63
-	return slot, !found
-}
-
 // leftOut is how a page marks the middle that it leaves out of a long text.
 var leftOut = regexp.MustCompile(`\[… [\d,]+ bytes left out[^\]]*\]`)
 
@@ -104,6 +52,8 @@ type Text struct {
 
 	gramSize, distinct int
 	grams              gramSet
+	// probes is nil if it is too short for grams of the full size.
+	probes *probeSet
 	// sequence has the slots of its grams in order. seen notes for each slot the last comparison that met it.
 	sequence, seen []int32
 	comparisons    int32
@@ -124,11 +74,10 @@ func NewText(text string) *Text {
 	if t.folded = strings.Join(pieces, ""); t.folded != "" && len(text) <= maxQuoted {
 		t.parts = pieces
 	}
-	letters := 0
-	for range grams(t.folded, 1) {
-		letters++
+	letters := lettersOf(t.folded)
+	if t.gramSize, t.grams = max(1, min(gramLetters, len(letters))), newGramSet(len(letters)); t.gramSize == gramLetters {
+		t.probes = newProbeSet(letters)
 	}
-	t.gramSize, t.grams = max(1, min(gramLetters, letters)), newGramSet(letters)
 	for gram := range grams(t.folded, t.gramSize) {
 		slot, isNew := t.grams.add(gram)
 		if isNew {
@@ -167,18 +116,20 @@ func (t *Text) quotes(folded string) Grade {
 	return Part
 }
 
-// shareIn is the share of the text's letters that lie in grams which one of some folded texts has too.
-func (t *Text) shareIn(folded ...string) float64 {
+// shareIn is the share of the text's letters that lie in grams which one of some others has too. Those are from lettersOf.
+func (t *Text) shareIn(others []string) float64 {
 	if len(t.sequence) == 0 {
 		return 0
 	}
 	t.comparisons++
 	met := 0
-	for _, other := range folded {
-		for gram := range grams(other, t.gramSize) {
-			if slot, has := t.grams.find(gram); has {
-				t.seen[slot] = t.comparisons
-				met++
+	for _, other := range others {
+		for stretch := range t.probes.stretches(other) {
+			for gram := range grams(stretch, t.gramSize) {
+				if slot, has := t.grams.find(gram); has {
+					t.seen[slot] = t.comparisons
+					met++
+				}
 			}
 		}
 	}
