@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"io"
 	"slices"
 	"strings"
@@ -178,12 +177,8 @@ func (p *sourcePass) setStatus(ctx context.Context, status source.Status) error 
 }
 
 func (p *sourcePass) save(ctx context.Context, deliveries []*ci.Delivery) error {
-	task := throttle.Task{Name: fmt.Sprint("save ", p.row.ID)}
-	if p.Throttle.Contended() {
-		task.Pause = 1
-	}
 	var saved []rundb.Saved
-	err := p.Throttle.Do(ctx, task, func() (err error) {
+	err := p.Throttle.Do(ctx, throttle.Task{}, func() (err error) {
 		saved, err = p.writer.Save(ctx, deliveries)
 		return err
 	})

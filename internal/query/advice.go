@@ -33,10 +33,6 @@ func (q *Reader) Quarantine(ctx context.Context, scope historydb.Scope) (advice.
 			wasFlaky[p.ID] = append(wasFlaky[p.ID], state.Test)
 		}
 	})
-	sets, err := q.ranSets(ctx, scope.ProjectID, selection)
-	if err != nil {
-		return advice.Quarantine{}, err
-	}
 	jobs := make([]advice.JobTests, len(selection.Parts))
 	for i := range jobs {
 		p := &selection.Parts[i]
@@ -47,13 +43,13 @@ func (q *Reader) Quarantine(ctx context.Context, scope historydb.Scope) (advice.
 		jobs[i] = advice.JobTests{Name: p.Name, Presubmit: p.Presubmit, WasFlaky: wasFlaky[p.ID], NotPassing: p.StatesAt(selection.To), OnlyFails: p.OnlyFails, Standing: counter.Standing,
 			State: func(test int32) ci.State { return p.StateAt(test, selection.To).Level.State() },
 			Strip: func(id int32, test verdict.Test) iter.Seq2[*compact.Run, *compact.Failure] {
-				return p.Strip(id, test, sets)
+				return p.Strip(id, test, counter.Sets)
 			},
 			Ran: func(wanted []int32) ([]int32, error) {
 				if counter.ImpliesUnlisted() {
 					return historydb.ListedTests(ctx, q.Store, p.ID, wanted)
 				}
-				return counter.Tests, nil
+				return slices.DeleteFunc(wanted, func(id int32) bool { return !counter.Names(id) }), nil
 			}}
 	}
 	records, err := advice.Evidence(jobs, scope.OfTests(catalog.filter(func(t *catalogTest) bool { return t.quarantined })).Tests, catalog.test)

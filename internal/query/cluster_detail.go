@@ -104,7 +104,8 @@ func (q *Reader) findOnset(ctx context.Context, scope historydb.Scope, d *Cluste
 	stateOf := func(ref compact.TestRef) *compact.State {
 		return selection.Part(ref.HistoryID).StateAt(ref.TestID, selection.To)
 	}
-	refs := slices.DeleteFunc(refsOf(selection.ClusterTests(d.ID)), func(ref compact.TestRef) bool { return stateOf(ref).Level > compact.Flaky })
+	troubled := slices.DeleteFunc(selection.ClusterTests(d.ID), func(s tally.Standing) bool { return stateOf(s.TestRef).Level > compact.Flaky })
+	refs := firstRefs(troubled, len(troubled))
 	slices.SortStableFunc(refs, func(a, b compact.TestRef) int {
 		return cmp.Or(cmp.Compare(stateOf(a).Level, stateOf(b).Level), cmp.Compare(stateOf(a).Onset, stateOf(b).Onset))
 	})
@@ -129,8 +130,15 @@ func (q *Reader) findOnset(ctx context.Context, scope historydb.Scope, d *Cluste
 	return err
 }
 
-func refsOf(standings []tally.Standing) []compact.TestRef {
-	return lists.Map(standings, func(s tally.Standing) compact.TestRef { return s.TestRef })
+// firstRefs are those of the worst standings.
+func firstRefs(standings []tally.Standing, limit int) (refs []compact.TestRef) {
+	for s := range tally.WorstFirst(standings) {
+		if len(refs) == limit {
+			break
+		}
+		refs = append(refs, s.TestRef)
+	}
+	return refs
 }
 
 // ClusterHits lists the tests that a cluster hit in each job, the most often hit first, with their owners.
@@ -139,8 +147,7 @@ func (q *Reader) ClusterHits(ctx context.Context, scope historydb.Scope, cluster
 	if err != nil {
 		return nil, err
 	}
-	hit := selection.ClusterTests(clusterID)
-	tests, err := q.describeSelected(ctx, scope.ProjectID, selection, refsOf(hit[:min(len(hit), limit)]))
+	tests, err := q.describeSelected(ctx, scope.ProjectID, selection, firstRefs(selection.ClusterTests(clusterID), limit))
 	if err != nil {
 		return nil, err
 	}
@@ -154,52 +161,4 @@ func (q *Reader) ClusterTests(ctx context.Context, scope historydb.Scope, cluste
 		return nil, 0, err
 	}
 	return q.groupTests(ctx, scope, page, slices.Values(selection.ClusterTests(clusterID)))
-}
-
-// clusterSpread lists every job and branch that ran the cluster's most struck tests in a scope,
-// from its first failure there on, whether or not it struck in them.
-func (q *Reader) clusterSpread(ctx context.Context, scope historydb.Scope, clusterID int64) ([]verdict.Spread, error) {
-	// A cause that hits more tests than this is not told apart by which of them a job runs.
-	const maxTests = 20
-	selection, err := q.failureSelection(ctx, scope, clusterID)
-	if err != nil || len(selection.Parts) == 0 {
-		return nil, err
-	}
-	struck, began, ids := map[int64]bool{}, compact.Forever, selection.FailedTests()
-	var last int64
-	selection.Each(func(_ *tally.Part, run *compact.Run, _ *compact.Failure) {
-		if run.ID != last {
-			struck[run.ID], began, last = true, min(began, run.Started), run.ID
-		}
-	})
-	scope.From = began.UTC()
-	refs, err := historydb.TestsInJobs(ctx, q.Store, ids[:min(len(ids), maxTests)])
-	if err != nil {
-		return nil, err
-	}
-	refs = slices.DeleteFunc(refs, func(ref compact.TestRef) bool {
-		return scope.Histories != nil && !slices.Contains(scope.Histories, ref.HistoryID)
-	})
-	tests, err := q.describeJobTests(ctx, scope, refs)
-	if err != nil {
-		return nil, err
-	}
-	strips, err := q.Strips(ctx, scope, tests)
-	var spread []verdict.Spread
-	counted := map[int64]bool{}
-	for _, test := range tests {
-		for _, cell := range strips[test.TestRef] {
-			if counted[cell.RunID] {
-				continue
-			}
-			if last := len(spread) - 1; last < 0 || spread[last].Job != test.Job || spread[last].Branch != test.Branch {
-				spread = append(spread, verdict.Spread{Job: test.Job, Branch: test.Branch})
-			}
-			place := &spread[len(spread)-1]
-			if counted[cell.RunID], place.Runs = true, place.Runs+1; struck[cell.RunID] {
-				place.Struck++
-			}
-		}
-	}
-	return spread, err
 }

@@ -39,9 +39,9 @@ func (q *Reader) factors(ctx context.Context, scope historydb.Scope, clusterID i
 		return nil, nil
 	}
 	allTests, tests := own.FailedTests(), []int32{}
-	for _, hit := range selection.ClusterTests(clusterID) {
-		if len(tests) < maxFactorTests {
-			tests = lists.AppendNew(tests, hit.TestID)
+	for hit := range tally.WorstFirst(selection.ClusterTests(clusterID)) {
+		if tests = lists.AppendNew(tests, hit.TestID); len(tests) == maxFactorTests {
+			break
 		}
 	}
 	runs, sets, err := q.comparedRuns(ctx, scope.ProjectID, selection, catalog, clusterID, tests)
@@ -81,13 +81,9 @@ func (q *Reader) factors(ctx context.Context, scope historydb.Scope, clusterID i
 
 // comparedRuns lists, oldest first, the runs that executed some of a cluster's tests. Of too many it takes those up to its last failure.
 func (q *Reader) comparedRuns(ctx context.Context, projectID int32, selection tally.Selection, catalog testCatalog, clusterID int64, tests []int32) (runs []comparedRun, _ compact.Sets, _ error) {
-	refs, err := historydb.TestsInJobs(ctx, q.Store, tests)
+	_, testsIn, err := q.testsInJobs(ctx, tests)
 	if err != nil {
 		return nil, nil, err
-	}
-	testsIn := map[int32][]int32{}
-	for _, ref := range refs {
-		testsIn[ref.HistoryID] = append(testsIn[ref.HistoryID], ref.TestID)
 	}
 	selection.Parts = slices.DeleteFunc(selection.Parts, func(p tally.Part) bool { return testsIn[p.ID] == nil })
 	sets, err := q.ranSets(ctx, projectID, selection)
@@ -170,6 +166,9 @@ func (q *Reader) addDurations(ctx context.Context, projectID int32, h *factor.Hi
 		if f.Millis >= 0 {
 			h.FailedAfter = append(h.FailedAfter, time.Duration(f.Millis)*time.Millisecond)
 		}
+	}
+	if !factor.MayHaveTimeLimit(h.FailedAfter) {
+		return nil
 	}
 	took, err := q.Durations(ctx, projectID, test, passes)
 	h.PassedAfter = slices.AppendSeq(h.PassedAfter, maps.Values(took))

@@ -113,11 +113,12 @@ func isNoLetter(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r
 
 // matchLiterally finds a text, in any letter case, in the examples of signatures and in the titles of clusters.
 func (q *Reader) matchLiterally(ctx context.Context, projectID int32, text string) (matches []pasted.Match, titled []pasted.ClusterMatch, err error) {
-	gradeIn := func(whole string) pasted.Grade {
+	word := strings.ToLower(text)
+	gradeIn := func(whole, lower string) pasted.Grade {
 		switch {
 		case strings.EqualFold(whole, text):
 			return pasted.Whole
-		case pasted.HasWord(whole, text):
+		case pasted.HasLowerWord(whole, lower, word):
 			return pasted.Part
 		}
 		return pasted.InWord
@@ -128,7 +129,7 @@ func (q *Reader) matchLiterally(ctx context.Context, projectID int32, text strin
 	}
 	for _, id := range examples.containing(text) {
 		at, _ := slices.BinarySearchFunc(examples.all, id, func(e clusterdb.Example, id int64) int { return cmp.Compare(e.Signature, id) })
-		matches = append(matches, pasted.Match{Signature: id, Grade: gradeIn(examples.all[at].Text), Share: 1})
+		matches = append(matches, pasted.Match{Signature: id, Grade: gradeIn(examples.all[at].Text, examples.all[at].Text), Share: 1})
 	}
 	ids, err := clusterdb.ClustersWithText(ctx, q.Store, projectID, text, nil, examples.through, true)
 	if err != nil {
@@ -138,8 +139,8 @@ func (q *Reader) matchLiterally(ctx context.Context, projectID int32, text strin
 	for _, id := range ids {
 		// A title is what a list shows, so it counts for more. The others are those of examples that are not in memory.
 		m := pasted.Match{Signature: id, Grade: pasted.Part, Share: 1}
-		if title := clusters[id].Title; strings.Contains(strings.ToLower(title), strings.ToLower(text)) {
-			m.Grade, m.Share = gradeIn(title), 2
+		if lower := strings.ToLower(clusters[id].Title); strings.Contains(lower, word) {
+			m.Grade, m.Share = gradeIn(clusters[id].Title, lower), 2
 		}
 		titled = append(titled, pasted.ClusterMatch{Cluster: id, Match: m})
 	}
@@ -215,9 +216,13 @@ func (q *Reader) wouldJoin(ctx context.Context, projectID int32, text string) (i
 
 // clustersMatching is for the filter of a list: the clusters that hold a text, and any others that a search for it finds.
 func (q *Reader) clustersMatching(ctx context.Context, projectID int32, text string) ([]int64, error) {
-	ids, err := q.clustersContaining(ctx, projectID, text, true)
-	if err != nil || len(ids) > 0 && isOneWord(text) {
-		return ids, err
+	var ids []int64
+	// A search finds any other text as it is, too.
+	if isOneWord(text) || len(text) >= maxTyped {
+		var err error
+		if ids, err = q.clustersContaining(ctx, projectID, text, true); err != nil || len(ids) > 0 && isOneWord(text) {
+			return ids, err
+		}
 	}
 	matches, _, err := q.matchClusters(ctx, projectID, strings.TrimSpace(text))
 	for _, m := range matches {

@@ -1,9 +1,13 @@
 package query
 
 import (
+	"cmp"
 	"context"
-	"slices"
+	"strings"
 
+	"github.com/flakeline/flakeline/internal/ci"
+	"github.com/flakeline/flakeline/internal/query/tally"
+	"github.com/flakeline/flakeline/internal/store"
 	"github.com/flakeline/flakeline/internal/store/historydb"
 	"github.com/flakeline/flakeline/internal/util/lists"
 	"github.com/flakeline/flakeline/internal/verdict"
@@ -31,97 +35,60 @@ type Grid struct {
 	OlderRuns bool
 }
 
-// GridRow has an outcome for each of the grid's runs.
+// GridRow is a test with its state at the end of a grid, and an outcome for each of the grid's runs.
 type GridRow struct {
-	historydb.GridTest
+	TestID int32
+	verdict.Test
+	State    ci.State
 	Outcomes []Outcome
 }
 
 // Grid puts the tests that failed in the window's runs first: the broken, the flaky, then by their latest failure.
 func (q *Reader) Grid(ctx context.Context, scope historydb.Scope, job historydb.Job, w historydb.GridWindow) (grid Grid, err error) {
 	runs, err := historydb.GridRuns(ctx, q.Store, scope, job, w)
-	if err != nil {
+	if err != nil || len(runs) == 0 {
 		return grid, err
 	}
 	grid.OlderRuns, runs = len(runs) > w.Runs, runs[:min(len(runs), w.Runs)]
-	var runIDs []int64
-	var setIDs []*int64
+	var runIDs, setIDs []int64
 	for _, run := range runs {
-		runIDs, setIDs = append(runIDs, run.ID), append(setIDs, &run.RanSet, &run.SkippedSet)
+		runIDs, setIDs = append(runIDs, run.ID), append(setIDs, run.RanSet, run.SkippedSet)
 	}
-	sets, err := historydb.ReadSets(ctx, q.Store, setIDs)
-	if err != nil {
+	g := gridData{runs: runs}
+	var errs [5]error
+	g.sets, errs[0] = q.testSets(ctx, scope.ProjectID, setIDs)
+	g.failures, errs[1] = q.gridFailures(ctx, runIDs)
+	// These are read last, so that they know all that the runs have.
+	var end tally.Selection
+	end, errs[2] = q.selection(ctx, historydb.Scope{ProjectID: scope.ProjectID, From: scope.To, To: scope.To, Histories: []int32{job.ID}})
+	g.catalog, errs[3] = q.catalog(ctx, scope.ProjectID)
+	var described map[int64]historydb.Run
+	described, errs[4] = historydb.RunsByID(ctx, q.Store, runIDs)
+	if err := cmp.Or(errs[:]...); err != nil {
 		return grid, err
 	}
-	executed := []int32{}
-	for i, run := range runs {
-		if !slices.ContainsFunc(runs[:i], func(r historydb.GridRun) bool { return r.RanSet == run.RanSet }) {
-			executed = append(executed, lists.Without(sets[run.RanSet], executed)...)
-			slices.Sort(executed)
-		}
+	if g.history, g.to = end.History(job.ID), end.To; g.history == nil {
+		return grid, store.ErrNotFound
 	}
-	tests, total, err := historydb.GridTests(ctx, q.Store, scope, job, w, runIDs, executed)
-	if err != nil {
-		return grid, err
-	}
-	grid.Tests, grid.Rows = total, lists.Map(tests, func(test historydb.GridTest) GridRow { return GridRow{GridTest: test} })
-	described, err := historydb.RunsByID(ctx, q.Store, runIDs)
-	if err != nil {
-		return grid, err
-	}
-	for _, run := range runs {
-		grid.Runs = append(grid.Runs, described[run.ID])
-	}
-	return grid, q.fillGrid(ctx, runs, runIDs, sets, grid.Rows)
+	tests := g.tests(lists.Map(q.Store.NamesOf(scope.ProjectID).Forms(w.Query), strings.ToLower))
+	grid.Tests, grid.Runs = len(tests), lists.Map(runIDs, func(id int64) historydb.Run { return described[id] })
+	grid.Rows = lists.Map(tests[min(len(tests), w.Skip):min(len(tests), w.Skip+w.Rows)], g.row)
+	return grid, nil
 }
 
-func (q *Reader) fillGrid(ctx context.Context, runs []historydb.GridRun, runIDs []int64, sets historydb.SetsByID, rows []GridRow) error {
-	testIDs := make([]int32, len(rows))
-	for i, row := range rows {
-		testIDs[i] = row.TestID
-		for _, run := range runs {
-			outcome := Absent
-			switch {
-			case lists.Has(sets[run.RanSet], row.TestID):
-				outcome = Passed
-			case lists.Has(sets[run.SkippedSet], row.TestID):
-				outcome = Skipped
-			case run.Implies(row.Test) || row.OnlyFails && run.IsClean():
-				outcome = Passed
-			}
-			rows[i].Outcomes = append(rows[i].Outcomes, outcome)
-		}
-	}
-	failures, err := historydb.GridFailures(ctx, q.Store, runIDs, testIDs)
-	for _, f := range failures {
-		outcome := Failed
-		if f.Flaked {
-			outcome = Flaked
-		} else if !f.Counted {
-			outcome = NotCounted
-		}
-		rows[slices.Index(testIDs, f.TestID)].Outcomes[slices.Index(runIDs, f.RunID)] = outcome
-	}
-	for _, row := range rows {
-		row.dropUnprovenPasses(runs, sets)
-	}
-	return err
+// gridFailure is a failed attempt in the run of a column.
+type gridFailure struct {
+	column          int32
+	flaked, counted bool
 }
 
-// dropUnprovenPasses takes runs that are newest first.
-func (row GridRow) dropUnprovenPasses(runs []historydb.GridRun, sets historydb.SetsByID) {
-	var failed []int
-	last := len(runs) - 1
-	for i := range runs {
-		if outcome := row.Outcomes[last-i]; outcome == Failed || outcome == Flaked || outcome == NotCounted {
-			failed = append(failed, i)
-		}
+// gridFailures are by test.
+func (q *Reader) gridFailures(ctx context.Context, runIDs []int64) (map[int32][]gridFailure, error) {
+	columns, failures := map[int64]int32{}, map[int32][]gridFailure{}
+	for column, id := range runIDs {
+		columns[id] = int32(column)
 	}
-	for _, i := range verdict.UnprovenPasses(row.Test, failed, len(runs), func(i int) (verdict.Coverage, bool) {
-		return runs[last-i].Coverage, lists.Has(sets[runs[last-i].RanSet], row.TestID)
-	}) {
-		if row.Outcomes[last-i] == Passed {
-			row.Outcomes[last-i] = Absent
-		}
-	}
+	return failures, historydb.EachGridFailure(ctx, q.Store, runIDs, func(runID int64, testID int32, flaked, counted bool) {
+		failures[testID] = append(failures[testID], gridFailure{columns[runID], flaked, counted})
+	})
 }

@@ -5,6 +5,7 @@ import (
 	"context"
 	"maps"
 	"slices"
+	"sync/atomic"
 	"time"
 
 	"github.com/flakeline/flakeline/internal/ci"
@@ -20,8 +21,9 @@ import (
 const (
 	// maxGroupings bounds the windows whose groups are cached.
 	maxGroupings = 64
-	// A large window's groups take a good part of a second to find, so pages make do with ones that are this old.
-	groupsMayLag = 30 * time.Second
+	// A large window's groups take a good part of a second to find. So they are renewed in the background
+	// once they are this old, and a request waits for that only if they are much older.
+	groupsMayLag, groupsExpire = 30 * time.Second, 2 * time.Minute
 )
 
 // Grouping is the groups of a window. It never changes.
@@ -47,8 +49,9 @@ type groupingVersion struct {
 type datedGrouping struct {
 	Grouping
 	version groupingVersion
-	// servesUntil is when newer runs begin to count.
-	servesUntil time.Time
+	// found is zero unless the window is large. renewing is set while newer ones are being found.
+	found    time.Time
+	renewing *atomic.Bool
 }
 
 // Groups finds the clusters that are probably one cause. It looks at all of a scope's window, so no filter changes a group.
@@ -62,26 +65,31 @@ func (q *Reader) Groups(ctx context.Context, scope historydb.Scope) (Grouping, e
 			return Grouping{}, err
 		}
 		version := groupingVersion{compact.At(scope.From), compact.At(scope.To), revision, regroupings}
-		old, found := q.groupings.Get(key)
-		if found && (old.version == version || old.version.regroupings == regroupings && time.Now().Before(old.servesUntil)) {
-			return old.Grouping, nil
-		}
-		if found && !old.servesUntil.IsZero() {
-			// Other requests need not do the same work meanwhile.
-			old.servesUntil = time.Now().Add(groupsMayLag)
-			q.groupings.Put(key, old, 1)
-		}
-		// A pinned selection may be older than the version.
-		ctx, release := cache.Pin(ctx)
-		defer release()
-		grouping, rows, err := q.findGroups(ctx, scope)
-		if fresh := (datedGrouping{Grouping: grouping, version: version}); err == nil {
-			if rows >= rowsWorthKeepingWarm {
-				fresh.servesUntil = time.Now().Add(groupsMayLag)
+		renew := func(ctx context.Context) (Grouping, error) {
+			// A pinned selection may be older than the version.
+			ctx, release := cache.Pin(ctx)
+			defer release()
+			grouping, rows, err := q.findGroups(ctx, scope)
+			if fresh := (datedGrouping{Grouping: grouping, version: version, renewing: &atomic.Bool{}}); err == nil {
+				if rows >= rowsWorthKeepingWarm {
+					fresh.found = time.Now()
+				}
+				q.groupings.Put(key, fresh, 1)
 			}
-			q.groupings.Put(key, fresh, 1)
+			return grouping, err
 		}
-		return grouping, err
+		old, found := q.groupings.Get(key)
+		switch age := time.Since(old.found); {
+		case found && old.version == version:
+		case !found || old.version.regroupings != regroupings || age > groupsExpire:
+			return renew(ctx)
+		case age > groupsMayLag && !old.renewing.Swap(true):
+			go q.inBackground(ctx, func(ctx context.Context) error {
+				_, err := renew(ctx)
+				return err
+			})
+		}
+		return old.Grouping, nil
 	})
 }
 

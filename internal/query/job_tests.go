@@ -147,11 +147,15 @@ func (q *Reader) testSets(ctx context.Context, projectID int32, ids []int64) (co
 
 // ranSets returns the sets of the tests that a selection's runs executed.
 func (q *Reader) ranSets(ctx context.Context, projectID int32, selection tally.Selection) (compact.Sets, error) {
-	var ids []int64
-	for _, p := range selection.Parts {
-		ids = append(ids, p.RanSets()...)
+	sets := compact.Sets{}
+	for i := range selection.Parts {
+		counter, err := q.counter(ctx, projectID, &selection.Parts[i])
+		if err != nil {
+			return nil, err
+		}
+		maps.Copy(sets, counter.Sets)
 	}
-	return q.testSets(ctx, projectID, ids)
+	return sets, nil
 }
 
 // repoLocator returns a function that adds to a link where its repository is. That is a mirrored GitHub if the
@@ -179,18 +183,18 @@ func (q *Reader) Strips(ctx context.Context, scope historydb.Scope, tests []JobT
 	if err != nil {
 		return nil, err
 	}
-	sets, err := q.ranSets(ctx, scope.ProjectID, selection)
-	if err != nil {
-		return nil, err
-	}
 	strips := make(map[compact.TestRef][]historydb.Cell, len(tests))
 	for _, test := range tests {
 		p := selection.Part(test.HistoryID)
 		if p == nil {
 			continue
 		}
+		counter, err := q.counter(ctx, scope.ProjectID, p)
+		if err != nil {
+			return nil, err
+		}
 		strip := make([]historydb.Cell, 0, min(test.Runs, len(p.SelectedRuns())))
-		for run, failure := range p.Strip(test.TestID, test.Test, sets) {
+		for run, failure := range p.Strip(test.TestID, test.Test, counter.Sets) {
 			cell := historydb.Cell{RunID: run.ID, Build: ci.Run{Build: run.Build, Try: int(run.Try)}.Key(), Started: run.Started.UTC(), Inferred: run.Inferred && !test.JobLevel, RanSet: run.RanSet}
 			if failure != nil {
 				cell.Failed, cell.Flaked, cell.Counted = true, failure.Flaked, failure.Finding.Counts()

@@ -5,14 +5,12 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/flakeline/flakeline/internal/query/tally"
 	"github.com/flakeline/flakeline/internal/store"
 	"github.com/flakeline/flakeline/internal/store/historydb"
 	"github.com/flakeline/flakeline/internal/store/issuedb"
 	"github.com/flakeline/flakeline/internal/text/glob"
 	"github.com/flakeline/flakeline/internal/util/lists"
 	"github.com/flakeline/flakeline/internal/verdict"
-	"github.com/flakeline/flakeline/internal/verdict/compact"
 	"github.com/flakeline/flakeline/internal/verdict/owners"
 )
 
@@ -23,6 +21,7 @@ type Choice struct{ With, Without string }
 // Narrowing chooses among the failures of a scope. An owner or a branch is always matched whole.
 type Narrowing struct{ Jobs, Branches, Tests, Owners Choice }
 
+// matcher takes names in lower case.
 func (c Choice) matcher(stored store.Names, whole bool) func(names ...string) bool {
 	compile := func(list string) (patterns []func(string) bool) {
 		var forms []string
@@ -44,9 +43,7 @@ func (c Choice) matcher(stored store.Names, whole bool) func(names ...string) bo
 	}
 	with, without := compile(c.With), compile(c.Without)
 	return func(names ...string) bool {
-		fits := func(matches func(string) bool) bool {
-			return slices.ContainsFunc(names, func(name string) bool { return matches(strings.ToLower(name)) })
-		}
+		fits := func(matches func(string) bool) bool { return slices.ContainsFunc(names, matches) }
 		return (with == nil || slices.ContainsFunc(with, fits)) && !slices.ContainsFunc(without, fits)
 	}
 }
@@ -62,7 +59,7 @@ func (q *Reader) Narrow(ctx context.Context, scope historydb.Scope, n Narrowing)
 		job, branch := n.Jobs.matcher(stored, false), n.Branches.matcher(stored, true)
 		scope.Histories = []int32{}
 		for _, h := range histories {
-			if job(h.Name) && branch(h.Branch) {
+			if job(strings.ToLower(h.Name)) && branch(strings.ToLower(h.Branch)) {
 				scope.Histories = append(scope.Histories, h.ID)
 			}
 		}
@@ -86,16 +83,21 @@ func (q *Reader) Narrow(ctx context.Context, scope historydb.Scope, n Narrowing)
 		return scope, err
 	}
 	test, owner := n.Tests.matcher(stored, false), n.Owners.matcher(stored, true)
-	scope.Tests = []int32{}
-	candidates := selection.FailedTests()
-	selection.Spells(selection.From, selection.To, func(_ *tally.Part, state *compact.State) { candidates = append(candidates, state.Test) })
-	for _, id := range lists.SortedSet(candidates) {
-		t := catalog.test(id)
-		if (n.Tests == Choice{} || test(t.Name, t.Suite+" "+t.Name)) && (n.Owners == Choice{} || owner(ownersOf(id)...)) {
-			scope.Tests = append(scope.Tests, id)
+	// Most tests share their owners with many others.
+	var lastOwners []string
+	var lastFit bool
+	scope.Tests = slices.DeleteFunc(selection.TroubledTests(), func(id int32) bool {
+		if n.Tests != (Choice{}) && !test(catalog.lowerNames(id)) {
+			return true
+		} else if n.Owners == (Choice{}) {
+			return false
 		}
-	}
-	return scope, err
+		if owners := ownersOf(id); lastOwners == nil || !slices.Equal(owners, lastOwners) {
+			lastOwners, lastFit = owners, owner(lists.Map(owners, strings.ToLower)...)
+		}
+		return !lastFit
+	})
+	return scope, nil
 }
 
 func ownersOrNone(finder *owners.Finder, test verdict.Test) []string {

@@ -122,6 +122,13 @@ func following[T any](q *Reader, table historydb.Revisions, projectID int32, upd
 	}
 }
 
+// inBackground is for work that a request began and does not wait for. It ignores errors: a later request does the work itself, and reports them.
+func (q *Reader) inBackground(ctx context.Context, work func(context.Context) error) {
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), time.Minute)
+	defer cancel()
+	_ = q.throttle.Do(ctx, throttle.Task{}, func() error { return contain.Panic(func() error { return work(ctx) }) })
+}
+
 // Together loads the parts of an answer, a few at a time, so that one request never takes all connections.
 func Together(ctx context.Context, parts ...func(context.Context) error) error {
 	group, ctx := contain.NewGroup(ctx, 3)

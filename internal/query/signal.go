@@ -11,6 +11,7 @@ import (
 	"github.com/flakeline/flakeline/internal/store"
 	"github.com/flakeline/flakeline/internal/store/historydb"
 	"github.com/flakeline/flakeline/internal/store/issuedb"
+	"github.com/flakeline/flakeline/internal/util/lists"
 	"github.com/flakeline/flakeline/internal/verdict/compact"
 	"github.com/flakeline/flakeline/internal/verdict/signal"
 )
@@ -151,9 +152,15 @@ func (q *Reader) signalTests(ctx context.Context, projectID int32, selection tal
 		}
 	}
 	describe, describeErr := q.testDescriber(ctx, projectID, ids)
-	issues, err := issuedb.ClusterIssues(ctx, q.Store, projectID, clusters)
+	linked, err := issuedb.ClusterIssues(ctx, q.Store, projectID, lists.SortedSet(clusters))
 	if err := cmp.Or(describeErr, err); err != nil {
 		return err
+	}
+	issues := make(map[int64][]signal.Issue, len(linked))
+	for cluster, own := range linked {
+		issues[cluster] = sortedIssues(lists.Map(own, func(issue issuedb.Issue) signal.Issue {
+			return signal.Issue{Repo: issue.Repo, Number: issue.Number, URL: issue.URL, Closed: issue.State == ci.IssueClosed}
+		}))
 	}
 	for i, tests := range byPart {
 		e := byHistory[selection.Parts[i].ID]
@@ -167,12 +174,19 @@ func (q *Reader) signalTests(ctx context.Context, projectID int32, selection tal
 	return nil
 }
 
-func signalIssues(clusters []int64, byCluster map[int64][]issuedb.Issue) (issues []signal.Issue) {
+// signalIssues shares a cluster's own list where that is all.
+func signalIssues(clusters []int64, byCluster map[int64][]signal.Issue) (issues []signal.Issue) {
 	for _, cluster := range clusters {
-		for _, issue := range byCluster[cluster] {
-			issues = append(issues, signal.Issue{Repo: issue.Repo, Number: issue.Number, URL: issue.URL, Closed: issue.State == ci.IssueClosed})
+		if more := byCluster[cluster]; issues == nil {
+			issues = more
+		} else if more != nil {
+			issues = sortedIssues(slices.Concat(issues, more))
 		}
 	}
+	return issues
+}
+
+func sortedIssues(issues []signal.Issue) []signal.Issue {
 	slices.SortFunc(issues, func(a, b signal.Issue) int { return cmp.Or(cmp.Compare(a.Repo, b.Repo), a.Number-b.Number) })
 	return slices.Compact(issues)
 }

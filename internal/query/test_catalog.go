@@ -33,8 +33,10 @@ type catalogTest struct {
 	ID int32
 	verdict.Test
 	// spellings are all of its suites and names, in lower case.
-	spellings   [][2]string
-	quarantined bool
+	spellings [][2]string
+	// lower is its present suite, a space and its name, in lower case. lowerName is the end of that.
+	lower, lowerName string
+	quarantined      bool
 }
 
 func (q *Reader) catalog(ctx context.Context, projectID int32) (testCatalog, error) {
@@ -72,12 +74,14 @@ func (b testCatalog) adder() func(int32, verdict.Test, string, string) {
 		}
 		if len(block.tests) == 0 || block.tests[len(block.tests)-1].ID != t.ID {
 			lower := strings.ToLower(t.Name)
+			t.lower = strings.ToLower(t.Suite) + " " + lower
+			t.lowerName = t.lower[len(t.lower)-len(lower):]
 			t.Suite, t.File, t.quarantined = shared(t.Suite), shared(t.File), (strings.Contains(lower, "flaky") || strings.Contains(lower, "quarantine")) && quarantineTag.MatchString(t.Name)
 			block.tests = append(block.tests, t)
 		}
 		last := &block.tests[len(block.tests)-1]
 		if name == last.Name {
-			name = last.Name
+			name = last.lowerName
 		}
 		// Names that differ only in their place are spelt alike.
 		if spelling := [2]string{shared(strings.ToLower(suite)), strings.ToLower(name)}; len(last.spellings) == 0 || spelling != last.spellings[0] {
@@ -103,6 +107,14 @@ func (b testCatalog) test(id int32) verdict.Test {
 		return block.tests[at].Test
 	}
 	return verdict.Test{}
+}
+
+// lowerNames are a test's name, without and with its suite.
+func (b testCatalog) lowerNames(id int32) (name, withSuite string) {
+	if block, at, found := b.find(id); found {
+		return block.tests[at].lowerName, block.tests[at].lower
+	}
+	return "", ""
 }
 
 // filter returns sorted ids, and never nil.

@@ -179,7 +179,7 @@ func (s ByJob) saveBuilds(ctx context.Context, builds []Build, save SaveFunc, fa
 		if ctx.Err() != nil || streak.tooLong(err) {
 			break
 		}
-		if delivery != nil && pending.add(delivery, s.Throttle.Contended()) {
+		if delivery != nil && pending.add(delivery) {
 			if err := save(ctx, pending.runs); err != nil {
 				return nil, err
 			}
@@ -237,12 +237,8 @@ type batch struct {
 }
 
 // add reports whether the batch is now full.
-func (b *batch) add(run *ci.Delivery, contended bool) bool {
-	const maxRuns, maxAge = 200, time.Second
-	maxAttempts := 50_000
-	if contended {
-		maxAttempts = 10_000 // Saving these takes less time than a slow request.
-	}
+func (b *batch) add(run *ci.Delivery) bool {
+	const maxRuns, maxAttempts, maxAge = 200, 50_000, time.Second
 	if b.runs = append(b.runs, run); len(b.runs) == 1 {
 		b.began = time.Now()
 	}

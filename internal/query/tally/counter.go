@@ -8,8 +8,8 @@ import (
 	"github.com/flakeline/flakeline/internal/verdict/compact"
 )
 
-// RanSets lists the sets of the selected runs. They may repeat.
-func (p *Part) RanSets() (ids []int64) {
+// ranSets lists the sets of the selected runs. They may repeat.
+func (p *Part) ranSets() (ids []int64) {
 	for run := p.FirstRun; run < p.EndRun; run++ {
 		if id := p.Runs[run].RanSet; id != 0 && (len(ids) == 0 || ids[len(ids)-1] != id) {
 			ids = append(ids, id)
@@ -23,8 +23,8 @@ type Counter struct {
 	// failed is parallel to the history's tests.
 	history *History
 	failed  []failedRuns
-	// Tests are those that any of the runs names as executed, sorted.
-	Tests  []int32
+	// Sets are those that the runs executed.
+	Sets   compact.Sets
 	groups []runGroup
 	// unproven counts the runs that only seem to have passed a test. It is nil if none left tests out.
 	unproven func(id int32, test verdict.Test) int
@@ -33,20 +33,24 @@ type Counter struct {
 // runGroup is the runs that imply the same of the tests that they do not name.
 type runGroup struct {
 	compact.Execution
-	runs int
-	// naming counts, for each of the counter's tests, the runs that name it. It is nil if they all have the set only.
-	naming []int32
-	only   compact.Set
+	runs  int
+	bySet []setRuns
 }
 
-// Counter calls load for the sets of RanSets, unless it has lately counted the same runs.
+// setRuns counts the runs that name the same tests.
+type setRuns struct {
+	compact.Set
+	runs int
+}
+
+// Counter calls load for the sets that the runs executed, unless it has lately counted the same runs.
 func (p *Part) Counter(load func(ids []int64) (compact.Sets, error)) (*Counter, error) {
 	return Remember(p, func() (*Counter, error) {
-		sets, err := load(p.RanSets())
+		sets, err := load(p.ranSets())
 		if err != nil {
 			return nil, err
 		}
-		c := &Counter{history: p.History, failed: p.failedRuns()}
+		c := &Counter{history: p.History, failed: p.failedRuns(), Sets: sets}
 		if h, first, end := p.History, p.FirstRun, p.EndRun; p.leavesOut {
 			c.unproven = func(id int32, test verdict.Test) int {
 				places := h.unproven(id, test, end, sets)
@@ -61,51 +65,30 @@ func (p *Part) Counter(load func(ids []int64) (compact.Sets, error)) (*Counter, 
 			}
 			bySet[run.Execution][set]++
 		}
-		var members []int32
-		for _, set := range sets {
-			if members = set.AppendTo(members[:0]); c.Tests == nil {
-				c.Tests = slices.Clone(members)
-			} else if more := lacking(members, c.Tests); len(more) > 0 {
-				c.Tests = slices.Concat(c.Tests, more)
-				slices.Sort(c.Tests)
+		for execution, runsBySet := range bySet {
+			g := runGroup{Execution: execution}
+			for id, runs := range runsBySet {
+				g.runs, g.bySet = g.runs+runs, append(g.bySet, setRuns{sets[id], runs})
 			}
-		}
-		for execution, runs := range bySet {
-			c.groups = append(c.groups, c.group(execution, runs, sets))
+			c.groups = append(c.groups, g)
 		}
 		return c, nil
 	})
 }
 
-// lacking keeps those of some sorted ids that others lack.
-func lacking(ids, others []int32) []int32 {
-	kept, at := ids[:0], 0
-	for _, id := range ids {
-		for at < len(others) && others[at] < id {
-			at++
-		}
-		if at == len(others) || others[at] != id {
-			kept = append(kept, id)
+// naming counts its runs that name a test as executed.
+func (g *runGroup) naming(id int32) (runs int) {
+	for i := range g.bySet {
+		if g.bySet[i].Has(id) {
+			runs += g.bySet[i].runs
 		}
 	}
-	return kept
+	return runs
 }
 
-func (c *Counter) group(execution compact.Execution, runsBySet map[int64]int, sets compact.Sets) runGroup {
-	g := runGroup{Execution: execution}
-	if len(runsBySet) > 1 {
-		g.naming = make([]int32, len(c.Tests))
-	}
-	for id, runs := range runsBySet {
-		set := sets[id]
-		g.runs, g.only = g.runs+runs, set
-		for i := range g.naming {
-			if set.Has(c.Tests[i]) {
-				g.naming[i] += int32(runs)
-			}
-		}
-	}
-	return g
+// Names reports whether any of the runs names a test as executed.
+func (c *Counter) Names(id int32) bool {
+	return slices.ContainsFunc(c.groups, func(g runGroup) bool { return g.naming(id) > 0 })
 }
 
 // ImpliesUnlisted reports whether some run passed the tests that it does not name.
@@ -116,13 +99,10 @@ func (c *Counter) ImpliesUnlisted() bool {
 // Standing gives a test its counts, whichever tests the window narrows to. It leaves out the state.
 func (c *Counter) Standing(id int32, test verdict.Test) (s verdict.Standing) {
 	for i := range c.groups {
-		g, runs := &c.groups[i], 0
-		if c.history.implies(g.Coverage, id, test) || g.naming == nil && g.only.Has(id) {
-			runs = g.runs
-		} else if g.naming != nil {
-			if at, named := slices.BinarySearch(c.Tests, id); named {
-				runs = int(g.naming[at])
-			}
+		g := &c.groups[i]
+		runs := g.runs
+		if !c.history.implies(g.Coverage, id, test) {
+			runs = g.naming(id)
 		}
 		if s.Runs += runs; g.Inferred && !test.JobLevel {
 			s.Inferred += runs

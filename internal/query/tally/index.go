@@ -33,9 +33,7 @@ func (h *History) indexTests() {
 	for i := range h.states {
 		*slots.at(h.states[i].Test) = 1
 	}
-	for test := range slots.all() {
-		h.tests = append(h.tests, test)
-	}
+	h.tests = slots.ids()
 	for slot, test := range h.tests {
 		*slots.at(test) = int32(slot)
 	}

@@ -49,20 +49,40 @@ func ByTest(standings iter.Seq[Standing], offset, limit int) (page [][]compact.T
 	}), total
 }
 
-// ClusterTests lists the tests that a cluster hit in each history, the most often hit first. Their states play no part in the order, and are left out.
+// WorstFirst yields standings in that order. It sorts only as far as they are taken.
+func WorstFirst(standings []Standing) iter.Seq[Standing] {
+	return func(yield func(Standing) bool) {
+		for taken, limit := 0, 64; taken < len(standings); limit *= 8 {
+			worst := topN[Standing]{limit: limit, compare: worseFirst}
+			for _, s := range standings {
+				worst.add(s)
+			}
+			for _, s := range worst.page(taken) {
+				if taken++; !yield(s) {
+					return
+				}
+			}
+		}
+	}
+}
+
+// ClusterTests lists the tests that a cluster hit in each history, by history and test. The worst is the most often hit: their states are left out.
 func (s Selection) ClusterTests(clusterID int64) (hit []Standing) {
+	cluster, known := s.places[clusterID]
 	var hits []int32
-	for _, p := range s.OfCluster(clusterID).Parts {
+	s.eachShare(func(p *Part, all *shares, one *share) {
+		if !known || one.cluster != cluster {
+			return
+		}
 		hits = cleared(hits, len(p.tests))
-		for _, f := range p.selected {
-			hits[f.Slot]++
+		for _, place := range all.placesOf(one) {
+			hits[p.selected[place].Slot]++
 		}
 		for slot, count := range hits {
 			if count > 0 {
 				hit = append(hit, Standing{TestRef: compact.TestRef{HistoryID: p.ID, TestID: p.tests[slot]}, stood: count})
 			}
 		}
-	}
-	slices.SortFunc(hit, worseFirst)
+	})
 	return hit
 }

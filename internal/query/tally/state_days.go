@@ -67,7 +67,10 @@ func (c *dayCounter) addPast(past PastDay) {
 // joinSpans counts each test once, where its spans in several histories overlap.
 func (c *dayCounter) joinSpans() {
 	slices.SortFunc(c.spans, func(a, b span) int {
-		return cmp.Or(int(a.level)-int(b.level), int(a.test-b.test), cmp.Compare(a.first, b.first))
+		if a.test != b.test {
+			return int(a.test - b.test)
+		}
+		return cmp.Or(int(a.level)-int(b.level), cmp.Compare(a.first, b.first))
 	})
 	for rest := c.spans; len(rest) > 0; {
 		joined := rest[0]

@@ -3,7 +3,16 @@ package tally
 import "github.com/flakeline/flakeline/internal/verdict/compact"
 
 // FailedTests lists the tests with a selected failure, sorted.
-func (s Selection) FailedTests() []int32 {
+func (s Selection) FailedTests() []int32 { return s.failedTests().ids() }
+
+// TroubledTests is FailedTests with those that were not passing at some time in the window.
+func (s Selection) TroubledTests() []int32 {
+	tests := s.failedTests()
+	s.Spells(s.From, s.To, func(_ *Part, state *compact.State) { *tests.at(state.Test) = true })
+	return tests.ids()
+}
+
+func (s Selection) failedTests() *table[bool] {
 	var failed table[bool]
 	for i := range s.Parts {
 		p := &s.Parts[i]
@@ -13,11 +22,7 @@ func (s Selection) FailedTests() []int32 {
 			}
 		}
 	}
-	var tests []int32
-	for test := range failed.all() {
-		tests = append(tests, test)
-	}
-	return tests
+	return &failed
 }
 
 // Spells visits the states that held at some time from one until another, by history, test and time.

@@ -36,7 +36,7 @@ func TestTheLastDayGivesEachTestItsTurn(t *testing.T) {
 		"seemed broken, and is only flaky": {[]compact.State{spell(broken, day, now-2*hour), spell(flaky, now-2*hour, ever)}, now - hour, nil},
 	} {
 		history := historyOf(1, []compact.Run{runAt(1, test.lastFailed, ci.Failure)}, []compact.Failure{{ID: 1, Test: 1, Cluster: 1}}, test.spells...)
-		view := &tally.View{Clusters: []int64{0, 7}, Histories: []*tally.History{history}}
+		view := viewOf([]int64{7}, history)
 		wantEqual(t, name, lists.Map(view.Select(tally.Window{To: now}).Changes(), func(c tally.Change) tally.Turn { return c.Turn }), test.want)
 	}
 }
@@ -48,10 +48,10 @@ func TestATestOfSeveralJobsCountsOnce(t *testing.T) {
 	}
 	runs := []compact.Run{runAt(1, 2*day, ci.Failure)}
 	runs[0].RanSet = 1
-	view := &tally.View{Clusters: []int64{0}, Histories: []*tally.History{
+	view := viewOf(nil,
 		historyOf(1, runs, nil, state(inBoth, compact.Broken, day), state(quiet, compact.Flaky, day), state(gone, compact.Flaky, day), state(mixed, compact.Flaky, 2*day)),
 		historyOf(2, nil, nil, state(inBoth, compact.Broken, 2*day), state(mixed, compact.Broken, 2*day), state(quiet, compact.Flaky, day)),
-	}}
+	)
 	census, err := view.Select(tally.Window{To: 2*day + hour}).Census(func(p *tally.Part) (*tally.Counter, error) {
 		return p.Counter(func([]int64) (compact.Sets, error) {
 			return compact.Sets{1: compact.NewSet([]int32{inBoth, quiet, mixed})}, nil
@@ -60,10 +60,10 @@ func TestATestOfSeveralJobsCountsOnce(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	standings := census.Standings()
-	wantEqual(t, "broken and flaky", []int{tally.CountTests(standings, compact.Broken), tally.CountTests(standings, compact.Flaky)}, []int{2, 2})
+	broken, flaky := census.CountTests()
+	wantEqual(t, "broken and flaky", []int{broken, flaky}, []int{2, 2})
 
-	page, total := tally.ByTest(standings, 1, 5)
+	page, total := tally.ByTest(census.Standings(), 1, 5)
 	wantEqual(t, "tests", total, 3)
 	wantEqual(t, "page", page, [][]compact.TestRef{{{HistoryID: 2, TestID: mixed}, {HistoryID: 1, TestID: mixed}}, {{HistoryID: 1, TestID: quiet}}})
 

@@ -44,6 +44,15 @@ func (t *table[T]) all() iter.Seq2[int32, T] {
 	}
 }
 
+// ids are those of all. It is never nil.
+func (t *table[T]) ids() []int32 {
+	ids := []int32{}
+	for id := range t.all() {
+		ids = append(ids, id)
+	}
+	return ids
+}
+
 // distinct counts the different ids, and reorders them. Many ids that lie close together are not worth sorting.
 func distinct(ids []int32) (count int) {
 	if len(ids) < 2 {

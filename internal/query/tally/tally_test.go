@@ -35,6 +35,18 @@ func historyOf(id int32, runs []compact.Run, failures []compact.Failure, states 
 	return (*tally.History)(nil).Revised(compact.Job{ID: id, JobID: id}, 0, runs, failures, states)
 }
 
+// viewOf has the clusters at the places from 1 on.
+func viewOf(clusters []int64, histories ...*tally.History) *tally.View {
+	view := tally.NewView(0)
+	for _, id := range clusters {
+		view.Place(id)
+	}
+	for _, h := range histories {
+		view.Replace(h.ID, h)
+	}
+	return view
+}
+
 // row is a failure with all that a count by hand needs.
 type row struct {
 	compact.Failure
@@ -44,7 +56,7 @@ type row struct {
 
 // randomView loads each history in two steps, the second of which replaces some of the first.
 func randomView(random *rand.Rand) (view *tally.View, rows []row) {
-	view = &tally.View{Clusters: []int64{0, 50, 40, 30, 20}}
+	view = viewOf([]int64{50, 40, 30, 20})
 	for id := int32(1); id <= 3; id++ {
 		load := func(from, to compact.Time) (runs []compact.Run, failures []compact.Failure) {
 			for at := from; at < to; at += compact.Time(1+random.IntN(20)) * hour {
@@ -136,7 +148,7 @@ func TestHarmSharesARunAmongItsCausesAndLeavesOutOwnFaults(t *testing.T) {
 	history := (*tally.History)(nil).Revised(compact.Job{ID: 1, Presubmit: true}, 0, runs, []compact.Failure{
 		{ID: 1, Run: 0, Test: 1, Cluster: flake}, {ID: 2, Run: 2, Test: 1, Cluster: flake}, {ID: 3, Run: 2, Test: 2, Cluster: other},
 		{ID: 4, Run: 3, Test: 3, Cluster: own, Finding: ci.Unexplained}}, nil)
-	view := &tally.View{Clusters: []int64{0, flake, other, own}, Histories: []*tally.History{history}}
+	view := viewOf([]int64{flake, other, own}, history)
 	wantEqual(t, "harms", view.Select(tally.Window{To: compact.At(time.Unix(1e6, 0))}).Harms().All(), map[int64]tally.Harm{
 		flake: {PullsBlocked: 2, Reruns: 1, Hours: 1.5, FailedRuns: 2}, other: {PullsBlocked: 1, Hours: 0.5, FailedRuns: 1}})
 }

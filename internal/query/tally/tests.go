@@ -37,6 +37,26 @@ func (p *Part) Strip(id int32, test verdict.Test, sets compact.Sets) func(func(*
 	}
 }
 
+// RunsOfAny lists the selected runs that executed any of some tests, oldest first.
+func (p *Part) RunsOfAny(ids []int32, describe func(int32) verdict.Test, sets compact.Sets) (runs []*compact.Run) {
+	executed := make([]bool, p.EndRun)
+	for _, id := range ids {
+		at := p.FirstRun
+		for run := range p.Strip(id, describe(id), sets) {
+			for &p.Runs[at] != run {
+				at++
+			}
+			executed[at] = true
+		}
+	}
+	for at, did := range executed {
+		if did {
+			runs = append(runs, &p.Runs[at])
+		}
+	}
+	return runs
+}
+
 // Executed reports whether one of the history's runs executed a test.
 func (h *History) Executed(run *compact.Run, id int32, test verdict.Test, sets compact.Sets) bool {
 	return sets[run.RanSet].Has(id) || h.implies(run.Coverage, id, test)

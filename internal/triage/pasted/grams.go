@@ -1,7 +1,6 @@
 package pasted
 
 import (
-	"encoding/binary"
 	"iter"
 )
 
@@ -77,7 +76,9 @@ const (
 type probeSet [1 << probeBits / 64]uint64
 
 func probeAt(letters string, at int) uint64 {
-	return binary.LittleEndian.Uint64([]byte(letters[at:at+probeLetters])) * 0x9E3779B97F4A7C15 >> (64 - probeBits)
+	s := letters[at : at+probeLetters]
+	word := uint64(s[0]) | uint64(s[1])<<8 | uint64(s[2])<<16 | uint64(s[3])<<24 | uint64(s[4])<<32 | uint64(s[5])<<40 | uint64(s[6])<<48 | uint64(s[7])<<56
+	return word * 0x9E3779B97F4A7C15 >> (64 - probeBits)
 }
 
 func newProbeSet(letters string) *probeSet {

@@ -148,7 +148,11 @@ func (t *Text) shareIn(others []string) float64 {
 
 // HasWord reports whether text has part, in any letter case, and not only inside longer words. The humps of camelCase end words too.
 func HasWord(text, part string) bool {
-	lower, part := strings.ToLower(text), strings.ToLower(part)
+	return HasLowerWord(text, strings.ToLower(text), strings.ToLower(part))
+}
+
+// HasLowerWord is HasWord for a caller that has text and part in lower case already.
+func HasLowerWord(text, lower, part string) bool {
 	if len(lower) != len(text) {
 		text = lower
 	}

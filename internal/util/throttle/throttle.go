@@ -83,10 +83,6 @@ func (t *Throttle) busy() bool {
 	return t.requests.Load() > 0 || last != nil && time.Since(*last) < busyAfterRequest
 }
 
-// Contended reports whether requests are coming to a process with one or two cores. Leaving them
-// one core is then not enough, because Postgres and the garbage collector use it too.
-func (t *Throttle) Contended() bool { return t != nil && cap(t.cores) == 1 && t.busy() }
-
 // Do runs work when the task's turn comes. The caller should hold no lock that a request needs.
 func (t *Throttle) Do(ctx context.Context, task Task, work func() error) error {
 	if t == nil {

@@ -82,22 +82,6 @@ func TestAWaitingStepEndsWithItsContext(t *testing.T) {
 	})
 }
 
-func TestOnlyASmallMachineWithRequestsIsContended(t *testing.T) {
-	for _, c := range []struct {
-		cores        int
-		sinceRequest time.Duration
-		want         bool
-	}{{1, 0, true}, {2, 0, true}, {3, 0, false}, {2, time.Minute, false}} {
-		synctest.Test(t, func(t *testing.T) {
-			l := throttle.New(c.cores)
-			request(l, 0)
-			if time.Sleep(c.sinceRequest); l.Contended() != c.want {
-				t.Errorf("%+v: got the opposite", c)
-			}
-		})
-	}
-}
-
 func lasting(d time.Duration) func() error {
 	return func() error {
 		time.Sleep(d)

@@ -2,6 +2,7 @@ package advice
 
 import (
 	"iter"
+	"maps"
 	"slices"
 
 	"github.com/flakeline/flakeline/internal/ci"
@@ -23,20 +24,32 @@ type JobTests struct {
 	Standing   func(id int32, test verdict.Test) verdict.Standing
 	// Strip yields the runs that executed a test, oldest first, each with its failure or nil.
 	Strip func(id int32, test verdict.Test) iter.Seq2[*compact.Run, *compact.Failure]
-	// Ran lists the job's tests, sorted. It may leave out those that are not wanted.
+	// Ran keeps those of some sorted tests that the job has.
 	Ran func(wanted []int32) ([]int32, error)
 }
 
 // Evidence chooses the records that advice on quarantine rests on. Tagged are the sorted tests whose names say that they are flaky.
 func Evidence(jobs []JobTests, tagged []int32, describe func(int32) verdict.Test) (records []Record, err error) {
-	ids := slices.Clone(tagged)
-	for _, job := range jobs {
-		ids = append(ids, job.WasFlaky...)
+	// flakyIn has every test that is looked at, with the mainlines on which it was flaky.
+	flakyIn, spells := map[int32][]*JobTests{}, 0
+	for _, id := range tagged {
+		flakyIn[id] = nil
 	}
-	ids = slices.DeleteFunc(lists.SortedSet(ids), func(id int32) bool {
+	for i := range jobs {
+		job := &jobs[i]
+		for _, id := range job.WasFlaky {
+			mainlines := flakyIn[id]
+			if !job.Presubmit && (mainlines == nil || mainlines[len(mainlines)-1] != job) {
+				mainlines = append(mainlines, job)
+			}
+			flakyIn[id], spells = mainlines, spells+1
+		}
+	}
+	ids := slices.DeleteFunc(slices.Sorted(maps.Keys(flakyIn)), func(id int32) bool {
 		test := describe(id)
 		return test.JobLevel || test.Setup || test.IsStep()
 	})
+	records = make([]Record, 0, spells)
 	record := func(job *JobTests, id int32, state ci.State, wasFlaky bool) Record {
 		test := describe(id)
 		n := job.Standing(id, test)
@@ -46,7 +59,7 @@ func Evidence(jobs []JobTests, tagged []int32, describe func(int32) verdict.Test
 	wanted, failing := compact.NewSet(slices.Clone(ids)), map[int32]bool{}
 	for _, job := range jobs {
 		for state := range job.NotPassing {
-			if !wanted.Has(state.Test) || job.OnlyFails(state.Test) || job.Presubmit && isOutdated(&job, jobs, state.Test, describe(state.Test)) {
+			if !wanted.Has(state.Test) || job.OnlyFails(state.Test) || job.Presubmit && isOutdated(&job, flakyIn[state.Test], state.Test, describe(state.Test)) {
 				continue
 			}
 			if r := record(&job, state.Test, state.Level.State(), false); r.Runs > 0 || r.State == ci.Broken {
@@ -58,15 +71,17 @@ func Evidence(jobs []JobTests, tagged []int32, describe func(int32) verdict.Test
 	ids = slices.DeleteFunc(ids, func(id int32) bool { return failing[id] })
 	wanted = compact.NewSet(ids)
 	for _, job := range jobs {
-		ran, err := job.Ran(ids)
+		// Its passes in other jobs speak for it only if its name is all that says it is flaky.
+		passing := slices.DeleteFunc(slices.Concat(job.WasFlaky, tagged), func(id int32) bool { return !wanted.Has(id) || job.State(id) != ci.Passing })
+		if len(passing) == 0 {
+			continue
+		}
+		ran, err := job.Ran(lists.SortedSet(passing))
 		if err != nil {
 			return nil, err
 		}
 		for _, id := range ran {
-			// Its passes in other jobs speak for it only if its name is all that says it is flaky.
-			if wanted.Has(id) && job.State(id) == ci.Passing && (lists.Has(job.WasFlaky, id) || lists.Has(tagged, id)) {
-				records = append(records, record(&job, id, ci.Passing, lists.Has(job.WasFlaky, id)))
-			}
+			records = append(records, record(&job, id, ci.Passing, lists.Has(job.WasFlaky, id)))
 		}
 	}
 	return records, nil

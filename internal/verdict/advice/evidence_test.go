@@ -14,14 +14,14 @@ import (
 )
 
 func TestQuarantineRestsOnPassesOnlyIfATestFailsNowhere(t *testing.T) {
-	const flaky, mended, tagged, hook, healthy = 1, 2, 3, 4, 5
+	const flaky, mended, tagged, hook = 1, 2, 3, 4
 	job := func(name string, wasFlaky []int32, isFlaky ...int32) advice.JobTests {
 		return advice.JobTests{Name: name, WasFlaky: wasFlaky,
 			NotPassing: slices.Values(lists.Map(isFlaky, func(id int32) *compact.State { return &compact.State{Test: id, Level: compact.Flaky} })),
 			State:      func(int32) ci.State { return ci.Passing },
 			OnlyFails:  func(int32) bool { return false },
 			Standing:   func(int32, verdict.Test) verdict.Standing { return verdict.Standing{Runs: 10, Failures: 3, Excused: 1} },
-			Ran:        func([]int32) ([]int32, error) { return []int32{flaky, mended, tagged, hook, healthy}, nil }}
+			Ran:        func(wanted []int32) ([]int32, error) { return wanted, nil }}
 	}
 	records, err := advice.Evidence([]advice.JobTests{job("a", []int32{flaky, mended, hook}, flaky, hook), job("b", []int32{flaky})}, []int32{tagged},
 		func(id int32) verdict.Test { return verdict.Test{Setup: id == hook} })

@@ -4,17 +4,16 @@ import (
 	"slices"
 
 	"github.com/flakeline/flakeline/internal/ci"
-	"github.com/flakeline/flakeline/internal/util/lists"
 	"github.com/flakeline/flakeline/internal/verdict"
 	"github.com/flakeline/flakeline/internal/verdict/compact"
 )
 
 // isOutdated reports whether a test's trouble on pull requests says nothing of it now. Their state changes only as they
 // run, which may be seldom. So it yields to a mainline that had the flake too, and has been cured of it since.
-func isOutdated(pulls *JobTests, jobs []JobTests, id int32, test verdict.Test) bool {
+func isOutdated(pulls *JobTests, flakyMainlines []*JobTests, id int32, test verdict.Test) bool {
 	var cured []*JobTests
-	for i := range jobs {
-		if job := &jobs[i]; !job.Presubmit && lists.Has(job.WasFlaky, id) && job.State(id) == ci.Passing {
+	for _, job := range flakyMainlines {
+		if job.State(id) == ci.Passing {
 			cured = append(cured, job)
 		}
 	}

@@ -59,6 +59,20 @@ func (s Set) AppendTo(ids []int32) []int32 {
 	return append(ids, s.ids...)
 }
 
+// Union lists the members of any of some sets, in rising order.
+func Union(sets []Set) []int32 {
+	var all, members []int32
+	var known Set
+	for _, set := range sets {
+		if members = slices.DeleteFunc(set.AppendTo(members[:0]), known.Has); len(members) > 0 {
+			all = slices.Concat(all, members)
+			slices.Sort(all)
+			known = NewSet(all)
+		}
+	}
+	return all
+}
+
 // Bytes is about the memory that it takes.
 func (s Set) Bytes() int { return 100 + 8*cap(s.bits) + 4*cap(s.ids) }
 

@@ -131,13 +131,9 @@ const (
 	shortestLimit = time.Second
 )
 
-// timeLimit finds a duration at which most failures end, and that hardly any pass reaches.
-func timeLimit(failed, passed []time.Duration) []Factor {
-	if len(failed) <= LeastFailures || len(passed) == 0 {
-		return nil
-	}
+// commonEnd is the durations of most failures, sorted, if those end at about the same time.
+func commonEnd(failed []time.Duration) (limit []time.Duration) {
 	failed = slices.Sorted(slices.Values(failed))
-	var limit []time.Duration
 	for from, to := 0, 0; from < len(failed); from++ {
 		for to < len(failed) && float64(failed[to]) <= float64(failed[from])*(1+limitSpread) {
 			to++
@@ -147,6 +143,18 @@ func timeLimit(failed, passed []time.Duration) []Factor {
 		}
 	}
 	if len(limit) <= LeastFailures || 2*len(limit) <= len(failed) {
+		return nil
+	}
+	return limit
+}
+
+// MayHaveTimeLimit reports whether the durations of passes matter, given those of the failures.
+func MayHaveTimeLimit(failed []time.Duration) bool { return commonEnd(failed) != nil }
+
+// timeLimit finds a duration at which most failures end, and that hardly any pass reaches.
+func timeLimit(failed, passed []time.Duration) []Factor {
+	limit := commonEnd(failed)
+	if limit == nil || len(passed) == 0 {
 		return nil
 	}
 	asLong := 0

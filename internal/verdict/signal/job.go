@@ -108,7 +108,10 @@ func judge(e Evidence, limits Limits, to, now time.Time) Job {
 	job.Tests = slices.Clone(e.Tests)
 	broken, flaky := countTests(e.Tests, ci.Broken), countTests(e.Tests, ci.Flaky)
 	slices.SortFunc(job.Tests, func(a, b Test) int {
-		return cmp.Or(ci.WorseFirst(a.State, b.State), b.CountedFailures()-a.CountedFailures(), cmp.Compare(a.Name, b.Name))
+		if order := cmp.Or(ci.WorseFirst(a.State, b.State), b.CountedFailures()-a.CountedFailures()); order != 0 {
+			return order
+		}
+		return cmp.Compare(a.Name, b.Name)
 	})
 	job.StaleAfter = cmp.Or(limits.StaleAfter, e.StaleAfter, usualSilence(e.Runs))
 	switch silence := now.Sub(job.LastResult); {
