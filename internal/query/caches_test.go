@@ -35,15 +35,22 @@ func openStore(t *testing.T, url string) *store.Store {
 
 // answers asks what is counted in memory.
 func answers(t *testing.T, st *store.Store, project store.Project, from, to time.Time) map[string]any {
+	return answersOf(t, storetest.Query(st), project, storetest.Must(historydb.NewScope(t.Context(), st, project.ID, "", from, to)))
+}
+
+func answersOf(t *testing.T, q *query.Reader, project store.Project, scope historydb.Scope) map[string]any {
 	ctx := t.Context()
-	scope := storetest.Must(historydb.NewScope(ctx, st, project.ID, "", from, to))
-	worst := storetest.WorstTests(t, st, scope)
+	groups, _, err := q.WorstTests(ctx, scope, "", nil, query.TestPage{Limit: 1 << 20, Jobs: 1 << 20})
+	var worst []query.JobTest
+	for _, group := range storetest.Must(groups, err) {
+		worst = append(worst, group.Jobs...)
+	}
 	return map[string]any{
-		"clusters": storetest.Must(storetest.Query(st).Clusters(ctx, scope, query.ClusterFilter{ByHarm: true, Limit: 1000})), "worst": worst, "strips": storetest.Must(storetest.Query(st).Strips(ctx, scope, worst)),
-		"named": storetest.Must(storetest.Query(st).Tests(ctx, scope, query.TestFilter{Query: "QUOTA", Limit: 1000})), "jobs": storetest.Must(storetest.Query(st).Jobs(ctx, scope)),
-		"holding": storetest.Must(storetest.Query(st).Find(ctx, project, "connection refused", 100)).Clusters, "troubles": storetest.Must(storetest.Query(st).Troubles(ctx, scope)),
-		"states": storetest.Must(storetest.Query(st).StatesByDay(ctx, scope)), "quarantine": storetest.Must(storetest.Query(st).Quarantine(ctx, scope)), "stopped": storetest.Must(storetest.Query(st).StoppedTests(ctx, scope)),
-		"signal": storetest.Must(storetest.Query(st).Signal(ctx, project, "", to, firstStart)),
+		"clusters": storetest.Must(q.Clusters(ctx, scope, query.ClusterFilter{ByHarm: true, Limit: 1000})), "worst": worst, "strips": storetest.Must(q.Strips(ctx, scope, worst)),
+		"named": storetest.Must(q.Tests(ctx, scope, query.TestFilter{Query: "QUOTA", Limit: 1000})), "jobs": storetest.Must(q.Jobs(ctx, scope)),
+		"holding": storetest.Must(q.Find(ctx, project, "connection refused", 100)).Clusters, "troubles": storetest.Must(q.Troubles(ctx, scope)),
+		"states": storetest.Must(q.StatesByDay(ctx, scope)), "quarantine": storetest.Must(q.Quarantine(ctx, scope)), "stopped": storetest.Must(q.StoppedTests(ctx, scope)),
+		"signal": storetest.Must(q.Signal(ctx, project, "", scope.To, firstStart)), "owners": storetest.Must(q.OwnerLoads(ctx, scope)),
 	}
 }
 
