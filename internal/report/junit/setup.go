@@ -10,9 +10,13 @@ import (
 	"github.com/flakeline/flakeline/internal/report/gotest"
 )
 
-// madeUpCase is the name that Gradle, Surefire, unittest, Mocha or Jest gives to a failure outside any test.
-var madeUpCase = regexp.MustCompile(`^(?:initializationError|executionError|classMethod|TestMain|Test suite failed to run)$|` +
-	`^(?:setUp|tearDown)(?:Class|Module)\b|"(?:before|after) all" hook`)
+// madeUpCase is the name that Gradle, Surefire, unittest or Jest gives to a failure outside any test.
+var madeUpCase = regexp.MustCompile(`^(?:(?:initializationError|executionError|classMethod|TestMain|Test suite failed to run)$|(?:setUp|tearDown)(?:Class|Module)\b)`)
+
+// isMadeUp keeps Mocha's hooks out of the expression, which would then be tried at every letter.
+func isMadeUp(name string) bool {
+	return madeUpCase.MatchString(name) || strings.Contains(name, `"before all" hook`) || strings.Contains(name, `"after all" hook`)
+}
 
 // markFailure sets the flags of a failed case from what its writer is known to do. noTime is set for a time of -0.
 func (r *reader) markFailure(attempt *ci.Attempt, text string, noTime bool) {
@@ -24,7 +28,7 @@ func (r *reader) markFailure(attempt *ci.Attempt, text string, noTime bool) {
 	case first == "No test result found", noTime && gotest.IsTestName([]byte(attempt.Test)):
 		paused := strings.LastIndex(text, "=== PAUSE") > strings.LastIndex(text, "=== CONT")
 		r.unfinished = append(r.unfinished, gotest.UnfinishedTest{Index: len(r.File.Attempts), Paused: paused})
-	case first == "collection failure", madeUpCase.MatchString(attempt.Test), dotnet.IsDotnetCleanup(attempt.Test):
+	case first == "collection failure", isMadeUp(attempt.Test), dotnet.IsDotnetCleanup(attempt.Test):
 		attempt.Setup = true
 	}
 	if gotest.IsTestName([]byte(attempt.Test)) && gotest.TraceIn(text) != "" {

@@ -24,8 +24,8 @@ func (p *TextPacker) Pack(text, example string) ([]byte, error) {
 		return nil, nil
 	}
 	if p.writer == nil {
-		// The lowest level that searches the dictionary thoroughly for short texts.
-		const level = 7
+		// Higher levels clear large tables for each text, and pack no better. This one leaves the dictionary out only below 128 bytes.
+		const level = 6
 		var err error
 		if p.writer, err = flate.NewWriter(io.Discard, level); err != nil {
 			return nil, err

@@ -2,11 +2,13 @@ package redact
 
 import (
 	"regexp"
+	"slices"
 	"strings"
 )
 
 var (
-	parentTest = regexp.MustCompile(`\b(?:Test|Benchmark|Fuzz|Example)\w*/`)
+	testPrefixes = []string{"Test", "Benchmark", "Fuzz", "Example"}
+	parentTest   = regexp.MustCompile(`\b(?:` + strings.Join(testPrefixes, "|") + `)\w*/`)
 	// plainName is that of a subtest, and no part of a key that happens to hold a slash.
 	plainName = regexp.MustCompile(`^[A-Za-z][a-z]{2,}(?:[_-][a-z\d]+|[A-Z][a-z]+)*$`)
 	notSpaces = allBut(whiteSpace)
@@ -20,10 +22,12 @@ func (s *scan) subtest(at int) bool {
 	}
 	start := s.skipBack(at, notSpaces, longestJudged)
 	s.wordEnd = s.skip(at, notSpaces, Reach)
-	if !strings.Contains(s.text[start:at+1], "/") {
+	// Most such words are the paths in a stack trace, which are slow to match.
+	word := s.text[start : at+1]
+	if !strings.Contains(word, "/") || !slices.ContainsFunc(testPrefixes, func(prefix string) bool { return strings.Contains(word, prefix) }) {
 		return false
 	}
-	parent := parentTest.FindStringIndex(s.text[start : at+1])
+	parent := parentTest.FindStringIndex(word)
 	if parent == nil {
 		return false
 	}
