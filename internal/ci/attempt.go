@@ -77,21 +77,19 @@ func (t *Totals) Add(other Totals) {
 // explain a red build. Package retry decides whether a pass was a failure's retry.
 func AnyTestFailed(reports []Report) bool {
 	type name struct{ suite, test string }
-	failed := map[name]bool{}
+	// Few passes are of a test that failed, and one string is quicker to rule out than two.
+	failed, tests := map[name]bool{}, map[string]bool{}
 	for _, report := range reports {
-		for _, attempt := range report.Attempts {
-			if attempt.Status == Failed {
-				failed[name{attempt.Suite, attempt.Test}] = true
+		for i := range report.Attempts {
+			if a := &report.Attempts[i]; a.Status == Failed {
+				failed[name{a.Suite, a.Test}], tests[a.Test] = true, true
 			}
 		}
 	}
-	if len(failed) == 0 {
-		return false
-	}
 	for _, report := range reports {
-		for _, attempt := range report.Attempts {
-			if attempt.Status == Passed {
-				delete(failed, name{attempt.Suite, attempt.Test})
+		for i := range report.Attempts {
+			if a := &report.Attempts[i]; a.Status == Passed && tests[a.Test] {
+				delete(failed, name{a.Suite, a.Test})
 			}
 		}
 	}

@@ -32,20 +32,18 @@ func Resign(ctx context.Context, s *store.Store, projectID int32, after int64) (
 		if err != nil || len(stale) == 0 {
 			return err
 		}
-		entries, failures := make([]layout.Entry, len(stale)), make([]failureToSign, len(stale))
+		signed, failures := make([]layout.Failure, len(stale)), make([]failureToSign, len(stale))
 		for i, f := range stale {
-			failures[i] = failureToSign{test: ci.TestFamily(f.Suite, f.Test), text: f.Text, started: f.Started, into: &entries[i]}
+			test := ci.TestFamily(f.Suite, f.Test)
+			failures[i] = failureToSign{test: test, text: f.Text, started: f.Started, hash: cluster.HashOf(test, f.Text), into: &signed[i]}
 		}
 		signatures := NewSignatureIDs(projectID, s.NamesOf(projectID))
-		if err := signatures.signFailures(ctx, tx, failures); err != nil {
+		if err := signatures.resolve(ctx, tx, failures); err != nil {
 			return err
 		}
 		ids, was, is, texts := make([]int64, len(stale)), make([]int64, len(stale)), make([]int64, len(stale)), make([][]byte, len(stale))
 		for i, f := range stale {
-			ids[i], was[i], is[i], last = f.ID, f.SignatureID, entries[i].Signature, f.ID
-			if texts[i], err = entries[i].Text.BytesValue(); err != nil {
-				return err
-			}
+			ids[i], was[i], is[i], texts[i], last = f.ID, f.SignatureID, signed[i].Signature, signed[i].Text, f.ID
 		}
 		hashes, err := store.Map[int64, string](ctx, tx, `SELECT id, encode(hash, 'hex') FROM signatures WHERE id = ANY($1)`, is)
 		if err != nil {

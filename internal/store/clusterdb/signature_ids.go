@@ -2,16 +2,20 @@ package clusterdb
 
 import (
 	"context"
+	"runtime"
+	"slices"
 	"sync"
 	"time"
 
 	"github.com/jackc/pgx/v5"
 	"github.com/zeebo/xxh3"
+	"golang.org/x/sync/errgroup"
 
 	"github.com/flakeline/flakeline/internal/ci"
 	"github.com/flakeline/flakeline/internal/cluster"
 	"github.com/flakeline/flakeline/internal/store"
 	"github.com/flakeline/flakeline/internal/store/packed"
+	"github.com/flakeline/flakeline/internal/util/contain"
 	"github.com/flakeline/flakeline/internal/verdict/layout"
 )
 
@@ -26,6 +30,7 @@ type SignatureIDs struct {
 	exampleBytes int
 	// testKeys spare normalising the name of a test that fails again.
 	testKeys map[xxh3.Uint128]string
+	queued   []failureToSign
 }
 
 type storedSignature struct {
@@ -41,7 +46,7 @@ type failureToSign struct {
 	test, text string
 	started    time.Time
 	hash       cluster.Hash
-	into       *layout.Entry
+	into       *layout.Failure
 }
 
 // NewSignatureIDs returns an empty cache for a project.
@@ -55,53 +60,91 @@ func (c *SignatureIDs) CachedBytes() int {
 	return c.exampleBytes + entryBytes*(len(c.byHash)+len(c.testKeys))
 }
 
-// Sign fills in the signature and text of each entry whose attempt failed.
-func (c *SignatureIDs) Sign(ctx context.Context, db store.Querier, attempts []ci.Attempt, entries []layout.Entry, started time.Time) error {
-	var failures []failureToSign
+// Queue gives each entry whose attempt failed a Failure, which the next Flush fills in.
+func (c *SignatureIDs) Queue(attempts []ci.Attempt, entries []layout.Entry, started time.Time) {
 	for i := range attempts {
 		if a := &attempts[i]; a.Status == ci.Failed {
 			spelling := SpellingHash(a)
 			if c.testKeys[spelling] == "" {
 				c.testKeys[spelling] = store.Storable(ci.TestFamily(c.names.Of(a.Suite), c.names.Of(a.Test)))
 			}
-			failures = append(failures, failureToSign{test: c.testKeys[spelling], text: store.Redacted(a.Text), started: started, into: &entries[i]})
+			entries[i].Failure = &layout.Failure{}
+			c.queued = append(c.queued, failureToSign{test: c.testKeys[spelling], text: a.Text, started: started, into: entries[i].Failure})
 		}
 	}
-	return c.signFailures(ctx, db, failures)
 }
 
-func (c *SignatureIDs) signFailures(ctx context.Context, db store.Querier, failures []failureToSign) error {
+// Flush signs the queued failures and packs their texts. It asks Postgres once for all of them.
+func (c *SignatureIDs) Flush(ctx context.Context, db store.Querier) error {
+	failures := c.queued
+	c.queued = nil
+	err := onAllCores(failures, func(f *failureToSign) error {
+		f.text = store.Redacted(f.text)
+		f.hash = cluster.HashOf(f.test, f.text)
+		return nil
+	})
+	if err != nil {
+		return err
+	}
+	return c.resolve(ctx, db, failures)
+}
+
+// resolve takes failures that have their hashes.
+func (c *SignatureIDs) resolve(ctx context.Context, db store.Querier, failures []failureToSign) error {
 	if c.exampleBytes > maxCachedExampleBytes {
 		clear(c.byHash)
 		c.exampleBytes = 0
 	}
 	var unknown []failureToSign
-	for i := range failures {
-		f := &failures[i]
-		f.hash = cluster.HashOf(f.test, f.text)
+	for _, f := range failures {
 		if _, known := c.byHash[f.hash]; !known {
-			c.byHash[f.hash] = storedSignature{}
-			unknown = append(unknown, *f)
+			c.byHash[f.hash], unknown = storedSignature{}, append(unknown, f)
 		}
 	}
 	if err := c.learn(ctx, db, unknown); err != nil {
 		return err
 	}
-	if len(failures) == 0 {
-		return nil
+	if err := c.markSpread(ctx, db, failures); err != nil {
+		return err
 	}
-	texts, done := make([]PendingText, len(failures)), make(chan struct{})
+	return onAllCores(failures, func(f *failureToSign) (err error) {
+		packer, signature := packers.Get().(*packed.TextPacker), c.byHash[f.hash]
+		defer packers.Put(packer)
+		f.into.Signature = signature.id
+		f.into.Text, err = packer.Pack(f.text, signature.example)
+		return err
+	})
+}
+
+var packers = sync.Pool{New: func() any { return &packed.TextPacker{} }}
+
+// onAllCores shortens the time for which the transaction holds its locks.
+func onAllCores(failures []failureToSign, do func(*failureToSign) error) error {
+	const worthAGoroutine = 32
+	var group errgroup.Group
+	group.SetLimit(runtime.GOMAXPROCS(0))
+	for part := range slices.Chunk(failures, worthAGoroutine) {
+		group.Go(func() error {
+			return contain.Panic(func() (err error) {
+				for i := 0; i < len(part) && err == nil; i++ {
+					err = do(&part[i])
+				}
+				return err
+			})
+		})
+	}
+	return group.Wait()
+}
+
+// markSpread marks the signatures that have now occurred in a second test.
+func (c *SignatureIDs) markSpread(ctx context.Context, db store.Querier, failures []failureToSign) error {
 	var spreading []int64
-	for i, f := range failures {
-		signature := c.byHash[f.hash]
-		if !signature.spread && f.test != signature.test && cluster.TestOf(f.test) != cluster.TestOf(signature.test) {
+	for _, f := range failures {
+		if signature := c.byHash[f.hash]; !signature.spread && f.test != signature.test && cluster.TestOf(f.test) != cluster.TestOf(signature.test) {
 			signature.spread, spreading = true, append(spreading, signature.id)
 			c.byHash[f.hash] = signature
 		}
-		texts[i] = PendingText{text: f.text, example: signature.example, done: done}
-		f.into.Signature, f.into.Text = signature.id, &texts[i]
 	}
-	go pack(texts, done)
 	if len(spreading) == 0 {
 		return nil
 	}
@@ -109,33 +152,6 @@ func (c *SignatureIDs) signFailures(ctx context.Context, db store.Querier, failu
 	store.LockDictionary(&statements, c.projectID)
 	statements.Queue(`UPDATE signatures SET spread = true WHERE id = ANY($1) AND NOT spread`, spreading)
 	return db.SendBatch(ctx, &statements).Close()
-}
-
-// PendingText is a failure's text that another core compresses while the writer goes on. Writing it to Postgres waits for that.
-type PendingText struct {
-	text, example string
-	done          <-chan struct{}
-	Packed        []byte
-	err           error
-}
-
-var packers = sync.Pool{New: func() any { return &packed.TextPacker{} }}
-
-func pack(texts []PendingText, done chan<- struct{}) {
-	defer close(done)
-	packer := packers.Get().(*packed.TextPacker)
-	defer packers.Put(packer)
-	for i := range texts {
-		texts[i].Packed, texts[i].err = packer.Pack(texts[i].text, texts[i].example)
-	}
-}
-
-// BytesValue waits for the packed text. The driver calls it.
-func (p *PendingText) BytesValue() ([]byte, error) {
-	if p.done != nil {
-		<-p.done
-	}
-	return p.Packed, p.err
 }
 
 // learn looks up signatures, and stores the new ones with these failures as their examples.

@@ -10,7 +10,6 @@ import (
 
 	"github.com/flakeline/flakeline/internal/ci"
 	"github.com/flakeline/flakeline/internal/store"
-	"github.com/flakeline/flakeline/internal/store/clusterdb"
 	"github.com/flakeline/flakeline/internal/store/historydb"
 	"github.com/flakeline/flakeline/internal/store/packed"
 	"github.com/flakeline/flakeline/internal/util/lists"
@@ -263,12 +262,11 @@ func replaceTests(r *layout.Report, by map[int32]int32) {
 func (b *batch) rewriteRun(ctx context.Context, runID int64, change func(*layout.Report)) error {
 	var run storedRun
 	var result ci.Result
-	text := &clusterdb.PendingText{}
-	jobLevel, test := layout.Entry{Status: ci.Failed, Millis: -1, Text: text}, new(int32)
+	jobLevel, test := layout.Entry{Status: ci.Failed, Millis: -1, Failure: &layout.Failure{}}, new(int32)
 	err := b.tx.QueryRow(ctx, `
 		SELECT r.id, r.history_id, r.started, r.ran_set, r.result, a.test_id, coalesce(a.signature_id, 0), a.text
 		FROM runs r LEFT JOIN attempts a ON a.run_id = r.id AND a.report = 0 WHERE r.id = $1`, runID).
-		Scan(&run.ID, &run.HistoryID, &run.Started, &run.RanSet, &result, &test, &jobLevel.Signature, &text.Packed)
+		Scan(&run.ID, &run.HistoryID, &run.Started, &run.RanSet, &result, &test, &jobLevel.Failure.Signature, &jobLevel.Failure.Text)
 	if err != nil {
 		return err
 	}

@@ -126,9 +126,10 @@ type batch struct {
 	newIDs map[runKey]int64
 	runIDs []int64
 	// These wait for flush, which must come before anything that reads them.
-	runRows, reportRows, attemptRows, durationRows [][]any
-	statements                                     pgx.Batch
-	judgeFrom                                      statedb.JudgeMarks
+	runRows, reportRows, durationRows [][]any
+	attemptRows                       []attemptRow
+	statements                        pgx.Batch
+	judgeFrom                         statedb.JudgeMarks
 
 	unsorted unsorted
 	// failedRuns are the written runs that have a failure.
@@ -268,9 +269,7 @@ func (b *batch) jobLevelFailure(ctx context.Context, h history, run ci.Run, deli
 	}
 	attempts := []ci.Attempt{{Suite: h.JobName, Test: ci.JobLevelTest, Status: ci.Failed, Text: text}}
 	entries := []layout.Entry{{Test: test, Status: ci.Failed, Millis: -1}}
-	if err := b.signatures.Sign(ctx, b.tx, attempts, entries, run.Started); err != nil {
-		return layout.Row{}, err
-	}
+	b.signatures.Queue(attempts, entries, run.Started)
 	return layout.Row{Entry: entries[0]}, b.histories.list(ctx, b.tx, h.ID, []int32{test})
 }
 

@@ -60,7 +60,8 @@ func (b *batch) resolve(ctx context.Context, report ci.Report, names []*testName
 	resolved.EarlySkips = packedSkips(resolved.Entries[:report.BeforeFailure()])
 	resolved.RetryKeys = retry.Keys(fresh)
 	layout.NoteRetries(fresh, resolved.Entries, report.PassesUnlisted)
-	return resolved, b.signatures.Sign(ctx, b.tx, fresh, resolved.Entries, run.Started)
+	b.signatures.Queue(fresh, resolved.Entries, run.Started)
+	return resolved, nil
 }
 
 // packedSkips is nil for none.

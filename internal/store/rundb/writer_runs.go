@@ -1,6 +1,7 @@
 package rundb
 
 import (
+	"cmp"
 	"context"
 	"strings"
 	"time"
@@ -9,9 +10,9 @@ import (
 
 	"github.com/flakeline/flakeline/internal/ci"
 	"github.com/flakeline/flakeline/internal/store"
-	"github.com/flakeline/flakeline/internal/store/clusterdb"
 	"github.com/flakeline/flakeline/internal/store/historydb"
 	"github.com/flakeline/flakeline/internal/store/packed"
+	"github.com/flakeline/flakeline/internal/util/lists"
 	"github.com/flakeline/flakeline/internal/verdict/layout"
 )
 
@@ -133,9 +134,8 @@ func (b *batch) takeAttempts(ctx context.Context, runID int64) ([]layout.Row, er
 		SELECT test_id, coalesce(duration_ms, -1), status, cut_off, coalesce(signature_id, 0), text, report, own_retry, coalesce(retry_key, 0), coalesce(lasting_id, 0)
 		FROM taken ORDER BY id`, runID)
 	return pgx.CollectRows(rows, func(row pgx.CollectableRow) (layout.Row, error) {
-		text := &clusterdb.PendingText{}
-		a := layout.Row{Entry: layout.Entry{Text: text}}
-		err := row.Scan(&a.Test, &a.Millis, &a.Status, &a.CutOff, &a.Signature, &text.Packed, &a.Report, &a.OwnRetry, &a.RetryKey, &a.LastingID)
+		a := layout.Row{Entry: layout.Entry{Failure: &layout.Failure{}}}
+		err := row.Scan(&a.Test, &a.Millis, &a.Status, &a.CutOff, &a.Failure.Signature, &a.Failure.Text, &a.Report, &a.OwnRetry, &a.RetryKey, &a.LastingID)
 		return a, err
 	})
 }
@@ -188,19 +188,31 @@ func (b *batch) writeResults(ctx context.Context, run storedRun, reports []layou
 	}
 	outage := l.IsOutage()
 	for _, row := range l.Rows {
-		var millis *int32
-		if row.Millis != packed.UnknownMillis {
-			millis = &row.Millis
-		}
-		b.attemptRows = append(b.attemptRows, []any{run.ID, run.Started, b.projectID, run.HistoryID, row.Test, row.Report,
-			millis, int16(row.Status), row.Flaked, row.Retried, row.CutOff, store.OrNull(row.Signature), row.Text, int16(row.LikelyFinding(outage)),
-			int16(row.Retry), int16(row.OwnRetry), store.OrNull(row.RetryKey), store.OrNull(row.LastingID)})
+		b.attemptRows = append(b.attemptRows, attemptRow{row, run, row.LikelyFinding(outage)})
 	}
 	if durations := packed.Durations(l.Millis); durations != nil {
 		b.durationRows = append(b.durationRows, []any{run.ID, durations})
 	}
 	b.judgeFrom.Mark(run.HistoryID, run.Started)
 	return nil
+}
+
+// attemptRow waits for the flush, which signs its failure.
+type attemptRow struct {
+	layout.Row
+	run     storedRun
+	finding ci.Finding
+}
+
+func (b *batch) attemptValues(a attemptRow) []any {
+	var millis *int32
+	if a.Millis != packed.UnknownMillis {
+		millis = new(a.Millis)
+	}
+	failure := cmp.Or(a.Failure, &layout.Failure{})
+	return []any{a.run.ID, a.run.Started, b.projectID, a.run.HistoryID, a.Test, a.Report,
+		millis, int16(a.Status), a.Flaked, a.Retried, a.CutOff, store.OrNull(failure.Signature), failure.Text, int16(a.finding),
+		int16(a.Retry), int16(a.OwnRetry), store.OrNull(a.RetryKey), store.OrNull(a.LastingID)}
 }
 
 // runColumns are those of a runRow, and then those that never change.
@@ -251,12 +263,15 @@ var (
 
 // flush writes the rows that wait, and then sends the statements.
 func (b *batch) flush(ctx context.Context) error {
+	if err := b.signatures.Flush(ctx, b.tx); err != nil {
+		return err
+	}
 	b.histories.flushTabs(&b.statements)
 	b.judgeFrom.Queue(&b.statements)
 	err := store.AddRows(ctx, b.tx, &b.statements,
 		store.Rows{Table: "runs", Columns: runColumns, Values: b.runRows},
 		store.Rows{Table: "reports", Columns: reportColumns, Values: b.reportRows},
-		store.Rows{Table: "attempts", Columns: attemptColumns, Values: b.attemptRows},
+		store.Rows{Table: "attempts", Columns: attemptColumns, Values: lists.Map(b.attemptRows, b.attemptValues)},
 		store.Rows{Table: "run_durations", Columns: []string{"run_id", "milliseconds"}, Values: b.durationRows})
 	b.runRows, b.reportRows, b.attemptRows, b.durationRows, b.statements = nil, nil, nil, nil, pgx.Batch{}
 	return err

@@ -18,13 +18,18 @@ type Entry struct {
 	Status ci.Status
 	CutOff bool
 	// OwnRetry and RetryKey are a failure's, from NoteRetries.
-	OwnRetry  ci.Retry
-	RetryKey  int32
-	Signature int64
+	OwnRetry ci.Retry
+	RetryKey int32
 	// LastingID is 0 unless something refers to the stored attempt.
 	LastingID int64
-	// Text gives its packed text, and is nil unless it failed.
-	Text interface{ BytesValue() ([]byte, error) }
+	// Failure is nil, or empty, unless it failed. It may be filled in as late as when the entry is written.
+	Failure *Failure
+}
+
+// Failure is a failure's signature, and its text as packed against that one's example.
+type Failure struct {
+	Signature int64
+	Text      []byte
 }
 
 // Report is a report with entries for attempts.
