@@ -19,25 +19,21 @@ func (r *Runner) Analyse(ctx context.Context, project store.Project) error {
 	return r.analyse(ctx, project, 0, r.Throttle)
 }
 
-// AwaitVerdict is Analyse for a request, if the work that waits could change a run's verdict. If many histories
-// wait to be judged, as during an ingest, it judges only the run's own.
+// AwaitVerdict is Analyse for a request, if the work that waits could change a run's verdict. It judges only the histories
+// that bear on that. If many wait, as during a large ingest, it judges only the run's own.
 func (r *Runner) AwaitVerdict(ctx context.Context, project store.Project, runID int64) error {
 	waiting, err := statedb.Unjudged(ctx, r.Store, runID, fewHistories)
 	if err != nil || !waiting {
 		return err
 	}
-	own, err := historydb.JobOfRun(ctx, r.Store, runID)
-	if err != nil {
-		return err
-	}
-	return r.analyse(ctx, project, own, nil)
+	return r.analyse(ctx, project, runID, nil)
 }
 
 // This many histories are judged in a moment.
 const fewHistories = 4
 
-// analyse is given no throttle when a request waits for it, or that would queue behind the background work.
-func (r *Runner) analyse(ctx context.Context, project store.Project, urgent int32, background *throttle.Throttle) error {
+// analyse is for all runs if runID is 0. It is given no throttle when a request waits for it, or that would queue behind the background work.
+func (r *Runner) analyse(ctx context.Context, project store.Project, runID int64, background *throttle.Throttle) error {
 	if err := rundb.RedateRuns(ctx, r.Store, project.ID); err != nil {
 		return fmt.Errorf("cannot move the runs that are dated in the future: %w", err)
 	}
@@ -61,12 +57,9 @@ func (r *Runner) analyse(ctx context.Context, project store.Project, urgent int3
 	if err := rundb.InferPasses(ctx, r.Store, project.ID); err != nil {
 		return err
 	}
-	histories, err := statedb.UnjudgedHistories(ctx, r.Store, project.ID)
+	histories, err := r.historiesToJudge(ctx, project.ID, runID)
 	if err != nil {
 		return err
-	}
-	if urgent != 0 && len(histories) > fewHistories {
-		histories = []int32{urgent}
 	}
 	// A history that cannot be judged must not hold up those after it.
 	var first error
@@ -78,6 +71,18 @@ func (r *Runner) analyse(ctx context.Context, project store.Project, urgent int3
 		}
 	}
 	return first
+}
+
+func (r *Runner) historiesToJudge(ctx context.Context, projectID int32, runID int64) ([]int32, error) {
+	waiting, err := statedb.UnjudgedHistories(ctx, r.Store, projectID)
+	switch {
+	case err != nil || runID == 0 || len(waiting) <= 1:
+		return waiting, err
+	case len(waiting) <= fewHistories:
+		return statedb.BearingOn(ctx, r.Store, runID, waiting)
+	}
+	own, err := historydb.JobOfRun(ctx, r.Store, runID)
+	return []int32{own}, err
 }
 
 // AnalyseLatest analyses what has just been stored, such as the run that broke the branch. It does not wait for a large ingest.

@@ -11,6 +11,9 @@ import (
 	"github.com/flakeline/flakeline/internal/ci/sourcestate"
 	"github.com/flakeline/flakeline/internal/demo/simulate"
 	"github.com/flakeline/flakeline/internal/query"
+	"github.com/flakeline/flakeline/internal/report/upload"
+	"github.com/flakeline/flakeline/internal/store"
+	"github.com/flakeline/flakeline/internal/store/rundb"
 	"github.com/flakeline/flakeline/internal/store/sourcedb"
 	"github.com/flakeline/flakeline/internal/testkit/storetest"
 )
@@ -98,4 +101,19 @@ func TestACauseCountsFromItsOnset(t *testing.T) {
 	test := cause.Tests[0]
 	wantEqual(t, fmt.Sprint(cause.Runs, test.FailedRuns, test.Runs, []string{test.FirstBad.Build, cause.Builds[0].Build, cause.Example}),
 		"7 7 7 [26 32 the journal is corrupt]")
+}
+
+func TestAVerdictWaitsOnlyForTheHistoriesThatBearOnIt(t *testing.T) {
+	r := newResults(t)
+	for _, sent := range []upload.Upload{
+		uploadOf("same-test", 0, "", "TestA"),
+		uploadOf("same-cause", 0, "", "TestB: "+unlikeCauses[0]),
+		uploadOf("unrelated", 0, "", "TestC: "+unlikeCauses[1], "TestD"),
+		uploadOf("own", 1, "", "TestA: "+unlikeCauses[0], "TestD"),
+	} {
+		r.must(r.saving(sent)())
+	}
+	own := storetest.Must(rundb.FindRuns(t.Context(), r.st, r.project.ID, "own", "1"))
+	r.must(storetest.Runner(r.st).AwaitVerdict(t.Context(), r.project, own[0]))
+	wantEqual(t, storetest.Must(store.Column[string](t.Context(), r.st, `SELECT name FROM jobs j JOIN histories ON job_id = j.id WHERE judge_from IS NOT NULL`)), []string{"unrelated"})
 }

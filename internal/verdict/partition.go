@@ -49,23 +49,34 @@ func newOdds(runs int) odds {
 	return odds{table}
 }
 
-// tally counts results by outcome.
-type tally [3]int
+// tally counts results by outcome. Unlike an array, it can stay in registers in the loop that takes most of judging's time.
+type tally struct{ passed, failed, flaked int }
 
 func (t tally) since(earlier tally) tally {
-	return tally{t[0] - earlier[0], t[1] - earlier[1], t[2] - earlier[2]}
+	return tally{t.passed - earlier.passed, t.failed - earlier.failed, t.flaked - earlier.flaked}
+}
+
+func (t *tally) count(result outcome) {
+	switch result {
+	case passed:
+		t.passed++
+	case failed:
+		t.failed++
+	case flaked:
+		t.flaked++
+	}
 }
 
 // explain returns the regime that makes a stretch likeliest, and its cost.
 func (o odds) explain(t tally) (regime, float64) {
-	good, bad := t[passed], t[failed]+t[flaked]
+	good, bad := t.passed, t.failed+t.flaked
 	best, cost := healthy, float64(bad)*slipCost+float64(good)*usualCost
 	// The beta-binomial likelihood of this very sequence, over all flake rates.
 	mixed := flakePriorCost + o.logFactorial[good+bad+flakePriorPasses] - o.logFactorial[bad] - o.logFactorial[good+flakePriorPasses-1]
 	if mixed < cost {
 		best, cost = intermittent, mixed
 	}
-	if broken := float64(good+t[flaked])*slipCost + float64(t[failed])*usualCost; broken < cost {
+	if broken := float64(good+t.flaked)*slipCost + float64(t.failed)*usualCost; broken < cost {
 		best, cost = failing, broken
 	}
 	return best, cost
@@ -98,7 +109,7 @@ func (p *partition) add(result outcome) (regime, int) {
 		cost := min(changeCost, firstChangeCost+math.Log(float64(p.length)))
 		p.starts = append(p.starts, start{at: p.length, before: p.total, costBefore: p.cost + cost})
 	}
-	p.total[result]++
+	p.total.count(result)
 	p.length++
 	p.last, p.cost = result, math.Inf(1)
 	var present regime

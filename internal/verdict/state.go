@@ -23,7 +23,7 @@ const (
 
 // changesOf replays a test's evidence and returns each change of its state, starting from passing.
 func changesOf(evidence []observation, lapses []lapse, odds odds) []Change {
-	r := replay{evidence: evidence, partition: partition{odds: odds}, lastFlake: -ProvenFlakeMemory - 1, firstOfCause: map[int64]int{}, bad: []int{0}}
+	r := replay{evidence: evidence, partition: partition{odds: odds}, lastFlake: -ProvenFlakeMemory - 1, firstOfCause: map[int64]int{}, bad: make([]int, 1, len(evidence)+1)}
 	var changes []Change
 	present := alwaysPassing
 	forgetBefore := func(run int) {

@@ -18,15 +18,7 @@ import (
 	"github.com/flakeline/flakeline/internal/util/lists"
 	"github.com/flakeline/flakeline/internal/verdict"
 	"github.com/flakeline/flakeline/internal/verdict/compact"
-	"github.com/flakeline/flakeline/internal/verdict/mainline"
 )
-
-// UnjudgedHistories lists the histories whose runs changed, or that another algorithm judged.
-func UnjudgedHistories(ctx context.Context, s *store.Store, projectID int32) ([]int32, error) {
-	return store.Column[int32](ctx, s, `
-		SELECT id FROM histories WHERE project_id = $1 AND (judge_from IS NOT NULL OR verdict_version <> $2) ORDER BY id`,
-		projectID, verdict.Version)
-}
 
 // JudgeHistory replays a history through judge, from the part that holds its earliest change on, and replaces its states.
 func JudgeHistory(ctx context.Context, s *store.Store, projectID, historyID int32, judge func(verdict.History) verdict.Judgement) error {
@@ -156,18 +148,38 @@ type judgedFailure struct {
 	ID, RunID int64
 	Finding   ci.Finding
 	verdict.Failure
+	origin
 }
 
+// origin decides a failure's cluster. Its rule is 0 unless one has claimed it.
+type origin struct{ signature, rule int64 }
+
+// judgedFailures looks up the cause once for each signature and rule. A join would read all the signatures that the project has ever had.
 func judgedFailures(ctx context.Context, db store.Querier, runs []judgedRun) (failures []judgedFailure, err error) {
 	ids := lists.Map(runs, func(run judgedRun) int64 { return run.ID })
 	rows, _ := db.Query(ctx, `
-		SELECT f.id, f.run_id, f.finding, f.test_id, f.flaked, f.cut_off, coalesce(f.cluster_id, 0), coalesce(c.generic, true), f.infrastructure
-		FROM failed_attempts f LEFT JOIN clusters c ON c.id = f.cluster_id WHERE f.run_id = ANY($1)`, ids)
+		SELECT id, run_id, finding, test_id, flaked, cut_off, signature_id, coalesce(rule_id, 0) FROM attempts WHERE run_id = ANY($1) AND status = 2`, ids)
 	var f judgedFailure
-	_, err = pgx.ForEachRow(rows, []any{&f.ID, &f.RunID, (*int16)(&f.Finding), &f.Test, &f.Flaked, &f.CutOff, &f.Cluster, &f.Generic, &f.Infrastructure}, func() error {
-		failures = append(failures, f)
+	oneOf := map[origin]int64{}
+	_, err = pgx.ForEachRow(rows, []any{&f.ID, &f.RunID, (*int16)(&f.Finding), &f.Test, &f.Flaked, &f.CutOff, &f.signature, &f.rule}, func() error {
+		failures, oneOf[f.origin] = append(failures, f), f.ID
 		return nil
 	})
+	if err != nil || len(failures) == 0 {
+		return nil, err
+	}
+	rows, _ = db.Query(ctx, `
+		SELECT f.signature_id, coalesce(f.rule_id, 0), coalesce(f.cluster_id, 0), coalesce((SELECT generic FROM clusters WHERE id = f.cluster_id), true), f.infrastructure
+		FROM unnest($1::bigint[]) one (id), LATERAL (SELECT * FROM failed_attempts WHERE id = one.id LIMIT 1) f`, slices.Collect(maps.Values(oneOf)))
+	causes := make(map[origin]verdict.Failure, len(oneOf))
+	_, err = pgx.ForEachRow(rows, []any{&f.signature, &f.rule, &f.Cluster, &f.Generic, &f.Infrastructure}, func() error {
+		causes[f.origin] = f.Failure
+		return nil
+	})
+	for i := range failures {
+		own, cause := &failures[i], causes[failures[i].origin]
+		own.Cluster, own.Generic, own.Infrastructure = cause.Cluster, cause.Generic, cause.Infrastructure
+	}
 	slices.SortFunc(failures, func(a, b judgedFailure) int { return cmp.Compare(a.ID, b.ID) })
 	return failures, err
 }
@@ -243,33 +255,4 @@ func (m *JudgeMarks) Queue(statements *pgx.Batch) {
 		UPDATE histories h SET judge_from = m.since FROM unnest($1::int[], $2::timestamptz[]) m (id, since)
 		WHERE h.id = m.id AND (h.judge_from IS NULL OR h.judge_from > m.since)`, histories, lists.Map(histories, func(id int32) time.Time { return (*m)[id] }))
 	clear(*m)
-}
-
-// Unjudged reports whether a run's verdict should be waited for: its history has changed since it was last judged. While more
-// than a few histories wait, as in a large ingest, only a change to the run, before it, or to a later run of its code counts.
-// A run with a failure that is not clustered yet is always waited for, since an analysis under way may have judged it already.
-func Unjudged(ctx context.Context, s *store.Store, runID int64, few int) (bool, error) {
-	return store.Value[bool](ctx, s, `
-		SELECT h.judge_from IS NOT NULL AND (h.judge_from <= r.started
-			OR r.code <> '' AND EXISTS (SELECT FROM runs WHERE history_id = h.id AND started >= h.judge_from AND code = r.code)
-			OR (SELECT count(*) FROM histories WHERE project_id = h.project_id AND judge_from IS NOT NULL) <= $2)
-			OR EXISTS (SELECT FROM attempts a JOIN signatures g ON g.id = a.signature_id
-			           WHERE a.run_id = r.id AND a.status = 2 AND g.placed IS NULL AND NOT g.retired)
-		FROM runs r JOIN histories h ON h.id = r.history_id WHERE r.id = $1`, runID, few)
-}
-
-// Lag is how far a project's analysis is behind its runs.
-type Lag struct {
-	NewestRun *time.Time
-	// Unjudged counts the histories, and Unplaced the signatures, that wait.
-	Unjudged, Unplaced int
-}
-
-// AnalysisLag is cheap enough to ask for every few seconds.
-func AnalysisLag(ctx context.Context, s *store.Store, projectID int32) (Lag, error) {
-	return store.One[Lag](ctx, s, `
-		SELECT (SELECT max(started) FROM runs WHERE project_id = $1),
-		       (SELECT count(*) FROM histories WHERE project_id = $1 AND (judge_from IS NOT NULL OR verdict_version <> $4 OR NOT EXISTS (
-					SELECT FROM project_settings WHERE project_id = $1 AND name = $2 AND (value -> 'version')::int = $3))),
-		       (SELECT count(*) FROM signatures WHERE project_id = $1 AND placed IS NULL AND NOT retired)`, projectID, store.MainlinesSetting, mainline.Version, verdict.Version)
 }
