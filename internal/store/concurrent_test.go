@@ -162,6 +162,7 @@ func (r results) amidChangeOf(job string, meanwhile func(tx pgx.Tx)) {
 	r.must(r.st.ChangeJobs(r.t.Context(), r.project.ID, func(tx pgx.Tx) error {
 		var statements pgx.Batch
 		store.LockJobs(&statements, r.project.ID, job)
+		store.AnnounceAttempts(&statements, r.project.ID)
 		statements.Queue(`UPDATE runs SET passed = passed + 1 WHERE ci_job = $1`, job)
 		r.must(tx.SendBatch(r.t.Context(), &statements).Close())
 		meanwhile(tx)
@@ -239,6 +240,23 @@ func TestWhatWaitsForAChangeToAJob(t *testing.T) {
 		r.must(<-ended)
 	}
 	wantEqual(t, storetest.Must(store.Value[int](t.Context(), r.st, `SELECT count(*) FROM runs`)), 5)
+}
+
+func TestARankingIsFrozenOnlyOnceNoEarlierFailureCanArrive(t *testing.T) {
+	r, other := twoJobs(t)
+	freeze := func() error {
+		_, _, err := historydb.Freeze(t.Context(), other.st, historydb.Scope{ProjectID: r.project.ID}, 0)
+		return err
+	}
+	var ended <-chan error
+	r.amidChangeOf("slow", func(pgx.Tx) {
+		r.must(freeze())
+		r.must(other.saving(uploadOf("quick", 1, "", "TestA: "+unlikeCauses[0]))())
+		ended = r.startWaiting(freeze)
+		// It holds up no writer meanwhile.
+		r.must(other.saving(uploadOf("quick", 2, "", "TestA: "+unlikeCauses[0]))())
+	})
+	r.must(<-ended)
 }
 
 // countingConn counts how often it is written to. A short request is one write, and its answer is waited for.

@@ -131,7 +131,7 @@ func (s Scope) OfTests(tests []int32) Scope {
 func Freeze(ctx context.Context, s *store.Store, scope Scope, through int64) (Scope, int64, error) {
 	var err error
 	if through == 0 {
-		err = s.QueryRow(ctx, `SELECT coalesce(max(id), 0) FROM attempts`).Scan(&through)
+		through, err = store.NewestAttempt(ctx, s, scope.ProjectID)
 	}
 	scope.Through = through
 	return scope, through, err

@@ -142,6 +142,7 @@ func (b *batch) lockJobs(ctx context.Context, runs []ci.Run) (err error) {
 		jobs[i], _, err = b.histories.applyRules(ctx, b.tx, jobs[i], "")
 	}
 	store.LockJobs(&b.statements, b.projectID, jobs...)
+	store.AnnounceAttempts(&b.statements, b.projectID)
 	return err
 }
 
