@@ -74,3 +74,30 @@ func TestRunsKeptAsEvidenceDoNotBiasJudging(t *testing.T) {
 		wantEqual(t, r.tests(time.Time{}, query.TestFilter{Query: "Open"}), []string{"unit Open: passing, 1/6/20"})
 	}
 }
+
+func TestExpiryKeepsTheDirectoriesRightAndTheCachesOfOtherJobs(t *testing.T) {
+	r, ctx := newResults(t), t.Context()
+	writer := rundb.NewWriter(r.st, r.project.ID)
+	save := func(job string, n int, tests ...string) {
+		d := build(n, reportOf("a", tests...))
+		d.Run.Job = job
+		storetest.Must(writer.Save(ctx, []*ci.Delivery{d}))
+	}
+	listed := func() []string {
+		return storetest.Must(store.Column[string](ctx, r.st, `
+			SELECT j.name || ' ' || t.name FROM history_tests JOIN histories h ON h.id = history_id JOIN jobs j ON j.id = h.job_id JOIN tests t ON t.id = test_id ORDER BY 1`))
+	}
+	for _, job := range []string{"a", "b", "c"} {
+		save(job, 0, "Open")
+		save(job, 100, "Open")
+	}
+	save("b", 1, "Open", "Close")
+	r.deliver()
+	before := storetest.Must(r.st.IdentityVersion(ctx, r.project.ID))
+	wantEqual(t, storetest.Must(rundb.Expire(ctx, r.st, r.project.ID, firstStart.Add(48*time.Hour))), 4)
+	wantEqual(t, listed(), []string{"a Open", "b Open", "c Open"})
+	// Once for the job that lost a test, and once for the sets that are dropped at the end.
+	wantEqual(t, storetest.Must(r.st.IdentityVersion(ctx, r.project.ID))-before, 2)
+	save("b", 101, "Open", "Close")
+	wantEqual(t, listed(), []string{"a Open", "b Close", "b Open", "c Open"})
+}

@@ -153,11 +153,10 @@ func (s sorting) tidy(ctx context.Context, touched, vacated []int32, renamedJobs
 	return store.RaiseIdentityVersion(ctx, s.tx, s.projectID)
 }
 
-// relist rebuilds a history's directory from its runs, and has it judged from its beginning.
+// relist brings a history's directory in line with its runs, and has it judged from its beginning.
 func relist(ctx context.Context, tx pgx.Tx, historyID int32) error {
 	setIDs, err := store.Column[*int64](ctx, tx, `
-		WITH unlisted AS (DELETE FROM history_tests WHERE history_id = $1),
-		     marked AS (UPDATE histories SET judge_from = '0001-01-01' WHERE id = $1)
+		WITH marked AS (UPDATE histories SET judge_from = '0001-01-01' WHERE id = $1)
 		SELECT DISTINCT ran_set FROM runs WHERE history_id = $1`, historyID)
 	if err != nil {
 		return err
@@ -171,9 +170,14 @@ func relist(ctx context.Context, tx pgx.Tx, historyID int32) error {
 	if err != nil {
 		return err
 	}
+	// Writers remember what is listed. The version is raised only if that shrinks, as it also empties every server's caches.
 	_, err = tx.Exec(ctx, `
-		INSERT INTO history_tests SELECT $1::int, unnest($2::int[])
-		UNION SELECT history_id, test_id FROM attempts WHERE history_id = $1 AND status = 2`, historyID, tests)
+		WITH wanted (test_id) AS (SELECT unnest($2::int[]) UNION SELECT test_id FROM attempts WHERE history_id = $1 AND status = 2),
+		     listed AS (SELECT test_id FROM history_tests WHERE history_id = $1),
+		     added AS (INSERT INTO history_tests SELECT $1, test_id FROM (TABLE wanted EXCEPT TABLE listed) missing),
+		     unlisted AS (DELETE FROM history_tests WHERE history_id = $1 AND test_id IN (TABLE listed EXCEPT TABLE wanted) RETURNING 1)
+		UPDATE projects SET identity_version = identity_version + 1
+		WHERE id = (SELECT project_id FROM histories WHERE id = $1) AND EXISTS (TABLE unlisted)`, historyID, tests)
 	return err
 }
 

@@ -52,10 +52,7 @@ func Expire(ctx context.Context, s *store.Store, projectID int32, before time.Ti
 			if err := deleteRuns(ctx, tx, ids); err != nil {
 				return err
 			}
-			if err := markKept(ctx, tx, id, before); err != nil {
-				return err
-			}
-			return store.RaiseIdentityVersion(ctx, tx, projectID)
+			return markKept(ctx, tx, id, before)
 		})
 		if err != nil {
 			return expired, err
