@@ -1,7 +1,6 @@
 package triage
 
 import (
-	"cmp"
 	"regexp"
 	"slices"
 	"time"
@@ -49,38 +48,28 @@ type Onset struct {
 
 // Linker links issues to the failures of a catalog.
 type Linker struct {
-	catalog   Catalog
-	tests     *testFinder
-	errors    *errorFinder
-	generic   map[int64]bool
-	byTest    map[int32][]Hit
-	byCluster map[int64][]Hit
+	catalog Catalog
+	tests   *testFinder
+	errors  *errorFinder
+	generic map[int64]bool
+	// These point into the catalog, which after months of a large project has a million hits.
+	byTest    map[int32][]*Hit
+	byCluster map[int64][]*Hit
 }
 
 // NewLinker prepares a catalog for many issues.
 func NewLinker(catalog Catalog) *Linker {
 	l := &Linker{catalog: catalog, tests: newTestFinder(catalog.Tests), errors: newErrorFinder(catalog.Clusters),
-		generic: map[int64]bool{}, byTest: map[int32][]Hit{}, byCluster: map[int64][]Hit{}}
+		generic: map[int64]bool{}, byTest: map[int32][]*Hit{}, byCluster: map[int64][]*Hit{}}
 	for _, cluster := range catalog.Clusters {
 		l.generic[cluster.ID] = cluster.Generic
 	}
-	groupHits(catalog.Hits, l.byCluster, func(h Hit) int64 { return h.Cluster })
-	groupHits(catalog.Hits, l.byTest, func(h Hit) int32 { return h.Test })
+	for i := range catalog.Hits {
+		hit := &catalog.Hits[i]
+		l.byTest[hit.Test], l.byCluster[hit.Cluster] = append(l.byTest[hit.Test], hit), append(l.byCluster[hit.Cluster], hit)
+	}
+	l.catalog.Clusters = nil // Their patterns are large, and have been read.
 	return l
-}
-
-// groupHits copies the hits only if they are not in order, as a large project has a hundred thousand.
-func groupHits[K cmp.Ordered](hits []Hit, into map[K][]Hit, key func(Hit) K) {
-	if compare := func(a, b Hit) int { return cmp.Compare(key(a), key(b)) }; !slices.IsSortedFunc(hits, compare) {
-		hits = slices.Clone(hits)
-		slices.SortStableFunc(hits, compare)
-	}
-	for from, to := 0, 0; from < len(hits); from = to {
-		for to < len(hits) && key(hits[to]) == key(hits[from]) {
-			to++
-		}
-		into[key(hits[from])] = hits[from:to:to]
-	}
 }
 
 // ResolveJobs gives each job its stable name where one is known, and else its name without the dashboard.

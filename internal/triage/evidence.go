@@ -19,7 +19,7 @@ const (
 )
 
 func (l *Linker) hitsNamedTest(c *Case, cluster int64) bool {
-	return slices.ContainsFunc(l.byCluster[cluster], func(h Hit) bool { return c.names(h.Test) })
+	return slices.ContainsFunc(l.byCluster[cluster], func(h *Hit) bool { return c.names(h.Test) })
 }
 
 func (l *Linker) linkErrors(c *Case) {
@@ -90,7 +90,7 @@ func (l *Linker) linkTests(c *Case) {
 				c.addLink(hit.Cluster, Related, 0, "It names %s.", name)
 			}
 		}
-		if !hasError && c.clues.Reports && !slices.ContainsFunc(hits, func(h Hit) bool { return c.covers(h.Cluster) }) {
+		if !hasError && c.clues.Reports && !slices.ContainsFunc(hits, func(h *Hit) bool { return c.covers(h.Cluster) }) {
 			l.linkByName(c, test, name)
 		}
 	}
@@ -98,12 +98,12 @@ func (l *Linker) linkTests(c *Case) {
 
 // linkByName is for an issue that shows no error. It links the clusters in which the named test failed when the issue was written.
 func (l *Linker) linkByName(c *Case, test namedTest, name string) {
-	hits := slices.DeleteFunc(slices.Clone(l.byTest[test.id]), func(h Hit) bool { return !l.failedAroundThen(c, h) })
-	inJob := func(h Hit) bool { return slices.Contains(c.jobs, h.Job) }
+	hits := slices.DeleteFunc(slices.Clone(l.byTest[test.id]), func(h *Hit) bool { return !l.failedAroundThen(c, h) })
+	inJob := func(h *Hit) bool { return slices.Contains(c.jobs, h.Job) }
 	job := ""
 	if at := slices.IndexFunc(hits, inJob); at >= 0 {
 		job = hits[at].Job
-		hits = slices.DeleteFunc(hits, func(h Hit) bool { return !inJob(h) })
+		hits = slices.DeleteFunc(hits, func(h *Hit) bool { return !inJob(h) })
 	}
 	failures, total := map[int64]int{}, 0
 	for _, hit := range hits {
@@ -123,7 +123,7 @@ func (l *Linker) linkByName(c *Case, test namedTest, name string) {
 
 // failedAroundThen reports whether a hit is near the day on which the issue was written. An open issue that is
 // older than all runs matches any hit, unless the runs show the test breaking later.
-func (l *Linker) failedAroundThen(c *Case, hit Hit) bool {
+func (l *Linker) failedAroundThen(c *Case, hit *Hit) bool {
 	const before, after = 14 * day, 3 * day
 	written := c.issue.Created
 	if written.IsZero() {
@@ -140,7 +140,7 @@ func (l *Linker) failedAroundThen(c *Case, hit Hit) bool {
 // job-level failure, since people paste another part of the log than we keep.
 func (l *Linker) showsAnotherError(c *Case, cluster int64) bool {
 	const fewWordsInCommon = 0.3
-	if l.generic[cluster] || slices.ContainsFunc(l.byCluster[cluster], func(h Hit) bool { return l.tests.tests[h.Test].JobLevel }) {
+	if l.generic[cluster] || slices.ContainsFunc(l.byCluster[cluster], func(h *Hit) bool { return l.tests.tests[h.Test].JobLevel }) {
 		return false
 	}
 	shows := false

@@ -180,9 +180,9 @@ func (l *Linker) isUmbrella(c *Case) bool {
 		if !c.covers(id) || len(hits) == 0 {
 			continue
 		}
-		onset := slices.MinFunc(hits, func(a, b Hit) int { return a.First.Compare(b.First) }).First
+		onset := slices.MinFunc(hits, func(a, b *Hit) int { return a.First.Compare(b.First) }).First
 		together := onset.Sub(l.catalog.Began) > day && slices.ContainsFunc(onsets, func(other time.Time) bool { return onset.Sub(other).Abs() < time.Hour })
-		if !together && !slices.ContainsFunc(hits, func(h Hit) bool { return c.names(h.Test) && slices.Contains(tests, h.Test) }) {
+		if !together && !slices.ContainsFunc(hits, func(h *Hit) bool { return c.names(h.Test) && slices.Contains(tests, h.Test) }) {
 			unrelated++
 		}
 		for _, hit := range hits {

@@ -9,11 +9,13 @@ import (
 	"strings"
 
 	"github.com/flakeline/flakeline/internal/cluster"
+	"github.com/flakeline/flakeline/internal/util/lists"
 )
 
 // errorFinder compares pasted text with the patterns of clusters by their words. People paste a whole
 // log or a single line where a signature has the telling part, so it asks how much of one is in the other.
 type errorFinder struct {
+	// words has one copy of each word, since a long history leaves a hundred thousand clusters.
 	words    map[int64][]string
 	clusters map[string][]int64
 }
@@ -31,11 +33,17 @@ func wordsOf(text string) []string {
 
 func newErrorFinder(clusters []Cluster) *errorFinder {
 	f := &errorFinder{words: map[int64][]string{}, clusters: map[string][]int64{}}
+	copies := map[string]string{}
 	for _, cluster := range clusters {
-		f.words[cluster.ID] = wordsOf(cluster.Pattern)
-		for _, word := range f.words[cluster.ID] {
+		f.words[cluster.ID] = lists.Map(wordsOf(cluster.Pattern), func(word string) string {
+			if copies[word] == "" {
+				word = strings.Clone(word)
+				copies[word] = word
+			}
+			word = copies[word]
 			f.clusters[word] = append(f.clusters[word], cluster.ID)
-		}
+			return word
+		})
 	}
 	return f
 }

@@ -44,15 +44,17 @@ func ExamplesAfter(ctx context.Context, s *store.Store, projectID int32, after i
 func ClustersWithText(ctx context.Context, s *store.Store, projectID int32, part string, signatures []int64, through int64, claimed bool) ([]int64, error) {
 	lower := strings.ToLower(store.Storable(part))
 	// Folding only ASCII is several times quicker.
-	inTitle := `coalesce(name, title) ILIKE @pattern`
-	if utf8.RuneCountInString(part) == len(part) {
-		inTitle = `strpos(lower(coalesce(name, title) COLLATE "C"), @lower) > 0`
+	holds := func(text string) string {
+		if utf8.RuneCountInString(part) == len(part) {
+			return `strpos(lower(` + text + ` COLLATE "C"), @lower) > 0`
+		}
+		return text + ` ILIKE @pattern`
 	}
 	return store.Column[int64](ctx, s, `
 		WITH holding AS (
 			SELECT id, cluster_id FROM signatures WHERE id IN (SELECT unnest(@signatures::bigint[]))
-			UNION ALL SELECT id, cluster_id FROM signatures WHERE project_id = @project AND id > @through AND example ILIKE @pattern)
-		SELECT id FROM clusters WHERE project_id = @project AND successor_id IS NULL AND `+inTitle+`
+			UNION ALL SELECT id, cluster_id FROM signatures WHERE project_id = @project AND id > @through AND `+holds("example")+`)
+		SELECT id FROM clusters WHERE project_id = @project AND successor_id IS NULL AND `+holds("coalesce(name, title)")+`
 		UNION SELECT cluster_id FROM holding WHERE cluster_id IS NOT NULL
 		UNION SELECT cluster_id FROM rules r WHERE @claimed AND project_id = @project
 			AND EXISTS (SELECT FROM attempts a JOIN holding h ON h.id = a.signature_id WHERE a.rule_id = r.id)`,
