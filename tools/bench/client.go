@@ -27,7 +27,7 @@ type client struct {
 	address string
 }
 
-// refusal is an answer other than 200.
+// refusal is an answer that is no success.
 type refusal struct {
 	status int
 	words  string
@@ -69,7 +69,7 @@ func (c client) sendWith(header http.Header, method, path string, body []byte) (
 	}
 	defer reply.Body.Close()
 	content, err := io.ReadAll(reply.Body)
-	if err == nil && reply.StatusCode != http.StatusOK {
+	if err == nil && reply.StatusCode != http.StatusOK && reply.StatusCode != http.StatusCreated {
 		err = &refusal{reply.StatusCode, fmt.Sprintf("%s answered %d: %.200s", path, reply.StatusCode, content)}
 	}
 	return content, err

@@ -17,7 +17,14 @@ const apiRoot, pageRoot, toolRoot = "/api/v1/projects/default/", "/p/default/", 
 
 var shortName = strings.NewReplacer(apiRoot, "api ", pageRoot, "page /", toolRoot, "mcp ")
 
+// longWindow holds more than the default window does, if more is stored.
+const longWindow = pageRoot + "?days=90"
+
+// chosen leaves longWindow to the part upkeep where two sets are compared by what their default windows hold.
 func (b *bench) chosen(route string) bool {
+	if b.weeks != 0 && route == longWindow {
+		return false
+	}
 	return b.routes == nil || b.routes.MatchString(shortName.Replace(route))
 }
 

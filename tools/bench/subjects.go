@@ -66,6 +66,9 @@ func (s subject) address(route string) (address string, err error) {
 
 // furnish does what people would have done, so that the routes for their decisions have something to show.
 func (c client) furnish(s *side, subjects []subject) error {
+	if _, err := c.sendJSON(http.MethodPost, apiRoot+"tokens", map[string]string{"name": "CI", "scope": "upload"}); err != nil && !s.lacks(err) {
+		return err
+	}
 	for _, subject := range subjects[:min(20, len(subjects))] {
 		_, err := c.sendJSON(http.MethodPut, apiRoot+"clusters/"+subject["clusters"]+"/quarantine", map[string]string{"owner": subject["team"], "reason": "It is being fixed."})
 		if s.lacks(err) {

@@ -27,8 +27,10 @@ const (
 	serverMemory      figure = "The server's peak memory, in MB"
 	databaseMegabytes figure = "The database, in MB"
 	startToListen     figure = "From the server's start until it listens, in seconds"
-	startToPage       figure = "Until it has shown the overview, in seconds"
-	startToRest       figure = "Until it has done the work of its start, in seconds"
+	startToPage       figure = "From its start until it has shown the overview, in seconds"
+	startToRest       figure = "From its start until it has nothing left to do, in seconds"
+	startToLongPage   figure = "From a start until the overview of 90 days, in seconds"
+	longPageMemory    figure = "That server's peak memory, in MB"
 	idlePass          figure = "A pass with nothing new, in seconds"
 	backupTime        figure = "A backup, in seconds"
 	backupSize        figure = "The backup, in MB"
@@ -69,7 +71,7 @@ var targets = []target{
 	{figure: bytesAResult, must: bound{ratio: 1 / 1.1}, goal: bound{value: 4}},
 	{figure: serverMemory, must: bound{ratio: 1 / 1.1}, goal: bound{value: 300}, aged: bound{ratio: 1 / 1.25}},
 	{figure: databaseMegabytes},
-	{figure: startToListen}, {figure: startToPage}, {figure: startToRest},
+	{figure: startToListen}, {figure: startToPage}, {figure: startToRest}, {figure: startToLongPage}, {figure: longPageMemory},
 	{figure: idlePass}, {figure: backupTime}, {figure: backupSize}, {figure: firstExpiry}, {figure: dailyExpiry},
 }
 

@@ -34,6 +34,9 @@ func (b *bench) upkeep(ctx context.Context) error {
 		if err := timeStart(ctx, s, database); err != nil {
 			return err
 		}
+		if err := timeLongWindow(ctx, s, database); err != nil {
+			return err
+		}
 		if err := timeCommand(ctx, s, idlePass, "ingest", database, bucket); err != nil {
 			return err
 		}
@@ -79,6 +82,21 @@ func timeStart(ctx context.Context, s *side, database string) error {
 	used := server.stop()
 	used.postgresCPU = processorTime(postmaster) - before
 	noteUsage(s, startToRest, used)
+	return nil
+}
+
+// timeLongWindow has a server of its own, so that the memory is that of this page.
+func timeLongWindow(ctx context.Context, s *side, database string) error {
+	server, err := s.startServer(ctx, anyPort, database, "--bot", "off", "--query-timeout", "30m")
+	if err != nil {
+		return err
+	}
+	defer server.stop()
+	if _, err := server.send(http.MethodGet, longWindow, nil); err != nil {
+		return err
+	}
+	s.figures[startToLongPage] = time.Since(server.began).Seconds()
+	s.figures[longPageMemory] = server.stop().megabytes
 	return nil
 }
 
