@@ -44,7 +44,12 @@ func (s *site) search(r *http.Request, p *page) (any, error) {
 	}
 	var err error
 	d.Bytes = len(text)
-	if d.Found, err = s.query.Find(r.Context(), p.Project, text, listedResults); errors.Is(err, query.ErrSearchTooLong) {
+	find := s.query.FindRecent
+	// A paste has no address by which to ask for the rest.
+	if d.Pasted || p.Query.Get("all") != "" {
+		find = s.query.Find
+	}
+	if d.Found, err = find(r.Context(), p.Project, text, listedResults); errors.Is(err, query.ErrSearchTooLong) {
 		return searchData{Problem: err.Error()}, nil
 	} else if err == nil && d.Sure != "" {
 		return nil, moved(p.sureLink(d.Found))

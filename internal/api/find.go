@@ -31,6 +31,7 @@ type Found struct {
 	Totals    FoundTotals      `json:"totals"`
 	Sure      *string          `json:"sure" doc:"The field whose first item is the one sure answer, to which the page would jump; or null."`
 	Hint      *string          `json:"hint" doc:"A likely slip in the text, or why an address finds nothing."`
+	Since     *time.Time       `json:"since" doc:"Null unless failures before this time were left out. Ask with all=true for those."`
 }
 
 // FoundTotals count all that matches, listed or not.
@@ -67,7 +68,8 @@ type FoundJob struct {
 // Finding is what both requests for a search have.
 type Finding struct {
 	InProject
-	Limit int `query:"limit" minimum:"1" maximum:"1000" default:"100" doc:"The most items of each kind."`
+	Limit int  `query:"limit" minimum:"1" maximum:"1000" default:"100" doc:"The most items of each kind."`
+	All   bool `query:"all" doc:"In a project with more failures than memory holds, search the older ones even if recent ones have the text."`
 }
 
 type findRequest struct {
@@ -98,7 +100,7 @@ func (in findPastedRequest) text() string {
 
 func (s *server) addFind() {
 	handle(s, get("search", "search", "Find whatever a text names"), func(ctx context.Context, project store.Project, in findRequest) (Found, error) {
-		return s.find(ctx, project, in.Query, in.Limit)
+		return s.find(ctx, project, in.Query, in.Finding)
 	})
 	handleWith(s, route{http.MethodPost, "search", "search-pasted", "Find the same for a text that is too long for an address, and store nothing"},
 		func(operation *huma.Operation) {
@@ -107,12 +109,16 @@ func (s *server) addFind() {
 			operation.MaxBodyBytes, operation.BodyReadTimeout, operation.SkipValidateBody = 3*query.MaxSearchBytes, -1, true
 		},
 		func(ctx context.Context, project store.Project, in findPastedRequest) (Found, error) {
-			return s.find(ctx, project, in.text(), in.Limit)
+			return s.find(ctx, project, in.text(), in.Finding)
 		})
 }
 
-func (s *server) find(ctx context.Context, project store.Project, text string, limit int) (Found, error) {
-	found, err := s.query.Find(ctx, project, text, limit)
+func (s *server) find(ctx context.Context, project store.Project, text string, in Finding) (Found, error) {
+	find := s.query.FindRecent
+	if in.All {
+		find = s.query.Find
+	}
+	found, err := find(ctx, project, text, in.Limit)
 	if errors.Is(err, query.ErrSearchTooLong) {
 		err = huma.NewError(http.StatusRequestEntityTooLarge, err.Error())
 	}
@@ -127,5 +133,5 @@ func (s *server) find(ctx context.Context, project store.Project, text string, l
 		}),
 		lists.Map(found.Tests, func(t query.FoundTest) NamedTest { return NamedTest{t.ID, t.Suite, t.Name, orNull(t.Origin)} }),
 		lists.Map(found.Jobs, func(j historydb.Job) FoundJob { return FoundJob(j) }),
-		FoundTotals(found.Totals), orNull(string(found.Sure)), orNull(found.Hint.String())}, err
+		FoundTotals(found.Totals), orNull(string(found.Sure)), orNull(found.Hint.String()), orNull(found.Since)}, err
 }

@@ -41,9 +41,10 @@ func (q *Reader) Quarantine(ctx context.Context, scope historydb.Scope) (advice.
 			return advice.Quarantine{}, err
 		}
 		jobs[i] = advice.JobTests{Name: p.Name, Presubmit: p.Presubmit, WasFlaky: wasFlaky[p.ID], NotPassing: p.StatesAt(selection.To), OnlyFails: p.OnlyFails, Standing: counter.Standing,
-			State: func(test int32) ci.State { return p.StateAt(test, selection.To).Level.State() },
-			Strip: func(id int32, test verdict.Test) iter.Seq2[*compact.Run, *compact.Failure] {
-				return p.Strip(id, test, counter.Sets)
+			State:      func(test int32) ci.State { return p.StateAt(test, selection.To).Level.State() },
+			LastFailed: p.LastFailed,
+			Strip: func(id int32, test verdict.Test, after compact.Time) iter.Seq2[*compact.Run, *compact.Failure] {
+				return p.StripAfter(after, id, test, counter.Sets)
 			},
 			Ran: func(wanted []int32) ([]int32, error) {
 				if counter.ImpliesUnlisted() {

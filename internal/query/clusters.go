@@ -153,7 +153,7 @@ type clusterList struct {
 }
 
 func (q *Reader) listClusters(ctx context.Context, scope historydb.Scope, filter ClusterFilter) (l clusterList, err error) {
-	if l.query, err = q.clusterQuery(ctx, scope.ProjectID, filter); err != nil {
+	if l.query, err = q.clusterQuery(ctx, scope, filter); err != nil {
 		return l, err
 	}
 	if l.Selection, err = q.selection(ctx, scope); err != nil {
@@ -203,18 +203,22 @@ func among(chosen, ids []int64) []int64 {
 	return slices.DeleteFunc(chosen, func(id int64) bool { return !lists.Has(ids, id) })
 }
 
-func (q *Reader) clusterQuery(ctx context.Context, projectID int32, filter ClusterFilter) (query tally.ClusterQuery, err error) {
+func (q *Reader) clusterQuery(ctx context.Context, scope historydb.Scope, filter ClusterFilter) (query tally.ClusterQuery, err error) {
 	query = tally.ClusterQuery{AfterFailures: filter.AfterFailures, AfterID: filter.AfterID, Troubling: filter.Unreported || filter.Troubling,
 		BrokenFirst: filter.Troubling, Offset: filter.Offset, Limit: filter.Limit}
-	if filter.Query != "" {
-		query.Among, err = q.clustersMatching(ctx, projectID, filter.Query)
+	var searched searchRange
+	if filter.Query != "" || filter.NotQuery != "" {
+		searched, err = q.rangeOf(ctx, scope)
+	}
+	if filter.Query != "" && err == nil {
+		query.Among, err = q.clustersMatching(ctx, searched, filter.Query)
 	}
 	if filter.NotQuery != "" && err == nil {
-		query.Except, err = q.clustersContaining(ctx, projectID, filter.NotQuery, true)
+		query.Except, err = q.clustersContaining(ctx, searched, filter.NotQuery)
 	}
 	if filter.Unreported && err == nil {
 		var reported []int64
-		reported, err = issuedb.ReportedClusters(ctx, q.Store, projectID)
+		reported, err = issuedb.ReportedClusters(ctx, q.Store, scope.ProjectID)
 		query.Except = append(query.Except, reported...)
 	}
 	if filter.ClusterID != 0 {

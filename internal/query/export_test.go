@@ -16,3 +16,6 @@ func (q *Reader) CachedEntries(projectID int32) (count int) {
 		lists.Map(q.blockers.Keys(), func(k redPullKey) int32 { return k.projectID }))
 	return len(slices.DeleteFunc(owners, func(id int32) bool { return id != projectID }))
 }
+
+// LimitExamples bounds the bytes of examples that it keeps in memory for a project.
+func (q *Reader) LimitExamples(bytes int) { q.exampleBytes = bytes }

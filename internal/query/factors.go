@@ -34,11 +34,11 @@ func (q *Reader) factors(ctx context.Context, scope historydb.Scope, clusterID i
 	if err := cmp.Or(selectionErr, err); err != nil {
 		return nil, err
 	}
-	own := selection.OfCluster(clusterID)
-	if own.CountFailures() < factor.LeastFailures {
+	allTests, failures := selection.TestsOfCluster(clusterID)
+	if failures < factor.LeastFailures {
 		return nil, nil
 	}
-	allTests, tests := own.FailedTests(), []int32{}
+	var tests []int32
 	for hit := range tally.WorstFirst(selection.ClusterTests(clusterID)) {
 		if tests = lists.AppendNew(tests, hit.TestID); len(tests) == maxFactorTests {
 			break
@@ -66,12 +66,12 @@ func (q *Reader) factors(ctx context.Context, scope historydb.Scope, clusterID i
 		}
 		h.Runs[i].Others = lists.SortedSet(h.Runs[i].Others)
 	}
-	failures, err := historydb.TimedFailures(ctx, q.Store, failureIDs)
+	timed, err := historydb.TimedFailures(ctx, q.Store, failureIDs)
 	if err == nil {
-		err = q.addParts(ctx, scope.ProjectID, &h, runs, tests, failures)
+		err = q.addParts(ctx, scope.ProjectID, &h, runs, tests, timed)
 	}
 	if err == nil {
-		err = q.addDurations(ctx, scope.ProjectID, &h, runs, tests[0], catalog.test(tests[0]).JobLevel, failures)
+		err = q.addDurations(ctx, scope.ProjectID, &h, runs, tests[0], catalog.test(tests[0]).JobLevel, timed)
 	}
 	if err != nil {
 		return nil, err

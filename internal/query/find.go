@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/flakeline/flakeline/internal/store"
 	"github.com/flakeline/flakeline/internal/store/clusterdb"
@@ -52,6 +53,8 @@ type Found struct {
 	// Sure is the kind whose first item is the one answer, or empty.
 	Sure Kind
 	Hint search.Hint
+	// Since is zero unless the failures before it were left out.
+	Since time.Time
 }
 
 // Kind names a list of Found.
@@ -86,6 +89,23 @@ type FoundCluster struct {
 // Find takes the name of a test or a job, an error or a log, the address or id of a build, or the number or address of
 // an issue or a pull request. It lists up to limit of each kind.
 func (q *Reader) Find(ctx context.Context, project store.Project, text string, limit int) (Found, error) {
+	return q.find(ctx, project, text, limit, q.wholeRange)
+}
+
+// FindRecent is Find without the failures that are too many to keep in memory, unless nothing else has the text.
+func (q *Reader) FindRecent(ctx context.Context, project store.Project, text string, limit int) (Found, error) {
+	found, err := q.find(ctx, project, text, limit, q.recentRange)
+	isNear := func(c FoundCluster) bool { return c.Grade >= pasted.Holding }
+	if err != nil || found.Since.IsZero() || found.Totals.Tests+found.Totals.Jobs > 0 || slices.ContainsFunc(found.Clusters, isNear) {
+		return found, err
+	}
+	return q.Find(ctx, project, text, limit)
+}
+
+// rangeFinder gives the failures of a project to search.
+type rangeFinder func(context.Context, int32) (searchRange, error)
+
+func (q *Reader) find(ctx context.Context, project store.Project, text string, limit int, rangeOf rangeFinder) (Found, error) {
 	if len(text) > MaxSearchBytes {
 		return Found{}, ErrSearchTooLong
 	}
@@ -99,7 +119,7 @@ func (q *Reader) Find(ctx context.Context, project store.Project, text string, l
 	found.Totals = Totals{len(found.Runs), len(found.Issues), len(found.Changes), len(found.Clusters), len(found.Tests), len(found.Jobs)}
 	if isNamed && found.Total() > 0 {
 		found.Sure = found.onlyKind()
-	} else if err = q.findText(ctx, project.ID, text, limit, &found); isNamed {
+	} else if err = q.findText(ctx, project.ID, text, limit, rangeOf, &found); isNamed {
 		// What merely mentions a number or an address is not the thing itself. An error may be an address, though.
 		if found.Sure != TestKind && found.Sure != ClusterKind || !strings.Contains(text, "/") {
 			found.Sure = ""
@@ -130,15 +150,18 @@ func (f Found) onlyKind() Kind {
 	return ""
 }
 
-func (q *Reader) findText(ctx context.Context, projectID int32, text string, limit int, found *Found) error {
+func (q *Reader) findText(ctx context.Context, projectID int32, text string, limit int, rangeOf rangeFinder, found *Found) error {
 	var tests testsFound
 	var clusters []pasted.ClusterMatch
 	var sureCluster bool
 	err := Together(ctx, func(ctx context.Context) (err error) {
 		tests, err = q.findTests(ctx, projectID, text, limit)
 		return err
-	}, func(ctx context.Context) (err error) {
-		clusters, sureCluster, err = q.matchClusters(ctx, projectID, text)
+	}, func(ctx context.Context) error {
+		searched, err := rangeOf(ctx, projectID)
+		if found.Since = searched.since(); err == nil {
+			clusters, sureCluster, err = q.matchClusters(ctx, searched, text)
+		}
 		return err
 	}, func(ctx context.Context) (err error) {
 		if len(text) < maxTyped {

@@ -1,7 +1,6 @@
 package query
 
 import (
-	"cmp"
 	"context"
 	"slices"
 	"strings"
@@ -17,52 +16,18 @@ import (
 	"github.com/flakeline/flakeline/internal/util/lists"
 )
 
-const (
-	// Past this much, only the telling lines of an example are kept for comparing pastes.
-	maxKnownBytes = 64 << 20
-	// A search reads about so many stored failures besides the examples, of so many signatures.
-	checkedFailures, checkedSignatures = 2000, 40
-)
-
-// knownFailures are the examples of a project's signatures up to an id.
-type knownFailures struct {
-	all     []pasted.Failure
-	through int64
-	bytes   int
-}
-
-func (q *Reader) knownFailures(ctx context.Context, projectID int32) (knownFailures, error) {
-	return q.cachesOf(projectID).knownFailures.Current(ctx, cache.Loader[clusterdb.ExamplesVersion, knownFailures]{
-		Version: func(ctx context.Context) (clusterdb.ExamplesVersion, error) {
-			return clusterdb.VersionOfExamples(ctx, q.Store, projectID)
-		},
-		Update: func(ctx context.Context, known knownFailures, was, now clusterdb.ExamplesVersion) (knownFailures, error) {
-			if was.Identity != now.Identity {
-				known = knownFailures{}
-			}
-			for {
-				batch, err := clusterdb.StoredExamplesAfter(ctx, q.Store, projectID, known.through, 200)
-				if err != nil || len(batch) == 0 {
-					return known, err
-				}
-				for _, one := range batch {
-					failure := pasted.NewFailure(one.ID, one.Test, one.Text, known.bytes < maxKnownBytes)
-					known.all, known.through, known.bytes = append(known.all, failure), one.ID, known.bytes+failure.Size()
-				}
-			}
-		},
-	})
-}
+// A search reads about so many stored failures besides the examples, of so many signatures.
+const checkedFailures, checkedSignatures = 2000, 40
 
 // matchClusters lists the clusters that a text is of, the likeliest first. Sure means that the first is the one answer.
 // A text that no failure has and that holds none gets the clusters that are like it.
-func (q *Reader) matchClusters(ctx context.Context, projectID int32, text string) (matches []pasted.ClusterMatch, sure bool, err error) {
+func (q *Reader) matchClusters(ctx context.Context, r searchRange, text string) (matches []pasted.ClusterMatch, sure bool, err error) {
 	text = store.Storable(plaintext.StripEscapes(text))
 	// Failures are stored without their secrets, but a part of one may read as a secret when the whole does not.
 	stored, isQuoted := store.Redacted(text), func(m pasted.ClusterMatch) bool { return m.Grade >= pasted.Part }
 	for _, form := range slices.Compact([]string{stored, text}) {
 		if !slices.ContainsFunc(matches, isQuoted) {
-			found, err := q.matchForm(ctx, projectID, form)
+			found, err := q.matchForm(ctx, r, form)
 			if matches = append(matches, found...); err != nil {
 				return nil, false, err
 			}
@@ -70,7 +35,7 @@ func (q *Reader) matchClusters(ctx context.Context, projectID int32, text string
 	}
 	var joined int64
 	if !slices.ContainsFunc(matches, isQuoted) && len(text) < maxGuessed && len(strings.Fields(text)) > 2 {
-		if matches, joined, err = q.addGuesses(ctx, projectID, stored, matches); err != nil {
+		if matches, joined, err = q.addGuesses(ctx, r.projectID, stored, matches); err != nil {
 			return nil, false, err
 		}
 	}
@@ -79,20 +44,20 @@ func (q *Reader) matchClusters(ctx context.Context, projectID int32, text string
 	return matches, sure && strings.TrimFunc(text, isNoLetter) != "", nil
 }
 
-func (q *Reader) matchForm(ctx context.Context, projectID int32, text string) (found []pasted.ClusterMatch, err error) {
+func (q *Reader) matchForm(ctx context.Context, r searchRange, text string) (found []pasted.ClusterMatch, err error) {
 	var matches []pasted.Match
 	if len(text) < maxTyped {
-		if matches, found, err = q.matchLiterally(ctx, projectID, text); err != nil {
+		if matches, found, err = q.matchLiterally(ctx, r, text); err != nil {
 			return nil, err
 		}
 	}
 	if !isOneWord(text) || len(matches)+len(found) == 0 {
-		alike, err := q.matchPasted(ctx, projectID, text)
+		alike, err := q.matchPasted(ctx, r, text)
 		if matches = append(matches, alike...); err != nil {
 			return nil, err
 		}
 	}
-	homes, err := clusterdb.HomesOf(ctx, q.Store, projectID, lists.SortedSet(lists.Map(matches, func(m pasted.Match) int64 { return m.Signature })))
+	homes, err := clusterdb.HomesOf(ctx, q.Store, r.projectID, lists.SortedSet(lists.Map(matches, func(m pasted.Match) int64 { return m.Signature })))
 	clusters := map[int64][]int64{}
 	for _, home := range homes {
 		clusters[home.Signature] = append(clusters[home.Signature], home.Cluster)
@@ -112,7 +77,7 @@ func isOneWord(text string) bool { return !strings.ContainsFunc(text, isNoLetter
 func isNoLetter(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) }
 
 // matchLiterally finds a text, in any letter case, in the examples of signatures and in the titles of clusters.
-func (q *Reader) matchLiterally(ctx context.Context, projectID int32, text string) (matches []pasted.Match, titled []pasted.ClusterMatch, err error) {
+func (q *Reader) matchLiterally(ctx context.Context, r searchRange, text string) (matches []pasted.Match, titled []pasted.ClusterMatch, err error) {
 	word := strings.ToLower(text)
 	gradeIn := func(whole, lower string) pasted.Grade {
 		switch {
@@ -123,15 +88,10 @@ func (q *Reader) matchLiterally(ctx context.Context, projectID int32, text strin
 		}
 		return pasted.InWord
 	}
-	examples, err := q.examples(ctx, projectID)
-	if err != nil {
-		return nil, nil, err
+	for _, one := range r.examples.containing(text) {
+		matches = append(matches, pasted.Match{Signature: one.signature, Grade: gradeIn(one.text, one.text), Share: 1})
 	}
-	for _, id := range examples.containing(text) {
-		at, _ := slices.BinarySearchFunc(examples.all, id, func(e clusterdb.Example, id int64) int { return cmp.Compare(e.Signature, id) })
-		matches = append(matches, pasted.Match{Signature: id, Grade: gradeIn(examples.all[at].Text, examples.all[at].Text), Share: 1})
-	}
-	ids, err := clusterdb.ClustersWithText(ctx, q.Store, projectID, text, nil, examples.through, true)
+	ids, err := q.clustersWithText(ctx, r, text, nil)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -148,13 +108,13 @@ func (q *Reader) matchLiterally(ctx context.Context, projectID int32, text strin
 }
 
 // matchPasted compares a text with every example, and then with the other failures of the signatures that come near.
-func (q *Reader) matchPasted(ctx context.Context, projectID int32, text string) ([]pasted.Match, error) {
-	known, err := q.knownFailures(ctx, projectID)
+func (q *Reader) matchPasted(ctx context.Context, r searchRange, text string) ([]pasted.Match, error) {
+	known, err := q.failuresIn(ctx, r)
 	if err != nil {
 		return nil, err
 	}
 	paste := pasted.NewText(text)
-	matches := pasted.Compare(paste, known.all, text)
+	matches := pasted.Compare(paste, known, text)
 	near, ids := map[int64]*pasted.Match{}, []int64{}
 	for _, at := range pasted.Nearest(paste, matches, checkedSignatures) {
 		near[matches[at].Signature], ids = &matches[at], append(ids, matches[at].Signature)
@@ -215,16 +175,16 @@ func (q *Reader) wouldJoin(ctx context.Context, projectID int32, text string) (i
 }
 
 // clustersMatching is for the filter of a list: the clusters that hold a text, and any others that a search for it finds.
-func (q *Reader) clustersMatching(ctx context.Context, projectID int32, text string) ([]int64, error) {
+func (q *Reader) clustersMatching(ctx context.Context, r searchRange, text string) ([]int64, error) {
 	var ids []int64
 	// A search finds any other text as it is, too.
 	if isOneWord(text) || len(text) >= maxTyped {
 		var err error
-		if ids, err = q.clustersContaining(ctx, projectID, text, true); err != nil || len(ids) > 0 && isOneWord(text) {
+		if ids, err = q.clustersContaining(ctx, r, text); err != nil || len(ids) > 0 && isOneWord(text) {
 			return ids, err
 		}
 	}
-	matches, _, err := q.matchClusters(ctx, projectID, strings.TrimSpace(text))
+	matches, _, err := q.matchClusters(ctx, r, strings.TrimSpace(text))
 	for _, m := range matches {
 		ids = append(ids, m.Cluster)
 	}

@@ -27,6 +27,8 @@ const SlowWork = 10
 type Reader struct {
 	Store    *store.Store
 	throttle *throttle.Throttle
+	// exampleBytes bounds the examples of one project in memory.
+	exampleBytes int
 
 	mutex    sync.Mutex
 	projects map[int32]*projectCaches
@@ -48,6 +50,7 @@ type projectCaches struct {
 	clusterIndex cache.Value[int, *lockedIndex]
 	// These are made for the first search that needs them.
 	knownFailures cache.Value[clusterdb.ExamplesVersion, knownFailures]
+	tellingLines  cache.Value[clusterdb.ExamplesVersion, []pasted.Failure]
 	testNames     cache.Value[int64, *pasted.Names]
 
 	// The rest belongs to the Reader's mutex. defaultView is nil until the project is warmed.
@@ -59,7 +62,7 @@ type projectCaches struct {
 
 // New returns a Reader with empty caches. The throttle may be nil.
 func New(st *store.Store, background *throttle.Throttle) *Reader {
-	return &Reader{Store: st, throttle: background, projects: map[int32]*projectCaches{}, views: cache.NewLRU[*view, time.Time](maxViewRows),
+	return &Reader{Store: st, throttle: background, exampleBytes: defaultExampleBytes, projects: map[int32]*projectCaches{}, views: cache.NewLRU[*view, time.Time](maxViewRows),
 		sets: cache.NewLRU[setKey, compact.Set](maxSetBytes), symptoms: cache.NewLRU[symptomKey, *cluster.Symptom](maxSymptoms),
 		blockers: cache.NewLRU[redPullKey, datedBlockers](maxRedPulls), groupings: cache.NewLRU[groupingKey, datedGrouping](maxGroupings),
 		savedRuns: cache.NewLRU[savedKey, bool](maxSavedRuns)}

@@ -4,10 +4,8 @@ import (
 	"cmp"
 	"context"
 
-	"github.com/flakeline/flakeline/internal/query/tally"
 	"github.com/flakeline/flakeline/internal/store/historydb"
 	"github.com/flakeline/flakeline/internal/verdict"
-	"github.com/flakeline/flakeline/internal/verdict/compact"
 )
 
 // clusterSpread lists every job and branch that ran the cluster's most struck tests in a scope,
@@ -20,17 +18,11 @@ func (q *Reader) clusterSpread(ctx context.Context, scope historydb.Scope, clust
 	if err := cmp.Or(selectionErr, err); err != nil {
 		return nil, err
 	}
-	own := selection.OfCluster(clusterID)
-	if len(own.Parts) == 0 {
+	ids, failures := selection.TestsOfCluster(clusterID)
+	if failures == 0 {
 		return nil, nil
 	}
-	began, ids, struck := selection.FirstSeen([]int64{clusterID})[clusterID], own.FailedTests(), map[*compact.Run]bool{}
-	var last *compact.Run
-	own.Each(func(_ *tally.Part, run *compact.Run, _ *compact.Failure) {
-		if run != last {
-			struck[run], last = true, run
-		}
-	})
+	began, struck := selection.FirstSeen([]int64{clusterID})[clusterID], selection.RunsOfCluster(clusterID)
 	histories, testsIn, err := q.testsInJobs(ctx, ids[:min(len(ids), maxTests)])
 	if err != nil {
 		return nil, err

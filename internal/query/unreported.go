@@ -32,7 +32,7 @@ func (q *Reader) UnreportedClusters(ctx context.Context, scope historydb.Scope) 
 
 // countUnreported gives the size and the ages of UnreportedClusters.
 func (q *Reader) countUnreported(ctx context.Context, scope historydb.Scope) (issuedb.QueueCount, error) {
-	query, queryErr := q.clusterQuery(ctx, scope.ProjectID, ClusterFilter{Unreported: true})
+	query, queryErr := q.clusterQuery(ctx, scope, ClusterFilter{Unreported: true})
 	selection, err := q.selection(ctx, scope)
 	if err := cmp.Or(queryErr, err); err != nil {
 		return issuedb.QueueCount{}, err

@@ -123,8 +123,10 @@ type ChangeGroup struct {
 func (s Selection) GroupChanges(changes []Change) (groups []ChangeGroup) {
 	changes = slices.DeleteFunc(changes, func(c Change) bool { return c.ClusterID == 0 })
 	slices.SortFunc(changes, func(a, b Change) int {
-		return cmp.Or(cmp.Compare(a.Turn, b.Turn), cmp.Compare(a.ClusterID, b.ClusterID), cmp.Compare(min(b.LastGood, 1), min(a.LastGood, 1)),
-			cmp.Compare(a.Onset, b.Onset), cmp.Compare(a.TestID, b.TestID), cmp.Compare(a.HistoryID, b.HistoryID))
+		if a.Turn != b.Turn || a.ClusterID != b.ClusterID {
+			return cmp.Or(cmp.Compare(a.Turn, b.Turn), cmp.Compare(a.ClusterID, b.ClusterID))
+		}
+		return cmp.Or(cmp.Compare(min(b.LastGood, 1), min(a.LastGood, 1)), cmp.Compare(a.Onset, b.Onset), cmp.Compare(a.TestID, b.TestID), cmp.Compare(a.HistoryID, b.HistoryID))
 	})
 	for len(changes) > 0 {
 		all, first := changes, changes[0]

@@ -11,15 +11,38 @@ import (
 
 // OfCluster keeps a cluster's failures that are not folded, and the parts that have any.
 func (s Selection) OfCluster(id int64) Selection {
-	cluster, known := s.places[id]
 	var parts []Part
-	s.eachShare(func(p *Part, all *shares, one *share) {
-		if known && one.cluster == cluster {
-			parts = append(parts, p.with(lists.Map(all.placesOf(one), func(place int32) compact.Failure { return p.selected[place] })))
-		}
+	s.eachShareOf(id, func(p *Part, all *shares, one *share) {
+		parts = append(parts, p.with(lists.Map(all.placesOf(one), func(place int32) compact.Failure { return p.selected[place] })))
 	})
 	s.Parts = parts
 	return s
+}
+
+// TestsOfCluster lists those that a cluster's failures hit, sorted, and counts the failures.
+func (s Selection) TestsOfCluster(id int64) (tests []int32, failures int) {
+	var hit table[bool]
+	s.eachShareOf(id, func(_ *Part, all *shares, one *share) {
+		for _, test := range all.testsOf(one) {
+			*hit.at(test) = true
+		}
+		failures += int(one.failures)
+	})
+	return hit.ids(), failures
+}
+
+// RunsOfCluster marks those with a cluster's failures.
+func (s Selection) RunsOfCluster(id int64) map[*compact.Run]bool {
+	struck := map[*compact.Run]bool{}
+	s.eachShareOf(id, func(p *Part, all *shares, one *share) {
+		last := int32(-1)
+		for _, place := range all.placesOf(one) {
+			if run := p.selected[place].Run; run != last {
+				struck[&p.Runs[run]], last = true, run
+			}
+		}
+	})
+	return struck
 }
 
 // Where is OfCluster for any choice of failures.

@@ -35,6 +35,8 @@ type runGroup struct {
 	compact.Execution
 	runs  int
 	bySet []setRuns
+	// named has naming for the broken and flaky tests, which every list asks about.
+	named map[int32]int
 }
 
 // setRuns counts the runs that name the same tests.
@@ -70,14 +72,29 @@ func (p *Part) Counter(load func(ids []int64) (compact.Sets, error)) (*Counter, 
 			for id, runs := range runsBySet {
 				g.runs, g.bySet = g.runs+runs, append(g.bySet, setRuns{sets[id], runs})
 			}
-			c.groups = append(c.groups, g)
+			c.groups = append(c.groups, g.withNamed(p.states))
 		}
 		return c, nil
 	})
 }
 
+func (g runGroup) withNamed(states []compact.State) runGroup {
+	if len(g.bySet) > 1 {
+		g.named = map[int32]int{}
+		for i := range states {
+			if states[i].Level <= compact.Flaky {
+				g.named[states[i].Test] = g.naming(states[i].Test)
+			}
+		}
+	}
+	return g
+}
+
 // naming counts its runs that name a test as executed.
 func (g *runGroup) naming(id int32) (runs int) {
+	if runs, known := g.named[id]; known {
+		return runs
+	}
 	for i := range g.bySet {
 		if g.bySet[i].Has(id) {
 			runs += g.bySet[i].runs

@@ -68,12 +68,8 @@ func WorstFirst(standings []Standing) iter.Seq[Standing] {
 
 // ClusterTests lists the tests that a cluster hit in each history, by history and test. The worst is the most often hit: their states are left out.
 func (s Selection) ClusterTests(clusterID int64) (hit []Standing) {
-	cluster, known := s.places[clusterID]
 	var hits []int32
-	s.eachShare(func(p *Part, all *shares, one *share) {
-		if !known || one.cluster != cluster {
-			return
-		}
+	s.eachShareOf(clusterID, func(p *Part, all *shares, one *share) {
 		hits = cleared(hits, len(p.tests))
 		for _, place := range all.placesOf(one) {
 			hits[p.selected[place].Slot]++

@@ -140,8 +140,11 @@ func FlakinessOf(parts []*Part) Flakiness {
 	var failed []uint64
 	eachRun(func(p *Part, place int, run *compact.Run) {
 		number, from := numbers[run.Tested], len(failed)
+		if commits[number].runs == 1 {
+			return
+		}
 		for _, f := range p.FailuresIn(place) {
-			if commits[number].runs > 1 && f.InReport && !f.Folded() {
+			if f.InReport && !f.Folded() {
 				failed = append(failed, uint64(f.Test)<<32|uint64(number))
 			}
 		}

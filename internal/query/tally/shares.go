@@ -44,6 +44,18 @@ func (s Selection) eachShare(visit func(p *Part, all *shares, one *share)) {
 	}
 }
 
+// eachShareOf is eachShare for one cluster.
+func (s Selection) eachShareOf(clusterID int64, visit func(p *Part, all *shares, one *share)) {
+	cluster, known := s.places[clusterID]
+	for i := 0; i < len(s.Parts) && known; i++ {
+		p := &s.Parts[i]
+		own := p.shares(s.To)
+		if at := slices.IndexFunc(own.all, func(one share) bool { return one.cluster == cluster }); at >= 0 {
+			visit(p, own, &own.all[at])
+		}
+	}
+}
+
 var noShares = &shares{}
 
 // shares are the same for any end that selects the same runs.

@@ -9,6 +9,11 @@ import (
 
 // Strip yields the selected runs that executed a test, oldest first, each with its last failure there or nil.
 func (p *Part) Strip(id int32, test verdict.Test, sets compact.Sets) func(func(*compact.Run, *compact.Failure) bool) {
+	return p.StripAfter(-compact.Forever, id, test, sets)
+}
+
+// StripAfter is Strip for the runs that began after a time.
+func (p *Part) StripAfter(after compact.Time, id int32, test verdict.Test, sets compact.Sets) func(func(*compact.Run, *compact.Failure) bool) {
 	return func(yield func(*compact.Run, *compact.Failure) bool) {
 		places, set, ran, implied := p.placesOf(id), int64(0), false, false
 		var coverage verdict.Coverage
@@ -16,7 +21,7 @@ func (p *Part) Strip(id int32, test verdict.Test, sets compact.Sets) func(func(*
 		if p.leavesOut {
 			unproven = p.unproven(id, test, p.EndRun, sets)
 		}
-		for i := p.FirstRun; i < p.EndRun; i++ {
+		for i := max(p.FirstRun, p.runFrom(after+1)); i < p.EndRun; i++ {
 			var failure *compact.Failure
 			for ; len(places) > 0 && int(p.Failures[places[0]].Run) <= i; places = places[1:] {
 				if f := &p.Failures[places[0]]; int(f.Run) == i {
@@ -35,6 +40,16 @@ func (p *Part) Strip(id int32, test verdict.Test, sets compact.Sets) func(func(*
 			}
 		}
 	}
+}
+
+// LastFailed is the start of the last selected run with a failure that counts against a test, or 0.
+func (p *Part) LastFailed(test int32) compact.Time {
+	for _, place := range slices.Backward(p.placesOf(test)) {
+		if f := &p.Failures[place]; p.FirstRun <= int(f.Run) && int(f.Run) < p.EndRun && f.Finding.Counts() {
+			return p.Runs[f.Run].Started
+		}
+	}
+	return 0
 }
 
 // RunsOfAny lists the selected runs that executed any of some tests, oldest first.

@@ -10,11 +10,6 @@ import (
 	"github.com/flakeline/flakeline/internal/store/packed"
 )
 
-// StoredExamplesAfter is ExamplesAfter with each example's test.
-func StoredExamplesAfter(ctx context.Context, s *store.Store, projectID int32, after int64, limit int) ([]StoredExample, error) {
-	return store.All[StoredExample](ctx, s, SelectExamples+` WHERE project_id = $1 AND id > $2 ORDER BY id LIMIT $3`, projectID, after, limit)
-}
-
 // VisitLatestTexts visits the distinct texts, but for the example, among the latest failures of each of some signatures.
 // It returns the signatures that have no more failures than that.
 func VisitLatestTexts(ctx context.Context, s *store.Store, signatures []int64, each int, visit func(signature int64, text string)) (complete []int64, err error) {

@@ -29,7 +29,7 @@ func BenchmarkLargeProject(b *testing.B) {
 		tests = append(tests, pasted.Test{ID: int32(i), Suite: fmt.Sprint("com.shop.carttest", i/20), Name: "test_" + words(1)})
 		if i%10 == 0 {
 			text = "java.lang.IllegalStateException: " + words(8) + frames
-			failures = append(failures, pasted.NewFailure(int64(i), tests[i].Name, text, true))
+			failures = append(failures, pasted.NewFailure(int64(i), tests[i].Name, text, text))
 		}
 	}
 	names := pasted.NewNames(tests)

@@ -6,18 +6,22 @@ import (
 	"strings"
 
 	"github.com/flakeline/flakeline/internal/cluster"
+	"github.com/flakeline/flakeline/internal/util/lists"
 )
 
-// Failure is the example of a signature, as a paste is compared with it.
+// Failure is the example of a signature, as a paste is compared with it. A project has many thousands, so all of its
+// texts but the example are parts of one.
 type Failure struct {
 	Signature int64
-	// These are folded. ownName is the end of test.
-	example, pattern, test, ownName string
-	length                          int
+	// example may be in lower case. It is empty if only the telling lines are kept.
+	example string
+	// These are folded. ownName is the end of the test's name.
+	pattern, ownName string
 	// letters are the example, the pattern and the test, as grams are taken from them.
 	letters [3]string
-	// message and frames are the telling lines. Each is the runs of its pattern that stand in the example as they are.
-	message, frames []line
+	// message and frames are the telling lines, as packLines writes them. Each is the runs of its pattern that stand in the example as they are.
+	message, frames string
+	length          int
 	generic         bool
 }
 
@@ -40,38 +44,65 @@ func (l line) longest() (at int) {
 	return at
 }
 
+// packLines puts a space after each run, and a line end after each line.
+func packLines(lines []line) string {
+	var packed strings.Builder
+	for _, l := range lines {
+		packed.WriteString(strings.Join(l, " ") + " \n")
+	}
+	return packed.String()
+}
+
+func unpackLines(packed string) (lines []line) {
+	for one := range strings.Lines(packed) {
+		lines = append(lines, strings.Fields(one))
+	}
+	return lines
+}
+
 const framePrefix = "  at "
 
 var hole = regexp.MustCompile(`<(?:n|time|duration|size|addr|ip|id|path|tmp|test)>|…`)
 
-// NewFailure reads the example of a signature. Unless whole, only its telling lines are kept.
-func NewFailure(signature int64, test, example string, whole bool) Failure {
+// NewFailure reads the example of a signature. It keeps only kept of that, which is the same text in any letter case.
+// If kept is empty, it is compared by its telling lines alone.
+func NewFailure(signature int64, test, example, kept string) Failure {
 	signed := cluster.Sign(test, example)
 	var lines strings.Builder
 	for one := range strings.Lines(example) {
 		lines.WriteString(fold(one, nil))
 		lines.WriteByte('\n')
 	}
-	f := Failure{Signature: signature, example: strings.ReplaceAll(lines.String(), "\n", ""), pattern: fold(signed.Pattern, nil), test: fold(test, nil),
-		ownName: nameEnd(test), generic: signed.Generic}
+	var message, frames []line
 	for one := range strings.Lines(signed.Pattern) {
 		frame, isFrame := strings.CutPrefix(one, framePrefix)
 		if !isFrame {
 			if runs := runsIn(one, lines.String()); runs != nil {
-				f.message = append(f.message, runs)
+				message = append(message, runs)
 			}
 			continue
 		}
 		// A pattern writes the parts of a frame in an order of its own.
 		for _, run := range runsIn(frame, lines.String()) {
-			f.frames = append(f.frames, line{run})
+			frames = append(frames, line{run})
 		}
 	}
-	if f.length = len(f.example); !whole {
-		f.example = ""
+	folded := strings.ReplaceAll(lines.String(), "\n", "")
+	f := Failure{Signature: signature, example: kept, pattern: fold(signed.Pattern, nil), ownName: nameEnd(test),
+		message: packLines(message), frames: packLines(frames), length: len(folded), generic: signed.Generic}
+	if f.letters[1], f.letters[2] = lettersOf(f.pattern), lettersOf(fold(test, nil)); kept != "" {
+		f.letters[0] = lettersOf(folded)
 	}
-	f.letters = [...]string{lettersOf(f.example), lettersOf(f.pattern), lettersOf(f.test)}
+	gather(&f.message, &f.letters[0], &f.letters[1], &f.letters[2], &f.pattern, &f.ownName, &f.frames)
 	return f
+}
+
+// gather moves texts into one piece of memory.
+func gather(texts ...*string) {
+	all := strings.Join(lists.Map(texts, func(text *string) string { return *text }), "")
+	for _, text := range texts {
+		*text, all = all[:len(*text)], all[len(*text):]
+	}
 }
 
 // Phrase is a search for the fixed words of a text's error, which a report of the same failure likely has. It is empty if there are too few.
@@ -98,9 +129,6 @@ func Phrase(text string) string {
 	}
 	return ""
 }
-
-// Size is about how much memory it takes.
-func (f *Failure) Size() int { return 2*len(f.example) + 3*len(f.pattern) + 2*len(f.test) }
 
 // runsIn splits a line of a pattern into the longest runs of words that each stand within one of some folded lines.
 func runsIn(pattern, lines string) (runs line) {
@@ -146,19 +174,18 @@ const (
 )
 
 func (t *Text) holds(f *Failure) (most holding) {
-	size := 0
-	for _, one := range f.message {
-		if size += one.size(); slices.ContainsFunc(one, t.lacks) {
+	for run := range strings.FieldsSeq(f.message) {
+		if t.lacks(run) {
 			return none
 		}
 	}
-	all := slices.Concat(f.message, f.frames)
+	lines, frames := unpackLines(f.message), unpackLines(f.frames)
+	anchors, all := slices.Concat(lines...), slices.Concat(lines, frames)
+	size := anchors.size()
 	if len(all) == 0 {
 		return none
-	}
-	anchors := slices.Concat(f.message...)
-	if len(anchors) == 0 {
-		anchors = slices.Concat(f.frames...)
+	} else if len(anchors) == 0 {
+		anchors = slices.Concat(frames...)
 	}
 	// So short an error stands anywhere, and means something only under its test's name.
 	if slices.Concat(all...).size() < shortestError {
@@ -169,10 +196,10 @@ func (t *Text) holds(f *Failure) (most holding) {
 	for _, at := range t.placesOf(anchors[anchors.longest()]) {
 		from, to := max(0, at-2*f.length-maxGap), min(len(t.folded), at+2*f.length+maxGap)
 		missing := func(one line) bool { return !t.hasLine(one, from, to) }
-		if slices.ContainsFunc(f.message, missing) {
+		if slices.ContainsFunc(lines, missing) {
 			continue
 		}
-		switch hasFrames := !slices.ContainsFunc(f.frames, missing); {
+		switch hasFrames := !slices.ContainsFunc(frames, missing); {
 		case f.generic && !t.namesTest(f, from, to):
 			if hasFrames {
 				most = max(most, unnamed)

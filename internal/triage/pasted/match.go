@@ -65,14 +65,14 @@ func Compare(t *Text, failures []Failure, text string) (matches []Match) {
 		m, share := Match{Signature: f.Signature, Share: 1, holds: t.holds(f)}, t.shareIn(f.letters[:])
 		// A failure that has the text has all of its grams. Those of a text in parts also span the cuts.
 		if share == 1 || len(t.parts) > 1 || t.distinct == 0 {
-			m.Grade = max(t.quotes(f.example), t.quotes(f.pattern))
+			m.Grade = max(t.quotes(fold(f.example, nil)), t.quotes(f.pattern))
 		}
 		if m.Grade == Unlike {
 			if m.Share = share; pattern != "" && pattern == f.pattern {
 				m.Share = max(m.Share, nearlyAll)
 			}
 			if m.holds >= message {
-				m.Grade, m.message = Holding, slices.Concat(f.message...)
+				m.Grade, m.message = Holding, strings.Fields(f.message)
 			} else if m.holds == unnamed && t.parts != nil || m.Share >= similar && len(t.folded) >= shortestSimilar || m.Share >= nearlyAll && pattern == f.pattern {
 				m.Grade = Similar
 			}

@@ -142,7 +142,7 @@ func FuzzAnyTextIsRead(f *testing.F) {
 		pasted.AddressIn(text)
 		pasted.HasWord(text, text[len(text)/2:])
 		pasted.Phrase(text)
-		own := []pasted.Failure{pasted.NewFailure(1, "TestPear", text, true)}
+		own := []pasted.Failure{pasted.NewFailure(1, "TestPear", text, text)}
 		pasted.Compare(pasted.NewText("before "+text+" after"), own, text)
 		if strings.ContainsAny(text, "abc") && len(text) < 1000 && !strings.Contains(text, "left out") {
 			if matches := pasted.Compare(pasted.NewText(text), own, text); len(matches) != 1 || matches[0].Grade != pasted.Whole {

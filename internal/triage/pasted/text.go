@@ -13,6 +13,10 @@ import (
 func fold(text string, starts *[]bool) string {
 	out, inWord := make([]byte, 0, len(text)), false
 	for _, r := range text {
+		if starts == nil && 'a' <= r && r <= 'z' {
+			out = append(out, byte(r))
+			continue
+		}
 		if !isAlphanumeric(r) {
 			inWord = false
 			continue

@@ -22,8 +22,10 @@ type JobTests struct {
 	State      func(test int32) ci.State
 	OnlyFails  func(test int32) bool
 	Standing   func(id int32, test verdict.Test) verdict.Standing
-	// Strip yields the runs that executed a test, oldest first, each with its failure or nil.
-	Strip func(id int32, test verdict.Test) iter.Seq2[*compact.Run, *compact.Failure]
+	// LastFailed is the start of the last run with a failure that counts against a test, or 0.
+	LastFailed func(test int32) compact.Time
+	// Strip yields the runs after a time that executed a test, oldest first, each with its failure or nil.
+	Strip func(id int32, test verdict.Test, after compact.Time) iter.Seq2[*compact.Run, *compact.Failure]
 	// Ran keeps those of some sorted tests that the job has.
 	Ran func(wanted []int32) ([]int32, error)
 }

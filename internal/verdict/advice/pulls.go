@@ -5,7 +5,6 @@ import (
 
 	"github.com/flakeline/flakeline/internal/ci"
 	"github.com/flakeline/flakeline/internal/verdict"
-	"github.com/flakeline/flakeline/internal/verdict/compact"
 )
 
 // isOutdated reports whether a test's trouble on pull requests says nothing of it now. Their state changes only as they
@@ -20,19 +19,17 @@ func isOutdated(pulls *JobTests, flakyMainlines []*JobTests, id int32, test verd
 	if len(cured) == 0 && pulls.State(id) != ci.Unknown {
 		return false
 	}
-	var last compact.Time
-	for run, failure := range pulls.Strip(id, test) {
-		if failure != nil && failure.Finding.Counts() {
-			last = run.Started
-		}
-	}
+	last := pulls.LastFailed(id)
 	return last == 0 || slices.ContainsFunc(cured, func(job *JobTests) bool {
 		passes := 0
-		for run, failure := range job.Strip(id, test) {
-			if failure == nil && run.Started > last {
+		for _, failure := range job.Strip(id, test, last) {
+			if failure == nil {
 				passes++
 			}
+			if passes > verdict.ProvenFlakeMemory {
+				return true
+			}
 		}
-		return passes > verdict.ProvenFlakeMemory
+		return false
 	})
 }
