@@ -51,4 +51,11 @@ FROM quarantine_sightings q JOIN attempts a USING (lasting_id, run_id) JOIN sign
 CREATE VIEW cluster_quarantines AS
 SELECT q.id, q.project_id, coalesce(f.cluster_id, c.successor_id, c.id) AS cluster_id, q.reason, q.owner, q.by_policy, q.max_tests, q.since, q.until, q.ending, q.standing, q.broke
 FROM quarantines q JOIN clusters c ON c.id = q.cluster_id
-LEFT JOIN LATERAL (SELECT DISTINCT cluster_id FROM quarantined_failures WHERE quarantine_id = q.id AND cluster_id IS NOT NULL) f ON true;
+LEFT JOIN LATERAL (
+    -- Many pages read this, and an outage has thousands of sightings with one signature. OFFSET keeps the planner to a look-up for each.
+    SELECT DISTINCT coalesce(r.cluster_id, s.cluster_id) AS cluster_id
+    FROM (SELECT DISTINCT a.signature_id, a.rule_id FROM quarantine_sightings g,
+              LATERAL (SELECT * FROM attempts WHERE (lasting_id, run_id) = (g.lasting_id, g.run_id) OFFSET 0) a
+          WHERE g.quarantine_id = q.id) a
+    JOIN signatures s ON s.id = a.signature_id LEFT JOIN rules r ON r.id = a.rule_id
+    WHERE coalesce(r.cluster_id, s.cluster_id) IS NOT NULL) f ON true;

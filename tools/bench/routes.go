@@ -49,7 +49,7 @@ var queries = map[string][]string{
 	pageRoot + "owner":          {"!owner={team}"},
 	pageRoot + "tests":          {"job={job}", "q={word}", "state=flaky"},
 	pageRoot + "clusters":       {"job={job}", "q={error}", "sort=harm"},
-	pageRoot + "issues/unknown": {"!of=no-owner"},
+	pageRoot + "issues/unknown": {"!of=needs-triage"},
 	pageRoot + "issues":         {"queue=failing-with-no-issue"},
 	pageRoot:                    {"days=90"},
 }

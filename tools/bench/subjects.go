@@ -51,7 +51,7 @@ var parameter = regexp.MustCompile(`([\w-]*)([/=])\{(\w+)\}`)
 func (s subject) address(route string) (address string, err error) {
 	route = strings.NewReplacer("pulls/{owner}/{repo}/{number}", "pulls/"+simulate.FleetRepo+"/{pulls}", "pull-queues/{name}", "pull-queues/review",
 		"{owner}/{repo}/{number}", simulate.FleetRepo+"/{issues}", "{owner}/{repo}/{id}", simulate.FleetRepo+"/{issues}",
-		"{owner}/{repo}", simulate.FleetRepo, "queues/{name}", "queues/needs-triage", "tested-pulls/{number}", "tested-pulls/{pulls}").Replace(route)
+		"{owner}/{repo}", simulate.FleetRepo, "queues/{name}", "queues/no-owner", "tested-pulls/{number}", "tested-pulls/{pulls}").Replace(route)
 	return parameter.ReplaceAllStringFunc(route, func(match string) string {
 		parts := parameter.FindStringSubmatch(match)
 		value, known := s[parts[3]]
