@@ -124,13 +124,13 @@ type TrialRow struct {
 	RanSet int64
 }
 
-// readTrials takes SQL that gives runs as r.
-func readTrials(ctx context.Context, s *store.Store, from, where string, args pgx.NamedArgs) (trials []TrialRow, err error) {
-	batch := store.LookUps()
+// readTrials takes SQL that gives runs as r, their histories as h and their jobs as j.
+func readTrials(ctx context.Context, s *store.Store, from string, args pgx.NamedArgs, expected int) ([]TrialRow, error) {
+	batch, trials := store.LookUps(), make([]TrialRow, 0, expected)
 	batch.Queue(`
 		SELECT r.id, j.name, r.build, r.repo, r.url, r.started, r.commit, r.outage, h.id, h.presubmit, h.branch, `+ChangeColumns+`,
 		       r.kind, r.ci_job, r.branch, r.result, r.job_failure, r.passes_unlisted, r.shown, coalesce(r.ran_set, 0)
-		FROM `+from+` JOIN histories h ON h.id = r.history_id JOIN jobs j ON j.id = h.job_id WHERE `+where, args).Query(func(rows pgx.Rows) error {
+		FROM `+from, args).Query(func(rows pgx.Rows) error {
 		var t TrialRow
 		_, err := pgx.ForEachRow(rows, []any{&t.Link.RunID, &t.Link.Job, &t.Link.Build, &t.Link.Repo, &t.Link.URL, &t.Link.Started, &t.Link.Commit, &t.Outage,
 			&t.History, &t.Place.Presubmit, &t.Place.Branch, &t.Change.Pulls, &t.Change.Branch, &t.Change.Heads,
@@ -140,19 +140,20 @@ func readTrials(ctx context.Context, s *store.Store, from, where string, args pg
 		})
 		return err
 	})
-	return trials, s.SendBatch(ctx, batch).Close()
+	err := s.SendBatch(ctx, batch).Close()
+	return trials, err
 }
 
 // TrialsBefore lists the latest finished runs of each history before a run.
 func TrialsBefore(ctx context.Context, s *store.Store, run ci.BuildLink, histories []int32, limit int, by Moment) ([]TrialRow, error) {
 	at := run.Started
-	return readTrials(ctx, s, `unnest(@histories::int[]) w (id) CROSS JOIN LATERAL (
-		SELECT * FROM runs WHERE history_id = w.id AND started BETWEEN @from AND @at AND result IN ('success', 'failure') AND id <> @run
-		  AND id <> ALL(@running) ORDER BY started DESC LIMIT @limit) r`, `true`, pgx.NamedArgs{"histories": histories, "from": at.Add(-verdict.BlameLookBack), "at": at,
-		"run": run.RunID, "limit": limit, "running": by.running()})
+	return readTrials(ctx, s, `unnest(@histories::int[]) w (id) JOIN histories h ON h.id = w.id JOIN jobs j ON j.id = h.job_id CROSS JOIN LATERAL (
+		SELECT * FROM runs WHERE history_id = h.id AND started BETWEEN @from AND @at AND result IN ('success', 'failure') AND id <> @run
+		  AND id <> ALL(@running) ORDER BY started DESC LIMIT @limit) r`, pgx.NamedArgs{"histories": histories, "from": at.Add(-verdict.BlameLookBack), "at": at,
+		"run": run.RunID, "limit": limit, "running": by.running()}, limit*len(histories))
 }
 
 // Trials returns runs by their ids.
 func Trials(ctx context.Context, s *store.Store, ids []int64) ([]TrialRow, error) {
-	return readTrials(ctx, s, `runs r`, `r.id = ANY(@ids)`, pgx.NamedArgs{"ids": ids})
+	return readTrials(ctx, s, `runs r JOIN histories h ON h.id = r.history_id JOIN jobs j ON j.id = h.job_id WHERE r.id = ANY(@ids)`, pgx.NamedArgs{"ids": ids}, len(ids))
 }
