@@ -169,8 +169,10 @@ func (s *Signer) maskWhole(line string) []byte {
 // tokensOf keeps a name or a path whole. Each character of a script without spaces is a word.
 func tokensOf(masked []byte) (tokens []Token) {
 	isOfWord := func(r rune) bool {
-		return r == mask.Hole || r == '_' || unicode.In(r, unicode.Letter, unicode.Digit, unicode.Mark) && r < firstUnspacedRune
+		return r == mask.Hole || r == '_' || (unicode.IsLetter(r) || unicode.IsDigit(r) || r >= utf8.RuneSelf && unicode.IsMark(r)) && r < firstUnspacedRune
 	}
+	// A word and its space take some six bytes.
+	tokens = make([]Token, 0, len(masked)/5)
 	for text := string(masked); text != ""; {
 		first, size := utf8.DecodeRuneInString(text)
 		token := Token{text[:size], Punctuation}

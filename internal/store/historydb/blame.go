@@ -3,11 +3,13 @@ package historydb
 import (
 	"context"
 	"fmt"
+	"slices"
 
 	"github.com/jackc/pgx/v5"
 
 	"github.com/flakeline/flakeline/internal/ci"
 	"github.com/flakeline/flakeline/internal/store"
+	"github.com/flakeline/flakeline/internal/util/lists"
 	"github.com/flakeline/flakeline/internal/verdict"
 	"github.com/flakeline/flakeline/internal/verdict/mainline"
 )
@@ -60,8 +62,12 @@ const sightingColumns = `a.id, a.run_id, a.test_id, a.started, a.finding, a.flak
 
 // selectSightings groups each test's histories into mainlines, changes, and those of other branches.
 var selectSightings = `
-	WITH tested AS (
-		SELECT w.test_id, t.history_id = ANY(@near) AS near, t.history_id = ANY(@near) AND h.presubmit AS presubmit, array_agg(t.history_id) AS histories
+	WITH skipped AS MATERIALIZED (
+		SELECT a.test_id FROM unnest(@skipped::bigint[]) w (id), LATERAL (
+			SELECT test_id FROM attempts WHERE run_id = w.id AND status = 2 AND test_id = ANY(@tests) OFFSET 0) a),
+	tested AS (
+		SELECT w.test_id, t.history_id = ANY(@near) AS near, t.history_id = ANY(@near) AND h.presubmit AS presubmit, array_agg(t.history_id) AS histories,
+		       (SELECT count(*) FROM skipped WHERE test_id = w.test_id) AS skipped
 		FROM unnest(@tests::int[]) w (test_id) CROSS JOIN LATERAL (SELECT history_id FROM history_tests WHERE test_id = w.test_id OFFSET 0) t
 		JOIN histories h ON h.id = t.history_id GROUP BY 1, 2, 3),
 	found AS (
@@ -80,15 +86,21 @@ var selectSightings = `
 // nearest reads an index outwards from the suspect, past the runs of its own change.
 func (s sightingSide) nearest(condition string, limit int) string {
 	return fmt.Sprintf(`LATERAL (
-		SELECT %s FROM attempts a WHERE %s AND a.status = 2 AND %s AND a.run_id <> @run AND a.run_id <> ALL(@skipped)
+		SELECT %s FROM attempts a WHERE %s AND a.status = 2 AND %s AND a.run_id <> ALL(@skipped)
 		ORDER BY a.started %s LIMIT %d) a`, sightingColumns, condition, s.window, s.order, limit)
 }
 
+// ofTest first finds in the index alone how far it has to go, and so reads only the rows that it keeps.
 func (s sightingSide) ofTest(which string, limit int) string {
+	const ofHistory = `a.history_id = t.history_id AND a.test_id = w.test_id`
 	return fmt.Sprintf(`
 		SELECT 0::bigint AS cluster_id, a.* FROM tested w, LATERAL (
-			SELECT a.* FROM unnest(w.histories) t (history_id), %s ORDER BY a.started %s, a.id LIMIT %d) a WHERE %s`,
-		s.nearest(`a.history_id = t.history_id AND a.test_id = w.test_id`, limit), s.order, limit, which)
+			SELECT min(started) AS first, max(started) AS last FROM (
+				SELECT a.started FROM unnest(w.histories) t (history_id), LATERAL (
+					SELECT a.started FROM attempts a WHERE %[5]s AND a.status = 2 AND %[6]s ORDER BY a.started %[2]s LIMIT %[3]d + w.skipped) a
+				ORDER BY a.started %[2]s LIMIT %[3]d + w.skipped) a) reach, LATERAL (
+			SELECT a.* FROM unnest(w.histories) t (history_id), %[1]s ORDER BY a.started %[2]s, a.id LIMIT %[3]d) a WHERE %[4]s`,
+		s.nearest(ofHistory+` AND a.started BETWEEN reach.first AND reach.last`, limit), s.order, limit, which, ofHistory, s.window)
 }
 
 func (s sightingSide) ofCluster(limit int) string {
@@ -108,7 +120,7 @@ func (s sightingSide) ofCluster(limit int) string {
 func Sightings(ctx context.Context, s *store.Store, run ci.BuildLink, tests []int32, clusters []int64, near []int32, own []int64, by Moment) ([]Sighting, error) {
 	at := run.Started
 	return store.LookUpAll[Sighting](ctx, s, selectSightings, pgx.NamedArgs{"tests": tests, "clusters": clusters, "near": append([]int32{}, near...),
-		"own": append([]int64{}, own...), "skipped": append(by.running(), own...), "run": run.RunID,
+		"own": append([]int64{}, own...), "skipped": lists.SortedSet(slices.Concat(by.running(), own, []int64{run.RunID})),
 		"from": at.Add(-verdict.BlameLookBack), "at": at, "to": by.noLaterThan(at.Add(verdict.BlameLookAhead))})
 }
 
@@ -124,9 +136,12 @@ type TrialRow struct {
 	RanSet int64
 }
 
+// withJobs adds to runs r what readTrials needs.
+const withJobs = ` JOIN histories h ON h.id = r.history_id JOIN jobs j ON j.id = h.job_id`
+
 // readTrials takes SQL that gives runs as r, their histories as h and their jobs as j.
-func readTrials(ctx context.Context, s *store.Store, from string, args pgx.NamedArgs, expected int) ([]TrialRow, error) {
-	batch, trials := store.LookUps(), make([]TrialRow, 0, expected)
+func readTrials(ctx context.Context, s *store.Store, from string, args pgx.NamedArgs) (trials []TrialRow, err error) {
+	batch := store.LookUps()
 	batch.Queue(`
 		SELECT r.id, j.name, r.build, r.repo, r.url, r.started, r.commit, r.outage, h.id, h.presubmit, h.branch, `+ChangeColumns+`,
 		       r.kind, r.ci_job, r.branch, r.result, r.job_failure, r.passes_unlisted, r.shown, coalesce(r.ran_set, 0)
@@ -140,7 +155,7 @@ func readTrials(ctx context.Context, s *store.Store, from string, args pgx.Named
 		})
 		return err
 	})
-	err := s.SendBatch(ctx, batch).Close()
+	err = s.SendBatch(ctx, batch).Close()
 	return trials, err
 }
 
@@ -150,10 +165,10 @@ func TrialsBefore(ctx context.Context, s *store.Store, run ci.BuildLink, histori
 	return readTrials(ctx, s, `unnest(@histories::int[]) w (id) JOIN histories h ON h.id = w.id JOIN jobs j ON j.id = h.job_id CROSS JOIN LATERAL (
 		SELECT * FROM runs WHERE history_id = h.id AND started BETWEEN @from AND @at AND result IN ('success', 'failure') AND id <> @run
 		  AND id <> ALL(@running) ORDER BY started DESC LIMIT @limit) r`, pgx.NamedArgs{"histories": histories, "from": at.Add(-verdict.BlameLookBack), "at": at,
-		"run": run.RunID, "limit": limit, "running": by.running()}, limit*len(histories))
+		"run": run.RunID, "limit": limit, "running": by.running()})
 }
 
 // Trials returns runs by their ids.
 func Trials(ctx context.Context, s *store.Store, ids []int64) ([]TrialRow, error) {
-	return readTrials(ctx, s, `runs r JOIN histories h ON h.id = r.history_id JOIN jobs j ON j.id = h.job_id WHERE r.id = ANY(@ids)`, pgx.NamedArgs{"ids": ids}, len(ids))
+	return readTrials(ctx, s, `runs r`+withJobs+` WHERE r.id = ANY(@ids)`, pgx.NamedArgs{"ids": ids})
 }

@@ -30,7 +30,7 @@ func TrialsAround(ctx context.Context, s *store.Store, histories []int32, at tim
 	const finished = `SELECT * FROM runs WHERE history_id = w.id AND result IN ('success', 'failure')`
 	return readTrials(ctx, s, `unnest(@histories::int[]) w (id) CROSS JOIN LATERAL (
 		(`+finished+` AND started BETWEEN @from AND @at ORDER BY started DESC LIMIT @limit) UNION ALL
-		(`+finished+` AND started > @at AND started <= @to ORDER BY started LIMIT @limit)) r`, `true`,
+		(`+finished+` AND started > @at AND started <= @to ORDER BY started LIMIT @limit)) r`+withJobs,
 		pgx.NamedArgs{"histories": histories, "from": at.Add(-verdict.BlameLookBack), "at": at, "to": at.Add(verdict.BlameLookBack), "limit": limit})
 }
 
@@ -40,7 +40,7 @@ func TrialsOfChange(ctx context.Context, s *store.Store, run Run, limit int) ([]
 		SELECT r.* FROM runs r JOIN histories h ON h.id = r.history_id
 		WHERE h.id = (SELECT history_id FROM runs WHERE id = @run) AND r.started BETWEEN @from AND @to AND `+ofOneChange+`
 		  AND (r.build = @build OR r.pulls && @pulls OR @branch <> '' AND @branch = `+ownBranch+`)
-		ORDER BY abs(extract(epoch FROM r.started - @at)) LIMIT @limit) r`, `true`,
+		ORDER BY abs(extract(epoch FROM r.started - @at)) LIMIT @limit) r`+withJobs,
 		pgx.NamedArgs{"run": run.ID, "build": run.Build, "pulls": run.Pulls, "branch": run.HeadBranch,
 			"from": run.Started.Add(-verdict.BlameLookBack), "at": run.Started, "to": run.Started.Add(verdict.BlameLookBack), "limit": limit})
 }
