@@ -46,7 +46,7 @@ func MaskVolatile(text string) (masked string, parts []string) {
 	if strings.Contains(text, "/T/") {
 		text = macTemp.ReplaceAllString(text, "/tmp/")
 	}
-	if strings.Contains(text, "mp") || strings.Contains(text, "MP") || strings.Contains(text, "/shm/") {
+	if strings.Contains(text, "/tmp/") || strings.Contains(text, "emp") || strings.Contains(text, "TEMP") || strings.Contains(text, "/shm/") {
 		text = tempPath.ReplaceAllStringFunc(text, func(match string) string {
 			groups := tempPath.FindStringSubmatch(match)
 			parts = append(parts, groups[2])

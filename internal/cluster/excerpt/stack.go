@@ -3,6 +3,7 @@ package excerpt
 import (
 	"regexp"
 	"strings"
+	"unicode"
 
 	"github.com/flakeline/flakeline/internal/cluster/mask"
 )
@@ -21,7 +22,8 @@ func (r *Reader) maxMessageLines() int {
 var translatedFrame = regexp.MustCompile(`^\pL+ ([\w<>` + "`" + `+|\[\]]+\.[\w.<>` + "`" + `+|,\[\]]+\([^()]*\))(?: \pL+ .*:\pL+ \d+\.?)?$`)
 
 func englishFrame(line string) string {
-	if strings.HasPrefix(line, "at ") || !strings.Contains(line, ")") {
+	first, _, _ := strings.Cut(line, " ")
+	if first == "at" || !strings.Contains(line, ")") || strings.ContainsFunc(first, func(r rune) bool { return !unicode.IsLetter(r) }) {
 		return line
 	}
 	return translatedFrame.ReplaceAllString(line, "at $1")
