@@ -58,7 +58,7 @@ var (
 	afterSuspect  = sightingSide{"a.started > @at AND a.started <= @to", "ASC"}
 )
 
-const sightingColumns = `a.id, a.run_id, a.test_id, a.started, a.finding, a.flaked AND NOT a.retried AS namesake, a.signature_id, a.rule_id`
+const sightingColumns = `a.id, a.run_id, a.test_id, a.started, a.finding, a.flaked AND NOT a.retried AS namesake, a.signature_id, a.rule_id, a.text`
 
 // selectSightings groups each test's histories into mainlines, changes, and those of other branches.
 var selectSightings = `
@@ -77,10 +77,12 @@ var selectSightings = `
 		UNION ALL SELECT 0, a.* FROM unnest(@own::bigint[]) w (id), LATERAL (
 			SELECT ` + sightingColumns + ` FROM attempts a WHERE a.run_id = w.id AND a.status = 2 AND a.test_id = ANY(@tests) OFFSET 0) a
 		UNION ALL ` + beforeSuspect.ofCluster(sightingsOfCluster) + `
-		UNION ALL ` + afterSuspect.ofCluster(laterOfCluster) + `)
-	SELECT f.cluster_id, f.id, f.run_id, f.test_id, (SELECT job_level FROM tests WHERE id = f.test_id), f.namesake, f.finding, f.signature_id,
-	       coalesce((SELECT cluster_id FROM rules WHERE id = f.rule_id), (SELECT cluster_id FROM signatures WHERE id = f.signature_id AND curated), 0),
-	       f.rule_id IS NOT NULL, (SELECT text FROM attempts WHERE id = f.id)
+		UNION ALL ` + afterSuspect.ofCluster(laterOfCluster) + `),
+	job_level AS MATERIALIZED (SELECT id FROM tests WHERE id = ANY(ARRAY(SELECT DISTINCT test_id FROM found)) AND job_level),
+	curated AS MATERIALIZED (SELECT id, cluster_id FROM signatures WHERE id = ANY(ARRAY(SELECT DISTINCT signature_id FROM found)) AND curated)
+	SELECT f.cluster_id, f.id, f.run_id, f.test_id, f.test_id IN (TABLE job_level), f.namesake, f.finding, f.signature_id,
+	       coalesce((SELECT cluster_id FROM rules WHERE id = f.rule_id), (SELECT cluster_id FROM curated WHERE id = f.signature_id), 0),
+	       f.rule_id IS NOT NULL, f.text
 	FROM found f ORDER BY f.id`
 
 // nearest reads an index outwards from the suspect, past the runs of its own change.
@@ -108,7 +110,7 @@ func (s sightingSide) ofCluster(limit int) string {
 	ofSignature, ofRule := `a.signature_id = s.id AND a.rule_id IS NULL AND `+Unfolded("a"), `a.rule_id = u.id AND `+Unfolded("a")
 	return fmt.Sprintf(`
 		SELECT w.cluster_id, a.* FROM unnest(@clusters::bigint[]) w (cluster_id), LATERAL (
-			SELECT id, run_id, test_id, started, finding, namesake, signature_id, rule_id FROM (
+			SELECT id, run_id, test_id, started, finding, namesake, signature_id, rule_id, text FROM (
 				SELECT *, row_number() OVER (PARTITION BY run_id ORDER BY id) AS place FROM (
 					SELECT a.* FROM (SELECT s.id FROM signatures s, %[1]s WHERE s.cluster_id = w.cluster_id ORDER BY a.started %[4]s, s.id LIMIT %[5]d) s, %[2]s
 					UNION ALL SELECT a.* FROM rules u, %[3]s WHERE u.cluster_id = w.cluster_id) a) a
