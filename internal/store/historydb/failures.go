@@ -45,7 +45,10 @@ func (f Failure) NoRetry() string {
 
 // RunFailures lists a run's failures after an id, of one test or, with 0, of all.
 func RunFailures(ctx context.Context, s *store.Store, runID int64, testID int32, afterID int64, limit int) ([]Failure, error) {
-	ids, err := store.Column[int64](ctx, s, `SELECT id FROM failures WHERE run_id = $1 AND $2::int IN (0, test_id) AND id > $3 ORDER BY id LIMIT $4`, runID, testID, afterID, limit)
+	// Without the offset, Postgres looks for those of a large outage by going through all attempts in the order of their ids.
+	ids, err := store.Column[int64](ctx, s, `
+		SELECT id FROM (SELECT id FROM attempts a WHERE run_id = $1 AND status = 2 AND `+Unfolded("a")+` AND $2::int IN (0, test_id) OFFSET 0) a
+		WHERE id > $3 ORDER BY id LIMIT $4`, runID, testID, afterID, limit)
 	if err != nil {
 		return nil, err
 	}
