@@ -3,6 +3,7 @@ package query
 import (
 	"cmp"
 	"context"
+	"maps"
 	"slices"
 
 	"github.com/flakeline/flakeline/internal/store"
@@ -41,14 +42,15 @@ func (q *Reader) addUncompared(ctx context.Context, project store.Project, origi
 	numbers := slices.DeleteFunc(index.Later(textOf(original), laterCandidates), func(number int) bool {
 		return slices.ContainsFunc(found, func(d issuedb.LaterDuplicate) bool { return d.Number == number })
 	})
-	candidates, err := issuedb.IssuesByNumber(ctx, q.Store, index.repoID, numbers)
-	for _, later := range candidates {
-		likeliest, err := q.duplicatesIn(ctx, index, later, 1, similar.Likely)
-		if err != nil {
-			return found, err
-		}
+	byNumber, err := issuedb.IssuesByNumber(ctx, q.Store, index.repoID, numbers)
+	if err != nil {
+		return found, err
+	}
+	candidates := slices.Collect(maps.Values(byNumber))
+	duplicates, err := q.duplicatesIn(ctx, index, candidates, 1, similar.Likely)
+	for i, likeliest := range duplicates {
 		if len(likeliest) > 0 && likeliest[0].Number == original.Number {
-			likeliest[0].Issue = later
+			likeliest[0].Issue = candidates[i]
 			found = append(found, issuedb.LaterDuplicate{Duplicate: likeliest[0]})
 		}
 	}

@@ -74,8 +74,8 @@ func (q *Reader) Duplicates(ctx context.Context, project store.Project, issue is
 	}
 	all, dismissedErr := issuedb.DismissalsOf(ctx, q.Store, issue)
 	dismissed := all[issue.Cursor]
-	found, err := q.duplicatesIn(ctx, index, issue, limit+len(dismissed), 0)
-	found = slices.DeleteFunc(found, func(d issuedb.Duplicate) bool { return dismissed.HasOriginal(d.Number) })
+	ranked, err := q.duplicatesIn(ctx, index, []issuedb.Issue{issue}, limit+len(dismissed), 0)
+	found := slices.DeleteFunc(ranked[0], func(d issuedb.Duplicate) bool { return dismissed.HasOriginal(d.Number) })
 	return found[:min(len(found), limit)], cmp.Or(err, dismissedErr)
 }
 
@@ -87,21 +87,26 @@ func (q *Reader) recentTexts(ctx context.Context, project store.Project, repo st
 	return q.repoCaches(project.ID, repos[at].ID).texts.Recent(ctx, q.textLoader(project, repo))
 }
 
-func (q *Reader) duplicatesIn(ctx context.Context, index textIndex, issue issuedb.Issue, limit int, minScore float64) ([]issuedb.Duplicate, error) {
-	shared, err := issuedb.SharedFacts(ctx, q.Store, issue)
+// duplicatesIn has at most limit duplicates for each of some issues.
+func (q *Reader) duplicatesIn(ctx context.Context, index textIndex, issues []issuedb.Issue, limit int, minScore float64) ([][]issuedb.Duplicate, error) {
+	duplicates, matches := make([][]issuedb.Duplicate, len(issues)), make([][]similar.Match, len(issues))
+	shared, err := issuedb.SharedFacts(ctx, q.Store, issues)
 	if err != nil {
-		return nil, err
+		return duplicates, err
 	}
-	matches := slices.DeleteFunc(index.Find(textOf(issue), shared, limit), func(m similar.Match) bool { return m.Score < minScore })
-	if len(matches) == 0 {
-		return nil, nil
+	var numbers []int
+	for i, issue := range issues {
+		matches[i] = slices.DeleteFunc(index.Find(textOf(issue), shared[issue.Cursor], limit), func(m similar.Match) bool { return m.Score < minScore })
+		for _, match := range matches[i] {
+			numbers = append(numbers, match.Number)
+		}
 	}
-	numbers := lists.Map(matches, func(match similar.Match) int { return match.Number })
 	earlier, err := issuedb.IssuesByNumber(ctx, q.Store, index.repoID, numbers)
-	var duplicates []issuedb.Duplicate
-	for _, match := range matches {
-		if other, exists := earlier[match.Number]; exists {
-			duplicates = append(duplicates, issuedb.Duplicate{Issue: other, Score: match.Score, Reasons: index.Reasons(textOf(issue), textOf(other), match)})
+	for i, issue := range issues {
+		for _, match := range matches[i] {
+			if other, exists := earlier[match.Number]; exists {
+				duplicates[i] = append(duplicates[i], issuedb.Duplicate{Issue: other, Score: match.Score, Reasons: index.Reasons(textOf(issue), textOf(other), match)})
+			}
 		}
 	}
 	return duplicates, err
@@ -118,11 +123,13 @@ func (q *Reader) LikeliestDuplicates(ctx context.Context, project store.Project,
 		return nil, err
 	}
 	index, err := q.repoCaches(project.ID, repos[at].ID).texts.Current(ctx, q.textLoader(project, issues[0].Repo))
+	if err != nil {
+		return nil, err
+	}
+	found, err := q.duplicatesIn(ctx, index, lists.Map(issues, func(u issuedb.Uncompared) issuedb.Issue { return u.Issue }), 1, similar.Likely)
 	likely := make([]issuedb.Duplicate, len(issues))
-	for i := 0; i < len(issues) && err == nil; i++ {
-		var found []issuedb.Duplicate
-		found, err = q.duplicatesIn(ctx, index, issues[i].Issue, 1, similar.Likely)
-		copy(likely[i:i+1], found)
+	for i := range issues {
+		copy(likely[i:i+1], found[i])
 	}
 	return likely, err
 }

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 	"time"
+	"unicode/utf8"
 
 	"github.com/flakeline/flakeline/internal/ci"
 	"github.com/flakeline/flakeline/internal/report"
@@ -42,14 +43,15 @@ var (
 	asksForChange = regexp.MustCompile(`(?i)^(?:\[[^\]]*\] *|[\w/-]+: +)*(?:add|allow|bump|clean|consider|cover|decrease|delete|document|drop|extend|improve|increase|lower|make|migrate|move|raise|reduce|refactor|remove|rename|replace|rewrite|shorten|simplify|speed|split|support|update|use)\b`)
 	saysItFails   = regexp.MustCompile(`(?i)\bfail(?:s|ed|ing)\b|\bflak[eyi]|\bbroke|\btim(?:ed|es|ing) out|\bpanic(?:s|ked)|\bcrashe[sd]|\bintermittent|\bhangs`)
 	umbrellaTitle = regexp.MustCompile(`(?i)\bumbrella\b|\btracking issue\b|\btracker\b|\[meta\]|\bmeta[ -]issue\b`)
-	quotedPhrase  = regexp.MustCompile("`([^`\n]{4,300})`|\"([^\"\n]{12,300})\"|“([^”\n]{12,300})”")
 	errorWords    = []string{"fail", "error", "panic", "exception", "timed out", "timeout", "expected", "assert", "fatal", "refused", "denied",
 		"want", "cannot", "could not", "couldn't", "unable to", "not found", "no such", "exceeded", "data race", "sigsegv", "_test.go:"}
 )
 
-func looksLikeError(text string) bool {
-	lower := strings.ToLower(text)
-	return slices.ContainsFunc(errorWords, func(word string) bool { return strings.Contains(lower, word) })
+func looksLikeError(text string) bool { return hasAny(strings.ToLower(text), errorWords...) }
+
+// hasAny is many times quicker than a regular expression with alternatives, so it stands before those that see much text.
+func hasAny(text string, parts ...string) bool {
+	return slices.ContainsFunc(parts, func(part string) bool { return strings.Contains(text, part) })
 }
 
 // Code without any word of an error is mostly a manifest or a listing, unless it is as short as a message.
@@ -108,9 +110,7 @@ func (c *Clues) read(markdown string, isBody bool, thread threadReader) {
 	for _, block := range blocksOf(lines) {
 		text := joinLines(block)
 		if block[0].IsProse() {
-			for _, match := range quotedPhrase.FindAllStringSubmatch(text, max(0, maxPhrases-len(c.Phrases))) {
-				c.Phrases = lists.AppendNew(c.Phrases, match[1]+match[2]+match[3])
-			}
+			c.Phrases = lists.AppendNew(c.Phrases, quotedPhrases(text, maxPhrases-len(c.Phrases))...)
 		}
 		switch isCode := block[0].Code && mayBeMessage(text); {
 		case len(c.Pastes) >= maxPastes:
@@ -120,6 +120,31 @@ func (c *Clues) read(markdown string, isBody bool, thread threadReader) {
 			c.Pastes = lists.AppendNew(c.Pastes, Paste{Text: text, Prose: true})
 		}
 	}
+}
+
+// quotedPhrases returns the first few texts that stand in quotes or backticks within a line.
+func quotedPhrases(text string, most int) (phrases []string) {
+	const longest = 300
+	for len(phrases) < most {
+		at := strings.IndexFunc(text, func(r rune) bool { return r == '`' || r == '"' || r == '“' })
+		if at < 0 {
+			break
+		}
+		opening, size := utf8.DecodeRuneInString(text[at:])
+		closing, shortest := string(opening), 12
+		switch opening {
+		case '`':
+			shortest = 4
+		case '“':
+			closing = "”"
+		}
+		text = text[at+size:]
+		phrase, _, closed := strings.Cut(text[:min(len(text), (longest+1)*utf8.UTFMax)], closing)
+		if length := utf8.RuneCountInString(phrase); closed && length >= shortest && length <= longest && !strings.Contains(phrase, "\n") {
+			phrases, text = append(phrases, phrase), text[len(phrase)+len(closing):]
+		}
+	}
+	return phrases
 }
 
 // blocksOf groups lines into blocks of code, quotes and paragraphs, and leaves out headings.
@@ -142,13 +167,21 @@ func blocksOf(lines []Line) (blocks [][]Line) {
 
 var (
 	pytestSummary = regexp.MustCompile(`(?m)\bFAILED (\S+::\S+) - (.+)$`)
-	// Output that was pasted without a fence is still unlike a sentence.
-	machineText = regexp.MustCompile("--- FAIL|\\.\\w{1,4}:\\d+|\\w(?:Error|Exception)\\b|\\w: [^:\n]+: \\w|\\[FAIL|panic:|`[^`]+ [^`]+ [^`]+`")
+	fileAndLine   = regexp.MustCompile(`\.\w{1,4}:\d`)
+	errorClass    = regexp.MustCompile(`\w(?:Error|Exception)\b`)
+	wrappedError  = regexp.MustCompile(`\w: [^:\n]+: \w`)
+	longCodeSpan  = regexp.MustCompile("`[^`]+ [^`]+ [^`]+`")
 )
+
+// isMachineText spots output that was pasted without a fence, which is still unlike a sentence.
+func isMachineText(text string) bool {
+	return hasAny(text, "--- FAIL", "[FAIL", "panic:") || fileAndLine.MatchString(text) || longCodeSpan.MatchString(text) ||
+		hasAny(text, "Error", "Exception") && errorClass.MatchString(text) || strings.Count(text, ": ") >= 2 && wrappedError.MatchString(text)
+}
 
 // pastesOf splits a test runner's output into its failures, and takes anything else whole.
 func pastesOf(text string, isProse bool) (pastes []Paste) {
-	if isProse && !machineText.MatchString(text) {
+	if isProse && !isMachineText(text) {
 		return nil
 	}
 	if strings.Contains(text, "FAIL") {

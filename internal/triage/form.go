@@ -4,6 +4,7 @@ import (
 	"regexp"
 	"strings"
 	"unicode"
+	"unicode/utf8"
 
 	"github.com/flakeline/flakeline/internal/util/lists"
 )
@@ -54,16 +55,17 @@ type heading struct {
 }
 
 // builtInHeadings are Kubernetes' and Karmada's, with the variants that projects which copied them use.
+// Each has one ^ before all of its alternatives, or it would be tried at every place of every line.
 var builtInHeadings = []struct {
 	pattern *regexp.Regexp
 	field   field
 }{
 	{regexp.MustCompile(`^which jobs? (?:s )?(?:are|is) (?:failing|flaking|flaky)$`), jobsField},
-	{regexp.MustCompile(`^which tests? (?:s )?(?:are|is) (?:failing|flaking|flaky)$|^name of (?:the )?(?:failing|flaky) tests?$`), testsField},
-	{regexp.MustCompile(`^since when ha(?:s it|ve they) been (?:failing|flaking|flaky)$|^history of failing test$`), sinceField},
-	{regexp.MustCompile(`^reason for (?:the )?failure(?: if possible)?$|^describe the failing test$`), reasonField},
+	{regexp.MustCompile(`^(?:which tests? (?:s )?(?:are|is) (?:failing|flaking|flaky)|name of (?:the )?(?:failing|flaky) tests?)$`), testsField},
+	{regexp.MustCompile(`^(?:since when ha(?:s it|ve they) been (?:failing|flaking|flaky)|history of failing test)$`), sinceField},
+	{regexp.MustCompile(`^(?:reason for (?:the )?failure(?: if possible)?|describe the failing test)$`), reasonField},
 	{regexp.MustCompile(`^relevant sigs?(?: s)?$`), sigField},
-	{regexp.MustCompile(`^testgrid links?$|^link to failed ci job`), linksField},
+	{regexp.MustCompile(`^(?:testgrid links?$|link to failed ci job)`), linksField},
 	{regexp.MustCompile(`^anything else we need to know$`), otherField},
 }
 
@@ -88,7 +90,18 @@ func NewReader(settings Settings) *Reader {
 
 // plainWords is text in lower case, with one space in place of all that is no letter or digit.
 func plainWords(text string) string {
-	return strings.Join(strings.FieldsFunc(strings.ToLower(text), func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) }), " ")
+	words, gap := make([]byte, 0, len(text)), false
+	for _, r := range text {
+		if r = unicode.ToLower(r); !unicode.IsLetter(r) && !unicode.IsDigit(r) {
+			gap = len(words) > 0
+			continue
+		}
+		if gap {
+			words, gap = append(words, ' '), false
+		}
+		words = utf8.AppendRune(words, r)
+	}
+	return string(words)
 }
 
 func (r *Reader) known(text string) (heading, bool) {

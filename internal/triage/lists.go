@@ -163,8 +163,8 @@ var (
 // testsIn finds the names of tests in free text, but not on lines of output that say that they passed.
 func testsIn(text string) (tests []string) {
 	for line := range strings.Lines(text) {
-		hasName, hasSpec := strings.Contains(line, "est") || strings.Contains(line, "Fuzz") || strings.Contains(line, "Example") || strings.Contains(line, "::"), strings.Contains(line, "] ")
-		if len(tests) >= maxNames || !hasName && !hasSpec || harmlessOutput.MatchString(line) {
+		mayNameTest := hasAny(line, "est", "Fuzz", "Example", "::", "] ") && hasAny(line, "Test", "test_", "Fuzz", "Example", ".py::", "IT", "[FAIL]", "[It]", "[sig-")
+		if len(tests) >= maxNames || !mayNameTest || harmlessOutput.MatchString(line) {
 			continue
 		}
 		line = webAddress.ReplaceAllString(clip(line, 2*longestName), "")

@@ -35,10 +35,7 @@ var (
 func ReadLink(address string) Linked { return readLinks(address) }
 
 func readLinks(text string) (linked Linked) {
-	if !strings.Contains(text, "://") {
-		return linked
-	}
-	for _, address := range webAddress.FindAllString(text, maxNames) {
+	for _, address := range addressesIn(text) {
 		if end := strings.Index(address, "]("); end >= 0 {
 			address = address[:end]
 		}
@@ -49,6 +46,15 @@ func readLinks(text string) (linked Linked) {
 		}
 	}
 	return linked
+}
+
+func addressesIn(text string) (addresses []string) {
+	for line := range strings.Lines(text) {
+		if strings.Contains(line, "://") {
+			addresses = append(addresses, webAddress.FindAllString(line, maxNames-len(addresses))...)
+		}
+	}
+	return addresses
 }
 
 func (l *Linked) read(u *url.URL, fragment string, cutShort bool) {

@@ -34,27 +34,35 @@ func LikelyDuplicates(ctx context.Context, s *store.Store, issues []Issue) (map[
 	return found, err
 }
 
-// SharedFacts lists the clusters, tests and jobs that an issue has in common with others of its repository.
-func SharedFacts(ctx context.Context, s *store.Store, issue Issue) ([]similar.Shared, error) {
+// SharedFacts lists the clusters, tests and jobs that each of some issues has in common with others of its repository, by its Cursor.
+func SharedFacts(ctx context.Context, s *store.Store, issues []Issue) (map[int64][]similar.Shared, error) {
 	// OFFSET 0 keeps the planner to one look-up in the index for each name.
 	named := func(kind, column string) string {
 		return `
-			SELECT o.issue_id, '` + kind + `', name, name, cardinality(own.` + column + `), cardinality(o.` + column + `)
+			SELECT own.issue_id, o.issue_id, '` + kind + `', name, name, cardinality(own.` + column + `), cardinality(o.` + column + `)
 			FROM issue_facts own, unnest(own.` + column + `) name, LATERAL (
 				SELECT issue_id, ` + column + ` FROM issue_facts WHERE ` + column + ` <> '{}' AND ` + column + ` @> ARRAY[name] OFFSET 0) o
-			WHERE own.issue_id = $1`
+			WHERE own.issue_id = ANY($1)`
 	}
-	return store.All[similar.Shared](ctx, s, `
-		WITH shared (issue_id, kind, key, name, ours, theirs) AS (
-			SELECT o.issue_id, 'cluster', c.id::text, c.title, (SELECT count(*) FROM issue_links WHERE issue_id = $1 AND covers),
+	rows, _ := s.Query(ctx, `
+		WITH shared (own_id, issue_id, kind, key, name, ours, theirs) AS (
+			SELECT own.issue_id, o.issue_id, 'cluster', c.id::text, c.title, (SELECT count(*) FROM issue_links WHERE issue_id = own.issue_id AND covers),
 			       (SELECT count(*) FROM issue_links WHERE issue_id = o.issue_id AND covers)
 			FROM issue_links own JOIN issue_links o USING (cluster_id) JOIN clusters c ON c.id = own.cluster_id
-			WHERE own.issue_id = $1 AND own.covers AND o.covers
+			WHERE own.issue_id = ANY($1) AND own.covers AND o.covers
 			UNION ALL `+named("test", "tests")+` UNION ALL `+named("job", "jobs")+`)
-		SELECT i.number, kind, name, ours, theirs, count(*) OVER (PARTITION BY kind, key)
+		SELECT own_id, i.number, kind, name, ours, theirs, count(*) OVER (PARTITION BY own_id, kind, key)
 		FROM shared, LATERAL (SELECT repo_id, number FROM issues WHERE id = shared.issue_id OFFSET 0) i
-		WHERE issue_id <> $1 AND i.repo_id = (SELECT repo_id FROM issues WHERE id = $1)
-		ORDER BY kind, name`, issue.Cursor)
+		WHERE issue_id <> own_id AND i.repo_id = (SELECT repo_id FROM issues WHERE id = own_id)
+		ORDER BY kind, name`, lists.Map(issues, func(issue Issue) int64 { return issue.Cursor }))
+	byIssue := map[int64][]similar.Shared{}
+	var id int64
+	var shared similar.Shared
+	_, err := pgx.ForEachRow(rows, []any{&id, &shared.Number, &shared.Kind, &shared.Name, &shared.Ours, &shared.Theirs, &shared.Uses}, func() error {
+		byIssue[id] = append(byIssue[id], shared)
+		return nil
+	})
+	return byIssue, err
 }
 
 // IssuesByNumber returns those of a repository's issues that exist.
@@ -98,13 +106,17 @@ func UncomparedIssues(ctx context.Context, s *store.Store, repoID int32, limit i
 
 // SaveLikelyDuplicates stores each issue's likely duplicate, which is zero where it has none.
 func SaveLikelyDuplicates(ctx context.Context, s *store.Store, issues []Uncompared, likely []Duplicate) error {
-	var statements pgx.Batch
+	var rows columns
 	for i, issue := range issues {
-		statements.Queue(`
-			INSERT INTO issue_duplicates (issue_id, revision, clusters, earlier_id, score, reasons)
-			SELECT id, $2, $3, (SELECT id FROM issues WHERE id = $4), $5, $6 FROM issues WHERE id = $1
-			ON CONFLICT (issue_id) DO UPDATE SET (revision, clusters, earlier_id, score, reasons) = ($2, $3, excluded.earlier_id, $5, $6)`,
-			issue.Cursor, issue.revision, issue.clusters, likely[i].Cursor, likely[i].Score, store.StorableList(likely[i].Reasons))
+		rows.add(issue.Cursor, issue.revision, issue.clusters, likely[i].Cursor, likely[i].Score, store.StorableList(likely[i].Reasons))
 	}
-	return s.SendBatch(ctx, &statements).Close()
+	statements := store.LookUps()
+	rows.queue(statements, `
+		INSERT INTO issue_duplicates (issue_id, revision, clusters, earlier_id, score, reasons)
+		SELECT issue_id, revision, `+textList("clusters")+`::bigint[], (SELECT id FROM issues WHERE id = earlier_id), score, `+textList("reasons")+`
+		FROM unnest($1::bigint[], $2::bigint[], $3::jsonb[], $4::bigint[], $5::float8[], $6::jsonb[]) AS found (issue_id, revision, clusters, earlier_id, score, reasons),
+			LATERAL (SELECT FROM issues WHERE id = found.issue_id OFFSET 0) still_there
+		ON CONFLICT (issue_id) DO UPDATE SET (revision, clusters, earlier_id, score, reasons)
+		  = (excluded.revision, excluded.clusters, excluded.earlier_id, excluded.score, excluded.reasons)`)
+	return s.SendBatch(ctx, statements).Close()
 }

@@ -114,7 +114,7 @@ func Comments(ctx context.Context, s *store.Store, issueIDs []int64) (map[int64]
 
 // SaveFacts stores what was read from each thread. One that has changed meanwhile stays unread.
 func SaveFacts(ctx context.Context, s *store.Store, threads []Thread, facts []triage.Facts) error {
-	var statements pgx.Batch
+	var rows columns
 	ids, revisions := make([]int64, len(threads)), make([]int64, len(threads))
 	for i, f := range facts {
 		ids[i], revisions[i] = threads[i].id, threads[i].revision
@@ -126,19 +126,25 @@ func SaveFacts(ctx context.Context, s *store.Store, threads []Thread, facts []tr
 		if !f.Clues.IsEmpty() {
 			clues = &f.Clues
 		}
-		statements.Queue(`
-			INSERT INTO issue_facts (issue_id, form, form_kind, jobs, tests, labels, assignees, owners, triaged, waiting, responded, active, clues, unlinked,
-			                         unknown, answered, duplicate_of)
-			SELECT id, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $13::jsonb IS NOT NULL, $14, $15, $16 FROM issues WHERE id = $1
-			ON CONFLICT (issue_id) DO UPDATE
-			SET (form, form_kind, jobs, tests, labels, assignees, owners, triaged, waiting, responded, active, clues, unlinked)
-			  = ($2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $13 IS NOT NULL OR issue_facts.clues IS NOT NULL OR issue_facts.course <> ''),
-			    (unknown, answered, duplicate_of) = ($14, $15, $16)`,
-			ids[i], f.Form, kind, store.StorableList(triage.ResolveJobs(f.Clues.Jobs, nil)), store.StorableList(f.Clues.Tests), store.StorableList(f.Labels), store.StorableList(f.Assignees),
-			store.StorableList(f.Owners), f.Triaged, f.Waiting, store.OrNull(f.Responded), store.OrNull(f.Active), clues,
+		rows.add(ids[i], f.Form, kind, store.StorableList(triage.ResolveJobs(f.Clues.Jobs, nil)), store.StorableList(f.Clues.Tests), store.StorableList(f.Labels),
+			store.StorableList(f.Assignees), store.StorableList(f.Owners), f.Triaged, f.Waiting, store.OrNull(f.Responded), store.OrNull(f.Active), clues,
 			append([]triage.Gap{}, f.Unknown...), f.Answered, store.OrNull(f.DuplicateOf))
 	}
-	if err := s.SendBatch(ctx, &statements).Close(); err != nil {
+	statements := store.LookUps()
+	rows.queue(statements, `
+		INSERT INTO issue_facts AS f (issue_id, form, form_kind, jobs, tests, labels, assignees, owners, triaged, waiting, responded, active, clues, unlinked,
+		                              unknown, answered, duplicate_of)
+		SELECT issue_id, form, kind, `+textList("jobs")+`, `+textList("tests")+`, `+textList("labels")+`, `+textList("assignees")+`, `+textList("owners")+`,
+		       triaged, waiting, responded, active, clues, clues IS NOT NULL, `+textList("unknown")+`, answered, duplicate_of
+		FROM unnest($1::bigint[], $2::jsonb[], $3::text[], $4::jsonb[], $5::jsonb[], $6::jsonb[], $7::jsonb[], $8::jsonb[], $9::bool[], $10::text[],
+		            $11::timestamptz[], $12::timestamptz[], $13::jsonb[], $14::jsonb[], $15::bool[], $16::int[])
+			AS read (issue_id, form, kind, jobs, tests, labels, assignees, owners, triaged, waiting, responded, active, clues, unknown, answered, duplicate_of),
+			LATERAL (SELECT FROM issues WHERE id = read.issue_id OFFSET 0) still_there
+		ON CONFLICT (issue_id) DO UPDATE
+		SET (form, form_kind, jobs, tests, labels, assignees, owners, triaged, waiting, responded, active, clues, unknown, answered, duplicate_of)
+		  = (SELECT form, form_kind, jobs, tests, labels, assignees, owners, triaged, waiting, responded, active, clues, unknown, answered, duplicate_of FROM (SELECT excluded.*) read),
+		    unlinked = excluded.unlinked OR f.clues IS NOT NULL OR f.course <> ''`)
+	if err := s.SendBatch(ctx, statements).Close(); err != nil {
 		return err
 	}
 	// It never waits for the mirror, which may hold these rows in another order. Those are read again.

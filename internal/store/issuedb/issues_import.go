@@ -27,12 +27,9 @@ func RepoNamed(ctx context.Context, s *store.Store, projectID int32, name string
 // ImportIssues stores the records of a file, and returns how many of their issues and pull requests were new or had changed.
 func ImportIssues(ctx context.Context, s *store.Store, repoID int32, records []ci.IssueRecord) (changed int, err error) {
 	err = WriteRepo(ctx, s, repoID, func(statements *pgx.Batch) {
-		// The statement takes longer to plan than to run, and has one good plan.
+		// These statements take longer to plan than to run, and have one good plan.
 		statements.Queue(`SET LOCAL plan_cache_mode = auto`)
 		for _, record := range records {
-			if !record.ThreadOnly {
-				countRows(queueImported(statements, repoID, record), &changed)
-			}
 			// It only fills in what the mirror has not told.
 			if p := record.Pull; p != nil {
 				statements.Queue(`
@@ -48,8 +45,28 @@ func ImportIssues(ctx context.Context, s *store.Store, repoID int32, records []c
 				queueEvent(statements, repoID, event)
 			}
 		}
+		// The issues come last, since each comment rewrites the row of an issue that is already stored.
+		for _, issues := range withoutRepeats(records) {
+			countRows(queueImported(statements, repoID, issues), &changed)
+		}
 	})
 	return changed, err
+}
+
+// withoutRepeats cuts the records of issues into parts in which no number repeats, as a statement may change a row only once.
+func withoutRepeats(records []ci.IssueRecord) (parts [][]ci.IssueRecord) {
+	seen := map[int]bool{}
+	for _, record := range records {
+		if record.ThreadOnly {
+			continue
+		}
+		if parts == nil || seen[record.Number] {
+			parts = append(parts, nil)
+			clear(seen)
+		}
+		parts[len(parts)-1], seen[record.Number] = append(parts[len(parts)-1], record), true
+	}
+	return parts
 }
 
 const importedColumns = `github_id, pull_request, title, body, state, state_reason, author_id, author, labels, assignees,
@@ -57,13 +74,13 @@ const importedColumns = `github_id, pull_request, title, body, state, state_reas
 
 // mergedImport is the stored issue i, with what the file's row says of it. Whichever is preferred,
 // the other fills its gaps. The file is preferred unless it is older, or no newer than what GitHub
-// itself said. Only a newer row can say that a body or a milestone has gone.
+// itself said. Only a newer row can say that a body or a milestone has gone, which those numbered in $2 and $3 do.
 const mergedImport = `(
 	SELECT coalesce(i.github_id, excluded.github_id), i.pull_request OR excluded.pull_request,
-	       coalesce(nullif(a.title, ''), b.title), CASE WHEN newer AND $21 THEN '' ELSE coalesce(nullif(a.body, ''), b.body) END,
+	       coalesce(nullif(a.title, ''), b.title), CASE WHEN newer AND i.number = ANY($2) THEN '' ELSE coalesce(nullif(a.body, ''), b.body) END,
 	       coalesce(a.state, b.state), coalesce(a.state_reason, CASE WHEN alike THEN b.state_reason END),
 	       coalesce(a.author_id, b.author_id), coalesce(a.author, b.author), coalesce(a.labels, b.labels), coalesce(a.assignees, b.assignees),
-	       CASE WHEN newer AND $22 THEN NULL WHEN a.swept IS NOT NULL THEN a.milestone ELSE coalesce(a.milestone, b.milestone) END,
+	       CASE WHEN newer AND i.number = ANY($3) THEN NULL WHEN a.swept IS NOT NULL THEN a.milestone ELSE coalesce(a.milestone, b.milestone) END,
 	       coalesce(a.created, b.created), CASE WHEN i.swept IS NULL THEN greatest(i.updated, excluded.updated) ELSE i.updated END,
 	       coalesce(a.closed, CASE WHEN alike THEN b.closed END), coalesce(i.url, excluded.url),
 	       coalesce(a.association, b.association), coalesce(a.duplicate_of, CASE WHEN alike THEN b.duplicate_of END), coalesce(a.comment_count, b.comment_count)
@@ -73,21 +90,33 @@ const mergedImport = `(
 	     LATERAL (SELECT excluded.* WHERE preferred UNION ALL SELECT i.* WHERE NOT preferred) a,
 	     LATERAL (SELECT i.* WHERE preferred UNION ALL SELECT excluded.* WHERE NOT preferred) b)`
 
-func queueImported(statements *pgx.Batch, repoID int32, r ci.IssueRecord) *pgx.QueuedQuery {
-	var commentCount *int
-	if r.Comments != nil || r.CommentCount > 0 {
-		commentCount = new(max(r.CommentCount, len(r.Comments)))
+func queueImported(statements *pgx.Batch, repoID int32, records []ci.IssueRecord) *pgx.QueuedQuery {
+	var rows columns
+	var noBody, noMilestone []int
+	for _, r := range records {
+		var commentCount *int
+		if r.Comments != nil || r.CommentCount > 0 {
+			commentCount = new(max(r.CommentCount, len(r.Comments)))
+		}
+		if r.NoBody {
+			noBody = append(noBody, r.Number)
+		}
+		if r.NoMilestone {
+			noMilestone = append(noMilestone, r.Number)
+		}
+		rows.add(r.Number, store.OrNull(r.ID), r.PullRequest, store.Redacted(r.Title), storableBody(r.Body), knownText(string(r.State)), knownText(r.StateReason),
+			store.OrNull(r.Author.ID), knownText(r.Author.Login), store.Mapped(r.Labels, store.Redacted), store.Mapped(r.Assignees, store.Storable), knownText(r.Milestone),
+			store.OrNull(r.Created), store.OrNull(r.Updated), store.OrNull(r.Closed), knownText(r.URL), knownText(r.Association), store.OrNull(r.DuplicateOf), commentCount)
 	}
-	return statements.Queue(`
+	return rows.queue(statements, `
 		INSERT INTO issues AS i (repo_id, number, `+importedColumns+`)
-		SELECT $1::int, $2::int, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16, $17, $18, $19, $20
-		WHERE NOT EXISTS (SELECT FROM tombstones WHERE repo_id = $1 AND kind = 'issue' AND key = $2::int)
+		SELECT $1::int, number, github_id, pull_request, title, body, state, state_reason, author_id, author, `+textList("labels")+`, `+textList("assignees")+`,
+		       milestone, created, updated, closed, url, association, duplicate_of, comment_count
+		FROM unnest($4::int[], $5::bigint[], $6::bool[], $7::text[], $8::text[], $9::text[], $10::text[], $11::bigint[], $12::text[], $13::jsonb[], $14::jsonb[], $15::text[],
+		            $16::timestamptz[], $17::timestamptz[], $18::timestamptz[], $19::text[], $20::text[], $21::int[], $22::int[]) AS file (number, `+importedColumns+`)
+		WHERE number NOT IN (SELECT key FROM tombstones WHERE repo_id = $1 AND kind = 'issue')
 		ON CONFLICT (repo_id, number) DO UPDATE SET (`+importedColumns+`) = `+mergedImport+`
-		WHERE NOT EXISTS (`+mergedImport+` INTERSECT SELECT `+importedColumns+` FROM (SELECT i.*) stored)`,
-		repoID, r.Number, store.OrNull(r.ID), r.PullRequest, store.Redacted(r.Title), storableBody(r.Body), knownText(string(r.State)), knownText(r.StateReason),
-		store.OrNull(r.Author.ID), knownText(r.Author.Login), store.Mapped(r.Labels, store.Redacted), store.Mapped(r.Assignees, store.Storable), knownText(r.Milestone),
-		store.OrNull(r.Created), store.OrNull(r.Updated), store.OrNull(r.Closed), knownText(r.URL), knownText(r.Association), store.OrNull(r.DuplicateOf),
-		commentCount, r.NoBody, r.NoMilestone)
+		WHERE NOT EXISTS (`+mergedImport+` INTERSECT SELECT `+importedColumns+` FROM (SELECT i.*) stored)`, repoID, noBody, noMilestone)
 }
 
 // NoteCommentsExport takes a file, written at some time, to have held all of a repository's comments.

@@ -189,19 +189,29 @@ func SaveLinks(ctx context.Context, s *store.Store, projectID int32, issues []Li
 	statements.Queue(`
 		INSERT INTO issue_links (issue_id, cluster_id, strength, found, reason)
 		SELECT issue_id, cluster_id, 'strong', 'strong', reason FROM (`+fixedTies+`) t WHERE issue_id = ANY($2) ON CONFLICT DO NOTHING`, projectID, ids)
+	var clusters, tests, facts columns
 	for i, found := range links {
-		// The issue, the cluster or the test may have gone since it was read.
 		for _, link := range found.Clusters {
-			statements.Queue(`
-				INSERT INTO issue_links (issue_id, cluster_id, strength, found, reason)
-				SELECT f.issue_id, coalesce(c.successor_id, c.id), $3, $3, $4 FROM issue_facts f, clusters c WHERE f.issue_id = $1 AND c.id = $2
-				ON CONFLICT DO NOTHING`, ids[i], link.Cluster, link.Strength, store.Storable(link.Reason))
+			clusters.add(ids[i], link.Cluster, link.Strength, store.Storable(link.Reason))
 		}
-		statements.Queue(`
-			WITH named AS (INSERT INTO issue_tests SELECT f.issue_id, t.id FROM issue_facts f, tests t WHERE f.issue_id = $1 AND t.id = ANY($2))
-			UPDATE issue_facts SET linked_jobs = $3, umbrella = $4 WHERE issue_id = $1 AND (linked_jobs, umbrella) <> ($3::text[], $4::boolean)`,
-			ids[i], found.Tests, store.StorableList(found.Jobs), found.Umbrella)
+		for _, test := range found.Tests {
+			tests.add(ids[i], test)
+		}
+		facts.add(ids[i], store.StorableList(found.Jobs), found.Umbrella)
 	}
+	// The issue, the cluster or the test may have gone since it was read. Of two links to clusters that were merged, the first is kept.
+	clusters.queue(&statements, `
+		INSERT INTO issue_links (issue_id, cluster_id, strength, found, reason)
+		SELECT issue_id, coalesce(c.successor_id, c.id), l.strength, l.strength, l.reason
+		FROM unnest($1::bigint[], $2::bigint[], $3::text[], $4::text[]) WITH ORDINALITY AS l (issue_id, cluster_id, strength, reason, place)
+		JOIN issue_facts USING (issue_id) JOIN clusters c ON c.id = l.cluster_id ORDER BY place ON CONFLICT DO NOTHING`)
+	tests.queue(&statements, `
+		INSERT INTO issue_tests SELECT issue_id, t.id FROM unnest($1::bigint[], $2::int[]) AS named (issue_id, test_id)
+		JOIN issue_facts USING (issue_id) JOIN tests t ON t.id = named.test_id`)
+	facts.queue(&statements, `
+		UPDATE issue_facts f SET (linked_jobs, umbrella) = (`+textList("found.jobs")+`, found.umbrella)
+		FROM unnest($1::bigint[], $2::jsonb[], $3::bool[]) AS found (issue_id, jobs, umbrella)
+		WHERE f.issue_id = found.issue_id AND f.issue_id = ANY($1) AND (to_jsonb(f.linked_jobs), f.umbrella) <> (found.jobs, found.umbrella)`)
 	statements.Queue(clusterdb.LinkAsDecided(`issue_id = ANY($1)`), ids)
 	if err := s.SendBatch(ctx, &statements).Close(); err != nil {
 		return err
@@ -256,15 +266,19 @@ func judgeCourses(ctx context.Context, s *store.Store, projectID int32, issueIDs
 	if err != nil {
 		return err
 	}
-	var statements pgx.Batch
+	var courses columns
 	for _, issue := range issues {
 		var own []triage.Trace
 		for _, id := range issue.Clusters {
 			own = append(own, traces[id]...)
 		}
 		course, last := triage.CourseOf(own, store.UTCOrZero(issue.Closed), store.UTCOrZero(issue.Newest))
-		statements.Queue(`UPDATE issue_facts SET course = $2, last_failure = $3 WHERE issue_id = $1 AND (course, last_failure) IS DISTINCT FROM ($2, $3)`,
-			issue.ID, course, store.OrNull(last))
+		courses.add(issue.ID, course, store.OrNull(last))
 	}
+	var statements pgx.Batch
+	courses.queue(&statements, `
+		UPDATE issue_facts f SET (course, last_failure) = (judged.course, judged.last)
+		FROM unnest($1::bigint[], $2::text[], $3::timestamptz[]) AS judged (issue_id, course, last)
+		WHERE f.issue_id = judged.issue_id AND f.issue_id = ANY($1) AND (f.course, f.last_failure) IS DISTINCT FROM (judged.course, judged.last)`)
 	return s.SendBatch(ctx, &statements).Close()
 }

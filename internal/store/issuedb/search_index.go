@@ -63,13 +63,14 @@ func indexSomeIssues(ctx context.Context, s *store.Store, projectID int32) (inde
 		for _, d := range documents {
 			ids, titles, vectors = append(ids, d.ID), append(titles, search.FoldTitle(d.Title)), append(vectors, d.Vector())
 		}
-		_, err = tx.Exec(ctx, `
+		statements := store.LookUps()
+		statements.Queue(`
 			INSERT INTO issue_search (issue_id, repo_id, number, created, updated, closed, pull_request, title, lexemes)
 			SELECT i.id, i.repo_id, i.number, coalesce(i.created, '-infinity'), i.updated, i.closed, i.pull_request, d.title, d.vector::tsvector
-			FROM unnest($1::bigint[], $2::text[], $3::text[]) AS d (id, title, vector) JOIN issues i USING (id)
+			FROM unnest($1::bigint[], $2::text[], $3::text[]) AS d (id, title, vector), LATERAL (SELECT id, repo_id, number, created, updated, closed, pull_request FROM issues WHERE id = d.id OFFSET 0) i
 			ON CONFLICT (issue_id) DO UPDATE SET (created, updated, closed, pull_request, title, lexemes)
 			  = (excluded.created, excluded.updated, excluded.closed, excluded.pull_request, excluded.title, excluded.lexemes)`, ids, titles, vectors)
-		return err
+		return tx.SendBatch(ctx, statements).Close()
 	})
 	return indexed, err
 }

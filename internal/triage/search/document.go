@@ -35,7 +35,7 @@ type Document struct {
 
 // Vector is the document as the text of a tsvector.
 func (d Document) Vector() string {
-	v := vector{positions: map[string][]int{}}
+	v := vector{places: make(map[string]int, usualLexemes), lexemes: make([]lexeme, 0, usualLexemes)}
 	v.mark(numberLexeme(d.Number))
 	if d.Open {
 		v.mark(openLexeme)
@@ -71,26 +71,40 @@ func FoldTitle(title string) string {
 	return terms.Clip(strings.ToLower(strings.Join(strings.Fields(title), " ")), TitleBytes)
 }
 
+// Most documents have no more lexemes than this.
+const usualLexemes = 200
+
 type vector struct {
-	positions      map[string][]int
+	lexemes []lexeme
+	// places has the index in lexemes of each text.
+	places         map[string]int
 	position, size int
 }
 
-func (v *vector) mark(lexeme string) {
-	if _, known := v.positions[lexeme]; !known && v.size < vectorBytes {
-		v.positions[lexeme], v.size = nil, v.size+len(lexeme)+8
+type lexeme struct {
+	text      string
+	positions []uint16
+}
+
+// mark adds a lexeme if it is new and there is room. It returns its index, which means nothing once the vector is full.
+func (v *vector) mark(text string) int {
+	place, known := v.places[text]
+	if !known && v.size < vectorBytes {
+		place = len(v.lexemes)
+		v.places[text], v.lexemes, v.size = place, append(v.lexemes, lexeme{text: text}), v.size+len(text)+8
 	}
+	return place
 }
 
 func (v *vector) read(text string) {
 	place := func(word string) {
-		lexeme := wordLexeme(word)
-		if v.mark(lexeme); v.size >= vectorBytes {
+		at := v.mark(wordLexeme(word))
+		if v.size >= vectorBytes {
 			return
 		}
 		// Past the last position a word still needs one, or Postgres could not tell whether a phrase has it.
-		if known := v.positions[lexeme]; len(known) == 0 || len(known) < maxPositions && v.position < lastPosition {
-			v.positions[lexeme], v.size = append(known, min(v.position, lastPosition)), v.size+2
+		if l := &v.lexemes[at]; len(l.positions) == 0 || len(l.positions) < maxPositions && v.position < lastPosition {
+			l.positions, v.size = append(l.positions, uint16(min(v.position, lastPosition))), v.size+2
 		}
 	}
 	for at, word := range terms.Words(text) {
@@ -111,10 +125,10 @@ func (v *vector) read(text string) {
 
 func (v *vector) String() string {
 	text := make([]byte, 0, 2*v.size)
-	for lexeme, positions := range v.positions {
-		text = append(text, quote(lexeme)...)
+	for _, l := range v.lexemes {
+		text = append(text, quote(l.text)...)
 		separator := byte(':')
-		for _, position := range positions {
+		for _, position := range l.positions {
 			text, separator = strconv.AppendInt(append(text, separator), int64(position), 10), ','
 		}
 		text = append(text, ' ')
@@ -124,16 +138,22 @@ func (v *vector) String() string {
 
 // withSign adds the signs that make the word at an offset another: 100%, C++ and C#.
 func withSign(text string, at int, word string) string {
-	return text[at : len(text)-len(strings.TrimLeft(text[at+len(word):], "%+#"))]
+	end := at + len(word)
+	for end < len(text) && (text[end] == '%' || text[end] == '+' || text[end] == '#') {
+		end++
+	}
+	return text[at:end]
 }
 
 // versionNumber is the number that ends the word at an offset, if a version begins with it: 22 in v22.0, and 1 in go1.21.
 func versionNumber(text string, at int, word string) string {
-	rest, letters := text[at+len(word):], strings.TrimRight(word, digits)
-	if letters == "" || len(rest) < 2 || rest[0] != '.' || !strings.Contains(digits+"x", rest[1:2]) {
+	if rest := text[at+len(word):]; len(rest) < 2 || rest[0] != '.' || !strings.Contains(digits+"x", rest[1:2]) {
 		return ""
 	}
-	return word[len(letters):]
+	if letters := strings.TrimRight(word, digits); letters != "" {
+		return word[len(letters):]
+	}
+	return ""
 }
 
 const digits, openLexeme = "0123456789", "is:open"

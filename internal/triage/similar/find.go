@@ -96,13 +96,14 @@ func (x *Index) overlaps(uses []use) []overlap {
 		if uses[i].id == unknownTerm {
 			continue
 		}
-		var inTitle float32
-		if uses[i].inTitle {
-			inTitle = value
-		}
-		for _, p := range x.postings[uses[i].id] {
+		postings := x.postings[uses[i].id]
+		for _, p := range postings {
 			overlaps[p.entry].cosine += value * p.weight
-			overlaps[p.entry].inTitle += inTitle * p.weight
+		}
+		if uses[i].inTitle {
+			for _, p := range postings {
+				overlaps[p.entry].inTitle += value * p.weight
+			}
 		}
 	}
 	return overlaps
