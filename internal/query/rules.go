@@ -61,11 +61,14 @@ func (q *Reader) PreviewRule(ctx context.Context, scope historydb.Scope, conditi
 		selection = selection.Where(func(f *compact.Failure) bool { return tests.Has(f.Test) })
 	}
 	if matcher.ReadsText() {
-		candidates := selection.CountFailures()
-		if !all {
-			preview.Unread = max(0, candidates-QuickPreview)
+		var ids []int64
+		if all {
+			selection.Each(func(_ *tally.Part, _ *compact.Run, f *compact.Failure) { ids = append(ids, f.ID) })
+		} else {
+			ids = selection.NewestFailures(QuickPreview)
+			preview.Unread = selection.CountFailures() - len(ids)
 		}
-		matched, err := q.whereText(ctx, selection.NewestFailures(candidates-preview.Unread), matcher.MatchesText)
+		matched, err := q.whereText(ctx, ids, matcher.MatchesBytes)
 		if err != nil {
 			return preview, err
 		}
@@ -94,28 +97,22 @@ func (q *Reader) PreviewRule(ctx context.Context, scope historydb.Scope, conditi
 }
 
 // whereText keeps the failures whose text matches, and sorts them. It has to unpack each, and so uses every core.
-func (q *Reader) whereText(ctx context.Context, ids []int64, matches func(string) bool) ([]int64, error) {
-	const textBatch = 500
-	slices.Sort(ids)
-	matched := make([]bool, len(ids))
+func (q *Reader) whereText(ctx context.Context, ids []int64, matches func([]byte) bool) ([]int64, error) {
+	// A batch brings each example once, and an example is ten times the size of a packed text.
+	const smallestBatch, largestBatch = 500, 20_000
 	// One request must not take all connections.
-	group, ctx := contain.NewGroup(ctx, min(runtime.GOMAXPROCS(0), 4))
-	for from := 0; from < len(ids); from += textBatch {
-		group.Go(func() error {
-			return clusterdb.EachFailureText(ctx, q.Store, ids[from:min(from+textBatch, len(ids))], func(id int64, text string) {
-				at, _ := slices.BinarySearch(ids, id)
-				matched[at] = matches(text)
-			})
+	workers := min(runtime.GOMAXPROCS(0), 4)
+	slices.Sort(ids)
+	batches := slices.Collect(slices.Chunk(ids, min(max((len(ids)+workers-1)/workers, smallestBatch), largestBatch)))
+	group, ctx := contain.NewGroup(ctx, workers)
+	for i, batch := range batches {
+		group.Go(func() (err error) {
+			batches[i], err = clusterdb.FailuresWhereText(ctx, q.Store, batch, matches)
+			return err
 		})
 	}
 	err := group.Wait()
-	kept := ids[:0]
-	for i, id := range ids {
-		if matched[i] {
-			kept = append(kept, id)
-		}
-	}
-	return kept, err
+	return lists.SortedSet(slices.Concat(batches...)), err
 }
 
 // Rules lists the project's rules in the order in which they are tried. Pending means that some failure has yet to be seen by them.

@@ -136,5 +136,10 @@ func (m Matcher) MatchesText(text string) bool {
 	return m.text == nil || m.text.MatchString(text) || redact.Marked(text) && m.text.MatchString(redact.Unbracketed(text))
 }
 
+// MatchesBytes is MatchesText for a text in a buffer, which it seldom has to copy.
+func (m Matcher) MatchesBytes(text []byte) bool {
+	return m.text == nil || m.text.Match(text) || redact.MarkedBytes(text) && m.text.MatchString(redact.Unbracketed(string(text)))
+}
+
 // ReadsText reports whether a failure's text can decide the match.
 func (m Matcher) ReadsText() bool { return m.text != nil }

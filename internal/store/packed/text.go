@@ -47,22 +47,40 @@ func ReadText(data []byte, example string) (string, error) {
 	if data == nil {
 		return example, nil
 	}
-	reader := readers.Get().(io.ReadCloser)
+	reader := readers.Get().(*TextReader)
 	defer readers.Put(reader)
-	var text bytes.Buffer
-	text.Grow(len(example) + bytes.MinRead)
-	err := reader.(flate.Resetter).Reset(bytes.NewReader(data), dictionary(example))
-	if err == nil {
-		_, err = text.ReadFrom(reader)
-	}
-	if err != nil {
-		return "", fmt.Errorf("%w: %w", errCorrupt, err)
-	}
-	return text.String(), nil
+	text, err := reader.Read(data, dictionary(example))
+	return string(text), err
 }
 
 // Making a reader takes longer than reading a text.
-var readers = sync.Pool{New: func() any { return flate.NewReader(bytes.NewReader(nil)) }}
+var readers = sync.Pool{New: func() any { return new(TextReader) }}
+
+// TextReader is ReadText for many texts that are not kept. It reuses its memory, and so serves one goroutine.
+type TextReader struct {
+	inflater io.Reader
+	data     bytes.Reader
+	text     bytes.Buffer
+}
+
+// Read returns a text that is valid until the next call.
+func (r *TextReader) Read(data, example []byte) ([]byte, error) {
+	if data == nil {
+		return example, nil
+	}
+	if r.data.Reset(data); r.inflater == nil {
+		r.inflater = flate.NewReader(&r.data)
+	}
+	r.text.Reset()
+	err := r.inflater.(flate.Resetter).Reset(&r.data, example[:min(len(example), dictionaryBytes)])
+	if err == nil {
+		_, err = r.text.ReadFrom(r.inflater)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("%w: %w", errCorrupt, err)
+	}
+	return r.text.Bytes(), nil
+}
 
 func dictionary(example string) []byte {
 	return []byte(example[:min(len(example), dictionaryBytes)])

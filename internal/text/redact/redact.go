@@ -6,6 +6,7 @@
 package redact
 
 import (
+	"bytes"
 	"crypto/hmac"
 	"crypto/sha256"
 	"encoding/json"
@@ -31,6 +32,9 @@ func Text(text string) string {
 
 // Marked reports whether a secret may have been taken out of text.
 func Marked(text string) bool { return strings.Contains(text, markWord) }
+
+// MarkedBytes is Marked for a text in a buffer.
+func MarkedBytes(text []byte) bool { return bytes.Contains(text, []byte(markWord)) }
 
 // Key keeps apart names that differ only in a secret. Without it, a guess at the secret cannot be tested against the mark.
 type Key []byte
