@@ -169,8 +169,8 @@ func bullets(tests []ci.AffectedTest, word func(ci.AffectedTest) string) (text s
 
 func (p *planner) related(s subject, number int) string {
 	var lines []string
-	for _, f := range slices.Backward(p.filings) {
-		if f.Number != number && f.State == ci.IssueClosed && f.covers(s) {
+	for _, f := range slices.Backward(p.filingsCovering(s)) {
+		if f.Number != number && f.State == ci.IssueClosed {
 			lines = append(lines, fmt.Sprintf("- #%d was about this failure, and was closed on %s.\n", f.Number, date(f.Closed)))
 		}
 	}
@@ -187,8 +187,7 @@ func (p *planner) related(s subject, number int) string {
 		lines = lists.AppendNew(lines, fmt.Sprintf("- %s %s.\n", p.reference(link), how))
 	}
 	lines = lines[:min(len(lines), maxRelated)]
-	others := p.siblingsOf(s)
-	for _, other := range others[:min(len(others), maxRelated)] {
+	for _, other := range p.siblingsOf(s, maxRelated) {
 		lines = append(lines, fmt.Sprintf("- It also fails in another way, in %s: %s\n", words.Count(other.Seen().Runs, "run"), shortError(other.Cause)))
 	}
 	return strings.Join(lines, "")

@@ -172,7 +172,7 @@ func widestFirst(causes []ci.Cause) []ci.Cause {
 // leadsFirst prefers an error that has by itself kept a test broken.
 func leadsFirst(a, b ci.Cause) int {
 	rank := func(c ci.Cause) int {
-		if c.State == ci.Broken && c.Witnesses >= minWitnesses {
+		if c.State == ci.Broken && c.Witnesses >= ci.EnoughWitnesses {
 			return 0
 		}
 		return 1

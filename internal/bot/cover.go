@@ -13,6 +13,8 @@ import (
 // filing is an issue of the bot's. One that has left the mirror has only its number.
 type filing struct {
 	ci.Issue
+	// place is its index in the planner's filings.
+	place      int
 	mark       marker
 	signatures []string
 	// clusters are its own, and heirs those that its duplicates handed over.
@@ -27,36 +29,32 @@ func (f *filing) isAbout(cluster int64) bool {
 
 func (f *filing) allClusters() []int64 { return slices.Concat(f.clusters, f.heirs) }
 
-func (f *filing) covers(s subject) bool { return s.isAmong(f.clusters) || s.isAmong(f.heirs) }
+func (f *filing) covers(s subject) bool { return slices.ContainsFunc(s.clusters(), f.isAbout) }
 
 func (p *planner) findFilings() {
-	current := map[string][]int64{}
-	for _, cause := range p.Causes {
-		for _, signature := range slices.Concat(cause.Signatures, streakSignatures(cause)) {
-			current[signature] = append(current[signature], cause.ClusterID)
-		}
-	}
 	for _, entry := range p.entries {
 		if entry.Action != File || entry.Outcome != Done {
 			continue
 		}
 		f := &filing{Issue: p.issues[entry.Issue], signatures: entry.Signatures}
 		f.Number = entry.Issue
-		f.mark, _ = readMarker(f.Body)
+		f.mark = p.markers[entry.Issue]
 		if f.mark.key == "" {
 			f.mark.key, _, _ = strings.Cut(entry.Key, "-")
 		}
 		p.filings = append(p.filings, f)
 	}
 	slices.SortFunc(p.filings, func(a, b *filing) int { return a.Number - b.Number })
+	p.filingsOf = map[int64][]int{}
 	for i, f := range p.filings {
-		if f.mark.group {
+		if f.place = i; f.mark.group {
 			f.followMarker(p.filings[i+1:])
 		}
 		for _, signature := range f.signatures {
-			f.clusters = append(append(f.clusters, current[signature]...), p.Clusters[signature]...)
+			f.clusters = append(append(f.clusters, p.current[signature]...), p.Clusters[signature]...)
 		}
 		f.clusters = slices.DeleteFunc(lists.SortedSet(f.clusters), func(c int64) bool { return slices.Contains(p.Rejected[f.Number], c) })
+		p.noteClusters(f, f.clusters)
 	}
 	for _, f := range p.filings {
 		older := p.filingNumbered(f.DuplicateOf)
@@ -64,6 +62,27 @@ func (p *planner) findFilings() {
 			f.parted = older
 		}
 	}
+}
+
+// noteClusters must follow each addition to a filing's clusters or heirs.
+func (p *planner) noteClusters(f *filing, clusters []int64) {
+	for _, cluster := range clusters {
+		p.filingsOf[cluster] = append(p.filingsOf[cluster], f.place)
+	}
+}
+
+// filingsCovering lists those that cover a subject, oldest first.
+func (p *planner) filingsCovering(s subject) (filings []*filing) {
+	var places []int
+	for i := range s.parts {
+		places = append(places, p.filingsOf[s.parts[i].ClusterID]...)
+	}
+	for _, place := range lists.SortedSet(places) {
+		if f := p.filings[place]; f.covers(s) {
+			filings = append(filings, f)
+		}
+	}
+	return filings
 }
 
 func (p *planner) filingNumbered(number int) *filing {
@@ -94,6 +113,7 @@ func (p *planner) findLinks() {
 			}
 		} else if own != f {
 			own.heirs = append(own.heirs, f.clusters...)
+			p.noteClusters(own, f.clusters)
 		}
 	}
 	for _, link := range p.Links {
@@ -136,11 +156,11 @@ func (p *planner) coverOf(s subject) cover {
 	// Of the closed issues, the one closed last has the say.
 	var last Link
 	var own *filing
-	for _, f := range p.filings {
-		if f.parted != nil && f.covers(s) {
+	for _, f := range p.filingsCovering(s) {
+		if f.parted != nil {
 			return cover{covered: true}
 		}
-		if !f.covers(s) || p.heir(f.Issue).Number != f.Number {
+		if p.heir(f.Issue).Number != f.Number {
 			continue
 		}
 		if f.State != ci.IssueClosed {

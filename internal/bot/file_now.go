@@ -53,9 +53,8 @@ func FileNow(facts Facts, policy Policy, now time.Time) (f Filing) {
 // whatCovers finds what covers a subject. Where that is no open issue in the mirror, it says what it is.
 func (p *planner) whatCovers(s subject) (open Link, otherwise string) {
 	otherwise = "A rule names its issue. To file another, change that rule."
-	for _, f := range p.filings {
+	for _, f := range p.filingsCovering(s) {
 		switch {
-		case !f.covers(s):
 		case f.State == ci.IssueOpen:
 			return Link{Repo: p.Repo.Name, Issue: f.Issue}, ""
 		case f.parted != nil:
@@ -70,12 +69,4 @@ func (p *planner) whatCovers(s subject) (open Link, otherwise string) {
 		}
 	}
 	return Link{}, otherwise
-}
-
-// addAsked takes the cluster that a triager asks about to deserve an issue.
-func (p *planner) addAsked() {
-	at := slices.IndexFunc(p.Causes, func(c ci.Cause) bool { return c.ClusterID == p.Asked && len(c.Signatures) > 0 && len(c.Tests) > 0 })
-	if at >= 0 && !slices.ContainsFunc(p.causes, func(s subject) bool { return s.has(p.Asked) }) {
-		p.causes = append(p.causes, alone(p.Causes[at]))
-	}
 }

@@ -122,6 +122,11 @@ func (g *gate) pass(d Draft, own string) string {
 	return ""
 }
 
+// hasRoomForIssue is false once pass would hold back every new issue.
+func (g *gate) hasRoomForIssue() bool {
+	return g.closed == "" && g.open < g.policy.MaxOpen && g.today < g.policy.MaxNewPerDay
+}
+
 // doubt returns why a draft could turn out to be a repeat.
 func (g *gate) doubt(d Draft) string {
 	about := topic{d.Issue, d.Topic}

@@ -16,9 +16,9 @@ import (
 const leastRunsApart = 3
 
 // groupOf is that of a subject's first error that is in one, or nil.
-func (p *planner) groupOf(s subject) *group.Group {
+func (f *Facts) groupOf(s subject) *group.Group {
 	for _, part := range s.parts {
-		if g := p.Groups[part.ClusterID]; g != nil {
+		if g := f.Groups[part.ClusterID]; g != nil {
 			return g
 		}
 	}
@@ -26,10 +26,10 @@ func (p *planner) groupOf(s subject) *group.Group {
 }
 
 // sortIntoGroups keeps the subjects' order. One that is in no group, or is not to join its own, is a list of one.
-func (p *planner) sortIntoGroups(subjects []subject, joins func(subject) bool) (sorted [][]subject) {
+func (f *Facts) sortIntoGroups(subjects []subject, joins func(subject) bool) (sorted [][]subject) {
 	places := map[*group.Group]int{}
 	for _, s := range subjects {
-		g := p.groupOf(s)
+		g := f.groupOf(s)
 		if g == nil || !joins(s) {
 			sorted = append(sorted, []subject{s})
 		} else if at, known := places[g]; known {
@@ -104,10 +104,8 @@ func (p *planner) followGroups() {
 			p.release(f)
 		}
 	}
-	for _, members := range p.sortIntoGroups(p.causes, anySubject) {
-		if g := p.groupOf(members[0]); g != nil {
-			p.shareIssue(g, members)
-		}
+	for _, members := range p.groups {
+		p.shareIssue(p.groupOf(members[0]), members)
 	}
 }
 
@@ -134,6 +132,7 @@ func (p *planner) shareIssue(g *group.Group, members []subject) {
 			continue
 		}
 		own.clusters, own.signatures, own.mark.group = append(own.clusters, s.clusters()...), slices.Concat(own.signatures, s.Signatures), true
+		p.noteClusters(own, s.clusters())
 	}
 }
 
@@ -154,7 +153,7 @@ func (p *planner) bestLink(g *group.Group) (best Link, found bool) {
 // release leaves a group's issue to the largest set of its clusters that still fail together. So the last one to fail keeps it.
 func (p *planner) release(f *filing) {
 	isApart := func(s subject) bool { return s.isAmong(p.Apart) }
-	sets := p.sortIntoGroups(slices.DeleteFunc(slices.Clone(p.causes), func(s subject) bool { return !s.isAmong(f.clusters) }), anySubject)
+	sets := p.sortIntoGroups(p.causesOf(f.clusters), anySubject)
 	if len(sets) < 2 {
 		return
 	}

@@ -20,6 +20,8 @@ type ledger struct {
 	// doubtful are issues with a marker that may be ours, as entries.
 	doubtful []Entry
 	issues   map[int]ci.Issue
+	// markers are those of the issues.
+	markers map[int]marker
 	// notes are the bot's comments, and unsure those that may be.
 	notes, unsure map[topic]note
 	done          map[writeKey]bool
@@ -48,7 +50,8 @@ type note struct {
 
 func newLedger(facts Facts, policy Policy) *ledger {
 	l := &ledger{
-		entries: slices.Clone(facts.Log), issues: map[int]ci.Issue{}, notes: map[topic]note{}, unsure: map[topic]note{}, done: map[writeKey]bool{},
+		entries: slices.Clone(facts.Log), issues: map[int]ci.Issue{}, markers: map[int]marker{},
+		notes: map[topic]note{}, unsure: map[topic]note{}, done: map[writeKey]bool{},
 		own: []ci.Account{facts.Self, {Login: policy.Account}}, identified: facts.Self.Login != "" || policy.Account != "", isApp: facts.SelfIsApp,
 	}
 	filed := map[int]bool{}
@@ -60,8 +63,8 @@ func newLedger(facts Facts, policy Policy) *ledger {
 	}
 	var unclaimed []Entry
 	for _, issue := range facts.Issues {
-		l.issues[issue.Number] = issue
 		found, ok := readMarker(issue.Body)
+		l.issues[issue.Number], l.markers[issue.Number] = issue, found
 		if !ok || issue.PullRequest {
 			continue
 		}

@@ -33,10 +33,12 @@ type marker struct {
 	quarter int64
 }
 
-// Later versions may add fields.
+const markerLead = "<!-- flakeline:"
+
+// A marker begins its line. Later versions may add fields.
 var (
-	issueMarker   = regexp.MustCompile(`(?m)^<!-- flakeline:issue key=(\w{1,64}) signatures=((?:[0-9a-f]{2})+(?:,(?:[0-9a-f]{2})+)*)( [^>\n]*)? -->`)
-	commentMarker = regexp.MustCompile(`(?m)^<!-- flakeline:comment key=(\w{1,64}) topic=([\w-]+)( [^>\n]*)? -->`)
+	issueMarker   = regexp.MustCompile(`^<!-- flakeline:issue key=(\w{1,64}) signatures=((?:[0-9a-f]{2})+(?:,(?:[0-9a-f]{2})+)*)( [^>\n]*)? -->`)
+	commentMarker = regexp.MustCompile(`^<!-- flakeline:comment key=(\w{1,64}) topic=([\w-]+)( [^>\n]*)? -->`)
 )
 
 func (m marker) String() string {
@@ -68,18 +70,26 @@ func readCommentMarker(body string) (marker, bool) {
 
 // find returns the last marker and its place, which is nil if there is none.
 func find(pattern *regexp.Regexp, body string) (m marker, at []int) {
-	matches := pattern.FindAllStringSubmatchIndex(body, -1)
-	if matches == nil {
+	if !strings.Contains(body, markerLead) { // Most bodies have none, and this is many times quicker than LastIndex.
 		return m, nil
 	}
-	at = matches[len(matches)-1]
-	if m.key = body[at[2]:at[3]]; pattern == issueMarker {
-		m.signatures = strings.Split(body[at[4]:at[5]], ",")
+	start := len(body)
+	var match []string
+	for match == nil {
+		if start = strings.LastIndex(body[:start], markerLead); start < 0 {
+			return m, nil
+		} else if start == 0 || body[start-1] == '\n' {
+			line, _, _ := strings.Cut(body[start:], "\n")
+			match = pattern.FindStringSubmatch(line)
+		}
+	}
+	if m.key, at = match[1], []int{start, start + len(match[0])}; pattern == issueMarker {
+		m.signatures = strings.Split(match[2], ",")
 	} else {
-		m.topic = body[at[4]:at[5]]
+		m.topic = match[2]
 	}
 	fields := map[string]string{}
-	for _, field := range strings.Fields(body[at[5]:at[1]]) {
+	for _, field := range strings.Fields(match[3]) {
 		name, value, _ := strings.Cut(field, "=")
 		fields[name] = value
 	}

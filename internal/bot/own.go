@@ -33,6 +33,9 @@ func isUnasked(topic string) bool {
 
 func (p *planner) tendOwnIssues() {
 	for i, f := range p.filings {
+		if p.hasNext() {
+			return
+		}
 		if f.parted != nil {
 			p.reopenParted(f)
 		}
@@ -59,7 +62,7 @@ func (p *planner) tendOwnIssues() {
 
 // causesAmong leaves out those that are to be left alone, unless all are.
 func (p *planner) causesAmong(clusters []int64) []subject {
-	causes := slices.DeleteFunc(slices.Clone(p.causes), func(s subject) bool { return !s.isAmong(clusters) })
+	causes := p.causesOf(clusters)
 	if others := slices.DeleteFunc(slices.Clone(causes), func(s subject) bool { return p.leftAlone(s) != "" }); len(others) > 0 {
 		return others
 	}

@@ -36,12 +36,12 @@ func (d Decision) First() (Draft, bool) {
 
 // Plan decides what to write.
 func Plan(facts Facts, policy Policy, now time.Time) Decision {
-	return newPlanner(facts, policy, now).plan(false)
+	return newPlanner(facts, policy, now).plan()
 }
 
-// Next is Plan with only the first issue that may be filed, if any. It spares wording the rest.
+// Next is as much of Plan as it takes to know its First, what it recovers and what is unsettled.
 func Next(facts Facts, policy Policy, now time.Time) Decision {
-	return newPlanner(facts, policy, now).plan(true)
+	return newPlanner(facts, policy, now).next()
 }
 
 type planner struct {
@@ -52,51 +52,73 @@ type planner struct {
 	gate *gate
 	// reviews are maintainers' decisions in the log, and filed the bot's issues.
 	reviews, filed bySignature
-	// causes deserve an issue, the worst first. Failing has every cluster that keeps a test broken or flaky, and is not over.
-	causes  []subject
-	failing map[int64]bool
-	// byFirstTest has places in causes. siblingsOf makes it.
-	byFirstTest map[[2]string][]int
+	*agenda
 	// tracked are the causes that have an open issue of the bot's, or are next to get one.
-	tracked []ci.Cause
+	tracked testSets
+	// onlyNext means that the plan may end at its first write.
+	onlyNext bool
 	// filings are the bot's issues, oldest first.
-	filings  []*filing
-	links    map[int64][]Link
-	decision Decision
+	filings []*filing
+	// filingsOf has the places of those that are, or were, about each cluster.
+	filingsOf map[int64][]int
+	links     map[int64][]Link
+	decision  Decision
 }
 
 func newPlanner(facts Facts, policy Policy, now time.Time) *planner {
+	return newAgenda(facts, now).planner(facts, policy, now)
+}
+
+// planner takes the facts of which the agenda was made, with the tracker as it is now.
+func (a *agenda) planner(facts Facts, policy Policy, now time.Time) *planner {
 	policy = policy.WithDefaults()
-	p := &planner{Facts: facts, policy: policy, now: now, ledger: newLedger(facts, policy), failing: map[int64]bool{}}
-	current := slices.DeleteFunc(slices.Clone(facts.Causes), p.isOver)
-	p.causes = deserving(current, func(c ci.Cause) bool { return p.muted(c.ClusterID) != "" })
-	p.addAsked()
+	p := &planner{Facts: facts, policy: policy, now: now, agenda: a, ledger: newLedger(facts, policy)}
 	p.gate = newGate(facts, policy, p.ledger, now)
 	p.reviews = index(p.entries, func(e Entry) bool { return e.Key == "" })
 	p.filed = index(p.entries, func(e Entry) bool { return e.Outcome == Done })
-	for _, cause := range current {
-		p.failing[cause.ClusterID] = cause.State == ci.Broken || cause.State == ci.Flaky
-	}
 	p.findFilings()
 	p.findLinks()
 	p.followGroups()
-	for _, cause := range p.causes {
-		if slices.ContainsFunc(p.filings, func(f *filing) bool { return f.State == ci.IssueOpen && f.covers(cause) }) {
-			p.tracked = append(p.tracked, cause.Cause)
-		}
-	}
 	return p
 }
 
-func (p *planner) plan(onlyNext bool) Decision {
+func (p *planner) next() Decision {
+	p.onlyNext = true
+	return p.plan()
+}
+
+// hasNext reports whether only the first write is wanted, and is known. All that a plan adds later comes after it.
+func (p *planner) hasNext() bool {
+	return p.onlyNext && slices.ContainsFunc(p.decision.Upkeep, func(d Draft) bool { return d.Held == "" })
+}
+
+func (p *planner) plan() Decision {
 	p.decision.Recovered = p.recovered
 	for _, entry := range p.entries {
 		if entry.Outcome == Sending {
 			p.decision.Unsettled = append(p.decision.Unsettled, entry)
 		}
 	}
-	p.showQuarantines()
-	p.tendOwnIssues()
+	for _, step := range []func(){p.showQuarantines, p.tendOwnIssues, p.coverCauses, p.giveEvidence, p.blamePulls, p.greetNewcomers, p.tendIdle} {
+		if !p.hasNext() {
+			step()
+		}
+	}
+	return p.decision
+}
+
+// coverCauses drafts or reopens an issue for each cause that lacks one.
+func (p *planner) coverCauses() {
+	var open []int64
+	for _, f := range p.filings {
+		if f.State == ci.IssueOpen {
+			open = append(open, f.allClusters()...)
+		}
+	}
+	p.tracked = testSets{}
+	for _, cause := range p.causesOf(open) {
+		p.tracked.add(cause.Cause)
+	}
 	for _, cause := range p.byGroup() {
 		switch cover := p.coverOf(cause); {
 		case cover.reopen != nil:
@@ -104,21 +126,16 @@ func (p *planner) plan(onlyNext bool) Decision {
 			p.reopen(cover.reopen, cause)
 		case cover.covered:
 			p.decision.Covered++
-		default:
-			p.file(cause, cover, onlyNext)
+		case !p.onlyNext || p.gate.hasRoomForIssue():
+			p.file(cause, cover)
 		}
 	}
 	// Those that a closed issue holds back are not put to the maintainers, and come last.
 	slices.SortStableFunc(p.decision.Drafts, func(a, b Draft) int { return min(1, len(b.Review)) - min(1, len(a.Review)) })
-	p.giveEvidence()
-	p.blamePulls()
-	p.greetNewcomers()
-	p.tendIdle()
-	return p.decision
 }
 
 // file drafts an issue.
-func (p *planner) file(s subject, c cover, onlyNext bool) {
+func (p *planner) file(s subject, c cover) {
 	cause, d := s.Cause, p.newIssue(s)
 	if c.silenced != "" {
 		d.Held = c.silenced
@@ -129,9 +146,9 @@ func (p *planner) file(s subject, c cover, onlyNext bool) {
 		d.Held = cmp.Or(p.staleJobs(cause), d.Held)
 	}
 	if d.Held = cmp.Or(p.mutedPart(s), d.Held); d.Held == "" || d.Waits() {
-		p.tracked = append(p.tracked, cause)
+		p.tracked.add(cause)
 	}
-	if d.Held = p.gate.pass(d, d.Held); onlyNext && (d.Held != "" || len(p.decision.Drafts) > 0) {
+	if d.Held = p.gate.pass(d, d.Held); p.onlyNext && (d.Held != "" || len(p.decision.Drafts) > 0) {
 		return
 	}
 	d.Reason = fmt.Sprintf("It keeps %s %s, failed in %s, and has no open issue.", spread(cause), stateWord(cause), words.Count(cause.Seen().Runs, "run"))

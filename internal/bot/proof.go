@@ -25,8 +25,8 @@ func (p *planner) proofOf(clusters []int64) (slowest proof.Proof) {
 
 // isOver reports whether a cause is proven fixed, and only pull requests still list it: their states change only as they run.
 // A mainline's state must agree with a proof, as real flakes come in bursts and an issue should not be closed between two.
-func (p *planner) isOver(cause ci.Cause) bool {
-	return p.Proofs[cause.ClusterID].Proven() && !slices.ContainsFunc(cause.Tests, func(t ci.AffectedTest) bool { return !t.Presubmit })
+func (f *Facts) isOver(cause ci.Cause) bool {
+	return f.Proofs[cause.ClusterID].Proven() && !slices.ContainsFunc(cause.Tests, func(t ci.AffectedTest) bool { return !t.Presubmit })
 }
 
 // stopped reports whether clean runs have ruled out the old failure rate of the clusters.

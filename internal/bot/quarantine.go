@@ -54,6 +54,9 @@ func (p *planner) withQuarantine(body string, clusters []int64) string {
 // showQuarantines edits an issue as soon as a quarantine is set, changed or over. A closed one only has that paragraph corrected.
 func (p *planner) showQuarantines() {
 	for _, f := range p.filings {
+		if _, quarantined := p.quarantineOf(f.clusters); !quarantined && !strings.Contains(f.Body, quarantineLead) {
+			continue
+		}
 		was, intact := f.ownText()
 		if !intact || len(f.clusters) == 0 || f.State != ci.IssueOpen && !strings.HasPrefix(was, quarantineLead) {
 			continue

@@ -12,7 +12,7 @@ var anyMarker = regexp.MustCompile(`(?m)^<!-- flakeline:(?:issue|comment) key=[\
 // Redact is redact.Text for the stored copy of an issue or comment. Markers stay whole, and a section that
 // nobody has edited gets the sum of its redacted text, so that it still reads as the bot's own.
 func Redact(body string) string {
-	if !strings.Contains(body, "<!-- flakeline:") {
+	if !strings.Contains(body, markerLead) {
 		return redact.Text(body)
 	}
 	start, intact := section(body)

@@ -77,14 +77,15 @@ func LinksAt(links []Link, at time.Time) (then []Link) {
 // Pass makes the writes that the facts call for. Failures are those of each cluster since the last pass.
 func (r *Rehearsal) Pass(now time.Time, failures map[int64]int) {
 	filed, naive := len(r.Issues), r.Naive.Filed
+	agenda := newAgenda(r.Facts, now)
 	for {
-		draft, due := Next(r.Facts, r.Policy, now).First()
+		draft, due := agenda.planner(r.Facts, r.Policy, now).next().First()
 		if !due {
 			break
 		}
 		r.write(draft, now)
 	}
-	p := newPlanner(r.Facts, r.Policy, now)
+	p := agenda.planner(r.Facts, r.Policy, now)
 	for cluster, count := range failures {
 		if r.Failures += count; p.openIssueOf(cluster) != "" {
 			r.Covered += count

@@ -149,7 +149,7 @@ func TestUsersTextStaysText(t *testing.T) {
 		case 2:
 			draft.Body = p.blame([]PullFailure{{Test: hostile(), Build: build(), Blame: ci.BlameNew}})
 		case 3:
-			p.causes = subjectsOf([]ci.Cause{cause})
+			p.agenda = &agenda{causes: subjectsOf([]ci.Cause{cause}), byCluster: map[int64][]int{1: {0}}}
 			p.evidenceOn(ci.Issue{Number: 1}, []int64{1})
 			draft.Body = p.decision.Upkeep[0].Body
 		}

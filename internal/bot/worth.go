@@ -7,12 +7,9 @@ import (
 	"time"
 
 	"github.com/flakeline/flakeline/internal/ci"
-	"github.com/flakeline/flakeline/internal/util/lists"
 )
 
 const (
-	// One run can fail for a reason that never returns, and one pull request for a reason of its own.
-	minWitnesses = 2
 	// A flake in this many runs of 14 days is met every few days.
 	frequentRuns = 5
 	// A weekly job shows a failure this often.
@@ -29,7 +26,7 @@ func deserving(causes []ci.Cause, isMuted func(ci.Cause) bool) []subject {
 	}
 	rank := map[ci.State]int{ci.Broken: 1, ci.Flaky: 2}
 	picked := slices.DeleteFunc(subjects, func(c subject) bool {
-		return rank[c.State] == 0 || c.Witnesses < minWitnesses || len(c.Signatures) == 0 || len(c.Tests) == 0
+		return rank[c.State] == 0 || c.Witnesses < ci.EnoughWitnesses || len(c.Signatures) == 0 || len(c.Tests) == 0
 	})
 	slices.SortFunc(picked, func(a, b subject) int {
 		return cmp.Or(rank[a.State]-rank[b.State], b.PullsBlocked-a.PullsBlocked, b.Reruns-a.Reruns, cmp.Compare(b.Hours, a.Hours),
@@ -65,7 +62,7 @@ func (p *planner) canWait(cause ci.Cause) string {
 	if cause.State == ci.Broken {
 		return ""
 	}
-	if slices.ContainsFunc(p.tracked, func(other ci.Cause) bool { return isSibling(cause, other) }) {
+	if p.tracked.hasSibling(cause) {
 		return "Its tests also fail by another cause, whose issue lists this one."
 	}
 	reserved, worse := p.policy.MaxOpen/5, "breakages"
@@ -76,34 +73,4 @@ func (p *planner) canWait(cause ci.Cause) string {
 		return fmt.Sprintf("The last %d of the %d open issues are kept for %s.", reserved, p.policy.MaxOpen, worse)
 	}
 	return ""
-}
-
-// siblingsOf lists the other causes that hit only a subject's tests, in their order.
-func (p *planner) siblingsOf(s subject) (siblings []subject) {
-	if p.byFirstTest == nil {
-		p.byFirstTest = map[[2]string][]int{}
-		for place, c := range p.causes {
-			if len(c.Tests) > 0 {
-				name := [2]string{c.Tests[0].Suite, c.Tests[0].Name}
-				p.byFirstTest[name] = append(p.byFirstTest[name], place)
-			}
-		}
-	}
-	var places []int
-	for _, test := range s.Tests {
-		places = append(places, p.byFirstTest[[2]string{test.Suite, test.Name}]...)
-	}
-	for _, place := range lists.SortedSet(places) {
-		if c := p.causes[place]; !s.has(c.ClusterID) && p.leftAlone(c) == "" && isSibling(c.Cause, s.Cause) {
-			siblings = append(siblings, c)
-		}
-	}
-	return siblings
-}
-
-// isSibling reports whether a flake hits only tests that another cause hits too. Whole jobs fail for many unrelated reasons.
-func isSibling(flake, other ci.Cause) bool {
-	return flake.State == ci.Flaky && !slices.ContainsFunc(flake.Tests, func(test ci.AffectedTest) bool {
-		return test.JobLevel || !slices.ContainsFunc(other.Tests, func(t ci.AffectedTest) bool { return testName(t) == testName(test) })
-	})
 }

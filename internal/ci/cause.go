@@ -5,6 +5,9 @@ import (
 	"time"
 )
 
+// EnoughWitnesses make a cause worth an issue. One run can fail for a reason that never returns, and one pull request for a reason of its own.
+const EnoughWitnesses = 2
+
 // Cause is a cluster of failures that keeps at least one test broken or flaky.
 type Cause struct {
 	ClusterID int64
@@ -21,11 +24,11 @@ type Cause struct {
 	State State
 	// Failures and Runs count the failed attempts that keep its tests so, and the runs that hold them, in the window judged.
 	Failures, Runs int
-	// Cluster takes in its cluster's other failures too. It is zero if those were moved while it was read.
+	// Cluster takes in its cluster's other failures too.
 	Cluster Seen
 	// RunIDs are the runs that Cluster counts, sorted.
 	RunIDs []int64
-	// Witnesses are its runs on a mainline, and the unrelated changes that it hit.
+	// Witnesses are its runs on a mainline and, unless those are EnoughWitnesses, the unrelated changes that it hit.
 	Witnesses           int
 	FirstSeen, LastSeen time.Time
 	// Tests are the broken and flaky tests that it hits, worst first.

@@ -7,7 +7,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/flakeline/flakeline/internal/store/historydb"
+	"github.com/flakeline/flakeline/internal/store"
 	"github.com/flakeline/flakeline/internal/testkit/storetest"
 )
 
@@ -17,7 +17,7 @@ func BenchmarkProofs(b *testing.B) {
 	st, project := loadBacktest(b)
 	ctx, reader := b.Context(), storetest.Query(st)
 	summary := storetest.Must(reader.Summary(ctx, project.ID))
-	clusters := slices.Collect(maps.Keys(storetest.Must(historydb.ClusterFailures(ctx, st, project.ID, time.Time{}, *summary.Last))))
+	clusters := storetest.Must(store.Column[int64](ctx, st, `SELECT DISTINCT cluster_id FROM failures WHERE project_id = $1 AND cluster_id IS NOT NULL`, project.ID))
 	for b.Loop() {
 		soon, ever, counted := map[string]*share{}, map[string]*share{}, map[int64]time.Time{}
 		atEnd := storetest.Must(reader.Proofs(ctx, project.ID, clusters, time.Time{}))

@@ -11,12 +11,14 @@ import (
 	"github.com/flakeline/flakeline/internal/bot"
 	"github.com/flakeline/flakeline/internal/ci"
 	"github.com/flakeline/flakeline/internal/query/cache"
+	"github.com/flakeline/flakeline/internal/query/tally"
 	"github.com/flakeline/flakeline/internal/store"
 	"github.com/flakeline/flakeline/internal/store/botdb"
 	"github.com/flakeline/flakeline/internal/store/clusterdb"
 	"github.com/flakeline/flakeline/internal/store/historydb"
 	"github.com/flakeline/flakeline/internal/store/issuedb"
 	"github.com/flakeline/flakeline/internal/triage"
+	"github.com/flakeline/flakeline/internal/verdict/compact"
 	"github.com/flakeline/flakeline/internal/verdict/proof"
 )
 
@@ -216,7 +218,7 @@ func (q *Reader) rehearse(ctx context.Context, projectID int32, rehearsal *bot.R
 		if err := q.ReadCauses(ctx, projectID, facts); err != nil {
 			return err
 		}
-		if failures, err = historydb.ClusterFailures(ctx, q.Store, projectID, last, now); err != nil {
+		if failures, err = q.clusterFailures(ctx, historydb.Scope{ProjectID: projectID, From: last.Add(time.Microsecond), To: newest}); err != nil {
 			return err
 		}
 		links, err := botdb.Links(ctx, q.Store, projectID, 0, facts.Causes)
@@ -230,4 +232,13 @@ func (q *Reader) rehearse(ctx context.Context, projectID int32, rehearsal *bot.R
 	}
 	rehearsal.Pass(now, failures)
 	return nil
+}
+
+// clusterFailures counts each cluster's failures in a scope.
+func (q *Reader) clusterFailures(ctx context.Context, scope historydb.Scope) (map[int64]int, error) {
+	selection, err := q.selection(ctx, scope)
+	counts := map[int64]int{}
+	selection.Each(func(_ *tally.Part, _ *compact.Run, f *compact.Failure) { counts[selection.Clusters[f.Cluster]]++ })
+	delete(counts, 0)
+	return counts, err
 }

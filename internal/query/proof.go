@@ -52,6 +52,12 @@ func (q *Reader) Proofs(ctx context.Context, projectID int32, clusterIDs []int64
 func (q *Reader) proofScope(ctx context.Context, projectID int32, lasts []historydb.LastFailure, at time.Time) (scope historydb.Scope, err error) {
 	earliest := slices.MinFunc(lasts, func(a, b historydb.LastFailure) int { return a.Started.Compare(b.Started) })
 	scope = historydb.Scope{ProjectID: projectID, From: earliest.Started.Add(-proof.RateWindow)}
+	first, _, err := historydb.RunSpan(ctx, q.Store, projectID)
+	if err != nil {
+		return scope, err
+	} else if first.After(scope.From) {
+		scope.From = first
+	}
 	if scope.To, err = historydb.NewestRunBefore(ctx, q.Store, projectID, at.Add(time.Microsecond)); err == nil && q.findView(scope, nil) == nil {
 		scope.Histories, err = historydb.StruckHistories(ctx, q.Store, scope, lists.Map(lasts, func(last historydb.LastFailure) int64 { return last.ClusterID }))
 	}
@@ -70,11 +76,9 @@ func (q *Reader) proofEvidence(ctx context.Context, scope historydb.Scope, lasts
 	}
 	strikes, refs := selection.Strikes(spans), []compact.TestRef{}
 	struck := map[int32]bool{}
-	for _, inJobs := range strikes {
-		for _, in := range inJobs {
-			struck[in.Part.ID] = true
-			refs = append(refs, lists.Map(in.Tests, func(test tally.StruckTest) compact.TestRef { return test.TestRef })...)
-		}
+	for _, in := range strikes {
+		struck[in.Part.ID] = true
+		refs = append(refs, lists.Map(in.Tests, func(test tally.StruckTest) compact.TestRef { return test.TestRef })...)
 	}
 	slices.SortFunc(refs, compact.TestRef.Compare)
 	refs = slices.Compact(refs)
@@ -86,18 +90,19 @@ func (q *Reader) proofEvidence(ctx context.Context, scope historydb.Scope, lasts
 	if err := cmp.Or(setsErr, testsErr, expiredErr, err); err != nil {
 		return nil, err
 	}
-	evidence := make(map[int64]proof.Evidence, len(strikes))
-	for id, inJobs := range strikes {
-		e := proof.Evidence{Last: spans[id].To.UTC(), NewestRun: scope.To, Tests: map[int32]int{}}
-		for _, in := range inJobs {
-			job := in.Job(describe, sets, repeated)
-			job.AddExpired(expired[clusterInHistory{id, in.Part.ID}], in.RateFrom().UTC())
-			e.Jobs, e.LastStored = append(e.Jobs, job), max(e.LastStored, in.LastStored())
-			for _, test := range in.Tests {
-				e.Tests[test.TestID] += test.Runs
-			}
+	evidence := make(map[int64]proof.Evidence, len(lasts))
+	for _, in := range strikes {
+		e, begun := evidence[in.ClusterID]
+		if !begun {
+			e = proof.Evidence{Last: spans[in.ClusterID].To.UTC(), NewestRun: scope.To, Tests: map[int32]int{}}
 		}
-		evidence[id] = e
+		job := in.Job(describe, sets, repeated)
+		job.AddExpired(expired[clusterInHistory{in.ClusterID, in.Part.ID}], in.RateFrom().UTC())
+		e.Jobs, e.LastStored = append(e.Jobs, job), max(e.LastStored, in.LastStored())
+		for _, test := range in.Tests {
+			e.Tests[test.TestID] += test.Runs
+		}
+		evidence[in.ClusterID] = e
 	}
 	return evidence, nil
 }

@@ -104,15 +104,19 @@ func (q *Reader) whereText(ctx context.Context, ids []int64, matches func([]byte
 	workers := min(runtime.GOMAXPROCS(0), 4)
 	slices.Sort(ids)
 	batches := slices.Collect(slices.Chunk(ids, min(max((len(ids)+workers-1)/workers, smallestBatch), largestBatch)))
+	matched := make([][]int64, len(batches))
 	group, ctx := contain.NewGroup(ctx, workers)
 	for i, batch := range batches {
-		group.Go(func() (err error) {
-			batches[i], err = clusterdb.FailuresWhereText(ctx, q.Store, batch, matches)
-			return err
+		group.Go(func() error {
+			return clusterdb.EachFailureText(ctx, q.Store, batch, func(id int64, text []byte) {
+				if matches(text) {
+					matched[i] = append(matched[i], id)
+				}
+			})
 		})
 	}
 	err := group.Wait()
-	return lists.SortedSet(slices.Concat(batches...)), err
+	return lists.SortedSet(slices.Concat(matched...)), err
 }
 
 // Rules lists the project's rules in the order in which they are tried. Pending means that some failure has yet to be seen by them.

@@ -24,7 +24,8 @@ type Span struct {
 
 // Strikes are a cluster's failures in one part, within its span.
 type Strikes struct {
-	Part *Part
+	ClusterID int64
+	Part      *Part
 	// Tests are the most often hit first.
 	Tests []StruckTest
 	span  Span
@@ -40,14 +41,14 @@ type StruckTest struct {
 }
 
 // Strikes finds each cluster's failures within its span, which the selection must cover.
-func (s Selection) Strikes(spans map[int64]Span) map[int64][]Strikes {
+// They come part by part, since going through one part's runs again and again is far quicker than jumping between parts.
+func (s Selection) Strikes(spans map[int64]Span) (found []Strikes) {
 	spanAt := make([]*Span, len(s.Clusters))
 	for place, id := range s.Clusters {
 		if span, wanted := spans[id]; wanted {
 			spanAt[place] = &span
 		}
 	}
-	found := map[int64][]Strikes{}
 	for i := range s.Parts {
 		p, byCluster := &s.Parts[i], map[int32][]*compact.Failure{}
 		for j := range p.selected {
@@ -57,7 +58,7 @@ func (s Selection) Strikes(spans map[int64]Span) map[int64][]Strikes {
 			}
 		}
 		for place, failures := range byCluster {
-			found[s.Clusters[place]] = append(found[s.Clusters[place]], p.strikes(*spanAt[place], failures))
+			found = append(found, p.strikes(s.Clusters[place], *spanAt[place], failures))
 		}
 	}
 	return found
@@ -67,8 +68,8 @@ func (s Span) holds(run *compact.Run, f *compact.Failure) bool {
 	return s.From <= run.Started && run.Started <= s.To && !f.Folded() && (f.Finding != ci.Unexplained || s.Unexplained)
 }
 
-func (p *Part) strikes(span Span, failures []*compact.Failure) Strikes {
-	s, tests := Strikes{Part: p, span: span}, map[int32]StruckTest{}
+func (p *Part) strikes(clusterID int64, span Span, failures []*compact.Failure) Strikes {
+	s, tests := Strikes{ClusterID: clusterID, Part: p, span: span}, map[int32]StruckTest{}
 	for _, f := range failures {
 		run := &p.Runs[f.Run]
 		if len(s.runs) == 0 || s.runs[len(s.runs)-1] != run {

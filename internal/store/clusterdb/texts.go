@@ -59,8 +59,8 @@ func ClustersWithText(ctx context.Context, s *store.Store, projectID int32, part
 		pgx.NamedArgs{"project": projectID, "signatures": signatures, "through": through, "pattern": store.Containing(part), "lower": lower, "claimed": claimed})
 }
 
-// FailuresWhereText keeps those of some failures whose text matches, in no order. The text is valid only during the call.
-func FailuresWhereText(ctx context.Context, s *store.Store, ids []int64, matches func(text []byte) bool) (kept []int64, err error) {
+// EachFailureText visits the text of each of some failures, in no order. The text is valid only during the call.
+func EachFailureText(ctx context.Context, s *store.Store, ids []int64, visit func(id int64, text []byte)) error {
 	var reader packed.TextReader
 	var example []byte
 	var own []int64
@@ -71,18 +71,17 @@ func FailuresWhereText(ctx context.Context, s *store.Store, ids []int64, matches
 		FROM attempts a WHERE a.id = ANY($1) AND a.signature_id IS NOT NULL GROUP BY a.signature_id`, ids).Query(func(rows pgx.Rows) error {
 		_, err := pgx.ForEachRow(rows, []any{&example, &own, &texts}, func() error {
 			for i, id := range own {
-				if text, err := reader.Read(texts[i], example); err != nil {
+				text, err := reader.Read(texts[i], example)
+				if err != nil {
 					return err
-				} else if matches(text) {
-					kept = append(kept, id)
 				}
+				visit(id, text)
 			}
 			return nil
 		})
 		return err
 	})
-	err = s.SendBatch(ctx, batch).Close()
-	return kept, err
+	return s.SendBatch(ctx, batch).Close()
 }
 
 // Patterns lists the project's clusters, as far as a comparison of words needs them.

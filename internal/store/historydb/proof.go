@@ -46,9 +46,9 @@ func StruckHistories(ctx context.Context, s *store.Store, scope Scope, clusterID
 func RepeatedPasses(ctx context.Context, s *store.Store, scope Scope, refs []compact.TestRef) (map[compact.TestRef]map[int64]int, error) {
 	histories, tests := refColumns(refs)
 	rows, _ := s.Query(ctx, `
-		SELECT t.history_id, t.test_id, a.run_id, a.passes FROM unnest($1::int[], $2::int[]) t (history_id, test_id), LATERAL (
-			SELECT run_id, count(*) AS passes FROM attempts
-			WHERE (history_id, test_id) = (t.history_id, t.test_id) AND status = 1 AND started BETWEEN $3 AND $4 GROUP BY 1 HAVING count(*) > 1) a`,
+		SELECT history_id, test_id, run_id, count(*) FROM attempts
+		WHERE (history_id, test_id) IN (SELECT * FROM unnest($1::int[], $2::int[])) AND status = 1 AND started BETWEEN $3 AND $4
+		GROUP BY 1, 2, 3 HAVING count(*) > 1`,
 		histories, tests, scope.From, scope.To)
 	found := map[compact.TestRef]map[int64]int{}
 	var ref compact.TestRef
