@@ -164,7 +164,7 @@ func (q *Reader) namedCauses(ctx context.Context, byCluster map[int64][]causeHit
 	for id, hits := range byCluster {
 		clusterOf[slices.MaxFunc(hits, func(a, b causeHit) int { return cmp.Compare(a.LastSeen(), b.LastSeen()) }).LatestFailure] = id
 	}
-	err := clusterdb.EachFailureText(ctx, q.Store, slices.Collect(maps.Keys(clusterOf)), func(id int64, text []byte) { examples[clusterOf[id]] = string(text) })
+	err := clusterdb.EachFailureText(ctx, q.Store, slices.Sorted(maps.Keys(clusterOf)), func(id int64, text []byte) { examples[clusterOf[id]] = string(text) })
 	if err != nil {
 		return nil, err
 	}

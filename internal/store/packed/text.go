@@ -2,7 +2,6 @@ package packed
 
 import (
 	"bytes"
-	"fmt"
 	"io"
 	"sync"
 
@@ -53,33 +52,21 @@ func ReadText(data []byte, example string) (string, error) {
 	return string(text), err
 }
 
-// Making a reader takes longer than reading a text.
 var readers = sync.Pool{New: func() any { return new(TextReader) }}
 
 // TextReader is ReadText for many texts that are not kept. It reuses its memory, and so serves one goroutine.
-type TextReader struct {
-	inflater io.Reader
-	data     bytes.Reader
-	text     bytes.Buffer
-}
+type TextReader struct{ inflater inflater }
 
 // Read returns a text that is valid until the next call.
 func (r *TextReader) Read(data, example []byte) ([]byte, error) {
 	if data == nil {
 		return example, nil
 	}
-	if r.data.Reset(data); r.inflater == nil {
-		r.inflater = flate.NewReader(&r.data)
+	text, ok := r.inflater.inflate(data, example[:min(len(example), dictionaryBytes)])
+	if !ok {
+		return nil, errCorrupt
 	}
-	r.text.Reset()
-	err := r.inflater.(flate.Resetter).Reset(&r.data, example[:min(len(example), dictionaryBytes)])
-	if err == nil {
-		_, err = r.text.ReadFrom(r.inflater)
-	}
-	if err != nil {
-		return nil, fmt.Errorf("%w: %w", errCorrupt, err)
-	}
-	return r.text.Bytes(), nil
+	return text, nil
 }
 
 func dictionary(example string) []byte {
