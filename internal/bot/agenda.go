@@ -8,7 +8,7 @@ import (
 	"github.com/flakeline/flakeline/internal/util/lists"
 )
 
-// agenda is what a plan makes of the causes, whatever the tracker holds. No write changes it, so it serves all plans of one moment.
+// agenda is what a plan makes of the causes and of the links to them. No write changes those, so it serves all plans of one moment.
 type agenda struct {
 	// causes deserve an issue, the worst first. Failing has every cluster that keeps a test broken or flaky, and is not over.
 	causes  []subject
@@ -20,6 +20,8 @@ type agenda struct {
 	groups [][]subject
 	// current has the clusters of all causes by their signatures, those of their streaks too.
 	current map[string][]int64
+	// unmarked are the links to issues without a marker. One by anyone else, or one that may be ours, must not silence the bot as a person's issue would.
+	unmarked []Link
 }
 
 func newAgenda(facts Facts, now time.Time) *agenda {
@@ -29,6 +31,7 @@ func newAgenda(facts Facts, now time.Time) *agenda {
 			a.current[signature] = append(a.current[signature], cause.ClusterID)
 		}
 	}
+	a.unmarked = slices.DeleteFunc(slices.Clone(facts.Links), func(link Link) bool { _, marked := readMarker(link.Issue.Body); return marked })
 	goingOn := slices.DeleteFunc(slices.Clone(facts.Causes), facts.isOver)
 	for _, cause := range goingOn {
 		a.failing[cause.ClusterID] = cause.State == ci.Broken || cause.State == ci.Flaky

@@ -115,10 +115,14 @@ func subjectsOf(causes []ci.Cause) (subjects []subject) {
 	streakOfTest := map[string]int{}
 	// constant has the place in subjects of the tests that fail in every run, and yet pass too.
 	constant := map[string]int{}
-	for _, cause := range widestFirst(causes) {
+	widths := make(map[int64]int, len(causes))
+	for _, cause := range causes {
+		widths[cause.ClusterID] = len(distinct(cause.Tests, testName))
+	}
+	for _, cause := range widestFirst(causes, widths) {
 		broken := brokenNames(cause)
 		unclaimed := slices.DeleteFunc(slices.Clone(broken), func(name string) bool { _, claimed := streakOfTest[name]; return claimed })
-		onlyBroken := len(broken) == len(distinct(cause.Tests, testName))
+		onlyBroken := len(broken) == widths[cause.ClusterID]
 		switch {
 		case len(cause.Signatures) == 0 || len(broken) == 0 && !failsEveryRun(cause):
 			subjects = append(subjects, alone(cause))
@@ -155,16 +159,18 @@ func subjectsOf(causes []ci.Cause) (subjects []subject) {
 
 // brokenNames lists the tests that a cause hits while they are broken, by whichever cause.
 func brokenNames(cause ci.Cause) []string {
-	return slices.Sorted(maps.Keys(distinct(slices.DeleteFunc(slices.Clone(cause.Tests), func(t ci.AffectedTest) bool { return !t.InStreak() }), testName)))
+	var names []string
+	for i := range cause.Tests {
+		if cause.Tests[i].InStreak() {
+			names = append(names, testName(cause.Tests[i]))
+		}
+	}
+	return lists.SortedSet(names)
 }
 
 // widestFirst puts first the causes that are breakages by themselves, and of those the ones that hit the most tests.
-func widestFirst(causes []ci.Cause) []ci.Cause {
-	widths := make(map[int64]int, len(causes))
-	for _, cause := range causes {
-		widths[cause.ClusterID] = len(distinct(cause.Tests, testName))
-	}
-	return slices.SortedStableFunc(slices.Values(causes), func(a, b ci.Cause) int {
+func widestFirst(causes []ci.Cause, widths map[int64]int) []ci.Cause {
+	return slices.SortedFunc(slices.Values(causes), func(a, b ci.Cause) int {
 		return cmp.Or(leadsFirst(a, b), widths[b.ClusterID]-widths[a.ClusterID], a.FirstSeen.Compare(b.FirstSeen), cmp.Compare(a.ClusterID, b.ClusterID))
 	})
 }

@@ -116,9 +116,8 @@ func (p *planner) findLinks() {
 			p.noteClusters(own, f.clusters)
 		}
 	}
-	for _, link := range p.Links {
-		// A marker by anyone else, or one that may be ours, must not silence the bot as a person's issue would.
-		if _, marked := readMarker(link.Issue.Body); !marked && (!p.isHere(link) || p.filingNumbered(link.Issue.Number) == nil) {
+	for _, link := range p.unmarked {
+		if !p.isHere(link) || p.filingNumbered(link.Issue.Number) == nil {
 			p.links[link.ClusterID] = append(p.links[link.ClusterID], link)
 		}
 	}
@@ -183,11 +182,10 @@ func (p *planner) coverOf(s subject) cover {
 			last, own = link, nil
 		}
 	}
+	if s.Tied || last.Issue.Number == 0 {
+		return cover{covered: s.Tied}
+	}
 	switch silenced := p.silence(s.Cause, last, own); {
-	case s.Tied:
-		return cover{covered: true}
-	case last.Issue.Number == 0:
-		return cover{}
 	case silenced != "":
 		return cover{silenced: silenced}
 	case own != nil && !p.policy.Successor:

@@ -70,7 +70,7 @@ func readCommentMarker(body string) (marker, bool) {
 
 // find returns the last marker and its place, which is nil if there is none.
 func find(pattern *regexp.Regexp, body string) (m marker, at []int) {
-	if !strings.Contains(body, markerLead) { // Most bodies have none, and this is many times quicker than LastIndex.
+	if !strings.Contains(body, markerLead) { // Most have none, which this tells many times sooner than LastIndex.
 		return m, nil
 	}
 	start := len(body)

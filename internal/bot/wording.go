@@ -54,9 +54,12 @@ func title(cause ci.Cause) string {
 
 // failsEveryRun reports whether the first test fails each time that it runs, though it may then pass too.
 func failsEveryRun(cause ci.Cause) bool {
-	runs, failed := 0, 0
+	if len(cause.Tests) == 0 {
+		return false
+	}
+	runs, failed, first := 0, 0, testName(cause.Tests[0])
 	for _, test := range cause.Tests {
-		if testName(test) == testName(cause.Tests[0]) {
+		if testName(test) == first {
 			runs, failed = runs+test.WindowRuns, failed+test.WindowFailures
 		}
 	}

@@ -11,14 +11,12 @@ import (
 	"github.com/flakeline/flakeline/internal/bot"
 	"github.com/flakeline/flakeline/internal/ci"
 	"github.com/flakeline/flakeline/internal/query/cache"
-	"github.com/flakeline/flakeline/internal/query/tally"
 	"github.com/flakeline/flakeline/internal/store"
 	"github.com/flakeline/flakeline/internal/store/botdb"
 	"github.com/flakeline/flakeline/internal/store/clusterdb"
 	"github.com/flakeline/flakeline/internal/store/historydb"
 	"github.com/flakeline/flakeline/internal/store/issuedb"
 	"github.com/flakeline/flakeline/internal/triage"
-	"github.com/flakeline/flakeline/internal/verdict/compact"
 	"github.com/flakeline/flakeline/internal/verdict/proof"
 )
 
@@ -169,76 +167,4 @@ func (q *Reader) sureLabels(ctx context.Context, project store.Project, repo iss
 	}
 	events, err := issuedb.RepoEvents(ctx, q.Store, repo.ID, issue.Number)
 	return model.Sure(issue, events), err
-}
-
-// Replay runs a policy over the stored runs from one time to another, with a pass at the end of each day. It writes nothing.
-// The zero times are the newest run, and a year before it.
-func (q *Reader) Replay(ctx context.Context, project store.Project, setup botdb.Setup, from, to time.Time) (bot.Replay, error) {
-	const day, year = 24 * time.Hour, 365 * 24 * time.Hour
-	summary, err := q.Summary(ctx, project.ID)
-	if err != nil || summary.Runs == 0 {
-		return bot.Replay{}, err
-	}
-	if to.IsZero() || to.After(*summary.Last) {
-		to = *summary.Last
-	}
-	if from.IsZero() {
-		from = to.Add(-year)
-	}
-	if from.Before(*summary.First) {
-		from = *summary.First
-	}
-	if to.Before(from) {
-		return bot.Replay{}, nil
-	}
-	rehearsal := bot.NewRehearsal(project.Name, setup.PublicURL, setup.Policy, from.UTC(), to.UTC())
-	for last := from.Add(-time.Microsecond); last.Before(to); {
-		now := last.Add(time.Microsecond).Truncate(day).Add(day - time.Microsecond).UTC()
-		if now.After(to) {
-			now = to.UTC()
-		}
-		if err := q.rehearse(ctx, project.ID, rehearsal, last, now); err != nil {
-			return bot.Replay{}, err
-		}
-		last = now
-	}
-	return rehearsal.Replay, nil
-}
-
-// rehearse brings a rehearsal from its last pass to now.
-func (q *Reader) rehearse(ctx context.Context, projectID int32, rehearsal *bot.Rehearsal, last, now time.Time) error {
-	facts := &rehearsal.Facts
-	newest, err := historydb.NewestRunBefore(ctx, q.Store, projectID, now.Add(time.Microsecond))
-	if err != nil {
-		return err
-	}
-	var failures map[int64]int
-	if !newest.Equal(facts.NewestRun) {
-		facts.NewestRun, facts.Proofs = newest, nil
-		if err := q.ReadCauses(ctx, projectID, facts); err != nil {
-			return err
-		}
-		if failures, err = q.clusterFailures(ctx, historydb.Scope{ProjectID: projectID, From: last.Add(time.Microsecond), To: newest}); err != nil {
-			return err
-		}
-		links, err := botdb.Links(ctx, q.Store, projectID, 0, facts.Causes)
-		if err != nil {
-			return err
-		}
-		facts.Links = bot.LinksAt(links, now)
-		if err := q.ReadProofs(ctx, projectID, facts, rehearsal.Policy, now); err != nil {
-			return err
-		}
-	}
-	rehearsal.Pass(now, failures)
-	return nil
-}
-
-// clusterFailures counts each cluster's failures in a scope.
-func (q *Reader) clusterFailures(ctx context.Context, scope historydb.Scope) (map[int64]int, error) {
-	selection, err := q.selection(ctx, scope)
-	counts := map[int64]int{}
-	selection.Each(func(_ *tally.Part, _ *compact.Run, f *compact.Failure) { counts[selection.Clusters[f.Cluster]]++ })
-	delete(counts, 0)
-	return counts, err
 }

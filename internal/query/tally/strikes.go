@@ -127,7 +127,7 @@ func (s Strikes) Job(describe func(int32) verdict.Test, sets compact.Sets, repea
 		}
 	}
 	job := proof.Job{Name: p.Name, Branch: p.Branch, Presubmit: p.Presubmit, LastRan: runs[len(runs)-1].Started.UTC(), Failed: len(s.runs), Runs: len(s.runs)}
-	var usual []int
+	usual := make([]int, 0, len(runs))
 	struck := s.runs
 	for i, t := range trials {
 		run := &runs[i]

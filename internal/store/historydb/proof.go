@@ -43,12 +43,15 @@ func StruckHistories(ctx context.Context, s *store.Store, scope Scope, clusterID
 }
 
 // RepeatedPasses counts, by run, the passes of some tests in the runs of a scope's times that passed them more than once.
+// It first looks for starts that repeat, which the index alone can tell.
 func RepeatedPasses(ctx context.Context, s *store.Store, scope Scope, refs []compact.TestRef) (map[compact.TestRef]map[int64]int, error) {
 	histories, tests := refColumns(refs)
 	rows, _ := s.Query(ctx, `
-		SELECT history_id, test_id, run_id, count(*) FROM attempts
-		WHERE (history_id, test_id) IN (SELECT * FROM unnest($1::int[], $2::int[])) AND status = 1 AND started BETWEEN $3 AND $4
-		GROUP BY 1, 2, 3 HAVING count(*) > 1`,
+		SELECT t.history_id, t.test_id, a.run_id, a.passes FROM unnest($1::int[], $2::int[]) t (history_id, test_id), LATERAL (
+			SELECT started FROM attempts WHERE (history_id, test_id) = (t.history_id, t.test_id) AND status = 1 AND started BETWEEN $3 AND $4
+			GROUP BY 1 HAVING count(*) > 1) repeated, LATERAL (
+			SELECT run_id, count(*) AS passes FROM attempts WHERE (history_id, test_id, started) = (t.history_id, t.test_id, repeated.started) AND status = 1
+			GROUP BY 1 HAVING count(*) > 1) a`,
 		histories, tests, scope.From, scope.To)
 	found := map[compact.TestRef]map[int64]int{}
 	var ref compact.TestRef
