@@ -96,7 +96,7 @@ func (q *Reader) duplicatesIn(ctx context.Context, index textIndex, issues []iss
 	}
 	var numbers []int
 	for i, issue := range issues {
-		matches[i] = slices.DeleteFunc(index.Find(textOf(issue), shared[issue.Cursor], limit), func(m similar.Match) bool { return m.Score < minScore })
+		matches[i] = index.Find(textOf(issue), shared[issue.Cursor], limit, minScore)
 		for _, match := range matches[i] {
 			numbers = append(numbers, match.Number)
 		}

@@ -68,7 +68,8 @@ func cluesOf(issue ci.Issue, form *Form, comments []ci.Comment) Clues {
 	if asksForChange.MatchString(issue.Title) {
 		thread.failure = saysItFails
 	}
-	clues := Clues{Phrases: []string{clip(issue.Title, longestName)}, Tests: testsIn(issue.Title), Gathers: umbrellaTitle.MatchString(issue.Title),
+	clues := Clues{Phrases: []string{clip(issue.Title, longestName)}, Tests: testsIn(issue.Title),
+		Gathers: hasAny(strings.ToLower(issue.Title), "umbrella", "track", "meta") && umbrellaTitle.MatchString(issue.Title),
 		Reports: form != nil || thread.failure.MatchString(issue.Title) || slices.ContainsFunc(issue.Labels, speaksOfFailure.MatchString)}
 	if form != nil {
 		clues.Jobs, clues.Tests, clues.Since = slices.Clone(form.Jobs), lists.AppendNew(slices.Clone(form.Tests), clues.Tests...), sinceDay(form.Since, issue.Created)
@@ -175,8 +176,20 @@ var (
 
 // isMachineText spots output that was pasted without a fence, which is still unlike a sentence.
 func isMachineText(text string) bool {
-	return hasAny(text, "--- FAIL", "[FAIL", "panic:") || fileAndLine.MatchString(text) || longCodeSpan.MatchString(text) ||
-		hasAny(text, "Error", "Exception") && errorClass.MatchString(text) || strings.Count(text, ": ") >= 2 && wrappedError.MatchString(text)
+	if hasAny(text, "--- FAIL", "[FAIL", "panic:") || longCodeSpan.MatchString(text) {
+		return true
+	}
+	for line := range strings.Lines(text) {
+		if strings.Contains(line, ":") && fileAndLine.MatchString(line) || hasAny(line, "Error", "Exception") && errorClass.MatchString(line) ||
+			strings.Count(line, ": ") >= 2 && wrappedError.MatchString(line) {
+			return true
+		}
+	}
+	return false
+}
+
+func isConsoleOutput(text string) bool {
+	return hasAny(text, "FAIL", "=== RUN", "_test.go:", "Traceback") && consoleOutput.MatchString(text)
 }
 
 // pastesOf splits a test runner's output into its failures, and takes anything else whole.
@@ -202,7 +215,7 @@ func pastesOf(text string, isProse bool) (pastes []Paste) {
 		if len(text) > longestPaste {
 			text = clip(text, longestPaste/2) + "\n" + strings.ToValidUTF8(text[len(text)-longestPaste/2:], "")
 		}
-		pastes = []Paste{{Text: text, Prose: isProse && !consoleOutput.MatchString(text)}}
+		pastes = []Paste{{Text: text, Prose: isProse && !isConsoleOutput(text)}}
 	}
 	return pastes
 }

@@ -24,10 +24,15 @@ func RepoVersions(ctx context.Context, s *store.Store, projectID int32) ([]RepoV
 		FROM repos r WHERE project_id = $1 AND NOT superseded ORDER BY id`, projectID)
 }
 
+// startOf is the first $3 characters of a text. Counting them is slow, and most texts have fewer bytes than that.
+func startOf(column string) string {
+	return `CASE WHEN octet_length(` + column + `) > $3 THEN left(` + column + `, $3) ELSE ` + column + ` END`
+}
+
 // IssueTexts returns the repository's issues that have changed after a revision, without pull requests.
 func IssueTexts(ctx context.Context, s *store.Store, repoID int32, afterRevision int64) ([]similar.Issue, error) {
 	rows, _ := s.Query(ctx, `
-		SELECT number, coalesce(author, ''), title, left(body, $3), created, closed FROM issues
+		SELECT number, coalesce(author, ''), title, `+startOf("body")+`, created, closed FROM issues
 		WHERE repo_id = $1 AND revision > $2 AND NOT pull_request`, repoID, afterRevision, similar.BodyBytes)
 	return store.Scan(rows, func(issue *similar.Issue) []any {
 		return []any{&issue.Number, &issue.Author, &issue.Title, &issue.Body, store.UTC(&issue.Created), store.UTC(&issue.Closed)}
@@ -38,7 +43,7 @@ func IssueTexts(ctx context.Context, s *store.Store, repoID int32, afterRevision
 // It leaves out those with a label that the bot chose, until a maintainer has replied and let it stand.
 func LabelExamples(ctx context.Context, s *store.Store, repoIDs []int32, limit int) ([]suggest.Example, error) {
 	rows, _ := s.Query(ctx, `
-		SELECT r.name, i.title, left(i.body, $3), coalesce(i.labels, f.labels), i.created, i.state IS DISTINCT FROM 'closed'
+		SELECT r.name, i.title, `+startOf("i.body")+`, coalesce(i.labels, f.labels), i.created, i.state IS DISTINCT FROM 'closed'
 		FROM issues i JOIN repos r ON r.id = i.repo_id LEFT JOIN issue_facts f ON f.issue_id = i.id
 		WHERE i.repo_id = ANY($1) AND NOT i.pull_request AND (i.labels IS NOT NULL OR f.labels <> '{}')
 		  AND NOT EXISTS (

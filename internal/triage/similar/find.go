@@ -33,35 +33,46 @@ type Match struct {
 	Shared []Shared
 }
 
-// Find ranks the issues that came before issue, likeliest first.
-func (x *Index) Find(issue Issue, shared []Shared, limit int) []Match {
+// Find ranks the issues that came before issue, likeliest first. MinScore is below 1.
+func (x *Index) Find(issue Issue, shared []Shared, limit int, minScore float64) []Match {
 	x.mutex.RLock()
 	defer x.mutex.RUnlock()
 	uses := x.vocabulary.uses(issue, false)
-	own, overlaps := x.vocabulary.summarise(issue, uses), x.overlaps(uses)
+	own, values := x.vocabulary.summarise(issue, uses), x.vocabulary.vector(uses)
+	cosines := x.cosines(uses, values)
 	sharedWith := map[int][]Shared{}
 	for _, s := range shared {
 		sharedWith[s.Number] = append(sharedWith[s.Number], s)
 	}
 	earlier := x.order[:x.countEarlier(issue)]
 	recencyOf := func(i int) float64 { return recency[min(len(earlier)-1-i, len(recency)-1)] }
-	similarities := make([]float64, len(earlier))
-	for i, at := range earlier {
+	similarityOf := func(i int) float64 {
 		// A text that is nearly a copy counts however old it is.
-		cosine := float64(overlaps[at].cosine)
-		similarities[i] = cosine * max(recencyOf(i), square(square(cosine)))
+		cosine := float64(cosines[earlier[i]])
+		return cosine * max(recencyOf(i), square(square(cosine)))
 	}
-	bar := barOver(similarities)
+	// Nearly all are too unlike to matter, which the cosine alone shows, as the similarity is no higher.
+	var closest crowd
+	for i, at := range earlier {
+		if float64(cosines[at]) > closest[0] {
+			closest.add(similarityOf(i))
+		}
+	}
+	bar := closest.bar()
+	tooUnlike := float32(0.99 * bar * math.Sqrt(minScore/(1-minScore)))
 	var best []Match
-	isAmongBest := func(score float64) bool { return score > 0 && (len(best) < limit || score > best[limit-1].Score) }
+	isAmongBest := func(score float64) bool {
+		return score > 0 && score >= minScore && (len(best) < limit || score > best[limit-1].Score)
+	}
 	for i, at := range slices.Backward(earlier) {
 		e := &x.entries[at]
-		// Most are too unlike to need a closer look.
-		if !isAmongBest(againstBar(similarities[i], bar)) && (len(shared) == 0 || sharedWith[e.number] == nil) || e.number == issue.Number {
+		mayBeAmongBest := cosines[at] > tooUnlike && isAmongBest(againstBar(similarityOf(i), bar))
+		if !mayBeAmongBest && (len(shared) == 0 || sharedWith[e.number] == nil) || e.number == issue.Number {
 			continue
 		}
-		m := Match{Number: e.number, Text: min(float64(overlaps[at].cosine), 1), Shared: sharedWith[e.number]}
-		m.Score = withShared(likeness(&own, &e.summary, overlaps[at], similarities[i], bar), m.Shared, recencyOf(i)) * closedDiscount(issue.Created, e.closed)
+		m := Match{Number: e.number, Text: min(float64(cosines[at]), 1), Shared: sharedWith[e.number]}
+		o := overlap{cosines[at], x.inTitle(uses, values, at)}
+		m.Score = withShared(likeness(&own, &e.summary, o, similarityOf(i), bar), m.Shared, recencyOf(i)) * closedDiscount(issue.Created, e.closed)
 		if isAmongBest(m.Score) {
 			place, _ := slices.BinarySearchFunc(best, m.Score, func(b Match, score float64) int { return cmp.Or(cmp.Compare(score, b.Score), -1) })
 			best = slices.Insert(best, place, m)[:min(len(best)+1, limit)]
@@ -74,11 +85,12 @@ func (x *Index) Find(issue Issue, shared []Shared, limit int) []Match {
 func (x *Index) Later(issue Issue, limit int) (numbers []int) {
 	x.mutex.RLock()
 	defer x.mutex.RUnlock()
-	overlaps := x.overlaps(x.vocabulary.uses(issue, false))
+	uses := x.vocabulary.uses(issue, false)
+	cosines := x.cosines(uses, x.vocabulary.vector(uses))
 	var near []Match
 	for _, at := range x.order[x.countEarlier(issue):] {
 		e := &x.entries[at]
-		if cosine := float64(overlaps[at].cosine); cosine >= leastBar && e.number != issue.Number {
+		if cosine := float64(cosines[at]); cosine >= leastBar && e.number != issue.Number {
 			near = append(near, Match{Number: e.number, Text: cosine})
 		}
 	}
@@ -89,24 +101,31 @@ func (x *Index) Later(issue Issue, limit int) (numbers []int) {
 	return numbers
 }
 
-// overlaps compares the text that has these uses with each entry's.
-func (x *Index) overlaps(uses []use) []overlap {
-	overlaps := make([]overlap, len(x.entries))
-	for i, value := range x.vocabulary.vector(uses) {
-		if uses[i].id == unknownTerm {
-			continue
-		}
-		postings := x.postings[uses[i].id]
-		for _, p := range postings {
-			overlaps[p.entry].cosine += value * p.weight
-		}
-		if uses[i].inTitle {
-			for _, p := range postings {
-				overlaps[p.entry].inTitle += value * p.weight
+// cosines compares a text with each entry's.
+func (x *Index) cosines(uses []use, values []float32) []float32 {
+	cosines := make([]float32, len(x.entries))
+	for i, value := range values {
+		if uses[i].id != unknownTerm {
+			for _, p := range x.postings[uses[i].id] {
+				cosines[p.entry] += value * p.weight
 			}
 		}
 	}
-	return overlaps
+	return cosines
+}
+
+// inTitle is the part of a text's cosine with one entry that comes from the words of its title.
+func (x *Index) inTitle(uses []use, values []float32, entry int32) (sum float32) {
+	for i, u := range uses {
+		if !u.inTitle || u.id == unknownTerm {
+			continue
+		}
+		postings := x.postings[u.id]
+		if at, found := slices.BinarySearchFunc(postings, entry, func(p posting, entry int32) int { return int(p.entry - entry) }); found {
+			sum += values[i] * postings[at].weight
+		}
+	}
+	return sum
 }
 
 func (x *Index) countEarlier(issue Issue) int {

@@ -22,7 +22,7 @@ type Issue struct {
 type Index struct {
 	mutex      sync.RWMutex
 	vocabulary *vocabulary
-	// postings has the entries that use each term, by its id.
+	// postings has the entries that use each term, in order, by its id.
 	postings [][]posting
 	entries  []entry
 	// current has the entry of each issue's present text, by number, and order has them oldest first.

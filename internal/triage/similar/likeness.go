@@ -50,17 +50,16 @@ func (v *vocabulary) summarise(issue Issue, uses []use) summary {
 // overlap is the cosine of two texts, and the part of it that comes from the words of the later one's title.
 type overlap struct{ cosine, inTitle float32 }
 
-// barOver is the similarity that makes a likely duplicate. It rises where many issues read alike, as then the wording says less.
-func barOver(similarities []float64) float64 {
-	var highest [crowdRank]float64
-	for _, s := range similarities {
-		if s > highest[0] {
-			highest[0] = s
-			slices.Sort(highest[:])
-		}
-	}
-	return min(leastBar+crowdShare*highest[0], highestBar)
+// crowd has the highest similarities to an issue, the lowest of them first.
+type crowd [crowdRank]float64
+
+func (c *crowd) add(similarity float64) {
+	c[0] = max(c[0], similarity)
+	slices.Sort(c[:])
 }
+
+// bar is the similarity that makes a likely duplicate. It rises where many issues read alike, as then the wording says less.
+func (c *crowd) bar() float64 { return min(leastBar+crowdShare*c[0], highestBar) }
 
 // likeness is from 0 to 1. It is Likely where the texts' similarity reaches the bar, and nothing speaks against it.
 func likeness(later, earlier *summary, o overlap, similarity, bar float64) float64 {

@@ -10,7 +10,7 @@ import (
 
 // likely is the number of the likely duplicate of the last issue, or 0.
 func likely(issues []similar.Issue, shared ...similar.Shared) int {
-	if found := similar.Build(issues).Find(issues[len(issues)-1], shared, 1); len(found) > 0 && found[0].Score >= similar.Likely {
+	if found := similar.Build(issues).Find(issues[len(issues)-1], shared, 1, 0); len(found) > 0 && found[0].Score >= similar.Likely {
 		return found[0].Number
 	}
 	return 0
@@ -43,7 +43,7 @@ func TestOneAuthorsSiblingIsNoLikelyDuplicate(t *testing.T) {
 		if got := likely(issues, c.shared...); got != c.want {
 			t.Errorf("%s: the likely duplicate is %d, want %d", name, got, c.want)
 		}
-		if found := similar.Build(issues).Find(issues[7], nil, 1); len(found) != 1 || found[0].Number != 7 {
+		if found := similar.Build(issues).Find(issues[7], nil, 1, 0); len(found) != 1 || found[0].Number != 7 {
 			t.Errorf("%s: the list has %+v", name, found)
 		}
 	}
@@ -86,7 +86,7 @@ func TestALongLogDoesNotDrownTheTitle(t *testing.T) {
 		log += fmt.Sprint(" frame", i)
 	}
 	issues := after("Sprinkler valve sticks open|"+log, "Valve|Order spare washers", "Sprinkler valve sticks open|It floods")
-	if found := similar.Build(issues).Find(issues[8], nil, 1); found[0].Number != 7 {
+	if found := similar.Build(issues).Find(issues[8], nil, 1, 0); found[0].Number != 7 {
 		t.Errorf("found %+v", found)
 	}
 }

@@ -24,7 +24,7 @@ var orchard = tracker("Ladder wobbles|A rung is loose", "NullPointerException in
 
 func TestOnlyEarlierIssuesWithOwnWordsInCommonMatch(t *testing.T) {
 	x := similar.Build(orchard)
-	found := x.Find(orchard[5], nil, 5)
+	found := x.Find(orchard[5], nil, 5, 0)
 	if len(found) != 1 || found[0].Number != 2 || found[0].Score < similar.Likely {
 		t.Fatalf("the crash matches %+v", found)
 	}
@@ -32,7 +32,7 @@ func TestOnlyEarlierIssuesWithOwnWordsInCommonMatch(t *testing.T) {
 		t.Errorf("the reasons are %q", reasons)
 	}
 	for _, issue := range []similar.Issue{orchard[1], orchard[6]} {
-		if found := x.Find(issue, nil, 5); len(found) > 0 {
+		if found := x.Find(issue, nil, 5, 0); len(found) > 0 {
 			t.Errorf("%q matches %+v", issue.Title, found)
 		}
 	}
@@ -43,7 +43,7 @@ func TestSharedFactsCountByKindAndRarity(t *testing.T) {
 	found := x.Find(orchard[6], []similar.Shared{
 		{Number: 1, Kind: "cluster", Name: "EOF", Ours: 1, Theirs: 1, Uses: 1}, {Number: 2, Kind: "test", Name: "TestA", Ours: 2, Theirs: 1, Uses: 1},
 		{Number: 3, Kind: "test", Name: "SetUp", Ours: 2, Theirs: 1, Uses: 40}, {Number: 4, Kind: "job", Name: "unit", Ours: 1, Theirs: 1, Uses: 40},
-	}, 3)
+	}, 3, 0)
 	if len(found) != 3 || found[0].Number != 1 || found[1].Number != 2 || found[2].Number != 3 || found[0].Score < similar.Likely || found[1].Score >= similar.Likely {
 		t.Errorf("found %+v", found)
 	}
@@ -55,7 +55,7 @@ func TestUpdateReplacesAText(t *testing.T) {
 	if !x.Update([]similar.Issue{edited}) {
 		t.Fatal("one change is declined")
 	}
-	if crash, frost := x.Find(orchard[5], nil, 5), x.Find(orchard[6], nil, 5); len(crash) != 0 || len(frost) != 1 || frost[0].Text < 0.99 {
+	if crash, frost := x.Find(orchard[5], nil, 5, 0), x.Find(orchard[6], nil, 5, 0); len(crash) != 0 || len(frost) != 1 || frost[0].Text < 0.99 {
 		t.Errorf("the crash matches %+v, and the frost %+v", crash, frost)
 	}
 	if x.Update(orchard) {

@@ -48,10 +48,11 @@ type visitor func(key terms.Key, word string)
 func readLine(text string, visit visitor) {
 	var last terms.Key
 	for _, word := range terms.Words(text) {
-		if terms.IsStopWord(word) {
+		lower := strings.ToLower(word)
+		if terms.IsStopWord(lower) {
 			continue
 		}
-		key := terms.KeyOf(0, terms.Stem(word))
+		key := terms.KeyOf(0, terms.Stem(lower))
 		visit(key, word)
 		if last != 0 {
 			visit(last.Then(key), "")

@@ -56,6 +56,9 @@ func isLower(c byte) bool { return 'a' <= c && c <= 'z' }
 // It leaves derived words apart, which in software mean different things: container and contain.
 func Stem(word string) string {
 	word = strings.ToLower(word)
+	if len(word) < 4 || strings.IndexByte("sgdey", word[len(word)-1]) < 0 {
+		return word // It has none of the endings.
+	}
 	cut := func(suffix string) bool {
 		stem, found := strings.CutSuffix(word, suffix)
 		if found = found && len(stem) >= 3 && strings.ContainsAny(stem, "aeiouy"); found {
