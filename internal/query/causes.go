@@ -26,7 +26,7 @@ func (q *Reader) Causes(ctx context.Context, projectID int32, at time.Time) ([]c
 	if err != nil {
 		return nil, err
 	}
-	return q.causesOf(ctx, scope, tally.Selection.TroubledTests)
+	return q.causesOf(ctx, scope, tally.Selection.TestsWithCauses)
 }
 
 // minorCause describes a cluster that keeps no test broken or flaky, with the state Unknown. The list is empty if it has not failed in the scope.
@@ -197,7 +197,7 @@ func describeCause(cause *ci.Cause, hits []causeHit) (runs []partRun) {
 
 // weighCauses gives them their clusters' runs and harm.
 func weighCauses(causes []ci.Cause, selection tally.Selection) {
-	harms, seenIn := selection.Harms().All(), selection.ClusterRuns(lists.Map(causes, func(c ci.Cause) int64 { return c.ClusterID }))
+	harms, seenIn := selection.WithoutCachingThePast().Harms().All(), selection.ClusterRuns(lists.Map(causes, func(c ci.Cause) int64 { return c.ClusterID }))
 	byStart := func(a, b *compact.Run) int { return cmp.Compare(a.Started, b.Started) }
 	for i := range causes {
 		cause := &causes[i]

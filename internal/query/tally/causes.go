@@ -27,8 +27,8 @@ type Hit struct {
 	lastRetried   *compact.Run
 }
 
-// TroubledTests lists the broken and flaky tests, with the failures that are the reason for their states.
-func (s Selection) TroubledTests() []HitTest {
+// TestsWithCauses lists the broken and flaky tests, with the failures that are the reason for their states.
+func (s Selection) TestsWithCauses() []HitTest {
 	return s.hitTests(func(state *compact.State, run *compact.Run, f *compact.Failure) bool {
 		return state.Level <= compact.Flaky && f.Finding.Counts() && run.Started >= state.Onset
 	})
@@ -105,4 +105,16 @@ func (s Selection) ClusterRuns(ids []int64) map[int64][]*compact.Run {
 		}
 	}
 	return byID
+}
+
+// WithoutCachingThePast keeps the counts of the parts that have newer runs out of their histories' caches.
+// A replay goes through each day's window once, and would fill them all.
+func (s Selection) WithoutCachingThePast() Selection {
+	s.Parts = slices.Clone(s.Parts)
+	for i := range s.Parts {
+		if p := &s.Parts[i]; p.EndRun < len(p.Runs) {
+			p.narrowed = &memos{}
+		}
+	}
+	return s
 }
