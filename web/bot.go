@@ -23,6 +23,8 @@ const draftsOnAPage, longestShownBody = 20, 14_000
 type botData struct {
 	list[bot.Draft]
 	query.BotState
+	// Upkeep counts the drafts for issues that exist.
+	Upkeep int
 	// Shown is the cluster whose draft is open.
 	Shown       int64
 	LongestBody int
@@ -36,15 +38,15 @@ func (s *site) bot(r *http.Request, p *page) (any, error) {
 	if err := cmp.Or(badSkip, badCluster, err); err != nil {
 		return nil, err
 	}
-	d := botData{BotState: state, Shown: int64(shown), LongestBody: longestShownBody}
-	drafts := slices.Concat(d.Issues, d.Upkeep)
-	if at := slices.IndexFunc(drafts, func(draft bot.Draft) bool { return draft.ClusterID == d.Shown }); d.Shown != 0 && at >= 0 {
+	d := botData{BotState: state, Upkeep: len(state.Outlines) - state.NewIssues, Shown: int64(shown), LongestBody: longestShownBody}
+	if at := slices.IndexFunc(d.Outlines, func(draft bot.Draft) bool { return draft.ClusterID == d.Shown }); d.Shown != 0 && at >= 0 {
 		skip = at - at%draftsOnAPage
 	}
-	if d.Rows = drafts[min(skip, len(drafts)):]; len(d.Rows) > draftsOnAPage {
-		d.Rows, d.Next = d.Rows[:draftsOnAPage], p.Link("/bot", "skip", skip+draftsOnAPage)
+	if len(d.Outlines)-skip > draftsOnAPage {
+		d.Next = p.Link("/bot", "skip", skip+draftsOnAPage)
 	}
-	return d, nil
+	d.Rows, err = botdb.DraftsPage(r.Context(), s.store, p.Project.ID, skip, draftsOnAPage)
+	return d, err
 }
 
 func (s *site) reviewDraft(r *http.Request, p *page) (string, error) {

@@ -36,7 +36,10 @@ func defuse(text string) string {
 		return r
 	}, words.ShowDirectionMarks(strings.ReplaceAll(text, "\r\n", "\n")))
 	text = strings.ReplaceAll(redact.Text(text), "<!--", "<!"+gap+"--")
-	return part(part(text, fence), mention)
+	if text = part(text, fence); strings.Contains(text, "@") { // The pattern is slow, and few texts need it.
+		text = part(text, mention)
+	}
+	return text
 }
 
 // fenced shows text as a block of code, of about limit bytes at most. A long text keeps

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"sort"
 	"strings"
 	"time"
 
@@ -24,19 +25,20 @@ import (
 type BotState struct {
 	botdb.Setup
 	LastPass time.Time
-	// Issues are the drafts of new ones, and Upkeep those for issues that exist.
-	Issues, Upkeep []bot.Draft
-	Stops          []bot.Stop
+	// Outlines are those of the drafts: first those of NewIssues, and then those for issues that exist.
+	Outlines  []bot.Draft
+	NewIssues int
+	Stops     []bot.Stop
 }
 
 // BotState says what the bot is doing, and why it is not writing.
 func (q *Reader) BotState(ctx context.Context, projectID int32, now time.Time) (BotState, error) {
 	setup, setupErr := botdb.GetSetup(ctx, q.Store, projectID)
 	last, lastErr := botdb.GetLastPass(ctx, q.Store, projectID)
-	issues, issuesErr := botdb.Drafts(ctx, q.Store, projectID)
-	upkeep, upkeepErr := botdb.Upkeep(ctx, q.Store, projectID)
+	outlines, err := botdb.DraftOutlines(ctx, q.Store, projectID)
+	newIssues := sort.Search(len(outlines), func(i int) bool { return outlines[i].Action != bot.File })
 	setup.Policy = setup.Policy.WithDefaults()
-	return BotState{setup, last.At, issues, upkeep, bot.Stops(setup.Mode, last, slices.Concat(issues, upkeep), now)}, cmp.Or(setupErr, lastErr, issuesErr, upkeepErr)
+	return BotState{setup, last.At, outlines, newIssues, bot.Stops(setup.Mode, last, outlines, now)}, cmp.Or(setupErr, lastErr, err)
 }
 
 // ReadCauses gives the bot's facts their causes and groups, as of their newest run. These groups never lag.

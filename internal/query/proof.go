@@ -35,17 +35,24 @@ func (q *Reader) Proofs(ctx context.Context, projectID int32, clusterIDs []int64
 	if err != nil {
 		return nil, err
 	}
-	all, err := q.proofEvidence(ctx, scope, lasts)
+	verifications, err := clusterdb.Verifications(ctx, q.Store, clusterIDs, at)
 	if err != nil {
 		return nil, err
 	}
-	verifications, err := clusterdb.Verifications(ctx, q.Store, clusterIDs, at)
-	proofs := make(map[int64]proof.Proof, len(all))
-	for id, evidence := range all {
-		evidence.Verifications = verifications[id]
-		proofs[id] = proof.Of(evidence)
+	// The evidence lists each clean run, so that of all of a large project's causes would take tens of megabytes.
+	const clustersAtOnce = 800
+	proofs := make(map[int64]proof.Proof, len(lasts))
+	for some := range slices.Chunk(lasts, clustersAtOnce) {
+		all, err := q.proofEvidence(ctx, scope, some)
+		if err != nil {
+			return nil, err
+		}
+		for id, evidence := range all {
+			evidence.Verifications = verifications[id]
+			proofs[id] = proof.Of(evidence)
+		}
 	}
-	return proofs, err
+	return proofs, nil
 }
 
 // proofScope reaches from the earliest of the old rates to the newest run. Unless that is in memory already, it has only the jobs that were struck.

@@ -46,7 +46,7 @@ type Onset struct {
 	Until time.Time
 }
 
-// Linker links issues to the failures of a catalog.
+// Linker links issues to the failures of a catalog. It serves one goroutine.
 type Linker struct {
 	catalog Catalog
 	tests   *testFinder

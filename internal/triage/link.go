@@ -83,8 +83,15 @@ func (l *Linker) Begin(issue ci.Issue, clues Clues) *Case {
 		return c // Nothing has failed.
 	}
 	context := plainWords(strings.Join(slices.Concat(clues.Tests, clues.Phrases), " "))
-	for _, mention := range slices.Concat(clues.Tests, clues.Phrases) {
+	for _, mention := range clues.Tests {
 		c.name(l.tests.find(mention, context))
+	}
+	var messages []string
+	for _, phrase := range clues.Phrases {
+		named := l.tests.find(phrase, context)
+		if c.name(named); len(named) == 0 && mayBeMessage(phrase) {
+			messages = append(messages, phrase)
+		}
 	}
 	for _, paste := range clues.Pastes {
 		own := c.tests
@@ -109,10 +116,8 @@ func (l *Linker) Begin(issue ci.Issue, clues Clues) *Case {
 		c.pastes = append(c.pastes, read)
 	}
 	// The title, or something quoted, may be the error itself. Only clustering is strict enough to tell.
-	for _, phrase := range clues.Phrases {
-		if mayBeMessage(phrase) && len(l.tests.find(phrase, context)) == 0 {
-			c.Signatures = append(c.Signatures, cluster.Sign("", phrase))
-		}
+	for _, message := range messages {
+		c.Signatures = append(c.Signatures, cluster.Sign("", message))
 	}
 	return c
 }

@@ -25,13 +25,24 @@ type namedTest struct {
 	exact bool
 }
 
-// testFinder finds tests from the ways in which people write their names.
+// testFinder finds tests from the ways in which people write their names. It serves one goroutine.
 type testFinder struct {
 	tests map[int32]indexedTest
-	// byFunction has the tests that are named by an identifier, and byTriple those named in prose, by each three words.
-	byFunction, byModule, byWhole, byTriple map[string][]int32
-	// short has the names in prose with fewer than minWords.
-	short map[int32]bool
+	// byFunction has the tests that are named by an identifier.
+	byFunction, byModule, byWhole map[string][]int32
+	// specs are the tests that are named in prose. byTriple has their places by each three words.
+	specs    []spec
+	byTriple map[string][]int32
+	// shared is findSpecs' count for each spec, and is all zeros between its calls.
+	shared []int
+}
+
+type spec struct {
+	id int32
+	// words are as in indexedTest, and inSuite is the same after those of its suite.
+	words, inSuite string
+	// short means that it has fewer than minWords.
+	short bool
 }
 
 type indexedTest struct {
@@ -70,7 +81,9 @@ func functionAt(name string, parts []string) int {
 }
 
 func newTestFinder(tests []Test) *testFinder {
-	f := &testFinder{map[int32]indexedTest{}, map[string][]int32{}, map[string][]int32{}, map[string][]int32{}, map[string][]int32{}, map[int32]bool{}}
+	f := &testFinder{tests: make(map[int32]indexedTest, len(tests)), byFunction: map[string][]int32{}, byModule: map[string][]int32{},
+		byWhole: map[string][]int32{}, byTriple: map[string][]int32{}, shared: make([]int, len(tests))}
+	suites := map[string]string{}
 	for _, test := range tests {
 		indexed, parts := indexedTest{test, untagged(test.Name)}, tokens(cpuSuffix.ReplaceAllString(test.Name, "$1"))
 		if at := functionAt(test.Name, parts); at >= 0 {
@@ -83,12 +96,13 @@ func newTestFinder(tests []Test) *testFinder {
 			}
 		} else if !test.JobLevel {
 			own := triples(indexed.words)
-			if len(own)+2 < minWords {
-				f.short[test.ID] = true
-			}
 			for _, triple := range own {
-				f.byTriple[triple] = append(f.byTriple[triple], test.ID)
+				f.byTriple[triple] = append(f.byTriple[triple], int32(len(f.specs)))
 			}
+			if _, known := suites[test.Suite]; !known {
+				suites[test.Suite] = untagged(test.Suite)
+			}
+			f.specs = append(f.specs, spec{test.ID, indexed.words, suites[test.Suite] + " " + indexed.words, len(own)+2 < minWords})
 			// Index the whole name too, since a hook such as [BeforeSuite] has nothing left without its tags.
 			for _, whole := range lists.AppendNew(nil, plainWords(test.Name), plainWords(test.Suite+" "+test.Name)) {
 				f.byWhole[whole] = append(f.byWhole[whole], test.ID)
@@ -170,23 +184,23 @@ func (f *testFinder) findSpecs(mention string) []namedTest {
 	}
 	var sharing []int32
 	for _, triple := range triples(words) {
-		sharing = append(sharing, f.byTriple[triple]...)
+		for _, place := range f.byTriple[triple] {
+			if f.shared[place]++; f.shared[place] == 1 {
+				sharing = append(sharing, place)
+			}
+		}
 	}
-	slices.Sort(sharing)
 	var held, holding []int32
-	for count := 0; len(sharing) > 0; sharing = sharing[count:] {
-		id := sharing[0]
-		for count = 1; count < len(sharing) && sharing[count] == id; {
-			count++
-		}
-		if count+2 < minWords && !f.short[id] {
-			continue
-		}
-		name := f.tests[id].words
-		if holds(words, name) {
-			held = append(held, id)
-		} else if count+2 >= minWords && holds(untagged(f.tests[id].Suite)+" "+name, words) || count+2 >= minWords && holds(name, tailOf(words, count+2)) && count+2 > strings.Count(words, " ")/2 {
-			holding = append(holding, id)
+	for _, place := range sharing {
+		// So many words are shared, if the triples stand in a row.
+		s, count := &f.specs[place], f.shared[place]+2
+		switch f.shared[place] = 0; {
+		case count < minWords && !s.short:
+		case holds(words, s.words):
+			held = append(held, s.id)
+		case count < minWords:
+		case holds(s.inSuite, words), count > strings.Count(words, " ")/2 && holds(s.words, tailOf(words, count)):
+			holding = append(holding, s.id)
 		}
 	}
 	// Of two names where one begins the other, the longer was meant.
@@ -201,9 +215,13 @@ func (f *testFinder) findSpecs(mention string) []namedTest {
 	return f.inNamedSuite(held, true, "")
 }
 
+// tailOf is the last few of some words, which have one space between them.
 func tailOf(words string, count int) string {
-	parts := strings.Fields(words)
-	return strings.Join(parts[max(0, len(parts)-count):], " ")
+	start := len(words) + 1
+	for ; count > 0 && start > 0; count-- {
+		start = strings.LastIndexByte(words[:start-1], ' ') + 1
+	}
+	return words[start:]
 }
 
 // inNamedSuite narrows tests of one name to those whose package or class the issue names, if it names any.

@@ -58,6 +58,21 @@ func Upkeep(ctx context.Context, s *store.Store, projectID int32) ([]bot.Draft, 
 	return draftsWhere(ctx, s, projectID, `action <> 'file'`)
 }
 
+// issuesFirst orders Drafts and then Upkeep.
+const issuesFirst = ` ORDER BY action <> 'file', rank`
+
+// DraftOutlines lists Drafts and then Upkeep, with only the Action, ClusterID and Held of each.
+func DraftOutlines(ctx context.Context, s *store.Store, projectID int32) ([]bot.Draft, error) {
+	rows, _ := s.Query(ctx, `SELECT action, coalesce(cluster_id, 0), held FROM drafts WHERE project_id = $1`+issuesFirst, projectID)
+	return store.Scan(rows, func(d *bot.Draft) []any { return []any{&d.Action, &d.ClusterID, &d.Held} })
+}
+
+// DraftsPage returns some of DraftOutlines in full.
+func DraftsPage(ctx context.Context, s *store.Store, projectID int32, skip, limit int) ([]bot.Draft, error) {
+	rows, _ := s.Query(ctx, `SELECT `+draftColumns+` FROM drafts WHERE project_id = $1`+issuesFirst+` OFFSET $2 LIMIT $3`, projectID, skip, limit)
+	return pgx.CollectRows(rows, scanDraft)
+}
+
 // DraftOf is the one of Drafts that stands for a cluster, alone or with others, or nil.
 func DraftOf(ctx context.Context, s *store.Store, projectID int32, clusterID int64) (*bot.Draft, error) {
 	drafts, err := draftsWhere(ctx, s, projectID, `action = 'file' AND (cluster_id = $2 OR $2 = ANY(clusters))`, clusterID)
@@ -92,10 +107,10 @@ func ReplaceDrafts(ctx context.Context, s *store.Store, projectID int32, drafts 
 	for _, d := range stored {
 		logged[d] = true
 	}
-	var statements pgx.Batch
+	statements := store.LookUps()
 	for i, d := range drafts {
 		if !logged[draftIdentity{d.Action, store.Storable(d.Held), d.ClusterID, d.Issue}] {
-			queueDraftLog(&statements, projectID, d, now)
+			queueDraftLog(statements, projectID, d, now)
 		}
 		statements.Queue(`
 			INSERT INTO drafts AS d (project_id, rank, cluster_id, signatures, repo, title, body, labels, reason, held, action, issue_number, review, clusters)
@@ -108,7 +123,7 @@ func ReplaceDrafts(ctx context.Context, s *store.Store, projectID int32, drafts 
 			store.StorableList(d.Labels), store.Storable(d.Reason), store.Storable(d.Held), d.Action, d.Issue, d.Review, d.Clusters)
 	}
 	statements.Queue(`DELETE FROM drafts WHERE project_id = $1 AND rank > $2`, projectID, len(drafts))
-	return s.SendBatch(ctx, &statements).Close()
+	return s.SendBatch(ctx, statements).Close()
 }
 
 // DropDraft takes the draft of an issue that has just been filed off the pages, until the next plan.

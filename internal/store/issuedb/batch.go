@@ -2,6 +2,9 @@ package issuedb
 
 import "github.com/jackc/pgx/v5"
 
+// keepPlans is for a transaction of many rows. Their triggers and foreign keys take longer to plan than to run.
+const keepPlans = `SET LOCAL plan_cache_mode = auto`
+
 // columns gathers rows as one array for each column, which a statement turns back into rows with unnest.
 // That costs Postgres far less than a statement for each row. A list within a row travels as JSON: see textList.
 type columns [][]any

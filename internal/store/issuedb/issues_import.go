@@ -27,8 +27,7 @@ func RepoNamed(ctx context.Context, s *store.Store, projectID int32, name string
 // ImportIssues stores the records of a file, and returns how many of their issues and pull requests were new or had changed.
 func ImportIssues(ctx context.Context, s *store.Store, repoID int32, records []ci.IssueRecord) (changed int, err error) {
 	err = WriteRepo(ctx, s, repoID, func(statements *pgx.Batch) {
-		// These statements take longer to plan than to run, and have one good plan.
-		statements.Queue(`SET LOCAL plan_cache_mode = auto`)
+		statements.Queue(keepPlans)
 		for _, record := range records {
 			// It only fills in what the mirror has not told.
 			if p := record.Pull; p != nil {

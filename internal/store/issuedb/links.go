@@ -183,6 +183,7 @@ func Unlinked(ctx context.Context, s *store.Store, projectID int32, limit int) (
 func SaveLinks(ctx context.Context, s *store.Store, projectID int32, issues []Linkable, links []triage.Links) error {
 	ids := lists.Map(issues, func(issue Linkable) int64 { return issue.ID })
 	var statements pgx.Batch
+	statements.Queue(keepPlans)
 	statements.Queue(`SELECT FROM issue_facts WHERE issue_id = ANY($1) ORDER BY issue_id FOR UPDATE`, ids)
 	statements.Queue(`DELETE FROM issue_links WHERE issue_id = ANY($1)`, ids)
 	statements.Queue(`DELETE FROM issue_tests WHERE issue_id = ANY($1)`, ids)
