@@ -2,6 +2,7 @@ package bot
 
 import (
 	"fmt"
+	"reflect"
 	"strings"
 	"testing"
 	"time"
@@ -55,6 +56,9 @@ func (s *story) writes(want string) {
 	var got []string
 	for s.NewestRun = s.now; len(got) < 10; {
 		draft, due := Next(s.Facts, s.policy, s.now).First()
+		if planned, _ := Plan(s.Facts, s.policy, s.now).First(); !reflect.DeepEqual(draft, planned) {
+			s.t.Fatalf("the next write is %+v, and the whole plan's first %+v", draft, planned)
+		}
 		if !due {
 			break
 		}

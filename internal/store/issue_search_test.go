@@ -2,6 +2,8 @@ package store_test
 
 import (
 	"errors"
+	"fmt"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -9,6 +11,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/flakeline/flakeline/internal/ci"
+	"github.com/flakeline/flakeline/internal/store"
 	"github.com/flakeline/flakeline/internal/store/issuedb"
 	"github.com/flakeline/flakeline/internal/testkit/storetest"
 	"github.com/flakeline/flakeline/internal/triage/search"
@@ -77,6 +80,29 @@ func TestImportErasesNothingThatIsKnown(t *testing.T) {
 		changed := storetest.Must(issuedb.ImportIssues(t.Context(), st, step.repo, []ci.IssueRecord{step.row}))
 		if diff := cmp.Diff(step.want, storetest.Must(issuedb.IssuesByNumber(t.Context(), st, step.repo, []int{1}))[1].Issue); diff != "" || changed != step.changed {
 			t.Errorf("step %d changed %d: %s", i, changed, diff)
+		}
+	}
+}
+
+func TestRowsImportedTogetherAreAsIfImportedInTurn(t *testing.T) {
+	st, project := storetest.New(t)
+	ctx, later := t.Context(), issueEpoch.Add(time.Hour)
+	rows := []ci.IssueRecord{
+		{Issue: ci.Issue{Number: 1, Title: "One", Body: "Text", Milestone: "v1", Labels: []string{`a "b", {c}`, "NULL"}, Updated: issueEpoch}},
+		{Issue: ci.Issue{Number: 2, Title: "Two", Body: "Text", Milestone: "v1", Assignees: []string{}, Updated: issueEpoch}},
+		{Issue: ci.Issue{Number: 1, Updated: later}, NoBody: true},
+		{Issue: ci.Issue{Number: 2, Updated: later}, NoMilestone: true},
+		{Issue: ci.Issue{Number: 2, Title: "Old", Updated: issueEpoch}},
+	}
+	want := []string{`(1,One,"",v1,"{""a \\""b\\"", {c}"",""NULL""}",)`, `(2,Two,Text,,,{})`}
+	for _, size := range []int{1, len(rows)} {
+		repo, changed := storetest.Must(issuedb.RepoNamed(ctx, st, project.ID, fmt.Sprint("o/r", size))), 0
+		for some := range slices.Chunk(rows, size) {
+			changed += storetest.Must(issuedb.ImportIssues(ctx, st, repo, some))
+		}
+		got := storetest.Must(store.Column[string](ctx, st, `SELECT (number, title, body, milestone, labels, assignees)::text FROM issues WHERE repo_id = $1 ORDER BY id`, repo))
+		if diff := cmp.Diff(want, got); diff != "" || changed != 4 {
+			t.Errorf("%d at a time changed %d: %s", size, changed, diff)
 		}
 	}
 }

@@ -79,8 +79,8 @@ const maxTestsOfPaste = 8
 // Begin finds the tests and jobs that an issue names, and signs its errors. Of the issue it needs the state and times.
 func (l *Linker) Begin(issue ci.Issue, clues Clues) *Case {
 	c := &Case{clues: clues, issue: issue, jobs: l.namedJobs(clues), links: map[int64]Link{}}
-	if len(l.catalog.Clusters) == 0 {
-		return c // Nothing has failed.
+	if len(l.generic) == 0 {
+		return c // There is no cluster to link it to.
 	}
 	context := plainWords(strings.Join(slices.Concat(clues.Tests, clues.Phrases), " "))
 	for _, mention := range clues.Tests {

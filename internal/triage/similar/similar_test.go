@@ -2,6 +2,7 @@ package similar_test
 
 import (
 	"fmt"
+	"reflect"
 	"strings"
 	"testing"
 	"time"
@@ -60,5 +61,19 @@ func TestUpdateReplacesAText(t *testing.T) {
 	}
 	if x.Update(orchard) {
 		t.Error("the index takes in as many changes as it has issues")
+	}
+}
+
+func TestALeastScoreOnlyLeavesMatchesOut(t *testing.T) {
+	issues := tracker("Pear picker crashes|At dawn", "Pear picker is slow|At dusk", "Picker crashes|In the rain at dawn", "Pear tastes sour|Barrel seven", "Pear picker crashes at dawn|In the rain")
+	x := similar.Build(issues)
+	all := x.Find(issues[4], nil, 5, 0)
+	if len(all) != 4 {
+		t.Fatalf("found %+v", all)
+	}
+	for i, match := range all {
+		if found := x.Find(issues[4], nil, 5, match.Score); !reflect.DeepEqual(found, all[:i+1]) {
+			t.Errorf("from %v on it found %+v, want %+v", match.Score, found, all[:i+1])
+		}
 	}
 }
