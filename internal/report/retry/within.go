@@ -95,23 +95,28 @@ type round struct {
 	lastInSuite map[string]int
 	// parents are the Go tests with a failed subtest, which run again with the rerun of each.
 	parents map[name]bool
-	// repeating is nil until it is needed.
+	// executed has the indexes of what ran in each suite that has a failure. No other suite matters.
+	executed map[string][]int
+	// repeating remembers the answers of repeats.
 	repeating map[string]bool
 }
 
 func withinRound(attempts []ci.Attempt, ids testIDs) map[int]ci.Retry {
-	r := round{attempts: attempts, byTest: map[test]passes{}, byOrigin: map[test]bool{}, byName: map[name]bool{}, lastInSuite: map[string]int{}, parents: map[name]bool{}}
+	r := round{attempts: attempts, byTest: map[test]passes{}, byOrigin: map[test]bool{}, byName: map[name]bool{}, lastInSuite: map[string]int{}, parents: map[name]bool{},
+		executed: executedInFailingSuites(attempts), repeating: map[string]bool{}}
 	var failed []int
-	for i := range attempts {
-		a := &attempts[i]
-		if _, wanted := r.lastInSuite[a.Suite]; wanted && a.Status == ci.Passed && !a.Setup {
-			r.lastInSuite[a.Suite] = i
-		}
-		if a.Status != ci.Skipped && ids[nameOf(a)] != 0 {
-			r.add(i, a)
-		}
-		if a.Status == ci.Failed {
-			failed = append(failed, i)
+	for suite, indexes := range r.executed {
+		for _, i := range indexes {
+			a := &attempts[i]
+			if _, wanted := r.lastInSuite[suite]; wanted && a.Status == ci.Passed && !a.Setup {
+				r.lastInSuite[suite] = i
+			}
+			if ids[nameOf(a)] != 0 {
+				r.add(i, a)
+			}
+			if a.Status == ci.Failed {
+				failed = append(failed, i)
+			}
 		}
 	}
 	found := map[int]ci.Retry{}
@@ -119,6 +124,29 @@ func withinRound(attempts []ci.Attempt, ids testIDs) map[int]ci.Retry {
 		found[i] = r.judge(i)
 	}
 	return found
+}
+
+func executedInFailingSuites(attempts []ci.Attempt) map[string][]int {
+	executed := map[string][]int{}
+	for i := range attempts {
+		if attempts[i].Status == ci.Failed {
+			executed[attempts[i].Suite] = nil
+		}
+	}
+	// A suite's attempts mostly stand together, and so are looked up once.
+	for i := 0; i < len(attempts); {
+		suite := attempts[i].Suite
+		indexes, failing := executed[suite]
+		for ; i < len(attempts) && attempts[i].Suite == suite; i++ {
+			if failing && attempts[i].Status != ci.Skipped {
+				indexes = append(indexes, i)
+			}
+		}
+		if failing {
+			executed[suite] = indexes
+		}
+	}
+	return executed
 }
 
 func (r *round) add(i int, a *ci.Attempt) {
@@ -171,27 +199,27 @@ func (r *round) judge(i int) ci.Retry {
 // repeats reports whether some name in a suite ran again after it had passed. No retry does that, so the suite
 // has several tests of one name, or was run several times over.
 func (r *round) repeats(suite string) bool {
-	if r.repeating != nil {
-		return r.repeating[suite]
+	if repeating, known := r.repeating[suite]; known {
+		return repeating
 	}
-	r.repeating = map[string]bool{}
 	// Most names occur once, and a name is much cheaper to look up than a test. So passed has only the later passes.
-	mixed, firstPass, passed := map[string]bool{}, map[name]*ci.Attempt{}, map[test]bool{}
-	for name := range r.byName {
-		mixed[name.suite] = true
-	}
-	for i := range r.attempts {
+	firstPass, passed := make(map[string]*ci.Attempt, len(r.executed[suite])), map[test]bool{}
+	r.repeating[suite] = slices.ContainsFunc(r.executed[suite], func(i int) bool {
 		a := &r.attempts[i]
-		if !mixed[a.Suite] || a.Status == ci.Skipped || a.Setup || r.parents[nameOf(a)] {
-			continue
+		if a.Setup || r.parents[nameOf(a)] {
+			return false
 		}
-		if first := firstPass[nameOf(a)]; first != nil {
-			t := testOf(a)
-			r.repeating[a.Suite] = r.repeating[a.Suite] || t == testOf(first) || passed[t]
-			passed[t] = passed[t] || a.Status == ci.Passed
-		} else if a.Status == ci.Passed {
-			firstPass[nameOf(a)] = a
+		first := firstPass[a.Test]
+		if first == nil {
+			if a.Status == ci.Passed {
+				firstPass[a.Test] = a
+			}
+			return false
 		}
-	}
+		t := testOf(a)
+		again := t == testOf(first) || passed[t]
+		passed[t] = a.Status == ci.Passed
+		return again
+	})
 	return r.repeating[suite]
 }
