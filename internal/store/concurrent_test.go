@@ -280,7 +280,7 @@ func TestAnUploadTakesFewRoundTrips(t *testing.T) {
 	}
 	r.st.Close()
 	r.st.Pool = storetest.Must(pgxpool.NewWithConfig(t.Context(), config))
-	t.Cleanup(r.st.Pool.Close)
+	t.Cleanup(r.st.Close)
 	writer, n := rundb.NewWriter(r.st, r.project.ID), 0
 	// The first uploads of a kind also store the job, and prepare statements.
 	trips := func(cause func() string) int32 {

@@ -15,11 +15,11 @@ import (
 // A transaction that changes results takes its locks in this order, and holds them until it ends. So none can deadlock.
 //
 //  1. The project's: alone in ChangeResults, or shared in ChangeJobs.
-//  2. Those of its jobs, all at once, with LockJobs.
+//  2. Those of its jobs, all at once, with LockJobs, and then that of AnnounceAttempts.
 //  3. The DictionaryLock, if it has something to add there.
 //  4. That of the revisions, which a trigger takes as the transaction commits.
 
-// projectLock are the keys of the first.
+// projectLock holds the keys of the first, as the arguments of a function.
 const projectLock = `(hashtext('flakeline results'), %d)`
 
 // ChangeResults runs work in a transaction that no other change to the project's results, clusters

@@ -14,7 +14,7 @@ import (
 	"github.com/flakeline/flakeline/internal/store"
 	"github.com/flakeline/flakeline/internal/store/clusterdb"
 	"github.com/flakeline/flakeline/internal/store/historydb"
-	"github.com/flakeline/flakeline/internal/store/statedb"
+	"github.com/flakeline/flakeline/internal/text/words"
 	"github.com/flakeline/flakeline/internal/util/lists"
 	"github.com/flakeline/flakeline/internal/verdict/layout"
 )
@@ -80,7 +80,10 @@ func (w *Writer) Save(ctx context.Context, deliveries []*ci.Delivery) ([]Saved, 
 				return err
 			}
 		}
-		return b.finish(ctx)
+		if err = b.finish(ctx); err != nil && len(runs) > 0 {
+			return fmt.Errorf("cannot store %s, beginning with %s: %w", words.Count(len(runs), "build"), runName(runs[0].Job, runs[0].Build), err)
+		}
+		return err
 	})
 	if err != nil {
 		return nil, err
@@ -93,7 +96,8 @@ func (w *Writer) change(ctx context.Context, runs []ci.Run, work func(*batch) er
 	// The caches are kept only after a commit, or they would hold ids of rows that were rolled back.
 	var b *batch
 	err := w.store.ChangeJobs(ctx, w.projectID, func(tx pgx.Tx) error {
-		if b, w.ids = (&batch{tx: tx, projectID: w.projectID, idCaches: w.ids}), nil; b.idCaches == nil {
+		b = &batch{tx: tx, projectID: w.projectID, idCaches: w.ids}
+		if w.ids = nil; b.idCaches == nil {
 			b.idCaches = newIDCaches(w.projectID, w.store.NamesOf(w.projectID))
 		}
 		if err := b.refreshIDs(ctx); err != nil {
@@ -111,61 +115,6 @@ func (w *Writer) change(ctx context.Context, runs []ci.Run, work func(*batch) er
 		w.ids = b.idCaches
 	}
 	return err
-}
-
-// batch is one transaction of a Writer.
-type batch struct {
-	*idCaches
-	tx        pgx.Tx
-	projectID int32
-	// anyDeleted is false where no run need be looked for among the deleted.
-	anyDeleted bool
-	// repoURLs are by repository, in lower case.
-	repoURLs map[string]string
-	// newIDs are reserved for the runs that are neither stored nor written yet, and runIDs are those that it has written.
-	newIDs map[runKey]int64
-	runIDs []int64
-	// These wait for flush, which must come before anything that reads them.
-	runRows, reportRows, durationRows [][]any
-	attemptRows                       []attemptRow
-	statements                        pgx.Batch
-	judgeFrom                         statedb.JudgeMarks
-
-	unsorted unsorted
-	// failedRuns are the written runs that have a failure.
-	failedRuns []int64
-}
-
-func (b *batch) lockJobs(ctx context.Context, runs []ci.Run) (err error) {
-	jobs := lists.SortedSet(lists.Map(runs, func(run ci.Run) string { return run.Job }))
-	for i := 0; i < len(jobs) && err == nil; i++ {
-		jobs[i], _, err = b.histories.applyRules(ctx, b.tx, jobs[i], "")
-	}
-	store.LockJobs(&b.statements, b.projectID, jobs...)
-	store.AnnounceAttempts(&b.statements, b.projectID)
-	return err
-}
-
-// finish writes the runs that were saved, and does what they call for in those around them.
-func (b *batch) finish(ctx context.Context) error {
-	var future []futureRun
-	b.judgeFrom.Queue(&b.statements) // The next query reads the marks.
-	b.statements.Queue(selectFutureRuns, b.projectID, ci.ClockSlack).Query(store.Into(&future))
-	var doubted []doubtedTest
-	if len(b.runIDs) > 0 {
-		b.statements.Queue(`SELECT id, doubt FROM tests WHERE project_id = $1 AND doubt > 0`, b.projectID).Query(store.Into(&doubted))
-	}
-	if err := b.flush(ctx); err != nil {
-		return err
-	}
-	if err := b.redate(ctx, future); err != nil {
-		return err
-	}
-	if err := b.reviewTests(ctx, doubted); err != nil {
-		return err
-	}
-	b.doubtFailedTests()
-	return nil
 }
 
 // save takes a delivery, and its run as it is stored.
@@ -272,18 +221,4 @@ func (b *batch) jobLevelFailure(ctx context.Context, h history, run ci.Run, deli
 	entries := []layout.Entry{{Test: test, Status: ci.Failed, Millis: -1}}
 	b.signatures.Queue(attempts, entries, run.Started)
 	return layout.Row{Entry: entries[0]}, b.histories.list(ctx, b.tx, h.ID, []int32{test})
-}
-
-// doubtFailedTests makes unknown each test that has just failed for the first time. A test with no stored
-// state reads as passing, and judging, which replaces these rows, comes later.
-func (b *batch) doubtFailedTests() {
-	if len(b.failedRuns) == 0 {
-		return
-	}
-	b.statements.Queue(`
-		INSERT INTO states (history_id, test_id, since, until, state)
-		SELECT history_id, test_id, first, 'infinity', 'unknown'
-		FROM (SELECT history_id, test_id, min(started) AS first FROM attempts WHERE run_id = ANY($1) AND status = 2 GROUP BY 1, 2) f
-		WHERE NOT EXISTS (SELECT FROM states s WHERE (s.history_id, s.test_id) = (f.history_id, f.test_id))`, b.failedRuns)
-	b.failedRuns = nil
 }

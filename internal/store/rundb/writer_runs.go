@@ -12,7 +12,6 @@ import (
 	"github.com/flakeline/flakeline/internal/store"
 	"github.com/flakeline/flakeline/internal/store/historydb"
 	"github.com/flakeline/flakeline/internal/store/packed"
-	"github.com/flakeline/flakeline/internal/util/lists"
 	"github.com/flakeline/flakeline/internal/verdict/layout"
 )
 
@@ -26,37 +25,6 @@ type storedRun struct {
 	Kind         ci.Kind
 	Repo, Branch string
 	Commit       string
-}
-
-type runKey struct {
-	job, build string
-	try        int
-}
-
-func keyOf(run ci.Run) runKey { return runKey{run.Job, run.Build, run.Try} }
-
-// reserveIDs has the next flush find which of some runs are new, and give those their ids in order.
-func (b *batch) reserveIDs(runs []ci.Run) {
-	var keys []runKey
-	var jobs, builds []string
-	var tries []int
-	b.newIDs = map[runKey]int64{}
-	for _, run := range runs {
-		if _, listed := b.newIDs[keyOf(run)]; !listed {
-			b.newIDs[keyOf(run)] = 0
-			keys, jobs, builds, tries = append(keys, keyOf(run)), append(jobs, run.Job), append(builds, run.Build), append(tries, run.Try)
-		}
-	}
-	b.statements.Queue(`
-		SELECT ARRAY(SELECT coalesce((SELECT 0 FROM runs WHERE project_id = $1 AND ci_job = w.job AND build = w.build AND try = w.try), nextval('runs_id_seq'))
-		             FROM unnest($2::text[], $3::text[], $4::int[]) w (job, build, try))`, b.projectID, jobs, builds, tries).QueryRow(func(row pgx.Row) error {
-		var ids []int64
-		err := row.Scan(&ids)
-		for i, id := range ids {
-			b.newIDs[keys[i]] = id
-		}
-		return err
-	})
 }
 
 func (b *batch) findRun(ctx context.Context, run ci.Run) (found storedRun, err error) {
@@ -260,22 +228,6 @@ var (
 	attemptColumns = []string{"run_id", "started", "project_id", "history_id", "test_id", "report",
 		"duration_ms", "status", "flaked", "retried", "cut_off", "signature_id", "text", "finding", "retry", "own_retry", "retry_key", "lasting_id"}
 )
-
-// flush writes the rows that wait, and then sends the statements.
-func (b *batch) flush(ctx context.Context) error {
-	if err := b.signatures.Flush(ctx, b.tx); err != nil {
-		return err
-	}
-	b.histories.flushTabs(&b.statements)
-	b.judgeFrom.Queue(&b.statements)
-	err := store.AddRows(ctx, b.tx, &b.statements,
-		store.Rows{Table: "runs", Columns: runColumns, Values: b.runRows},
-		store.Rows{Table: "reports", Columns: reportColumns, Values: b.reportRows},
-		store.Rows{Table: "attempts", Columns: attemptColumns, Values: lists.Map(b.attemptRows, b.attemptValues)},
-		store.Rows{Table: "run_durations", Columns: []string{"run_id", "milliseconds"}, Values: b.durationRows})
-	b.runRows, b.reportRows, b.attemptRows, b.durationRows, b.statements = nil, nil, nil, nil, pgx.Batch{}
-	return err
-}
 
 // noteRepoURL stores where a run says that its repository is.
 func (b *batch) noteRepoURL(run ci.Run) {
