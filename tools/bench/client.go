@@ -41,8 +41,8 @@ func (s *side) lacks(err error) bool {
 	return s.other && is && (refused.status == http.StatusNotFound || refused.status == http.StatusMethodNotAllowed)
 }
 
-// transport keeps a connection for each sender.
-var transport = &http.Client{Transport: &http.Transport{MaxIdleConnsPerHost: senders}}
+// connections keeps a connection for each sender.
+var connections = &http.Client{Transport: &http.Transport{MaxIdleConnsPerHost: senders}}
 
 func (c client) send(method, path string, body []byte) ([]byte, error) {
 	return c.sendWith(http.Header{}, method, path, body)
@@ -63,7 +63,7 @@ func (c client) sendWith(header http.Header, method, path string, body []byte) (
 	}
 	request.Header = header
 	request.Header.Set("Authorization", "Bearer "+token)
-	reply, err := transport.Do(request)
+	reply, err := connections.Do(request)
 	if err != nil {
 		return nil, err
 	}

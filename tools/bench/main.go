@@ -127,12 +127,14 @@ func (b *bench) run(ctx context.Context, only []string) (err error) {
 			continue
 		}
 		// A run is long, so a part that fails does not take the others' figures with it.
-		if failed := p.measure(b, ctx); failed != nil && ctx.Err() == nil {
+		if failed := p.measure(b, ctx); ctx.Err() != nil {
+			return ctx.Err()
+		} else if failed != nil {
 			fmt.Fprintf(os.Stderr, "The part %s failed: %v\n", p.name, failed)
 			err = errors.Join(err, fmt.Errorf("the part %s failed", p.name))
 		}
 	}
-	return errors.Join(err, ctx.Err(), b.summarize())
+	return errors.Join(err, b.summarize())
 }
 
 // scratch returns an empty folder, and what removes it.
