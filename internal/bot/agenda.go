@@ -20,8 +20,8 @@ type agenda struct {
 	groups [][]subject
 	// current has the clusters of all causes by their signatures, those of their streaks too.
 	current map[string][]int64
-	// unmarked are the links to issues without a marker. One by anyone else, or one that may be ours, must not silence the bot as a person's issue would.
-	unmarked []Link
+	// unmarked has each cluster's links to issues without a marker. One by anyone else, or one that may be ours, must not silence the bot as a person's issue would.
+	unmarked map[int64][]Link
 }
 
 func newAgenda(facts Facts, now time.Time) *agenda {
@@ -31,7 +31,12 @@ func newAgenda(facts Facts, now time.Time) *agenda {
 			a.current[signature] = append(a.current[signature], cause.ClusterID)
 		}
 	}
-	a.unmarked = slices.DeleteFunc(slices.Clone(facts.Links), func(link Link) bool { _, marked := readMarker(link.Issue.Body); return marked })
+	a.unmarked = map[int64][]Link{}
+	for _, link := range facts.Links {
+		if _, marked := readMarker(link.Issue.Body); !marked {
+			a.unmarked[link.ClusterID] = append(a.unmarked[link.ClusterID], link)
+		}
+	}
 	goingOn := slices.DeleteFunc(slices.Clone(facts.Causes), facts.isOver)
 	for _, cause := range goingOn {
 		a.failing[cause.ClusterID] = cause.State == ci.Broken || cause.State == ci.Flaky

@@ -101,7 +101,7 @@ func (p *planner) openFiling(cluster int64) *filing {
 
 // findLinks gathers people's issues by cluster, with those that the bot's duplicates hand over to.
 func (p *planner) findLinks() {
-	p.links = map[int64][]Link{}
+	p.links = make(map[int64][]Link, len(p.unmarked))
 	for _, f := range p.filings {
 		if f.parted != nil {
 			continue
@@ -116,10 +116,13 @@ func (p *planner) findLinks() {
 			p.noteClusters(own, f.clusters)
 		}
 	}
-	for _, link := range p.unmarked {
-		if !p.isHere(link) || p.filingNumbered(link.Issue.Number) == nil {
-			p.links[link.ClusterID] = append(p.links[link.ClusterID], link)
+	isOwn := func(link Link) bool { return p.isHere(link) && p.filingNumbered(link.Issue.Number) != nil }
+	for cluster, links := range p.unmarked {
+		// Most are used as they are, and so are shared with the agenda.
+		if p.links[cluster] != nil || slices.ContainsFunc(links, isOwn) {
+			links = append(p.links[cluster], slices.DeleteFunc(slices.Clone(links), isOwn)...)
 		}
+		p.links[cluster] = slices.Clip(links)
 	}
 }
 

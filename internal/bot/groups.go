@@ -28,10 +28,10 @@ func (f *Facts) groupOf(s subject) *group.Group {
 // sortIntoGroups keeps the subjects' order. One that is in no group, or is not to join its own, is a list of one.
 func (f *Facts) sortIntoGroups(subjects []subject, joins func(subject) bool) (sorted [][]subject) {
 	places := map[*group.Group]int{}
-	for _, s := range subjects {
+	for i, s := range subjects {
 		g := f.groupOf(s)
 		if g == nil || !joins(s) {
-			sorted = append(sorted, []subject{s})
+			sorted = append(sorted, subjects[i:i+1:i+1])
 		} else if at, known := places[g]; known {
 			sorted[at] = append(sorted[at], s)
 		} else {
@@ -58,6 +58,7 @@ func (p *planner) joinGroups(subjects []subject) []subject {
 // to the same one, are joined. A muted member stays apart, and so does a dismissed one unless most are.
 func (p *planner) byGroup() (subjects []subject) {
 	isDismissed := func(s subject) bool { return p.Decisions[s.ClusterID].Review == curation.Dismissed }
+	subjects = make([]subject, 0, len(p.causes))
 	for _, members := range p.sortIntoGroups(p.causes, func(s subject) bool { return p.mutedPart(s) == "" }) {
 		if len(members) == 1 {
 			subjects = append(subjects, members[0])

@@ -183,6 +183,9 @@ func describeCause(cause *ci.Cause, hits []causeHit) (runs []partRun) {
 	})
 	for _, hit := range hits {
 		cause.Failures += hit.Failures
+	}
+	runs = make([]partRun, 0, cause.Failures)
+	for _, hit := range hits {
 		for _, run := range hit.Runs {
 			runs = append(runs, partRun{run, hit.test.part})
 		}

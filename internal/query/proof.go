@@ -97,13 +97,13 @@ func (q *Reader) proofEvidence(ctx context.Context, scope historydb.Scope, lasts
 	if err := cmp.Or(setsErr, testsErr, expiredErr, err); err != nil {
 		return nil, err
 	}
-	evidence := make(map[int64]proof.Evidence, len(lasts))
+	evidence, counter := make(map[int64]proof.Evidence, len(lasts)), tally.JobCounter{Describe: describe, Sets: sets, Repeated: repeated}
 	for _, in := range strikes {
 		e, begun := evidence[in.ClusterID]
 		if !begun {
 			e = proof.Evidence{Last: spans[in.ClusterID].To.UTC(), NewestRun: scope.To, Tests: map[int32]int{}}
 		}
-		job := in.Job(describe, sets, repeated)
+		job := counter.Job(in)
 		job.AddExpired(expired[clusterInHistory{in.ClusterID, in.Part.ID}], in.RateFrom().UTC())
 		e.Jobs, e.LastStored = append(e.Jobs, job), max(e.LastStored, in.LastStored())
 		for _, test := range in.Tests {

@@ -108,28 +108,38 @@ type trial struct {
 	passed, passes int
 }
 
-// Job counts the runs before and after the last failure. Repeated has the passes of a test in the runs that have several.
-func (s Strikes) Job(describe func(int32) verdict.Test, sets compact.Sets, repeated map[compact.TestRef]map[int64]int) proof.Job {
+// JobCounter counts the Jobs of many Strikes in the same memory. Repeated has the passes of a test in the runs that have several.
+type JobCounter struct {
+	Describe func(int32) verdict.Test
+	Sets     compact.Sets
+	Repeated map[compact.TestRef]map[int64]int
+
+	trials []trial
+	usual  []int
+	clean  []proof.CleanRun
+}
+
+// Job counts the runs before and after the last failure.
+func (c *JobCounter) Job(s Strikes) proof.Job {
 	p, weight := s.Part, 0
 	runs := p.SelectedRuns()
-	trials := make([]trial, len(runs))
+	c.trials, c.usual, c.clean = cleared(c.trials, len(runs)), c.usual[:0], c.clean[:0]
 	for _, test := range s.Tests {
-		from, at, passes := s.rateFrom(test), 0, repeated[test.TestRef]
+		from, at, passes := s.rateFrom(test), 0, c.Repeated[test.TestRef]
 		weight += test.Runs
-		for run, failure := range p.Strip(test.TestID, describe(test.TestID), sets) {
+		for run, failure := range p.Strip(test.TestID, c.Describe(test.TestID), c.Sets) {
 			for &runs[at] != run {
 				at++
 			}
-			t := &trials[at]
+			t := &c.trials[at]
 			if t.inOldRate = t.inOldRate || from <= run.Started && run.Started <= s.span.To; failure == nil {
 				t.passed, t.passes = t.passed+test.Runs, t.passes+test.Runs*max(1, passes[run.ID])
 			}
 		}
 	}
 	job := proof.Job{Name: p.Name, Branch: p.Branch, Presubmit: p.Presubmit, LastRan: runs[len(runs)-1].Started.UTC(), Failed: len(s.runs), Runs: len(s.runs)}
-	usual := make([]int, 0, len(runs))
 	struck := s.runs
-	for i, t := range trials {
+	for i, t := range c.trials {
 		run := &runs[i]
 		if len(struck) > 0 && struck[0] == run {
 			struck = struck[1:]
@@ -142,13 +152,13 @@ func (s Strikes) Job(describe func(int32) verdict.Test, sets compact.Sets, repea
 			job.Runs++
 		}
 		if passed := proof.IsClean(t.passed, weight); passed && run.Started > s.span.To {
-			job.Clean = append(job.Clean, proof.CleanRun{ID: run.ID, Passes: t.passes / t.passed})
+			c.clean = append(c.clean, proof.CleanRun{ID: run.ID, Passes: t.passes / t.passed})
 		} else if passed {
-			usual = append(usual, t.passes/t.passed)
+			c.usual = append(c.usual, t.passes/t.passed)
 		}
 	}
-	if len(usual) > 0 {
-		job.UsualPasses = lists.Median(usual)
+	if job.Clean = slices.Clone(c.clean); len(c.usual) > 0 {
+		job.UsualPasses = lists.Median(c.usual)
 	}
 	return job
 }
