@@ -28,7 +28,7 @@ func (c *call) findError(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	found, err := c.query.Find(ctx, c.project, c.args["text"], shown)
+	found, err := c.query.FindRecent(ctx, c.project, c.args["text"], shown)
 	if err != nil {
 		return err
 	}
@@ -54,6 +54,9 @@ func (c *call) findError(ctx context.Context) error {
 		} else if match.LastSeen != nil {
 			c.say("  Not seen since %s.", *match.LastSeen)
 		}
+	}
+	if !found.Since.IsZero() {
+		c.say("Failures before %s were not searched, as the project has too many.", found.Since)
 	}
 	if len(found.Issues) > 0 {
 		c.say("Issues that mention it: %s", issueNames(found.Issues))

@@ -77,7 +77,7 @@ func (c *call) findTests(ctx context.Context, text string) (query.Found, error) 
 			return found, err
 		}
 	}
-	found, err := c.query.Find(ctx, c.project, text, listed)
+	found, err := c.query.FindRecent(ctx, c.project, text, listed)
 	if err == nil && len(found.Tests) == 0 {
 		err = mistakef("No test of CI has %s in its name. Try a shorter part, such as the function's name alone, or give an error to find_error.", text)
 	}

@@ -64,7 +64,7 @@ func (c *call) explainRunOrAddress(ctx context.Context, text string) error {
 	} else if err != nil {
 		return err
 	}
-	found, err := c.query.Find(ctx, c.project, text, query.MaxFound)
+	found, err := c.query.FindNamed(ctx, c.project, text)
 	if err != nil {
 		return err
 	} else if len(found.Runs) > 0 && run.Build != text {
@@ -75,7 +75,7 @@ func (c *call) explainRunOrAddress(ctx context.Context, text string) error {
 
 // explainFound takes a build's id or an address.
 func (c *call) explainFound(ctx context.Context, text string, mayBePull bool) error {
-	found, err := c.query.Find(ctx, c.project, text, query.MaxFound)
+	found, err := c.query.FindNamed(ctx, c.project, text)
 	if err != nil {
 		return err
 	}

@@ -105,12 +105,27 @@ func (q *Reader) FindRecent(ctx context.Context, project store.Project, text str
 // rangeFinder gives the failures of a project to search.
 type rangeFinder func(context.Context, int32) (searchRange, error)
 
-func (q *Reader) find(ctx context.Context, project store.Project, text string, limit int, rangeOf rangeFinder) (Found, error) {
-	if len(text) > MaxSearchBytes {
-		return Found{}, ErrSearchTooLong
+// FindNamed is Find for only what a text is the number, id or address of.
+func (q *Reader) FindNamed(ctx context.Context, project store.Project, text string) (Found, error) {
+	text, err := searchable(text)
+	if err != nil || text == "" {
+		return Found{}, err
 	}
-	if text = strings.TrimSpace(strings.TrimPrefix(store.Storable(text), "\ufeff")); text == "" {
-		return Found{}, nil
+	found, _, err := q.findNamed(ctx, project, text)
+	return found, err
+}
+
+func searchable(text string) (string, error) {
+	if len(text) > MaxSearchBytes {
+		return "", ErrSearchTooLong
+	}
+	return strings.TrimSpace(strings.TrimPrefix(store.Storable(text), "\ufeff")), nil
+}
+
+func (q *Reader) find(ctx context.Context, project store.Project, text string, limit int, rangeOf rangeFinder) (Found, error) {
+	text, err := searchable(text)
+	if err != nil || text == "" {
+		return Found{}, err
 	}
 	found, isNamed, err := q.findNamed(ctx, project, text)
 	if err != nil {

@@ -34,6 +34,9 @@ type History struct {
 	retires compact.Time
 	// leavesOut means that the quiet output of some run shows that it left tests out.
 	leavesOut bool
+	// executions are the different ones of its runs, and executionOf has each run's place among them.
+	executions  []compact.Execution
+	executionOf []int32
 	// byTest holds places in Failures. A test's begin at its slot's failuresFrom.
 	byTest, failuresFrom, statesFrom []int32
 }
@@ -60,6 +63,7 @@ func (h *History) Revised(job compact.Job, from compact.Time, runs []compact.Run
 	next.Runs, next.Failures, next.states = slices.Concat(keptRuns, runs), slices.Concat(keptFailures, failures), slices.Clone(spells)
 	next.leavesOut = slices.ContainsFunc(next.Runs, func(run compact.Run) bool { return run.Shown.LeavesOut() })
 	next.indexRuns()
+	next.indexExecutions()
 	next.indexTests()
 	return next
 }

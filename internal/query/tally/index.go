@@ -25,6 +25,19 @@ func (h *History) indexRuns() {
 	}
 }
 
+func (h *History) indexExecutions() {
+	places := map[compact.Execution]int32{}
+	h.executionOf = make([]int32, len(h.Runs))
+	for i := range h.Runs {
+		place, known := places[h.Runs[i].Execution]
+		if !known {
+			place, h.executions = int32(len(h.executions)), append(h.executions, h.Runs[i].Execution)
+			places[h.Runs[i].Execution] = place
+		}
+		h.executionOf[i] = place
+	}
+}
+
 func (h *History) indexTests() {
 	var slots table[int32]
 	for i := range h.Failures {

@@ -2,7 +2,6 @@ package tally
 
 import (
 	"cmp"
-	"maps"
 	"slices"
 
 	"github.com/flakeline/flakeline/internal/ci"
@@ -44,43 +43,51 @@ type StruckTest struct {
 // They come part by part, since going through one part's runs again and again is far quicker than jumping between parts.
 func (s Selection) Strikes(spans map[int64]Span) (found []Strikes) {
 	spanAt := make([]*Span, len(s.Clusters))
-	for place, id := range s.Clusters {
-		if span, wanted := spans[id]; wanted {
+	for id, span := range spans {
+		if place, known := s.places[id]; known {
 			spanAt[place] = &span
 		}
 	}
-	for i := range s.Parts {
-		p, byCluster := &s.Parts[i], map[int32][]*compact.Failure{}
-		for j := range p.selected {
-			f := &p.selected[j]
-			if span := spanAt[f.Cluster]; span != nil && span.holds(&p.Runs[f.Run], f) {
-				byCluster[f.Cluster] = append(byCluster[f.Cluster], f)
+	var bySlot []StruckTest
+	s.eachShare(func(p *Part, all *shares, one *share) {
+		if span := spanAt[one.cluster]; span != nil {
+			bySlot = append(bySlot, make([]StruckTest, max(0, len(p.tests)-len(bySlot)))...)
+			if strikes := p.strikes(s.Clusters[one.cluster], *span, all.placesOf(one), bySlot); strikes.runs != nil {
+				found = append(found, strikes)
 			}
 		}
-		for place, failures := range byCluster {
-			found = append(found, p.strikes(s.Clusters[place], *spanAt[place], failures))
-		}
-	}
+	})
 	return found
 }
 
 func (s Span) holds(run *compact.Run, f *compact.Failure) bool {
-	return s.From <= run.Started && run.Started <= s.To && !f.Folded() && (f.Finding != ci.Unexplained || s.Unexplained)
+	return s.From <= run.Started && run.Started <= s.To && (f.Finding != ci.Unexplained || s.Unexplained)
 }
 
-func (p *Part) strikes(clusterID int64, span Span, failures []*compact.Failure) Strikes {
-	s, tests := Strikes{ClusterID: clusterID, Part: p, span: span}, map[int32]StruckTest{}
-	for _, f := range failures {
-		run := &p.Runs[f.Run]
+// strikes takes places among the selected failures. It borrows bySlot, which is zero.
+func (p *Part) strikes(clusterID int64, span Span, places []int32, bySlot []StruckTest) Strikes {
+	s := Strikes{ClusterID: clusterID, Part: p, span: span}
+	var slots []int32
+	for _, place := range places {
+		f := &p.selected[place]
+		run, test := &p.Runs[f.Run], &bySlot[f.Slot]
+		if !span.holds(run, f) || test.last == run {
+			continue
+		}
 		if len(s.runs) == 0 || s.runs[len(s.runs)-1] != run {
 			s.runs = append(s.runs, run)
 		}
-		if test := tests[f.Test]; test.last != run {
-			tests[f.Test] = StruckTest{compact.TestRef{HistoryID: p.ID, TestID: f.Test}, test.Runs + 1, cmp.Or(test.first, run), run}
+		if test.first == nil {
+			slots = append(slots, f.Slot)
 		}
+		*test = StruckTest{compact.TestRef{HistoryID: p.ID, TestID: f.Test}, test.Runs + 1, cmp.Or(test.first, run), run}
 	}
-	s.Tests = slices.SortedFunc(maps.Values(tests), func(a, b StruckTest) int { return cmp.Or(b.Runs-a.Runs, a.Compare(b.TestRef)) })
-	s.Tests = s.Tests[:min(len(s.Tests), maxStruckTests)]
+	most := topN[StruckTest]{limit: maxStruckTests, compare: func(a, b StruckTest) int { return cmp.Or(b.Runs-a.Runs, int(a.TestID-b.TestID)) }}
+	for _, slot := range slots {
+		most.add(bySlot[slot])
+		bySlot[slot] = StruckTest{}
+	}
+	s.Tests = most.sorted()
 	return s
 }
 

@@ -3,6 +3,7 @@ package tally
 import (
 	"slices"
 
+	"github.com/flakeline/flakeline/internal/util/lists"
 	"github.com/flakeline/flakeline/internal/verdict"
 	"github.com/flakeline/flakeline/internal/verdict/compact"
 )
@@ -15,8 +16,8 @@ func (p *Part) Strip(id int32, test verdict.Test, sets compact.Sets) func(func(*
 // StripAfter is Strip for the runs that began after a time.
 func (p *Part) StripAfter(after compact.Time, id int32, test verdict.Test, sets compact.Sets) func(func(*compact.Run, *compact.Failure) bool) {
 	return func(yield func(*compact.Run, *compact.Failure) bool) {
-		places, set, ran, implied := p.placesOf(id), int64(0), false, false
-		var coverage verdict.Coverage
+		type coverage struct{ known, named, implied bool }
+		places, byExecution := p.placesOf(id), make([]coverage, len(p.executions))
 		var unproven []int
 		if p.leavesOut {
 			unproven = p.unproven(id, test, p.EndRun, sets)
@@ -28,14 +29,12 @@ func (p *Part) StripAfter(after compact.Time, id int32, test verdict.Test, sets 
 					failure = f
 				}
 			}
-			run := &p.Runs[i]
-			if run.RanSet != set {
-				set, ran = run.RanSet, sets[run.RanSet].Has(id)
+			c := &byExecution[p.executionOf[i]]
+			if !c.known {
+				execution := &p.executions[p.executionOf[i]]
+				*c = coverage{true, sets[execution.RanSet].Has(id), p.implies(execution.Coverage, id, test)}
 			}
-			if run.Coverage != coverage {
-				coverage, implied = run.Coverage, p.implies(run.Coverage, id, test)
-			}
-			if _, doubted := slices.BinarySearch(unproven, i); (ran || implied && !doubted) && !yield(run, failure) {
+			if (c.named || c.implied && !lists.Has(unproven, i)) && !yield(&p.Runs[i], failure) {
 				return
 			}
 		}
