@@ -1,6 +1,7 @@
 package query
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -8,6 +9,8 @@ import (
 
 	"github.com/flakeline/flakeline/internal/cluster/curation"
 	"github.com/flakeline/flakeline/internal/store/clusterdb"
+	"github.com/flakeline/flakeline/internal/store/historydb"
+	"github.com/flakeline/flakeline/internal/util/lists"
 )
 
 // ErrNoFailures means that a cluster has nothing to learn a rule from.
@@ -25,22 +28,44 @@ func (q *Reader) SuggestRule(ctx context.Context, projectID int32, clusterID int
 	if err != nil {
 		return SuggestedRule{}, err
 	}
-	sample, err := clusterdb.SampleFailures(ctx, q.Store, projectID, []int64{clusterID})
+	sample, err := clusterdb.DrawSample(ctx, q.Store, projectID, []int64{clusterID})
 	if err != nil {
 		return SuggestedRule{}, err
 	}
-	slices.SortFunc(sample, func(a, b clusterdb.ScannedFailure) int { return b.Started.Compare(a.Started) })
+	failures, err := q.readSample(ctx, projectID, sample)
+	if err != nil {
+		return SuggestedRule{}, err
+	}
+	slices.SortStableFunc(sample, func(a, b curation.Drawn) int { return b.Started.Compare(a.Started) })
 	var own, others []curation.Failure
+	var lastSeen time.Time
 	for _, f := range sample {
-		if f.ClusterID == clusterID {
-			own = append(own, f.Failure)
-		} else {
-			others = append(others, f.Failure)
+		switch failure, stored := failures[f.ID]; {
+		case !stored:
+		case f.Cluster == clusterID:
+			own, lastSeen = append(own, failure), cmp.Or(lastSeen, f.Started)
+		default:
+			others = append(others, failure)
 		}
 	}
 	if len(own) == 0 {
 		return SuggestedRule{}, ErrNoFailures
 	}
-	newest := sample[slices.IndexFunc(sample, func(f clusterdb.ScannedFailure) bool { return f.ClusterID == clusterID })]
-	return SuggestedRule{curation.Rule{Condition: curation.Suggest(own, others), Cluster: clusterID}, newest.Started}, nil
+	return SuggestedRule{curation.Rule{Condition: curation.Suggest(own, others), Cluster: clusterID}, lastSeen}, nil
+}
+
+// readSample has those of a sample that are still stored, by id.
+func (q *Reader) readSample(ctx context.Context, projectID int32, sample []curation.Drawn) (map[int64]curation.Failure, error) {
+	jobs, jobsErr := historydb.JobsIn(ctx, q.Store, historydb.Scope{ProjectID: projectID})
+	catalog, err := q.catalog(ctx, projectID)
+	if err := cmp.Or(jobsErr, err); err != nil {
+		return nil, err
+	}
+	idOf := func(f curation.Drawn) int64 { return f.ID }
+	drawn, jobOf := lists.ByKey(sample, idOf), lists.ByKey(jobs, func(job historydb.Job) int32 { return job.ID })
+	failures := make(map[int64]curation.Failure, len(sample))
+	return failures, clusterdb.EachFailureText(ctx, q.Store, lists.Map(sample, idOf), func(id int64, text []byte) {
+		test := catalog.test(drawn[id].Test)
+		failures[id] = curation.Failure{Job: jobOf[drawn[id].History].Name, Suite: test.Suite, Test: test.Name, Text: string(text)}
+	})
 }

@@ -52,35 +52,6 @@ func mergeEffects(ctx context.Context, tx pgx.Tx, projectID int32, into int64, o
 	}))
 }
 
-// sampledFailures is how many texts can be unpacked and matched while one waits for a page.
-const sampledFailures = 5000
-
-// SampleFailures returns the newest failure of each signature, test, job and rule. If those are too many,
-// it prefers the failures of some clusters, and then one of every signature. Any room that is left goes to the newest others.
-func SampleFailures(ctx context.Context, db store.Querier, projectID int32, preferred []int64) ([]ScannedFailure, error) {
-	ids, err := store.Column[int64](ctx, db, `
-		SELECT id FROM (
-			SELECT max(id) AS id, cluster_id, row_number() OVER (PARTITION BY signature_id, cluster_id ORDER BY max(id) DESC) AS place,
-			       row_number() OVER (PARTITION BY cluster_id = ANY($2) ORDER BY max(id) DESC) AS age
-			FROM failures WHERE project_id = $1 AND cluster_id IS NOT NULL GROUP BY signature_id, test_id, history_id, rule_id, cluster_id) f
-		ORDER BY (cluster_id = ANY($2) AND age <= $3 / 2) IS NOT TRUE, place, id DESC LIMIT $3`, projectID, preferred, sampledFailures)
-	if err != nil {
-		return nil, err
-	}
-	more, err := store.Column[int64](ctx, db, `
-		SELECT id FROM failures WHERE project_id = $1 AND cluster_id IS NOT NULL AND id NOT IN (SELECT unnest($4::bigint[]))
-		ORDER BY cluster_id = ANY($2) DESC, id DESC LIMIT $3`, projectID, preferred, sampledFailures-len(ids), ids)
-	var failures []ScannedFailure
-	for batch := range slices.Chunk(append(ids, more...), ScanBatch) {
-		some, err := ScanFailures(ctx, db, `f.id = ANY(@ids)`, pgx.NamedArgs{"ids": batch, "after": 0})
-		if err != nil {
-			return nil, err
-		}
-		failures = append(failures, some...)
-	}
-	return failures, err
-}
-
 // ruleEffects says what would change once the rules, as the transaction has left them, were applied. Before is a sample of the failures
 // and book their decisions, both from before the change. A failure that the sample lacks still takes its decisions along.
 // Reworded are the clusters whose rule has got other conditions.

@@ -46,7 +46,7 @@ func changeRules(ctx context.Context, s *store.Store, projectID int32, consent c
 	var sample []ScannedFailure
 	decided, err := decidedClusters(ctx, s, projectID)
 	if err == nil && len(decided) > 0 && consent != curation.AnyChange {
-		sample, err = SampleFailures(ctx, s, projectID, decided)
+		sample, err = sampleFailures(ctx, s, projectID, decided)
 	}
 	if err != nil {
 		return err
