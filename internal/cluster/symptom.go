@@ -130,7 +130,7 @@ func (s *Signer) classify(symptom *Symptom, test string) {
 	for i := range s.reader.Lines {
 		masked := s.maskWhole(s.reader.Lines[i].Text)
 		placed = placed || mask.HasLocation(s.reader.Lines[i].Text)
-		symptom.TimedOut = symptom.TimedOut || saysTimeOut.Match(masked)
+		symptom.TimedOut = symptom.TimedOut || saysTimeOut.matches(masked)
 		onlyTimed = onlyTimed || len(symptom.Place) == 0 && slices.Contains(s.scratch.Kinds, mask.Duration)
 		said = append(append(said, ' '), reasonBesideExitStatus(masked)...)
 	}

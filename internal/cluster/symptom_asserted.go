@@ -11,8 +11,8 @@ import (
 
 var (
 	// A message with one of these words compares two values.
-	compares      = regexp.MustCompile(`(?i)\b(?:expect|assert|want|got\b|actual|should|equal|mismatch)|\w(?:Assertion|Comparison)|[=!]=`)
-	inComparisons = []string{"expect", "assert", "want", "got", "actual", "should", "equal", "mismatch", "comparison", "==", "!="}
+	compares = guard(`(?i)\b(?:expect|assert|want|got\b|actual|should|equal|mismatch)|\w(?:Assertion|Comparison)|[=!]=`,
+		"expect", "assert", "want", "got", "actual", "should", "equal", "mismatch", "comparison", "==", "!=")
 	// A value next to one of these words is the expected or the actual one.
 	comparingWord = regexp.MustCompile(`(?i)^(?:expect(?:ed|ing)|assert|want(?:ed)?|got|actual|received|was|equal|be|left|right)$`)
 	// A value after one of these words is a time or a duration, and is not being compared.
@@ -20,11 +20,7 @@ var (
 )
 
 func isAssertion(lines []excerpt.Line) bool {
-	return slices.ContainsFunc(lines, func(line excerpt.Line) bool {
-		// The expression takes twenty times as long as a look for its words.
-		lower := strings.ToLower(line.Text)
-		return slices.ContainsFunc(inComparisons, func(part string) bool { return strings.Contains(lower, part) }) && compares.MatchString(line.Text)
-	})
+	return slices.ContainsFunc(lines, func(line excerpt.Line) bool { return compares.matches([]byte(line.Text)) })
 }
 
 // unmaskAsserted restores the masked values that one line of an assertion compares. They become Number

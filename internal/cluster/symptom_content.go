@@ -9,13 +9,13 @@ import (
 
 // These read masked text.
 var (
-	exitStatus = regexp.MustCompile(`(?i)(?:\bexit\w*|\breturn ?code|\bsignal)\b[\pL :=(-]{0,24}(?:\x02?\d+|killed|terminated)|` +
-		`\bcode:? \d\d?\b|\*\*\* .*\d$|\bcommand failed\b.*`)
+	exitStatus = guard(`(?i)(?:\bexit\w*|\breturn ?code|\bsignal)\b[\pL :=(-]{0,24}(?:\x02?\d+|killed|terminated)|`+
+		`\bcode:? \d\d?\b|\*\*\* .*\d$|\bcommand failed\b.*`, "exit", "signal", "code", "***", "command failed")
 	// A sentence whose only number is a 1 at its end gives an exit status, in any language.
 	endsInOne = regexp.MustCompile(`^\D*\x021(?: \pL+)?\.?$`)
 	// An exception's type is in English whatever the language of its message.
-	saysTimeOut = regexp.MustCompile(`(?i)time[ds]?[ _-]?out|deadline|cancell?ed`)
-	exception   = regexp.MustCompile(`[\w.]*?(\w+)(?:Error|Exception)\b`)
+	saysTimeOut = guard(`(?i)time[ds]?[ _-]?out|deadline|cancell?ed`, "time", "deadline", "cancel")
+	exception   = guard(`[\w.]*?(\w+)(?:Error|Exception)\b`, "error", "exception")
 	// A masked address, id or path, or a name such as eu-west or shop/base.
 	concreteName = regexp.MustCompile(`\x01|\b[a-z\d]+[./_-][a-z\d]{2}`)
 )
@@ -23,6 +23,9 @@ var (
 // reasonBesideExitStatus is the part of a line that may say why it failed. That is all of a line with no exit
 // status. Otherwise it is the sentence after the status, if any, since only the command comes before it.
 func reasonBesideExitStatus(masked []byte) []byte {
+	if !exitStatus.mayMatch(masked) {
+		return masked
+	}
 	at := exitStatus.FindIndex(masked)
 	switch {
 	case at == nil:
@@ -41,6 +44,9 @@ func hasContent(said []byte) bool {
 // namesSomething reports whether a text has a concrete name or a specific type of exception. Prose alone does
 // not count, since it may be "timed out" in another language.
 func namesSomething(said []byte) bool {
+	if !exception.mayMatch(said) {
+		return concreteName.Match(said)
+	}
 	if kind := exception.FindSubmatch(said); kind != nil && hasOwnWord(kind[1]) && !bytes.Contains(kind[1], []byte("Null")) {
 		return true
 	}

@@ -72,7 +72,7 @@ func blameCounts(b *testing.B, st *store.Store, scope historydb.Scope) map[ci.Bl
 		}
 	}
 	for _, failures := range byRun {
-		for _, accusation := range storetest.Must(storetest.Query(st).BlameFailures(b.Context(), scope.ProjectID, failures, historydb.Moment{})) {
+		for _, accusation := range storetest.Accusations(b, st, scope.ProjectID, failures) {
 			counts[accusation.Blame]++
 		}
 	}

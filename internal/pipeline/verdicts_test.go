@@ -161,7 +161,7 @@ func (s *scores) judgeTrial(t testing.TB, st *store.Store, name string, history 
 	for _, build := range history.Pulls {
 		run := storetest.Must(historydb.GetRun(ctx, st, project.ID, storetest.Must(historydb.FindRun(ctx, st, project.ID, build.Run.Job, build.Run.Build))))
 		failures := storetest.Must(historydb.RunFailures(ctx, st, run.ID, 0, 0, 1000))
-		for i, accusation := range storetest.Must(storetest.Query(st).BlameFailures(ctx, project.ID, failures, historydb.Moment{})) {
+		for i, accusation := range storetest.Accusations(t, st, project.ID, failures) {
 			cause := build.Causes[failures[i].Name]
 			s.addBlame(cause, accusation.Blame)
 			if *trialMistakes && accusation.Blame.Excused() != slices.Contains(otherCauses, cause) {

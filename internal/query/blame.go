@@ -9,6 +9,7 @@ import (
 
 	"github.com/flakeline/flakeline/internal/ci"
 	"github.com/flakeline/flakeline/internal/cluster"
+	"github.com/flakeline/flakeline/internal/query/cache"
 	"github.com/flakeline/flakeline/internal/store"
 	"github.com/flakeline/flakeline/internal/store/clusterdb"
 	"github.com/flakeline/flakeline/internal/store/historydb"
@@ -18,13 +19,9 @@ import (
 	"github.com/flakeline/flakeline/internal/verdict/mainline"
 )
 
-// BlameFailures blames some of a stored run's failures, with what is known at a moment. Blame is never stored.
-// For a past moment it takes all of them, with the findings that they had then.
-func (q *Reader) BlameFailures(ctx context.Context, projectID int32, failures []historydb.Failure, moment historydb.Moment) ([]verdict.Accusation, error) {
-	if len(failures) == 0 {
-		return nil, nil
-	}
-	run := failures[0].Run
+// blameStored blames some of a stored run's failures, with what is known at a moment. Blame is never stored.
+// For a past moment it takes all of them, with the findings that they had then. It gives them the symptoms that it reads.
+func (q *Reader) blameStored(ctx context.Context, projectID int32, run historydb.Run, suspects []verdict.Accused, moment historydb.Moment) ([]verdict.Accusation, error) {
 	inquiry, err := q.newInquiry(ctx, projectID)
 	if err != nil {
 		return nil, err
@@ -33,16 +30,15 @@ func (q *Reader) BlameFailures(ctx context.Context, projectID int32, failures []
 	if err := inquiry.ofStoredRun(ctx, run.ID); err != nil {
 		return nil, err
 	}
-	suspects := suspectsOf(failures)
 	accusations, err := inquiry.blame(ctx, suspects)
 	if err != nil || !slices.ContainsFunc(accusations, func(a verdict.Accusation) bool { return a.Weak }) {
 		return accusations, err
 	}
 	// Whether a weak excuse holds depends on the rest of the run.
 	whole := accusations
-	if len(failures) < run.Failed {
+	if len(suspects) < run.Failed {
 		all, err := historydb.RunFailures(ctx, q.Store, run.ID, 0, 0, verdict.MaxCheckedFailures+1)
-		if len(all) > len(failures) {
+		if len(all) > len(suspects) {
 			suspects = suspectsOf(all)
 			whole, err = inquiry.blame(ctx, suspects)
 		}
@@ -113,9 +109,11 @@ type symptomKey struct {
 	text      uint64
 }
 
+type identityKey int32
+
 // symptomsOf reads the texts of sightings. One whose signature or test has just been deleted has none.
 func (q *Reader) symptomsOf(ctx context.Context, projectID int32, rows []historydb.Sighting) ([]*cluster.Symptom, error) {
-	version, err := q.Store.IdentityVersion(ctx, projectID)
+	version, err := cache.Pinned(ctx, identityKey(projectID), func() (int, error) { return q.Store.IdentityVersion(ctx, projectID) })
 	if err != nil {
 		return nil, err
 	}
@@ -133,7 +131,7 @@ func (q *Reader) symptomsOf(ctx context.Context, projectID int32, rows []history
 	if len(signatureIDs) == 0 {
 		return symptoms, nil
 	}
-	examples, err := clusterdb.SignatureExamples(ctx, q.Store, signatureIDs)
+	examples, err := clusterdb.SignatureExamples(ctx, q.Store, lists.SortedSet(signatureIDs))
 	if err != nil {
 		return nil, err
 	}

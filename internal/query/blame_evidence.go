@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/flakeline/flakeline/internal/ci"
+	"github.com/flakeline/flakeline/internal/query/cache"
 	"github.com/flakeline/flakeline/internal/store"
 	"github.com/flakeline/flakeline/internal/store/historydb"
 	"github.com/flakeline/flakeline/internal/store/rundb"
@@ -13,6 +14,7 @@ import (
 	"github.com/flakeline/flakeline/internal/verdict"
 	"github.com/flakeline/flakeline/internal/verdict/compact"
 	"github.com/flakeline/flakeline/internal/verdict/identity"
+	"github.com/flakeline/flakeline/internal/verdict/mainline"
 )
 
 // Blame reads about this many recent runs, shared among the histories that matter.
@@ -39,13 +41,22 @@ type trial struct {
 	namesBranch bool
 }
 
-func (q *Reader) newInquiry(ctx context.Context, projectID int32) (in *inquiry, err error) {
-	in = &inquiry{reader: q, projectID: projectID, trials: map[int64]*trial{}, recent: map[int32][]*trial{}}
-	if in.view.Mainlines, err = rundb.Mainlines(ctx, q.Store, projectID); err != nil {
-		return nil, err
-	}
-	in.rules, err = rundb.JobRulesOf(ctx, q.Store, projectID)
-	return in, err
+type blameSettingsKey int32
+
+type blameSettings struct {
+	mainlines mainline.Set
+	rules     identity.Jobs
+}
+
+func (q *Reader) newInquiry(ctx context.Context, projectID int32) (*inquiry, error) {
+	settings, err := cache.Pinned(ctx, blameSettingsKey(projectID), func() (s blameSettings, err error) {
+		if s.mainlines, err = rundb.Mainlines(ctx, q.Store, projectID); err == nil {
+			s.rules, err = rundb.JobRulesOf(ctx, q.Store, projectID)
+		}
+		return s, err
+	})
+	return &inquiry{reader: q, projectID: projectID, rules: settings.rules, view: verdict.Viewpoint{Mainlines: settings.mainlines},
+		trials: map[int64]*trial{}, recent: map[int32][]*trial{}}, err
 }
 
 func (in *inquiry) ofStoredRun(ctx context.Context, runID int64) error {

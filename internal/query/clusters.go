@@ -8,6 +8,7 @@ import (
 
 	"github.com/flakeline/flakeline/internal/ci"
 	"github.com/flakeline/flakeline/internal/cluster"
+	"github.com/flakeline/flakeline/internal/query/cache"
 	"github.com/flakeline/flakeline/internal/query/tally"
 	"github.com/flakeline/flakeline/internal/store/clusterdb"
 	"github.com/flakeline/flakeline/internal/store/historydb"
@@ -152,6 +153,8 @@ type clusterList struct {
 	groups Grouping
 }
 
+type harmsKey scopeKey
+
 func (q *Reader) listClusters(ctx context.Context, scope historydb.Scope, filter ClusterFilter) (l clusterList, err error) {
 	if l.query, err = q.clusterQuery(ctx, scope, filter); err != nil {
 		return l, err
@@ -159,7 +162,8 @@ func (q *Reader) listClusters(ctx context.Context, scope historydb.Scope, filter
 	if l.Selection, err = q.selection(ctx, scope); err != nil {
 		return l, err
 	}
-	if l.harms = l.Harms(); filter.ByHarm {
+	l.harms, _ = cache.Pinned(ctx, harmsKey(keyOfScope(scope)), func() (*tally.Harms, error) { return l.Harms(), nil })
+	if filter.ByHarm {
 		l.query.Harms = l.harms
 	}
 	l.groups, err = q.Groups(ctx, scope)

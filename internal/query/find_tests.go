@@ -16,8 +16,16 @@ import (
 	"github.com/flakeline/flakeline/internal/verdict/compact"
 )
 
-func (q *Reader) testNames(ctx context.Context, projectID int32) (*pasted.Names, error) {
-	return q.cachesOf(projectID).testNames.Current(ctx, following(q, historydb.TestRevisions, projectID, func(ctx context.Context, _ *pasted.Names, _ int64) (*pasted.Names, error) {
+// The index of so many tests' names takes longer to make than a page, and so may lack the newest for a moment.
+const manyTestNames = 10_000
+
+func (q *Reader) testNames(ctx context.Context, projectID int32, of testCatalog) (*pasted.Names, error) {
+	names := &q.cachesOf(projectID).testNames
+	read := names.Current
+	if of.size() >= manyTestNames && names.Loaded() {
+		read = names.Stale
+	}
+	return read(ctx, following(q, historydb.TestRevisions, projectID, func(ctx context.Context, _ *pasted.Names, _ int64) (*pasted.Names, error) {
 		catalog, err := q.catalog(ctx, projectID)
 		var tests []pasted.Test
 		catalog.filter(func(t *catalogTest) bool {
@@ -51,13 +59,13 @@ func (q *Reader) matchTests(ctx context.Context, projectID int32, catalog testCa
 	if len(m.holding) > 0 && !strings.ContainsAny(text, " .:#/") {
 		return m, nil
 	}
-	names, err := q.testNames(ctx, projectID)
+	names, err := q.testNames(ctx, projectID, catalog)
 	if err != nil {
 		return m, err
 	}
 	for _, form := range slices.Backward(forms) {
 		if len(m.named) == 0 {
-			m.named = names.In(form)
+			m.named = slices.DeleteFunc(names.In(form), func(named pasted.Mention) bool { return catalog.test(named.Test).Name == "" })
 		}
 	}
 	if len(m.holding) > 0 {

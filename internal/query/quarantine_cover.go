@@ -48,9 +48,9 @@ func (q *Reader) cover(ctx context.Context, projectID int32, run checkedRun, sus
 		return covers, nil
 	}
 	clusters := lists.SortedSet(lists.Map(suspects, func(s verdict.Accused) int64 { return s.ClusterID }))
-	found, err := quarantinedb.List(ctx, q.Store, projectID, quarantinedb.Filter{Clusters: clusters, After: slices.MinFunc([]time.Time{run.began, now}, time.Time.Compare)})
+	found, err := q.quarantinesSince(ctx, projectID, slices.MinFunc([]time.Time{run.began, now}, time.Time.Compare))
 	found = slices.DeleteFunc(found, func(held ci.Quarantine) bool {
-		return !run.isUnder(held, now) && !held.HeldDuring(run.began, run.ended)
+		return !lists.Has(clusters, held.ClusterID) || !run.isUnder(held, now) && !held.HeldDuring(run.began, run.ended)
 	})
 	if err != nil || len(found) == 0 {
 		return covers, err
@@ -66,17 +66,19 @@ func (q *Reader) cover(ctx context.Context, projectID int32, run checkedRun, sus
 	if err != nil {
 		return nil, err
 	}
+	objectors := lists.Map(found, func(held ci.Quarantine) quarantine.Objector {
+		return quarantine.Choice{Sightings: sightings[keyOf(held)], MaxTests: held.MaxTests}.Objector()
+	})
 	for i, suspect := range suspects {
 		failure := quarantine.Failure{Occurrence: suspect.Occurrence, Change: run.change}
-		for _, held := range found {
+		for k, held := range found {
 			if held.ClusterID != suspect.ClusterID {
 				continue
 			}
 			if failure.Symptom == nil {
 				failure.Symptom = cluster.SymptomOf(suspect.Key, suspect.Text)
 			}
-			choice := quarantine.Choice{Sightings: sightings[keyOf(held)], MaxTests: held.MaxTests}
-			covers[i].Add(held, choice.Objection(failure, struck[held.ClusterID]), run.isUnder(held, now), held.HeldDuring(run.began, run.ended))
+			covers[i].Add(held, objectors[k].Objection(failure, struck[held.ClusterID]), run.isUnder(held, now), held.HeldDuring(run.began, run.ended))
 		}
 	}
 	return covers, nil

@@ -7,10 +7,12 @@ import (
 	"time"
 
 	"github.com/flakeline/flakeline/internal/ci"
+	"github.com/flakeline/flakeline/internal/query/cache"
 	"github.com/flakeline/flakeline/internal/store/clusterdb"
 	"github.com/flakeline/flakeline/internal/store/historydb"
 	"github.com/flakeline/flakeline/internal/store/quarantinedb"
 	"github.com/flakeline/flakeline/internal/util/lists"
+	"github.com/flakeline/flakeline/internal/verdict/compact"
 	"github.com/flakeline/flakeline/internal/verdict/quarantine"
 )
 
@@ -110,32 +112,60 @@ func (q *Reader) describeQuarantines(ctx context.Context, found []ci.Quarantine,
 		key := quarantineKey{row.QuarantineID, row.ClusterID}
 		sightings[key] = append(sightings[key], row)
 	}
+	var shown []int64
+	for _, own := range sightings {
+		shown = append(shown, lists.Map(own[:min(len(own), 3*shownSightings)], func(row quarantinedb.Sighting) int64 { return row.ID })...)
+	}
+	var failures []historydb.Failure
+	if err == nil {
+		failures, err = historydb.FailuresByID(ctx, q.Store, lists.SortedSet(shown))
+	}
 	listed := make([]ListedQuarantine, len(found))
 	for i := 0; i < len(found) && err == nil; i++ {
 		own := sightings[keyOf(found[i])]
 		listed[i] = ListedQuarantine{Quarantine: found[i], Title: clusters[found[i].ClusterID].Title, InForce: found[i].InForce(now),
 			Lasted: min(now.Sub(found[i].Since), found[i].Until.Sub(found[i].Since.Truncate(time.Second))).Round(time.Second),
 			Tests:  len(lists.SortedSet(lists.Map(own, func(s quarantinedb.Sighting) int32 { return s.Test })))}
-		listed[i].Sightings, err = q.describeSightings(ctx, own[:min(len(own), 3*shownSightings)])
+		listed[i].Sightings = describeSightings(own[:min(len(own), 3*shownSightings)], failures)
 	}
 	return listed, err
 }
 
-func (q *Reader) describeSightings(ctx context.Context, rows []quarantinedb.Sighting) (listed []ListedSighting, err error) {
-	byID := lists.ByKey(rows, func(row quarantinedb.Sighting) int64 { return row.ID })
-	stored, err := historydb.FailuresByID(ctx, q.Store, lists.Map(rows, func(row quarantinedb.Sighting) int64 { return row.ID }))
-	seen := map[[2]uint64]bool{}
-	for i, failure := range quarantineFailures(stored) {
-		if key := [2]uint64{uint64(failure.Test), failure.Symptom.Hash}; !seen[key] && len(listed) < shownSightings {
-			seen[key], listed = true, append(listed, ListedSighting{stored[i], failure.SaysTooLittle(), byID[failure.ID].Vouched})
+// describeSightings takes failures that have those of the rows among them.
+func describeSightings(rows []quarantinedb.Sighting, failures []historydb.Failure) (listed []ListedSighting) {
+	byID, seen := lists.ByKey(rows, func(row quarantinedb.Sighting) int64 { return row.ID }), map[[2]uint64]bool{}
+	for i := 0; i < len(failures) && len(listed) < shownSightings; i++ {
+		row, own := byID[failures[i].ID]
+		if !own {
+			continue
+		}
+		failure := quarantineFailures(failures[i : i+1])[0]
+		if key := [2]uint64{uint64(failure.Test), failure.Symptom.Hash}; !seen[key] {
+			seen[key], listed = true, append(listed, ListedSighting{failures[i], failure.SaysTooLittle(), row.Vouched})
 		}
 	}
-	return listed, err
+	return listed
+}
+
+type quarantinesKey struct {
+	projectID int32
+	day       compact.Time
+}
+
+// quarantinesSince lists those that have lasted into the day of a time. A request reads them once.
+func (q *Reader) quarantinesSince(ctx context.Context, projectID int32, since time.Time) ([]ci.Quarantine, error) {
+	key := quarantinesKey{projectID, compact.At(since).Day()}
+	found, err := cache.Pinned(ctx, key, func() ([]ci.Quarantine, error) {
+		return quarantinedb.List(ctx, q.Store, projectID, quarantinedb.Filter{After: key.day.UTC()})
+	})
+	return slices.Clone(found), err
 }
 
 // QuarantinesInForce has the one with the latest expiry for each cluster that has any.
 func (q *Reader) QuarantinesInForce(ctx context.Context, projectID int32) (map[int64]ci.Quarantine, error) {
-	found, err := quarantinedb.InForce(ctx, q.Store, projectID, time.Now())
+	now := time.Now()
+	found, err := q.quarantinesSince(ctx, projectID, now)
+	found = slices.DeleteFunc(found, func(held ci.Quarantine) bool { return !held.InForce(now) })
 	slices.Reverse(found)
 	return lists.ByKey(found, func(held ci.Quarantine) int64 { return held.ClusterID }), err
 }

@@ -92,7 +92,7 @@ func (q *Reader) verdictAt(ctx context.Context, projectID int32, run historydb.R
 	}
 	failures, err := historydb.RunFailures(ctx, q.Store, run.ID, 0, 0, verdict.MaxCheckedFailures+1)
 	if err == nil {
-		v.Failures, err = q.blamedAt(ctx, projectID, failures, moment)
+		v.Failures, err = q.BlameFailures(ctx, projectID, failures, moment)
 	}
 	if err != nil {
 		return v, err
@@ -128,20 +128,22 @@ func (q *Reader) BlamedFailures(ctx context.Context, projectID int32, known []Bl
 	if known = slices.DeleteFunc(slices.Clone(known), func(f BlamedFailure) bool { return wanted[f.ID].ID == 0 }); len(known) == len(failures) {
 		return known, nil
 	}
-	return q.blamedAt(ctx, projectID, failures, historydb.Moment{})
+	return q.BlameFailures(ctx, projectID, failures, historydb.Moment{})
 }
 
-func (q *Reader) blamedAt(ctx context.Context, projectID int32, failures []historydb.Failure, moment historydb.Moment) ([]BlamedFailure, error) {
+// BlameFailures gives some failures of one stored run their blame and cover, as of a moment.
+func (q *Reader) BlameFailures(ctx context.Context, projectID int32, failures []historydb.Failure, moment historydb.Moment) ([]BlamedFailure, error) {
 	if err := q.rewindFailures(ctx, projectID, failures, moment); err != nil || len(failures) == 0 {
 		return nil, err
 	}
-	accusations, err := q.BlameFailures(ctx, projectID, failures, moment)
+	suspects := suspectsOf(failures)
+	accusations, err := q.blameStored(ctx, projectID, failures[0].Run, suspects, moment)
 	if err != nil {
 		return nil, err
 	}
 	run := checkedRunOf(failures[0].Run)
 	run.moment = moment
-	covers, err := q.cover(ctx, projectID, run, suspectsOf(failures))
+	covers, err := q.cover(ctx, projectID, run, suspects)
 	blamed := make([]BlamedFailure, len(covers))
 	for i, cover := range covers {
 		blamed[i] = BlamedFailure{failures[i], cover.Explain(accusations[i]), cover}

@@ -101,6 +101,13 @@ func (b testCatalog) find(id int32) (block *testBlock, at int, found bool) {
 	return block, at, found
 }
 
+func (b testCatalog) size() (tests int) {
+	for _, block := range b {
+		tests += len(block.tests)
+	}
+	return tests
+}
+
 // test is zero for one that is gone.
 func (b testCatalog) test(id int32) verdict.Test {
 	if block, at, found := b.find(id); found {

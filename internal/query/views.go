@@ -45,8 +45,7 @@ func windowOf(s historydb.Scope) tally.Window {
 
 // selection returns what a scope holds, as it is stored now.
 func (q *Reader) selection(ctx context.Context, scope historydb.Scope) (tally.Selection, error) {
-	key := scopeKey{scope.ProjectID, scope.From, scope.To, scope.Through, keyOfList(scope.Histories), keyOfList(scope.Tests)}
-	selection, err := cache.Pinned(ctx, key, func() (tally.Selection, error) {
+	selection, err := cache.Pinned(ctx, keyOfScope(scope), func() (tally.Selection, error) {
 		v, err := q.viewOf(ctx, scope)
 		if err != nil {
 			return tally.Selection{}, err
@@ -72,6 +71,10 @@ type scopeKey struct {
 	from, to         time.Time
 	through          int64
 	histories, tests listKey
+}
+
+func keyOfScope(s historydb.Scope) scopeKey {
+	return scopeKey{s.ProjectID, s.From, s.To, s.Through, keyOfList(s.Histories), keyOfList(s.Tests)}
 }
 
 type listKey struct {

@@ -25,7 +25,7 @@ func (r results) wantBlame(want map[int]ci.Blame) {
 	r.t.Helper()
 	got := map[int]ci.Blame{}
 	for build := range want {
-		got[build] = storetest.Must(storetest.Query(r.st).BlameFailures(r.t.Context(), r.project.ID, r.failuresOf("pull-unit", build), historydb.Moment{}))[0].Blame
+		got[build] = storetest.Accusations(r.t, r.st, r.project.ID, r.failuresOf("pull-unit", build))[0].Blame
 	}
 	wantEqual(r.t, got, want)
 }
@@ -62,7 +62,7 @@ func TestALargeOutageIsExcusedButNotAFaultWithinIt(t *testing.T) {
 	run := storetest.Must(historydb.GetRun(t.Context(), r.st, r.project.ID, storetest.Must(historydb.FindRun(t.Context(), r.st, r.project.ID, "pull-unit", "1"))))
 	failures := storetest.Must(historydb.RunFailures(t.Context(), r.st, run.ID, 0, 0, 1000))
 	var unexcused []string
-	for i, accusation := range storetest.Must(storetest.Query(r.st).BlameFailures(t.Context(), r.project.ID, failures, historydb.Moment{})) {
+	for i, accusation := range storetest.Accusations(t, r.st, r.project.ID, failures) {
 		if accusation.Blame != ci.BlameInfrastructure {
 			unexcused = append(unexcused, failures[i].Name)
 		}
@@ -151,7 +151,7 @@ func TestAWeakExcuseDependsOnTheWholeRunWhateverPageIsAsked(t *testing.T) {
 	}
 	r.deliver(build(0, reportOf("a", "Open: "+checksum)), build(1, reportOf("a", "Open")), onPull(2, 1, "a", crowded...), onPull(3, 2, "a", crowded[:5]...))
 	for build, want := range map[int]ci.Blame{2: ci.BlameUnknown, 3: ci.BlameKnownFlake} {
-		wantEqual(t, storetest.Must(storetest.Query(r.st).BlameFailures(t.Context(), r.project.ID, r.failuresOf("pull-unit", build)[:1], historydb.Moment{}))[0].Blame, want)
+		wantEqual(t, storetest.Accusations(t, r.st, r.project.ID, r.failuresOf("pull-unit", build)[:1])[0].Blame, want)
 	}
 }
 
@@ -212,7 +212,7 @@ func BenchmarkBlame(b *testing.B) {
 	for _, some := range [][]historydb.Failure{failures[:1], failures[:5], failures} {
 		b.Run(fmt.Sprint(len(some), " failures"), func(b *testing.B) {
 			for b.Loop() {
-				storetest.Must(storetest.Query(st).BlameFailures(b.Context(), project.ID, some, historydb.Moment{}))
+				storetest.Accusations(b, st, project.ID, some)
 			}
 		})
 	}

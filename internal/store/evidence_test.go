@@ -88,7 +88,7 @@ func TestBlameAndHarmAcrossJobs(t *testing.T) {
 	var blames []string
 	for _, run := range storetest.Must(historydb.Runs(t.Context(), r.st, r.scope(time.Time{}), historydb.RunFilter{Limit: 4})) {
 		failures := storetest.Must(historydb.RunFailures(t.Context(), r.st, run.ID, 0, 0, 9))
-		for i, accusation := range storetest.Must(storetest.Query(r.st).BlameFailures(t.Context(), r.project.ID, failures, historydb.Moment{})) {
+		for i, accusation := range storetest.Accusations(t, r.st, r.project.ID, failures) {
 			blames = append(blames, fmt.Sprint(run.Build, " ", failures[i].Name, " ", accusation.Blame))
 		}
 	}

@@ -116,6 +116,9 @@ func Unbracketed(text string) string { return strings.ReplaceAll(text, "["+markW
 // It has password[=].* for password=.*, which with the rest of a command would itself read as a secret,
 // and .*[@]db for .*@db, which would read as a mention.
 func QuoteName(name string) string {
+	if !HasMark(name) {
+		return regexp.QuoteMeta(name)
+	}
 	pattern := nameMark.ReplaceAllString(boundMark.ReplaceAllString(regexp.QuoteMeta(name), "[$1]$2"), ".*")
 	return strings.ReplaceAll(pattern, ".*@", ".*[@]")
 }

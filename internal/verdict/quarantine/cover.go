@@ -50,25 +50,54 @@ func (c Cover) Explain(a verdict.Accusation) verdict.Accusation {
 // As in blame, a cause strikes any test once it has struck this many others.
 const testsOfARoamingCause = 3
 
+// Objector weighs the failures of one run against a quarantine's sightings.
+type Objector struct {
+	Choice
+	byTest map[int32][]Sighting
+	// roaming remembers roams for the tests with no sighting, by the hash of their symptom. An outage has thousands.
+	roaming map[uint64]bool
+}
+
+// Objector returns one for a single goroutine.
+func (c Choice) Objector() Objector {
+	o := Objector{c, map[int32][]Sighting{}, map[uint64]bool{}}
+	for _, s := range c.Sightings {
+		o.byTest[s.testKey()] = append(o.byTest[s.testKey()], s)
+	}
+	return o
+}
+
+func (o Objector) roams(f Failure) bool {
+	if !f.Symptom.Specific || o.byTest[f.testKey()] != nil {
+		return roams(f, o.Sightings)
+	}
+	does, known := o.roaming[f.Symptom.Hash]
+	if !known {
+		does = roams(f, o.Sightings)
+		o.roaming[f.Symptom.Hash] = does
+	}
+	return does
+}
+
 // Objection says why a quarantine does not cover a failure of its cluster, or is empty if it does.
 // The failure's Symptom is from cluster.SymptomOf, and struck counts the tests that its cluster failed in its run.
-func (c Choice) Objection(f Failure, struck int) string {
+func (o Objector) Objection(f Failure, struck int) string {
 	if f.isCutShort() {
 		return "the run was aborted"
 	}
 	if f.SaysTooLittle() {
 		return "this text says too little to show that the failure is the same"
 	}
-	if struck > c.MaxTests {
-		return "only for runs in which it fails up to " + words.Count(c.MaxTests, "test") + ", and here it failed " + words.Number(struck)
+	if struck > o.MaxTests {
+		return "only for runs in which it fails up to " + words.Count(o.MaxTests, "test") + ", and here it failed " + words.Number(struck)
 	}
-	inTest := slices.DeleteFunc(slices.Clone(c.Sightings), func(s Sighting) bool { return s.testKey() != f.testKey() })
+	inTest := o.byTest[f.testKey()]
 	// A change's own failure does not excuse it, and teaches nothing of what varies.
 	counted := slices.DeleteFunc(slices.Clone(inTest), func(s Sighting) bool {
 		return !s.Vouched && (!f.Change.Known() || !s.Change.Known() || f.Change.Same(s.Change))
 	})
 	switch {
-	case len(sameAs(f, counted)) > 0 || roams(f, c.Sightings):
+	case len(sameAs(f, counted)) > 0 || o.roams(f):
 		return ""
 	case len(inTest) == 0:
 		return "not for this test"

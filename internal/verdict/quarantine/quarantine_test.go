@@ -53,7 +53,7 @@ func TestWhatAQuarantineCovers(t *testing.T) {
 		"a cause that keeps to three tests": {
 			[]Failure{failure(1, 0, 1, refused), failure(1, 0, 2, refused), failure(1, 0, 3, refused)}, failure(9, 9, 4, refused), false},
 	} {
-		if objection := Choose(c.cluster).Objection(c.suspect, 1); (objection == "") != c.covered {
+		if objection := Choose(c.cluster).Objector().Objection(c.suspect, 1); (objection == "") != c.covered {
 			t.Errorf("%s: the objection is %q", name, objection)
 		}
 	}
@@ -67,13 +67,13 @@ func TestAChangeThatSpreadsTheCauseOverManyTestsIsNotCovered(t *testing.T) {
 		}
 	}
 	choice, suspect := Choose(failures), failure(99, 9, 1, refused)
-	if len(choice.Sightings) != 3 || choice.Objection(suspect, 4) != "" || choice.Objection(suspect, 5) == "" {
+	if len(choice.Sightings) != 3 || choice.Objector().Objection(suspect, 4) != "" || choice.Objector().Objection(suspect, 5) == "" {
 		t.Errorf("it has %d sightings, for up to %d tests", len(choice.Sightings), choice.MaxTests)
 	}
 	for test := range int32(30) {
 		failures = append(failures, failure(50, 0, 1+test, refused))
 	}
-	if objection := Choose(failures).Objection(suspect, 30); objection != "" {
+	if objection := Choose(failures).Objector().Objection(suspect, 30); objection != "" {
 		t.Errorf("though a mainline has had as many: %s", objection)
 	}
 }
