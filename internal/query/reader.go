@@ -8,7 +8,6 @@ import (
 	"sync"
 	"time"
 
-	"github.com/flakeline/flakeline/internal/cluster"
 	"github.com/flakeline/flakeline/internal/query/cache"
 	"github.com/flakeline/flakeline/internal/store"
 	"github.com/flakeline/flakeline/internal/store/clusterdb"
@@ -35,7 +34,7 @@ type Reader struct {
 	// These are bounded over all projects. A view's value is when it was last used.
 	views     *cache.LRU[*view, time.Time]
 	sets      *cache.LRU[setKey, compact.Set]
-	symptoms  *cache.LRU[symptomKey, *cluster.Symptom]
+	symptoms  symptomCache
 	blockers  *cache.LRU[redPullKey, datedBlockers]
 	groupings *cache.LRU[groupingKey, datedGrouping]
 	savedRuns *cache.LRU[savedKey, bool]
@@ -63,7 +62,7 @@ type projectCaches struct {
 // New returns a Reader with empty caches. The throttle may be nil.
 func New(st *store.Store, background *throttle.Throttle) *Reader {
 	return &Reader{Store: st, throttle: background, exampleBytes: defaultExampleBytes, projects: map[int32]*projectCaches{}, views: cache.NewLRU[*view, time.Time](maxViewRows),
-		sets: cache.NewLRU[setKey, compact.Set](maxSetBytes), symptoms: cache.NewLRU[symptomKey, *cluster.Symptom](maxSymptoms),
+		sets: cache.NewLRU[setKey, compact.Set](maxSetBytes), symptoms: newSymptomCache(),
 		blockers: cache.NewLRU[redPullKey, datedBlockers](maxRedPulls), groupings: cache.NewLRU[groupingKey, datedGrouping](maxGroupings),
 		savedRuns: cache.NewLRU[savedKey, bool](maxSavedRuns)}
 }
@@ -98,7 +97,7 @@ func (q *Reader) sweep(ctx context.Context) error {
 	}
 	q.views.DeleteFunc(func(v *view, _ time.Time) bool { return gone[v.ProjectID] != nil })
 	q.sets.DeleteFunc(func(key setKey, _ compact.Set) bool { return gone[key.projectID] != nil })
-	q.symptoms.DeleteFunc(func(key symptomKey, _ *cluster.Symptom) bool { return gone[key.projectID] != nil })
+	q.symptoms.drop(func(projectID int32) bool { return gone[projectID] != nil })
 	q.groupings.DeleteFunc(func(key groupingKey, _ datedGrouping) bool { return gone[key.projectID] != nil })
 	q.savedRuns.DeleteFunc(func(key savedKey, _ bool) bool { return gone[key.projectID] != nil })
 	q.blockers.DeleteFunc(func(key redPullKey, _ datedBlockers) bool { return gone[key.projectID] != nil })
