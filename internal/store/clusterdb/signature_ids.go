@@ -9,7 +9,6 @@ import (
 
 	"github.com/jackc/pgx/v5"
 	"github.com/zeebo/xxh3"
-	"golang.org/x/sync/errgroup"
 
 	"github.com/flakeline/flakeline/internal/ci"
 	"github.com/flakeline/flakeline/internal/cluster"
@@ -78,7 +77,7 @@ func (c *SignatureIDs) Queue(attempts []ci.Attempt, entries []layout.Entry, star
 func (c *SignatureIDs) Flush(ctx context.Context, db store.Querier) error {
 	failures := c.queued
 	c.queued = nil
-	err := onAllCores(failures, func(f *failureToSign) error {
+	err := onAllCores(ctx, failures, func(f *failureToSign) error {
 		f.text = store.Redacted(f.text)
 		f.hash = cluster.HashOf(f.test, f.text)
 		return nil
@@ -107,7 +106,7 @@ func (c *SignatureIDs) resolve(ctx context.Context, db store.Querier, failures [
 	if err := c.markSpread(ctx, db, failures); err != nil {
 		return err
 	}
-	return onAllCores(failures, func(f *failureToSign) (err error) {
+	return onAllCores(ctx, failures, func(f *failureToSign) (err error) {
 		packer, signature := packers.Get().(*packed.TextPacker), c.byHash[f.hash]
 		defer packers.Put(packer)
 		f.into.Signature = signature.id
@@ -119,18 +118,15 @@ func (c *SignatureIDs) resolve(ctx context.Context, db store.Querier, failures [
 var packers = sync.Pool{New: func() any { return &packed.TextPacker{} }}
 
 // onAllCores shortens the time for which the transaction holds its locks.
-func onAllCores(failures []failureToSign, do func(*failureToSign) error) error {
+func onAllCores(ctx context.Context, failures []failureToSign, do func(*failureToSign) error) error {
 	const worthAGoroutine = 32
-	var group errgroup.Group
-	group.SetLimit(runtime.GOMAXPROCS(0))
+	group, _ := contain.NewGroup(ctx, runtime.GOMAXPROCS(0))
 	for part := range slices.Chunk(failures, worthAGoroutine) {
-		group.Go(func() error {
-			return contain.Panic(func() (err error) {
-				for i := 0; i < len(part) && err == nil; i++ {
-					err = do(&part[i])
-				}
-				return err
-			})
+		group.Go(func() (err error) {
+			for i := 0; i < len(part) && err == nil; i++ {
+				err = do(&part[i])
+			}
+			return err
 		})
 	}
 	return group.Wait()
